@@ -1,0 +1,31 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace andon {
+
+/// Stable codes, which each front end translates once into an exit code, a status or an exception.
+enum class ErrorCode {
+  bad_usage,   // an option
+  bad_data,    // an input file
+  bad_plan,    // a plan or a parameter
+  bad_model,   // a model file
+  bad_output,  // a place that cannot be written
+  fit_failed,  // a valid plan that does not work on this data
+  cancelled,
+};
+
+class Error : public std::runtime_error {
+ public:
+  /// `cause` names the file and the line or column. Both are sentences without their full stop.
+  Error(ErrorCode code, const std::string& cause, const std::string& remedy)
+      : std::runtime_error(remedy.empty() ? cause + "." : cause + ". " + remedy + "."), code_(code) {}
+
+  ErrorCode code() const { return code_; }
+
+ private:
+  ErrorCode code_;
+};
+
+}  // namespace andon

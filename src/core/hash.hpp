@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+struct evp_md_ctx_st;
+
+namespace andon {
+
+class Sha256 {
+ public:
+  Sha256();
+  void add(std::string_view bytes);
+  /// Of the bytes added so far.
+  std::string hex() const;
+
+ private:
+  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> state_;
+};
+
+std::string sha256(std::string_view bytes);
+
+}  // namespace andon

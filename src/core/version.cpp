@@ -1,0 +1,7 @@
+#include "core/version.hpp"
+
+namespace andon {
+
+std::string_view version() { return ANDON_VERSION; }
+
+}  // namespace andon

@@ -1,0 +1,51 @@
+// Reading plant files. Bad input throws ErrorCode::bad_data; whatever is skipped or guessed is a warning.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/context.hpp"
+#include "data/table.hpp"
+
+namespace andon {
+
+/// The user's overrides. Column names match as core/text.hpp's fold compares them.
+struct ReadOptions {
+  std::string encoding = "utf-8";
+  std::optional<std::string> time;
+  std::optional<std::string> id;
+  /// Goes to Table::labels, and affects nothing else.
+  std::optional<std::string> label;
+  /// False for healthy history, which may lack the label column and the ignored ones.
+  bool named_columns_required = true;
+  std::vector<std::string> ignore;
+};
+
+struct Dataset {
+  Table table;
+  Source source;
+};
+
+/// Reads a whole file ("-" is stdin) and infers its schema. Rows come in time order.
+Dataset read_table(const std::string& path, const ReadOptions& options, const Context& ctx);
+
+/// Reads a file against a known schema, a chunk at a time. Columns are matched by name, and come in the schema's order.
+/// Chunks follow each other in time order, and no row of a chunk has a higher number than any row of the next.
+class TableStream {
+ public:
+  TableStream(const std::string& path, const Schema& schema, const ReadOptions& options, const Context& ctx);
+  ~TableStream();
+
+  /// The next rows, never none of them; nothing at the end, where the warnings that need totals are given.
+  std::optional<Table> next();
+  /// Complete once next() has returned nothing.
+  const Source& source() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace andon
