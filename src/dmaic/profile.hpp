@@ -1,0 +1,64 @@
+// What the Inspector finds (DMAIC-IAD, 3.3). Labels never enter it.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "core/kind.hpp"
+#include "data/table.hpp"
+
+namespace andon {
+
+enum class Grade { good, fair, poor };
+
+constexpr std::string_view name_of(Grade grade) {
+  if (grade == Grade::good) return "good";
+  return grade == Grade::fair ? "fair" : "poor";
+}
+
+struct ColumnProfile {
+  std::string name;
+  std::string unit;
+  ColumnType type = ColumnType::number;
+  double gap_share = 0;
+  std::size_t distinct = 0;  // in a sample of the rows
+
+  // Numbers and counters only; NaN when there is no reading. A counter's figures are of its steps from row to row.
+  double mean = 0;
+  double deviation = 0;
+  double median = 0;
+  double least = 0;
+  double most = 0;
+  double band_low = 0;  // the healthy band: the 0.5th to the 99.5th percentile
+  double band_high = 0;
+
+  // Series only.
+  double autocorrelation = 0;  // at one row
+  std::size_t period = 0;      // in rows; 0 for none
+  bool wandering = false;
+  bool stuck = false;
+
+  Grade grade = Grade::good;
+  std::vector<std::string> remarks;  // why the grade, in a plant engineer's words
+};
+
+struct Profile {
+  Kind kind = Kind::table;
+  std::string kind_reason;
+  /// "one_class" with healthy history; "unsupervised" when the history may hold faults.
+  std::string task_type;
+  std::size_t rows = 0;
+  double gap_share = 0;
+  double duplicate_share = 0;
+  double scale_ratio = 1;      // the widest column's deviation over the narrowest
+  double correlation = 0;      // the mean over columns of the strongest link with another
+  double autocorrelation = 0;  // the median over columns
+  std::size_t period = 0;      // in rows; 0 for none
+  double time_step = 0;        // the median, in the time column's unit; 0 without one
+  /// Words that knowledge cards are matched on: see docs/architecture.md.
+  std::vector<std::string> traits;
+  std::vector<ColumnProfile> columns;  // in the schema's order
+};
+
+}  // namespace andon

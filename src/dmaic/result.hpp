@@ -1,0 +1,69 @@
+// All that a run decided and found, as plain values.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/table.hpp"
+#include "dmaic/profile.hpp"
+#include "dmaic/sop.hpp"
+#include "pipeline/explain.hpp"
+#include "pipeline/metrics.hpp"
+#include "pipeline/plan.hpp"
+#include "pipeline/scores.hpp"
+
+namespace andon {
+
+class Model;
+
+struct Candidate {
+  Plan plan;
+  double utility = 0;  // as the judge predicts it; higher is better
+  double estimated_seconds = 0;
+  bool chosen = false;  // part of the model
+  std::string why;      // chosen or not, in a sentence
+};
+
+/// One try of the Executor at one plan.
+struct Attempt {
+  Plan plan;
+  std::string outcome;  // "fitted", "repaired" or "failed"
+  std::string detail;   // the error and the repair; empty when fitted
+};
+
+struct PhaseRecord {
+  std::string phase;  // read, measure, define, analyze, improve, control or score
+  std::string agent;  // its name and version; empty for reading and scoring
+  double seconds = 0;
+  bool from_memory = false;
+};
+
+struct RunResult {
+  std::string task;
+  std::uint64_t seed = 0;
+  double false_alarm_rate = 0;
+  std::vector<Source> sources;  // DATA, then the test file if there is one
+
+  Profile profile;                    // of `healthy`
+  std::optional<Sop> sop;             // absent with --no-sop
+  std::vector<Candidate> candidates;  // best first
+  std::vector<Attempt> attempts;
+  std::shared_ptr<const Model> model;
+
+  /// The rows learnt from. With DATA alone (task type "unsupervised"), those of `scored` that were not set aside.
+  Table healthy;
+  Table scored;
+  Scores scores;                       // row for row with `scored`
+  std::vector<Event> events;           // a series', in time order
+  std::vector<ExplainedRow> top_rows;  // a table's highest scores, highest first, alarming or not
+  Verdict verdict;
+  std::optional<Metrics> metrics;
+
+  std::vector<std::string> warnings;
+  std::vector<PhaseRecord> phases;
+};
+
+}  // namespace andon

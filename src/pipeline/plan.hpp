@@ -1,0 +1,45 @@
+// A plan is data: catalogue names with parameters (DMAIC-IAD, 3.4).
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/kind.hpp"
+#include "methods/params.hpp"
+
+namespace andon {
+
+struct Step {
+  std::string method;
+  Params params;
+
+  bool operator==(const Step&) const = default;
+};
+
+struct Plan {
+  std::vector<Step> prepare;
+  Step features{"none"};
+  Step detector;
+  std::optional<Step> smoothing;  // of a series' scores
+
+  /// In the order they run.
+  std::vector<const Step*> steps() const;
+  bool operator==(const Plan&) const = default;
+};
+
+/// Resolves aliases and fills in every parameter. Throws ErrorCode::bad_plan, naming the field and what is allowed.
+Plan validated(Plan plan, Kind kind);
+
+/// one_hot > impute_median > scale_standard > knn(k=8): parameters show where they differ from their presets.
+std::string describe(const Plan& plan);
+
+void to_json(nlohmann::ordered_json& json, const Plan& plan);
+
+/// Reads one plan, a list of plans, or a run.json's `plan`. The plans are not yet validated.
+std::vector<Plan> parse_plans(std::string_view json);
+
+}  // namespace andon

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace andon {
+
+/// An input column's part in a score or an event.
+struct Share {
+  std::size_t column = 0;  // in the schema
+  double share = 0;        // of 1
+};
+
+/// One entry per scored row.
+struct Scores {
+  /// -log10 of the chance that healthy data scores as high; NaN where the row has no readings to judge.
+  std::vector<float> score;
+  std::vector<std::uint8_t> alarm;   // also 1 where the row could not be judged
+  std::vector<std::uint32_t> cause;  // the schema column most to blame
+
+  std::size_t size() const { return score.size(); }
+  bool judged(std::size_t row) const { return !std::isnan(score[row]); }
+};
+
+/// The score from which a row alarms.
+inline double threshold_for(double false_alarm_rate) { return -std::log10(false_alarm_rate); }
+
+/// A scored row, as a stream that no longer holds it remembers it.
+struct Moment {
+  std::size_t position = 0;      // among the scored rows, from 0
+  std::uint64_t row_number = 0;  // in the file, from 1
+  double time = NAN;             // NaN without a time column
+};
+
+/// A stretch of a series' alarms, short lulls included.
+struct Event {
+  Moment start;
+  Moment end;
+  Moment peak;
+  float peak_score = 0;
+  std::size_t alarms = 0;
+  std::vector<Share> leading;  // largest first, at most five
+  /// Higher or longer than healthy data of this length is likely to give.
+  bool beyond_chance = false;
+};
+
+struct Verdict {
+  std::size_t rows = 0;
+  std::size_t alarms = 0;    // among the judged rows
+  std::size_t unjudged = 0;  // rows with no readings
+  double expected_alarms = 0;
+  /// False when the alarms are no more and no higher than chance explains.
+  bool found = false;
+  std::vector<Share> leading;  // over the alarms, largest first, at most five
+};
+
+}  // namespace andon
