@@ -1,0 +1,2 @@
+add_executable(andon_demo_log pump_log.cpp)
+set_target_properties(andon_demo_log PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
