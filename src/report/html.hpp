@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "dmaic/result.hpp"
+
+namespace andon {
+
+/// One page that opens offline, and stays under 5 MB whatever the size of the run.
+std::string report_html(const RunResult& result);
+
+}  // namespace andon

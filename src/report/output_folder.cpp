@@ -1,0 +1,229 @@
+#include "report/output_folder.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <list>
+#include <system_error>
+#include <utility>
+
+#include "core/error.hpp"
+#include "report/signal_hold.hpp"
+
+namespace andon {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kStagingPrefix = ".andon-staging-";
+constexpr std::string_view kStagingSuffix = "XXXXXX";
+
+[[noreturn]] void refuse(const fs::path& path, int error) {
+  const bool full = error == ENOSPC || error == EDQUOT || error == EFBIG;
+  std::string reason = std::generic_category().message(error);
+  if (error == ENOTDIR) reason = "a file is in the way of the folder";
+  if (error == EISDIR) reason = "a folder has that name";
+  throw Error(ErrorCode::bad_output, "Cannot write '" + path.string() + "': " + reason,
+              full ? "Free some space, or choose another folder with --out"
+                   : "Choose a folder that you can write to with --out");
+}
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor() {
+    if (number_ >= 0) ::close(number_);
+  }
+
+  int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+Descriptor open_folder(const fs::path& folder) {
+  return Descriptor(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
+
+/// The lock ends with the descriptor, even if the process is killed. A file system without locks goes unlocked.
+Descriptor lock_folder(const fs::path& folder) {
+  Descriptor lock = open_folder(folder);
+  if (lock.get() < 0) refuse(folder, errno);
+  while (::flock(lock.get(), LOCK_EX) != 0 && errno == EINTR) continue;
+  return lock;
+}
+
+/// A live run holds the lock of its staging folder.
+void clear_abandoned_staging(const fs::path& folder) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with(kStagingPrefix) || name.size() != kStagingPrefix.size() + kStagingSuffix.size()) continue;
+    const Descriptor staging = open_folder(entry.path());
+    if (::flock(staging.get(), LOCK_EX | LOCK_NB) == 0) fs::remove_all(entry.path(), ignored);
+  }
+}
+
+class StagedFile final : private std::streambuf {
+ public:
+  StagedFile(const fs::path& staged, fs::path target)
+      : target_(std::move(target)), file_(::open(staged.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
+    if (file_.get() < 0) refuse(target_, errno);
+    setp(buffer_.data(), buffer_.data() + buffer_.size());
+    stream_.exceptions(std::ios::badbit);
+  }
+
+  std::ostream& stream() { return stream_; }
+  void make_durable() {
+    sync();
+    if (::fsync(file_.get()) != 0 && errno != EINVAL) refuse(target_, errno);
+  }
+
+ private:
+  int sync() override {
+    for (const char* next = pbase(); error_ == 0 && next < pptr();) {
+      const ssize_t written = ::write(file_.get(), next, pptr() - next);
+      if (written >= 0) next += written;
+      if (written < 0 && errno != EINTR) error_ = errno;
+    }
+    if (error_ != 0) refuse(target_, error_);
+    setp(pbase(), epptr());
+    return 0;
+  }
+  int overflow(int next) override {
+    sync();
+    return next == traits_type::eof() ? 0 : sputc(static_cast<char>(next));
+  }
+
+  fs::path target_;
+  std::vector<char> buffer_ = std::vector<char>(std::size_t{1} << 16);
+  Descriptor file_;
+  int error_ = 0;  // kept, so that a file with a hole is never committed
+  std::ostream stream_{this};
+};
+
+/// Removes, unless kept, the folders that it had to create.
+class NewFolders {
+ public:
+  NewFolders() = default;
+  NewFolders(const NewFolders&) = delete;
+  ~NewFolders() {
+    for (auto folder = created_.rbegin(); folder != created_.rend(); ++folder) ::rmdir(folder->c_str());
+  }
+
+  void create(const fs::path& folder) {
+    fs::path partial;
+    for (const fs::path& part : folder) {
+      partial /= part;
+      std::error_code error;
+      if (fs::create_directory(partial, error)) created_.push_back(partial);
+      if (error) refuse(folder, error.value() == EEXIST ? ENOTDIR : error.value());
+    }
+  }
+  void keep() { created_.clear(); }
+
+ private:
+  std::vector<fs::path> created_;
+};
+
+}  // namespace
+
+class OutputFolder::State {
+ public:
+  explicit State(fs::path folder) : folder_(std::move(folder)) {
+    if (folder_.empty()) throw Error(ErrorCode::bad_output, "The output folder has no name", "Name one with --out");
+    new_folders_.create(folder_);
+    const Descriptor turn = lock_folder(folder_);
+    clear_abandoned_staging(folder_);
+    std::string pattern = (folder_ / kStagingPrefix).concat(kStagingSuffix);
+    if (::mkdtemp(pattern.data()) == nullptr) refuse(folder_, errno);
+    staging_ = pattern;
+    staging_lock_ = lock_folder(staging_);
+  }
+  ~State() { drop_staging(); }
+
+  std::ostream& open(const std::string& name) {
+    refuse_folder_named(name);
+    std::ostream& stream = files_.emplace_back(staging_ / name, folder_ / name).stream();
+    names_.push_back(name);
+    return stream;
+  }
+
+  void commit(const std::vector<std::string>& replaces) {
+    for (StagedFile& file : files_) file.make_durable();
+    const Descriptor turn = lock_folder(folder_);
+    for (const std::string& name : names_) refuse_folder_named(name);
+
+    const SignalHold hold;
+    try {
+      for (const std::string& name : replaces) {
+        if (std::ranges::find(names_, name) == names_.end() && !is_folder(name)) replace(name, false);
+      }
+      for (const std::string& name : names_) replace(name, true);
+    } catch (const Error&) {
+      roll_back();
+      throw;
+    }
+    ::fsync(turn.get());
+    new_folders_.keep();
+    drop_staging();
+  }
+
+ private:
+  bool is_folder(const std::string& name) const {
+    std::error_code ignored;
+    return fs::is_directory(fs::symlink_status(folder_ / name, ignored));
+  }
+  void refuse_folder_named(const std::string& name) const {
+    if (is_folder(name)) refuse(folder_ / name, EISDIR);
+  }
+  fs::path backup(const std::string& name) const { return staging_ / (".earlier-" + name); }
+
+  /// The earlier file is kept by a hard link where the file system has them, so that its name is never missing.
+  void replace(const std::string& name, bool written) {
+    const fs::path target = folder_ / name;
+    const bool linked = written && ::link(target.c_str(), backup(name).c_str()) == 0;
+    if (!linked && ::rename(target.c_str(), backup(name).c_str()) != 0 && errno != ENOENT) refuse(target, errno);
+    touched_.push_back(name);
+    if (written && ::rename((staging_ / name).c_str(), target.c_str()) != 0) refuse(target, errno);
+  }
+  void roll_back() const {
+    for (const std::string& name : touched_) {
+      const fs::path target = folder_ / name;
+      if (::rename(backup(name).c_str(), target.c_str()) != 0 && errno == ENOENT) ::unlink(target.c_str());
+    }
+  }
+  void drop_staging() {
+    std::error_code ignored;
+    if (!staging_.empty()) fs::remove_all(std::exchange(staging_, {}), ignored);
+  }
+
+  fs::path folder_;
+  NewFolders new_folders_;
+  fs::path staging_;
+  Descriptor staging_lock_;
+  std::list<StagedFile> files_;
+  std::vector<std::string> names_;
+  std::vector<std::string> touched_;
+};
+
+OutputFolder::OutputFolder(const fs::path& folder) : state_(std::make_unique<State>(folder)) {}
+
+OutputFolder::~OutputFolder() = default;
+
+std::ostream& OutputFolder::open(const std::string& name) { return state_->open(name); }
+
+void OutputFolder::write(const std::string& name, std::string_view bytes) { open(name) << bytes; }
+
+void OutputFolder::commit(const std::vector<std::string>& replaces) { state_->commit(replaces); }
+
+}  // namespace andon

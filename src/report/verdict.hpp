@@ -1,0 +1,17 @@
+// The verdict in a plant engineer's words.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "dmaic/result.hpp"
+
+namespace andon {
+
+/// The two to four sentences that head the report.
+std::string summary(const RunResult& result);
+
+/// The same where the rows are no longer at hand. `strongest_events` may come in any order, and need not be all.
+std::string summary(const Verdict& verdict, std::span<const Event> strongest_events, const Schema& schema, Kind kind);
+
+}  // namespace andon
