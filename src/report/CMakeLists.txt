@@ -3,4 +3,4 @@ file(GLOB page_assets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/assets/report/*)
 
 andon_layer(report)
 andon_embed(andon_report report_assets ${page_assets} ${DYGRAPHS_SCRIPT})
-target_link_libraries(andon_report PUBLIC andon_dmaic PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(andon_report PUBLIC andon_dmaic)

@@ -1,0 +1,202 @@
+#include "report/findings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <tuple>
+
+#include "report/words.hpp"
+
+namespace andon::report {
+namespace {
+
+constexpr std::size_t kRowsBefore = 30;  // that tell the level at which an event found the sensor
+constexpr std::size_t kFlatRows = 10;
+constexpr double kOftenOutside = 0.1;  // healthy data leaves its band in 1% of rows
+constexpr double kRareLevel = 0.05;
+
+std::vector<double> readings(const Table& table, std::size_t column, std::size_t begin, std::size_t end) {
+  std::vector<double> values;
+  values.reserve(end - begin);
+  for (std::size_t row = begin; row < end; ++row) {
+    const double value = profiled_value(table, column, row);
+    if (!std::isnan(value)) values.push_back(value);
+  }
+  return values;
+}
+
+double median(std::vector<double> values) {
+  if (values.empty()) return NAN;
+  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+/// Enough digits for the band, and for `value` to read as outside it if it is.
+double scale_for(double value, double low, double high) {
+  const double beyond = std::max(low - value, value - high);
+  if (high <= low) return std::max(beyond, 0.0) / 10;
+  return beyond > 0 ? std::min(high - low, 5 * beyond) : high - low;
+}
+
+std::string relation_changed(const RunResult& result) {
+  return result.scored.schema.columns.size() > 1 ? "so what changed is its behaviour or its relation to the others"
+                                                 : "so what changed is its behaviour over time";
+}
+
+std::string category_symptom(const RunResult& result, std::size_t column, std::span<const double> values) {
+  const ColumnSpec& spec = result.scored.schema.columns[column];
+  const auto shares = [&](std::span<const double> indices) {
+    std::vector<double> share(spec.levels.size());
+    for (const double index : indices) {
+      if (index < static_cast<double>(share.size())) share[static_cast<std::size_t>(index)] += 1.0 / indices.size();
+    }
+    return share;
+  };
+  const std::vector<double> now = shares(values);
+  const std::vector<double> before = shares(result.healthy.values[column]);
+  std::size_t grown = 0;
+  for (std::size_t index = 1; index < now.size(); ++index) {
+    if (now[index] - before[index] > now[grown] - before[grown]) grown = index;
+  }
+  if (now.empty() || now[grown] <= before[grown] || before[grown] > kRareLevel) {
+    return fmt::format("kept mostly to its {} values, {}", normal_word(result), relation_changed(result));
+  }
+  const std::string name = level(spec, static_cast<double>(grown));
+  if (before[grown] == 0) return fmt::format("read {}, which no {} row does", name, normal_word(result));
+  return fmt::format("read {}, as only {} of {} rows do", name, percent(before[grown]), normal_word(result));
+}
+
+class Band {
+ public:
+  Band(const RunResult& result, std::size_t column)
+      : profile_(result.profile.columns[column]), normal_(normal_word(result)), unit_(profile_.unit) {
+    if (profile_.type == ColumnType::counter) unit_ += unit_.empty() ? "per row" : " per row";
+  }
+
+  /// -1 below, 1 above, 0 inside. The slack absorbs the rounding in a counter's steps.
+  int side(double value) const {
+    const double slack = profile_.type == ColumnType::counter ? 1e-6 * std::abs(value) : 0;
+    if (value + slack < profile_.band_low) return -1;
+    return value - slack > profile_.band_high ? 1 : 0;
+  }
+  bool far_outside(double value) const {
+    const double margin = (profile_.band_high - profile_.band_low) / 4;
+    return side(value) != 0 && (value < profile_.band_low - margin || value > profile_.band_high + margin);
+  }
+  std::string amount(double value) const { return with_unit(figure(value, scale(value)), unit_); }
+  /// "healthy 31 to 33", to the same digits as `beside`.
+  std::string text(double beside) const {
+    return normal_ + ' ' + range(profile_.band_low, profile_.band_high, scale(beside), "");
+  }
+
+ private:
+  double scale(double value) const { return scale_for(value, profile_.band_low, profile_.band_high); }
+
+  const ColumnProfile& profile_;
+  std::string normal_;
+  std::string unit_;
+};
+
+/// Empty unless the readings leave the band often or far.
+std::string excursion(const Band& band, std::span<const double> values) {
+  const auto [least, most] = std::ranges::minmax(values);
+  const auto leaves = [&](int side, double extreme) {
+    const auto count = std::ranges::count_if(values, [&](double value) { return band.side(value) == side; });
+    return count > 0 && (count >= kOftenOutside * values.size() || band.far_outside(extreme));
+  };
+  const bool dips = leaves(-1, least);
+  const bool peaks = leaves(1, most);
+  if (dips && peaks) {
+    return fmt::format("swung between {} and {}, beyond its {}", band.amount(least), band.amount(most),
+                       band.text(most));
+  }
+  if (dips) return fmt::format("dipped as low as {}, below its {}", band.amount(least), band.text(least));
+  if (peaks) return fmt::format("peaked as high as {}, above its {}", band.amount(most), band.text(most));
+  return "";
+}
+
+std::string number_symptom(const RunResult& result, const Event& event, std::size_t column,
+                           const std::vector<double>& values) {
+  const ColumnProfile& profile = result.profile.columns[column];
+  const Band band(result, column);
+  const double middle = median(values);
+  if (std::isnan(profile.band_low)) {
+    return fmt::format("read about {}, with no {} reading to compare", figure(middle), normal_word(result));
+  }
+  if (const int side = band.side(middle); side != 0) {
+    // A wandering sensor may have left its band long before, and then it did not fall or rise from there.
+    const std::size_t start = event.start.position;
+    const double before = median(readings(result.scored, column, start - std::min(start, kRowsBefore), start));
+    const double edge = side < 0 ? profile.band_low : profile.band_high;
+    if (band.side(before) == side && side * (before - edge) > side * (middle - edge) / 2) {
+      return fmt::format("read about {}, {} its {} as it was just before", band.amount(middle),
+                         side < 0 ? "below" : "above", band.text(middle));
+    }
+    return fmt::format("{} to about {} from a {}", side < 0 ? "fell" : "rose", band.amount(middle), band.text(middle));
+  }
+  if (std::string left = excursion(band, values); !left.empty()) return left;
+
+  const auto [least, most] = std::ranges::minmax(values);
+  if (least == most && values.size() >= kFlatRows && profile.deviation > 0) {
+    return fmt::format("held flat at {}, within its {}", band.amount(middle), band.text(middle));
+  }
+  const char* within = band.side(least) == 0 && band.side(most) == 0 ? "within" : "mostly within";
+  const double mean = std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+  if (std::abs(mean - profile.mean) > 1.5 * profile.deviation && profile.deviation > 0 && !profile.wandering) {
+    return fmt::format("ran {}, averaging {} against {} normally, though {} its {}",
+                       mean < profile.mean ? "low" : "high", band.amount(mean), band.amount(profile.mean), within,
+                       band.text(mean));
+  }
+  return fmt::format("stayed {} its {}, {}", within, band.text(middle), relation_changed(result));
+}
+
+}  // namespace
+
+std::vector<const Event*> strongest(std::span<const Event> events, std::size_t most) {
+  std::vector<const Event*> ranked;
+  ranked.reserve(events.size());
+  for (const Event& event : events) ranked.push_back(&event);
+  const auto kept = ranked.begin() + static_cast<std::ptrdiff_t>(std::min(most, ranked.size()));
+  std::ranges::partial_sort(ranked, kept, {}, [](const Event* event) {
+    return std::tuple(!event->beyond_chance, -static_cast<double>(event->alarms) * event->peak_score,
+                      event->start.position);
+  });
+  ranked.erase(kept, ranked.end());
+  return ranked;
+}
+
+double profiled_value(const Table& table, std::size_t column, std::size_t row) {
+  const std::vector<double>& values = table.values[column];
+  if (table.schema.columns[column].type != ColumnType::counter) return values[row];
+  // Rows on either side of a healthy range are neighbours in the table but not in the file.
+  const bool follows = row > 0 && std::abs(static_cast<double>(table.row_numbers[row]) -
+                                           static_cast<double>(table.row_numbers[row - 1])) <= 1;
+  return follows ? values[row] - values[row - 1] : NAN;
+}
+
+std::string normal_word(const RunResult& result) {
+  return result.profile.task_type == "unsupervised" ? "usual" : "healthy";
+}
+
+std::string symptom(const RunResult& result, const Event& event, std::size_t column) {
+  const std::vector<double> values = readings(result.scored, column, event.start.position, event.end.position + 1);
+  if (values.empty()) return "gave no readings";
+  return result.scored.schema.columns[column].type == ColumnType::category
+             ? category_symptom(result, column, values)
+             : number_symptom(result, event, column, values);
+}
+
+Comparison compare(const Deviation& deviation, const ColumnSpec& column) {
+  const bool blank = std::isnan(deviation.actual);
+  if (column.type == ColumnType::category) {
+    return {blank ? "blank" : level(column, deviation.actual), level(column, deviation.expected), ""};
+  }
+  const double scale = scale_for(deviation.actual, deviation.low, deviation.high);
+  return {blank ? "blank" : with_unit(figure(deviation.actual, scale), column.unit), figure(deviation.expected, scale),
+          range(deviation.low, deviation.high, scale, "")};
+}
+
+}  // namespace andon::report

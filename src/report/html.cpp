@@ -1,0 +1,94 @@
+#include "report/html.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/asset.hpp"
+#include "core/hash.hpp"
+#include "report/sections.hpp"
+#include "report/words.hpp"
+
+namespace andon {
+
+std::span<const Asset> report_assets();
+
+namespace {
+
+using namespace report;
+
+std::string_view asset(std::string_view name) { return std::ranges::find(report_assets(), name, &Asset::name)->bytes; }
+
+std::string chart_script() {
+  const std::string_view library = asset("dygraph.min.js");
+  std::string script = "/*\n";
+  script.append(asset("dygraphs-licence.txt")).append("*/\n");
+  script.append(library.substr(0, library.rfind("//# sourceMappingURL"))).append("\n");
+  return script.append(asset("charts.js"));
+}
+
+/// Names the one script that may run: its SHA-256 in base 64.
+std::string script_source(std::string_view script) {
+  constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  const std::string hex = sha256(script) + "00";
+  std::string encoded;
+  for (std::size_t at = 0; at < hex.size(); at += 3) {
+    const unsigned long bits = std::stoul(hex.substr(at, 3), nullptr, 16);
+    encoded += {kDigits[bits >> 6], kDigits[bits & 63]};
+  }
+  encoded.back() = '=';
+  return "'sha256-" + encoded + '\'';
+}
+
+Html link(std::string_view id, std::string_view text) { return html(R"(<a href="#{}">{}</a>)", id, text); }
+
+std::string scored_file(const RunResult& result) {
+  if (result.sources.empty() || result.sources.back().name == "-") return "standard input";
+  return shortened(std::filesystem::path(result.sources.back().name).filename().string());
+}
+
+}  // namespace
+
+std::string report_html(const RunResult& result) {
+  Html links = link("verdict", "Verdict");
+  Html body = verdict_section(result);
+  std::string script;
+  if (result.profile.kind == Kind::table) {
+    links += html("{}{}", link("score", "Scores"), link("rows", "Rows"));
+    body += table_sections(result);
+  } else if (result.scored.rows() > 0) {
+    links += html("{}{}{}", link("score", "Score"), link("events", "Events"), link("sensors", "Sensors"));
+    body += series_sections(result);
+    script = chart_script();
+  }
+  if (result.metrics) {
+    links += link("labels", "Labels");
+    body += metrics_section(*result.metrics);
+  }
+  links += html("{}{}", link("quality", "Data quality"), link("audit", "Audit trail"));
+  body += quality_section(result);
+  body += audit_section(result);
+
+  const std::string file = scored_file(result);
+  return html(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src {}; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{}: Andon report</title>
+<style>{}</style>
+</head>
+<body>
+<header><div><b>Andon</b><span>{}</span><nav>{}</nav></div></header>
+<main>
+{}</main>
+{}
+</body>
+</html>
+)",
+              script.empty() ? "'none'" : script_source(script), file, Html::trusted(asset("report.css")), file, links,
+              body, script.empty() ? Html() : html("<script>{}</script>", Html::trusted(script)))
+      .markup();
+}
+
+}  // namespace andon

@@ -1,0 +1,141 @@
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "core/version.hpp"
+#include "report/sections.hpp"
+#include "report/words.hpp"
+
+namespace andon::report {
+namespace {
+
+Html fact(std::string_view term, const Html& value) {
+  return value.empty() ? Html() : html("<dt>{}</dt><dd>{}</dd>", term, value);
+}
+
+Html facts(std::initializer_list<Html> items) {
+  Html list;
+  for (const Html& item : items) list += item;
+  return html("<dl>{}</dl>", list);
+}
+
+Html phase(const RunResult& result, const std::string& name, std::string_view purpose, const Html& body) {
+  const auto record = std::ranges::find(result.phases, name, &PhaseRecord::phase);
+  std::vector<std::string> credit;
+  if (record != result.phases.end()) {
+    credit = {record->agent, duration(record->seconds), record->from_memory ? "from memory" : ""};
+  }
+  return html(R"(<li><h3>{} <span>{}</span><small>{}</small></h3>{}</li>
+)",
+              capitalised(name), purpose, joined(credit, " · "), body);
+}
+
+std::string spacing(const RunResult& result) {
+  const std::optional<TimeSpec>& time = result.scored.schema.time;
+  const double step = result.profile.time_step;
+  if (!time || !(step > 0)) return "";
+  return (time->clock == Clock::calendar ? duration(step) : figure(step)) + ", by " + shortened(time->name);
+}
+
+Html measure_phase(const RunResult& result) {
+  const Profile& profile = result.profile;
+  const bool series = profile.kind == Kind::series;
+  return facts({
+      fact("Kind", html(R"({} <span class="also">{}</span>)", capitalised(std::string(name_of(profile.kind))),
+                        profile.kind_reason.empty() ? "" : '(' + profile.kind_reason + ')')),
+      fact("Learnt from", counted(profile.rows, "row") + " of " + counted(profile.columns.size(), "column") +
+                              (profile.task_type == "unsupervised" ? ", which may hold faults" : ", given as healthy")),
+      fact("Row spacing", series ? spacing(result) : ""),
+      fact("Period", series && profile.period > 0 ? counted(profile.period, "row") : ""),
+      fact("Gaps, duplicates",
+           percent(profile.gap_share) + " of readings, " + percent(profile.duplicate_share) + " of rows"),
+      fact("Correlation", figure(profile.correlation, 0.1) + " between columns" +
+                              (series ? ", " + figure(profile.autocorrelation, 0.1) + " from row to row" : "")),
+      fact("Traits", joined(profile.traits, ", ")),
+  });
+}
+
+Html define_phase(const RunResult& result) {
+  if (!result.sop) return note("Skipped with --no-sop.");
+  const Sop& sop = *result.sop;
+  Html steps;
+  for (const SopStep& step : sop.steps) {
+    const auto source = std::ranges::find(sop.sources, step.source, &SopSource::id);
+    steps += html("<li>{}{}</li>", step.text,
+                  source == sop.sources.end() ? Html()
+                                              : html(R"(<sup title="{}">{}</sup>)", source->title,
+                                                     std::to_string(source - sop.sources.begin() + 1)));
+  }
+  Html sources;
+  for (std::size_t index = 0; index < sop.sources.size(); ++index) {
+    const SopSource& source = sop.sources[index];
+    sources += html(" <sup>{}</sup>{} ({} of the advice).", std::to_string(index + 1), source.title,
+                    percent(source.relevance));
+  }
+  Html methods;
+  for (const Recommendation& method : sop.methods) {
+    methods += html(R"(<tr><td class="tight"><code>{}</code></td><td class="tight">{} {}</td><td>{}</td></tr>)",
+                    method.method, bar(method.weight), figure(method.weight, 0.1), method.why);
+  }
+  return html(R"(<p>{}</p><ol class="steps">{}</ol>{}{})", sop.scenario, steps,
+              sources.empty() ? Html() : note(html("Sources:{}", sources)),
+              table({"Recommended method", "Weight", "Why"}, methods));
+}
+
+Html analyze_phase(const RunResult& result) {
+  return html("<p>{} {} drawn up, each a preparation, features and a detector. Improve lists them.</p>",
+              counted(result.candidates.size(), "plan"), result.candidates.size() == 1 ? "was" : "were");
+}
+
+Html improve_phase(const RunResult& result) {
+  Html rows;
+  for (std::size_t rank = 0; rank < result.candidates.size(); ++rank) {
+    const Candidate& candidate = result.candidates[rank];
+    rows +=
+        html(R"(<tr><td class="tight"><span class="rank">{}</span>{}</td>
+<td><code>{}</code><br><span class="also">{}</span></td><td class="number">{}</td><td class="number">{}</td></tr>
+)",
+             std::to_string(rank + 1), candidate.chosen ? badge("good", "chosen") : Html(), describe(candidate.plan),
+             candidate.why, figure(candidate.utility, 0.1), duration(candidate.estimated_seconds));
+  }
+  return table({"Rank", "Plan, and why it was chosen or not", "#Utility", "#Estimated cost"}, rows);
+}
+
+Html control_phase(const RunResult& result) {
+  Html rows;
+  for (const Attempt& attempt : result.attempts) {
+    const char* tone = "fair";
+    if (attempt.outcome == "fitted") tone = "good";
+    if (attempt.outcome == "failed") tone = "poor";
+    rows += html(R"(<tr><td class="tight">{}</td><td><code>{}</code><div class="also">{}</div></td></tr>)",
+                 badge(tone, attempt.outcome), describe(attempt.plan), attempt.detail);
+  }
+  return table({"Outcome", "Plan"}, rows);
+}
+
+Html record(const RunResult& result) {
+  Html inputs;
+  for (const Source& source : result.sources) {
+    inputs += html("<div>{}: {}; {}<br><code>SHA-256 {}</code></div>", source.name, source.format,
+                   counted(source.rows, "row"), source.sha256);
+  }
+  std::vector<std::string> timings;
+  timings.reserve(result.phases.size());
+  for (const PhaseRecord& phase : result.phases) timings.push_back(phase.phase + ' ' + duration(phase.seconds));
+  return facts({fact("Inputs", inputs), fact("Task", result.task),
+                fact("False alarm rate", percent(result.false_alarm_rate)), fact("Timings", joined(timings, ", ")),
+                fact("Version", html("Andon {}, seed {}", version(), std::to_string(result.seed)))});
+}
+
+}  // namespace
+
+Html audit_section(const RunResult& result) {
+  Html phases = phase(result, "measure", "what the data is like", measure_phase(result));
+  phases += phase(result, "define", "the standard operating procedure", define_phase(result));
+  phases += phase(result, "analyze", "the possible plans", analyze_phase(result));
+  phases += phase(result, "improve", "the plans ranked, before any was run", improve_phase(result));
+  phases += phase(result, "control", "what was fitted", control_phase(result));
+  return section("audit", "How Andon got here",
+                 html(R"(<ol class="phases">{}</ol><h3>Record of the run</h3>{})", phases, record(result)));
+}
+
+}  // namespace andon::report

@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <map>
+#include <numeric>
+
+#include "core/text.hpp"
+#include "report/findings.hpp"
+#include "report/sections.hpp"
+#include "report/words.hpp"
+
+namespace andon::report {
+namespace {
+
+constexpr std::size_t kListedColumns = 150;
+constexpr std::size_t kListedWarnings = 50;
+constexpr std::size_t kListedUnused = 30;
+constexpr std::size_t kListedMarkers = 4;
+
+Html warnings(std::span<const std::string> texts) {
+  if (texts.empty()) return {};
+  const std::size_t listed = std::min(texts.size(), kListedWarnings);
+  Html items;
+  for (const std::string& text : texts.first(listed)) items += html("<li>{}</li>", shortened(text, 700));
+  return html(R"(<ul class="warnings">{}</ul>{})", items, omitted(listed, texts.size(), "warning", "run.json"));
+}
+
+/// Over every input file.
+std::string gap_markers(const RunResult& result, std::size_t column) {
+  std::map<std::string, std::size_t> counts;
+  for (const Source& source : result.sources) {
+    if (column >= source.gap_markers.size()) continue;
+    for (const auto& [marker, count] : source.gap_markers[column]) counts[marker] += count;
+  }
+  std::vector<std::string> parts;
+  for (const auto& [marker, count] : counts) {
+    if (parts.size() == kListedMarkers) {
+      parts.push_back("and " + counted(counts.size() - kListedMarkers, "other"));
+      break;
+    }
+    parts.push_back((marker.empty() ? "blank" : '\'' + shortened(marker, 30) + '\'') + " ×" + grouped(count));
+  }
+  return parts.empty() ? "" : "read as gaps: " + joined(parts, ", ");
+}
+
+std::string band(const ColumnProfile& column) {
+  if (column.type == ColumnType::category) return counted(column.distinct, "value");
+  if (std::isnan(column.band_low)) return "–";
+  return range(column.band_low, column.band_high, column.band_high - column.band_low, column.unit) +
+         (column.type == ColumnType::counter ? " per row" : "");
+}
+
+Html column_row(const RunResult& result, std::size_t index) {
+  const ColumnProfile& column = result.profile.columns[index];
+  Html remarks;
+  const auto add = [&](const std::string& remark) {
+    if (!remark.empty()) remarks += html("<div>{}</div>", capitalised(remark));
+  };
+  for (const std::string& remark : column.remarks) add(shortened(remark, 200));
+  add(gap_markers(result, index));
+  return html(
+      R"(<tr><td>{}</td><td>{}</td><td>{}</td><td class="number">{}</td><td class="number">{}</td><td>{}</td></tr>
+)",
+      shortened(column.name), badge(name_of(column.grade), name_of(column.grade)), name_of(column.type), band(column),
+      percent(column.gap_share), remarks);
+}
+
+Html columns(const RunResult& result) {
+  const std::vector<ColumnProfile>& profiles = result.profile.columns;
+  std::vector<std::size_t> order(profiles.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t index) { return profiles[index].grade; });
+  order.resize(std::min(order.size(), kListedColumns));
+  Html rows;
+  for (const std::size_t index : order) rows += column_row(result, index);
+
+  std::vector<std::string> tally;
+  for (const Grade grade : {Grade::good, Grade::fair, Grade::poor}) {
+    const auto count = std::ranges::count(profiles, grade, &ColumnProfile::grade);
+    if (count > 0) tally.push_back(grouped(count) + ' ' + std::string(name_of(grade)));
+  }
+  return html(
+      "{}{}{}",
+      note(html("{}, graded on the {} learnt from: {}.", counted(profiles.size(), "column"),
+                counted(result.profile.rows, "row"), joined(tally, ", "))),
+      table({"Column", "Grade", "Type", '#' + capitalised(normal_word(result)) + " band", "#Gaps", "Remarks"}, rows),
+      omitted(order.size(), profiles.size(), "column", "run.json"));
+}
+
+Html unused(std::span<const UnusedColumn> columns) {
+  if (columns.empty()) return {};
+  const std::size_t listed = std::min(columns.size(), kListedUnused);
+  Html rows;
+  for (const UnusedColumn& column : columns.first(listed)) {
+    rows += html("<tr><td>{}</td><td>{}</td></tr>", shortened(column.name), capitalised(shortened(column.reason, 200)));
+  }
+  if (listed < columns.size()) {
+    rows += html(R"(<tr><td colspan="2">and {} more</td></tr>)", grouped(columns.size() - listed));
+  }
+  return html("<h3>Columns not used</h3>{}", table({"Column", "Why"}, rows));
+}
+
+}  // namespace
+
+Html quality_section(const RunResult& result) {
+  return section("quality", "Data quality",
+                 html("{}{}{}", warnings(result.warnings), columns(result), unused(result.scored.schema.unused)));
+}
+
+}  // namespace andon::report

@@ -1,0 +1,57 @@
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "report/findings.hpp"
+#include "report/sections.hpp"
+#include "report/verdict.hpp"
+#include "report/words.hpp"
+
+namespace andon::report {
+namespace {
+
+struct Signal {
+  const char* tone;
+  std::string headline;
+};
+
+/// Green only when every row was judged.
+Signal signal_for(const RunResult& result, std::size_t faults) {
+  const Verdict& verdict = result.verdict;
+  if (verdict.rows == verdict.unjudged) return {"fair", "No row could be judged"};
+  if (!verdict.found && verdict.unjudged > 0) return {"fair", "Nothing found, but some rows could not be judged"};
+  if (!verdict.found) return {"good", "Nothing found"};
+  if (result.profile.kind == Kind::table) return {"poor", "Unusual rows found"};
+  if (faults == 0) return {"fair", "More alarms than chance explains"};
+  const std::vector<Share>& leading = strongest(result.events, 1).front()->leading;
+  if (leading.empty()) return {"poor", "Fault found"};
+  return {"poor", "Fault found, showing in " + shortened(result.scored.schema.columns[leading.front().column].name)};
+}
+
+}  // namespace
+
+Html verdict_section(const RunResult& result) {
+  const Verdict& verdict = result.verdict;
+  const std::size_t faults = std::ranges::count_if(result.events, &Event::beyond_chance);
+  const Signal signal = signal_for(result, faults);
+
+  Html tiles = tile(grouped(verdict.rows), "rows scored");
+  if (result.profile.kind == Kind::series) {
+    tiles += tile(grouped(faults), faults == 1 ? "event beyond chance" : "events beyond chance");
+  }
+  tiles += tile(grouped(verdict.alarms), verdict.alarms == 1 ? "row alarmed" : "rows alarmed");
+  tiles += tile(figure(verdict.expected_alarms, verdict.expected_alarms),
+                "expected by chance, at " + percent(result.false_alarm_rate));
+  if (verdict.unjudged > 0) tiles += tile(grouped(verdict.unjudged), "not judged: no readings");
+
+  Html context;
+  if (!result.task.empty()) context += html("<span>Task: {}</span>", shortened(result.task, 300));
+  if (!result.warnings.empty()) {
+    context += html(R"(<a href="#quality">{} to read</a>)", counted(result.warnings.size(), "warning"));
+  }
+  return html(R"(<section id="verdict" class="{}"><div class="lamp" aria-hidden="true"><i></i><i></i><i></i></div>
+<div><h1>{}</h1><p class="summary">{}</p><p class="context">{}</p></div><div class="tiles">{}</div></section>
+)",
+              signal.tone, signal.headline, summary(result), context, tiles);
+}
+
+}  // namespace andon::report

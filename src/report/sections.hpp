@@ -1,0 +1,18 @@
+// The parts of report.html, in the order they appear.
+#pragma once
+
+#include "dmaic/result.hpp"
+#include "report/markup.hpp"
+
+namespace andon::report {
+
+Html verdict_section(const RunResult& result);
+/// The score, the events and the sensors, with the data that charts.js draws.
+Html series_sections(const RunResult& result);
+/// The scores' distribution and the top rows.
+Html table_sections(const RunResult& result);
+Html metrics_section(const Metrics& metrics);
+Html quality_section(const RunResult& result);
+Html audit_section(const RunResult& result);
+
+}  // namespace andon::report
