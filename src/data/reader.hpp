@@ -21,6 +21,8 @@ struct ReadOptions {
   /// False for healthy history, which may lack the label column and the ignored ones.
   bool named_columns_required = true;
   std::vector<std::string> ignore;
+  /// A stream reads at most this many rows at a time, and fewer where they are wide.
+  std::size_t chunk_rows = 32768;
 };
 
 struct Dataset {

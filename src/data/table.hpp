@@ -25,16 +25,24 @@ struct ColumnSpec {
   ColumnType type = ColumnType::number;
   std::vector<double> sentinels;    // numbers that stand for a missing reading
   std::vector<std::string> levels;  // a category's values, as first spelled
+  double low = 0;                   // the range of the readings, against which later files' sentinels are judged
+  double high = 0;
 };
 
 enum class Clock {
-  calendar,  // seconds since 1970: UTC where the file gives offsets, else its wall clock
-  elapsed,   // plain numbers, in the file's own unit
+  calendar,     // seconds since 1970: UTC where the file gives offsets, else its wall clock
+  elapsed,      // plain numbers, in the file's own unit
+  time_of_day,  // seconds since the first row's midnight, in a file without dates
 };
+
+/// How a date such as 01/02/03 is meant.
+enum class DateOrder { day_first, month_first, year_first };
 
 struct TimeSpec {
   std::string name;
   Clock clock = Clock::calendar;
+  std::optional<DateOrder> date_order;    // where the file showed one
+  std::optional<double> pivot_tolerance;  // of a long export: see data/pivot.hpp
 };
 
 /// A column that is read past, such as free text or a second id.

@@ -1,0 +1,35 @@
+// What the words in headers and cells suggest.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace andon::data {
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+/// False for no text.
+bool all_digits(std::string_view text);
+bool is_ascii(std::string_view text);
+std::string ascii_lower(std::string_view text);
+
+/// Whether `word` is in `list`, whose entries are separated by spaces.
+bool listed(std::string_view word, std::string_view list);
+
+/// "TimeString (UTC)" has the words time, string and utc.
+std::vector<std::string> words_of(std::string_view name);
+bool has_word(std::string_view name, std::string_view list);
+
+/// Named as the time axis is: "Timestamp" or "time [s]", but not "cycle time".
+bool named_like_time(std::string_view name);
+bool named_like_id(std::string_view name);
+bool looks_like_unit(std::string_view cell);
+
+/// A program's way to write a blank, such as NaN or #N/A. `folded` has been through fold().
+bool spells_nothing(std::string_view folded);
+
+/// A cell as a message may show it: short, and on one line.
+std::string excerpt(std::string_view cell);
+
+}  // namespace andon::data

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "data/formats/input_file.hpp"
+
+namespace andon::data {
+
+/// Reads the cells of a label column as Table::labels holds them.
+class LabelReader {
+ public:
+  LabelReader(const InputFile& file, std::string column) : file_(file), column_(std::move(column)) {}
+
+  std::int8_t read(std::string_view cell);
+  /// Refuses what is unclear only in the light of all values, such as 1 and 2 with no 0.
+  void finish() const;
+
+ private:
+  [[noreturn]] void refuse(const std::string& cause) const;
+
+  const InputFile& file_;
+  std::string column_;
+  std::map<std::string, std::int8_t, std::less<>> seen_;
+};
+
+}  // namespace andon::data

@@ -1,0 +1,116 @@
+#include "data/columns/wide_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "data/time.hpp"
+
+namespace andon::data {
+namespace {
+
+constexpr std::size_t kChunkCells = 1 << 20;
+/// Enough lines to tell a long export and its rhythm by, however small the chunks.
+constexpr std::size_t kLongFormLines = 32768;
+
+}  // namespace
+
+WideReader::WideReader(const std::string& path, ReadOptions options, const Schema* model, Context ctx)
+    : path_(path),
+      options_(std::move(options)),
+      model_(model),
+      ctx_(std::move(ctx)),
+      file_(path, ctx_),
+      raw_(file_, options_, model, ctx_) {
+  const bool may_be_long = model == nullptr || !has_model_columns();
+  if (model != nullptr) {
+    const std::size_t width = std::max(raw_.table().columns.size(), model->columns.size()) + 1;
+    chunk_rows_ = std::max<std::size_t>(std::min(kChunkCells / width, options_.chunk_rows), 1);
+  }
+  raw_.read(may_be_long && raw_.table().columns.size() < 32 ? std::max(chunk_rows_, kLongFormLines) : chunk_rows_);
+  time_ = raw_.time();
+  const bool ordered = !time_ || raw_.trend().rising();
+  const auto known_tags = model == nullptr ? std::vector<std::string>() : NameIndex::of(model->columns).names();
+  auto form = may_be_long ? find_long_form(raw_.table(), known_tags) : std::nullopt;
+  const bool sorts = !ordered && (form || model == nullptr || model->time);
+  if (sorts && !raw_.ended()) {
+    raw_.read(SIZE_MAX);
+    if (form) form = find_long_form(raw_.table(), known_tags).value_or(*form);
+  }
+
+  if (form) {
+    if (model != nullptr && model->time && model->time->clock == time_->clock) {
+      time_->pivot_tolerance = model->time->pivot_tolerance;
+    }
+    widener_.emplace(file_, *form, *time_, options_, ctx_);
+    widen(ordered);
+    time_->pivot_tolerance = widener_->tolerance();
+  } else if (sorts) {
+    put_in_order();
+  }
+  if (!form || ended()) check_named_columns();
+
+  Trend trend = raw_.trend();
+  if (sorts) {
+    trend = {};
+    for (const double time : table().times) trend.add(time);
+  }
+  if (const auto hour = trend.repeated_hour()) {
+    file_.warn(ctx_, fmt::format("the clock goes back to {} and repeats an hour, as at the end of daylight saving "
+                                 "time; every row is kept, in the order in which it was logged",
+                                 format_time(*hour, time_->clock)));
+  }
+}
+
+bool WideReader::has_model_columns() const {
+  const NameIndex present = NameIndex::of(raw_.records().headings());
+  return std::ranges::all_of(model_->columns,
+                             [&](const ColumnSpec& spec) { return present.find(spec.name).has_value(); });
+}
+
+void WideReader::advance() {
+  table().clear_rows();
+  raw_.read(chunk_rows_);
+  if (!widener_) return;
+  widen(true);
+  if (ended()) check_named_columns();
+}
+
+void WideReader::widen(bool ordered) {
+  widener_->add(raw_.table(), ordered);
+  raw_.table().clear_rows();
+  if (!ended()) return;
+  widener_->finish();
+  raw_.table() = {};
+}
+
+void WideReader::put_in_order() {
+  table().reorder(time_order(table().times, {}, time_->clock));
+  file_.warn(ctx_, fmt::format("the rows {}, and were put in the order of '{}'",
+                               raw_.trend().falling() ? "run newest first" : "are not in time order", time_->name));
+}
+
+void WideReader::check_named_columns() const {
+  if (!options_.named_columns_required) return;
+  std::vector<std::string> all = NameIndex::of(raw_.records().headings()).names();
+  if (widener_) all.insert(all.end(), widener_->tag_names().begin(), widener_->tag_names().end());
+  const NameIndex present(all);
+  if (options_.label && !present.find(*options_.label)) refuse_option(file_, "--label", *options_.label, all);
+  for (const std::string& name : options_.ignore) {
+    if (!present.find(name)) refuse_option(file_, "--ignore", name, all);
+  }
+}
+
+std::optional<std::string> WideReader::id_name() const {
+  return raw_.roles().id ? std::optional(raw_.records().headings()[*raw_.roles().id].name) : std::nullopt;
+}
+
+std::vector<std::string> WideReader::names() const {
+  return widener_ ? widener_->tag_names() : NameIndex::of(raw_.records().headings()).names();
+}
+
+Source WideReader::source() const {
+  return {.name = path_, .format = raw_.format(is_long()), .sha256 = file_.sha256()};
+}
+
+}  // namespace andon::data

@@ -1,0 +1,102 @@
+#include "data/formats/input_file.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+#include "core/error.hpp"
+#include "core/hash.hpp"
+
+namespace andon::data {
+namespace {
+
+constexpr std::size_t kBlockBytes = 1 << 16;
+
+}  // namespace
+
+InputFile::InputFile(const std::string& path, const Context& ctx)
+    : name_(path == "-" ? "standard input" : path),
+      file_(path == "-" ? fdopen(dup(STDIN_FILENO), "rb") : std::fopen(path.c_str(), "rbe"), std::fclose) {
+  struct stat status{};
+  if (!file_ || fstat(descriptor(), &status) != 0) {
+    refuse(fmt::format("the file cannot be opened ({})", std::strerror(errno)), "Check its path and permissions");
+  }
+  if (S_ISDIR(status.st_mode)) refuse("this is a folder", "Name a file in it");
+  if (S_ISREG(status.st_mode) && lseek(descriptor(), 0, SEEK_CUR) == 0) {
+    size_ = static_cast<std::size_t>(status.st_size);
+  } else {
+    copy_pipe(ctx);
+  }
+  if (size_ == 0) refuse("the file is empty", "Export it again");
+}
+
+void InputFile::copy_pipe(const Context& ctx) {
+  const char* const folder = std::getenv("TMPDIR");
+  std::string pattern = std::string(folder != nullptr && *folder != 0 ? folder : "/tmp") + "/andon-input-XXXXXX";
+  const auto require = [&](bool done) {
+    if (done) return;
+    refuse(fmt::format("the input cannot be copied to a temporary file ({})", std::strerror(errno)),
+           "Set TMPDIR to a folder with room, or save the input as a file");
+  };
+  const int copy = mkstemp(pattern.data());
+  require(copy >= 0);
+  unlink(pattern.c_str());
+  const auto pipe = std::move(file_);
+  file_.reset(fdopen(copy, "w+b"));
+  require(file_ != nullptr);
+  std::string block(kBlockBytes, '\0');
+  while (std::feof(pipe.get()) == 0) {
+    ctx.progress("Reading " + name_);
+    const std::size_t size = std::fread(block.data(), 1, block.size(), pipe.get());
+    require(std::ferror(pipe.get()) == 0 && std::fwrite(block.data(), 1, size, file_.get()) == size);
+    size_ += size;
+  }
+  require(std::fflush(file_.get()) == 0);
+}
+
+int InputFile::descriptor() const { return fileno(file_.get()); }
+
+std::size_t InputFile::read(std::size_t offset, std::span<char> into) const {
+  const std::size_t wanted = std::min(into.size(), size_ - std::min(offset, size_));
+  for (std::size_t done = 0; done < wanted;) {
+    const ssize_t size = pread(descriptor(), into.data() + done, wanted - done, static_cast<off_t>(offset + done));
+    if (size < 0 && errno == EINTR) continue;
+    if (size <= 0) {
+      refuse(fmt::format("reading failed ({})", size < 0 ? std::strerror(errno) : "the file shrank"),
+             "Copy the file to a local disk, and read the copy");
+    }
+    done += static_cast<std::size_t>(size);
+  }
+  return wanted;
+}
+
+bool InputFile::starts_with(std::string_view magic) const {
+  std::string start(magic.size(), '\0');
+  return read(0, start) == magic.size() && start == magic;
+}
+
+std::string InputFile::sha256() const {
+  Sha256 hash;
+  std::string block(kBlockBytes, '\0');
+  for (std::size_t offset = 0; offset < size_; offset += block.size()) hash.add({block.data(), read(offset, block)});
+  return hash.hex();
+}
+
+void InputFile::refuse(const std::string& cause, const std::string& remedy) const {
+  throw Error(ErrorCode::bad_data, fmt::format("{}: {}", name_, cause), remedy);
+}
+
+void InputFile::refuse(std::size_t line, const std::string& cause, const std::string& remedy) const {
+  throw Error(ErrorCode::bad_data, fmt::format("{}, line {}: {}", name_, line, cause), remedy);
+}
+
+void InputFile::warn(const Context& ctx, const std::string& text) const {
+  ctx.warn(fmt::format("{}: {}.", name_, text));
+}
+
+}  // namespace andon::data

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdio>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "core/context.hpp"
+
+namespace andon::data {
+
+/// The bytes that a file held when it was opened, which can be read any number of times, and messages about them.
+/// A pipe is first copied to a nameless temporary file.
+class InputFile {
+ public:
+  /// "-" is stdin.
+  InputFile(const std::string& path, const Context& ctx);
+
+  const std::string& name() const { return name_; }
+  std::size_t size() const { return size_; }
+  int descriptor() const;
+  /// Returns fewer bytes than fit only at the end.
+  std::size_t read(std::size_t offset, std::span<char> into) const;
+  bool starts_with(std::string_view magic) const;
+  std::string sha256() const;
+
+  [[noreturn]] void refuse(const std::string& cause, const std::string& remedy) const;
+  [[noreturn]] void refuse(std::size_t line, const std::string& cause, const std::string& remedy) const;
+  void warn(const Context& ctx, const std::string& text) const;
+
+ private:
+  void copy_pipe(const Context& ctx);
+
+  std::string name_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace andon::data

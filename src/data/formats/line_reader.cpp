@@ -1,0 +1,189 @@
+#include "data/formats/line_reader.hpp"
+
+#include <fmt/core.h>
+#include <iconv.h>
+#include <utf8proc.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <cstring>
+
+#include "core/error.hpp"
+#include "data/cells/words.hpp"
+#include "data/limits.hpp"
+
+namespace andon::data {
+namespace {
+
+constexpr std::size_t kBlockBytes = 1 << 16;
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+bool is_utf8(std::string_view text) {
+  constexpr std::uint64_t kHighBits = 0x8080808080808080;
+  for (std::size_t at = 0; at < text.size();) {
+    std::uint64_t eight = kHighBits;
+    if (text.size() - at >= sizeof eight) std::memcpy(&eight, text.data() + at, sizeof eight);
+    if ((eight & kHighBits) == 0) {
+      at += sizeof eight;
+    } else if (static_cast<unsigned char>(text[at]) < 0x80) {
+      ++at;
+    } else {
+      utf8proc_int32_t point = 0;
+      const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data() + at),
+                                         static_cast<utf8proc_ssize_t>(text.size() - at), &point);
+      if (size <= 0) return false;
+      at += static_cast<std::size_t>(size);
+    }
+  }
+  return true;
+}
+
+bool looks_binary(std::string_view start) {
+  start = start.substr(0, 512);
+  const auto controls = std::ranges::count_if(start, [](char c) { return static_cast<unsigned char>(c) < '\t'; });
+  return controls > 2 && static_cast<std::size_t>(controls) * 5 > start.size();
+}
+
+}  // namespace
+
+class LineReader::Inflater {
+ public:
+  Inflater() {
+    constexpr int kGzipWindow = 16 + MAX_WBITS;
+    if (inflateInit2(&stream_, kGzipWindow) != Z_OK) throw std::bad_alloc();
+  }
+  Inflater(const Inflater&) = delete;
+  Inflater& operator=(const Inflater&) = delete;
+  ~Inflater() { inflateEnd(&stream_); }
+
+  std::size_t read(const InputFile& file, std::size_t& offset, std::span<char> into) {
+    stream_.next_out = reinterpret_cast<Bytef*>(into.data());
+    stream_.avail_out = static_cast<uInt>(into.size());
+    while (stream_.avail_out > 0) {
+      if (stream_.avail_in == 0) {
+        stream_.next_in = reinterpret_cast<Bytef*>(packed_.data());
+        stream_.avail_in = static_cast<uInt>(file.read(offset, packed_));
+        offset += stream_.avail_in;
+      }
+      if (between_members_ && (stream_.avail_in == 0 || *stream_.next_in == 0)) break;
+      const int status = inflate(&stream_, Z_NO_FLUSH);
+      between_members_ = status == Z_STREAM_END;
+      if (between_members_) {
+        inflateReset(&stream_);
+      } else if (status != Z_OK) {
+        file.refuse(status == Z_BUF_ERROR ? "the gzip data is truncated" : "the gzip data is damaged",
+                    "Copy or export the file again");
+      }
+    }
+    return into.size() - stream_.avail_out;
+  }
+
+ private:
+  z_stream stream_{};
+  std::string packed_ = std::string(kBlockBytes, '\0');
+  bool between_members_ = false;
+};
+
+class LineReader::Decoder {
+ public:
+  explicit Decoder(const std::string& encoding) : converter_(iconv_open("UTF-8", encoding.c_str())) {
+    if (reinterpret_cast<std::intptr_t>(converter_) == -1) {
+      throw Error(ErrorCode::bad_usage, fmt::format("The encoding '{}' is unknown", encoding),
+                  "Give --encoding a name that `iconv -l` lists, such as utf-16 or windows-1252");
+    }
+  }
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+  ~Decoder() { iconv_close(converter_); }
+
+  /// Decodes in place; an empty block is the end. A fault leaves a byte that is never UTF-8, to be met on its line.
+  void decode(std::string& block) {
+    const bool ended = block.empty();
+    undecoded_ += block;
+    block.resize(undecoded_.size() * 12 + 1);
+    char* from = undecoded_.data();
+    char* to = block.data();
+    std::size_t left = undecoded_.size();
+    std::size_t room = block.size();
+    const bool failed = iconv(converter_, &from, &left, &to, &room) == SIZE_MAX && (errno == EILSEQ || ended);
+    block.resize(block.size() - room);
+    undecoded_.erase(0, failed ? undecoded_.size() : undecoded_.size() - left);
+    if (failed) block += "\xFF\n";
+  }
+
+ private:
+  iconv_t converter_;
+  std::string undecoded_;
+};
+
+LineReader::LineReader(const InputFile& file, const std::string& encoding) : file_(file), encoding_(encoding) {
+  if (file.starts_with("\x1F\x8B")) inflater_ = std::make_unique<Inflater>();
+  if (!listed(ascii_lower(encoding), "utf-8 utf8 utf-8-sig")) decoder_ = std::make_unique<Decoder>(encoding);
+}
+
+LineReader::~LineReader() = default;
+
+double LineReader::fraction_read() const { return static_cast<double>(offset_) / static_cast<double>(file_.size()); }
+
+void LineReader::refuse_encoding(std::size_t line) const {
+  file_.refuse(line, fmt::format("this is not {} text, so the file is binary or in another encoding", encoding_),
+               "Name its encoding with --encoding NAME, such as utf-16 or windows-1252, or export it as CSV");
+}
+
+void LineReader::tidy(std::string& block) {
+  if (!started_) {
+    started_ = true;
+    if (block.starts_with(kByteOrderMark)) block.erase(0, kByteOrderMark.size());
+    if (looks_binary(block)) refuse_encoding(1);
+  }
+  if (block.find('\0') != std::string::npos) std::erase(block, '\0');
+  if (!after_return_ && block.find('\r') == std::string::npos) return;
+  char* kept = block.data();
+  bool after_return = after_return_;
+  for (const char c : block) {
+    if (c != '\n' || !after_return) *kept++ = c == '\r' ? '\n' : c;
+    after_return = c == '\r';
+  }
+  after_return_ = after_return;
+  block.resize(static_cast<std::size_t>(kept - block.data()));
+}
+
+bool LineReader::append_block() {
+  block_.resize(kBlockBytes);
+  const std::size_t size = inflater_ ? inflater_->read(file_, offset_, block_) : file_.read(offset_, block_);
+  if (!inflater_) offset_ += size;
+  block_.resize(size);
+  if (decoder_) decoder_->decode(block_);
+  tidy(block_);
+  text_ += block_;
+  return size > 0 || !block_.empty();
+}
+
+std::optional<std::string_view> LineReader::next() {
+  std::size_t end = text_.find('\n', position_);
+  while (end == std::string::npos) {
+    text_.erase(0, position_);
+    position_ = 0;
+    const std::size_t searched = text_.size();
+    if (searched > kMaxLineBytes) {
+      file_.refuse(number_ + 1, fmt::format("the line is longer than the limit of {} MB", kMaxLineBytes / kMebibyte),
+                   "Export a table with one row to a line");
+    }
+    if (!append_block()) {
+      if (text_.empty()) return std::nullopt;
+      unterminated_ = true;
+      text_ += '\n';
+    }
+    end = text_.find('\n', searched);
+  }
+  std::string_view line(text_.data() + position_, end - position_);
+  position_ = end + 1;
+  ++number_;
+  if (!is_utf8(line)) refuse_encoding(number_);
+  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());  // where files were joined
+  return line;
+}
+
+}  // namespace andon::data

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "data/formats/input_file.hpp"
+
+namespace andon::data {
+
+/// A file as lines of valid UTF-8: unpacked if gzipped, decoded, and without byte-order mark, line ends or NUL padding.
+class LineReader {
+ public:
+  LineReader(const InputFile& file, const std::string& encoding);
+  ~LineReader();
+
+  /// Valid until the next call.
+  std::optional<std::string_view> next();
+  /// Of the last line given, from 1.
+  std::size_t number() const { return number_; }
+  /// Whether the file ended within the last line given.
+  bool unterminated() const { return unterminated_; }
+  bool gzipped() const { return inflater_ != nullptr; }
+  double fraction_read() const;
+
+ private:
+  class Inflater;
+  class Decoder;
+
+  bool append_block();
+  void tidy(std::string& block);
+  [[noreturn]] void refuse_encoding(std::size_t line) const;
+
+  const InputFile& file_;
+  std::string encoding_;
+  std::unique_ptr<Inflater> inflater_;
+  std::unique_ptr<Decoder> decoder_;
+  std::size_t offset_ = 0;  // in the file
+  std::string block_;
+  std::string text_;
+  std::size_t position_ = 0;  // in text_
+  std::size_t number_ = 0;
+  bool started_ = false;
+  bool after_return_ = false;
+  bool unterminated_ = false;
+};
+
+}  // namespace andon::data

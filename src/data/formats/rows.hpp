@@ -1,0 +1,65 @@
+// Every format as rows of text cells, before anything is known about headers or types.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/formats/input_file.hpp"
+
+namespace andon::data {
+
+struct Row {
+  std::vector<std::string_view> cells;  // trimmed; valid until the source's next row
+  std::size_t line = 0;
+  bool unterminated = false;  // the file ended without a line end
+};
+
+struct StoredRow {
+  explicit StoredRow(const Row& row)
+      : cells(row.cells.begin(), row.cells.end()), line(row.line), unterminated(row.unterminated) {}
+
+  /// Blank past the end.
+  std::string_view cell(std::size_t column) const { return column < cells.size() ? cells[column] : std::string_view(); }
+  void show(Row& row) const {
+    row.cells.assign(cells.begin(), cells.end());
+    row.line = line;
+    row.unterminated = unterminated;
+  }
+
+  std::vector<std::string> cells;
+  std::size_t line;
+  bool unterminated;
+};
+
+struct Format {
+  std::string name;  // "CSV, semicolons"
+  bool gzipped = false;
+  char separator = 0;
+  bool names_first = false;    // the first row is the header, whatever it looks like
+  bool omits_blanks = false;   // a short row is not a damaged one
+  bool typed_numbers = false;  // 1.234 has a decimal point
+};
+
+class RowSource {
+ public:
+  virtual ~RowSource() = default;
+  /// Skips rows that hold nothing. False at the end.
+  virtual bool next(Row& row) = 0;
+  virtual Format format() const = 0;
+  virtual double fraction_read() const = 0;
+};
+
+/// Tells the format from the content.
+std::unique_ptr<RowSource> open_rows(const InputFile& file, const std::string& encoding, const Context& ctx);
+
+std::unique_ptr<RowSource> open_delimited(const InputFile& file, const std::string& encoding);
+std::unique_ptr<RowSource> open_json_lines(const InputFile& file, const std::string& encoding, const Context& ctx);
+std::unique_ptr<RowSource> open_workbook(const InputFile& file, const Context& ctx);
+
+[[noreturn]] void refuse_columns(const InputFile& file, std::size_t line);
+[[noreturn]] void refuse_long_cell(const InputFile& file, std::size_t line);
+
+}  // namespace andon::data

@@ -1,0 +1,146 @@
+#include "data/formats/separator.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/text.hpp"
+#include "data/cells/number.hpp"
+#include "data/cells/stamp.hpp"
+#include "data/cells/words.hpp"
+#include "data/limits.hpp"
+
+namespace andon::data {
+namespace {
+
+constexpr std::size_t kSampleLines = 200;
+
+using Lines = std::vector<std::string>;
+
+/// How a separator splits the sample.
+struct Split {
+  std::size_t width = 1;     // the usual number of cells, in the lower half
+  std::size_t agreeing = 0;  // rows of that width
+  std::size_t rows = 0;
+};
+
+Split summarise(const std::vector<std::size_t>& widths) {
+  std::map<std::size_t, std::size_t> counts;
+  for (std::size_t i = widths.size() / 2; i < widths.size(); ++i) ++counts[widths[i]];
+  Split split{.rows = widths.size()};
+  std::size_t most = 0;
+  for (const auto& [width, count] : counts) {
+    if (count >= most) split.width = width;
+    most = std::max(most, count);
+  }
+  if (split.width > 1) split.agreeing = static_cast<std::size_t>(std::ranges::count(widths, split.width));
+  return split;
+}
+
+Split split_by(const Lines& lines, char separator) {
+  std::vector<std::size_t> widths;
+  bool quoted = false;
+  for (const std::string& line : lines) {
+    if (!quoted) widths.push_back(1);
+    bool may_open = true;  // at a cell's start, or after the first of two quotes
+    for (const char c : line) {
+      if (quoted) {
+        quoted = c != '"';
+        may_open = true;
+        continue;
+      }
+      quoted = c == '"' && may_open;
+      if (c == separator) ++widths.back();
+      may_open = c == separator || (may_open && c == ' ');
+    }
+  }
+  return summarise(widths);
+}
+
+std::vector<std::string_view> blank_cells(std::string_view line, bool joins_times) {
+  std::vector<std::string_view> cells;
+  split_at_blanks(line, joins_times, cells);
+  return cells;
+}
+
+Split split_by_blanks(const Lines& lines, bool joins_times) {
+  std::vector<std::size_t> widths;
+  for (const std::string& line : lines) widths.push_back(blank_cells(line, joins_times).size());
+  return summarise(widths);
+}
+
+/// Whether the commas are decimal marks: only numbers lie between the blanks, under a header that has no comma.
+bool commas_are_decimal(const Lines& lines) {
+  if (lines.size() < 2 || lines.front().find(',') != std::string::npos) return false;
+  const auto is_value = [](std::string_view cell) {
+    return std::ranges::count(cell, ',') <= 1 && (parse_number(cell, Decimal::comma) || parse_stamp(cell));
+  };
+  return std::all_of(lines.begin() + 1, lines.end(), [&](const std::string& line) {
+    return line.find(',') == std::string::npos || std::ranges::all_of(blank_cells(line, false), is_value);
+  });
+}
+
+}  // namespace
+
+void split_at_blanks(std::string_view line, bool joins_times, std::vector<std::string_view>& cells) {
+  const auto blank = [](char c) { return c == ' ' || c == '\t'; };
+  for (std::size_t at = 0; at < line.size() && cells.size() <= kMaxColumns; ++at) {
+    if (blank(line[at])) continue;
+    if (const auto close = line[at] == '"' ? line.find('"', at + 1) : line.npos; close != line.npos) {
+      cells.push_back(trim(line.substr(at + 1, close - at - 1)));
+      at = close;
+      continue;
+    }
+    const std::size_t begin = at;
+    while (at < line.size() && !blank(line[at])) ++at;
+    cells.push_back(line.substr(begin, at - begin));
+    const std::string_view cell = cells.back();
+    if (!joins_times || cells.size() < 2 || (cell.find(':') == cell.npos && cell != "AM" && cell != "PM")) continue;
+    const std::string_view joined(cells[cells.size() - 2].data(), cell.data() + cell.size());
+    if (!parse_stamp(joined)) continue;
+    cells.pop_back();
+    cells.back() = joined;
+  }
+}
+
+Separator find_separator(LineReader& lines) {
+  Lines sample;
+  for (std::size_t bytes = 0; sample.size() < kSampleLines && (bytes < kMebibyte || sample.size() < 4);) {
+    const auto line = lines.next();
+    if (!line) break;
+    const bool comment = line->starts_with("# ") && !sample.empty();
+    if (!trim(*line).empty() && !comment) sample.emplace_back(*line);
+    bytes += line->size();
+  }
+  if (sample.empty()) return {};
+  std::string first = ascii_lower(sample.front());
+  std::erase(first, '"');
+  if (first.starts_with("sep=") && first.size() > 4 && is_ascii(first))
+    return {.character = first[4], .declared = true};
+
+  char best = Separator::kNone;
+  Split split;
+  for (const char separator : {'\t', ';', '|', ','}) {
+    const Split other = split_by(sample, separator);
+    if (other.agreeing <= split.agreeing) continue;
+    best = separator;
+    split = other;
+  }
+  if (best != Separator::kNone && split.agreeing * 4 >= split.rows && (best != ',' || !commas_are_decimal(sample))) {
+    return {.character = best};
+  }
+  const Split apart = split_by_blanks(sample, false);
+  const Split joined = split_by_blanks(sample, true);
+  // A file that is ragged throughout still shows its separator in its first line.
+  if (best != Separator::kNone && sample.front().find(best) != std::string::npos) return {.character = best};
+  if (apart.agreeing * 2 > apart.rows && joined.width > 1) {
+    return {.character = Separator::kBlanks, .joins_times = joined.agreeing > apart.agreeing};
+  }
+  for (const char separator : {'\t', ';', ','}) {
+    if (sample.front().find(separator) != std::string::npos && !parse_number(sample.front(), Decimal::either)) {
+      return {.character = separator};
+    }
+  }
+  return {.character = joined.width > 1 ? Separator::kBlanks : Separator::kNone};
+}
+
+}  // namespace andon::data

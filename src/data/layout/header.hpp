@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "data/formats/rows.hpp"
+
+namespace andon::data {
+
+/// Where a table begins among the first rows of a file.
+struct Header {
+  std::vector<std::string> cells;  // as written; all blank in a file without a header
+  std::vector<std::string> units;  // one per cell
+  bool present = false;
+  std::size_t first_data = 0;        // index into the rows
+  std::vector<std::size_t> skipped;  // titles, descriptions and the like
+  bool leads_with_value = false;     // the first column holds numbers or times
+};
+
+Header find_header(const std::vector<StoredRow>& rows, const Format& format);
+
+}  // namespace andon::data

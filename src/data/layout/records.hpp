@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/formats/rows.hpp"
+#include "data/layout/header.hpp"
+
+namespace andon::data {
+
+struct Heading {
+  std::string name;  // unique, as fold() compares
+  std::string unit;
+  bool named = true;  // false for column_1 and so on
+};
+
+/// The data rows of a file, one cell per heading: without titles, comments, repeated headers and footers.
+class Records {
+ public:
+  Records(const InputFile& file, const std::string& encoding, const Context& ctx);
+
+  const std::vector<Heading>& headings() const { return headings_; }
+  /// The first data rows; never none.
+  const std::vector<StoredRow>& sample() const { return sample_; }
+  const Format& format() const { return format_; }
+  double fraction_read() const { return source_->fraction_read(); }
+
+  /// From the first data row on. False at the end, where skipped lines are reported.
+  bool next(Row& row);
+
+ private:
+  enum class Verdict { data, skip, perhaps_footer };
+
+  void read_head();
+  void name_columns();
+  void merge_trend_pairs();
+  void fill_sample();
+  bool next_unfiltered(Row& row);
+  bool next_record(Row& row);
+  Verdict judge(const Row& row) const;
+  bool fits(const Row& row) const;
+  void release_held();
+  [[noreturn]] void refuse_ragged(const Row& row) const;
+  void report_skipped();
+
+  const InputFile& file_;
+  const Context& ctx_;
+  std::unique_ptr<RowSource> source_;
+  Format format_;
+  Header header_;
+  std::size_t needed_cells_ = 0;  // up to the last name
+  std::vector<Heading> headings_;
+  std::vector<StoredRow> head_;
+  std::size_t head_position_ = 0;
+  std::vector<StoredRow> sample_;
+  std::size_t sample_position_ = 0;
+  std::deque<StoredRow> held_;      // footers, unless data follows
+  std::deque<StoredRow> released_;  // held rows that data followed
+  std::optional<StoredRow> shown_;
+  std::set<std::string, std::less<>> ordinary_words_;  // such as "max", once it has led a row amid the data
+  bool any_data_ = false;
+  std::size_t skipped_ = 0;
+  std::string first_skipped_;
+};
+
+}  // namespace andon::data

@@ -1,0 +1,138 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/text.hpp"
+#include "data/columns/convert.hpp"
+#include "data/columns/wide_reader.hpp"
+#include "data/reader.hpp"
+
+namespace andon {
+
+struct TableStream::State {
+  State(const std::string& path, Schema known, const ReadOptions& options, const Context& ctx)
+      : model(std::move(known)), reader(path, options, &model, ctx), schema(model), source(reader.source()) {
+    source.gap_markers.resize(model.columns.size());
+    adopt_time_and_id();
+    match_columns();
+  }
+
+  void warn(const std::string& text) const { reader.file().warn(reader.context(), text); }
+
+  void adopt_time_and_id() {
+    if (!schema.id) schema.id = reader.id_name();
+    if (schema.id && !reader.id_name()) {
+      warn(fmt::format("there is no id column '{}', so rows go by their numbers", *schema.id));
+      schema.id.reset();
+    }
+    if (!model.time) return;
+    const std::optional<TimeSpec>& own = reader.time();
+    if (!own) {
+      warn(fmt::format("there is no readable time column '{}', so rows are taken in the file's order",
+                       model.time->name));
+      schema.time.reset();
+      return;
+    }
+    if (fold(own->name) != fold(model.time->name)) {
+      warn(fmt::format("there is no time column '{}', so times are taken from '{}'", model.time->name, own->name));
+    }
+    if (own->clock != model.time->clock)
+      warn(fmt::format("'{}' holds another kind of time than in training", own->name));
+    schema.time->clock = own->clock;
+  }
+
+  /// A long export may still bring a missing tag, until its end.
+  void match_columns() {
+    const std::vector<data::RawColumn>& columns = reader.table().columns;
+    if (columns.size() != matched_width || places.empty()) {
+      const data::NameIndex present = data::NameIndex::of(columns);
+      places.clear();
+      for (const ColumnSpec& spec : model.columns) places.push_back(present.find(spec.name));
+      matched_width = columns.size();
+    }
+    if (reader.is_long() && !reader.ended()) return;
+    std::vector<std::string> missing;
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      if (!places[i]) missing.push_back(model.columns[i].name);
+    }
+    if (missing.empty()) return;
+    reader.file().refuse(fmt::format("{} {} missing; the file has {}", quoted_list(missing),
+                                     missing.size() == 1 ? "is" : "are", quoted_list(reader.names(), 30)),
+                         "Export every column that the model was fitted on, or fit a new model with --ignore");
+  }
+
+  Table take_rows() {
+    data::RawTable& raw = reader.table();
+    Table chunk;
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      const std::size_t most_levels = model.columns[i].levels.size() + data::kMaxLevels;
+      chunk.values.push_back(places[i] ? data::convert_cells(raw.columns[*places[i]], schema.columns[i], most_levels,
+                                                             source.gap_markers[i])
+                                       : std::vector(raw.rows(), data::Words::kBlank));
+    }
+    chunk.schema = schema;
+    if (schema.time) chunk.times = std::move(raw.times);
+    chunk.ids = std::move(raw.ids);
+    chunk.labels = std::move(raw.labels);
+    chunk.row_numbers = std::exchange(raw.row_numbers, {});
+    source.rows += chunk.rows();
+    return chunk;
+  }
+
+  void warn_of_differences() {
+    const std::vector<data::RawColumn>& columns = reader.table().columns;
+    const data::NameIndex unused = data::NameIndex::of(model.unused);
+    std::vector<bool> matched(columns.size());
+    std::vector<std::string> other_units;
+    std::string example;
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      matched[*places[i]] = true;
+      const std::string& unit = columns[*places[i]].unit;
+      const ColumnSpec& spec = model.columns[i];
+      if (unit.empty() || spec.unit.empty() || fold(unit) == fold(spec.unit)) continue;
+      other_units.push_back(spec.name);
+      if (example.empty()) example = fmt::format("'{}' is in {}, not {}", spec.name, unit, spec.unit);
+    }
+    if (!other_units.empty()) {
+      warn(fmt::format("the unit of {} differs from training, and is not converted: {}", quoted_list(other_units),
+                       example));
+    }
+    std::vector<std::string> extra;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      if (!matched[i] && columns[i].named && !unused.find(columns[i].name)) extra.push_back(columns[i].name);
+    }
+    if (!extra.empty()) warn(fmt::format("the model does not know {}, which it leaves out", quoted_list(extra)));
+  }
+
+  const Schema model;
+  data::WideReader reader;
+  Schema schema;  // as the chunks have it
+  Source source;
+  std::vector<std::optional<std::size_t>> places;  // of the model's columns in the reader's table
+  std::size_t matched_width = 0;
+  bool finished = false;
+};
+
+TableStream::TableStream(const std::string& path, const Schema& schema, const ReadOptions& options, const Context& ctx)
+    : state_(std::make_unique<State>(path, schema, options, ctx)) {}
+
+TableStream::~TableStream() = default;
+
+std::optional<Table> TableStream::next() {
+  State& state = *state_;
+  while (state.reader.table().rows() == 0 && !state.reader.ended()) {
+    state.reader.advance();
+    state.match_columns();
+  }
+  if (state.reader.table().rows() > 0) return state.take_rows();
+  if (!std::exchange(state.finished, true)) {
+    state.warn_of_differences();
+    data::warn_of_gaps(state.reader.file(), state.schema, state.source.gap_markers, state.reader.context());
+  }
+  return std::nullopt;
+}
+
+const Source& TableStream::source() const { return state_->source; }
+
+}  // namespace andon

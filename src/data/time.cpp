@@ -1,0 +1,58 @@
+#include "data/time.hpp"
+
+#include <date/date.h>
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "core/text.hpp"
+#include "data/cells/number.hpp"
+#include "data/cells/stamp.hpp"
+
+namespace andon {
+
+std::string format_time(double time, Clock clock) {
+  constexpr double kLastCalendarSecond = 2.5e11;
+  constexpr std::int64_t kMicrosPerDay = 86'400'000'000;
+  if (clock == Clock::elapsed || !(std::abs(time) < kLastCalendarSecond)) return fmt::format("{}", time);
+
+  const double whole = std::floor(time);
+  const std::int64_t micros = static_cast<std::int64_t>(whole) * 1'000'000 + std::llround((time - whole) * 1e6);
+  const std::int64_t of_day = (micros % kMicrosPerDay + kMicrosPerDay) % kMicrosPerDay;
+  std::string text;
+  if (clock == Clock::calendar) {
+    const date::year_month_day day{date::sys_days{date::days{(micros - of_day) / kMicrosPerDay}}};
+    text = fmt::format("{:04}-{:02}-{:02} ", int{day.year()}, unsigned{day.month()}, unsigned{day.day()});
+  }
+  const std::int64_t seconds = of_day / 1'000'000;
+  text += fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+  const std::int64_t fraction = of_day % 1'000'000;
+  if (fraction == 0) return text;
+  return text + (fraction % 1000 == 0 ? fmt::format(".{:03}", fraction / 1000) : fmt::format(".{:06}", fraction));
+}
+
+std::optional<double> parse_time_bound(std::string_view text, const Schema& schema, bool range_end) {
+  text = trim(text);
+  const Clock clock = schema.time->clock;
+  const auto number = data::parse_number(text, data::Decimal::either);
+  if (clock == Clock::elapsed) return number;
+
+  const auto stamp = data::parse_stamp(text);
+  if (!stamp) {
+    const auto unit = number && clock == Clock::calendar ? data::epoch_units_per_second(*number) : std::nullopt;
+    return unit ? std::optional(*number / *unit) : std::nullopt;
+  }
+  if (stamp->has_date != (clock == Clock::calendar)) return std::nullopt;
+
+  const double day_first = stamp->resolve(DateOrder::day_first);
+  const double month_first = stamp->resolve(DateOrder::month_first);
+  double time = std::isnan(day_first) ? month_first : day_first;
+  if (!std::isnan(day_first) && !std::isnan(month_first) && day_first != month_first && !stamp->dotted) {
+    if (!schema.time->date_order) return std::nullopt;
+    time = stamp->resolve(*schema.time->date_order);
+  }
+  if (std::isnan(time)) return std::nullopt;
+  return range_end && !stamp->has_clock ? std::nextafter(time + data::kSecondsPerDay, time) : time;
+}
+
+}  // namespace andon
