@@ -154,25 +154,22 @@ class HeaderFinder {
   }
 
   Header describe(std::optional<std::size_t> names) const {
-    Header header{.present = names.has_value(), .leads_with_value = body_.column(0).values > 0};
+    Header header{.present = names.has_value()};
+    while (header.lead + 1 < body_.columns.size() && body_.columns[header.lead].filled == 0) ++header.lead;
+    header.leads_with_value = body_.column(header.lead).values > 0;
     header.cells = names ? rows_[*names].cells : std::vector<std::string>(body_.width);
     header.units.resize(header.cells.size());
     header.first_data = names ? *names + 1 : plain_data_;
     for (std::size_t i = 0; i < names.value_or(plain_data_); ++i) header.skipped.push_back(i);
     if (!names || body_.usual_values == 0) return header;
 
-    std::optional<std::size_t> units;
-    for (; header.first_data < rows_.size() && annotates(header.first_data, *names); ++header.first_data) {
-      const std::size_t row = header.first_data;
-      if (!units || Fit(rows_[row], body_).units > Fit(rows_[*units], body_).units) units = row;
-    }
-    const auto is_short = [](const std::string& cell) { return cell.size() <= 16; };
-    if (units && Fit(rows_[*units], body_).units == 0 && !std::ranges::all_of(rows_[*units].cells, is_short))
-      units.reset();
+    while (header.first_data < rows_.size() && annotates(header.first_data, *names)) ++header.first_data;
+    const std::size_t units = units_row(*names + 1, header.first_data);
     for (std::size_t row = *names + 1; row < header.first_data; ++row) {
       if (row != units) header.skipped.push_back(row);
     }
-    for (std::size_t i = 0; units && i < header.units.size(); ++i) header.units[i] = bare_unit(rows_[*units].cell(i));
+    for (std::size_t i = 0; units < header.first_data && i < header.units.size(); ++i)
+      header.units[i] = bare_unit(rows_[units].cell(i));
     return header;
   }
 
@@ -182,6 +179,19 @@ class HeaderFinder {
         (cell.starts_with('[') && cell.ends_with(']')) || (cell.starts_with('(') && cell.ends_with(')'));
     if (bracketed) cell = trim(cell.substr(1, cell.size() - 2));
     return cell == "-" ? "" : std::string(cell);
+  }
+
+  /// Among the rows from `begin` to `end`; `end` for none.
+  std::size_t units_row(std::size_t begin, std::size_t end) const {
+    const auto is_short = [](const std::string& cell) { return cell.size() <= 16; };
+    std::size_t best = begin < end && std::ranges::all_of(rows_[begin].cells, is_short) ? begin : end;
+    std::size_t most = 0;
+    for (std::size_t row = begin; row < end; ++row) {
+      const std::size_t units = Fit(rows_[row], body_).units;
+      if (units > most) best = row;
+      most = std::max(most, units);
+    }
+    return best;
   }
 
   std::optional<std::size_t> best_above_data() const {

@@ -15,7 +15,8 @@ struct Header {
   bool present = false;
   std::size_t first_data = 0;        // index into the rows
   std::vector<std::size_t> skipped;  // titles, descriptions and the like
-  bool leads_with_value = false;     // the first column holds numbers or times
+  std::size_t lead = 0;              // the first column in use
+  bool leads_with_value = false;     // it holds numbers or times
 };
 
 Header find_header(const std::vector<StoredRow>& rows, const Format& format);

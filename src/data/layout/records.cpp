@@ -101,6 +101,7 @@ void Records::merge_trend_pairs() {
   source_ = join_trend_pairs(file_, std::move(source_), std::exchange(head_, {}), header_.cells);
   head_position_ = 0;
   header_.units.assign(header_.cells.size(), "");
+  header_.lead = 0;
   header_.leads_with_value = true;
 }
 
@@ -195,7 +196,9 @@ Records::Verdict Records::judge(const Row& row) const {
   if (is_digit(first.front()) && (fits(row) || row.cells.size() > 1 || first.find(' ') == first.npos)) {
     return Verdict::data;
   }
-  const bool out_of_place = header_.leads_with_value && !row.cells.front().empty();
+  const bool out_of_place =
+      header_.leads_with_value &&
+      (header_.lead >= row.cells.size() || !row.cells[header_.lead].empty() || !row.cells.front().empty());
   const bool marked = first == "#" || first.starts_with("# ") || first.starts_with("//") || first.starts_with("```");
   if ((marked && out_of_place) || ((marked || first.front() == '#') && !fits(row))) return Verdict::skip;
 
