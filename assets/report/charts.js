@@ -121,11 +121,6 @@
     const isScore = scale.threshold !== undefined;
     context.save();
     context.font = '600 11px sans-serif';
-    context.fillStyle = colour('band');
-    for (const [low, high] of scale.bands) {
-      const top = graph.toDomYCoord(high);
-      context.fillRect(area.x, top - 1, area.w, graph.toDomYCoord(low) - top + 2);
-    }
     if (data.scoredFrom > data.extent[0]) {
       const left = stripe({from: whole[0], to: toX(data.scoredFrom)}, colour('history'));
       context.fillStyle = colour('soft');
@@ -144,6 +139,11 @@
       context.fillStyle = colour('poor');
       context.fillText(rank + 1, left + 4, area.y + 14);
     });
+    context.fillStyle = colour('band');
+    for (const [low, high] of scale.bands) {
+      const top = graph.toDomYCoord(high);
+      context.fillRect(area.x, top - 1, area.w, graph.toDomYCoord(low) - top + 2);
+    }
     if (isScore) {
       const fill = colour('labelled');
       for (const span of labelled) stripe(span, fill, area.y + area.h - 5, 5);
@@ -181,7 +181,7 @@
         strokeWidth: 1.2,
         pointSize: 2,
         stepPlot: Boolean(this.scale.stepped),
-        gridLineColor: colour('rule'),
+        gridLineColor: colour('grid'),
         gridLineWidth: 1,
         axisLineColor: colour('soft'),
         axisLabelFontSize: 12,
@@ -219,7 +219,8 @@
       const [left, right] = [from, to].map((x) => this.graph.toDomXCoord(x)).sort((a, b) => a - b);
       Object.assign(this.cursor.style, {left: left + 'px', width: right - left + 'px'});
       const i = this.nearest(to);
-      if (this.values[i] !== null) this.readout.textContent = `${placeText(this.xs[i])}:  ${this.scale.text(this.values[i])}`;
+      if (this.values[i] === null) return;
+      this.readout.textContent = `${placeText(this.xs[i])}  ·  ${this.scale.text(this.values[i])}`;
     }
 
     // Pointer events serve mouse and finger alike, and leave a vertical swipe to scroll the page.

@@ -87,9 +87,12 @@ class Band {
     return side(value) != 0 && (value < profile_.band_low - margin || value > profile_.band_high + margin);
   }
   std::string amount(double value) const { return with_unit(figure(value, scale(value)), unit_); }
-  /// "healthy 31 to 33", to the same digits as `beside`.
+  /// "31 to 33", to the same digits as `beside`.
+  std::string limits(double beside) const { return range(profile_.band_low, profile_.band_high, scale(beside), ""); }
+  /// "healthy range of 31 to 33"
   std::string text(double beside) const {
-    return normal_ + ' ' + range(profile_.band_low, profile_.band_high, scale(beside), "");
+    const std::string figures = limits(beside);
+    return normal_ + (figures.find(' ') == std::string::npos ? " value of " : " range of ") + figures;
   }
 
  private:
@@ -132,10 +135,11 @@ std::string number_symptom(const RunResult& result, const Event& event, std::siz
     const double before = median(readings(result.scored, column, start - std::min(start, kRowsBefore), start));
     const double edge = side < 0 ? profile.band_low : profile.band_high;
     if (band.side(before) == side && side * (before - edge) > side * (middle - edge) / 2) {
-      return fmt::format("read about {}, {} its {} as it was just before", band.amount(middle),
+      return fmt::format("read about {}, {} its {}, as it did just before", band.amount(middle),
                          side < 0 ? "below" : "above", band.text(middle));
     }
-    return fmt::format("{} to about {} from a {}", side < 0 ? "fell" : "rose", band.amount(middle), band.text(middle));
+    return fmt::format("{} to about {} from a {} {}", side < 0 ? "fell" : "rose", band.amount(middle),
+                       normal_word(result), band.limits(middle));
   }
   if (std::string left = excursion(band, values); !left.empty()) return left;
 

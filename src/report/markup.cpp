@@ -71,7 +71,7 @@ Html note(const Html& text) { return html("<p class=\"note\">{}</p>\n", text); }
 
 Html omitted(std::size_t shown, std::size_t total, std::string_view noun, std::string_view file_with_all) {
   if (shown >= total) return {};
-  return note(html("{} of {} are listed here; {} has them all.", grouped(shown), counted(total, noun), file_with_all));
+  return note(html("This lists {} of {}; {} has them all.", grouped(shown), counted(total, noun), file_with_all));
 }
 
 }  // namespace andon::report

@@ -117,7 +117,7 @@ class NewFolders {
   NewFolders() = default;
   NewFolders(const NewFolders&) = delete;
   ~NewFolders() {
-    for (auto folder = created_.rbegin(); folder != created_.rend(); ++folder) ::rmdir(folder->c_str());
+    for (const fs::path& folder : created_) ::rmdir(folder.c_str());
   }
 
   void create(const fs::path& folder) {
@@ -125,14 +125,14 @@ class NewFolders {
     for (const fs::path& part : folder) {
       partial /= part;
       std::error_code error;
-      if (fs::create_directory(partial, error)) created_.push_back(partial);
+      if (fs::create_directory(partial, error)) created_.push_front(partial);
       if (error) refuse(folder, error.value() == EEXIST ? ENOTDIR : error.value());
     }
   }
   void keep() { created_.clear(); }
 
  private:
-  std::vector<fs::path> created_;
+  std::list<fs::path> created_;  // deepest first
 };
 
 }  // namespace

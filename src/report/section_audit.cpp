@@ -78,7 +78,7 @@ Html define_phase(const RunResult& result) {
   }
   return html(R"(<p>{}</p><ol class="steps">{}</ol>{}{})", sop.scenario, steps,
               sources.empty() ? Html() : note(html("Sources:{}", sources)),
-              table({"Recommended method", "Weight", "Why"}, methods));
+              table({"Method", "Weight", "Why it is recommended"}, methods));
 }
 
 Html analyze_phase(const RunResult& result) {

@@ -63,8 +63,8 @@ Html score_section(const RunResult& result, Events events, const ChartData& data
   if (result.metrics && result.metrics->faulty > 0) legend += key("labelled", "labelled faulty");
 
   Html notes = html(
-      "Drag across any chart to zoom them all. A score of 2 means that {} data scores as high once in 100 rows, and 3 "
-      "once in 1,000.",
+      "Drag across any chart to zoom them all. "
+      "A score of 2 means that {} data scores as high once in 100 rows; a score of 3, once in 1,000.",
       normal_word(result));
   if (data.rows_per_bucket > 2) {
     notes += html(" The charts are thinned to the lowest and highest of every {}{}; scores.csv has every score.",
@@ -91,7 +91,8 @@ Html event_row(const RunResult& result, const Event& event, std::size_t rank) {
     }
   }
   return html(R"(<tr data-event="{}" tabindex="0"><td class="tight"><span class="rank">{}</span>{}</td>
-<td class="tight">{}<br><span class="also">{}</span></td><td class="number">{}</td><td class="number">{}</td><td>{}</td></tr>
+<td class="tight">{}<br><span class="also">{}</span></td>
+<td class="number">{}</td><td class="number">{}</td><td>{}</td></tr>
 )",
               std::to_string(rank), std::to_string(rank + 1),
               event.beyond_chance ? badge("poor", "beyond chance") : badge("plain", "within chance"),

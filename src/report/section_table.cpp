@@ -123,8 +123,8 @@ Html top_rows(const RunResult& result) {
 Html table_sections(const RunResult& result) {
   Html body = html(R"(<div class="split"><div>{}</div>{}</div>)",
                    distribution(result.scores, threshold_for(result.false_alarm_rate)), blame_list(result));
-  body +=
-      note(html("A score of 2 means that one {} row in 100 scores as high, and 3 one in 1,000.", normal_word(result)));
+  body += note(html("A score of 2 means that one {} row in 100 scores as high; a score of 3, one in 1,000.",
+                    normal_word(result)));
   return html("{}{}", section("score", "How the rows scored", body), top_rows(result));
 }
 

@@ -29,7 +29,7 @@ std::string alarm_count(const Verdict& verdict) {
 
 std::string unjudged(const Verdict& verdict) {
   if (verdict.unjudged == 0) return "";
-  return fmt::format("{} had no readings and could not be judged.", counted(verdict.unjudged, "row"));
+  return fmt::format("Andon could not judge {}, for lack of readings.", counted(verdict.unjudged, "row"));
 }
 
 /// The date is left out where it repeats that of the start.
@@ -72,8 +72,8 @@ std::string other_events(std::span<const Event> events, const Event& main, const
     if (event.start.position < earliest->start.position) earliest = &event;
   }
   if (count == 0) return "";
-  std::string text = fmt::format("{}{} {} beyond chance", complete ? "" : "at least ", counted(count, "more event"),
-                                 count == 1 ? "is" : "are");
+  std::string text = fmt::format("{} {} beyond chance", complete ? "Another" : "At least another",
+                                 count == 1 ? "event is" : grouped(count) + " events are");
   if (earliest == &main) return text;
   return fmt::format("{}, {}as early as {}", text, count == 1 ? "" : "one ", when(earliest->start, schema));
 }
@@ -120,7 +120,7 @@ std::vector<std::string> sentences(const Verdict& verdict, std::span<const Event
   const Event& main = *ranked.front();
   const std::string others = other_events(events, main, schema, result != nullptr);
   return {timing(main, verdict, schema, others.empty()), evidence(main, schema, result),
-          others.empty() ? "In all, " + count : capitalised(others) + "; in all, " + count};
+          others.empty() ? "In all, " + count : others + "; in all, " + count};
 }
 
 std::string paragraph(std::vector<std::string> parts, const Verdict& verdict) {

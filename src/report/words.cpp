@@ -79,7 +79,7 @@ std::string with_unit(const std::string& figure, std::string_view unit) {
 }
 
 std::string level(const ColumnSpec& column, double index) {
-  if (!(index >= 0 && index < static_cast<double>(column.levels.size()))) return "–";
+  if (std::isnan(index) || index < 0 || index >= static_cast<double>(column.levels.size())) return "–";
   return '\'' + shortened(column.levels[static_cast<std::size_t>(index)], 60) + '\'';
 }
 
