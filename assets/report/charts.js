@@ -129,16 +129,8 @@
       }
     }
     const [fault, chance] = [colour('fault'), colour('chance')];
-    const numbered = [];
-    events.forEach((event, rank) => {
-      if (!event.beyondChance && !isScore && rank !== currentEvent) return;
-      const left = stripe(event, event.beyondChance ? fault : chance);
-      if (left === null || !isScore || !event.beyondChance || rank >= NUMBERED_EVENTS) return;
-      if (numbered.some((other) => Math.abs(other - left) < 18)) return;
-      numbered.push(left);
-      context.fillStyle = colour('poor');
-      context.fillText(rank + 1, left + 4, area.y + 14);
-    });
+    events.forEach((event, rank) => !event.beyondChance && (isScore || rank === currentEvent) && stripe(event, chance));
+    const faultEdges = events.filter((event) => event.beyondChance).map((event) => stripe(event, fault));
     context.fillStyle = colour('band');
     for (const [low, high] of scale.bands) {
       const top = graph.toDomYCoord(high);
@@ -147,13 +139,13 @@
     if (isScore) {
       const fill = colour('labelled');
       for (const span of labelled) stripe(span, fill, area.y + area.h - 5, 5);
-      context.strokeStyle = colour('poor');
-      context.lineWidth = 1.5;
-      context.setLineDash([6, 4]);
-      context.beginPath();
-      context.moveTo(area.x, graph.toDomYCoord(scale.threshold));
-      context.lineTo(area.x + area.w, graph.toDomYCoord(scale.threshold));
-      context.stroke();
+      context.fillStyle = colour('poor');
+      const numbered = [];
+      faultEdges.slice(0, NUMBERED_EVENTS).forEach((left, rank) => {
+        if (left === null || numbered.some((other) => Math.abs(other - left) < 18)) return;
+        numbered.push(left);
+        context.fillText(rank + 1, left + 4, area.y + 14);
+      });
     }
     context.restore();
   }
@@ -170,6 +162,8 @@
       const layer = (className) => this.plot.appendChild(Object.assign(document.createElement('div'), {className}));
       const canvas = layer('canvas');
       this.cursor = Object.assign(layer('cursor'), {hidden: true});
+      // An element rather than paint, so that a dense score line cannot cover it.
+      const threshold = this.scale.threshold === undefined ? null : layer('threshold');
       const rows = this.xs.map((x, i) => [x, this.values[i] === null ? NaN : this.scale.toY(this.values[i])]);
       this.graph = new Dygraph(canvas, rows, {
         labels: ['x', 'y'],
@@ -185,9 +179,15 @@
         gridLineWidth: 1,
         axisLineColor: colour('soft'),
         axisLabelFontSize: 12,
+        xAxisHeight: 24,
         axes: {x: xAxis(), y: {ticker: this.scale.ticker, axisLabelWidth: 62}},
         underlayCallback: (context, area, graph) => paintBackground(context, area, graph, this.scale),
-        drawCallback: () => (figure.dataset.drawn = view.map(placeText).join(' to ')),
+        drawCallback: (graph) => {
+          figure.dataset.drawn = view.map(placeText).join(' to ');
+          if (!threshold) return;
+          const {x, w} = graph.getArea();
+          threshold.style.cssText = `left:${x}px;width:${w}px;top:${graph.toDomYCoord(this.scale.threshold)}px`;
+        },
         ...this.window(),
       });
       this.listen();

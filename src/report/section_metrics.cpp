@@ -35,13 +35,13 @@ Html curves(const Metrics& metrics) {
   }
   if (!precision.empty()) precision.insert(precision.begin(), {0, precision.front().y});
   const double prevalence = static_cast<double>(metrics.faulty) / static_cast<double>(metrics.faulty + metrics.healthy);
-  return html(R"(<div class="pair">{}{}</div>{})",
-              curve("ROC curve, area " + decimal(metrics.auroc), roc, {{{0, 0}, {1, 1}}}, metrics.false_alarm_rate,
-                    metrics.recall, "Healthy rows that alarm", "Faulty rows caught"),
-              curve("Precision and recall, average precision " + decimal(metrics.auprc), precision,
-                    {{{0, prevalence}, {1, prevalence}}}, metrics.recall, metrics.precision, "Faulty rows caught",
-                    "Alarms that are right"),
-              note("The dot is the threshold in use, and the dashed line is what guessing would give."));
+  return html(
+      R"(<div class="pair">{}{}</div>{})",
+      curve("ROC curve, area " + decimal(metrics.auroc), roc, {{{0, 0}, {1, 1}}}, metrics.false_alarm_rate,
+            metrics.recall, "Healthy rows that alarm", "Faulty rows caught"),
+      curve("Precision-recall, average " + decimal(metrics.auprc), precision, {{{0, prevalence}, {1, prevalence}}},
+            metrics.recall, metrics.precision, "Faulty rows caught", "Alarms that are right"),
+      note("The dot is the threshold in use, and the dashed line is what guessing would give."));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "core/text.hpp"
 #include "report/findings.hpp"
@@ -39,7 +40,8 @@ Html verdict_section(const RunResult& result) {
     tiles += tile(grouped(faults), faults == 1 ? "event beyond chance" : "events beyond chance");
   }
   tiles += tile(grouped(verdict.alarms), verdict.alarms == 1 ? "row alarmed" : "rows alarmed");
-  tiles += tile(figure(verdict.expected_alarms, verdict.expected_alarms),
+  const double expected = verdict.expected_alarms;
+  tiles += tile(expected < 10 ? figure(expected, expected) : grouped(std::llround(expected)),
                 "expected by chance, at " + percent(result.false_alarm_rate));
   if (verdict.unjudged > 0) tiles += tile(grouped(verdict.unjudged), "not judged: no readings");
 
