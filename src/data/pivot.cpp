@@ -88,11 +88,14 @@ double pivot_tolerance(std::span<const double> times, std::span<const std::size_
   const std::size_t tag_count = std::ranges::max(tags) + 1;
   std::vector<double> latest(tag_count, kAbsent);
   std::vector<double> intervals;
-  std::size_t sharing = 0;
+  std::vector<std::ptrdiff_t> sharing(tag_count);  // readings that share their stamp, less those that do not
+  double least_step = HUGE_VAL;
   for (std::size_t i = 0; i < times.size(); ++i) {
     if (times[i] > latest[tags[i]]) intervals.push_back(times[i] - latest[tags[i]]);
     latest[tags[i]] = times[i];
-    sharing += (i > 0 && times[i - 1] == times[i]) || (i + 1 < times.size() && times[i + 1] == times[i]) ? 1 : 0;
+    const bool shared = (i > 0 && times[i - 1] == times[i]) || (i + 1 < times.size() && times[i + 1] == times[i]);
+    sharing[tags[i]] += shared ? 1 : -1;
+    if (i > 0 && times[i] > times[i - 1]) least_step = std::min(least_step, times[i] - times[i - 1]);
   }
   if (intervals.empty()) return kOneRound;
   const auto short_one = intervals.begin() + static_cast<std::ptrdiff_t>(intervals.size() / 20);
@@ -102,11 +105,10 @@ double pivot_tolerance(std::span<const double> times, std::span<const std::size_
   const auto rows = [&](double tolerance) { return count_pivoted_rows(times, tags, tolerance); };
   const double narrow = 0.45 * period;
   const double wide = period * (1 - 0.5 / static_cast<double>(tag_count));
-  const std::size_t distinct = rows(0);
   const std::size_t narrow_rows = rows(narrow);
-  // Where all tags share unevenly spaced stamps, a tag that reports again keeps them apart under any tolerance.
-  const bool shared_stamps = sharing * 2 >= times.size() && narrow_rows == distinct;
-  return shared_stamps || rows(wide) == narrow_rows ? narrow : wide;
+  const bool shared_stamps = std::ranges::min(sharing) >= 0 && narrow_rows * 10 >= rows(0) * 9;
+  if (shared_stamps) return std::min(narrow, 0.45 * least_step);
+  return rows(wide) == narrow_rows ? narrow : wide;
 }
 
 }  // namespace andon

@@ -48,7 +48,7 @@ class Pivot {
 std::size_t count_pivoted_rows(std::span<const double> times, std::span<const std::size_t> tags, double tolerance);
 
 /// A tolerance that suits these readings, in time order: below the period of the fastest tags, and wide enough to
-/// gather tags that are polled one after another.
+/// gather tags that are polled one after another. Where tags share their stamps, it keeps distinct times apart.
 double pivot_tolerance(std::span<const double> times, std::span<const std::size_t> tags);
 
 }  // namespace andon

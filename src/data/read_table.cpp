@@ -7,6 +7,7 @@
 #include "data/columns/sentinels.hpp"
 #include "data/columns/typing.hpp"
 #include "data/columns/wide_reader.hpp"
+#include "data/formats/line_reader.hpp"
 #include "data/reader.hpp"
 
 namespace andon {
@@ -30,7 +31,8 @@ void take_measured(data::RawColumn& column, ColumnType type, Dataset& data) {
     table.schema.unused.push_back({column.name, type, "nothing but " + marker});
     return;
   }
-  if (type == ColumnType::number && data::is_counter(values, spec.name, !table.times.empty())) {
+  const bool timed = !table.times.empty() && table.times.front() != table.times.back();
+  if (type == ColumnType::number && data::is_counter(values, spec.name, timed)) {
     spec.type = ColumnType::counter;
   }
   table.schema.columns.push_back(std::move(spec));
@@ -58,6 +60,8 @@ Dataset read_table(const std::string& path, const ReadOptions& options, const Co
                          .labels = std::move(raw.labels)},
                .source = reader.source()};
   Schema& schema = data.table.schema;
+  std::ranges::copy_if(options.ignore, std::back_inserter(schema.ignored), data::is_utf8);
+  if (options.label && data::is_utf8(*options.label)) schema.ignored.push_back(*options.label);
   if (!reader.is_long()) schema.unused = reader.further_times();
   for (data::RawColumn& column : raw.columns) {
     ctx.throw_if_cancelled();

@@ -77,6 +77,7 @@ void Schema::save(Writer out) const {
     if (time->pivot_tolerance) entry.number("pivot_tolerance", *time->pivot_tolerance);
   }
   if (id) out.text("id", *id);
+  out.texts("ignored", ignored);
   for (const UnusedColumn& column : unused) {
     Writer entry = out.append("unused");
     entry.text("name", column.name);
@@ -90,6 +91,7 @@ Schema Schema::load(const Reader& in) {
   for (const Reader& entry : in.list("columns")) schema.columns.push_back(load_column(entry));
   if (in.has("time")) schema.time = load_time(in.child("time"));
   if (in.has("id")) schema.id = in.text("id");
+  schema.ignored = in.texts("ignored");
   for (const Reader& entry : in.list("unused")) {
     schema.unused.push_back(
         {entry.text("name"), load_named<ColumnType>(entry, "type", kTypeNames), entry.text("reason")});

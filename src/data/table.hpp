@@ -58,6 +58,7 @@ struct Schema {
   std::optional<TimeSpec> time;
   std::optional<std::string> id;
   std::vector<UnusedColumn> unused;
+  std::vector<std::string> ignored;  // by the user, the label included; later files may have them or not
 
   void save(Writer out) const;
   static Schema load(const Reader& in);

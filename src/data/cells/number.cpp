@@ -2,7 +2,7 @@
 
 #include <fast_float/fast_float.h>
 
-#include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <string>
@@ -54,7 +54,9 @@ bool is_grouped(std::string_view digits, char separator) {
 }  // namespace
 
 double plain_number(std::string_view cell, Decimal decimal) {
-  const fast_float::parse_options options{fast_float::chars_format::general, decimal == Decimal::comma ? ',' : '.'};
+  static constexpr std::array kOptions{fast_float::parse_options{fast_float::chars_format::general, '.'},
+                                       fast_float::parse_options{fast_float::chars_format::general, ','}};
+  const fast_float::parse_options& options = kOptions[decimal == Decimal::comma ? 1 : 0];
   const char* const end = cell.data() + cell.size();
   double value = 0;
   const auto result = fast_float::from_chars_advanced(cell.data(), end, value, options);

@@ -33,19 +33,21 @@ std::int8_t LabelReader::read(std::string_view cell) {
   const bool yes = number ? *number >= 1 && *number == std::floor(*number) : listed(word, "true t yes y ja wahr");
   const bool no = number ? *number == 0 : listed(word, "false f no n nein falsch");
 
-  if ((yes || no) && listed(fold(column_), kHealthy)) {
-    refuse(fmt::format("holds '{}', which under that name could mean healthy or faulty", excerpt(cell)));
-  }
   const bool faulty = yes || listed(word, kFaulty);
-  if (!blank && !faulty && !no && !listed(word, kHealthy)) {
-    refuse(fmt::format("holds '{}', whose meaning is unclear", excerpt(cell)));
+  if (unclear_.empty() && (yes || no) && listed(fold(column_), kHealthy)) {
+    unclear_ = fmt::format("holds '{}', which under that name could mean healthy or faulty", excerpt(cell));
+  }
+  if (unclear_.empty() && !blank && !faulty && !no && !listed(word, kHealthy)) {
+    unclear_ = fmt::format("holds '{}', whose meaning is unclear", excerpt(cell));
   }
   const std::int8_t label = blank ? kUnlabelled : static_cast<std::int8_t>(faulty);
   if (seen_.size() < kMostRemembered) seen_.emplace(cell, label);
   return label;
 }
 
-void LabelReader::finish() const {
+void LabelReader::check(bool at_end) const {
+  if (!unclear_.empty()) refuse(unclear_);
+  if (!at_end) return;
   std::set<double> codes;
   for (const auto& [cell, label] : seen_) {
     if (label == 0) return;
@@ -59,10 +61,9 @@ void LabelReader::refuse(const std::string& cause) const {
   for (const auto& entry : seen_) {
     if (!entry.first.empty()) values.push_back(excerpt(entry.first));
   }
-  const std::string others = values.empty() ? "" : fmt::format(" (values seen: {})", quoted_list(values));
   file_.refuse(
-      fmt::format("the label column '{}' {}{}", column_, cause, others),
-      "Write 0 or 'normal' for healthy rows and 1 or 'fault' for faulty ones, in a column named such as 'fault'");
+      fmt::format("the label column '{}' {} (its values are {})", column_, cause, quoted_list(values)),
+      "Write 0 or 'normal' for healthy rows and 1 or 'fault' for faulty ones, in a column with a name such as 'fault'");
 }
 
 }  // namespace andon::data

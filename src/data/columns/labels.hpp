@@ -15,14 +15,15 @@ class LabelReader {
   LabelReader(const InputFile& file, std::string column) : file_(file), column_(std::move(column)) {}
 
   std::int8_t read(std::string_view cell);
-  /// Refuses what is unclear only in the light of all values, such as 1 and 2 with no 0.
-  void finish() const;
+  /// Refuses values whose meaning is unclear. Some are so only `at_end`, such as 1 and 2 with no 0.
+  void check(bool at_end) const;
 
  private:
   [[noreturn]] void refuse(const std::string& cause) const;
 
   const InputFile& file_;
   std::string column_;
+  std::string unclear_;
   std::map<std::string, std::int8_t, std::less<>> seen_;
 };
 

@@ -18,6 +18,12 @@ bool named_like_tag(std::string_view name) {
                   "parameter metric channel item name path measurement field address topic messstelle kanal");
 }
 
+/// Whole numbers under "signal" or "sensor_2" are readings; under "tagid" or "sensor no" they are tags.
+bool named_like_tag_code(std::string_view name) {
+  return listed(fold(name), "tag tagid tagindex sensorid pointid channel kanal address") ||
+         (named_like_tag(name) && named_like_id(name));
+}
+
 bool named_like_value(std::string_view name) {
   return has_word(name,
                   "value val varvalue intvalue floatvalue stringvalue datevalue realvalue reading wert messwert valeur "
@@ -132,6 +138,7 @@ std::optional<LongForm> arrange(const RawTable& table, const std::vector<Census>
                                 std::span<const std::size_t> tags) {
   LongForm form{.tag = tag};
   std::vector<std::size_t> unnamed_values;
+  std::vector<std::size_t> steady_numbers;
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     const RawColumn& column = table.columns[i];
     if (i == tag || named_like_time(column.name) || census[i].steps_by_one) continue;
@@ -146,8 +153,11 @@ std::optional<LongForm> arrange(const RawTable& table, const std::vector<Census>
     } else if (!follows_tag(column, tags)) {
       if (census[i].numbers > 0) unnamed_values.push_back(i);
       if (census[i].numbers == 0 && !named_like_tag(table.columns[tag].name)) return std::nullopt;
+    } else if (census[i].numbers > 0) {
+      steady_numbers.push_back(i);
     }
   }
+  if (unnamed_values.empty() && form.values.empty()) unnamed_values = steady_numbers;
   if (!unnamed_values.empty() && (!form.values.empty() || unnamed_values.size() > 1)) return std::nullopt;
   if (form.values.empty()) form.values = unnamed_values;
   if (!one_value_per_line(table, form.values)) return std::nullopt;
@@ -169,7 +179,7 @@ std::optional<LongForm> find_long_form(const RawTable& table, const std::vector<
   if (table.times.empty() || !table.ids.empty() || table.columns.size() > kWidest) return std::nullopt;
   const auto may_be_tag = [](const RawColumn& column) {
     return !named_like_quality(column.name) && !named_like_remark(column.name) && !named_like_value(column.name) &&
-           (!column.words.list().empty() || named_like_tag(column.name));
+           (!column.words.list().empty() || named_like_tag_code(column.name));
   };
   if (std::ranges::none_of(table.columns, may_be_tag)) return std::nullopt;
 
@@ -177,7 +187,7 @@ std::optional<LongForm> find_long_form(const RawTable& table, const std::vector<
   std::vector<std::size_t> candidates;
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     const Census& own = census.emplace_back(table.columns[i]);
-    const bool codes = own.whole && named_like_tag(table.columns[i].name);
+    const bool codes = own.whole && named_like_tag_code(table.columns[i].name);
     if (may_be_tag(table.columns[i]) && (own.words > own.numbers || (codes && own.numbers > 0)))
       candidates.push_back(i);
   }
@@ -195,7 +205,7 @@ std::optional<LongForm> find_long_form(const RawTable& table, const std::vector<
     const bool tag_word = named_like_tag(table.columns[tag].name);
     const bool value_word = named_like_value(table.columns[form->values.front()].name);
     const bool tags_recur =
-        (std::ranges::max(tags) + 1) * 2 <= tags.size() || table.times.front() == table.times.back();
+        (std::ranges::max(tags) + 1) * 3 <= tags.size() * 2 || table.times.front() == table.times.back();
     if (holds_any(table.columns[tag], known_tags) || (tag_word && value_word && tags_recur)) return form;
     const Rhythm rhythm(table.times, tags);
     if (rhythm.shared_stamps || (rhythm.regular && (rhythm.in_bursts || tag_word))) return form;

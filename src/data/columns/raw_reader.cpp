@@ -51,6 +51,7 @@ void RawReader::read(std::size_t most) {
     add_row();
     ended_ = !records_.next(row_);
   }
+  if (labels_) labels_->check(ended_);
   if (roles_.time) {
     if (!resolver_) settle_time();
     resolve_stamps();
@@ -138,7 +139,6 @@ void RawReader::resolve_stamps() {
 }
 
 void RawReader::report() const {
-  if (labels_) labels_->finish();
   if (untimed_rows_ > 0) {
     const Incident& first = unreadable_time_;
     const std::string where = first.count > 0 ? fmt::format("first '{}' on line {}", excerpt(first.cell), first.line)

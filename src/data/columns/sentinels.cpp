@@ -38,7 +38,7 @@ bool is_well_known(double value) {
                                      2147483647.0,
                                      4294967295.0};
   static_assert(std::ranges::is_sorted(kKnown));
-  return may_be_sentinel(value) && (std::abs(value) >= kExtreme || std::ranges::binary_search(kKnown, value));
+  return std::abs(value) >= kExtreme || std::ranges::binary_search(kKnown, value);
 }
 
 bool lies_far_outside(double value, double low, double high) {
@@ -55,10 +55,9 @@ void find_sentinels(std::span<const double> cells, ColumnSpec& spec) {
   double low = HUGE_VAL;
   double high = -HUGE_VAL;
   for (const double cell : cells) {
-    if (std::isnan(cell)) continue;
-    if (is_well_known(cell) && (suspects.size() < kMostListed || suspects.contains(cell))) {
+    if (may_be_sentinel(cell) && is_well_known(cell) && (suspects.size() < kMostListed || suspects.contains(cell))) {
       suspects.insert(cell);
-    } else {
+    } else if (cell < low || cell > high) {
       low = std::min(low, cell);
       high = std::max(high, cell);
     }

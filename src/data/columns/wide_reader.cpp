@@ -13,11 +13,17 @@ constexpr std::size_t kChunkCells = 1 << 20;
 /// Enough lines to tell a long export and its rhythm by, however small the chunks.
 constexpr std::size_t kLongFormLines = 32768;
 
+ReadOptions with_ignored(ReadOptions options, const Schema* model) {
+  if (model != nullptr) options.ignore.insert(options.ignore.end(), model->ignored.begin(), model->ignored.end());
+  return options;
+}
+
 }  // namespace
 
 WideReader::WideReader(const std::string& path, ReadOptions options, const Schema* model, Context ctx)
     : path_(path),
-      options_(std::move(options)),
+      given_(std::move(options)),
+      options_(with_ignored(given_, model)),
       model_(model),
       ctx_(std::move(ctx)),
       file_(path, ctx_),
@@ -96,7 +102,7 @@ void WideReader::check_named_columns() const {
   if (widener_) all.insert(all.end(), widener_->tag_names().begin(), widener_->tag_names().end());
   const NameIndex present(all);
   if (options_.label && !present.find(*options_.label)) refuse_option(file_, "--label", *options_.label, all);
-  for (const std::string& name : options_.ignore) {
+  for (const std::string& name : given_.ignore) {
     if (!present.find(name)) refuse_option(file_, "--ignore", name, all);
   }
 }

@@ -40,7 +40,8 @@ class WideReader {
   void check_named_columns() const;
 
   std::string path_;
-  ReadOptions options_;
+  ReadOptions given_;
+  ReadOptions options_;  // which also ignore what the model does
   const Schema* model_;
   Context ctx_;
   InputFile file_;

@@ -27,6 +27,7 @@ bool is_bad_quality(const RawColumn& quality, std::size_t row, double good) {
 Widener::Widener(const InputFile& file, LongForm form, const TimeSpec& time, const ReadOptions& options,
                  const Context& ctx)
     : file_(file), form_(std::move(form)), clock_(time.clock), options_(options), ctx_(ctx) {
+  labelled_ = options.label && options.named_columns_required;
   if (time.pivot_tolerance) pivot_.emplace(*time.pivot_tolerance);
 }
 
@@ -99,6 +100,7 @@ void Widener::add(const RawTable& lines, bool ordered) {
     tags.push_back(column);
     times.push_back(lines.times[row]);
   }
+  if (label_tag_) label_tag_->check(false);
   if (!ordered && !rows.empty()) {
     const std::vector<std::size_t> order = time_order(times, tags, clock_);
     permute(rows, order);
@@ -134,14 +136,17 @@ void Widener::emit(const Pivot::Instant& instant) {
   if (!label_readings_.empty()) {
     // A label tag holds its value until its next reading, and shapes no row.
     const auto later = label_readings_.upper_bound(instant.time + pivot_->tolerance());
-    if (later != label_readings_.begin()) open_label_ = std::prev(later)->second;
+    if (later != label_readings_.begin()) {
+      open_label_ = std::prev(later)->second;
+      label_readings_.erase(label_readings_.begin(), std::prev(later));
+    }
   }
   if (labelled_) table_.labels.push_back(std::exchange(open_label_, kUnlabelled));
 }
 
 void Widener::finish() {
   if (const auto instant = pivot_->flush()) emit(*instant);
-  if (label_tag_) label_tag_->finish();
+  if (label_tag_) label_tag_->check(true);
   if (markers_ > 0) {
     file_.warn(ctx_, fmt::format("skipped {} with no tag, or with a marker in its place{}", counted(markers_, "line"),
                                  first_marker_.empty() ? "" : fmt::format(" such as '{}'", excerpt(first_marker_))));

@@ -20,6 +20,14 @@ namespace {
 constexpr std::size_t kBlockBytes = 1 << 16;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
+bool looks_binary(std::string_view start) {
+  start = start.substr(0, 512);
+  const auto controls = std::ranges::count_if(start, [](char c) { return static_cast<unsigned char>(c) < '\t'; });
+  return controls > 2 && static_cast<std::size_t>(controls) * 5 > start.size();
+}
+
+}  // namespace
+
 bool is_utf8(std::string_view text) {
   constexpr std::uint64_t kHighBits = 0x8080808080808080;
   for (std::size_t at = 0; at < text.size();) {
@@ -39,14 +47,6 @@ bool is_utf8(std::string_view text) {
   }
   return true;
 }
-
-bool looks_binary(std::string_view start) {
-  start = start.substr(0, 512);
-  const auto controls = std::ranges::count_if(start, [](char c) { return static_cast<unsigned char>(c) < '\t'; });
-  return controls > 2 && static_cast<std::size_t>(controls) * 5 > start.size();
-}
-
-}  // namespace
 
 class LineReader::Inflater {
  public:

@@ -10,6 +10,8 @@
 
 namespace andon::data {
 
+bool is_utf8(std::string_view text);
+
 /// A file as lines of valid UTF-8: unpacked if gzipped, decoded, and without byte-order mark, line ends or NUL padding.
 class LineReader {
  public:

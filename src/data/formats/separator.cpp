@@ -104,11 +104,16 @@ void split_at_blanks(std::string_view line, bool joins_times, std::vector<std::s
 
 Separator find_separator(LineReader& lines) {
   Lines sample;
+  bool only_comments = true;
   for (std::size_t bytes = 0; sample.size() < kSampleLines && (bytes < kMebibyte || sample.size() < 4);) {
     const auto line = lines.next();
     if (!line) break;
-    const bool comment = line->starts_with("# ") && !sample.empty();
-    if (!trim(*line).empty() && !comment) sample.emplace_back(*line);
+    if (line->starts_with("# ")) {
+      if (only_comments) sample.assign(1, std::string(line->substr(2)));  // the last may be the header
+    } else if (!trim(*line).empty()) {
+      sample.emplace_back(*line);
+      only_comments = false;
+    }
     bytes += line->size();
   }
   if (sample.empty()) return {};

@@ -75,13 +75,15 @@ struct Fit {
   Fit(const StoredRow& row, const Body& body) {
     std::set<std::string_view> seen;
     std::set<std::string_view> seen_over_values;
+    bool word_for_time = false;  // as in "Start,2024-03-13" above a date and a time column
     for (std::size_t i = 0; i < row.cells.size(); ++i) {
       const std::string& cell = row.cells[i];
       const CellKind kind = kind_of(cell);
       const Body::Column column = body.column(i);
       if (column.holds_times()) {
-        has_time |= kind == CellKind::time;
+        has_time |= kind == CellKind::time && !word_for_time;
         lacks_time |= kind != CellKind::time;
+        word_for_time |= kind == CellKind::text;
         names_time |= kind == CellKind::text && named_like_time(cell);
       }
       if (kind == CellKind::blank) continue;

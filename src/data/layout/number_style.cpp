@@ -82,14 +82,16 @@ class Votes {
 NumberStyle fallback(const Votes& own, const Votes& all, char separator) {
   const bool own_commas = own.of(MarkEvidence::unclear_comma) > 0;
   const bool own_points = own.of(MarkEvidence::unclear_point) > 0;
+  // Thousands separators come and go with the size of a number; three decimals are always there.
+  const bool always_commas = own_commas && !own_points && own.of(MarkEvidence::none) == 0;
   if (const auto others = all.clear_choice()) {
+    if (others == Decimal::point && always_commas && separator == ';')
+      return {.decimal = Decimal::comma, .guessed = true};
     return {.decimal = *others, .guessed = others == Decimal::comma ? own_points : own_commas};
   }
   if (separator == ';') return {.decimal = own_commas && !own_points ? Decimal::comma : Decimal::either};
-  // Thousands separators come and go with the size of a number; three decimals are always there.
-  const bool always_commas = all.of(MarkEvidence::unclear_point) == 0 && own.of(MarkEvidence::none) == 0;
-  return {.decimal = own_commas && always_commas && separator != ',' ? Decimal::comma : Decimal::point,
-          .guessed = true};
+  const bool no_points = all.of(MarkEvidence::unclear_point) == 0;
+  return {.decimal = always_commas && no_points && separator != ',' ? Decimal::comma : Decimal::point, .guessed = true};
 }
 
 }  // namespace

@@ -211,7 +211,11 @@ Records::Verdict Records::judge(const Row& row) const {
     if (std::ranges::equal(head_[i].cells, row.cells)) return Verdict::skip;
   }
 
-  if (names_a_summary(first) && !ordinary_words_.contains(first)) return Verdict::perhaps_footer;
+  const auto is_time = [](std::string_view cell) { return !all_digits(cell) && parse_stamp(cell); };
+  if (names_a_summary(first) && !ordinary_words_.contains(first) &&
+      (out_of_place || std::ranges::none_of(row.cells, is_time))) {
+    return Verdict::perhaps_footer;
+  }
   const auto filled = row.cells.size() - static_cast<std::size_t>(std::ranges::count(row.cells, std::string_view()));
   const bool sparse = out_of_place && filled <= 2 && filled * 2 <= headings_.size();
   if (fits(row) && !sparse) return Verdict::data;
