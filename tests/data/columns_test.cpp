@@ -32,6 +32,7 @@ TEST_F(Types, LevelsMatchWhenFoldedAndMayBeNumbers) {
   const Table table = read("recipe,x\nMatt,1\nMATT ,2.5\n7,1\ngloss,3\n,2\n");
   EXPECT_EQ(table.schema.columns[0].levels, (std::vector<std::string>{"Matt", "7", "gloss"}));
   EXPECT_EQ(shown(table), "recipe,x|Matt,1|Matt,2.5|7,1|gloss,3|_,2");
+  EXPECT_EQ(shown(read("line\n1\n2\n2A\n")), "line|1|2|2A");
 }
 
 TEST_F(Types, CountersAreNotSortedMeasurementsFlagsOrConstants) {
@@ -100,6 +101,11 @@ TEST_F(Times, Spellings) {
     const Table table = read(fmt::format("time\tx\n{}\t1.5\n", text));
     EXPECT_EQ(shown(table), "time,x|2024-03-13 18:05:09.250,1.5") << text;
   }
+}
+
+TEST_F(Times, DateAndClockInTwoColumns) {
+  EXPECT_EQ(read("x,Time,Date\n1.5,6:00 AM,3/13/2024\n").times, std::vector{kMarch13});
+  EXPECT_EQ(read("date,time,x\n20240313,60000,1.5\n").times, std::vector{kMarch13});
 }
 
 TEST_F(Times, ClocksWithoutDates) {

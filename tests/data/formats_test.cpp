@@ -97,6 +97,17 @@ TEST_F(Formats, LoggerHeaders) {
   EXPECT_EQ(plc.schema.columns[0].unit, "°C");
 }
 
+TEST_F(Formats, NumbersAmongTheHeaderLinesAreNotData) {
+  const Table inverter =
+      read(lines("CSV-Export;Version:1;Separator:Semicolon;DecimalChar:Comma\n\n;WR21;WR21\n;200;200\n"
+                 ";Pac;Uac\n;Analog;Analog\ndd.MM.yyyy HH:mm;W;V",
+                 20, [](int i) { return fmt::format("13.03.2024 06:{:02};1,5;2", i); }));
+  EXPECT_EQ(shown(inverter.slice(0, 1)), "column_1,Pac,Uac|2024-03-13 06:00:00,1.5,2");
+  EXPECT_EQ(inverter.schema.columns[0].unit, "W");
+  EXPECT_EQ(shown(read("part,width\nUSL,6\nLSL,4\nP1,5.5\n", {.id = "part"})), "width|5.5");
+  EXPECT_TRUE(says(warned(), {"2 lines", "'USL'"}));
+}
+
 TEST_F(Formats, TrendPairs) {
   const std::string header = "A Time;A ValueY;B Time;B ValueY;C Time;C ValueY\n";
   EXPECT_EQ(shown(read(header + fmt::format("{0};1.5;{0};2;;\n{0};2.5;{0};1;;\n", at(0)))),

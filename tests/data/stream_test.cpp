@@ -71,6 +71,14 @@ TEST_F(LongExports, QualityUnitsAndSeveralValueColumns) {
   EXPECT_EQ(panel.schema.columns[0].unit, "bar");
 }
 
+TEST_F(LongExports, MachinesWithTheSameTagsStayApart) {
+  const Table table = read(lines("time,site,sensor,value", 8, [](int i) {
+    const int minute = i / 4;
+    return fmt::format("{},{},{},{}", at(60 * minute), "NS"[i % 2], "ab"[i / 2 % 2], i + 0.5);
+  }));
+  EXPECT_EQ(shown(table.slice(0, 1)), fmt::format("time,N.a,S.a,N.b,S.b|{},0.5,1.5,2.5,3.5", at(0)));
+}
+
 TEST_F(LongExports, AWideTableWithOneNumberStaysWide) {
   for (const std::string pattern : {"aabacbbcacbba", "abc", "aaaaaaaaaabbbbbbbbbb"}) {
     const Table table = read(lines("time,recipe,value", 60, [&](int i) {

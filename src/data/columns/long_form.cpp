@@ -71,6 +71,14 @@ bool one_value_per_line(const RawTable& table, const std::vector<std::size_t>& v
   return !values.empty();
 }
 
+bool tags_repeat_at_one_time(std::span<const double> times, std::span<const std::size_t> tags) {
+  std::vector<std::pair<double, std::size_t>> readings;
+  readings.reserve(tags.size());
+  for (std::size_t row = 0; row < tags.size(); ++row) readings.emplace_back(times[row], tags[row]);
+  std::ranges::sort(readings);
+  return std::ranges::unique(readings).size() * 4 > tags.size();
+}
+
 /// How the tags take turns, with the rows in time order.
 struct Rhythm {
   Rhythm(std::span<const double> times, std::span<const std::size_t> tags) {
@@ -153,6 +161,7 @@ std::optional<LongForm> arrange(const RawTable& table, const std::vector<Census>
     } else if (!follows_tag(column, tags)) {
       if (census[i].numbers > 0) unnamed_values.push_back(i);
       if (census[i].numbers == 0 && !named_like_tag(table.columns[tag].name)) return std::nullopt;
+      if (census[i].numbers == 0 && !form.owner && tags_repeat_at_one_time(table.times, tags)) form.owner = i;
     } else if (census[i].numbers > 0) {
       steady_numbers.push_back(i);
     }

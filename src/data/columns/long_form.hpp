@@ -11,7 +11,8 @@ namespace andon::data {
 /// The columns of an export with one line per tag and time.
 struct LongForm {
   std::size_t tag = 0;
-  std::vector<std::size_t> values;  // a line fills one of them
+  std::optional<std::size_t> owner;  // a machine or site, where several have the same tags
+  std::vector<std::size_t> values;   // a line fills one of them
   std::optional<std::size_t> unit;
   std::optional<std::size_t> quality;
   double good_quality = 0;  // where quality is a number

@@ -27,7 +27,13 @@ std::size_t distinct_numbers(const RawColumn& column) {
 
 /// Numbers among status words, as against a few numeric codes among a category's names.
 bool is_numeric(const RawColumn& column, const Census& census) {
-  if (census.words == 0 || census.numbers >= census.words) return true;
+  if (census.words == 0) return true;
+  const auto like_2a = [](const std::string& word) {
+    return is_digit(word.front()) && is_letter(word.back()) && word.size() <= 4;
+  };
+  if (census.whole && census.words * 20 >= census.numbers && std::ranges::all_of(column.words.list(), like_2a))
+    return false;
+  if (census.numbers >= census.words) return true;
   if (census.numbers == 0) return false;
   if (census.distinct_words == 1) return true;
   const std::size_t distinct = distinct_numbers(column);

@@ -32,7 +32,8 @@ Widener::Widener(const InputFile& file, LongForm form, const TimeSpec& time, con
 }
 
 std::size_t Widener::column_for(const RawTable& lines, std::size_t row) {
-  const auto key = std::bit_cast<std::uint64_t>(lines.columns[form_.tag].cells[row]);
+  const auto bits = [&](std::size_t column) { return std::bit_cast<std::uint64_t>(lines.columns[column].cells[row]); };
+  const std::pair key(bits(form_.tag), form_.owner ? bits(*form_.owner) : 0);
   auto found = by_cell_.find(key);
   if (found == by_cell_.end()) found = by_cell_.emplace(key, new_tag(lines, row)).first;
   return found->second;
@@ -46,6 +47,10 @@ std::size_t Widener::new_tag(const RawTable& lines, std::size_t row) {
     return kMarker;
   }
   if (!std::isnan(tags.cells[row])) name = fmt::format("{} {}", tags.name, name);
+  if (form_.owner) {
+    const RawColumn& owners = lines.columns[*form_.owner];
+    name = fmt::format("{}.{}", owners.words.text_of(owners.cells[row]), name);
+  }
   const std::string folded = fold(name);
   if (const auto known = by_name_.find(folded); known != by_name_.end()) return known->second;
   if (tag_names_.size() >= kMaxColumns) {

@@ -4,7 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <unordered_map>
+#include <utility>
 
 #include "data/columns/labels.hpp"
 #include "data/columns/long_form.hpp"
@@ -48,7 +48,7 @@ class Widener {
   std::optional<Pivot> pivot_;
   RawTable table_;
   std::vector<std::string> tag_names_;
-  std::unordered_map<std::uint64_t, std::size_t> by_cell_;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> by_cell_;
   std::map<std::string, std::size_t> by_name_;
   std::size_t rows_ = 0;
   std::size_t markers_ = 0;

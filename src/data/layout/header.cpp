@@ -133,6 +133,13 @@ class HeaderFinder {
  public:
   explicit HeaderFinder(const std::vector<StoredRow>& rows) : rows_(rows), body_(rows) {
     while (plain_data_ < rows.size() && !is_plainly_data(Fit(rows[plain_data_], body_), body_)) ++plain_data_;
+    // Numbers with no time, above a further row of words with none, belong to the header: serial numbers, say.
+    for (std::size_t row = plain_data_; row < std::min(rows.size() - 1, plain_data_ + kLookAhead); ++row) {
+      const Fit fit(rows[row], body_);
+      if (fit.has_time || !fit.lacks_time) break;
+      if (fit.values == 0 && fit.words_over_values > 0) last_words_ = row;
+    }
+    plain_data_ = std::max(plain_data_, last_words_ > 0 ? last_words_ + 1 : 0);
   }
 
   std::optional<std::size_t> names_row() const {
@@ -186,7 +193,9 @@ class HeaderFinder {
   /// Among the rows from `begin` to `end`; `end` for none.
   std::size_t units_row(std::size_t begin, std::size_t end) const {
     const auto is_short = [](const std::string& cell) { return cell.size() <= 16; };
-    std::size_t best = begin < end && std::ranges::all_of(rows_[begin].cells, is_short) ? begin : end;
+    std::size_t best =
+        begin < end && Fit(rows_[begin], body_).values == 0 && std::ranges::all_of(rows_[begin].cells, is_short) ? begin
+                                                                                                                 : end;
     std::size_t most = 0;
     for (std::size_t row = begin; row < end; ++row) {
       const std::size_t units = Fit(rows_[row], body_).units;
@@ -206,7 +215,8 @@ class HeaderFinder {
       const bool after_gap = i > 0 && rows_[i].line > rows_[i - 1].line + 1;
       const bool fits_width = rows_[i].cells.size() == body_.width;
       // Short names such as a, c or m are also units, so only a row below a header is marked down for them.
-      const double score = 1.0 * fit.filled + 0.5 * fit.distinct - (best ? 1.0 * fit.units : 0) +
+      const double score = 1.0 * std::min(fit.filled, body_.columns.size()) +
+                           0.5 * std::min(fit.distinct, body_.columns.size()) - (best ? 1.0 * fit.units : 0) +
                            (fit.names_time ? 3 : 0) + (after_gap ? 0.25 : 0) + (fits_width ? 2 : 0) -
                            (rows_[i].cell(0).ends_with(':') ? 1 : 0);
       if (best && score <= best_score) continue;
@@ -216,9 +226,18 @@ class HeaderFinder {
     return best;
   }
 
+  /// Measuring machines and historians list each column's limits under its name.
+  bool states_limits(std::size_t row) const {
+    const std::string_view first = rows_[row].cell(0);
+    const bool once = std::ranges::count(rows_, first, [](const StoredRow& other) { return other.cell(0); }) == 1;
+    return once && row + 1 < rows_.size() &&
+           listed(ascii_lower(first), "usl lsl ucl lcl nominal target tolerance min max minimum maximum span zero");
+  }
+
   /// Units or descriptions, as against a first row of data that holds only status words.
   bool annotates(std::size_t row, std::size_t names) const {
     const Fit fit(rows_[row], body_);
+    if (row <= last_words_ || (!fit.has_time && states_limits(row))) return true;
     if (fit.has_time || fit.texts <= fit.values || row > names + kLookAhead) return false;
     if (fit.units > 0 && fit.units > fit.values && fit.words_over_values > 0) return true;
     if (fit.values > 0 || !fit.word_over_pure_values) return fit.lacks_time && fit.values == 0;
@@ -228,6 +247,7 @@ class HeaderFinder {
   const std::vector<StoredRow>& rows_;
   Body body_;
   std::size_t plain_data_ = 0;
+  std::size_t last_words_ = 0;
 };
 
 }  // namespace

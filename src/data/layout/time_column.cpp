@@ -26,6 +26,15 @@ struct Evidence {
   bool clock_only() const { return textual() && !dated(); }
   bool date_only() const { return dated() && off_midnight == 0; }
 
+  /// 60000 for six in the morning.
+  bool clock_digits() const {
+    const auto fits = [](double x) {
+      return x >= 0 && x < 240000 && x == std::floor(x) && std::fmod(x, 100) < 60 && std::fmod(x, 10000) < 6000;
+    };
+    return !textual() && !readings.empty() && std::ranges::all_of(readings, fits) &&
+           std::ranges::max(readings) >= 10000;
+  }
+
   /// In one direction, but for a few steps such as the restarts of a file sorted by tag.
   bool runs_one_way() const {
     std::size_t rises = 0;
@@ -111,7 +120,7 @@ int merit(const TimeColumn& time, const Evidence& evidence, const std::string& n
 }
 
 /// Joins a date to the nearest time of day, or the reverse.
-void pair_up(TimeColumn& time, const std::vector<Evidence>& evidence) {
+void pair_up(TimeColumn& time, const std::vector<Evidence>& evidence, const std::vector<Heading>& headings) {
   const Evidence& own = evidence[time.column];
   const bool whole_days = time.form == Form::spreadsheet_days &&
                           std::ranges::all_of(own.readings, [](double day) { return day == std::floor(day); });
@@ -122,11 +131,19 @@ void pair_up(TimeColumn& time, const std::vector<Evidence>& evidence) {
       time = {.column = other, .clock_column = time.column};
       return;
     }
-    if (!own.clock_only() && evidence[other].clock_only()) {
+    const bool digits = named_like_time(headings[other].name) && evidence[other].clock_digits() &&
+                        !has_word(headings[other].name, "s sec ms elapsed");
+    if (!own.clock_only() && (evidence[other].clock_only() || digits)) {
       time.clock_column = other;
       return;
     }
   }
+}
+
+std::optional<Stamp> parse_clock(std::string_view cell) {
+  if (!all_digits(cell) || cell.size() > 6) return parse_stamp(cell);
+  const std::string six = std::string(6 - cell.size(), '0') + std::string(cell);
+  return parse_stamp(six.substr(0, 2) + ":" + six.substr(2, 2) + ":" + six.substr(4));
 }
 
 }  // namespace
@@ -147,7 +164,7 @@ Stamp TimeColumn::read(const Row& row) const {
     if (units) stamp.seconds = *number / *units;
   }
   if (!clock_column) return stamp;
-  const auto of_day = parse_stamp(row.cells[*clock_column]);
+  const auto of_day = parse_clock(row.cells[*clock_column]);
   if (!of_day || of_day->has_date) return {};
   stamp.seconds += of_day->seconds;
   stamp.has_clock = true;
@@ -176,7 +193,7 @@ std::optional<TimeColumn> find_time_column(const Records& records, const std::ve
     if (named && i != named) continue;
     auto time = interpret(evidence[i], i, headings[i].name, expected);
     if (!time) continue;
-    pair_up(*time, evidence);
+    pair_up(*time, evidence, headings);
     if (named) return time;
     const int own = merit(*time, evidence[time->column], headings[time->column].name, records.sample().size());
     if (own > best_merit) best = time;
