@@ -98,16 +98,11 @@ struct TableStream::State {
       warn(fmt::format("the unit of {} differs from training, and is not converted: {}", quoted_list(other_units),
                        example));
     }
-    std::vector<std::string> extra;
+    std::vector<std::string> extra = reader.passed_over();
     for (std::size_t i = 0; i < columns.size(); ++i) {
-      if (!matched[i] && columns[i].named && !unused.find(columns[i].name)) extra.push_back(columns[i].name);
+      if (!matched[i] && columns[i].named) extra.push_back(columns[i].name);
     }
-    if (!reader.is_long()) {
-      std::vector<std::string> times = data::NameIndex::of(reader.further_times()).names();
-      if (reader.time() && !model.time) times.push_back(reader.time()->name);
-      std::ranges::copy_if(times, std::back_inserter(extra),
-                           [&](const std::string& name) { return !unused.find(name); });
-    }
+    std::erase_if(extra, [&](const std::string& name) { return unused.find(name).has_value(); });
     if (!extra.empty()) warn(fmt::format("the model does not know {}, which it leaves out", quoted_list(extra)));
   }
 

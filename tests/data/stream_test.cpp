@@ -127,6 +127,12 @@ TEST_F(Streams, LongAndWideFilesShareModels) {
   EXPECT_TRUE(shown(stream(polled("tag,time,value", 12'000, 3, true), from_long.schema)) == shown(from_wide));
 }
 
+TEST_F(Streams, AnUnknownTagAddsNoRows) {
+  const Table table = read(polled("tag,time,value", 30, 0));
+  EXPECT_EQ(shown(stream(polled("tag,time,value", 30, 0) + "new," + at(90) + ",1\n", table.schema)), shown(table));
+  EXPECT_TRUE(says(warned(), {"does not know 'new'"}));
+}
+
 TEST_F(Streams, ColumnsGoByName) {
   const Schema schema = read("id,time,a,Öl,kind\n,,bar,l,\nP1,2024-03-13,1.5,2,x\n", {.id = "id"}).schema;
   const Table table = stream("KIND;more;o\u0308l;a\n;;l;psi\nY;1;3;2,5\nX;1;3;4\n", schema);

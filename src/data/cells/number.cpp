@@ -57,9 +57,10 @@ double plain_number(std::string_view cell, Decimal decimal) {
   static constexpr std::array kOptions{fast_float::parse_options{fast_float::chars_format::general, '.'},
                                        fast_float::parse_options{fast_float::chars_format::general, ','}};
   const fast_float::parse_options& options = kOptions[decimal == Decimal::comma ? 1 : 0];
-  const char* const end = cell.data() + cell.size();
+  const char* const begin = cell.data();
+  const char* const end = begin + cell.size();
   double value = 0;
-  const auto result = fast_float::from_chars_advanced(cell.data(), end, value, options);
+  const auto result = fast_float::from_chars_advanced(begin, end, value, options);
   const bool whole = result.ec == std::errc() && result.ptr == end && std::isfinite(value);
   return whole ? value : std::numeric_limits<double>::quiet_NaN();
 }
@@ -86,7 +87,7 @@ std::optional<double> parse_number(std::string_view cell, Decimal decimal) {
   }
   std::string_view body = normal;
   const bool negative = strip_sign(body);
-  if (body.empty() || !(is_digit(body.front()) || body.front() == '.' || body.front() == ',')) return std::nullopt;
+  if (body.empty() || (!is_digit(body.front()) && body.front() != '.' && body.front() != ',')) return std::nullopt;
 
   const MarkEvidence evidence = mark_evidence(body);
   const bool comma = evidence == MarkEvidence::comma ||

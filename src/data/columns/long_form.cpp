@@ -158,12 +158,11 @@ std::optional<LongForm> arrange(const RawTable& table, const std::vector<Census>
       form.unit = i;
     } else if (named_like_remark(column.name) || (named_like_id(column.name) && census[i].whole)) {
       continue;
-    } else if (!follows_tag(column, tags)) {
-      if (census[i].numbers > 0) unnamed_values.push_back(i);
-      if (census[i].numbers == 0 && !named_like_tag(table.columns[tag].name)) return std::nullopt;
-      if (census[i].numbers == 0 && !form.owner && tags_repeat_at_one_time(table.times, tags)) form.owner = i;
     } else if (census[i].numbers > 0) {
-      steady_numbers.push_back(i);
+      (follows_tag(column, tags) ? steady_numbers : unnamed_values).push_back(i);
+    } else if (!follows_tag(column, tags)) {
+      if (!named_like_tag(table.columns[tag].name)) return std::nullopt;
+      if (!form.owner && tags_repeat_at_one_time(table.times, tags)) form.owner = i;
     }
   }
   if (unnamed_values.empty() && form.values.empty()) unnamed_values = steady_numbers;

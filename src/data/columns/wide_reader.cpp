@@ -48,7 +48,7 @@ WideReader::WideReader(const std::string& path, ReadOptions options, const Schem
     if (model != nullptr && model->time && model->time->clock == time_->clock) {
       time_->pivot_tolerance = model->time->pivot_tolerance;
     }
-    widener_.emplace(file_, *form, *time_, options_, ctx_);
+    widener_.emplace(file_, *form, *time_, options_, model_, ctx_);
     widen(ordered);
     time_->pivot_tolerance = widener_->tolerance();
   } else if (sorts) {
@@ -113,6 +113,13 @@ std::optional<std::string> WideReader::id_name() const {
 
 std::vector<std::string> WideReader::names() const {
   return widener_ ? widener_->tag_names() : NameIndex::of(raw_.records().headings()).names();
+}
+
+std::vector<std::string> WideReader::passed_over() const {
+  if (widener_) return widener_->unknown_tags();
+  std::vector<std::string> times = NameIndex::of(further_times()).names();
+  if (time_ && model_ != nullptr && !model_->time) times.push_back(time_->name);
+  return times;
 }
 
 Source WideReader::source() const {

@@ -26,6 +26,8 @@ class WideReader {
   const std::optional<TimeSpec>& time() const { return time_; }
   std::optional<std::string> id_name() const;
   const std::vector<UnusedColumn>& further_times() const { return raw_.roles().further_times; }
+  /// Tags and times that are not in table(), and that the model does not ask for.
+  std::vector<std::string> passed_over() const;
   /// Every column or tag met so far.
   std::vector<std::string> names() const;
   const InputFile& file() const { return file_; }

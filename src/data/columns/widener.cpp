@@ -25,10 +25,13 @@ bool is_bad_quality(const RawColumn& quality, std::size_t row, double good) {
 }  // namespace
 
 Widener::Widener(const InputFile& file, LongForm form, const TimeSpec& time, const ReadOptions& options,
-                 const Context& ctx)
+                 const Schema* model, const Context& ctx)
     : file_(file), form_(std::move(form)), clock_(time.clock), options_(options), ctx_(ctx) {
   labelled_ = options.label && options.named_columns_required;
   if (time.pivot_tolerance) pivot_.emplace(*time.pivot_tolerance);
+  if (model == nullptr) return;
+  for (const ColumnSpec& column : model->columns) known_tags_.insert(fold(column.name));
+  for (const UnusedColumn& column : model->unused) known_tags_.insert(fold(column.name));
 }
 
 std::size_t Widener::column_for(const RawTable& lines, std::size_t row) {
@@ -66,6 +69,10 @@ std::size_t Widener::new_tag(const RawTable& lines, std::size_t row) {
     return column = kLabel;
   }
   if (std::ranges::any_of(options_.ignore, same)) return column = kDropped;
+  if (!known_tags_.empty() && !known_tags_.contains(folded)) {
+    unknown_tags_.push_back(name);
+    return column = kDropped;
+  }
   RawColumn& added = table_.columns.emplace_back(RawColumn{{.name = name}});
   if (form_.unit) added.unit = lines.columns[*form_.unit].words.text_of(lines.columns[*form_.unit].cells[row]);
   added.cells.assign(table_.rows(), Words::kBlank);

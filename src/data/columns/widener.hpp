@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -16,8 +17,9 @@ namespace andon::data {
 /// Turns the lines of a long export into a RawTable with one column per tag.
 class Widener {
  public:
-  /// Where `time` has no tolerance, the first lines given decide it.
-  Widener(const InputFile& file, LongForm form, const TimeSpec& time, const ReadOptions& options, const Context& ctx);
+  /// Where `time` has no tolerance, the first lines given decide it. Tags that `model` never saw shape no row.
+  Widener(const InputFile& file, LongForm form, const TimeSpec& time, const ReadOptions& options, const Schema* model,
+          const Context& ctx);
 
   /// Adds to table() the rows that these lines complete. `ordered` says that they are already in time order.
   void add(const RawTable& lines, bool ordered);
@@ -28,6 +30,8 @@ class Widener {
   double tolerance() const { return pivot_->tolerance(); }
   /// Of every tag met, with the ignored ones and the label.
   const std::vector<std::string>& tag_names() const { return tag_names_; }
+
+  const std::vector<std::string>& unknown_tags() const { return unknown_tags_; }
 
  private:
   static constexpr std::size_t kDropped = SIZE_MAX;
@@ -48,6 +52,8 @@ class Widener {
   std::optional<Pivot> pivot_;
   RawTable table_;
   std::vector<std::string> tag_names_;
+  std::set<std::string> known_tags_;  // folded; empty without a model
+  std::vector<std::string> unknown_tags_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> by_cell_;
   std::map<std::string, std::size_t> by_name_;
   std::size_t rows_ = 0;

@@ -95,7 +95,7 @@ void split_at_blanks(std::string_view line, bool joins_times, std::vector<std::s
     cells.push_back(line.substr(begin, at - begin));
     const std::string_view cell = cells.back();
     if (!joins_times || cells.size() < 2 || (cell.find(':') == cell.npos && cell != "AM" && cell != "PM")) continue;
-    const std::string_view joined(cells[cells.size() - 2].data(), cell.data() + cell.size());
+    const std::string_view joined(cells[cells.size() - 2].begin(), cell.end());
     if (!parse_stamp(joined)) continue;
     cells.pop_back();
     cells.back() = joined;

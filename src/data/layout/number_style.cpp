@@ -21,7 +21,7 @@ std::string common_unit(const Records& records, std::size_t column) {
   std::size_t agreeing = 0;
   for (const StoredRow& row : records.sample()) {
     const std::string_view cell = row.cell(column);
-    if (cell.empty() || !(is_digit(cell.front()) || cell.front() == '-')) continue;
+    if (cell.empty() || (!is_digit(cell.front()) && cell.front() != '-')) continue;
     if (filled++ == 0) {
       const std::size_t end = std::min(cell.find_first_not_of("0123456789.,-"), cell.size());
       unit = trim(cell.substr(end));
