@@ -82,8 +82,9 @@ class Votes {
 NumberStyle fallback(const Votes& own, const Votes& all, char separator) {
   const bool own_commas = own.of(MarkEvidence::unclear_comma) > 0;
   const bool own_points = own.of(MarkEvidence::unclear_point) > 0;
-  // Thousands separators come and go with the size of a number; three decimals are always there.
-  const bool always_commas = own_commas && !own_points && own.of(MarkEvidence::none) == 0;
+  // Thousands separators come and go with the size of a number; three decimals are there in all but a bare 0.
+  const bool always_commas =
+      own_commas && !own_points && own.of(MarkEvidence::none) * 20 < own.of(MarkEvidence::unclear_comma);
   if (const auto others = all.clear_choice()) {
     if (others == Decimal::point && always_commas && separator == ';')
       return {.decimal = Decimal::comma, .guessed = true};
