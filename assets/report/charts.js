@@ -10,8 +10,9 @@
 
   // The x axis. Calendar times are the file's own clock counted as if it were UTC, so the browser's zone never enters.
 
-  const calendar = data.axis === 'calendar';
-  const toX = (place) => (calendar ? place * 1000 : place);
+  const dated = data.axis === 'calendar';
+  const clock = dated || data.axis === 'time of day';
+  const toX = (place) => (clock ? place * 1000 : place);
   const step = toX(data.step) || toX(1);
   const whole = [toX(data.extent[0]) - step, toX(data.extent[1]) + step];
   const toSpan = ([from, to, beyondChance]) => ({from: toX(from), to: toX(to), beyondChance});
@@ -21,14 +22,18 @@
 
   const plain = (value) => String(Number(value.toPrecision(12)));
 
+  const dayAndTime = (x) => new Date(Math.round(x)).toISOString().replace(/(\.000)?Z/, '').split('T');
+
   function placeText(x) {
-    if (!calendar) return (data.axis === 'row' ? 'row ' : '') + plain(x);
-    return new Date(Math.round(x)).toISOString().replace('T', ' ').replace(/(\.000)?Z/, '');
+    if (!clock) return (data.axis === 'row' ? 'row ' : '') + plain(x);
+    return dayAndTime(x).slice(dated ? 0 : 1).join(' ');
   }
 
   function timeTickText(date, granularity) {
-    const [day, time] = placeText(date.getTime()).split(' ');
-    if (granularity >= Dygraph.Granularity.DAILY || time === '00:00:00') return day;
+    const [day, time] = dayAndTime(date.getTime());
+    if (granularity >= Dygraph.Granularity.DAILY || time === '00:00:00') {
+      return dated ? day : `day ${Math.floor(date.getTime() / 864e5) + 1}`;
+    }
     return granularity >= Dygraph.Granularity.MINUTELY ? time.slice(0, 5) : time;
   }
 
@@ -42,7 +47,7 @@
     return Array.from({length: count}, (_, i) => (first + i) * gap).map((v) => ({v, label: text(v)}));
   };
 
-  const xAxis = () => calendar
+  const xAxis = () => clock
     ? {ticker: Dygraph.dateTicker, axisLabelFormatter: timeTickText, pixelsPerLabel: 90, axisLabelWidth: 80}
     : {ticker: roundTicks(90, data.axis === 'row' ? 1 : 0, placeText), axisLabelWidth: 100};
 

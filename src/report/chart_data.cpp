@@ -74,13 +74,11 @@ class Timeline {
     const double span = place(scored, scored.rows() - 1) - first;
     const double step = timed_ ? result.profile.time_step : 1;
     const double earliest = first - std::max(span / 2, kLeastHistoryRows * step);
-    for (std::size_t row = 0; row < result.healthy.rows(); ++row) {
-      const double x = place(result.healthy, row);
-      if (x >= earliest && x < first) history_.push_back(row);
-    }
-    x_.reserve(history_.size() + scored.rows());
+    while (history_end_ < result.healthy.rows() && place(result.healthy, history_end_) < first) ++history_end_;
+    while (history_begin_ < history_end_ && place(result.healthy, history_begin_) < earliest) ++history_begin_;
+    x_.reserve(history() + scored.rows());
     const auto add = [&](double x) { x_.push_back(x_.empty() ? x : std::max(x, x_.back())); };
-    for (const std::size_t row : history_) add(place(result.healthy, row));
+    for (std::size_t row = history_begin_; row < history_end_; ++row) add(place(result.healthy, row));
     for (std::size_t row = 0; row < scored.rows(); ++row) add(place(scored, row));
 
     const double pause = std::max(20 * step, (x_.back() - x_.front()) / 100);
@@ -91,10 +89,12 @@ class Timeline {
 
   const char* axis() const {
     if (!timed_) return "row";
-    return result_.scored.schema.time->clock == Clock::calendar ? "calendar" : "elapsed";
+    const Clock clock = result_.scored.schema.time->clock;
+    if (clock == Clock::elapsed) return "elapsed";
+    return clock == Clock::calendar ? "calendar" : "time of day";
   }
   std::size_t size() const { return x_.size(); }
-  std::size_t history() const { return history_.size(); }
+  std::size_t history() const { return history_end_ - history_begin_; }
   double x(std::size_t row) const { return x_[row]; }
   double scored_x(std::size_t position) const { return x_[history() + position]; }
   /// Rows that follow a long silence, across which no line is drawn. There are under a hundred.
@@ -107,12 +107,10 @@ class Timeline {
     return values;
   }
   std::vector<double> sensor(std::size_t column) const {
-    std::vector<double> values;
-    values.reserve(size());
-    for (const std::size_t row : history_) values.push_back(profiled_value(result_.healthy, column, row));
-    for (std::size_t row = 0; row < result_.scored.rows(); ++row) {
-      values.push_back(profiled_value(result_.scored, column, row));
-    }
+    const double step = result_.profile.time_step;
+    std::vector<double> values = profiled_values(result_.healthy, column, history_begin_, history_end_, step);
+    const std::vector<double> scored = profiled_values(result_.scored, column, 0, result_.scored.rows(), step);
+    values.insert(values.end(), scored.begin(), scored.end());
     return values;
   }
 
@@ -124,7 +122,8 @@ class Timeline {
 
   const RunResult& result_;
   bool timed_;
-  std::vector<std::size_t> history_;
+  std::size_t history_begin_ = 0;  // among the healthy rows
+  std::size_t history_end_ = 0;
   std::vector<double> x_;
   std::vector<std::size_t> pauses_;
 };

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "pipeline/encoder.hpp"
 #include "report/words.hpp"
 
 namespace andon::report {
@@ -17,13 +18,9 @@ constexpr std::size_t kFlatRows = 10;
 constexpr double kOftenOutside = 0.1;  // healthy data leaves its band in 1% of rows
 constexpr double kRareLevel = 0.05;
 
-std::vector<double> readings(const Table& table, std::size_t column, std::size_t begin, std::size_t end) {
-  std::vector<double> values;
-  values.reserve(end - begin);
-  for (std::size_t row = begin; row < end; ++row) {
-    const double value = profiled_value(table, column, row);
-    if (!std::isnan(value)) values.push_back(value);
-  }
+std::vector<double> readings(const RunResult& result, std::size_t column, std::size_t begin, std::size_t end) {
+  std::vector<double> values = profiled_values(result.scored, column, begin, end, result.profile.time_step);
+  std::erase_if(values, [](double value) { return std::isnan(value); });
   return values;
 }
 
@@ -132,7 +129,7 @@ std::string number_symptom(const RunResult& result, const Event& event, std::siz
   if (const int side = band.side(middle); side != 0) {
     // A wandering sensor may have left its band long before, and then it did not fall or rise from there.
     const std::size_t start = event.start.position;
-    const double before = median(readings(result.scored, column, start - std::min(start, kRowsBefore), start));
+    const double before = median(readings(result, column, start - std::min(start, kRowsBefore), start));
     const double edge = side < 0 ? profile.band_low : profile.band_high;
     if (band.side(before) == side && side * (before - edge) > side * (middle - edge) / 2) {
       return fmt::format("read about {}, {} its {}, as it did just before", band.amount(middle),
@@ -172,13 +169,19 @@ std::vector<const Event*> strongest(std::span<const Event> events, std::size_t m
   return ranked;
 }
 
-double profiled_value(const Table& table, std::size_t column, std::size_t row) {
-  const std::vector<double>& values = table.values[column];
-  if (table.schema.columns[column].type != ColumnType::counter) return values[row];
-  // Rows on either side of a healthy range are neighbours in the table but not in the file.
-  const bool follows = row > 0 && std::abs(static_cast<double>(table.row_numbers[row]) -
-                                           static_cast<double>(table.row_numbers[row - 1])) <= 1;
-  return follows ? values[row] - values[row - 1] : NAN;
+std::vector<double> profiled_values(const Table& table, std::size_t column, std::size_t begin, std::size_t end,
+                                    double time_step) {
+  const std::vector<double>& all = table.values[column];
+  std::vector<double> values(all.data() + begin, all.data() + end);
+  if (table.schema.columns[column].type != ColumnType::counter) return values;
+  const bool timed = time_step > 0 && !table.times.empty();
+  CounterSteps steps;
+  for (std::size_t row = begin > 0 ? begin - 1 : 0; row < end; ++row) {
+    const double step =
+        steps.next(all[row], timed ? table.times[row] / time_step : static_cast<double>(table.row_numbers[row]));
+    if (row >= begin) values[row - begin] = step;
+  }
+  return values;
 }
 
 std::string normal_word(const RunResult& result) {
@@ -186,7 +189,7 @@ std::string normal_word(const RunResult& result) {
 }
 
 std::string symptom(const RunResult& result, const Event& event, std::size_t column) {
-  const std::vector<double> values = readings(result.scored, column, event.start.position, event.end.position + 1);
+  const std::vector<double> values = readings(result, column, event.start.position, event.end.position + 1);
   if (values.empty()) return "gave no readings";
   return result.scored.schema.columns[column].type == ColumnType::category
              ? category_symptom(result, column, values)

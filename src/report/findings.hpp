@@ -13,8 +13,9 @@ namespace andon::report {
 /// At most `most` events: those beyond chance first, then by peak score times alarms.
 std::vector<const Event*> strongest(std::span<const Event> events, std::size_t most);
 
-/// A row's value in the terms of the column's profile: for a counter, its step from the row before.
-double profiled_value(const Table& table, std::size_t column, std::size_t row);
+/// Rows [begin, end) in the terms of the column's profile: for a counter, its steps.
+std::vector<double> profiled_values(const Table& table, std::size_t column, std::size_t begin, std::size_t end,
+                                    double time_step);
 
 /// "healthy", or "usual" where nobody vouched for the rows learnt from.
 std::string normal_word(const RunResult& result);

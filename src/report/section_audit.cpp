@@ -33,7 +33,7 @@ std::string spacing(const RunResult& result) {
   const std::optional<TimeSpec>& time = result.scored.schema.time;
   const double step = result.profile.time_step;
   if (!time || !(step > 0)) return "";
-  return (time->clock == Clock::calendar ? duration(step) : figure(step)) + ", by " + shortened(time->name);
+  return (time->clock == Clock::elapsed ? figure(step) : duration(step)) + ", by " + shortened(time->name);
 }
 
 Html measure_phase(const RunResult& result) {

@@ -59,12 +59,12 @@ std::string duration(double seconds) {
 std::string when(const Moment& moment, const Schema& schema) {
   if (!schema.time || std::isnan(moment.time)) return "row " + grouped(moment.row_number);
   const std::string time = format_time(moment.time, schema.time->clock);
-  return schema.time->clock == Clock::calendar ? time : shortened(schema.time->name, 30) + ' ' + time;
+  return schema.time->clock == Clock::elapsed ? shortened(schema.time->name, 30) + ' ' + time : time;
 }
 
 std::string length_of(const Event& event, const Schema& schema) {
   const double seconds = event.end.time - event.start.time;
-  if (schema.time && schema.time->clock == Clock::calendar && seconds > 0) return duration(seconds);
+  if (schema.time && schema.time->clock != Clock::elapsed && seconds > 0) return duration(seconds);
   return counted(event.end.position - event.start.position + 1, "row");
 }
 

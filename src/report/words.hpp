@@ -29,7 +29,7 @@ std::string duration(double seconds);
 /// The file's own time, else "row 12".
 std::string when(const Moment& moment, const Schema& schema);
 
-/// In time on a calendar clock, else in rows.
+/// In time where its unit is known, else in rows.
 std::string length_of(const Event& event, const Schema& schema);
 
 /// "31 to 33 bar", or one figure where both ends read the same.

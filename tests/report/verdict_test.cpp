@@ -41,6 +41,14 @@ TEST(Summary, LeadsWithTheStrongestEventAndNamesAnEarlierOne) {
                     HasSubstr("Another event is beyond chance, as early as row 411")));
 }
 
+TEST(Summary, GivesTimesAsTheFileDoes) {
+  RunResult result = blocked_pump();
+  result.scored.schema.time->clock = Clock::time_of_day;
+  EXPECT_THAT(summary(result), HasSubstr("began at 06:10:00 and ended at 06:15:00 (5 min)"));
+  result.scored.schema.time->clock = Clock::elapsed;
+  EXPECT_THAT(summary(result), HasSubstr("began at Time 1710310200 and ended at Time 1710310500 (301 rows)"));
+}
+
 TEST(Summary, DoesNotKnowWhenAFaultInTheFirstRowBegan) {
   RunResult result = quiet_series();
   add_event(result, 0, 20, kFlow);
