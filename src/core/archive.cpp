@@ -32,7 +32,9 @@ void Writer::bytes(std::string_view key, std::span<const std::byte> data) {
 
 Writer Writer::child(std::string_view key) { return {archive_, &((*node_)[key] = nlohmann::json::object())}; }
 
-Writer Writer::append(std::string_view key) { return {archive_, &(*node_)[key].emplace_back(nlohmann::json::object())}; }
+Writer Writer::append(std::string_view key) {
+  return {archive_, &(*node_)[key].emplace_back(nlohmann::json::object())};
+}
 
 std::string Writer::serialise() const {
   return archive_->manifest.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n' + archive_->arrays;

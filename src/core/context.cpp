@@ -25,6 +25,16 @@ void Context::throw_if_cancelled() const {
 
 int Context::thread_count() const { return threads > 0 ? threads : omp_get_max_threads(); }
 
+Context recording_warnings(const Context& ctx, std::vector<std::string>& warnings) {
+  Context recording = ctx;
+  recording.on_warning = [ctx, &warnings](const std::string& text) {
+    if (std::ranges::count(warnings, text) > 0) return;
+    warnings.push_back(text);
+    ctx.warn(text);
+  };
+  return recording;
+}
+
 void parallel_blocks(const Context& ctx, std::size_t count, std::size_t grain,
                      const std::function<void(std::size_t, std::size_t)>& body) {
   const std::size_t blocks = (count + grain - 1) / grain;

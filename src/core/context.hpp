@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace andon {
 
@@ -24,6 +25,9 @@ struct Context {
   void throw_if_cancelled() const;
   int thread_count() const;
 };
+
+/// A context that also adds each warning to `warnings`, and passes over one that is already there.
+Context recording_warnings(const Context& ctx, std::vector<std::string>& warnings);
 
 /// Calls `body(begin, end)` on blocks of `grain` items that cover [0, count), on the context's threads. The blocks do
 /// not depend on the thread count. Nested calls run in the calling thread. The earliest block's exception is rethrown.

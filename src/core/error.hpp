@@ -23,8 +23,12 @@ class Error : public std::runtime_error {
       : std::runtime_error(remedy.empty() ? cause + "." : cause + ". " + remedy + "."), code_(code) {}
 
   ErrorCode code() const { return code_; }
+  /// The same error, led by the name of the file that it concerns.
+  Error in(const std::string& file) const { return {code_, file + ": " + what()}; }
 
  private:
+  Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+
   ErrorCode code_;
 };
 

@@ -27,8 +27,9 @@ struct Param {
   std::string_view doc;
 
   constexpr operator ParamSpec() const {
-    return {name, static_cast<double>(preset), static_cast<double>(least), static_cast<double>(most),
-            std::is_integral_v<T>, doc};
+    return {
+        name, static_cast<double>(preset), static_cast<double>(least), static_cast<double>(most), std::is_integral_v<T>,
+        doc};
   }
 };
 

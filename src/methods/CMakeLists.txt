@@ -1,0 +1,2 @@
+andon_layer(methods)
+target_link_libraries(andon_methods PUBLIC andon_numeric)

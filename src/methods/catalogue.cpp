@@ -1,0 +1,45 @@
+#include "methods/catalogue.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace andon {
+namespace methods {
+#define METHOD(name) Method name();
+#include "methods/catalogue.inc"
+#undef METHOD
+}  // namespace methods
+
+std::span<const Method> catalogue() {
+  static const std::vector<Method> all{
+#define METHOD(name) methods::name(),
+#include "methods/catalogue.inc"
+#undef METHOD
+  };
+  return all;
+}
+
+const Method* find_method(std::string_view name) {
+  const std::string folded = fold(name);
+  for (const Method& method : catalogue()) {
+    if (method.name == folded || std::ranges::count(method.aliases, folded) > 0) return &method;
+  }
+  return nullptr;
+}
+
+const Method& method_named(std::string_view name, std::optional<Role> role) {
+  const auto fits = [&](const Method& method) { return !role || method.role == role; };
+  if (const Method* method = find_method(name); method != nullptr && fits(*method)) return *method;
+  std::vector<std::string> names;
+  for (const Method& method : catalogue()) {
+    if (fits(method)) names.emplace_back(method.name);
+  }
+  throw Error(ErrorCode::bad_plan,
+              fmt::format("There is no method '{}'{}", name, role ? fmt::format(" for '{}'", name_of(*role)) : ""),
+              "Choose from " + quoted_list(names, names.size()));
+}
+
+}  // namespace andon

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "methods/method.hpp"
+
+namespace andon {
+
+std::span<const Method> catalogue();
+
+/// By name or alias, in any letter case; null if there is none.
+const Method* find_method(std::string_view name);
+
+/// Throws ErrorCode::bad_plan, listing the methods of that role.
+const Method& method_named(std::string_view name, std::optional<Role> role = {});
+
+}  // namespace andon

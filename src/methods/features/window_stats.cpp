@@ -1,0 +1,115 @@
+#include <algorithm>
+#include <cmath>
+
+#include "methods/method.hpp"
+#include "numeric/statistics.hpp"
+
+namespace andon::methods {
+namespace {
+
+constexpr Param<int> kWindow{"window", 16, 2, 4096, "Rows in the trailing window."};
+constexpr std::size_t kStatistics = 3;  // the reading, then the window's mean and deviation, each for every column
+constexpr double kLeastSpread = 0.05;
+
+class WindowStats final : public Transform {
+ public:
+  WindowStats(std::size_t window, std::vector<float> centres, std::vector<float> factors)
+      : window_(window), centres_(std::move(centres)), factors_(std::move(factors)) {}
+
+  std::size_t outputs() const override { return centres_.size(); }
+
+  void save(Writer& out) const override {
+    out.array("centres", centres_);
+    out.array("factors", factors_);
+  }
+
+  Matrix blame_inputs(MatrixView inputs, Matrix blame) const override {
+    Matrix merged(inputs.rows, inputs.cols);
+    for (std::size_t i = 0; i < inputs.rows; ++i) {
+      for (std::size_t k = 0; k < outputs(); ++k) merged(i, k % inputs.cols) += blame(i, k);
+    }
+    return merged;
+  }
+
+ private:
+  std::size_t state_size() const override { return (window_ - 1) * outputs() / kStatistics; }
+
+  Matrix apply(MatrixView rows, State& state, const Context& ctx) const override {
+    const Matrix history = with_history(rows, window_ - 1, state);
+    Matrix result(rows.rows, outputs());
+    parallel_blocks(ctx, rows.rows, 512, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i) {
+        const std::size_t filled = std::min(window_, state.seen + i + 1);
+        describe(history.view().slice(i + window_ - filled, i + window_), result.row(i));
+      }
+    });
+    return result;
+  }
+
+  // The statistics of a window that is not yet full are shrunk towards their healthy centre.
+  void describe(MatrixView window, std::span<float> out) const {
+    const std::size_t cols = window.cols;
+    const auto count = static_cast<float>(window.rows);
+    const float* latest = window.row(window.rows - 1).data();
+    float* sums = out.data() + cols;
+    float* squares = sums + cols;
+    for (std::size_t t = 0; t < window.rows; ++t) {
+#pragma omp simd
+      for (std::size_t j = 0; j < cols; ++j) {
+        const float offset = window(t, j) - latest[j];
+        sums[j] += offset;
+        squares[j] += offset * offset;
+      }
+    }
+    for (std::size_t j = 0; j < cols; ++j) {
+      const float shift = sums[j] / count;
+      out[j] = latest[j];
+      squares[j] = std::sqrt(std::max(0.0F, squares[j] / count - shift * shift));
+      sums[j] = latest[j] + shift;
+    }
+    const float trust = count / static_cast<float>(window_);
+    for (std::size_t k = 0; k < out.size(); ++k) out[k] = (out[k] - centres_[k]) * factors_[k] * (k < cols ? 1 : trust);
+  }
+
+  std::size_t window_;
+  std::vector<float> centres_;
+  std::vector<float> factors_;
+};
+
+StagePtr fit(const Training& training, const Params& params, const Context& ctx) {
+  require_at_most(kWindow, params[kWindow], std::max<std::size_t>(2, training.rows.rows() / 4), "the healthy history");
+  std::vector<float> centres(kStatistics * training.rows.cols());
+  std::vector<float> factors(centres.size(), 1);
+  const Training raw = WindowStats(params[kWindow], centres, factors)(training, ctx);
+  for (std::size_t k = training.rows.cols(); k < centres.size(); ++k) {
+    const auto [mean, deviation] = moments(column_of(raw.rows, k));
+    centres[k] = static_cast<float>(mean);
+    factors[k] = deviation > 0 ? static_cast<float>(1 / std::max(deviation, kLeastSpread)) : 1;
+  }
+  return std::make_shared<WindowStats>(params[kWindow], std::move(centres), std::move(factors));
+}
+
+StagePtr load(const Reader& in, const Params& params, std::size_t inputs) {
+  return std::make_shared<WindowStats>(params[kWindow], in.array<float>("centres", kStatistics * inputs),
+                                       in.array<float>("factors", kStatistics * inputs));
+}
+
+Cost cost(Shape shape, const Params& params) {
+  const double per_row = shape.cols * (0.5 * params[kWindow] + 10);
+  return {.fit = shape.rows * per_row, .per_row = per_row, .widening = kStatistics};
+}
+
+}  // namespace
+
+Method window_stats() {
+  return {.name = "window_stats",
+          .role = Role::features,
+          .summary = "Adds each sensor's trailing mean and deviation, which show shifts, roughness and sticking.",
+          .series_only = true,
+          .params = {kWindow},
+          .cost = cost,
+          .fit = fit,
+          .load = load};
+}
+
+}  // namespace andon::methods

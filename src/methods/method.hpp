@@ -1,0 +1,84 @@
+// A catalogue entry. Validation, planning, help, saving and the common tests all read this one declaration.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/error.hpp"
+#include "methods/params.hpp"
+#include "methods/stage.hpp"
+
+namespace andon {
+
+enum class Role { prepare, features, detector, smoothing };
+
+std::string_view name_of(Role role);
+
+/// Qualities of a stage's input, as bits.
+enum Quality : unsigned {
+  kNumeric = 1U,   // no categories
+  kComplete = 2U,  // no gaps
+  kScaled = 4U,
+  kReady = kNumeric | kComplete | kScaled,
+};
+
+struct Shape {
+  double rows = 0;
+  double cols = 0;
+};
+
+/// In nanoseconds on a nominal core, so that plans do not depend on the machine.
+struct Cost {
+  static constexpr double kKernel = 0.04;  // one multiply-add in numeric/kernels
+  static constexpr double kAlgebra = 0.2;  // one in numeric/linalg
+
+  double fit = 0;
+  double per_row = 0;
+  double widening = 1;  // outputs per input
+};
+
+Cost linear_cost(Shape shape, const Params& params);
+
+/// What the Strategist needs to know to build a good plan around a detector.
+struct Pairing {
+  bool by_distance = false;  // so the choice of scaling matters
+  bool linear = false;       // so gaps should be filled without breaking linear relations
+  int smoothing_rows = 12;   // in a series; 0 for a detector with a memory of its own
+};
+
+using StagePtr = std::shared_ptr<const Stage>;
+
+struct Method {
+  std::string_view name;
+  std::vector<std::string_view> aliases;
+  Role role = Role::detector;
+  std::string_view summary;
+  bool series_only = false;
+  unsigned needs = kReady;
+  unsigned provides = 0;
+  Pairing pairing;
+  std::vector<ParamSpec> params;
+  std::size_t format = 1;  // of the saved stage
+  Cost (*cost)(Shape, const Params&) = linear_cost;
+  /// Both give a Scorer for a detector, and a Transform otherwise.
+  StagePtr (*fit)(const Training&, const Params&, const Context&) = nullptr;
+  StagePtr (*load)(const Reader&, const Params&, std::size_t inputs) = nullptr;
+};
+
+/// A failure to fit that another value of one parameter would avoid.
+class RepairableError : public Error {
+ public:
+  RepairableError(const std::string& cause, std::string_view param, double value)
+      : Error(ErrorCode::fit_failed, cause, ""), repair{{{std::string(param), value}}} {}
+
+  Params repair;
+  std::string method;  // filled in by whoever called the method
+};
+
+/// Throws a RepairableError unless `value`, which `param` stands for, is at most `most`.
+void require_at_most(const ParamSpec& param, std::size_t value, std::size_t most, std::string_view limited_by);
+
+}  // namespace andon

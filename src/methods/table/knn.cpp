@@ -1,0 +1,59 @@
+// Mean distance to the k nearest healthy rows (Angiulli and Pizzuti, 2002).
+#include "methods/neighbour_evidence.hpp"
+#include "numeric/random.hpp"
+
+namespace andon::methods {
+namespace {
+
+constexpr Param<int> kNeighbours{"k", 3, 1, 1000, "Neighbours averaged; raise it to expose small clusters."};
+constexpr Param<int> kMaxRows{"max_rows", 12000, 10, 1000000, "Healthy rows kept; a longer history is sampled."};
+
+class KnnScorer final : public Scorer {
+ public:
+  KnnScorer(Matrix points, std::size_t k) : index_(std::move(points)), k_(k) {}
+  void save(Writer& out) const override { index_.points().save(out, "points"); }
+
+ private:
+  Evidence score(MatrixView rows, State& /*state*/, const Context& ctx) const override {
+    Evidence evidence(rows.rows, rows.cols);
+    index_.search(rows, k_, ctx, [&](std::size_t i, std::span<const Neighbour> nearest) {
+      evidence.score[i] = neighbour_evidence(rows.row(i), index_.points(), nearest, evidence.blame.row(i));
+    });
+    return evidence;
+  }
+
+  NeighbourIndex index_;
+  std::size_t k_;
+};
+
+StagePtr fit(const Training& training, const Params& params, const Context& ctx) {
+  const auto kept = Random(ctx.seed).sample(training.rows.rows(), params[kMaxRows]);
+  require_at_most(kNeighbours, params[kNeighbours], kept.size() / 2, "so few healthy rows");
+  return std::make_shared<KnnScorer>(select_rows(training.rows, kept), params[kNeighbours]);
+}
+
+StagePtr load(const Reader& in, const Params& params, std::size_t inputs) {
+  Matrix points = Matrix::load(in, "points", inputs);
+  const std::size_t k = params[kNeighbours];
+  Reader::require(points.rows() >= k, "points");
+  return std::make_shared<KnnScorer>(std::move(points), k);
+}
+
+Cost cost(Shape shape, const Params& params) {
+  return neighbour_cost(std::min<double>(shape.rows, params[kMaxRows]), shape.cols, params[kNeighbours]);
+}
+
+}  // namespace
+
+Method knn() {
+  return {.name = "knn",
+          .aliases = {"nearest_neighbours", "nearest_neighbors"},
+          .summary = "Flags rows unlike any healthy row; copes with several operating modes.",
+          .pairing = {.by_distance = true},
+          .params = {kNeighbours, kMaxRows},
+          .cost = cost,
+          .fit = fit,
+          .load = load};
+}
+
+}  // namespace andon::methods

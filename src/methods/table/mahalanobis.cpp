@@ -1,0 +1,26 @@
+#include "methods/table/quadratic.hpp"
+
+namespace andon::methods {
+namespace {
+
+constexpr Param<double> kRidge{"ridge", 0.01, 1e-6, 100, "Added to each variance; raise it for few rows."};
+
+StagePtr fit(const Training& training, const Params& params, const Context& /*ctx*/) {
+  const Scatter scatter = scatter_of(training.rows);
+  return quadratic_scorer(inverse(regularised(scatter.covariance(), params[kRidge])), scatter.mean());
+}
+
+}  // namespace
+
+Method mahalanobis() {
+  return {.name = "mahalanobis",
+          .aliases = {"hotelling"},
+          .summary = "Distance from the healthy mean, allowing for correlation; assumes one operating mode.",
+          .pairing = {.linear = true},
+          .params = {kRidge},
+          .cost = precision_cost,
+          .fit = fit,
+          .load = load_quadratic};
+}
+
+}  // namespace andon::methods

@@ -1,0 +1,62 @@
+#include "methods/table/quadratic.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "numeric/linear_map.hpp"
+
+namespace andon::methods {
+namespace {
+
+class QuadraticScorer final : public Scorer {
+ public:
+  QuadraticScorer(LinearMap form, std::vector<double> centre) : form_(std::move(form)), centre_(std::move(centre)) {}
+
+  void save(Writer& out) const override {
+    form_.save(out.child("form"));
+    out.array("centre", centre_);
+  }
+
+ private:
+  Evidence score(MatrixView rows, State& /*state*/, const Context& ctx) const override {
+    Evidence evidence(rows.rows, 0);
+    evidence.blame = form_.apply(rows, ctx);
+    for (std::size_t i = 0; i < rows.rows; ++i) {
+      double sum = 0;
+      for (std::size_t j = 0; j < rows.cols; ++j) {
+        float& gradient = evidence.blame(i, j);
+        sum += gradient * (rows(i, j) - centre_[j]);
+        gradient *= gradient / form_.weights()(j, j);
+      }
+      evidence.score[i] = static_cast<float>(std::sqrt(std::max(sum, 0.0)));
+    }
+    return evidence;
+  }
+
+  LinearMap form_;
+  std::vector<double> centre_;
+};
+
+}  // namespace
+
+StagePtr quadratic_scorer(const Dense& form, std::span<const double> centre) {
+  return std::make_shared<QuadraticScorer>(LinearMap(form, centre), std::vector(centre.begin(), centre.end()));
+}
+
+StagePtr load_quadratic(const Reader& in, const Params& /*params*/, std::size_t inputs) {
+  return std::make_shared<QuadraticScorer>(LinearMap::load(in.child("form"), inputs, inputs),
+                                           in.array<double>("centre", inputs));
+}
+
+Dense regularised(Dense covariance, double ridge) {
+  for (std::size_t j = 0; j < covariance.rows; ++j) covariance(j, j) += covariance(j, j) > 1e-12 ? ridge : 1;
+  return covariance;
+}
+
+Cost precision_cost(Shape shape, const Params& /*params*/) {
+  const double square = shape.cols * shape.cols;
+  return {.fit = Cost::kAlgebra * square * (shape.rows / 2 + shape.cols) + shape.rows * shape.cols,
+          .per_row = Cost::kKernel * square + 3 * shape.cols};
+}
+
+}  // namespace andon::methods

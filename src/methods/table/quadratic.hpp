@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+
+#include "methods/method.hpp"
+#include "numeric/linalg.hpp"
+
+namespace andon::methods {
+
+/// Scores the root of (x - centre)' form (x - centre). A column's blame is how far the form would fall if that column
+/// alone were put right: its reconstruction-based contribution (Alcala and Qin, 2009).
+StagePtr quadratic_scorer(const Dense& form, std::span<const double> centre);
+
+StagePtr load_quadratic(const Reader& in, const Params& params, std::size_t inputs);
+
+/// Gives each constant column a variance of 1, the unit in which scaling leaves it, and adds `ridge` to the others.
+Dense regularised(Dense covariance, double ridge);
+
+/// Of one covariance, its inverse and a product with it.
+Cost precision_cost(Shape shape, const Params& params);
+
+}  // namespace andon::methods

@@ -1,0 +1,87 @@
+#include "numeric/drift.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "numeric/linalg.hpp"
+#include "numeric/statistics.hpp"
+
+namespace andon {
+namespace {
+
+constexpr std::size_t kStretches = 8;
+constexpr std::size_t kLeastRows = 10 * kStretches;  // below this, noise alone moves the stretches' means
+constexpr std::size_t kMostRows = 4096;
+constexpr std::size_t kMostColumnsCompared = 256;
+constexpr double kWanderingShare = 0.3;    // of the variance, lying between the stretches' means
+constexpr double kUnexplainedShare = 0.1;  // of that, left by the other columns
+constexpr double kRidge = 0.01;
+
+/// Evenly thinned and standardised, each gap taking the reading before it.
+Matrix standardised_sample(MatrixView series) {
+  const std::size_t step = (series.rows + kMostRows - 1) / kMostRows;
+  const MatrixView thinned{series.data, series.rows / step, series.cols, series.stride * step};
+  Matrix sample(thinned.rows, thinned.cols);
+  for (std::size_t j = 0; j < sample.cols(); ++j) {
+    const auto [mean, deviation] = moments(column_of(thinned, j));
+    if (!(deviation > 0)) continue;
+    float last = 0;
+    for (std::size_t i = 0; i < sample.rows(); ++i) {
+      if (!std::isnan(thinned(i, j))) last = static_cast<float>((thinned(i, j) - mean) / deviation);
+      sample(i, j) = last;
+    }
+  }
+  return sample;
+}
+
+MatrixView stretch(const Matrix& sample, std::size_t index) {
+  return sample.view().slice(index * sample.rows() / kStretches, (index + 1) * sample.rows() / kStretches);
+}
+
+/// Per column, the mean square of the stretches' means as predicted from the other columns, each by a regression that
+/// did not see that stretch: two unrelated random walks fit each other well in sample.
+std::vector<double> unexplained_shift(const Matrix& sample) {
+  const std::size_t cols = sample.cols();
+  const Scatter all = scatter_of(sample);
+  std::vector<double> shift(cols);
+  for (std::size_t s = 0; s < kStretches; ++s) {
+    const Scatter held_out = scatter_of(stretch(sample, s));
+    const Scatter rest = all.without(held_out);
+    Dense covariance = rest.covariance();
+    for (std::size_t j = 0; j < cols; ++j) covariance(j, j) += kRidge;
+    const Dense precision = inverse(covariance);
+    const std::vector<double> there = held_out.mean();
+    const std::vector<double> elsewhere = rest.mean();
+    for (std::size_t j = 0; j < cols; ++j) {
+      double residual = 0;
+      for (std::size_t k = 0; k < cols; ++k) residual += precision(j, k) / precision(j, j) * (there[k] - elsewhere[k]);
+      shift[j] += residual * residual / kStretches;
+    }
+  }
+  return shift;
+}
+
+}  // namespace
+
+std::vector<bool> wandering_columns(MatrixView series) {
+  std::vector<bool> wandering(series.cols);
+  if (series.rows < kLeastRows) return wandering;
+  const Matrix sample = standardised_sample(series);
+
+  std::vector<double> shift(series.cols);
+  for (std::size_t j = 0; j < series.cols; ++j) {
+    for (std::size_t s = 0; s < kStretches; ++s) {
+      shift[j] += std::pow(moments(column_of(stretch(sample, s), j)).mean, 2) / kStretches;
+    }
+    wandering[j] = shift[j] > kWanderingShare;
+  }
+  if (series.cols > kMostColumnsCompared || std::ranges::max(shift) <= kWanderingShare) return wandering;
+
+  const std::vector<double> unexplained = unexplained_shift(sample);
+  for (std::size_t j = 0; j < series.cols; ++j) {
+    if (unexplained[j] < kUnexplainedShare * shift[j]) wandering[j] = false;
+  }
+  return wandering;
+}
+
+}  // namespace andon

@@ -1,0 +1,60 @@
+// The double-precision algebra of fitting, on Eigen. Failures throw ErrorCode::fit_failed.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "numeric/matrix.hpp"
+
+namespace andon {
+
+/// Row-major doubles.
+struct Dense {
+  std::size_t rows = 0;
+  std::size_t cols = 0;
+  std::vector<double> values;
+
+  Dense() = default;
+  Dense(std::size_t row_count, std::size_t col_count) : rows(row_count), cols(col_count), values(rows * cols) {}
+
+  double& operator()(std::size_t i, std::size_t j) { return values[i * cols + j]; }
+  double operator()(std::size_t i, std::size_t j) const { return values[i * cols + j]; }
+  Dense block(std::size_t top, std::size_t left, std::size_t height, std::size_t width) const;
+  Dense transposed() const;
+  Matrix floats() const;
+};
+
+/// Sums and products of rows, gathered a piece at a time.
+class Scatter {
+ public:
+  explicit Scatter(std::size_t cols) : sums_(cols), products_(cols, cols) {}
+
+  void add(MatrixView rows);
+  /// Of the rows added here and not to `part`.
+  Scatter without(const Scatter& part) const;
+  std::size_t count() const { return count_; }
+  std::vector<double> mean() const;
+  Dense covariance() const;
+
+ private:
+  std::size_t count_ = 0;
+  std::vector<double> sums_;
+  Dense products_;  // lower triangle
+};
+
+Scatter scatter_of(MatrixView rows);
+
+Dense product(const Dense& left, const Dense& right);
+
+/// Of a symmetric positive definite matrix.
+Dense inverse(const Dense& matrix);
+
+struct Spectrum {
+  std::vector<double> values;  // falling
+  Dense vectors;               // one per column
+};
+
+/// Of a symmetric matrix.
+Spectrum eigen_decomposition(const Dense& matrix);
+
+}  // namespace andon
