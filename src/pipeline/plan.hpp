@@ -9,9 +9,11 @@
 #include <vector>
 
 #include "core/kind.hpp"
-#include "methods/params.hpp"
+#include "methods/method.hpp"
 
 namespace andon {
+
+inline constexpr std::size_t kFolds = 5;
 
 struct Step {
   std::string method;
@@ -28,11 +30,16 @@ struct Plan {
 
   /// In the order they run.
   std::vector<const Step*> steps() const;
+  std::vector<Step*> steps();
   bool operator==(const Plan&) const = default;
 };
 
-/// Resolves aliases and fills in every parameter. Throws ErrorCode::bad_plan, naming the field and what is allowed.
+/// Resolves aliases, fills in every parameter, and adds whatever preparation a step needs and the plan lacks. Throws
+/// ErrorCode::bad_plan, naming the field and what is allowed.
 Plan validated(Plan plan, Kind kind);
+
+/// To cross-fit a valid plan on `healthy` and score `scored_rows`, on one nominal core.
+double estimated_seconds(const Plan& plan, Shape healthy, double scored_rows);
 
 /// one_hot > impute_median > scale_standard > knn(k=8): parameters show where they differ from their presets.
 std::string describe(const Plan& plan);

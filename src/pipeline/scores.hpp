@@ -22,6 +22,11 @@ struct Scores {
 
   std::size_t size() const { return score.size(); }
   bool judged(std::size_t row) const { return !std::isnan(score[row]); }
+  void append(const Scores& later) {
+    score.insert(score.end(), later.score.begin(), later.score.end());
+    alarm.insert(alarm.end(), later.alarm.begin(), later.alarm.end());
+    cause.insert(cause.end(), later.cause.begin(), later.cause.end());
+  }
 };
 
 /// The score from which a row alarms.

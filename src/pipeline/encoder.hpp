@@ -1,0 +1,70 @@
+// From a table's doubles to the floats that plans work on.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/context.hpp"
+#include "core/kind.hpp"
+#include "data/table.hpp"
+#include "numeric/matrix.hpp"
+
+namespace andon {
+
+/// A counter's rise per row, or per `time_step` where there are times. NaN at its first reading and at a reset.
+struct CounterSteps {
+  double last_value = NAN;
+  double last_clock = 0;
+
+  /// `clock` is the row's time over the usual step, or else its position.
+  double next(double value, double clock);
+};
+
+/// Centres numbers in double precision, turns counters into steps, and gives categories dense codes.
+class Encoder {
+ public:
+  struct State {
+    std::size_t seen = 0;
+    std::vector<CounterSteps> counters;  // one per input
+  };
+
+  /// Warns of each column that it leaves out.
+  Encoder(const Table& healthy, Kind kind, double time_step, const Context& ctx);
+  Encoder(const Reader& in, const Schema& schema);
+  void save(Writer out) const;
+
+  std::size_t size() const { return inputs_.size(); }
+  /// The schema column behind an input.
+  std::size_t column(std::size_t input) const { return inputs_[input].column; }
+  /// As Training::levels.
+  std::vector<std::uint32_t> levels() const;
+  /// Whether an input is a category whose healthy rows never had this level.
+  bool is_new_level(std::size_t input, double value) const;
+
+  State start() const { return {0, std::vector<CounterSteps>(size())}; }
+  Matrix operator()(const Table& table, std::size_t begin, std::size_t end, State& state) const;
+
+ private:
+  struct Input {
+    std::size_t column = 0;
+    ColumnType type = ColumnType::number;
+    double centre = 0;
+    bool constant = false;
+    std::uint32_t levels = 0;
+    std::vector<std::int32_t> codes;  // per level of the schema; -1 for one that the healthy rows lack
+    bool passing = false;             // levels follow each other and never return, as lots do: new ones are gaps
+  };
+
+  static void fit_category(Input& input, const Table& healthy);
+  double clock(const Table& table, std::size_t row, std::size_t position) const;
+
+  std::vector<Input> inputs_;
+  double time_step_ = 0;
+};
+
+/// The median positive difference between neighbouring times; 0 if there is none.
+double usual_time_step(std::span<const double> times);
+
+}  // namespace andon

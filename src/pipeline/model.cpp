@@ -1,0 +1,144 @@
+#include "pipeline/model.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/text.hpp"
+
+namespace andon {
+namespace {
+
+constexpr std::size_t kBridgedSilence = 10;  // rows of a series without any reading that are still judged
+
+/// Adds a member's blame, weighted so steeply by its score that those which fired decide.
+void add_blame(std::span<float> blame, float score, std::span<float> shares) {
+  const float largest = std::ranges::max(blame);
+  if (!(largest > 0)) return;
+  // Squared, because each healthy column's noise would otherwise take a part.
+  float total = 0;
+  for (float& part : blame) total += part = (part / largest) * (part / largest);
+  const float square = (score + 0.01F) * (score + 0.01F);
+  const float weight = square * square / total;
+  for (std::size_t j = 0; j < blame.size(); ++j) shares[j] += weight * blame[j];
+}
+
+void score_unbroken(const Model& model, const Matrix& encoded, std::size_t first, ModelState& state,
+                    Judgement& judgement, const Context& ctx) {
+  std::vector<float> sums(encoded.rows());
+  Matrix shares(encoded.rows(), encoded.cols());
+  for (std::size_t m = 0; m < model.members.size(); ++m) {
+    Evidence evidence = model.members[m].score(encoded, state.members[m], ctx);
+    parallel_blocks(ctx, encoded.rows(), 1024, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i) {
+        for (std::size_t j = 0; j < encoded.cols() && model.kind == Kind::table; ++j) {
+          if (std::isnan(encoded(i, j))) evidence.blame(i, j) = 0;
+        }
+        sums[i] += evidence.score[i];
+        add_blame(evidence.blame.row(i), evidence.score[i], shares.row(i));
+      }
+    });
+  }
+
+  const auto threshold = static_cast<float>(threshold_for(model.false_alarm_rate));
+  Scores& scores = judgement.scores;
+  for (std::size_t i = 0; i < encoded.rows(); ++i) {
+    const bool silent = std::ranges::all_of(encoded.row(i), [](float value) { return std::isnan(value); });
+    state.silent_rows = silent ? state.silent_rows + 1 : 0;
+    const bool judged = state.silent_rows <= (model.kind == Kind::series ? kBridgedSilence : 0);
+    const float score = judged ? model.calibration(sums[i] / static_cast<float>(model.members.size())) : NAN;
+    const auto parts = shares.row(i);
+    scores.score[first + i] = score;
+    scores.alarm[first + i] = score < threshold ? 0 : 1;
+    scores.cause[first + i] = model.encoder.column(std::ranges::max_element(parts) - parts.begin());
+    const float total = std::accumulate(parts.begin(), parts.end(), 0.0F);
+    for (std::size_t j = 0; j < parts.size() && total > 0; ++j) {
+      judgement.shares(first + i, model.encoder.column(j)) = parts[j] / total;
+    }
+  }
+}
+
+}  // namespace
+
+void require_valid_rate(double rate) {
+  if (rate >= 1e-9 && rate <= 0.5) return;
+  throw Error(ErrorCode::bad_usage, fmt::format("The false-alarm rate is {}", rate),
+              "Give a share from 1e-9 to 0.5, such as 0.01 for 1%");
+}
+
+Judgement::Judgement(std::size_t rows, std::size_t columns)
+    : scores{std::vector<float>(rows), std::vector<std::uint8_t>(rows), std::vector<std::uint32_t>(rows)},
+      shares(rows, columns) {}
+
+void Judgement::copy_row(std::size_t row, const Judgement& from, std::size_t from_row) {
+  scores.score[row] = from.scores.score[from_row];
+  scores.alarm[row] = from.scores.alarm[from_row];
+  scores.cause[row] = from.scores.cause[from_row];
+  std::ranges::copy(from.shares.row(from_row), shares.row(row).begin());
+}
+
+ModelState Model::start() const {
+  ModelState state{.encoder = encoder.start()};
+  for (const Member& member : members) state.members.push_back(member.start());
+  return state;
+}
+
+Judgement Model::score(const Table& table, std::size_t begin, std::size_t end, ModelState& state,
+                       const Context& ctx) const {
+  Judgement judgement(end - begin, schema.columns.size());
+  const bool timed = !table.times.empty();
+  for (std::size_t first = begin, last = begin; first < end; first = last) {
+    if (timed && is_pause(state.last_time, table.times[first])) state = start();
+    for (++last; last < end && !(timed && is_pause(table.times[last - 1], table.times[last]));) ++last;
+    score_unbroken(*this, encoder(table, first, last, state.encoder), first - begin, state, judgement, ctx);
+    if (timed) state.last_time = table.times[last - 1];
+  }
+  return judgement;
+}
+
+std::size_t Model::batch_rows() const {
+  return std::clamp<std::size_t>((1U << 18U) / schema.columns.size(), 768, 8192);
+}
+
+void Model::check_rate(const Context& ctx) const {
+  if (independent_rows * false_alarm_rate >= 1) return;
+  ctx.warn(
+      fmt::format("The healthy data is worth {}, too few to confirm a false-alarm rate of {:.3g}%, so the threshold is "
+                  "extrapolated. "
+                  "About {} would confirm it.",
+                  counted(static_cast<std::size_t>(independent_rows), "independent row"), 100 * false_alarm_rate,
+                  counted(static_cast<std::size_t>(std::ceil(correlation_rows / false_alarm_rate)), "healthy row")));
+}
+
+void ModelState::save(Writer out) const {
+  std::vector<double> clocks{last_time};
+  for (const CounterSteps& counter : encoder.counters)
+    clocks.insert(clocks.end(), {counter.last_value, counter.last_clock});
+  out.array("clocks", clocks);
+  out.count("seen", encoder.seen);
+  out.count("silent_rows", silent_rows);
+  for (const std::vector<State>& member : members) {
+    for (const State& stage : member) out.append("stages").array("values", stage.values);
+  }
+}
+
+ModelState Model::load_state(const Reader& in) const {
+  ModelState state = start();
+  const auto clocks = in.array<double>("clocks", 1 + 2 * encoder.size());
+  state.last_time = clocks[0];
+  for (std::size_t j = 0; j < encoder.size(); ++j) state.encoder.counters[j] = {clocks[1 + 2 * j], clocks[2 + 2 * j]};
+  state.encoder.seen = in.count("seen");
+  state.silent_rows = in.count("silent_rows");
+  const std::vector<Reader> saved = in.list("stages");
+  std::size_t next = 0;
+  for (std::vector<State>& member : state.members) {
+    for (State& stage : member) {
+      Reader::require(next < saved.size(), "stages");
+      stage = {state.encoder.seen, saved[next++].array<float>("values", stage.values.size())};
+    }
+  }
+  return state;
+}
+
+}  // namespace andon

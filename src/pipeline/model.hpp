@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cmath>
+#include <vector>
+
+#include "core/kind.hpp"
+#include "data/table.hpp"
+#include "pipeline/encoder.hpp"
+#include "pipeline/member.hpp"
+#include "pipeline/scores.hpp"
+
+namespace andon {
+
+/// Scored rows with the evidence behind them.
+struct Judgement {
+  Scores scores;
+  Matrix shares;  // per row and schema column; a judged row's add up to 1
+
+  Judgement(std::size_t rows, std::size_t columns);
+  void copy_row(std::size_t row, const Judgement& from, std::size_t from_row);
+};
+
+/// Throws ErrorCode::bad_usage for a false-alarm rate that makes no sense.
+void require_valid_rate(double rate);
+
+/// All that scoring remembers of a series' earlier rows.
+struct ModelState {
+  Encoder::State encoder;
+  std::vector<std::vector<State>> members;
+  double last_time = NAN;
+  std::size_t silent_rows = 0;  // in a row, without any reading
+
+  void save(Writer out) const;
+};
+
+/// The whole fitted pipeline. It is immutable, so threads may share it, each with its own ModelState.
+struct Model {
+  Kind kind;
+  Schema schema;
+  Encoder encoder;
+  /// A series starts afresh after a longer pause than this, in the time column's unit; 0 for never.
+  double longest_pause = 0;
+  std::vector<Member> members;
+  Calibration calibration;  // of the members' mean score
+  double false_alarm_rate = 0;
+  double correlation_rows = 1;  // how many consecutive healthy scores are worth one independent one
+  double independent_rows = 0;  // how many independent scores the calibration rests on
+
+  ModelState start() const;
+  ModelState load_state(const Reader& in) const;
+  bool is_pause(double from_time, double to_time) const {
+    return longest_pause > 0 && to_time - from_time > longest_pause;
+  }
+  /// Scores rows `begin` to `end` of a table with this model's schema.
+  Judgement score(const Table& table, std::size_t begin, std::size_t end, ModelState& state, const Context& ctx) const;
+  /// How many rows to score in one call, for a working set that stays in the processor's cache.
+  std::size_t batch_rows() const;
+  /// Warns if the healthy data was too little to vouch for the false-alarm rate.
+  void check_rate(const Context& ctx) const;
+};
+
+}  // namespace andon

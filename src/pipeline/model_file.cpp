@@ -1,0 +1,88 @@
+#include "pipeline/model_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/file.hpp"
+#include "core/hash.hpp"
+#include "core/version.hpp"
+
+namespace andon {
+namespace {
+
+constexpr std::string_view kSignature = "andon-model ";
+constexpr std::size_t kMostBytes = std::size_t{4} << 30U;
+
+Model from_archive(const Reader& in) {
+  const auto* kind = std::ranges::find(kKinds, in.text("kind"), [](Kind known) { return name_of(known); });
+  Reader::require(kind != kKinds.end(), "kind");
+  const Schema schema = Schema::load(in.child("schema"));
+  Model model{.kind = *kind,
+              .schema = schema,
+              .encoder = Encoder(in.child("encoder"), schema),
+              .longest_pause = in.number("longest_pause"),
+              .calibration = Calibration::load(in.child("calibration")),
+              .false_alarm_rate = in.number("false_alarm_rate"),
+              .correlation_rows = in.number("correlation_rows"),
+              .independent_rows = in.number("independent_rows")};
+  for (const Reader& member : in.list("members")) {
+    model.members.push_back(Member::load(member, model.kind, model.encoder.size()));
+  }
+  Reader::require(!model.members.empty(), "members");
+  require_valid_rate(model.false_alarm_rate);
+  for (const double rows : {model.correlation_rows, model.independent_rows}) {
+    Reader::require(rows >= 1 && rows < 1e9, "independent_rows");
+  }
+  return model;
+}
+
+}  // namespace
+
+std::string serialise(const Model& model) {
+  Writer out;
+  out.text("andon", version());
+  out.text("kind", name_of(model.kind));
+  model.schema.save(out.child("schema"));
+  model.encoder.save(out.child("encoder"));
+  out.number("longest_pause", model.longest_pause);
+  for (const Member& member : model.members) member.save(out.append("members"));
+  model.calibration.save(out.child("calibration"));
+  out.number("false_alarm_rate", model.false_alarm_rate);
+  out.number("correlation_rows", model.correlation_rows);
+  out.number("independent_rows", model.independent_rows);
+  const std::string archive = out.serialise();
+  return fmt::format("{}{} {}\n", kSignature, kModelFormat, sha256(archive)) + archive;
+}
+
+Model parse_model(std::string_view bytes, const std::string& name) {
+  if (!bytes.starts_with(kSignature)) {
+    throw Error(ErrorCode::bad_model, name + " is not an Andon model", "Give the model.andon that `andon run` wrote");
+  }
+  const std::string_view header = bytes.substr(0, bytes.find('\n'));
+  int format = 0;
+  std::from_chars(header.data() + kSignature.size(), header.data() + header.size(), format);
+  if (format > kModelFormat) {
+    throw Error(ErrorCode::bad_model,
+                fmt::format("{} has format {}, which is newer than this Andon's {}", name, format, kModelFormat),
+                "Upgrade Andon, or fit the model again with this version");
+  }
+  const std::string_view archive = bytes.substr(std::min(header.size() + 1, bytes.size()));
+  if (format < 1 || header != fmt::format("{}{} {}", kSignature, format, sha256(archive))) {
+    throw Error(ErrorCode::bad_model, name + " is damaged: its checksum does not match",
+                "Copy it again, or fit the model again with `andon run`");
+  }
+  try {
+    return from_archive(Reader(archive));
+  } catch (const Error& error) {
+    throw Error(ErrorCode::bad_model, name + " cannot be loaded",
+                fmt::format("{} Upgrade Andon if a newer one wrote it, or fit the model again", error.what()));
+  }
+}
+
+Model load_model(const std::string& path) {
+  return parse_model(read_file(path, kMostBytes, ErrorCode::bad_model), path);
+}
+
+}  // namespace andon

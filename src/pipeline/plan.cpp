@@ -1,0 +1,114 @@
+#include "pipeline/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/text.hpp"
+#include "methods/catalogue.hpp"
+
+namespace andon {
+namespace {
+
+constexpr std::size_t kMostPreparation = 16;
+
+constexpr std::array<std::pair<Quality, std::string_view>, 3> kDefaultPreparation{
+    {{kNumeric, "one_hot"}, {kComplete, "impute_median"}, {kScaled, "scale_standard"}}};
+
+template <class StepType, class PlanType>
+std::vector<StepType*> steps_of(PlanType& plan) {
+  std::vector<StepType*> all;
+  for (StepType& step : plan.prepare) all.push_back(&step);
+  all.insert(all.end(), {&plan.features, &plan.detector});
+  if (plan.smoothing) all.push_back(&*plan.smoothing);
+  return all;
+}
+
+void check_params(const Method& method, const Params& params) {
+  for (const auto& [name, value] : params.values) {
+    const auto spec = std::ranges::find(method.params, name, &ParamSpec::name);
+    if (spec == method.params.end()) {
+      std::vector<std::string> names;
+      names.reserve(method.params.size());
+      for (const ParamSpec& known : method.params) names.emplace_back(known.name);
+      throw Error(ErrorCode::bad_plan, fmt::format("'{}' has no parameter '{}'", method.name, name),
+                  names.empty() ? "It takes none" : "It takes " + quoted_list(names));
+    }
+    if (value < spec->least || value > spec->most || (spec->whole && value != std::floor(value))) {
+      throw Error(ErrorCode::bad_plan, fmt::format("The parameter '{}' of '{}' is {}", name, method.name, value),
+                  fmt::format("Give a {}number from {} to {}", spec->whole ? "whole " : "", spec->least, spec->most));
+    }
+  }
+}
+
+const Method& normalise(Step& step, Role role, Kind kind) {
+  const Method& method = method_named(step.method, role);
+  if (method.series_only && kind != Kind::series) {
+    throw Error(ErrorCode::bad_plan,
+                fmt::format("'{}' needs a series, and this data is a {}", method.name, name_of(kind)),
+                "Choose another method, or pass --kind series if the rows are in time order");
+  }
+  check_params(method, step.params);
+  step.method = method.name;
+  for (const ParamSpec& spec : method.params) step.params.values.emplace(spec.name, spec.preset);
+  return method;
+}
+
+}  // namespace
+
+std::vector<const Step*> Plan::steps() const { return steps_of<const Step>(*this); }
+std::vector<Step*> Plan::steps() { return steps_of<Step>(*this); }
+
+Plan validated(Plan plan, Kind kind) {
+  std::vector<Step> prepare;
+  unsigned qualities = 0;
+  const auto provide = [&](unsigned needs) {
+    for (const auto& [quality, name] : kDefaultPreparation) {
+      if ((needs & ~qualities & quality) == 0) continue;
+      qualities |= normalise(prepare.emplace_back(Step{std::string(name)}), Role::prepare, kind).provides;
+    }
+  };
+  for (Step& step : plan.prepare) {
+    const Method& method = normalise(step, Role::prepare, kind);
+    provide(method.needs);
+    qualities |= method.provides;
+    prepare.push_back(step);
+  }
+  provide(normalise(plan.features, Role::features, kind).needs | normalise(plan.detector, Role::detector, kind).needs);
+  if (plan.smoothing) normalise(*plan.smoothing, Role::smoothing, kind);
+  if (prepare.size() > kMostPreparation) {
+    throw Error(ErrorCode::bad_plan, fmt::format("'prepare' has {} steps", prepare.size()),
+                fmt::format("Use at most {}", kMostPreparation));
+  }
+  plan.prepare = std::move(prepare);
+  return plan;
+}
+
+double estimated_seconds(const Plan& plan, Shape healthy, double scored_rows) {
+  double nanoseconds = 0;
+  for (const Step* step : plan.steps()) {
+    const Cost cost = method_named(step->method).cost(healthy, step->params);
+    nanoseconds += cost.fit * (step == &plan.detector ? kFolds : 1) + cost.per_row * (healthy.rows + scored_rows);
+    healthy.cols *= cost.widening;
+  }
+  return nanoseconds * 1e-9;
+}
+
+std::string describe(const Plan& plan) {
+  std::string text;
+  for (const Step* step : plan.steps()) {
+    if (step->method == Plan().features.method) continue;
+    std::string changed;
+    for (const ParamSpec& spec : method_named(step->method).params) {
+      const auto given = step->params.values.find(spec.name);
+      if (given == step->params.values.end() || given->second == spec.preset) continue;
+      changed += fmt::format("{}{}={}", changed.empty() ? "(" : ", ", spec.name, given->second);
+    }
+    text += fmt::format("{}{}{}{}", text.empty() ? "" : " > ", step->method, changed, changed.empty() ? "" : ")");
+  }
+  return text;
+}
+
+}  // namespace andon

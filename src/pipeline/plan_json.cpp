@@ -1,0 +1,96 @@
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+
+#include "pipeline/plan.hpp"
+
+namespace andon {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kMostDepth = 32;
+constexpr std::size_t kMostPlans = 32;
+
+[[noreturn]] void refuse(const std::string& cause) {
+  throw Error(ErrorCode::bad_plan, cause,
+              R"(A plan looks like {"prepare": ["scale_robust"], "detector": {"method": "knn", "params": {"k": 5}}})");
+}
+
+Json step_json(const Step& step) {
+  Json json{{"method", step.method}, {"params", Json::object()}};
+  for (const auto& [name, value] : step.params.values) {
+    json["params"][name] = value == std::floor(value) ? Json(static_cast<std::int64_t>(value)) : Json(value);
+  }
+  return json;
+}
+
+Step parse_step(const Json& json, const std::string& field) {
+  if (json.is_string()) return {json.get<std::string>()};
+  if (!json.contains("method") || !json["method"].is_string()) refuse(fmt::format("'{}' names no method", field));
+  Step step{json["method"].get<std::string>()};
+  for (const auto& [key, value] : json.items()) {
+    if (key == "method") continue;
+    if (key != "params" || !value.is_object()) refuse(fmt::format("'{}' of '{}' is not understood", key, field));
+    for (const auto& [name, number] : value.items()) {
+      if (!number.is_number()) refuse(fmt::format("The parameter '{}' of '{}' is not a number", name, step.method));
+      step.params.values[name] = number.get<double>();
+    }
+  }
+  return step;
+}
+
+Plan parse_plan(const Json& json) {
+  if (!json.contains("detector")) refuse("The plan has no 'detector'");
+  Plan plan;
+  for (const auto& [key, value] : json.items()) {
+    if (key == "prepare") {
+      if (!value.is_array()) refuse("'prepare' is not a list");
+      for (const Json& step : value) plan.prepare.push_back(parse_step(step, key));
+    } else if (key == "features") {
+      plan.features = parse_step(value, key);
+    } else if (key == "detector") {
+      plan.detector = parse_step(value, key);
+    } else if (key == "smoothing") {
+      if (!value.is_null()) plan.smoothing = parse_step(value, key);
+    } else {
+      refuse(fmt::format("'{}' is not one of 'prepare', 'features', 'detector' and 'smoothing'", key));
+    }
+  }
+  return plan;
+}
+
+Json parse_json(std::string_view text) {
+  try {
+    return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
+      if (depth > kMostDepth) refuse(fmt::format("The plan is nested more than {} deep", kMostDepth));
+      return true;
+    });
+  } catch (const Json::exception& error) {
+    const std::string_view what = error.what();
+    refuse(fmt::format("The plan is not valid JSON: {}", what.substr(what.find(']') + 2, 160)));
+  }
+}
+
+}  // namespace
+
+void to_json(Json& json, const Plan& plan) {
+  json = {{"prepare", Json::array()}, {"features", step_json(plan.features)}, {"detector", step_json(plan.detector)}};
+  for (const Step& step : plan.prepare) json["prepare"].push_back(step_json(step));
+  if (plan.smoothing) json["smoothing"] = step_json(*plan.smoothing);
+}
+
+std::vector<Plan> parse_plans(std::string_view json) {
+  const Json document = parse_json(json);
+  const Json& given = document.contains("plan") ? document["plan"] : document;
+  if (!given.is_array()) return {parse_plan(given)};
+  if (given.empty() || given.size() > kMostPlans) {
+    refuse(fmt::format("The list holds {} plans, not 1 to {}", given.size(), kMostPlans));
+  }
+  std::vector<Plan> plans;
+  for (const Json& plan : given) plans.push_back(parse_plan(plan));
+  return plans;
+}
+
+}  // namespace andon

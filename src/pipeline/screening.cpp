@@ -1,0 +1,128 @@
+#include "pipeline/screening.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "numeric/neighbours.hpp"
+#include "numeric/random.hpp"
+#include "numeric/statistics.hpp"
+
+namespace andon {
+namespace {
+
+constexpr double kLargestGroup = 0.15;
+constexpr double kFalseDiscoveries = 0.05;
+constexpr std::size_t kReferenceRows = 128;
+constexpr std::size_t kLevelRows = 10;  // averaged into a sensor's level
+constexpr double kExcursionStarts = 7;  // robust deviations of the level
+constexpr double kExcursionEnds = 3;
+constexpr std::size_t kMostExcursions = 3;  // more are an operating mode
+constexpr double kLongestExcursions = 0.45;
+
+/// Benjamini and Hochberg's procedure, against a power law through two quantiles that faults leave alone. Few healthy
+/// scores have a heavier tail than that.
+void mark_outliers(std::span<const float> scores, std::vector<bool>& marked) {
+  std::vector<double> sorted(scores.begin(), scores.end());
+  const double upper = quantile(sorted, 1 - kLargestGroup);
+  const double lower = quantile(sorted, 1 - 2 * kLargestGroup);
+  if (!(lower > 0 && upper > lower)) return;
+  const double exponent = std::numbers::ln2 / std::log(upper / lower);
+  std::ranges::sort(sorted, std::greater{});
+  double fence = INFINITY;
+  for (std::size_t rank = 1; sorted[rank - 1] > upper; ++rank) {
+    const double expected =
+        static_cast<double>(sorted.size()) * kLargestGroup * std::pow(upper / sorted[rank - 1], exponent);
+    if (expected <= kFalseDiscoveries * static_cast<double>(rank)) fence = sorted[rank - 1];
+  }
+  for (std::size_t i = 0; i < scores.size(); ++i) marked[i] = marked[i] || scores[i] >= fence;
+}
+
+/// In robust deviations from the median, with gaps at 0. Empty for a column that is not a varying number.
+std::vector<double> standardised(std::vector<double> values) {
+  std::vector<double> known = readings(values);
+  const double median = quantile(known, 0.5);
+  // Most of a coarse sensor's readings can equal its median.
+  const double robust = robust_deviation(known, median);
+  const double spread = robust > 0 ? robust : moments(known).deviation;
+  if (!(spread > 0)) return {};
+  for (double& value : values) value = std::isnan(value) ? 0 : std::clamp((value - median) / spread, -1e6, 1e6);
+  return values;
+}
+
+void mark_distant_groups(const std::vector<std::vector<double>>& columns, std::vector<bool>& marked,
+                         const Context& ctx) {
+  Matrix points(marked.size(), columns.size());
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    for (std::size_t i = 0; i < points.rows(); ++i) points(i, j) = static_cast<float>(columns[j][i]);
+  }
+  const NeighbourIndex index(select_rows(points, Random(ctx.seed).sample(points.rows(), kReferenceRows)));
+  const auto k = static_cast<std::size_t>(std::ceil(kLargestGroup * static_cast<double>(index.points().rows())));
+  std::vector<float> distances(points.rows());
+  index.search(points, k, ctx, [&](std::size_t i, auto nearest) { distances[i] = nearest.back().distance; });
+  mark_outliers(distances, marked);
+}
+
+void mark_excursions(const std::vector<double>& column, std::vector<bool>& marked) {
+  std::vector<double> levels(column.size());
+  for (std::size_t i = 0; i < column.size(); ++i) {
+    const std::size_t begin = i - std::min(i, kLevelRows / 2);
+    levels[i] = moments(std::span(column).subspan(begin, std::min(kLevelRows, column.size() - begin))).mean;
+  }
+  levels = standardised(std::move(levels));
+
+  std::vector<std::pair<std::size_t, std::size_t>> excursions;
+  std::size_t total = 0;
+  for (std::size_t begin = 0, end = 0; begin < levels.size(); begin = ++end) {
+    double peak = 0;
+    for (; end < levels.size() && std::abs(levels[end]) > kExcursionEnds; ++end)
+      peak = std::max(peak, std::abs(levels[end]));
+    if (peak < kExcursionStarts) continue;
+    excursions.emplace_back(begin, end);
+    total += end - begin;
+  }
+  if (excursions.size() > kMostExcursions) return;
+  if (static_cast<double>(total) > kLongestExcursions * static_cast<double>(column.size())) return;
+  for (const auto& [begin, end] : excursions) {
+    for (std::size_t i = begin; i < end; ++i) marked[i] = true;
+  }
+}
+
+/// All of `rows`, if the rest would be no majority or too few to learn from.
+std::vector<std::size_t> unmarked(std::span<const std::size_t> rows, const std::vector<bool>& marked) {
+  std::vector<std::size_t> kept;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (!marked[i]) kept.push_back(rows[i]);
+  }
+  if (kept.size() < std::max(kLeastHealthyRows, rows.size() / 2)) kept.assign(rows.begin(), rows.end());
+  return kept;
+}
+
+}  // namespace
+
+std::vector<std::size_t> without_gross_faults(const Table& table, std::span<const std::size_t> rows, Kind kind,
+                                              const Context& ctx) {
+  std::vector<std::vector<double>> columns(table.values.size());
+  parallel_each(ctx, columns.size(), [&](std::size_t j) {
+    if (table.schema.columns[j].type != ColumnType::number) return;
+    for (const std::size_t row : rows) columns[j].push_back(table.values[j][row]);
+    columns[j] = standardised(std::move(columns[j]));
+  });
+  std::erase_if(columns, [](const auto& column) { return column.empty(); });
+
+  std::vector<bool> marked(rows.size());
+  if (kind == Kind::series) {
+    for (const std::vector<double>& column : columns) mark_excursions(column, marked);
+  } else if (!columns.empty()) {
+    mark_distant_groups(columns, marked, ctx);
+  }
+  return unmarked(rows, marked);
+}
+
+std::vector<std::size_t> without_outliers(const CrossFitted& fitted) {
+  std::vector<bool> marked(fitted.rows.size());
+  for (const std::vector<float>& scores : fitted.held_out) mark_outliers(scores, marked);
+  return unmarked(fitted.rows, marked);
+}
+
+}  // namespace andon

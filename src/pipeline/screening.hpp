@@ -1,0 +1,19 @@
+// Finding what to set aside when the rows to learn from may hold faults themselves.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "pipeline/trainer.hpp"
+
+namespace andon {
+
+/// `rows` without those that would hide each other from a detector: in a table, groups of under 15% of the rows that
+/// lie far from the rest; in a series, up to three stretches in which a sensor leaves its usual level.
+std::vector<std::size_t> without_gross_faults(const Table& table, std::span<const std::size_t> rows, Kind kind,
+                                              const Context& ctx);
+
+/// The fitted rows without those whose held-out scores are too high to belong with the others'.
+std::vector<std::size_t> without_outliers(const CrossFitted& fitted);
+
+}  // namespace andon
