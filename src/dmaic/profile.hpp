@@ -58,6 +58,7 @@ struct Profile {
   double time_step = 0;        // the median, in the time column's unit; 0 without one
   /// Words that knowledge cards are matched on: see docs/architecture.md.
   std::vector<std::string> traits;
+  std::vector<std::string> keywords;   // what the Inspector made of the column names
   std::vector<ColumnProfile> columns;  // in the schema's order
 };
 

@@ -17,7 +17,7 @@
 
 namespace andon {
 
-class Model;
+struct Model;
 
 struct Candidate {
   Plan plan;

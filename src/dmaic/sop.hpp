@@ -28,6 +28,7 @@ struct Sop {
   std::vector<SopStep> steps;
   std::vector<Recommendation> methods;  // strongest first
   std::vector<SopSource> sources;
+  bool matches_task = false;  // false when the advice is general only
 };
 
 }  // namespace andon

@@ -1,0 +1,30 @@
+#include "methods_text.hpp"
+
+#include <fmt/format.h>
+
+namespace andon::cli {
+
+std::string method_list(std::span<const Method> methods) {
+  std::string text;
+  for (const Role role : {Role::prepare, Role::features, Role::detector, Role::smoothing}) {
+    text += fmt::format("{}\n", name_of(role));
+    for (const Method& method : methods) {
+      if (method.role != role) continue;
+      text += fmt::format("  {:21}{:7}{}\n", method.name, method.series_only ? "series" : "", method.summary);
+    }
+  }
+  return text + "\n`andon methods NAME` shows a method's parameters.\n";
+}
+
+std::string method_page(const Method& method) {
+  std::string text = fmt::format("{} ({}, for {})\n{}\n", method.name, name_of(method.role),
+                                 method.series_only ? "series" : "tables and series", method.summary);
+  if (!method.aliases.empty()) text += fmt::format("Also called: {}\n", fmt::join(method.aliases, ", "));
+  for (const ParamSpec& param : method.params) {
+    text +=
+        fmt::format("\n  {} = {} ({} to {})\n      {}\n", param.name, param.preset, param.least, param.most, param.doc);
+  }
+  return text;
+}
+
+}  // namespace andon::cli

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "methods/method.hpp"
+
+namespace andon::cli {
+
+/// A line per method, grouped by role.
+std::string method_list(std::span<const Method> methods);
+
+/// One method with its aliases and parameters.
+std::string method_page(const Method& method);
+
+}  // namespace andon::cli

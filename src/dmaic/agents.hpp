@@ -1,0 +1,86 @@
+// The five agents of DMAIC-IAD. Each takes and gives plain values, so a language model or a trained judge can stand in.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "dmaic/result.hpp"
+#include "pipeline/trainer.hpp"
+
+namespace andon {
+
+class Agent {
+ public:
+  virtual ~Agent() = default;
+  /// With a version, which changes whenever the same input would give another output.
+  virtual std::string name() const = 0;
+};
+
+/// What is known when planning starts.
+struct Brief {
+  std::string task;
+  Profile profile;
+  Sop sop;        // empty with --no-sop
+  Shape fitting;  // of the healthy rows that plans are fitted on
+  double scored_rows = 0;
+  double budget_seconds = 0;
+  std::size_t shortlist = 0;  // the most plans to average
+};
+
+/// Measure. The statistics are computed whoever the Inspector is (dmaic/measure.hpp); it adds what the columns mean.
+class Inspector : public Agent {
+ public:
+  virtual std::vector<std::string> keywords(const Schema& schema, const Context& ctx) const = 0;
+};
+
+/// Define. It may read the profile's kind, traits and keywords, by which memory recalls its answer.
+class Consultant : public Agent {
+ public:
+  virtual Sop advise(const std::string& task, const Profile& profile, const Context& ctx) const = 0;
+};
+
+/// Analyze. The plans are valid, and any two differ in a method's name.
+class Strategist : public Agent {
+ public:
+  virtual std::vector<Plan> propose(const Brief& brief, const Context& ctx) const = 0;
+};
+
+/// Improve. Runs nothing. Gives the plans best first, with its shortlist marked as chosen.
+class Judge : public Agent {
+ public:
+  virtual std::vector<Candidate> rank(std::span<const Plan> plans, const Brief& brief, const Context& ctx) const = 0;
+};
+
+/// Control. Adds the chosen candidates to the trainer, and updates them to what was really fitted.
+class Executor : public Agent {
+ public:
+  virtual std::vector<Attempt> execute(std::span<Candidate> candidates, const Brief& brief, Trainer& trainer,
+                                       const Context& ctx) const = 0;
+};
+
+std::shared_ptr<const Inspector> embedded_inspector();
+std::shared_ptr<const Consultant> embedded_consultant();
+std::shared_ptr<const Strategist> embedded_strategist();
+/// Ranks by the SOP's recommendations and the estimated cost.
+std::shared_ptr<const Judge> sop_judge();
+/// Keeps the plans in the order given.
+std::shared_ptr<const Judge> no_judge();
+std::shared_ptr<const Executor> embedded_executor();
+
+struct Agents {
+  std::shared_ptr<const Inspector> inspector = embedded_inspector();
+  std::shared_ptr<const Consultant> consultant = embedded_consultant();  // null skips Define
+  std::shared_ptr<const Strategist> strategist = embedded_strategist();
+  std::shared_ptr<const Judge> judge = sop_judge();
+  std::shared_ptr<const Executor> executor = embedded_executor();
+};
+
+/// The plan that the embedded Strategist would build around one detector.
+Plan plan_around(const Method& detector, const Profile& profile);
+
+/// How strongly the SOP recommends a plan's detector, scaling and features together.
+double support(const Plan& plan, const Sop& sop);
+
+}  // namespace andon

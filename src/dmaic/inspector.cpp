@@ -1,0 +1,22 @@
+#include "dmaic/agents.hpp"
+#include "dmaic/words.hpp"
+
+namespace andon {
+namespace {
+
+class NameInspector final : public Inspector {
+ public:
+  std::string name() const override { return "embedded inspector 1"; }
+
+  std::vector<std::string> keywords(const Schema& schema, const Context& /*ctx*/) const override {
+    std::string names;
+    for (const ColumnSpec& column : schema.columns) names += column.name + ' ';
+    return telling_words(names);
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<const Inspector> embedded_inspector() { return std::make_shared<NameInspector>(); }
+
+}  // namespace andon

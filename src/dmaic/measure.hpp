@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "core/context.hpp"
+#include "dmaic/profile.hpp"
+
+namespace andon {
+
+/// Sets the profile's kind and the reason for it: the user's choice, a time column, or rows that resemble the last.
+Profile infer_kind(const Table& table, std::span<const std::size_t> rows, std::optional<Kind> chosen);
+
+/// Adds the statistics, grades and traits of `healthy` to a profile that has its kind.
+void measure_columns(Profile& profile, const Table& healthy, const Context& ctx);
+
+}  // namespace andon

@@ -1,0 +1,231 @@
+#include "dmaic/run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <numeric>
+
+#include "core/text.hpp"
+#include "dmaic/healthy_range.hpp"
+#include "dmaic/measure.hpp"
+#include "dmaic/memory.hpp"
+#include "methods/catalogue.hpp"
+#include "pipeline/findings.hpp"
+#include "pipeline/screening.hpp"
+
+namespace andon {
+namespace {
+
+using Rows = std::vector<std::size_t>;
+
+/// One run, phase by phase.
+class Run {
+ public:
+  Run(const RunRequest& request, const Context& caller)
+      : request_(request), ctx_(recording_warnings(caller, result_.warnings)), memory_(request.memory, ctx_) {}
+
+  RunResult perform() && {
+    const Agents& agents = request_.agents;
+    phase("read", nullptr, &Run::read);
+    phase("measure", agents.inspector.get(), &Run::measure);
+    if (agents.consultant) phase("define", agents.consultant.get(), &Run::define);
+    if (request_.method || !request_.plans.empty()) {
+      phase("analyze", nullptr, &Run::take_given_plans);
+    } else {
+      phase("analyze", agents.strategist.get(), &Run::analyze);
+      phase("improve", agents.judge.get(), &Run::improve);
+    }
+    phase("control", agents.executor.get(), &Run::control);
+    phase("score", nullptr, &Run::score);
+    return std::move(result_);
+  }
+
+ private:
+  bool unsupervised() const { return !request_.test && !request_.healthy; }
+
+  void phase(const char* name, const Agent* agent, void (Run::*work)()) {
+    const auto start = std::chrono::steady_clock::now();
+    result_.phases.push_back({name, agent == nullptr ? "" : agent->name()});
+    (this->*work)();
+    result_.phases.back().seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+
+  void read() {
+    ReadOptions options = request_.read;
+    options.named_columns_required = !request_.test;
+    Dataset dataset = read_table(request_.data, options, ctx_);
+    data_ = std::move(dataset.table);
+    result_.sources.push_back(std::move(dataset.source));
+    if (request_.healthy) {
+      healthy_ = healthy_rows(*request_.healthy, data_);
+    } else {
+      healthy_.resize(data_.rows());
+      std::iota(healthy_.begin(), healthy_.end(), 0);
+    }
+    if (!request_.test) return;
+
+    TableStream stream(*request_.test, data_.schema, request_.read, ctx_);
+    while (std::optional<Table> chunk = stream.next()) {
+      if (test_) {
+        test_->append(*chunk);
+      } else {
+        test_ = std::move(chunk);
+      }
+    }
+    result_.sources.push_back(stream.source());
+  }
+
+  void measure() {
+    ctx_.progress("Measuring");
+    Profile& profile = brief_.profile = infer_kind(data_, healthy_, request_.kind);
+    profile.task_type = unsupervised() ? "unsupervised" : "one_class";
+    profile.rows = healthy_.size();
+    fitting_ = fitting_rows(data_, healthy_, profile.kind, request_.data, ctx_);
+    if (unsupervised()) fitting_ = set_aside(without_gross_faults(data_, fitting_, profile.kind, ctx_));
+    result_.healthy = data_.select(fitting_);
+    measure_columns(profile, result_.healthy, ctx_);
+    auto [keywords, from_memory] = memory_.keywords(*request_.agents.inspector, data_.schema);
+    profile.keywords = std::move(keywords);
+    result_.phases.back().from_memory = from_memory;
+
+    brief_.task = request_.task;
+    brief_.fitting = {static_cast<double>(fitting_.size()), static_cast<double>(data_.values.size())};
+    brief_.scored_rows = static_cast<double>(test_ ? test_->rows() : data_.rows());
+    brief_.budget_seconds = request_.budget_seconds.value_or(60 * (1 + brief_.scored_rows / 1e6));
+    brief_.shortlist = request_.top;
+  }
+
+  void define() {
+    auto [sop, from_memory] = memory_.advise(*request_.agents.consultant, request_.task, brief_.profile);
+    result_.sop = brief_.sop = std::move(sop);
+    result_.phases.back().from_memory = from_memory;
+    if (!trim(request_.task).empty() && !brief_.sop.matches_task) {
+      ctx_.warn(
+          "No knowledge card matches the task, so the plans follow general advice. Naming the equipment in English "
+          "may find one.");
+    }
+  }
+
+  void analyze() { plans_ = request_.agents.strategist->propose(brief_, ctx_); }
+  void improve() { result_.candidates = request_.agents.judge->rank(plans_, brief_, ctx_); }
+
+  void take_given_plans() {
+    plans_ = request_.plans;
+    if (request_.method) plans_.push_back(plan_around(method_named(*request_.method, Role::detector), brief_.profile));
+    double total = 0;
+    for (const Plan& given : plans_) {
+      const Plan plan = validated(given, brief_.profile.kind);
+      const double seconds = estimated_seconds(plan, brief_.fitting, brief_.scored_rows);
+      result_.candidates.push_back({plan, 0, seconds, true, "Asked for by the user."});
+      total += seconds;
+    }
+    if (total > brief_.budget_seconds) {
+      throw Error(ErrorCode::bad_plan,
+                  fmt::format("The plan would take an estimated {:.3g} s, and the budget is {:.3g} s", total,
+                              brief_.budget_seconds),
+                  "Raise --budget, or choose a cheaper plan");
+    }
+  }
+
+  Rows set_aside(Rows kept) {
+    set_aside_ += fitting_.size() - kept.size();
+    return kept;
+  }
+
+  CrossFitted fit() {
+    Trainer trainer(result_.healthy, fitting_, brief_.profile.kind, ctx_);
+    for (Attempt& attempt : request_.agents.executor->execute(result_.candidates, brief_, trainer, ctx_)) {
+      result_.attempts.push_back(std::move(attempt));
+    }
+    return std::move(trainer).finish(request_.false_alarm_rate);
+  }
+
+  void control() {
+    fitted_ = fit();
+    if (Rows kept = unsupervised() ? without_outliers(*fitted_) : fitting_; kept.size() < fitting_.size()) {
+      fitting_ = set_aside(std::move(kept));
+      result_.healthy = data_.select(fitting_);
+      std::erase_if(result_.attempts, [](const Attempt& attempt) { return attempt.outcome == "fitted"; });
+      fitted_ = fit();
+    }
+    if (set_aside_ > 0) {
+      ctx_.warn(
+          fmt::format("No rows were named healthy, so {} that stood out were set aside and the rest taken as normal. "
+                      "--healthy or --test gives a surer result.",
+                      counted(set_aside_, "row")));
+    }
+    fitted_->model.check_rate(ctx_);
+  }
+
+  /// Healthy rows of a series are passed through the model too, since the rows after them depend on them.
+  void score() {
+    const Model& model = fitted_->model;
+    Table& table = test_ ? *test_ : data_;
+    std::vector<bool> skipped(table.rows());
+    for (const std::size_t row : request_.healthy ? healthy_ : Rows()) skipped[row] = true;
+
+    Findings findings(model);
+    ModelState state = model.start();
+    Rows scored;
+    for (std::size_t begin = 0, end = 0; begin < table.rows(); begin = end) {
+      ctx_.progress("Scoring", static_cast<double>(begin) / static_cast<double>(table.rows()));
+      while (end < table.rows() && end - begin < model.batch_rows() && skipped[end] == skipped[begin]) ++end;
+      if (skipped[begin]) {
+        findings.interrupt();
+        if (model.kind == Kind::series) model.score(table, begin, end, state, ctx_);
+        continue;
+      }
+      const Judgement judgement = unsupervised() ? fitted_->score_out_of_fold(table, begin, end, state, ctx_)
+                                                 : model.score(table, begin, end, state, ctx_);
+      findings.add(table, begin, judgement);
+      result_.scores.append(judgement.scores);
+      for (std::size_t row = begin; row < end && request_.healthy; ++row) scored.push_back(row);
+    }
+    result_.scored = request_.healthy ? table.select(scored) : std::move(table);
+    conclude(findings);
+  }
+
+  void conclude(Findings& findings) {
+    result_.verdict = findings.finish(ctx_);
+    result_.events = findings.take_events();
+    result_.top_rows = findings.top_rows();
+    explain(result_.top_rows, result_.scored, result_.healthy, ctx_);
+    if (!result_.scored.labels.empty()) result_.metrics = andon::measure(result_.scores, result_.scored.labels);
+    result_.task = request_.task;
+    result_.seed = ctx_.seed;
+    result_.false_alarm_rate = request_.false_alarm_rate;
+    result_.profile = std::move(brief_.profile);
+    result_.model = std::make_shared<const Model>(std::move(fitted_->model));
+  }
+
+  const RunRequest& request_;
+  RunResult result_;
+  Context ctx_;
+  Memory memory_;
+
+  Table data_;
+  std::optional<Table> test_;
+  Rows healthy_;  // of data_, as the user named them
+  Rows fitting_;  // those of them that are fitted on
+  std::size_t set_aside_ = 0;
+  Brief brief_;
+  std::vector<Plan> plans_;
+  std::optional<CrossFitted> fitted_;
+};
+
+}  // namespace
+
+RunResult run(const RunRequest& request, const Context& ctx) {
+  require_valid_rate(request.false_alarm_rate);
+  if (request.test && request.healthy) {
+    throw Error(ErrorCode::bad_usage, "--test and --healthy both say which rows are healthy", "Give one of them");
+  }
+  if (request.data == "-" && request.test == "-") {
+    throw Error(ErrorCode::bad_usage, "Standard input can be read only once", "Give DATA or --test as a file");
+  }
+  if (request.method) method_named(*request.method, Role::detector);  // a typo is refused before any reading
+  return Run(request, ctx).perform();
+}
+
+}  // namespace andon

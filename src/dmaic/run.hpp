@@ -1,0 +1,38 @@
+// The whole loop, from files to a result. Every front end calls this.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/reader.hpp"
+#include "dmaic/agents.hpp"
+#include "dmaic/result.hpp"
+
+namespace andon {
+
+struct RunRequest {
+  std::string data;
+  /// At most one of these two. With neither, the data may hold faults anywhere.
+  std::optional<std::string> test;
+  std::optional<std::string> healthy;  // see dmaic/healthy_range.hpp
+  std::string task;
+  ReadOptions read;
+  std::optional<Kind> kind;
+  double false_alarm_rate = 0.01;
+
+  /// Either of these stands in for the Strategist and the Judge.
+  std::vector<Plan> plans;
+  std::optional<std::string> method;
+  std::size_t top = 3;
+  /// Of estimated cost. By default a minute, and a minute more for each million rows scored.
+  std::optional<double> budget_seconds;
+
+  Agents agents;
+  std::optional<std::filesystem::path> memory;
+};
+
+RunResult run(const RunRequest& request, const Context& ctx);
+
+}  // namespace andon

@@ -1,0 +1,172 @@
+#include "report/run_json.hpp"
+
+#include "core/version.hpp"
+#include "dmaic/sop_json.hpp"
+#include "pipeline/model.hpp"
+#include "report/score_file.hpp"
+#include "report/verdict.hpp"
+
+namespace andon {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
+
+template <class Items, class Convert>
+Json list(const Items& items, Convert convert) {
+  Json json = Json::array();
+  for (const auto& item : items) json.push_back(convert(item));
+  return json;
+}
+
+Json column_json(const ColumnProfile& column, Kind kind) {
+  Json json{{"name", column.name},          {"unit", column.unit},
+            {"type", name_of(column.type)}, {"grade", name_of(column.grade)},
+            {"remarks", column.remarks},    {"gap_share", column.gap_share},
+            {"distinct", column.distinct}};
+  if (column.type == ColumnType::category) return json;
+  json.update({{"mean", column.mean},
+               {"deviation", column.deviation},
+               {"median", column.median},
+               {"least", column.least},
+               {"most", column.most},
+               {"band", {column.band_low, column.band_high}}});
+  if (kind != Kind::series) return json;
+  json.update({{"autocorrelation", column.autocorrelation},
+               {"period", column.period},
+               {"wandering", column.wandering},
+               {"stuck", column.stuck}});
+  return json;
+}
+
+Json profile_json(const Profile& profile, const Schema& schema) {
+  const auto unused_json = [](const UnusedColumn& column) {
+    return Json{{"name", column.name}, {"type", name_of(column.type)}, {"reason", column.reason}};
+  };
+  return {{"kind", name_of(profile.kind)},
+          {"kind_reason", profile.kind_reason},
+          {"task_type", profile.task_type},
+          {"rows", profile.rows},
+          {"time_column", schema.time ? Json(schema.time->name) : Json()},
+          {"id_column", schema.id ? Json(*schema.id) : Json()},
+          {"time_step", profile.time_step},
+          {"gap_share", profile.gap_share},
+          {"duplicate_share", profile.duplicate_share},
+          {"scale_ratio", profile.scale_ratio},
+          {"correlation", profile.correlation},
+          {"autocorrelation", profile.autocorrelation},
+          {"period", profile.period},
+          {"traits", profile.traits},
+          {"keywords", profile.keywords},
+          {"columns", list(profile.columns, [&](const auto& column) { return column_json(column, profile.kind); })},
+          {"unused_columns", list(schema.unused, unused_json)}};
+}
+
+Json metrics_json(const std::optional<Metrics>& metrics) {
+  if (!metrics) return {};
+  Json json{{"healthy", metrics->healthy}, {"faulty", metrics->faulty}};
+  for (const auto& [name, figure] : {std::pair{"auroc", metrics->auroc},
+                                     {"auprc", metrics->auprc},
+                                     {"false_alarm_rate", metrics->false_alarm_rate},
+                                     {"recall", metrics->recall},
+                                     {"precision", metrics->precision},
+                                     {"f1", metrics->f1},
+                                     {"f1_always_alarm", metrics->f1_always_alarm}}) {
+    json[name] = figure ? Json(*figure) : Json();
+  }
+  return json;
+}
+
+Json verdict_json(const Verdict& verdict, const Schema& schema, const std::string& words) {
+  const auto share_json = [&](const Share& share) {
+    return Json{{"column", schema.columns[share.column].name}, {"share", share.share}};
+  };
+  return {{"summary", words},
+          {"found", verdict.found},
+          {"rows", verdict.rows},
+          {"alarms", verdict.alarms},
+          {"expected_alarms", verdict.expected_alarms},
+          {"unjudged", verdict.unjudged},
+          {"leading", list(verdict.leading, share_json)}};
+}
+
+Json source_json(const Source& source) {
+  return {{"name", source.name}, {"format", source.format}, {"rows", source.rows}, {"sha256", source.sha256}};
+}
+
+Json model_json(const Model& model) {
+  return {{"version", version()},
+          {"kind", name_of(model.kind)},
+          {"false_alarm_rate", model.false_alarm_rate},
+          {"threshold", threshold_for(model.false_alarm_rate)},
+          {"plan", list(model.members, [](const Member& member) { return Json(member.plan); })}};
+}
+
+}  // namespace
+
+std::string run_json(const RunResult& result) {
+  const auto candidate_json = [](const Candidate& candidate) {
+    return Json{{"plan", candidate.plan},
+                {"utility", candidate.utility},
+                {"estimated_seconds", candidate.estimated_seconds},
+                {"chosen", candidate.chosen},
+                {"why", candidate.why}};
+  };
+  const auto attempt_json = [](const Attempt& attempt) {
+    return Json{{"plan", describe(attempt.plan)}, {"outcome", attempt.outcome}, {"detail", attempt.detail}};
+  };
+  Json timings;
+  Json agents = Json::object();
+  for (const PhaseRecord& phase : result.phases) {
+    timings[phase.phase] = phase.seconds;
+    if (!phase.agent.empty()) agents[phase.phase] = {{"name", phase.agent}, {"from_memory", phase.from_memory}};
+  }
+  Json json = model_json(*result.model);
+  json.update({{"task", result.task},
+               {"seed", result.seed},
+               {"inputs", list(result.sources, source_json)},
+               {"verdict", verdict_json(result.verdict, result.model->schema, summary(result))},
+               {"metrics", metrics_json(result.metrics)},
+               {"warnings", result.warnings},
+               {"profile", profile_json(result.profile, result.model->schema)},
+               {"sop", result.sop ? Json(nlohmann::json(*result.sop)) : Json()},
+               {"candidates", list(result.candidates, candidate_json)},
+               {"attempts", list(result.attempts, attempt_json)},
+               {"agents", agents},
+               {"timings", timings},
+               {"llm", {{"calls", 0}, {"tokens", 0}}}});
+  return dump(json);
+}
+
+std::string score_json(const ScoreResult& result) {
+  Json json = model_json(result.model);
+  json.update({{"inputs", Json::array({source_json(result.source)})},
+               {"verdict", verdict_json(result.verdict, result.model.schema, result.summary)},
+               {"warnings", result.warnings}});
+  return dump(json);
+}
+
+std::string methods_json(std::span<const Method> methods) {
+  const auto param_json = [](const ParamSpec& param) {
+    const auto number = [&](double value) {
+      return param.whole ? Json(static_cast<std::int64_t>(value)) : Json(value);
+    };
+    return Json{{"name", param.name},
+                {"type", param.whole ? "integer" : "number"},
+                {"default", number(param.preset)},
+                {"min", number(param.least)},
+                {"max", number(param.most)},
+                {"doc", param.doc}};
+  };
+  return dump(list(methods, [&](const Method& method) {
+    return Json{{"name", method.name},
+                {"aliases", method.aliases},
+                {"role", name_of(method.role)},
+                {"kinds", method.series_only ? Json::array({"series"}) : Json::array({"table", "series"})},
+                {"summary", method.summary},
+                {"params", list(method.params, param_json)}};
+  }));
+}
+
+}  // namespace andon

@@ -1,0 +1,17 @@
+// run.json, score.json and the catalogue as JSON. See docs/outputs.md.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "dmaic/result.hpp"
+
+namespace andon {
+
+struct ScoreResult;
+
+std::string run_json(const RunResult& result);
+std::string score_json(const ScoreResult& result);
+std::string methods_json(std::span<const Method> methods);
+
+}  // namespace andon

@@ -1,0 +1,66 @@
+#include "report/score_file.hpp"
+
+#include <algorithm>
+
+#include "pipeline/findings.hpp"
+#include "report/csv.hpp"
+#include "report/run_json.hpp"
+#include "report/verdict.hpp"
+
+namespace andon {
+namespace {
+
+constexpr std::size_t kEventsKept = 1000;  // for the summary
+
+}  // namespace
+
+ScoreResult score_file(Model model, const std::string& path, const ReadOptions& options, OutputFolder& folder,
+                       const Context& caller) {
+  ScoreResult result{.model = std::move(model)};
+  const Model& judge = result.model;
+  const Context ctx = recording_warnings(caller, result.warnings);
+  judge.check_rate(ctx);
+
+  TableStream stream(path, judge.schema, options, ctx);
+  ScoresCsv scores_csv(folder.open("scores.csv"), judge.kind);
+  std::optional<EventsCsv> events_csv;
+  Findings findings(judge);
+  std::vector<Event> strongest;
+  const auto write_events = [&] {
+    for (Event& event : findings.take_events()) {
+      events_csv->add(event);
+      strongest.push_back(std::move(event));
+    }
+    if (strongest.size() <= kEventsKept) return;
+    std::ranges::sort(strongest, std::greater{},
+                      [](const Event& event) { return std::pair(event.beyond_chance, event.peak_score); });
+    strongest.resize(kEventsKept);
+  };
+
+  ModelState state = judge.start();
+  Schema schema;  // as read, which may lack the model's time column
+  while (const std::optional<Table> chunk = stream.next()) {
+    if (schema.columns.empty()) schema = chunk->schema;
+    if (judge.kind == Kind::series && !events_csv) events_csv.emplace(folder.open("events.csv"), schema);
+    Scores scores;
+    for (std::size_t begin = 0; begin < chunk->rows(); begin += judge.batch_rows()) {
+      const Judgement judgement =
+          judge.score(*chunk, begin, std::min(begin + judge.batch_rows(), chunk->rows()), state, ctx);
+      findings.add(*chunk, begin, judgement);
+      scores.append(judgement.scores);
+    }
+    scores_csv.add(*chunk, scores);
+    write_events();
+  }
+  result.verdict = findings.finish(ctx);
+  write_events();
+
+  result.source = stream.source();
+  result.summary = summary(result.verdict, strongest, schema, judge.kind);
+  folder.write("score.json", score_json(result));
+  ctx.throw_if_cancelled();
+  folder.commit({"events.csv"});
+  return result;
+}
+
+}  // namespace andon
