@@ -218,7 +218,10 @@ ChartData chart_data(const RunResult& result, std::span<const Event* const> even
     write_points(json, timeline, timeline.sensor(column), ends);
     json.close("},");
   }
-  return {.json = json.close("]}").take(), .rows_per_bucket = bucket, .shows_history = timeline.history() > 0};
+  return {.json = json.close("]}").take(),
+          .rows_per_bucket = bucket,
+          .shows_history = timeline.history() > 0,
+          .has_pauses = !timeline.pauses().empty()};
 }
 
 }  // namespace andon::report

@@ -16,6 +16,7 @@ struct ChartData {
   std::string json;                 // holds no '<', so it can stand in a script element
   std::size_t rows_per_bucket = 1;  // at the coarsest; above 2, rows were left out
   bool shows_history = false;
+  bool has_pauses = false;
 };
 
 /// The score, the `events` (strongest first) and the sensors in `columns`, over the scored rows, of which there is at

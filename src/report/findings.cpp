@@ -38,12 +38,15 @@ double scale_for(double value, double low, double high) {
   return beyond > 0 ? std::min(high - low, 5 * beyond) : high - low;
 }
 
-std::string relation_changed(const RunResult& result) {
-  return result.scored.schema.columns.size() > 1 ? "so what changed is its behaviour or its relation to the others"
-                                                 : "so what changed is its behaviour over time";
+/// Of an event within chance it cannot be said that anything changed.
+std::string relation_changed(const RunResult& result, const Event& event) {
+  if (!event.beyond_chance) return "";
+  return result.scored.schema.columns.size() > 1 ? ", so what changed is its behaviour or its relation to the others"
+                                                 : ", so what changed is its behaviour over time";
 }
 
-std::string category_symptom(const RunResult& result, std::size_t column, std::span<const double> values) {
+std::string category_symptom(const RunResult& result, const Event& event, std::size_t column,
+                             std::span<const double> values) {
   const ColumnSpec& spec = result.scored.schema.columns[column];
   const auto shares = [&](std::span<const double> indices) {
     std::vector<double> share(spec.levels.size());
@@ -59,7 +62,7 @@ std::string category_symptom(const RunResult& result, std::size_t column, std::s
     if (now[index] - before[index] > now[grown] - before[grown]) grown = index;
   }
   if (now.empty() || now[grown] <= before[grown] || before[grown] > kRareLevel) {
-    return fmt::format("kept mostly to its {} values, {}", normal_word(result), relation_changed(result));
+    return fmt::format("kept mostly to its {} values{}", normal_word(result), relation_changed(result, event));
   }
   const std::string name = level(spec, static_cast<double>(grown));
   if (before[grown] == 0) return fmt::format("read {}, which no {} row does", name, normal_word(result));
@@ -151,7 +154,7 @@ std::string number_symptom(const RunResult& result, const Event& event, std::siz
                        mean < profile.mean ? "low" : "high", band.amount(mean), band.amount(profile.mean), within,
                        band.text(mean));
   }
-  return fmt::format("stayed {} its {}, {}", within, band.text(middle), relation_changed(result));
+  return fmt::format("stayed {} its {}{}", within, band.text(middle), relation_changed(result, event));
 }
 
 }  // namespace
@@ -184,6 +187,10 @@ std::vector<double> profiled_values(const Table& table, std::size_t column, std:
   return values;
 }
 
+bool inconclusive(const Verdict& verdict) {
+  return !verdict.found && static_cast<double>(verdict.alarms) > 3 * verdict.expected_alarms + 10;
+}
+
 std::string normal_word(const RunResult& result) {
   return result.profile.task_type == "unsupervised" ? "usual" : "healthy";
 }
@@ -192,7 +199,7 @@ std::string symptom(const RunResult& result, const Event& event, std::size_t col
   const std::vector<double> values = readings(result, column, event.start.position, event.end.position + 1);
   if (values.empty()) return "gave no readings";
   return result.scored.schema.columns[column].type == ColumnType::category
-             ? category_symptom(result, column, values)
+             ? category_symptom(result, event, column, values)
              : number_symptom(result, event, column, values);
 }
 

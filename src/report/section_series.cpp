@@ -18,14 +18,14 @@ constexpr double kNotableShare = 0.1;
 
 using Events = std::span<const Event* const>;
 
-/// Those blamed for the events beyond chance, then others for comparison.
+/// Those blamed for the strongest event and any others beyond chance, then others for comparison.
 std::vector<std::size_t> sensors_to_chart(const RunResult& result, Events events) {
   std::vector<std::size_t> columns;
   const auto add = [&](std::size_t column, std::size_t most) {
     if (columns.size() < most && std::ranges::find(columns, column) == columns.end()) columns.push_back(column);
   };
   for (const Event* event : events) {
-    if (!event->beyond_chance) break;
+    if (!event->beyond_chance && event != events.front()) break;
     for (const Share& share : event->leading) {
       if (share.share >= kNotableShare || &share == &event->leading.front()) add(share.column, kMostSensors);
     }
@@ -66,6 +66,7 @@ Html score_section(const RunResult& result, Events events, const ChartData& data
       "Drag across any chart to zoom them all. "
       "A score of 2 means that {} data scores as high once in 100 rows; a score of 3, once in 1,000.",
       normal_word(result));
+  if (data.has_pauses) notes += " Long breaks are where the file has no rows, or only rows that were learnt from.";
   if (data.rows_per_bucket > 2) {
     notes += html(" The charts are thinned to the lowest and highest of every {}{}; scores.csv has every score.",
                   counted(data.rows_per_bucket, "row"),
@@ -82,14 +83,16 @@ Html score_section(const RunResult& result, Events events, const ChartData& data
 Html event_row(const RunResult& result, const Event& event, std::size_t rank) {
   const Schema& schema = result.scored.schema;
   Html blame;
+  std::vector<std::string> others;
   for (const Share& share : event.leading) {
     const std::string name = shortened(schema.columns[share.column].name);
     if (blame.empty()) {
       blame = html("<b>{}</b> ({}) {}.", name, percent(share.share), symptom(result, event, share.column));
     } else if (share.share >= kNotableShare) {
-      blame += html(R"( <span class="also">Also {} ({}).</span>)", name, percent(share.share));
+      others.push_back(name + " (" + percent(share.share) + ')');
     }
   }
+  if (!others.empty()) blame += html(R"( <span class="also">Also {}.</span>)", joined(others, ", "));
   return html(R"(<tr data-event="{}" tabindex="0"><td class="tight"><span class="rank">{}</span>{}</td>
 <td class="tight">{}<br><span class="also">{}</span></td>
 <td class="number">{}</td><td class="number">{}</td><td>{}</td></tr>
@@ -111,12 +114,12 @@ Html events_section(const RunResult& result, Events events) {
     chance_count += events[rank]->beyond_chance ? 0 : 1;
   }
   const auto events_table = [](const Html& rows) {
-    return table({"Event", "Start and end", "#Length", "#Peak score", "What shows it (share of the blame)"}, rows);
+    return table({"Event", "When", "#Length", "#Peak score", "What shows it (share of the blame)"}, rows);
   };
   Html body = events_table(faults);
   if (chance_count > 0) {
-    body += html("<details><summary>{} no higher or longer than chance gives</summary>{}</details>",
-                 counted(chance_count, "event"), events_table(chance));
+    body += html("<details{}><summary>{} no higher or longer than chance can give</summary>{}</details>",
+                 faults.empty() ? " open" : "", counted(chance_count, "event"), events_table(chance));
   }
   body += note("Strongest first. Choose an event to zoom the charts to it.");
   body += omitted(listed, result.events.size(), "event", "events.csv");

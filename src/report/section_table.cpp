@@ -41,9 +41,10 @@ Html distribution(const Scores& scores, double threshold) {
   plot.x_tick(0, "0");
   double last_tick = 0;
   for (int power = 0; std::pow(10, power) <= top; ++power) {
-    for (const double digit : {1, 2, 5}) {
+    for (const double digit : {1, 2, 3, 4, 5}) {
       const double score = digit * std::pow(10, power);
       if (score > top || bin_of(score) / bins < last_tick + 0.07) continue;
+      if (top > 10 && (digit == 3 || digit == 4)) continue;
       last_tick = bin_of(score) / bins;
       plot.x_tick(last_tick, figure(score));
     }

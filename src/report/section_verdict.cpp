@@ -15,10 +15,11 @@ struct Signal {
   std::string headline;
 };
 
-/// Green only when every row was judged.
+/// Green only when every row was judged and few alarmed.
 Signal signal_for(const RunResult& result, std::size_t faults) {
   const Verdict& verdict = result.verdict;
   if (verdict.rows == verdict.unjudged) return {"fair", "No row could be judged"};
+  if (inconclusive(verdict)) return {"fair", "Nothing certain, but many rows alarmed"};
   if (!verdict.found && verdict.unjudged > 0) return {"fair", "Nothing found, but some rows could not be judged"};
   if (!verdict.found) return {"good", "Nothing found"};
   if (result.profile.kind == Kind::table) return {"poor", "Unusual rows found"};

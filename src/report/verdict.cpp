@@ -109,7 +109,12 @@ std::vector<std::string> sentences(const Verdict& verdict, std::span<const Event
                                    Kind kind, const RunResult* result) {
   if (verdict.rows == verdict.unjudged) return {"No row could be judged."};
   const std::string count = alarm_count(verdict) + '.';
-  if (!verdict.found) return {"Nothing was found beyond the alarms expected by chance.", count};
+  if (!verdict.found) {
+    return {"Nothing was found beyond the alarms expected by chance.", count,
+            inconclusive(verdict) ? "That is many more, but the healthy data cannot rule out a chance run of them, "
+                                    "so look at the highest scores."
+                                  : ""};
+  }
   if (kind == Kind::table) return {"Unusual rows were found: " + count, top_row(result), blame(verdict, schema)};
 
   const std::vector<const Event*> ranked = strongest(events, 1);

@@ -37,7 +37,7 @@ std::string figure(double value, double scale) {
 
 std::string percent(double share) {
   const double points = 100 * share;
-  const double from_ends = std::min(points, 100 - points);
+  const double from_ends = std::min(points, 10 * (100 - points));
   return figure(points, from_ends > 0 ? from_ends : 10) + '%';
 }
 

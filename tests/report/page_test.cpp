@@ -85,6 +85,12 @@ TEST(Page, IsGreenOnlyWhenEveryRowWasJudged) {
               AllOf(HasSubstr(R"(id="verdict" class="fair")"), HasSubstr("could not judge 1 row")));
 }
 
+TEST(Page, IsNotGreenWhenFarMoreRowsAlarmedThanExpected) {
+  RunResult result = quiet_series();
+  add_event(result, 100, 300, kFlow, false);
+  EXPECT_THAT(report_html(result), AllOf(HasSubstr(R"(id="verdict" class="fair")"), HasSubstr("That is many more")));
+}
+
 TEST(Page, OfATableHasActualAndExpectedValuesAndNoScript) {
   EXPECT_THAT(
       report_html(table_with_a_bad_row()),
