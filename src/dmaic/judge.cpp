@@ -24,13 +24,25 @@ std::string reason_to_choose(const Candidate& candidate, const Sop& sop) {
   return advice == sop.methods.end() ? "Among the first plans that fit the budget." : advice->why;
 }
 
+std::string reason_to_pass_over(const Candidate& candidate, std::span<const Candidate> all, const Sop& sop) {
+  const std::string& detector = candidate.plan.detector.method;
+  if (std::ranges::any_of(
+          all, [&](const Candidate& other) { return other.chosen && other.plan.detector.method == detector; })) {
+    return "A chosen plan already has this detector.";
+  }
+  if (sop.methods.empty()) return "The shortlist was full.";
+  const auto advice = std::ranges::find(sop.methods, detector, &Recommendation::method);
+  if (advice == sop.methods.end()) return "The SOP does not recommend this detector.";
+  return fmt::format("The SOP gives this detector {:.2f} of 1, and the shortlist was full.", advice->weight);
+}
+
 /// Takes the candidates in order while the shortlist and the budget have room.
 void shortlist(std::span<Candidate> ranked, const Brief& brief, const Context& ctx) {
   std::size_t chosen = 0;
   double seconds = 0;
   for (Candidate& candidate : ranked) {
     if (chosen == brief.shortlist) {
-      candidate.why = fmt::format("Ranked below the {} chosen.", chosen);
+      candidate.why = reason_to_pass_over(candidate, ranked, brief.sop);
     } else if (seconds + candidate.estimated_seconds > brief.budget_seconds) {
       candidate.why = fmt::format("Its estimated {:.2g} s does not fit what is left of the budget of {:.3g} s.",
                                   candidate.estimated_seconds, brief.budget_seconds);

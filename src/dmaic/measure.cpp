@@ -76,10 +76,11 @@ ColumnProfile profile_column(const ColumnSpec& spec, std::span<const double> wit
   }
   if (spec.type == ColumnType::category) return column;
 
-  if (kind == Kind::series) {
+  if (kind == Kind::series && spec.type == ColumnType::number) {
     column.autocorrelation = lag_one_autocorrelation(values);
     column.period = dominant_period(std::span(values).last(std::min(values.size(), kPeriodRows)));
-    if (const std::size_t rows = stuck_rows(values); rows > 0 && spec.type == ColumnType::number) {
+
+    if (const std::size_t rows = stuck_rows(values); rows > 0) {
       column.stuck = true;
       remark(column, 10 * rows > values.size() ? Grade::poor : Grade::fair,
              "sticks at one value for " + counted(rows, "row"));

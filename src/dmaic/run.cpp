@@ -19,6 +19,8 @@ namespace {
 
 using Rows = std::vector<std::size_t>;
 
+constexpr int kMostRefits = 2;  // without the rows that the last fit found out
+
 /// One run, phase by phase.
 class Run {
  public:
@@ -143,9 +145,12 @@ class Run {
 
   void control() {
     fitted_ = fit();
-    if (Rows kept = unsupervised() ? without_outliers(*fitted_) : fitting_; kept.size() < fitting_.size()) {
+    for (int refits = 0; unsupervised() && refits < kMostRefits; ++refits) {
+      Rows kept = without_outliers(*fitted_);
+      if (kept.size() == fitting_.size()) break;
       fitting_ = set_aside(std::move(kept));
       result_.healthy = data_.select(fitting_);
+      measure_columns(brief_.profile, result_.healthy, ctx_);
       std::erase_if(result_.attempts, [](const Attempt& attempt) { return attempt.outcome == "fitted"; });
       fitted_ = fit();
     }

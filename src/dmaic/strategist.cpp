@@ -27,7 +27,7 @@ Plan compose(const Method& detector, std::string_view scaling, std::string_view 
     plan.prepare.push_back({"impute_nearest"});
   }
   plan.prepare.push_back({std::string(scaling)});
-  if (std::ranges::any_of(profile.columns, &ColumnProfile::wandering)) plan.prepare.push_back({"follow_drift"});
+  if (series) plan.prepare.push_back({"follow_drift", {{{"keep_coupled", detector.pairing.relational ? 1 : 0}}}});
   if (series && detector.pairing.smoothing_rows > 0) {
     plan.smoothing = {"moving_average", {{{"window", detector.pairing.smoothing_rows}}}};
   }

@@ -46,6 +46,7 @@ Cost linear_cost(Shape shape, const Params& params);
 struct Pairing {
   bool by_distance = false;  // so the choice of scaling matters
   bool linear = false;       // so gaps should be filled without breaking linear relations
+  bool relational = false;   // so sensors that wander together should keep their levels
   int smoothing_rows = 12;   // in a series; 0 for a detector with a memory of its own
 };
 

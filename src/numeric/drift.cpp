@@ -63,7 +63,7 @@ std::vector<double> unexplained_shift(const Matrix& sample) {
 
 }  // namespace
 
-std::vector<bool> wandering_columns(MatrixView series) {
+std::vector<bool> wandering_columns(MatrixView series, Coupled coupled) {
   std::vector<bool> wandering(series.cols);
   if (series.rows < kLeastRows) return wandering;
   const Matrix sample = standardised_sample(series);
@@ -75,7 +75,8 @@ std::vector<bool> wandering_columns(MatrixView series) {
     }
     wandering[j] = shift[j] > kWanderingShare;
   }
-  if (series.cols > kMostColumnsCompared || std::ranges::max(shift) <= kWanderingShare) return wandering;
+  if (coupled == Coupled::wandering || series.cols > kMostColumnsCompared || std::ranges::max(shift) <= kWanderingShare)
+    return wandering;
 
   const std::vector<double> unexplained = unexplained_shift(sample);
   for (std::size_t j = 0; j < series.cols; ++j) {

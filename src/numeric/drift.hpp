@@ -6,8 +6,11 @@
 
 namespace andon {
 
-/// Which columns of a healthy series wander: their level differs from one stretch of the history to the next, and the
-/// other columns do not account for that, as they do for sensors that follow one load. Gaps are allowed.
-std::vector<bool> wandering_columns(MatrixView series);
+/// What to call sensors whose wandering the others account for, as when they all follow one load.
+enum class Coupled { steady, wandering };
+
+/// Which columns of a healthy series wander: their level differs from one stretch of the history to the next. Gaps are
+/// allowed.
+std::vector<bool> wandering_columns(MatrixView series, Coupled coupled = Coupled::steady);
 
 }  // namespace andon

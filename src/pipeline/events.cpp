@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kMostShares = 5;
 constexpr double kLeastShare = 0.02;
-constexpr double kChance = 0.002;
+constexpr double kChance = 0.02;  // nominal: a series' calibration is cautious, so the real chance is lower
 
 /// Whether healthy data as long as that seen so far, or as the history, would hardly give so high or long an event.
 bool beyond_chance(const Event& event, const Model& model) {

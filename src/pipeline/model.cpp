@@ -106,9 +106,9 @@ void Model::check_rate(const Context& ctx) const {
   ctx.warn(
       fmt::format("The healthy data is worth {}, too few to confirm a false-alarm rate of {:.3g}%, so the threshold is "
                   "extrapolated. "
-                  "About {} would confirm it.",
+                  "That would take about {:.0f} times as much.",
                   counted(static_cast<std::size_t>(independent_rows), "independent row"), 100 * false_alarm_rate,
-                  counted(static_cast<std::size_t>(std::ceil(correlation_rows / false_alarm_rate)), "healthy row")));
+                  std::ceil(1 / (independent_rows * false_alarm_rate))));
 }
 
 void ModelState::save(Writer out) const {

@@ -15,24 +15,23 @@ constexpr double kLargestGroup = 0.15;
 constexpr double kFalseDiscoveries = 0.05;
 constexpr std::size_t kReferenceRows = 128;
 constexpr std::size_t kLevelRows = 10;  // averaged into a sensor's level
-constexpr double kExcursionStarts = 7;  // robust deviations of the level
+constexpr double kExcursionStarts = 6;  // robust deviations of the level
 constexpr double kExcursionEnds = 3;
 constexpr std::size_t kMostExcursions = 3;  // more are an operating mode
 constexpr double kLongestExcursions = 0.45;
 
-/// Benjamini and Hochberg's procedure, against a power law through two quantiles that faults leave alone. Few healthy
-/// scores have a heavier tail than that.
+/// Benjamini and Hochberg's procedure, against a tail through two quantiles that faults leave alone. That tail is
+/// exponential in the score's square root: far heavier than noise's, and about as heavy as skewed plant data's.
 void mark_outliers(std::span<const float> scores, std::vector<bool>& marked) {
   std::vector<double> sorted(scores.begin(), scores.end());
   const double upper = quantile(sorted, 1 - kLargestGroup);
-  const double lower = quantile(sorted, 1 - 2 * kLargestGroup);
-  if (!(lower > 0 && upper > lower)) return;
-  const double exponent = std::numbers::ln2 / std::log(upper / lower);
+  const double scale = (std::sqrt(upper) - std::sqrt(quantile(sorted, 1 - 2 * kLargestGroup))) / std::numbers::ln2;
+  if (!(scale > 0)) return;
   std::ranges::sort(sorted, std::greater{});
+  const double above = kLargestGroup * static_cast<double>(sorted.size());
   double fence = INFINITY;
   for (std::size_t rank = 1; sorted[rank - 1] > upper; ++rank) {
-    const double expected =
-        static_cast<double>(sorted.size()) * kLargestGroup * std::pow(upper / sorted[rank - 1], exponent);
+    const double expected = above * std::exp((std::sqrt(upper) - std::sqrt(sorted[rank - 1])) / scale);
     if (expected <= kFalseDiscoveries * static_cast<double>(rank)) fence = sorted[rank - 1];
   }
   for (std::size_t i = 0; i < scores.size(); ++i) marked[i] = marked[i] || scores[i] >= fence;
@@ -53,9 +52,14 @@ std::vector<double> standardised(std::vector<double> values) {
 void mark_distant_groups(const std::vector<std::vector<double>>& columns, std::vector<bool>& marked,
                          const Context& ctx) {
   Matrix points(marked.size(), columns.size());
+  std::vector<float> extremes(points.rows());  // one wild column among many hardly lengthens a distance
   for (std::size_t j = 0; j < columns.size(); ++j) {
-    for (std::size_t i = 0; i < points.rows(); ++i) points(i, j) = static_cast<float>(columns[j][i]);
+    for (std::size_t i = 0; i < points.rows(); ++i) {
+      points(i, j) = static_cast<float>(columns[j][i]);
+      extremes[i] = std::max(extremes[i], std::abs(points(i, j)));
+    }
   }
+  mark_outliers(extremes, marked);
   const NeighbourIndex index(select_rows(points, Random(ctx.seed).sample(points.rows(), kReferenceRows)));
   const auto k = static_cast<std::size_t>(std::ceil(kLargestGroup * static_cast<double>(index.points().rows())));
   std::vector<float> distances(points.rows());

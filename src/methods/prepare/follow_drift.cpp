@@ -12,8 +12,11 @@ namespace {
 
 constexpr Param<int> kSpan{"span", 10, 1, 100000, "Rows over which the baseline follows the sensor."};
 constexpr Param<double> kWidening{"widening", 10, 1, 1000, "How many times wider the band on a wandering level is."};
-// The changes are sized so that their sustained extremes are half those of steady noise.
-constexpr double kSustainedExtreme = 0.5 * 2.58 * 0.23;  // 99th percentile of unit noise under an EWMA of 0.1
+constexpr Param<int> kKeepCoupled{"keep_coupled", 0, 0, 1,
+                                  "1 leaves alone the sensors whose wandering the others explain."};
+constexpr float kBend = 10;  // deviations from which the level counts by its logarithm
+// The changes are sized so that their sustained extremes are 0.4 of those of steady noise.
+constexpr double kSustainedExtreme = 0.4 * 2.58 * 0.23;  // 99th percentile of unit noise under an EWMA of 0.1
 constexpr double kSustainedWeight = 0.1;
 
 class DriftFollower final : public Transform {
@@ -35,7 +38,7 @@ class DriftFollower final : public Transform {
       for (std::size_t i = 0; i < rows.rows; ++i) {
         if (state.seen + i == 0) baseline = rows(i, j);
         const float change = rows(i, j) - baseline;
-        result(i, j) = gains_[j] * change + level_gain_ * baseline;
+        result(i, j) = gains_[j] * change + level_gain_ * kBend * std::asinh(baseline / kBend);
         baseline += rate_ * change;
       }
     }
@@ -52,7 +55,8 @@ StagePtr follower(std::vector<float> gains, const Params& params) {
 }
 
 StagePtr fit(const Training& training, const Params& params, const Context& ctx) {
-  const std::vector<bool> wandering = wandering_columns(training.rows);
+  const std::vector<bool> wandering =
+      wandering_columns(training.rows, params[kKeepCoupled] == 1 ? Coupled::steady : Coupled::wandering);
   std::vector<float> gains(wandering.begin(), wandering.end());
   const Training changes = DriftFollower(gains, 1.0F / params[kSpan], 0)(training, ctx);
   for (std::size_t j = 0; j < gains.size(); ++j) {
@@ -77,7 +81,7 @@ Method follow_drift() {
           .role = Role::prepare,
           .summary = "Judges a wandering sensor by its changes, and by a much wider band on its level.",
           .series_only = true,
-          .params = {kSpan, kWidening},
+          .params = {kSpan, kWidening, kKeepCoupled},
           .fit = fit,
           .load = load};
 }

@@ -13,6 +13,7 @@ namespace {
 constexpr Param<int> kLags{"lags", 0, 0, 256, "Earlier rows that predict the next; 0 chooses by the history's size."};
 constexpr Param<double> kPersistence{"persistence", 0.25, 0, 10, "Weight of the residuals' signed moving average."};
 constexpr float kAverageRate = 0.1F;
+constexpr float kAverageCap = 4;    // deviations carried forward, so that the score falls soon after a fault
 constexpr double kShrinkage = 0.1;  // of the residuals' correlations
 constexpr double kLeastDeviation = 0.02;
 
@@ -41,24 +42,31 @@ class VarScorer final : public Scorer {
     const Matrix gradients = precision_.apply(residuals, ctx);
     float* mean_residual = &state.values[lags_ * rows.cols];
     float* mean_gradient = mean_residual + rows.cols;
+    // Noise alone adds to the mean of a great many sensors.
+    const float cap = std::sqrt(kAverageCap * kAverageCap + kAverageRate * static_cast<float>(rows.cols));
 
     Evidence evidence(rows.rows, rows.cols);
     for (std::size_t i = 0; i < rows.rows; ++i) {
-      float sum = 0;
+      float latest = 0;
+      float lasting = 0;
       for (std::size_t j = 0; j < rows.cols; ++j) {
         if (state.seen + i < lags_) {  // nothing to predict from yet, so the level is judged
           const float level = rows(i, j) / deviations_[j];
-          sum += evidence.blame(i, j) = level * level;
+          latest += evidence.blame(i, j) = level * level;
           continue;
         }
         const float gradient = gradients(i, j);
         mean_residual[j] += kAverageRate * (residuals(i, j) - mean_residual[j]);
         mean_gradient[j] += kAverageRate * (gradient - mean_gradient[j]);
-        sum += residuals(i, j) * gradient + persistence_ * mean_residual[j] * mean_gradient[j];
+        latest += residuals(i, j) * gradient;
+        lasting += mean_residual[j] * mean_gradient[j];
         evidence.blame(i, j) =
             (gradient * gradient + persistence_ * mean_gradient[j] * mean_gradient[j]) / precision_.weights()(j, j);
       }
-      evidence.score[i] = std::sqrt(std::max(sum, 0.0F));
+      evidence.score[i] = std::sqrt(std::max(latest + persistence_ * lasting, 0.0F));
+      if (lasting > cap * cap) {
+        for (float& mean : std::span(mean_residual, 2 * rows.cols)) mean *= cap / std::sqrt(lasting);
+      }
     }
     return evidence;
   }

@@ -1,17 +1,13 @@
-// Predicts each column from the others by ridge regression (Hawkins, 1991). One inverse gives every regression: the
-// residual of column j is row j of the precision matrix over its diagonal entry.
-#include <algorithm>
+// Predicts each column from the others by ridge regression (Hawkins, 1991).
 #include <cmath>
 
 #include "methods/table/quadratic.hpp"
-#include "numeric/linear_map.hpp"
 
 namespace andon::methods {
 namespace {
 
 constexpr Param<double> kRidge{"ridge", 0.002, 1e-6, 100,
                                "Least penalty on the weights; few rows per column add to it."};
-constexpr double kRidgePerColumnPerRow = 0.3;
 
 class ResidualScorer final : public Scorer {
  public:
@@ -34,16 +30,7 @@ class ResidualScorer final : public Scorer {
 };
 
 StagePtr fit(const Training& training, const Params& params, const Context& /*ctx*/) {
-  const Scatter scatter = scatter_of(training.rows);
-  const std::size_t cols = training.rows.cols();
-  const double ridge =
-      params[kRidge] + kRidgePerColumnPerRow * static_cast<double>(cols) / static_cast<double>(training.rows.rows());
-  Dense weights = inverse(regularised(scatter.covariance(), ridge));
-  for (std::size_t j = 0; j < cols; ++j) {
-    const double factor = 1 / std::sqrt(weights(j, j));
-    for (std::size_t k = 0; k < cols; ++k) weights(j, k) *= factor;
-  }
-  return std::make_shared<ResidualScorer>(LinearMap(weights, scatter.mean()));
+  return std::make_shared<ResidualScorer>(cross_residuals(training.rows, params[kRidge]));
 }
 
 StagePtr load(const Reader& in, const Params& /*params*/, std::size_t inputs) {
@@ -55,7 +42,7 @@ StagePtr load(const Reader& in, const Params& /*params*/, std::size_t inputs) {
 Method cross_prediction() {
   return {.name = "cross_prediction",
           .summary = "Predicts each column from the others; finds a value that is plausible alone but not here.",
-          .pairing = {.linear = true},
+          .pairing = {.linear = true, .relational = true},
           .params = {kRidge},
           .cost = precision_cost,
           .fit = fit,

@@ -16,7 +16,7 @@ Method mahalanobis() {
   return {.name = "mahalanobis",
           .aliases = {"hotelling"},
           .summary = "Distance from the healthy mean, allowing for correlation; assumes one operating mode.",
-          .pairing = {.linear = true},
+          .pairing = {.linear = true, .relational = true},
           .params = {kRidge},
           .cost = precision_cost,
           .fit = fit,

@@ -29,7 +29,7 @@ Method pca() {
   return {.name = "pca",
           .aliases = {"t2_spe"},
           .summary = "The process-monitoring pair: T-squared within the main directions, SPE for what they leave.",
-          .pairing = {.linear = true},
+          .pairing = {.linear = true, .relational = true},
           .params = {kVariance},
           .cost = Subspace::cost,
           .fit = fit,

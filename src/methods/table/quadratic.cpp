@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "numeric/linear_map.hpp"
-
 namespace andon::methods {
 namespace {
 
@@ -51,6 +49,21 @@ StagePtr load_quadratic(const Reader& in, const Params& /*params*/, std::size_t 
 Dense regularised(Dense covariance, double ridge) {
   for (std::size_t j = 0; j < covariance.rows; ++j) covariance(j, j) += covariance(j, j) > 1e-12 ? ridge : 1;
   return covariance;
+}
+
+// One inverse gives every regression: column j's residual is row j of the precision over its diagonal entry.
+LinearMap cross_residuals(MatrixView rows, double ridge, double least_explained) {
+  const Scatter scatter = scatter_of(rows);
+  ridge += 0.3 * static_cast<double>(rows.cols) / static_cast<double>(rows.rows);
+  const Dense covariance = regularised(scatter.covariance(), ridge);
+  Dense weights = inverse(covariance);
+  for (std::size_t j = 0; j < rows.cols; ++j) {
+    const double factor = 1 / std::sqrt(weights(j, j));
+    const bool explained = least_explained == 0 || 1 - factor * factor / covariance(j, j) >= least_explained;
+    for (std::size_t k = 0; k < rows.cols; ++k) weights(j, k) *= explained ? factor : 0;
+    if (!explained) weights(j, j) = 1;
+  }
+  return {weights, scatter.mean()};
 }
 
 Cost precision_cost(Shape shape, const Params& /*params*/) {

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "methods/method.hpp"
-#include "numeric/linalg.hpp"
+#include "numeric/linear_map.hpp"
 
 namespace andon::methods {
 
@@ -15,6 +15,10 @@ StagePtr load_quadratic(const Reader& in, const Params& params, std::size_t inpu
 
 /// Gives each constant column a variance of 1, the unit in which scaling leaves it, and adds `ridge` to the others.
 Dense regularised(Dense covariance, double ridge);
+
+/// Maps a row to each column's standardised residual from its ridge regression on the others. Few rows per column add
+/// to `ridge`. A column of whose variance they explain less than `least_explained` is only centred.
+LinearMap cross_residuals(MatrixView rows, double ridge, double least_explained = 0);
 
 /// Of one covariance, its inverse and a product with it.
 Cost precision_cost(Shape shape, const Params& params);
