@@ -21,14 +21,23 @@ constexpr std::size_t kLanes = hn::MaxLanes(kFloats);
 constexpr std::size_t kTileRows = 6;  // twelve sums, two operands and a broadcast fill AVX2's sixteen registers
 constexpr std::size_t kTileWidth = 2 * kLanes;
 
-/// The products of kTileRows rows with kTileWidth vectors, held in registers.
+/// The sums for kTileRows rows and kTileWidth vectors, held in registers.
 struct Tile {
   Vector low[kTileRows];
   Vector high[kTileRows];
 };
 
+enum class Term { product, squared_difference };
+
+template <Term kTerm>
+HWY_INLINE Vector add_term(Vector a, Vector b, Vector sum) {
+  if constexpr (kTerm == Term::squared_difference) a = b = hn::Sub(a, b);
+  return hn::MulAdd(a, b, sum);
+}
+
 /// Rows past the last repeat it.
-HWY_INLINE Tile multiply_tile(const MatrixView& rows, std::size_t top, const float* lines) {
+template <Term kTerm>
+HWY_INLINE Tile sum_tile(const MatrixView& rows, std::size_t top, const float* lines) {
   Tile tile;
   const float* row[kTileRows];
 #pragma GCC unroll 6
@@ -44,8 +53,8 @@ HWY_INLINE Tile multiply_tile(const MatrixView& rows, std::size_t top, const flo
 #pragma GCC unroll 6
     for (std::size_t r = 0; r < kTileRows; ++r) {
       const Vector value = hn::Set(kFloats, row[r][j]);
-      tile.low[r] = hn::MulAdd(value, low, tile.low[r]);
-      tile.high[r] = hn::MulAdd(value, high, tile.high[r]);
+      tile.low[r] = add_term<kTerm>(value, low, tile.low[r]);
+      tile.high[r] = add_term<kTerm>(value, high, tile.high[r]);
     }
   }
   return tile;
@@ -56,7 +65,7 @@ void multiply(MatrixView rows, const Panels& panels, float* out) {
     const float* lines = panels.group(first) + first % Panels::kWidth;
     const std::size_t width = std::min(kTileWidth, panels.size() - first);
     for (std::size_t top = 0; top < rows.rows; top += kTileRows) {
-      const Tile tile = multiply_tile(rows, top, lines);
+      const Tile tile = sum_tile<Term::product>(rows, top, lines);
       HWY_ALIGN float results[kTileRows][kTileWidth];
 #pragma GCC unroll 6
       for (std::size_t r = 0; r < kTileRows; ++r) {
@@ -84,7 +93,8 @@ HWY_INLINE void admit(Vector values, std::size_t first, Match* best, std::size_t
   }
 }
 
-void least_products(MatrixView rows, const Panels& panels, std::size_t keep, Match* out) {
+template <Term kTerm>
+void least_sums(MatrixView rows, const Panels& panels, std::size_t keep, Match* out) {
   std::fill_n(out, rows.rows * keep, Match{std::numeric_limits<float>::infinity(), 0});
   std::vector<float> bounds(rows.rows + kTileRows, -std::numeric_limits<float>::infinity());
   std::fill_n(bounds.begin(), rows.rows, std::numeric_limits<float>::infinity());
@@ -92,7 +102,7 @@ void least_products(MatrixView rows, const Panels& panels, std::size_t keep, Mat
   for (std::size_t first = 0; first < panels.size(); first += kTileWidth) {
     const float* lines = panels.group(first) + first % Panels::kWidth;
     for (std::size_t top = 0; top < rows.rows; top += kTileRows) {
-      const Tile tile = multiply_tile(rows, top, lines);
+      const Tile tile = sum_tile<kTerm>(rows, top, lines);
 #pragma GCC unroll 6
       for (std::size_t r = 0; r < kTileRows; ++r) {
         const auto closer = hn::Lt(hn::Min(tile.low[r], tile.high[r]), hn::Set(kFloats, bounds[top + r]));
@@ -104,6 +114,14 @@ void least_products(MatrixView rows, const Panels& panels, std::size_t keep, Mat
       }
     }
   }
+}
+
+void least_products(MatrixView rows, const Panels& panels, std::size_t keep, Match* out) {
+  least_sums<Term::product>(rows, panels, keep, out);
+}
+
+void least_distances(MatrixView rows, const Panels& panels, std::size_t keep, Match* out) {
+  least_sums<Term::squared_difference>(rows, panels, keep, out);
 }
 
 // Every split is tried on every row: for trees of some dozens of splits that beats walking them, which needs gathers.
@@ -148,12 +166,17 @@ Panels::Panels(MatrixView vectors, float scale, std::span<const float> offsets, 
 
 HWY_EXPORT(multiply);
 HWY_EXPORT(least_products);
+HWY_EXPORT(least_distances);
 HWY_EXPORT(find_leaves);
 
 void multiply(MatrixView rows, const Panels& panels, float* out) { HWY_DYNAMIC_DISPATCH(multiply)(rows, panels, out); }
 
 void least_products(MatrixView rows, const Panels& panels, std::size_t keep, Match* out) {
   HWY_DYNAMIC_DISPATCH(least_products)(rows, panels, keep, out);
+}
+
+void least_distances(MatrixView rows, const Panels& panels, std::size_t keep, Match* out) {
+  HWY_DYNAMIC_DISPATCH(least_distances)(rows, panels, keep, out);
 }
 
 void find_leaves(const float* columns, std::span<const Split> tree, std::int32_t* leaves) {

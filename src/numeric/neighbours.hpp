@@ -17,7 +17,8 @@ struct Neighbour {
 };
 
 /// Euclidean neighbours by exhaustive search. Matrix products shortlist them, and their distances are then computed
-/// directly. Points should be centred, and in random order: sorted ones make the search several times slower.
+/// directly. A query whose shortlist rounding may have spoilt is searched again by differences. For speed, points
+/// should be centred, and in random order: sorted ones make the search several times slower.
 class NeighbourIndex {
  public:
   explicit NeighbourIndex(Matrix points);
@@ -25,12 +26,15 @@ class NeighbourIndex {
   const Matrix& points() const { return points_; }
 
   using Visit = std::function<void(std::size_t query, std::span<const Neighbour> nearest_first)>;
-  /// Calls `visit` once per query, from any thread. Needs k <= points().rows().
+  /// Calls `visit` once per query, from any thread. Needs 1 <= k <= points().rows().
   void search(MatrixView queries, std::size_t k, const Context& ctx, const Visit& visit) const;
 
  private:
+  void measure(std::span<const float> query, const kernels::Match* shortlist, std::span<Neighbour> nearest) const;
+
   Matrix points_;
-  kernels::Panels panels_;
+  kernels::Panels for_products_;
+  kernels::Panels for_differences_;
 };
 
 float squared_distance(std::span<const float> a, std::span<const float> b);
