@@ -17,17 +17,25 @@ constexpr double kWanderingShare = 0.3;    // of the variance, lying between the
 constexpr double kUnexplainedShare = 0.1;  // of that, left by the other columns
 constexpr double kRidge = 0.01;
 
-/// Evenly thinned and standardised, each gap taking the reading before it.
-Matrix standardised_sample(MatrixView series) {
+/// The first reading of every few rows: taking one row of them could miss all readings of a slowly logged sensor.
+Matrix thinned(MatrixView series) {
   const std::size_t step = (series.rows + kMostRows - 1) / kMostRows;
-  const MatrixView thinned{series.data, series.rows / step, series.cols, series.stride * step};
-  Matrix sample(thinned.rows, thinned.cols);
+  Matrix sample(MatrixView{series.data, series.rows / step, series.cols, series.stride * step});
+  for (std::size_t i = 0; i < sample.rows(); ++i) {
+    for (std::size_t j = 0; j < sample.cols(); ++j) {
+      for (std::size_t t = 1; t < step && std::isnan(sample(i, j)); ++t) sample(i, j) = series(i * step + t, j);
+    }
+  }
+  return sample;
+}
+
+/// Each gap takes the reading before it.
+Matrix standardised(Matrix sample) {
   for (std::size_t j = 0; j < sample.cols(); ++j) {
-    const auto [mean, deviation] = moments(column_of(thinned, j));
-    if (!(deviation > 0)) continue;
+    const auto [mean, deviation] = moments(column_of(sample, j));
     float last = 0;
     for (std::size_t i = 0; i < sample.rows(); ++i) {
-      if (!std::isnan(thinned(i, j))) last = static_cast<float>((thinned(i, j) - mean) / deviation);
+      if (deviation > 0 && !std::isnan(sample(i, j))) last = static_cast<float>((sample(i, j) - mean) / deviation);
       sample(i, j) = last;
     }
   }
@@ -66,7 +74,7 @@ std::vector<double> unexplained_shift(const Matrix& sample) {
 std::vector<bool> wandering_columns(MatrixView series, Coupled coupled) {
   std::vector<bool> wandering(series.cols);
   if (series.rows < kLeastRows) return wandering;
-  const Matrix sample = standardised_sample(series);
+  const Matrix sample = standardised(thinned(series));
 
   std::vector<double> shift(series.cols);
   for (std::size_t j = 0; j < series.cols; ++j) {
@@ -75,8 +83,8 @@ std::vector<bool> wandering_columns(MatrixView series, Coupled coupled) {
     }
     wandering[j] = shift[j] > kWanderingShare;
   }
-  if (coupled == Coupled::wandering || series.cols > kMostColumnsCompared || std::ranges::max(shift) <= kWanderingShare)
-    return wandering;
+  const bool any = std::ranges::count(wandering, true) > 0;
+  if (!any || coupled == Coupled::wandering || series.cols > kMostColumnsCompared) return wandering;
 
   const std::vector<double> unexplained = unexplained_shift(sample);
   for (std::size_t j = 0; j < series.cols; ++j) {

@@ -24,7 +24,7 @@ struct Dense {
   Matrix floats() const;
 };
 
-/// Sums and products of rows, gathered a piece at a time.
+/// Sums and products of rows, gathered a piece at a time. They are taken about zero, so rows should be centred.
 class Scatter {
  public:
   explicit Scatter(std::size_t cols) : sums_(cols), products_(cols, cols) {}

@@ -14,14 +14,20 @@ void Matrix::append(MatrixView rows) {
   rows_ += rows.rows;
 }
 
-void Matrix::save(Writer& out, std::string_view key) const { out.array(key, values_); }
+void Matrix::save(Writer& out, std::string_view key) const {
+  Writer saved = out.child(key);
+  saved.count("cols", cols_);
+  saved.array("values", values_);
+}
 
 Matrix Matrix::load(const Reader& in, std::string_view key, std::size_t cols) {
+  const Reader saved = in.child(key);
   Matrix matrix;
-  matrix.values_ = in.array<float>(key);
-  Reader::require(cols > 0 && !matrix.values_.empty() && matrix.values_.size() % cols == 0, key);
-  matrix.cols_ = cols;
-  matrix.rows_ = matrix.values_.size() / cols;
+  matrix.cols_ = saved.count("cols");
+  matrix.values_ = saved.array<float>("values");
+  Reader::require(matrix.cols_ > 0 && (cols == Reader::kAnySize || matrix.cols_ == cols), key);
+  Reader::require(!matrix.values_.empty() && matrix.values_.size() % matrix.cols_ == 0, key);
+  matrix.rows_ = matrix.values_.size() / matrix.cols_;
   return matrix;
 }
 

@@ -50,7 +50,7 @@ class Matrix {
 
   void save(Writer& out, std::string_view key) const;
   /// Refuses another width, and a matrix without rows.
-  static Matrix load(const Reader& in, std::string_view key, std::size_t cols);
+  static Matrix load(const Reader& in, std::string_view key, std::size_t cols = Reader::kAnySize);
 
  private:
   std::size_t rows_ = 0;

@@ -1,7 +1,10 @@
 // Fills gaps with their Gaussian conditional mean, so that a gap breaks no relation between the columns.
+#include <numeric>
+
 #include "methods/method.hpp"
 #include "methods/prepare/imputer.hpp"
 #include "numeric/linalg.hpp"
+#include "numeric/random.hpp"
 #include "numeric/statistics.hpp"
 
 namespace andon::methods {
@@ -9,21 +12,55 @@ namespace {
 
 constexpr std::size_t kMostRows = 8192;
 constexpr double kRidge = 1e-3;
-constexpr int kSweeps = 20;
+constexpr int kMostSteps = 20;
 constexpr int kRefits = 2;
+
+double dot(std::span<const double> a, std::span<const double> b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+/// Solves the rows and columns `gaps` of `precision` for `residual`, by conjugate gradients. Regressing each gap in
+/// turn on the others would stall when two closely tied sensors are missing together.
+std::vector<double> solve(const Matrix& precision, std::span<const std::size_t> gaps, std::vector<double> residual) {
+  constexpr double kSettled = 1e-14;
+  const std::size_t count = gaps.size();
+  std::vector<double> solution(count);
+  std::vector<double> direction(count);
+  std::vector<double> scaled(count);
+  std::vector<double> image(count);
+  double earlier = INFINITY;
+  for (int step = 0; step < kMostSteps; ++step) {
+    for (std::size_t g = 0; g < count; ++g) scaled[g] = residual[g] / precision(gaps[g], gaps[g]);
+    const double remaining = dot(residual, scaled);
+    if (!(remaining > kSettled)) break;
+    for (std::size_t g = 0; g < count; ++g) direction[g] = scaled[g] + remaining / earlier * direction[g];
+    for (std::size_t g = 0; g < count; ++g) {
+      image[g] = 0;
+      for (std::size_t h = 0; h < count; ++h) image[g] += precision(gaps[g], gaps[h]) * direction[h];
+    }
+    const double curvature = dot(direction, image);
+    if (!(curvature > 0)) break;
+    for (std::size_t g = 0; g < count; ++g) {
+      solution[g] += remaining / curvature * direction[g];
+      residual[g] -= remaining / curvature * image[g];
+    }
+    earlier = remaining;
+  }
+  return solution;
+}
 
 class LinearImputer final : public Imputer {
  public:
-  LinearImputer(std::vector<double> means, std::vector<double> deviations, Matrix weights)
+  LinearImputer(std::vector<double> means, std::vector<double> deviations, Matrix precision)
       : Imputer(means.size()),
         means_(std::move(means)),
         deviations_(std::move(deviations)),
-        weights_(std::move(weights)) {}
+        precision_(std::move(precision)) {}
 
   void save(Writer& out) const override {
     out.array("means", means_);
     out.array("deviations", deviations_);
-    weights_.save(out, "weights");
+    precision_.save(out, "precision");
   }
 
   double standardised(std::size_t j, float value) const {
@@ -31,79 +68,68 @@ class LinearImputer final : public Imputer {
   }
 
  private:
-  // Gauss-Seidel: each gap in turn takes its regression on all other columns.
   void fill(std::span<float> row, std::span<const std::size_t> gaps) const override {
     std::vector<double> z(row.size());
     for (std::size_t j = 0; j < row.size(); ++j) z[j] = standardised(j, row[j]);
     std::vector<double> from_readings(gaps.size());
     for (std::size_t g = 0; g < gaps.size(); ++g) {
-      for (std::size_t k = 0; k < z.size(); ++k) from_readings[g] += weights_(gaps[g], k) * z[k];
+      for (std::size_t k = 0; k < z.size(); ++k) from_readings[g] -= precision_(gaps[g], k) * z[k];
     }
-    for (int sweep = 0; sweep < (gaps.size() == 1 ? 1 : kSweeps); ++sweep) {
-      for (std::size_t g = 0; g < gaps.size(); ++g) {
-        double estimate = from_readings[g];
-        for (const std::size_t k : gaps) estimate += weights_(gaps[g], k) * z[k];
-        z[gaps[g]] = estimate;
-      }
-    }
-    for (const std::size_t j : gaps) {
-      row[j] = static_cast<float>(std::clamp(means_[j] + z[j] * deviations_[j], -1e37, 1e37));
+    const std::vector<double> estimates = solve(precision_, gaps, std::move(from_readings));
+    for (std::size_t g = 0; g < gaps.size(); ++g) {
+      const std::size_t j = gaps[g];
+      row[j] = static_cast<float>(std::clamp(means_[j] + estimates[g] * deviations_[j], -1e37, 1e37));
     }
   }
 
   std::vector<double> means_;
   std::vector<double> deviations_;
-  Matrix weights_;  // row j predicts standardised column j; its own weight is 0
+  Matrix precision_;  // of the standardised columns
 };
 
-Matrix regression_weights(const Matrix& standardised) {
+Matrix precision_of(const Matrix& standardised) {
   Dense covariance = scatter_of(standardised).covariance();
   const double ridge =
       kRidge + 0.1 * static_cast<double>(standardised.cols()) / static_cast<double>(standardised.rows());
   for (std::size_t j = 0; j < covariance.rows; ++j) covariance(j, j) += ridge;
-  const Dense precision = inverse(covariance);
-  Matrix weights(precision.rows, precision.cols);
-  for (std::size_t j = 0; j < precision.rows; ++j) {
-    for (std::size_t k = 0; k < precision.cols; ++k) {
-      weights(j, k) = j == k ? 0 : static_cast<float>(-precision(j, k) / precision(j, j));
-    }
-  }
-  return weights;
+  return inverse(covariance).floats();
 }
 
 StagePtr fit(const Training& training, const Params& /*params*/, const Context& ctx) {
   const std::size_t cols = training.rows.cols();
-  const std::size_t step = (training.rows.rows() + kMostRows - 1) / kMostRows;
-  const MatrixView sample{training.rows.values().data(), training.rows.rows() / step, cols, cols * step};
+  const Matrix sample = select_rows(training.rows, Random(ctx.seed).sample(training.rows.rows(), kMostRows));
   std::vector<double> means(cols);
   std::vector<double> deviations(cols);
   bool gaps = false;
   for (std::size_t j = 0; j < cols; ++j) {
     const std::vector<double> values = column_of(sample, j);
-    gaps = gaps || values.size() < sample.rows;
+    gaps = gaps || values.size() < sample.rows();
     const Moments column = values.empty() ? Moments{} : moments(values);
     means[j] = column.mean;
     deviations[j] = column.deviation;
   }
 
+  Matrix unrelated(cols, cols);
+  for (std::size_t j = 0; j < cols; ++j) unrelated(j, j) = 1;
+
   // The healthy rows' own gaps start at the mean, and are then filled by the last fit.
-  auto imputer = std::make_shared<LinearImputer>(means, deviations, Matrix(cols, cols));
+  auto imputer = std::make_shared<LinearImputer>(means, deviations, unrelated);
   for (int pass = 0; pass <= (gaps ? kRefits : 0); ++pass) {
     State state;
     Matrix filled = (*imputer)(sample, state, ctx);
     for (std::size_t i = 0; i < filled.rows(); ++i) {
       for (std::size_t j = 0; j < cols; ++j) filled(i, j) = static_cast<float>(imputer->standardised(j, filled(i, j)));
     }
-    imputer = std::make_shared<LinearImputer>(means, deviations, regression_weights(filled));
+    imputer = std::make_shared<LinearImputer>(means, deviations, precision_of(filled));
   }
   return imputer;
 }
 
 StagePtr load(const Reader& in, const Params& /*params*/, std::size_t inputs) {
-  Matrix weights = Matrix::load(in, "weights", inputs);
-  Reader::require(weights.rows() == inputs, "weights");
+  Matrix precision = Matrix::load(in, "precision", inputs);
+  Reader::require(precision.rows() == inputs, "precision");
   return std::make_shared<LinearImputer>(in.array<double>("means", inputs), in.array<double>("deviations", inputs),
-                                         std::move(weights));
+                                         std::move(precision));
 }
 
 Cost cost(Shape shape, const Params& /*params*/) {

@@ -58,23 +58,20 @@ class NearestImputer final : public Imputer {
 };
 
 StagePtr fit(const Training& training, const Params& params, const Context& ctx) {
-  const Training sample{
-      .rows = select_rows(training.rows, Random(ctx.seed).sample(training.rows.rows(), params[kDonors])),
-      .levels = training.levels};
-  Matrix donors(sample.rows.cols(), sample.rows.rows());
+  const Matrix sample = select_rows(training.rows, Random(ctx.seed).sample(training.rows.rows(), params[kDonors]));
+  Matrix donors(sample.cols(), sample.rows());
   std::vector<float> factors(donors.rows());
   for (std::size_t j = 0; j < donors.rows(); ++j) {
-    for (std::size_t n = 0; n < donors.cols(); ++n) donors(j, n) = sample.rows(n, j);
-    const double deviation = moments(column_of(sample.rows, j)).deviation;
+    for (std::size_t n = 0; n < donors.cols(); ++n) donors(j, n) = sample(n, j);
+    const double deviation = moments(column_of(sample, j)).deviation;
     const double factor = deviation > 1e-30 ? 1 / deviation : 0;
     factors[j] = training.is_category(j) ? kMostPerColumn : static_cast<float>(factor);  // levels are equal or far
   }
-  return std::make_shared<NearestImputer>(std::move(donors), std::move(factors), typical_values(sample));
+  return std::make_shared<NearestImputer>(std::move(donors), std::move(factors), typical_values(training));
 }
 
 StagePtr load(const Reader& in, const Params& /*params*/, std::size_t inputs) {
-  const std::size_t count = in.array<float>("donors").size() / inputs;
-  Matrix donors = Matrix::load(in, "donors", count);
+  Matrix donors = Matrix::load(in, "donors");
   Reader::require(donors.rows() == inputs, "donors");
   return std::make_shared<NearestImputer>(std::move(donors), in.array<float>("factors", inputs),
                                           in.array<float>("typical", inputs));

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "methods/table/quadratic.hpp"
-
 #include "numeric/statistics.hpp"
 
 namespace andon::methods {

@@ -28,7 +28,6 @@ class EcodScorer final : public Scorer {
   }
 
   void save(Writer& out) const override {
-    out.count("rows", sorted_.cols());
     sorted_.save(out, "sorted");
     envelope_.save(out);
   }
@@ -69,7 +68,7 @@ StagePtr fit(const Training& training, const Params& params, const Context& ctx)
 }
 
 StagePtr load(const Reader& in, const Params& /*params*/, std::size_t inputs) {
-  Matrix sorted = Matrix::load(in, "sorted", in.count("rows"));
+  Matrix sorted = Matrix::load(in, "sorted");
   Reader::require(sorted.rows() == inputs, "sorted");
   return std::make_shared<EcodScorer>(std::move(sorted), Envelope(in, inputs));
 }

@@ -154,6 +154,7 @@ class ForestScorer final : public Scorer {
 
 StagePtr fit(const Training& training, const Params& params, const Context& ctx) {
   const std::size_t samples = std::min<std::size_t>(params[kSamples], training.rows.rows());
+  if (samples < 2) throw Error(ErrorCode::fit_failed, "One healthy row cannot be split", "Give more healthy rows");
   std::vector<Tree> trees(params[kTrees]);
   parallel_each(ctx, trees.size(),
                 [&](std::size_t t) { trees[t] = Grower(training.rows, Random(ctx.seed, t)).grow(samples); });
@@ -173,7 +174,9 @@ StagePtr load(const Reader& in, const Params& /*params*/, std::size_t inputs) {
     trees.push_back(std::move(tree));
   }
   Reader::require(!trees.empty(), "trees");
-  return std::make_shared<ForestScorer>(std::move(trees), in.count("samples"), Envelope(in, inputs));
+  const std::size_t samples = in.count("samples", kSamples.most);
+  Reader::require(samples >= 2, "samples");
+  return std::make_shared<ForestScorer>(std::move(trees), samples, Envelope(in, inputs));
 }
 
 Cost cost(Shape shape, const Params& params) {

@@ -1,0 +1,247 @@
+#include <numbers>
+
+#include "methods/reference.hpp"
+#include "numeric/random.hpp"
+
+namespace andon::testing {
+namespace {
+
+using Form = std::function<double(const Row&)>;
+
+Row evidence(double score, Row blame) {
+  blame.insert(blame.begin(), score);
+  return blame;
+}
+
+Row squares(const Row& values) {
+  return row_of(values.size(), [&](std::size_t j) { return square(values[j]); });
+}
+
+Row nearest_windows(const Problem& p, const Rows& query, double length) {
+  Rows candidates;
+  for (const Rows& stretch : p.stretches) {
+    for (auto last = static_cast<std::size_t>(length) - 1; last < stretch.size(); ++last) {
+      Row terms(p.cols());
+      for (std::size_t back = 0; back < query.size(); ++back) {
+        for (std::size_t j = 0; j < p.cols(); ++j)
+          terms[j] += square(query.rbegin()[back][j] - stretch[last - back][j]);
+      }
+      candidates.push_back(evidence(std::sqrt(sum(terms)), terms));
+    }
+  }
+  std::ranges::sort(candidates);
+  candidates.resize(static_cast<std::size_t>(p["k"]));
+  return row_of(1 + p.cols(), [&](std::size_t j) { return mean(column(candidates, j)); });
+}
+
+Rows neighbours(const Problem& p, double length) {
+  return rows_of(p.scored.size(),
+                 [&](std::size_t i) { return nearest_windows(p, trailing(p.scored, i, length), length); });
+}
+
+Rows window_knn(const Problem& p) {
+  const double chosen = std::floor(std::clamp(std::min(64.0 / p.cols(), p.healthy.size() / 30.0), 2.0, 32.0));
+  return neighbours(p, p["window"] > 0 ? p["window"] : chosen);
+}
+
+double excess(const Row& healthy, double value) {
+  return std::abs(value - std::clamp(value, std::ranges::min(healthy), std::ranges::max(healthy)));
+}
+
+Rows ecod(const Problem& p) {
+  return rows_of(p.scored.size(), [&](std::size_t i) {
+    const Row surprises = row_of(p.cols(), [&](std::size_t j) {
+      const Row values = column(p.healthy, j);
+      const double value = p.scored[i][j];
+      const auto tail = std::min(std::ranges::count_if(values, [&](double x) { return x <= value; }),
+                                 std::ranges::count_if(values, [&](double x) { return x >= value; }));
+      return -std::log((tail + 1.0) / (values.size() + 1.0)) + 2 * std::log(1 + excess(values, value));
+    });
+    return evidence(sum(surprises), squares(surprises));
+  });
+}
+
+double usual_depth(double rows) {
+  return rows <= 2 ? rows - 1 : 2 * (std::log(rows - 1) + std::numbers::egamma) - 2 * (rows - 1) / rows;
+}
+
+/// Grows only the branch of a random tree that `row` takes.
+double isolation_depth(const Row& row, Rows sample, double levels_left, Random& random) {
+  if (sample.size() <= 1 || levels_left == 0) return usual_depth(sample.size());
+  const std::size_t j = random.below(row.size());
+  const auto [least, most] = std::ranges::minmax(column(sample, j));
+  const double cut = least + random.uniform() * (most - least);
+  std::erase_if(sample, [&](const Row& other) { return (other[j] < cut) != (row[j] < cut); });
+  return 1 + isolation_depth(row, std::move(sample), levels_left - 1, random);
+}
+
+Rows iforest(const Problem& p) {
+  Random random(99);
+  return rows_of(p.scored.size(), [&](std::size_t i) {
+    const Row depths = row_of(200, [&](std::size_t) {
+      const auto drawn = random.sample(p.healthy.size(), static_cast<std::size_t>(p["samples"]));
+      return isolation_depth(p.scored[i], rows_of(drawn.size(), [&](std::size_t n) { return p.healthy[drawn[n]]; }),
+                             std::ceil(std::log2(drawn.size())), random);
+    });
+    const Row outside = row_of(p.cols(), [&](std::size_t j) { return excess(column(p.healthy, j), p.scored[i][j]); });
+    return Row{std::pow(2, -mean(depths) / usual_depth(p["samples"])) + 0.1 * std::log(1 + sum(outside))};
+  });
+}
+
+/// Per column, how far a quadratic `form` falls when that column alone moves to its best value.
+Row contributions(const Form& form, const Row& row) {
+  return row_of(row.size(), [&](std::size_t j) {
+    const auto moved = [&](double step) {
+      return form(row_of(row.size(), [&](std::size_t k) { return row[k] + (k == j ? step : 0); }));
+    };
+    return moved(0) - moved((moved(-1) - moved(1)) / (2 * (moved(1) + moved(-1) - 2 * moved(0))));
+  });
+}
+
+Rows quadratic(const Problem& p, const Form& form) {
+  const Rows offsets = centred(p.scored, p.healthy);
+  return rows_of(offsets.size(),
+                 [&](std::size_t i) { return evidence(std::sqrt(form(offsets[i])), contributions(form, offsets[i])); });
+}
+
+Form whitened_square(const Rows& covariances) {
+  return [=](const Row& row) { return dot(row, solve(covariances, row)); };
+}
+
+Rows mahalanobis(const Problem& p) { return quadratic(p, whitened_square(covariance(p.healthy, p["ridge"]))); }
+
+Rows pca(const Problem& p) {
+  const Axes axes = principal_axes(p.healthy, p["variance"]);
+  const auto loads = [&](const Row& row) {
+    return squares(row_of(axes.variances.size(), [&](std::size_t k) { return dot(row, axes.directions[k]); }));
+  };
+  const Form t_squared = [&](const Row& row) {
+    return sum(row_of(axes.variances.size(), [&](std::size_t k) { return loads(row)[k] / axes.variances[k]; }));
+  };
+  const Form spe = [&](const Row& row) { return dot(row, row) - sum(loads(row)); };
+  const Rows healthy = centred(p.healthy, p.healthy);
+  const double usual_t_squared = mean(row_of(healthy.size(), [&](std::size_t i) { return t_squared(healthy[i]); }));
+  const double usual_spe = mean(row_of(healthy.size(), [&](std::size_t i) { return spe(healthy[i]); }));
+  return quadratic(p, [&](const Row& row) { return t_squared(row) / usual_t_squared + spe(row) / usual_spe; });
+}
+
+Rows cross_residuals(const Problem& p, const Rows& rows, double least_explained) {
+  const Rows covariances = covariance(p.healthy, p["ridge"] + 0.3 * p.cols() / p.healthy.size());
+  const Rows offsets = centred(rows, p.healthy);
+  return cells_of(offsets, [&](std::size_t i, std::size_t j) {
+    const Row weights = regression(covariances, j, [&](std::size_t k) { return k != j; });
+    const double explained = dot(weights, covariances[j]);
+    if (explained < least_explained * covariances[j][j]) return offsets[i][j];
+    return (offsets[i][j] - dot(weights, offsets[i])) / std::sqrt(covariances[j][j] - explained);
+  });
+}
+
+Rows cross_prediction(const Problem& p) {
+  const Rows residuals = cross_residuals(p, p.scored, 0);
+  return rows_of(residuals.size(),
+                 [&](std::size_t i) { return evidence(std::sqrt(sum(squares(residuals[i]))), squares(residuals[i])); });
+}
+
+Rows chart(const Problem& p, double least_spread, const std::function<Rows(const Rows&)>& statistics) {
+  const Rows usual = over_stretches(p, [&](const Rows& rows) { return statistics(centred(rows, p.healthy)); });
+  const Rows found = statistics(centred(p.scored, p.healthy));
+  return rows_of(found.size(), [&](std::size_t i) {
+    const Row blame = row_of(p.cols(), [&](std::size_t j) {
+      return square(found[i][j]) / std::max(square(least_spread), mean(squares(column(usual, j))));
+    });
+    return evidence(std::sqrt(std::ranges::max(blame)), blame);
+  });
+}
+
+Rows ewma(const Problem& p) {
+  const double weight = p["weight"];
+  return chart(p, std::sqrt(weight / (2 - weight)), [&](const Rows& rows) {
+    Row average(p.cols());
+    return cells_of(rows, [&](std::size_t i, std::size_t j) {
+      return average[j] = weight * rows[i][j] + (1 - weight) * std::clamp(average[j], -p["cap"], p["cap"]);
+    });
+  });
+}
+
+Rows cusum(const Problem& p) {
+  return chart(p, 1, [&](const Rows& rows) {
+    Row high(p.cols());
+    Row low(p.cols());
+    return cells_of(rows, [&](std::size_t i, std::size_t j) {
+      high[j] = std::max(0.0, std::min(high[j], p["cap"]) + rows[i][j] - p["slack"]);
+      low[j] = std::min(0.0, std::max(low[j], -p["cap"]) + rows[i][j] + p["slack"]);
+      return std::max(high[j], -low[j]);
+    });
+  });
+}
+
+Rows residual_ewma(const Problem& p) {
+  Problem adjusted = p;
+  for (Rows* rows : {&adjusted.healthy, &adjusted.scored}) *rows = cross_residuals(p, *rows, p["explained"]);
+  for (Rows& stretch : adjusted.stretches) stretch = cross_residuals(p, stretch, p["explained"]);
+  return ewma(adjusted);
+}
+
+Rows joined_windows(const Rows& rows, std::size_t length) {
+  const std::size_t cols = rows[0].size();
+  return cells_of(Rows(rows.size() + 1 - length, Row(length * cols)),
+                  [&](std::size_t i, std::size_t k) { return rows[i + k / cols][k % cols]; });
+}
+
+Rows var(const Problem& p) {
+  const std::size_t cols = p.cols();
+  const auto lags =
+      p["lags"] > 0 ? static_cast<std::size_t>(p["lags"]) : std::min<std::size_t>(8, p.healthy.size() / (10 * cols));
+  const std::size_t past = lags * cols;
+  const Rows healthy = over_stretches(p, [&](const Rows& rows) { return joined_windows(rows, lags + 1); });
+  const Rows covariances = covariance(healthy, 0.01 + 0.1 * past / healthy.size());
+  const Rows weights = rows_of(
+      cols, [&](std::size_t j) { return regression(covariances, past + j, [&](std::size_t k) { return k < past; }); });
+  const auto residuals = [&](const Rows& windows) {
+    const Rows offsets = centred(windows, healthy);
+    return cells_of(Rows(offsets.size(), Row(cols)),
+                    [&](std::size_t i, std::size_t j) { return offsets[i][past + j] - dot(weights[j], offsets[i]); });
+  };
+  const Rows noise = covariance(residuals(healthy));
+  const double least = 0.02 + percentile(row_of(cols, [&](std::size_t j) { return std::sqrt(noise[j][j]); }), 50);
+  const Form form = whitened_square(cells_of(noise, [&](std::size_t j, std::size_t k) {
+    return j == k ? std::max(noise[j][j], square(least)) : 0.9 * noise[j][k];
+  }));
+
+  const Rows errors = residuals(joined_windows(p.scored, lags + 1));
+  const double weight = p["persistence"] * (2 - 0.1) / 0.1;
+  Row average(cols);
+  return rows_of(p.scored.size(), [&](std::size_t i) {
+    if (i < lags) {
+      const Row levels = row_of(cols, [&](std::size_t j) {
+        return square(p.scored[i][j]) / std::max(1.0, mean(squares(column(healthy, j))));
+      });
+      return evidence(std::sqrt(sum(levels)), levels);
+    }
+    const Row& error = errors[i - lags];
+    const double carried = std::min(1.0, std::sqrt((16 + 0.1 * cols) / form(average)));
+    average = row_of(cols, [&](std::size_t j) { return 0.9 * carried * average[j] + 0.1 * error[j]; });
+    const Row latest = contributions(form, error);
+    const Row lasting = contributions(form, average);
+    return evidence(std::sqrt(form(error) + weight * form(average)),
+                    row_of(cols, [&](std::size_t j) { return latest[j] + weight * lasting[j]; }));
+  });
+}
+
+}  // namespace
+
+std::map<std::string, Reference> detector_references() {
+  return {{"knn", {[](const Problem& p) { return neighbours(p, 1); }, {{"k", 20}}}},
+          {"iforest", {iforest, {{"samples", 20}, {"trees", 1000}}, 0.06}},
+          {"ecod", {ecod}},
+          {"pca", {pca, {{"variance", 0.6}}}},
+          {"mahalanobis", {mahalanobis, {{"ridge", 1}}}},
+          {"cross_prediction", {cross_prediction, {{"ridge", 1}}}},
+          {"var", {var, {{"lags", 1}, {"persistence", 2}}}},
+          {"ewma", {ewma, {{"weight", 0.6}, {"cap", 1}}}},
+          {"residual_ewma", {residual_ewma, {{"weight", 0.05}, {"ridge", 0.1}, {"explained", 0.3}}}},
+          {"cusum", {cusum, {{"slack", 1.5}, {"cap", 3}}}},
+          {"window_knn", {window_knn, {{"window", 3}, {"k", 1}}}}};
+}
+
+}  // namespace andon::testing
