@@ -11,7 +11,7 @@ namespace andon::testing {
 namespace {
 
 template <class Action>
-auto throws(Action action, ErrorCode code) {
+auto throws(const Action& action, ErrorCode code) {
   try {
     action();
   } catch (const Error& error) {
@@ -58,7 +58,7 @@ TEST(Archive, RefusesAnotherTypeOrSize) {
                                                        [&] { in.array<float>("empty", 1); },
                                                        [&] { in.child("inner").array<float>("bytes"); }};
   for (const auto& misread : misreadings) EXPECT_TRUE(throws(misread, ErrorCode::bad_model));
-  EXPECT_THAT(refusal(misreadings[0]), HasSubstr("'absent'"));
+  EXPECT_THAT(refusal([&] { in.number("absent"); }), HasSubstr("'absent'"));
 }
 
 TEST(Archive, RefusesEveryTruncation) {
