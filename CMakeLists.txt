@@ -25,15 +25,10 @@ include(cmake/layers.cmake)
 # Each layer may link only those before it.
 set(ANDON_LAYERS core numeric data methods pipeline dmaic report)
 foreach(layer IN LISTS ANDON_LAYERS)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt) # SCAFFOLD
   add_subdirectory(src/${layer})
-  endif() # SCAFFOLD
 endforeach()
-foreach(app cli demo)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/apps/${app}/CMakeLists.txt) # SCAFFOLD
-  add_subdirectory(apps/${app})
-  endif() # SCAFFOLD
-endforeach()
+add_subdirectory(apps/cli)
+add_subdirectory(apps/demo)
 
 if(ANDON_TESTS)
   enable_testing()

@@ -5,9 +5,6 @@ include(GoogleTest)
 # One program per folder, linked against the layer that it mirrors.
 function(andon_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  if(NOT sources OR NOT TARGET ${ARGV1}) # SCAFFOLD
-    return() # SCAFFOLD
-  endif() # SCAFFOLD
   add_executable(test_${folder} ${sources})
   target_include_directories(test_${folder} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_definitions(test_${folder} PRIVATE ANDON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -18,4 +15,13 @@ endfunction()
 
 foreach(layer IN LISTS ANDON_LAYERS)
   andon_tests(${layer} andon_${layer})
+endforeach()
+
+find_package(Python3 REQUIRED)
+file(GLOB command_line_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(file IN LISTS command_line_tests)
+  get_filename_component(name ${file} NAME_WE)
+  add_test(NAME cli.${name} COMMAND Python3::Interpreter -B -m unittest ${name} --verbose
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+  set_tests_properties(cli.${name} PROPERTIES ENVIRONMENT ANDON_BUILD=${PROJECT_BINARY_DIR})
 endforeach()

@@ -90,7 +90,7 @@ void add_run_options(CLI::App& run, Options& options) {
   run.add_flag("--no-sop", options.no_sop, "Skip the knowledge cards");
   run.add_flag("--no-memory", options.no_memory, "Neither read nor write the memory of earlier runs");
   run.add_option("--budget", request.budget_seconds, "Limit on the plans' estimated cost [60, and 60 per million rows]")
-      ->check(CLI::Range(1e-6, 1e9).description(""))
+
       ->type_name("SECONDS");
   run.add_option("--seed", options.ctx.seed, "Seed of all sampling [0]")
       ->check(CLI::NonNegativeNumber.description(""))

@@ -10,6 +10,9 @@
 
 namespace andon {
 
+inline constexpr std::string_view kOneClass = "one_class";         // the history is known to be healthy
+inline constexpr std::string_view kUnsupervised = "unsupervised";  // it may hold faults
+
 enum class Grade { good, fair, poor };
 
 constexpr std::string_view name_of(Grade grade) {
@@ -46,8 +49,7 @@ struct ColumnProfile {
 struct Profile {
   Kind kind = Kind::table;
   std::string kind_reason;
-  /// "one_class" with healthy history; "unsupervised" when the history may hold faults.
-  std::string task_type;
+  std::string task_type;  // kOneClass or kUnsupervised
   std::size_t rows = 0;
   double gap_share = 0;
   double duplicate_share = 0;

@@ -19,8 +19,6 @@ namespace {
 
 using Rows = std::vector<std::size_t>;
 
-constexpr int kMostRefits = 2;  // without the rows that the last fit found out
-
 /// One run, phase by phase.
 class Run {
  public:
@@ -81,7 +79,7 @@ class Run {
   void measure() {
     ctx_.progress("Measuring");
     Profile& profile = brief_.profile = infer_kind(data_, healthy_, request_.kind);
-    profile.task_type = unsupervised() ? "unsupervised" : "one_class";
+    profile.task_type = unsupervised() ? kUnsupervised : kOneClass;
     profile.rows = healthy_.size();
     fitting_ = fitting_rows(data_, healthy_, profile.kind, request_.data, ctx_);
     if (unsupervised()) fitting_ = set_aside(without_gross_faults(data_, fitting_, profile.kind, ctx_));
@@ -145,9 +143,7 @@ class Run {
 
   void control() {
     fitted_ = fit();
-    for (int refits = 0; unsupervised() && refits < kMostRefits; ++refits) {
-      Rows kept = without_outliers(*fitted_);
-      if (kept.size() == fitting_.size()) break;
+    if (Rows kept = unsupervised() ? without_outliers(*fitted_) : fitting_; kept.size() < fitting_.size()) {
       fitting_ = set_aside(std::move(kept));
       result_.healthy = data_.select(fitting_);
       measure_columns(brief_.profile, result_.healthy, ctx_);
@@ -223,6 +219,9 @@ class Run {
 
 RunResult run(const RunRequest& request, const Context& ctx) {
   require_valid_rate(request.false_alarm_rate);
+  if (!(request.budget_seconds.value_or(1) > 0) || request.top == 0) {
+    throw Error(ErrorCode::bad_usage, "--budget or --top leaves room for no plan", "Give a number above 0");
+  }
   if (request.test && request.healthy) {
     throw Error(ErrorCode::bad_usage, "--test and --healthy both say which rows are healthy", "Give one of them");
   }

@@ -11,6 +11,7 @@ namespace {
 constexpr std::size_t kPlans = 10;
 constexpr double kRepeatPenalty = 0.3;  // for each earlier plan with the same detector
 constexpr std::size_t kMostColumnsRegressed = 300;
+constexpr std::size_t kLeastRowsForGroups = 60;
 constexpr double kScalingWeight = 0.1;
 constexpr double kFeatureWeight = 0.3;
 constexpr double kFeatureHurdle = 0.5;  // a feature step that is recommended less than this counts against its plan
@@ -20,6 +21,9 @@ bool is_scaling(const Method& method) { return (method.provides & kScaled) != 0;
 Plan compose(const Method& detector, std::string_view scaling, std::string_view features, const Profile& profile) {
   const bool series = profile.kind == Kind::series;
   Plan plan{.features = {std::string(features)}, .detector = {std::string(detector.name)}};
+  if (!series && profile.task_type == kUnsupervised && profile.rows >= kLeastRowsForGroups) {
+    plan.detector.params = detector.pairing.among_faults;
+  }
   if (series) plan.prepare.push_back({"impute_last"});
   if ((series || detector.pairing.linear) && profile.columns.size() <= kMostColumnsRegressed) {
     plan.prepare.push_back({"impute_linear"});

@@ -48,6 +48,7 @@ struct Pairing {
   bool linear = false;       // so gaps should be filled without breaking linear relations
   bool relational = false;   // so sensors that wander together should keep their levels
   int smoothing_rows = 12;   // in a series; 0 for a detector with a memory of its own
+  Params among_faults;       // for a table that may hold faults which resemble each other
 };
 
 using StagePtr = std::shared_ptr<const Stage>;

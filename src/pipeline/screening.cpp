@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "methods/table/quadratic.hpp"
 #include "numeric/neighbours.hpp"
 #include "numeric/random.hpp"
 #include "numeric/statistics.hpp"
@@ -14,6 +15,10 @@ namespace {
 constexpr double kLargestGroup = 0.15;
 constexpr double kFalseDiscoveries = 0.05;
 constexpr std::size_t kReferenceRows = 128;
+constexpr int kRegressions = 2;
+constexpr std::size_t kRegressedRows = 4096;
+constexpr std::size_t kLeastRowsPerColumn = 10;
+constexpr double kRidge = 0.01;
 constexpr std::size_t kLevelRows = 10;  // averaged into a sensor's level
 constexpr double kExcursionStarts = 6;  // robust deviations of the level
 constexpr double kExcursionEnds = 3;
@@ -49,17 +54,26 @@ std::vector<double> standardised(std::vector<double> values) {
   return values;
 }
 
-void mark_distant_groups(const std::vector<std::vector<double>>& columns, std::vector<bool>& marked,
-                         const Context& ctx) {
-  Matrix points(marked.size(), columns.size());
-  std::vector<float> extremes(points.rows());  // one wild column among many hardly lengthens a distance
-  for (std::size_t j = 0; j < columns.size(); ++j) {
-    for (std::size_t i = 0; i < points.rows(); ++i) {
-      points(i, j) = static_cast<float>(columns[j][i]);
-      extremes[i] = std::max(extremes[i], std::abs(points(i, j)));
-    }
+/// Judges each row by its most extreme column, since one wild column among many hardly lengthens a distance.
+void mark_extremes(const Matrix& points, std::vector<bool>& marked) {
+  std::vector<float> extremes(points.rows());
+  for (std::size_t i = 0; i < points.rows(); ++i) {
+    for (const float value : points.row(i)) extremes[i] = std::max(extremes[i], std::abs(value));
   }
   mark_outliers(extremes, marked);
+}
+
+/// Each regression leaves out what the last one found, which would otherwise loosen the relations that it breaks.
+void mark_broken_relations(const Matrix& points, std::vector<bool>& marked, const Context& ctx) {
+  for (int pass = 0; pass < kRegressions; ++pass) {
+    std::vector<std::size_t> kept = Random(ctx.seed).sample(points.rows(), kRegressedRows);
+    std::erase_if(kept, [&](std::size_t row) { return marked[row]; });
+    if (kept.size() < kLeastRowsPerColumn * points.cols()) return;
+    mark_extremes(methods::cross_residuals(select_rows(points, kept), kRidge).apply(points, ctx), marked);
+  }
+}
+
+void mark_distant_groups(const Matrix& points, std::vector<bool>& marked, const Context& ctx) {
   const NeighbourIndex index(select_rows(points, Random(ctx.seed).sample(points.rows(), kReferenceRows)));
   const auto k = static_cast<std::size_t>(std::ceil(kLargestGroup * static_cast<double>(index.points().rows())));
   std::vector<float> distances(points.rows());
@@ -118,7 +132,13 @@ std::vector<std::size_t> without_gross_faults(const Table& table, std::span<cons
   if (kind == Kind::series) {
     for (const std::vector<double>& column : columns) mark_excursions(column, marked);
   } else if (!columns.empty()) {
-    mark_distant_groups(columns, marked, ctx);
+    Matrix points(rows.size(), columns.size());
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      for (std::size_t i = 0; i < rows.size(); ++i) points(i, j) = static_cast<float>(columns[j][i]);
+    }
+    mark_extremes(points, marked);
+    mark_distant_groups(points, marked, ctx);
+    mark_broken_relations(points, marked, ctx);
   }
   return unmarked(rows, marked);
 }

@@ -8,8 +8,9 @@
 
 namespace andon {
 
-/// `rows` without those that would hide each other from a detector: in a table, groups of under 15% of the rows that
-/// lie far from the rest; in a series, up to three stretches in which a sensor leaves its usual level.
+/// `rows` without those that would hide each other from a detector: in a table, those with a wild value or a broken
+/// relation, and groups of under 15% of the rows that lie far from the rest; in a series, up to three stretches in
+/// which a sensor leaves its usual level.
 std::vector<std::size_t> without_gross_faults(const Table& table, std::span<const std::size_t> rows, Kind kind,
                                               const Context& ctx);
 

@@ -43,7 +43,7 @@ Html measure_phase(const RunResult& result) {
       fact("Kind", html(R"({} <span class="also">{}</span>)", capitalised(std::string(name_of(profile.kind))),
                         profile.kind_reason.empty() ? "" : '(' + profile.kind_reason + ')')),
       fact("Learnt from", counted(profile.rows, "row") + " of " + counted(profile.columns.size(), "column") +
-                              (profile.task_type == "unsupervised" ? ", which may hold faults" : ", given as healthy")),
+                              (profile.task_type == kUnsupervised ? ", which may hold faults" : ", given as healthy")),
       fact("Row spacing", series ? spacing(result) : ""),
       fact("Period", series && profile.period > 0 ? counted(profile.period, "row") : ""),
       fact("Gaps, duplicates",

@@ -10,7 +10,7 @@
 namespace andon::testing {
 namespace {
 
-constexpr float kGross = 1000;  // deviations; a sum over columns of logarithms needs several hundred
+constexpr float kGross = 100;  // deviations
 constexpr float kLargestScaled = 2e6;
 constexpr float kLargestEncoded = 1e37F;
 

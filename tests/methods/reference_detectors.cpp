@@ -55,7 +55,7 @@ Rows ecod(const Problem& p) {
       const double value = p.scored[i][j];
       const auto tail = std::min(std::ranges::count_if(values, [&](double x) { return x <= value; }),
                                  std::ranges::count_if(values, [&](double x) { return x >= value; }));
-      return -std::log((tail + 1.0) / (values.size() + 1.0)) + 2 * std::log(1 + excess(values, value));
+      return -std::log((tail + 1.0) / (values.size() + 1.0)) + excess(values, value);
     });
     return evidence(sum(surprises), squares(surprises));
   });

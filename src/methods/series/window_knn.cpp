@@ -9,7 +9,7 @@ namespace {
 
 constexpr Param<int> kWindow{"window", 0, 0, 4096, "Rows in a window; 0 chooses by the number of sensors."};
 constexpr Param<int> kNeighbours{"k", 3, 1, 1000, "Neighbours averaged."};
-constexpr Param<int> kMaxWindows{"max_windows", 4096, 10, 1000000,
+constexpr Param<int> kMaxWindows{"max_windows", 2048, 10, 1000000,
                                  "Healthy windows kept; a longer history is sampled."};
 
 class WindowScorer final : public Scorer {

@@ -1,5 +1,6 @@
 // Empirical tail probabilities, summed over the columns (Li et al., 2022). PyOD's version pools the scored batch with
-// the training rows; here the distributions are frozen at fit, and a term is added outside the healthy range.
+// the training rows; here the distributions are frozen at fit, and go on as exponential tails outside the healthy
+// range.
 #include "methods/method.hpp"
 #include "methods/table/envelope.hpp"
 #include "numeric/random.hpp"
@@ -8,7 +9,6 @@ namespace andon::methods {
 namespace {
 
 constexpr Param<int> kMaxRows{"max_rows", 8192, 10, 1000000, "Healthy rows kept; a longer history is sampled."};
-constexpr float kExcessWeight = 2;
 
 /// How many of the rising `values` satisfy `below`, without branches.
 template <class Below>
@@ -42,8 +42,7 @@ class EcodScorer final : public Scorer {
           const std::size_t at_most = count_below(sorted_.row(j), [=](float x) { return x <= value; });
           const std::size_t at_least = sorted_.cols() - count_below(sorted_.row(j), [=](float x) { return x < value; });
           const float excess = envelope_.excess(j, value);
-          const float surprise =
-              surprise_[std::min(at_most, at_least)] + (excess > 0 ? kExcessWeight * std::log1p(excess) : 0);
+          const float surprise = surprise_[std::min(at_most, at_least)] + excess;
           evidence.score[i] += surprise;
           evidence.blame(i, j) = surprise * surprise;
         }

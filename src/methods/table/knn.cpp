@@ -49,7 +49,7 @@ Method knn() {
   return {.name = "knn",
           .aliases = {"nearest_neighbours", "nearest_neighbors"},
           .summary = "Flags rows unlike any healthy row; copes with several operating modes.",
-          .pairing = {.by_distance = true},
+          .pairing = {.by_distance = true, .among_faults = {{{"k", 16}, {"max_rows", 512}}}},
           .params = {kNeighbours, kMaxRows},
           .cost = cost,
           .fit = fit,

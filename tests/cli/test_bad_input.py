@@ -1,0 +1,81 @@
+import gzip
+
+from harness import ROOT, CommandLineTest
+
+CASE = ROOT / "tests/cases/columns_reordered"
+GOOD = [CASE / "train.csv", "--test", CASE / "test.csv"]
+
+
+class BadInput(CommandLineTest):
+    def setUp(self):
+        super().setUp()
+        self.andon("run", *GOOD, "--out", "out")
+        self.earlier = self.files("out")
+
+    def refused(self, arguments, *words):
+        with self.subTest(arguments=arguments):
+            message = self.andon(*arguments, "--out", "out", code=2).stderr.splitlines()[-1]
+            self.assertTrue(message.startswith("error: "), message)
+            for word in words:
+                self.assertIn(word, message)
+            self.assertEqual(self.files("out"), self.earlier)
+
+    def write(self, name, content):
+        (self.folder / name).write_bytes(content)
+        return name
+
+    def test_bad_files(self):
+        train = (CASE / "train.csv").read_bytes()
+        for name, content, words in [
+            ("empty.csv", b"", ["empty"]),
+            ("binary.csv", bytes(range(256)) * 20, ["text"]),
+            ("cut.csv.gz", gzip.compress(train)[:-200], ["cut"]),
+            ("ragged.csv", train + b"1,2,3,4,5\n" + train.split(b"\n", 1)[1], ["line 242"]),
+        ]:
+            self.refused(["run", self.write(name, content)], name, *words)
+            self.refused(["run", GOOD[0], "--test", name], name, *words)
+            self.refused(["score", "out/model.andon", name], name, *words)
+        self.refused(["run", "absent.csv"], "absent.csv")
+        self.refused(["run", self.write("short.csv", b"a,b\n1.5,2\n2.5,1\n")], "short.csv", "too few", "at least 20")
+        self.refused(["score", "out/model.andon", "short.csv"], "'temperature'")
+
+    def test_bad_models(self):
+        model = self.earlier["model.andon"]
+        self.refused(["score", self.write("cut.andon", model[:-9]), GOOD[2]], "cut.andon", "damaged")
+        self.refused(["score", self.write("new.andon", model.replace(b" 1 ", b" 7 ", 1)), GOOD[2]], "newer", "Upgrade")
+        self.refused(["score", GOOD[2], "out/model.andon"], "not an Andon model")
+        self.refused(["score", "absent.andon", GOOD[2]], "absent.andon", "No such file")
+
+    def test_bad_plans(self):
+        self.refused(["run", *GOOD, "--plan", self.write("p.json", b'{"detector": "magic"}')], "p.json", "'magic'")
+        self.refused(["run", *GOOD, "--plan", self.write("q.json", b"detector: knn")], "q.json", "not valid JSON")
+        self.refused(["run", *GOOD, "--method", "var"], "needs a series")
+        self.refused(["run", *GOOD, "--method", "knn", "--budget", 0.00001], "--budget")
+
+    def test_bad_options(self):
+        for options, word in [
+            (["--healthy", 100], "--healthy"),
+            (["--false-alarm-rate", 5], "0.01 for 1%"),
+            (["--false-alarm-rate", "nan"], "false-alarm rate"),
+            (["--label", "truth"], "'truth'"),
+            (["--ignore", "flow,absent"], "'absent'"),
+            (["--kind", "sound"], "--kind"),
+            (["--top", 0], "--top"),
+            (["--budget", "nan"], "--budget"),
+            (["--colour"], "--colour"),
+        ]:
+            self.refused(["run", *GOOD, *options], word)
+        self.refused(["run", GOOD[0], "--healthy", 9999], "240 rows")
+
+    def test_a_folder_that_cannot_be_written(self):
+        self.assertIn("--out", self.andon("run", *GOOD, "--out", "out/scores.csv/below", code=2).stderr)
+        self.assertEqual(self.files("out"), self.earlier)
+
+    def test_a_killed_run_leaves_earlier_outputs_whole_and_the_next_run_tidies_up(self):
+        process = self.start("run", "-", "--out", "out")
+        process.stdin.write((self.folder / self.demo_log()).read_text("utf-8"))  # returns once it is being read
+        process.kill()
+        process.communicate()
+        self.assertEqual(self.files("out"), self.earlier)
+        self.andon("run", *GOOD, "--out", "out")
+        self.assertEqual({path.name for path in (self.folder / "out").iterdir()}, set(self.earlier))

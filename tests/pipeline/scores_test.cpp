@@ -1,0 +1,168 @@
+// Calibration, events, the verdict and metrics.
+#include <rapidcheck.h>
+
+#include "pipeline/findings.hpp"
+#include "pipeline/metrics.hpp"
+#include "support/plant.hpp"
+#include "support/support.hpp"
+
+namespace andon::testing {
+namespace {
+
+std::vector<float> exponential_scores(std::size_t count, std::uint64_t seed) {
+  Random random(seed);
+  std::vector<float> scores(count);
+  for (float& score : scores) score = static_cast<float>(-std::log(1 - random.uniform()));
+  return scores;
+}
+
+TEST(Calibration, GivesTheLogarithmOfTheTrueTailChance) {
+  const Calibration calibration(exponential_scores(50000, 1), 50000);
+  for (const float raw : {0.1F, 1.0F, 3.0F, 5.0F, 7.0F, 9.0F}) {
+    EXPECT_NEAR(calibration(raw), raw / std::numbers::ln10, 0.15) << raw;
+  }
+}
+
+TEST(Calibration, HoldsTheRateFromSmallSamplesOnAverage) {
+  double rate = 0;
+  constexpr int kSamples = 300;
+  for (int seed = 0; seed < kSamples; ++seed) {
+    const Calibration calibration(exponential_scores(40, seed), 40);
+    float threshold = 0;
+    while (calibration(threshold) < 2) threshold += 0.01F;
+    rate += std::exp(-threshold) / kSamples;
+  }
+  EXPECT_NEAR(rate, 0.01, 0.004);
+}
+
+TEST(Calibration, AValueThatMostHealthyRowsShareIsNoAlarm) {
+  std::vector<float> scores(1000, 0.5F);
+  EXPECT_EQ(Calibration(scores, 1000)(0.5F), 0);
+  scores.back() = 3;
+  EXPECT_LT(Calibration(scores, 1000)(0.501F), 0.1);
+  EXPECT_GT(Calibration(scores, 1000)(3), 2);
+}
+
+TEST(Calibration, IsFiniteAndNeverStopsRising) {
+  EXPECT_TRUE(rc::check([] {
+    const auto sample = *rc::gen::nonEmpty(rc::gen::container<std::vector<int>>(rc::gen::inRange(0, 50)));
+    const std::vector<float> held_out(sample.begin(), sample.end());
+    const Calibration calibration(held_out, *rc::gen::inRange(1, 200));
+    float raw = std::ranges::min(held_out);
+    for (int step = 0; step < 50; ++step) {
+      const float higher = 1.5F * raw + 0.3F;
+      RC_ASSERT(std::isfinite(calibration(higher)) && calibration(raw) >= 0 && calibration(higher) > calibration(raw));
+      raw = higher;
+    }
+  }));
+}
+
+Model bare_model(Kind kind) {
+  const Table table = noise(30, 2, 1);
+  return {.kind = kind,
+          .schema = table.schema,
+          .encoder = Encoder(table, kind, 0, {}),
+          .longest_pause = 1000,
+          .false_alarm_rate = 0.01,
+          .independent_rows = 2000};
+}
+
+/// Column 1 has three quarters of the blame throughout.
+Judgement judgement_of(const std::vector<float>& scores) {
+  Judgement judgement(scores.size(), 2);
+  judgement.scores.score = scores;
+  for (std::size_t i = 0; i < scores.size(); ++i) {
+    judgement.scores.alarm[i] = scores[i] < 2 ? 0 : 1;
+    judgement.shares(i, 0) = 0.25;
+    judgement.shares(i, 1) = 0.75;
+  }
+  return judgement;
+}
+
+TEST(Events, BridgeShortLullsAndEndAtLongOnesAndPauses) {
+  std::vector<float> scores(100);
+  scores[10] = 3, scores[15] = 9, scores[20] = 2, scores[40] = 2.5, scores[98] = 2, scores[99] = 2;
+  Table table = noise(100, 2, 1);
+  add_times(table);
+  table.times[99] += 5000;
+  const Model model = bare_model(Kind::series);
+  Findings findings(model);
+  findings.add(table, 0, judgement_of(scores));
+  EXPECT_TRUE(findings.finish({}).found);
+
+  const std::vector<Event> events = findings.take_events();
+  ASSERT_EQ(events.size(), 4);
+  EXPECT_EQ(events[0].start.row_number, 11);
+  EXPECT_EQ(events[0].peak.time, 15 * 60);
+  EXPECT_EQ(events[0].end.position, 20);
+  EXPECT_EQ(events[0].alarms, 3);
+  EXPECT_EQ(events[0].leading[0].column, 1);
+  EXPECT_DOUBLE_EQ(events[0].leading[0].share, 0.75);
+  EXPECT_TRUE(events[0].beyond_chance);
+  EXPECT_FALSE(events[1].beyond_chance);
+}
+
+TEST(Events, AnOpenEventSurvivesSavingAndLoading) {
+  const Model model = bare_model(Kind::series);
+  const std::vector<float> shares{1, 0};
+  EventTracker before(model);
+  before.add({5, 6, 300}, 7, true, shares);
+  Writer saved;
+  before.save(saved);
+  EventTracker after(model);
+  after.load(Reader(saved.serialise()));
+  after.add({6, 7, 360}, 3, true, std::vector<float>{0, 1});
+  const Event event = after.close().value();
+  EXPECT_EQ(event.start.time, 300);
+  EXPECT_EQ(event.end.row_number, 7);
+  EXPECT_EQ(event.peak_score, 7);
+  EXPECT_DOUBLE_EQ(event.leading[0].share, 0.7);
+}
+
+TEST(Verdict, FindsOnlyMoreOrHigherAlarmsThanChanceGives) {
+  const Model model = bare_model(Kind::table);
+  const auto found = [&](std::size_t alarms, float score) {
+    std::vector<float> scores(1000);
+    std::fill_n(scores.begin(), alarms, score);
+    Findings findings(model);
+    findings.add(noise(1000, 2, 1), 0, judgement_of(scores));
+    return findings.finish({}).found;
+  };
+  EXPECT_FALSE(found(0, 0));
+  EXPECT_FALSE(found(16, 2.2F));
+  EXPECT_TRUE(found(40, 2.2F));
+  EXPECT_FALSE(found(1, 4.2F));
+  EXPECT_TRUE(found(8, 4.2F));
+  EXPECT_TRUE(found(1, 7));
+}
+
+TEST(Metrics, MatchAWorkedExample) {
+  const Metrics metrics =
+      measure(judgement_of({5, 3, 3, 1, 0.5, 9, NAN}).scores, std::vector<std::int8_t>{1, 0, 1, 1, 0, kUnlabelled, 1});
+  EXPECT_DOUBLE_EQ(*metrics.auroc, 4.5 / 6);
+  EXPECT_DOUBLE_EQ(*metrics.auprc, (1 + 2.0 / 3 + 3.0 / 4) / 3);
+  EXPECT_DOUBLE_EQ(*metrics.false_alarm_rate, 0.5);
+  EXPECT_DOUBLE_EQ(*metrics.f1, 2.0 / 3);
+  EXPECT_DOUBLE_EQ(*metrics.f1_always_alarm, 0.75);
+  EXPECT_FALSE(measure(judgement_of({1, 3}).scores, std::vector<std::int8_t>{0, 0}).auroc);
+}
+
+TEST(Metrics, AurocIsTheShareOfPairsInOrder) {
+  EXPECT_TRUE(rc::check([] {
+    const auto faulty = *rc::gen::nonEmpty(rc::gen::container<std::vector<int>>(rc::gen::inRange(0, 9)));
+    const auto healthy = *rc::gen::nonEmpty(rc::gen::container<std::vector<int>>(rc::gen::inRange(0, 9)));
+    double in_order = 0;
+    for (const int high : faulty) {
+      for (const int low : healthy) in_order += high == low ? 0.5 : static_cast<double>(high > low);
+    }
+    std::vector<float> scores(faulty.begin(), faulty.end());
+    scores.insert(scores.end(), healthy.begin(), healthy.end());
+    std::vector<std::int8_t> labels(faulty.size(), 1);
+    labels.resize(scores.size());
+    const auto pairs = static_cast<double>(faulty.size() * healthy.size());
+    RC_ASSERT(std::abs(*measure(judgement_of(scores).scores, labels).auroc - in_order / pairs) < 1e-9);
+  }));
+}
+
+}  // namespace
+}  // namespace andon::testing
