@@ -20,12 +20,7 @@ constexpr Floats kFloats;
 constexpr std::size_t kLanes = hn::MaxLanes(kFloats);
 constexpr std::size_t kTileRows = 6;  // twelve sums, two operands and a broadcast fill AVX2's sixteen registers
 constexpr std::size_t kTileWidth = 2 * kLanes;
-
-/// The sums for kTileRows rows and kTileWidth vectors, held in registers.
-struct Tile {
-  Vector low[kTileRows];
-  Vector high[kTileRows];
-};
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 enum class Term { product, squared_difference };
 
@@ -35,84 +30,153 @@ HWY_INLINE Vector add_term(Vector a, Vector b, Vector sum) {
   return hn::MulAdd(a, b, sum);
 }
 
-/// Rows past the last repeat it.
-template <Term kTerm>
-HWY_INLINE Tile sum_tile(const MatrixView& rows, std::size_t top, const float* lines) {
-  Tile tile;
-  const float* row[kTileRows];
-#pragma GCC unroll 6
-  for (std::size_t r = 0; r < kTileRows; ++r) {
-    row[r] = rows.data + std::min(top + r, rows.rows - 1) * rows.stride;
-    tile.low[r] = hn::Load(kFloats, lines);
-    tile.high[r] = hn::Load(kFloats, lines + kLanes);
+/// The sums for kRows rows and kTileWidth vectors. It is nested, since GCC keeps an array of vectors in memory and
+/// then stores every sum at every step.
+template <Term kTerm, std::size_t kRows = kTileRows>
+struct Tile {
+  const float* row;
+  Vector low;
+  Vector high;
+  Tile<kTerm, kRows - 1> below;
+
+  /// Rows past the last repeat it.
+  HWY_INLINE void start(const MatrixView& rows, std::size_t top, Vector low_offsets, Vector high_offsets) {
+    row = rows.data + std::min(top, rows.rows - 1) * rows.stride;
+    low = low_offsets;
+    high = high_offsets;
+    if constexpr (kRows > 1) below.start(rows, top + 1, low_offsets, high_offsets);
   }
-  for (std::size_t j = 0; j < rows.cols; ++j) {
-    lines += Panels::kWidth;
-    const Vector low = hn::Load(kFloats, lines);
-    const Vector high = hn::Load(kFloats, lines + kLanes);
-#pragma GCC unroll 6
-    for (std::size_t r = 0; r < kTileRows; ++r) {
-      const Vector value = hn::Set(kFloats, row[r][j]);
-      tile.low[r] = add_term<kTerm>(value, low, tile.low[r]);
-      tile.high[r] = add_term<kTerm>(value, high, tile.high[r]);
+
+  HWY_INLINE void add(std::size_t column, Vector low_line, Vector high_line) {
+    const Vector value = hn::Set(kFloats, row[column]);
+    low = add_term<kTerm>(value, low_line, low);
+    high = add_term<kTerm>(value, high_line, high);
+    if constexpr (kRows > 1) below.add(column, low_line, high_line);
+  }
+
+  HWY_INLINE void store(float* sums) const {
+    hn::Store(low, kFloats, sums);
+    hn::Store(high, kFloats, sums + kLanes);
+    if constexpr (kRows > 1) below.store(sums + kTileWidth);
+  }
+
+  /// A bit for each row that has a sum below its bound.
+  HWY_INLINE unsigned rows_below(const float* bounds) const {
+    const unsigned bit = hn::AllFalse(kFloats, hn::Lt(hn::Min(low, high), hn::Set(kFloats, *bounds))) ? 0 : 1;
+    if constexpr (kRows > 1) return bit + 2 * below.rows_below(bounds + 1);
+    return bit;
+  }
+
+  HWY_INLINE void sum(const MatrixView& rows, std::size_t top, const float* lines) {
+    start(rows, top, hn::Load(kFloats, lines), hn::Load(kFloats, lines + kLanes));
+    for (std::size_t j = 0; j < rows.cols; ++j) {
+      lines += Panels::kWidth;
+      add(j, hn::Load(kFloats, lines), hn::Load(kFloats, lines + kLanes));
     }
   }
-  return tile;
-}
+};
+
+template <Term kTerm>
+struct Tile<kTerm, 0> {};
 
 void multiply(MatrixView rows, const Panels& panels, float* out) {
   for (std::size_t first = 0; first < panels.size(); first += kTileWidth) {
     const float* lines = panels.group(first) + first % Panels::kWidth;
     const std::size_t width = std::min(kTileWidth, panels.size() - first);
     for (std::size_t top = 0; top < rows.rows; top += kTileRows) {
-      const Tile tile = sum_tile<Term::product>(rows, top, lines);
-      HWY_ALIGN float results[kTileRows][kTileWidth];
-#pragma GCC unroll 6
-      for (std::size_t r = 0; r < kTileRows; ++r) {
-        hn::Store(tile.low[r], kFloats, results[r]);
-        hn::Store(tile.high[r], kFloats, results[r] + kLanes);
-      }
+      Tile<Term::product> tile;
+      tile.sum(rows, top, lines);
+      HWY_ALIGN float sums[kTileRows * kTileWidth];
+      tile.store(sums);
       for (std::size_t r = 0; r < std::min(kTileRows, rows.rows - top); ++r) {
-        std::copy_n(results[r], width, out + (top + r) * panels.size() + first);
+        std::copy_n(sums + r * kTileWidth, width, out + (top + r) * panels.size() + first);
       }
     }
   }
 }
 
-HWY_INLINE void admit(Vector values, std::size_t first, Match* best, std::size_t keep) {
-  HWY_ALIGN float lanes[kLanes];
-  hn::Store(values, kFloats, lanes);
+HWY_INLINE std::uint32_t lanes_below(const float* sums, float bound) {
   std::uint8_t bytes[8] = {};
-  hn::StoreMaskBits(kFloats, hn::Lt(values, hn::Set(kFloats, best[keep - 1].value)), bytes);
-  for (std::uint32_t bits = bytes[0] + 256U * bytes[1]; bits != 0; bits &= bits - 1) {
-    const std::size_t lane = hwy::Num0BitsBelowLS1Bit_Nonzero32(bits);
-    std::size_t place = keep - 1;
-    if (lanes[lane] >= best[place].value) continue;
-    for (; place > 0 && best[place - 1].value > lanes[lane]; --place) best[place] = best[place - 1];
-    best[place] = {lanes[lane], static_cast<std::uint32_t>(first + lane)};
-  }
+  hn::StoreMaskBits(kFloats, hn::Lt(hn::Load(kFloats, sums), hn::Set(kFloats, bound)), bytes);
+  return bytes[0] + 256U * bytes[1];
 }
+
+/// For each row, its least sums so far, rising, each list led by minus infinity.
+class Shortlists {
+ public:
+  Shortlists(std::size_t rows, std::size_t keep)
+      : keep_(keep),
+        width_(1 + hwy::RoundUpTo(keep, kLanes)),
+        values_(rows * width_, kInfinity),
+        indices_(rows * width_),
+        bounds_(rows + kTileRows, -kInfinity) {
+    for (std::size_t row = 0; row < rows; ++row) {
+      values_[row * width_] = -kInfinity;
+      bounds_[row] = kInfinity;
+    }
+  }
+
+  /// From `row` on, the sum that a vector must beat.
+  const float* bounds(std::size_t row) const { return &bounds_[row]; }
+  Match at(std::size_t row, std::size_t rank) const {
+    return {values_[row * width_ + 1 + rank], indices_[row * width_ + 1 + rank]};
+  }
+
+  HWY_INLINE void admit(std::size_t row, const float* sums, std::size_t first) {
+    std::uint32_t lanes = lanes_below(sums, bounds_[row]) | lanes_below(sums + kLanes, bounds_[row]) << kLanes;
+    for (; lanes != 0; lanes &= lanes - 1) {
+      const std::size_t lane = hwy::Num0BitsBelowLS1Bit_Nonzero32(lanes);
+      insert(row, sums[lane], first + lane);
+    }
+    bounds_[row] = values_[row * width_ + keep_];
+  }
+
+ private:
+  // Without branches, which could not be predicted: each place keeps its entry, or takes the new one or the one before.
+  HWY_INLINE void insert(std::size_t row, float sum, std::size_t index) {
+    constexpr hn::RebindToUnsigned<Floats> kIndices;
+    const Vector value = hn::Set(kFloats, sum);
+    for (std::size_t end = (row + 1) * width_; end > row * width_ + 1; end -= kLanes) {
+      float* values = &values_[end - kLanes];
+      std::uint32_t* indices = &indices_[end - kLanes];
+      const Vector here = hn::LoadU(kFloats, values);
+      const Vector before = hn::LoadU(kFloats, values - 1);
+      const auto arriving =
+          hn::IfThenElse(hn::RebindMask(kIndices, hn::Gt(before, value)), hn::LoadU(kIndices, indices - 1),
+                         hn::Set(kIndices, static_cast<std::uint32_t>(index)));
+      hn::StoreU(hn::IfThenElse(hn::RebindMask(kIndices, hn::Gt(here, value)), arriving, hn::LoadU(kIndices, indices)),
+                 kIndices, indices);
+      hn::StoreU(hn::Min(here, hn::Max(before, value)), kFloats, values);
+    }
+  }
+
+  std::size_t keep_;
+  std::size_t width_;
+  std::vector<float> values_;
+  std::vector<std::uint32_t> indices_;
+  std::vector<float> bounds_;
+};
 
 template <Term kTerm>
 void least_sums(MatrixView rows, const Panels& panels, std::size_t keep, Match* out) {
-  std::fill_n(out, rows.rows * keep, Match{std::numeric_limits<float>::infinity(), 0});
-  std::vector<float> bounds(rows.rows + kTileRows, -std::numeric_limits<float>::infinity());
-  std::fill_n(bounds.begin(), rows.rows, std::numeric_limits<float>::infinity());
-
+  Shortlists shortlists(rows.rows, keep);
   for (std::size_t first = 0; first < panels.size(); first += kTileWidth) {
     const float* lines = panels.group(first) + first % Panels::kWidth;
     for (std::size_t top = 0; top < rows.rows; top += kTileRows) {
-      const Tile tile = sum_tile<kTerm>(rows, top, lines);
-#pragma GCC unroll 6
-      for (std::size_t r = 0; r < kTileRows; ++r) {
-        const auto closer = hn::Lt(hn::Min(tile.low[r], tile.high[r]), hn::Set(kFloats, bounds[top + r]));
-        if (HWY_LIKELY(hn::AllFalse(kFloats, closer))) continue;
-        Match* best = out + (top + r) * keep;
-        admit(tile.low[r], first, best, keep);
-        admit(tile.high[r], first + kLanes, best, keep);
-        bounds[top + r] = best[keep - 1].value;
+      Tile<kTerm> tile;
+      tile.sum(rows, top, lines);
+      unsigned improved = tile.rows_below(shortlists.bounds(top));
+      if (HWY_LIKELY(improved == 0)) continue;
+      HWY_ALIGN float sums[kTileRows * kTileWidth];
+      tile.store(sums);
+      for (; improved != 0; improved &= improved - 1) {
+        const std::size_t r = hwy::Num0BitsBelowLS1Bit_Nonzero32(improved);
+        shortlists.admit(top + r, sums + r * kTileWidth, first);
       }
     }
+  }
+  for (std::size_t row = 0; row < rows.rows; ++row) {
+    for (std::size_t rank = 0; rank < keep; ++rank) out[row * keep + rank] = shortlists.at(row, rank);
   }
 }
 

@@ -46,6 +46,8 @@ class Cases(CommandLineTest):
         if not PUMP.exists():
             self.skipTest("the public SKAB data is not beside the project")
         task = "Water pump on a test loop; find valve faults"
-        done = self.andon("run", PUMP, "--healthy", 400, "--label", "anomaly", "--ignore", "changepoint", "--task", task)
+        done = self.andon(
+            "run", PUMP, "--healthy", 400, "--label", "anomaly", "--ignore", "changepoint", "--task", task
+        )
         self.assertRegex(done.stdout, r"began at 2020-03-09 15:0[45]:.*Volume Flow RateRMS shows it most")
         self.assertLess(self.json("andon-run/run.json")["metrics"]["false_alarm_rate"], 0.08)

@@ -16,7 +16,9 @@ class Formats(CommandLineTest):
         for model in models:
             with self.subTest(model):
                 self.andon("score", model, model.with_name("test.csv"))
-                self.assert_same_scores(self.rows("andon-scores/scores.csv"), self.rows(model.with_suffix(".scores.csv")))
+                self.assert_same_scores(
+                    self.rows("andon-scores/scores.csv"), self.rows(model.with_suffix(".scores.csv"))
+                )
 
     def test_plans_run_as_written(self):
         for folder in FORMATS:
