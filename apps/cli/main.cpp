@@ -14,6 +14,7 @@
 #include "report/save.hpp"
 #include "report/score_file.hpp"
 #include "report/verdict.hpp"
+#include "stop_signals.hpp"
 #include "terminal.hpp"
 
 namespace andon::cli {
@@ -126,6 +127,8 @@ int run_command(Options& options, Terminal& terminal) {
 
   const std::filesystem::path out = options.out.empty() ? "andon-run" : options.out;
   OutputFolder folder(out);
+  require_apart_from_run(request.data, folder);
+  if (request.test) require_apart_from_run(*request.test, folder);
   const RunResult result = run(request, options.ctx);
   save_run(result, folder, options.ctx);
   terminal.clear();
@@ -139,6 +142,8 @@ int score_command(const Options& options, Terminal& terminal) {
 
   const std::filesystem::path out = options.out.empty() ? "andon-scores" : options.out;
   OutputFolder folder(out);
+  require_apart_from_scores(options.model, folder);
+  require_apart_from_scores(options.request.data, folder);
   const ScoreResult result =
       score_file(std::move(model), options.request.data, options.request.read, folder, options.ctx);
   terminal.clear();
@@ -183,6 +188,7 @@ int dispatch(int argc, char** argv) {
   }
   Terminal terminal;
   terminal.attach(options.ctx);
+  options.ctx.cancelled = stop_requested;
   if (run) return run_command(options, terminal);
   if (score) return score_command(options, terminal);
   if (methods) return methods_command(options);
@@ -191,10 +197,22 @@ int dispatch(int argc, char** argv) {
 }
 
 int fail(const char* message, ExitCode code) noexcept try {
-  fmt::print(stderr, "error: {}\n", printable(message));
+  if (!stop_requested()) fmt::print(stderr, "error: {}\n", printable(message));
   return code;
 } catch (...) {
   return kFailure;
+}
+
+int exit_code_of(int argc, char** argv) {
+  try {
+    return dispatch(argc, argv);
+  } catch (const Error& error) {
+    return fail(error.what(), error.code() == ErrorCode::cancelled ? kFailure : kBadInput);
+  } catch (const std::bad_alloc&) {
+    return fail("Out of memory. Fit on a part of the file, and pass the whole to `andon score`.", kFailure);
+  } catch (const std::exception& error) {
+    return fail(error.what(), kFailure);
+  }
 }
 
 }  // namespace
@@ -203,13 +221,8 @@ int fail(const char* message, ExitCode code) noexcept try {
 int main(int argc, char** argv) {
   using namespace andon::cli;
   std::signal(SIGXFSZ, SIG_IGN);  // so that a write past a quota fails with a message
-  try {
-    return dispatch(argc, argv);
-  } catch (const andon::Error& error) {
-    return fail(error.what(), error.code() == andon::ErrorCode::cancelled ? kFailure : kBadInput);
-  } catch (const std::bad_alloc&) {
-    return fail("Out of memory. Fit on a part of the file, and pass the whole to `andon score`.", kFailure);
-  } catch (const std::exception& error) {
-    return fail(error.what(), kFailure);
-  }
+  catch_stop_signals();
+  const int code = exit_code_of(argc, argv);
+  die_if_stopped();
+  return code;
 }

@@ -151,6 +151,8 @@ class OutputFolder::State {
   }
   ~State() { drop_staging(); }
 
+  const fs::path& path() const { return folder_; }
+
   std::ostream& open(const std::string& name) {
     refuse_folder_named(name);
     std::ostream& stream = files_.emplace_back(staging_ / name, folder_ / name).stream();
@@ -158,7 +160,7 @@ class OutputFolder::State {
     return stream;
   }
 
-  void commit(const std::vector<std::string>& replaces) {
+  void commit(const std::vector<std::string>& replaces, const FileTest& removable) {
     for (StagedFile& file : files_) file.make_durable();
     const Descriptor turn = lock_folder(folder_);
     for (const std::string& name : names_) refuse_folder_named(name);
@@ -166,7 +168,8 @@ class OutputFolder::State {
     const SignalHold hold;
     try {
       for (const std::string& name : replaces) {
-        if (std::ranges::find(names_, name) == names_.end() && !is_folder(name)) replace(name, false);
+        if (std::ranges::find(names_, name) != names_.end() || is_folder(name)) continue;
+        if (!removable || removable(folder_ / name)) replace(name, false);
       }
       for (const std::string& name : names_) replace(name, true);
     } catch (const Error&) {
@@ -220,10 +223,14 @@ OutputFolder::OutputFolder(const fs::path& folder) : state_(std::make_unique<Sta
 
 OutputFolder::~OutputFolder() = default;
 
+const fs::path& OutputFolder::path() const { return state_->path(); }
+
 std::ostream& OutputFolder::open(const std::string& name) { return state_->open(name); }
 
 void OutputFolder::write(const std::string& name, std::string_view bytes) { open(name) << bytes; }
 
-void OutputFolder::commit(const std::vector<std::string>& replaces) { state_->commit(replaces); }
+void OutputFolder::commit(const std::vector<std::string>& replaces, const FileTest& removable) {
+  state_->commit(replaces, removable);
+}
 
 }  // namespace andon

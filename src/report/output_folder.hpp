@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <ostream>
 #include <string>
@@ -13,15 +14,19 @@ namespace andon {
 /// dropped unless committed. Every failure throws ErrorCode::bad_output.
 class OutputFolder {
  public:
+  using FileTest = std::function<bool(const std::filesystem::path&)>;
+
   /// Creates the folder if need be, and clears what killed runs left staged in it.
   explicit OutputFolder(const std::filesystem::path& folder);
   ~OutputFolder();
 
+  const std::filesystem::path& path() const;
   /// The stream lives as long as this object, and throws as soon as a write fails.
   std::ostream& open(const std::string& name);
   void write(const std::string& name, std::string_view bytes);
-  /// Puts the files in place, and removes those of `replaces` that this run did not write. Call it once.
-  void commit(const std::vector<std::string>& replaces);
+  /// Puts the files in place, and removes those of `replaces` that this run did not write and that `removable`,
+  /// if given, accepts. Call it once.
+  void commit(const std::vector<std::string>& replaces, const FileTest& removable = {});
 
  private:
   class State;

@@ -1,11 +1,54 @@
 #include "report/save.hpp"
 
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <sstream>
+
+#include "core/error.hpp"
 #include "pipeline/model_file.hpp"
 #include "report/csv.hpp"
 #include "report/html.hpp"
 #include "report/run_json.hpp"
 
 namespace andon {
+
+void require_apart(const std::string& input, const OutputFolder& folder, std::initializer_list<const char*> outputs) {
+  struct stat given = {};
+  if ((input == "-" ? ::fstat(STDIN_FILENO, &given) : ::stat(input.c_str(), &given)) != 0) return;
+  for (const char* name : outputs) {
+    const std::filesystem::path output = folder.path() / name;
+    struct stat there = {};
+    if (::stat(output.c_str(), &there) != 0 || there.st_dev != given.st_dev || there.st_ino != given.st_ino) continue;
+    throw Error(ErrorCode::bad_output,
+                fmt::format("{}: this input is also the output '{}', and could be lost",
+                            input == "-" ? "standard input" : input, output.string()),
+                "Choose another folder with --out, or rename the file");
+  }
+}
+
+void require_apart_from_run(const std::string& input, const OutputFolder& folder) {
+  require_apart(input, folder, {"scores.csv", "events.csv", "model.andon", "run.json", "report.html", "score.json"});
+}
+
+bool is_own_output(const std::filesystem::path& file) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(std::filesystem::symlink_status(file, ignored))) return false;
+  std::string start(512, '\0');
+  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  if (file.extension() == ".csv") {
+    std::ostringstream header;
+    const EventsCsv empty(header, {});
+    return start.starts_with(header.str());
+  }
+  return std::ranges::all_of(
+      std::array{"version", "kind", "false_alarm_rate", "threshold", "plan"},
+      [&](const char* key) { return start.find(fmt::format("\n  \"{}\": ", key)) != start.npos; });
+}
 
 void save_run(const RunResult& result, OutputFolder& folder, const Context& ctx) {
   ctx.progress("Writing");
@@ -19,7 +62,7 @@ void save_run(const RunResult& result, OutputFolder& folder, const Context& ctx)
   folder.write("run.json", run_json(result));
   folder.write("report.html", report_html(result));
   ctx.throw_if_cancelled();
-  folder.commit({"events.csv", "score.json"});
+  folder.commit({"events.csv", "score.json"}, is_own_output);
 }
 
 }  // namespace andon

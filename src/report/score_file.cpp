@@ -1,10 +1,13 @@
 #include "report/score_file.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "pipeline/findings.hpp"
 #include "report/csv.hpp"
 #include "report/run_json.hpp"
+#include "report/save.hpp"
 #include "report/verdict.hpp"
 
 namespace andon {
@@ -12,7 +15,20 @@ namespace {
 
 constexpr std::size_t kEventsKept = 1000;  // for the summary
 
+void warn_of_earlier_run(const std::filesystem::path& folder, const Context& ctx) {
+  std::error_code ignored;
+  if (!exists(folder / "run.json", ignored) && !exists(folder / "report.html", ignored)) return;
+  ctx.warn(
+      fmt::format("'{}' holds a run: its scores.csv and any events.csv are replaced, while report.html and "
+                  "run.json still describe that run. To keep them together, choose another folder with --out.",
+                  folder.string()));
+}
+
 }  // namespace
+
+void require_apart_from_scores(const std::string& input, const OutputFolder& folder) {
+  require_apart(input, folder, {"scores.csv", "events.csv", "score.json"});
+}
 
 ScoreResult score_file(Model model, const std::string& path, const ReadOptions& options, OutputFolder& folder,
                        const Context& caller) {
@@ -20,6 +36,7 @@ ScoreResult score_file(Model model, const std::string& path, const ReadOptions& 
   const Model& judge = result.model;
   const Context ctx = recording_warnings(caller, result.warnings);
   judge.check_rate(ctx);
+  warn_of_earlier_run(folder.path(), ctx);
 
   TableStream stream(path, judge.schema, options, ctx);
   ScoresCsv scores_csv(folder.open("scores.csv"), judge.kind);
@@ -59,7 +76,7 @@ ScoreResult score_file(Model model, const std::string& path, const ReadOptions& 
   result.summary = summary(result.verdict, strongest, schema, judge.kind);
   folder.write("score.json", score_json(result));
   ctx.throw_if_cancelled();
-  folder.commit({"events.csv"});
+  folder.commit({"events.csv"}, is_own_output);
   return result;
 }
 

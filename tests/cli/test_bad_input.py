@@ -1,9 +1,14 @@
 import gzip
+import os
+import signal
+import time
 
 from harness import ROOT, CommandLineTest
 
 CASE = ROOT / "tests/cases/columns_reordered"
 GOOD = [CASE / "train.csv", "--test", CASE / "test.csv"]
+
+STOPS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
 
 
 class BadInput(CommandLineTest):
@@ -70,6 +75,63 @@ class BadInput(CommandLineTest):
     def test_a_folder_that_cannot_be_written(self):
         self.assertIn("--out", self.andon("run", *GOOD, "--out", "out/scores.csv/below", code=2).stderr)
         self.assertEqual(self.files("out"), self.earlier)
+
+    def test_an_input_is_never_an_output(self):
+        self.write("out/events.csv", GOOD[0].read_bytes())
+        self.earlier = self.files("out")
+        (self.folder / "link.csv").symlink_to("out/events.csv")
+        for name in ["out/events.csv", "out/../out/scores.csv", "link.csv"]:
+            self.refused(["run", name], name, "also the output", "--out")
+            self.refused(["run", GOOD[0], "--test", name], name, "also the output")
+            self.refused(["score", "out/model.andon", name], name, "also the output")
+        with open(self.folder / "out/events.csv") as file:
+            process = self.start("run", "-", "--out", "out", stdin=file)
+        self.assertIn("also the output", process.communicate()[1])
+        self.assertEqual(self.files("out"), self.earlier)
+        self.andon("run", *GOOD, "--plan", "out/run.json", "--out", "out")
+
+    def test_only_its_own_stale_files_are_removed(self):
+        table = ["run", *GOOD, "--kind", "table", "--out", "out"]
+        self.andon("run", self.demo_log(), "--out", "out")
+        self.andon("score", "out/model.andon", "log.csv", "--out", "out")
+        self.assertLessEqual({"events.csv", "score.json"}, set(self.files("out")))
+        self.andon(*table)
+        self.assertFalse({"events.csv", "score.json"} & set(self.files("out")))
+
+        theirs = {"events.csv": b"start,end,what\n1,2,trip\n", "score.json": b'{\n  "version": "2"\n}\n'}
+        for name, content in theirs.items():
+            self.write(f"out/{name}", content)
+        self.andon(*table)
+        self.assertLessEqual(theirs.items(), self.files("out").items())
+        self.andon("score", "out/model.andon", GOOD[2], "--out", "out")
+        self.assertEqual(self.files("out")["events.csv"], theirs["events.csv"])
+
+    def test_scoring_into_a_run_warns(self):
+        self.assertIn("holds a run", self.andon("score", "out/model.andon", GOOD[2], "--out", "out").stderr)
+        self.assertEqual(self.files("out")["report.html"], self.earlier["report.html"])
+        for _ in range(2):
+            self.assertNotIn("holds a run", self.andon("score", "out/model.andon", GOOD[2]).stderr)
+
+    def waiting(self, *arguments):
+        def default_signals():
+            for number in STOPS:
+                signal.signal(number, signal.SIG_DFL)
+
+        process = self.enterContext(self.start(*arguments, "--out", "new/out", preexec_fn=default_signals))
+        self.addCleanup(process.kill)
+        while process.poll() is None and not list(self.folder.glob("new/out/.andon-staging-*")):
+            time.sleep(0.01)
+        time.sleep(0.2)
+        return process
+
+    def test_a_stopped_run_leaves_nothing_and_dies_by_its_signal(self):
+        os.mkfifo(self.folder / "pipe")
+        for number in STOPS:
+            for arguments in [["run", "-"], ["run", "pipe"], ["score", "out/model.andon", "-"]]:
+                process = self.waiting(*arguments)
+                process.send_signal(number)
+                self.assertEqual(process.wait(10), -number)
+                self.assertFalse((self.folder / "new").exists())
 
     def test_a_killed_run_leaves_earlier_outputs_whole_and_the_next_run_tidies_up(self):
         process = self.start("run", "-", "--out", "out")

@@ -236,6 +236,39 @@ TEST_F(BadInput, Limits) {
   EXPECT_TRUE(says(refused("{\"a\":" + std::string(100'000, '[')), {"8 levels"}));
 }
 
+TEST_F(BadInput, ALastCellThatLooksCutIsNamed) {
+  const std::string fixed = lines("a,b", 60, [](int i) { return fmt::format("{},{:.3f}", wobble(i), wobble(i) / 7); });
+  for (const std::string cell : {"1.", "1", "1.9", "-1.98"}) {
+    const std::string cut = fmt::format("{}12.5,{}", fixed, cell);
+    const Table table = read(cut);
+    EXPECT_TRUE(says(warned(), {"line 62", "'" + cell + "'", "cut"}));
+    stream(cut, table.schema, {.chunk_rows = 7});
+    EXPECT_THAT(warnings, ElementsAre(HasSubstr("line 62")));
+  }
+  const std::string trimmed = lines("a,b", 60, [](int i) { return fmt::format("{},{}", wobble(i), i % 8 * 0.25 + 1); });
+  for (const std::string& whole : {fixed + "12.5,1.982", fixed + "12.5,1.9\n", trimmed + "12.5,6"}) {
+    read(whole);
+    EXPECT_EQ(warned(), "");
+  }
+}
+
+TEST_F(BadInput, TimesWithAnOffsetGetOneWarning) {
+  for (const std::string header : {"time,a", "date,time,a"}) {
+    const auto file = [&](const char* zone) {
+      return lines(header, 30, [&](int i) {
+        return fmt::format("2024-03-13{}14:{:02}:00{},{}", header == "time,a" ? 'T' : ',', i, zone, wobble(i));
+      });
+    };
+    const Table table = read(file("+08:00"));
+    EXPECT_EQ(table.times.front(), kMarch13);
+    EXPECT_EQ(parse_time_bound("2024-03-13T14:00+08:00", table.schema, false), kMarch13);
+    EXPECT_EQ(warnings.size(), 1);
+    EXPECT_TRUE(says(warned(), {"+08:00' on line 2", "UTC", "--healthy"}));
+    read(file("+00:00"));
+    EXPECT_EQ(warned(), "");
+  }
+}
+
 TEST_F(BadInput, CancellingStopsTheRead) {
   const Context cancelled{.cancelled = [] { return true; }};
   EXPECT_THROW(read_table(folder.write("a.csv", "a\n1\n"), {}, cancelled), Error);

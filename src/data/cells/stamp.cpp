@@ -209,7 +209,9 @@ class StampParser {
       hours = hours.substr(0, 2);
     }
     if (hours.empty() || hours.size() > 2 || minutes.size() > 2 || value_of(hours) > 14) return false;
-    stamp_.seconds -= (sign == '-' ? -1 : 1) * (value_of(hours) * 3600 + value_of(minutes) * 60);
+    const int offset = value_of(hours) * 3600 + value_of(minutes) * 60;
+    stamp_.seconds -= sign == '-' ? -offset : offset;
+    stamp_.shifted = offset != 0;
     return true;
   }
 

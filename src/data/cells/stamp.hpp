@@ -24,6 +24,7 @@ struct Stamp {
   bool twelve_hour : 1 = false;
   bool has_date : 1 = false;
   bool has_clock : 1 = false;
+  bool shifted : 1 = false;  // to UTC, by an offset other than zero
 
   /// NaN where that order gives no date.
   double resolve(DateOrder order) const;

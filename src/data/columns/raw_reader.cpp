@@ -84,6 +84,7 @@ void RawReader::add_row() {
   if (!roles_.time) return;
   const Stamp& stamp = stamps_.emplace_back(roles_.time->read(row_));
   if (std::isnan(stamp.seconds)) unreadable_time_.note(row_, roles_.time->column);
+  if (stamp.shifted) shifted_time_.note(row_, roles_.time->clock_column.value_or(roles_.time->column));
   if (stamp.open && stamp.fields[0] != stamp.fields[1]) open_date_.note(row_, roles_.time->column);
 }
 
@@ -151,6 +152,11 @@ void RawReader::report() const {
                                  "first. If that is wrong, write dates as 2024-03-13",
                                  excerpt(open_date_.cell), open_date_.line,
                                  verdict_.order == DateOrder::month_first ? "month" : "day"));
+  }
+  if (shifted_time_.count > 0) {
+    file_.warn(ctx_, fmt::format("times have an offset ('{}' on line {}), and all outputs show them in UTC. A "
+                                 "--healthy range is in UTC too, unless its times have an offset",
+                                 excerpt(shifted_time_.cell), shifted_time_.line));
   }
   std::vector<std::string> names;
   std::string example;

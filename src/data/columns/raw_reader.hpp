@@ -69,6 +69,7 @@ class RawReader {
   std::size_t untimed_rows_ = 0;
   Incident unreadable_time_;
   Incident open_date_;
+  Incident shifted_time_;
   std::vector<Incident> guessed_numbers_;  // per column
 };
 

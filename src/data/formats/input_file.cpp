@@ -1,6 +1,7 @@
 #include "data/formats/input_file.hpp"
 
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@ namespace andon::data {
 namespace {
 
 constexpr std::size_t kBlockBytes = 1 << 16;
+constexpr int kPollMilliseconds = 100;  // a silent pipe must not put off cancellation
 
 }  // namespace
 
@@ -50,11 +52,18 @@ void InputFile::copy_pipe(const Context& ctx) {
   file_.reset(fdopen(copy, "w+b"));
   require(file_ != nullptr);
   std::string block(kBlockBytes, '\0');
-  while (std::feof(pipe.get()) == 0) {
-    ctx.progress("Reading " + name_);
-    const std::size_t size = std::fread(block.data(), 1, block.size(), pipe.get());
-    require(std::ferror(pipe.get()) == 0 && std::fwrite(block.data(), 1, size, file_.get()) == size);
+  pollfd source{.fd = fileno(pipe.get()), .events = POLLIN};
+  while (true) {
+    ctx.throw_if_cancelled();
+    const int ready = poll(&source, 1, kPollMilliseconds);
+    if (ready == 0) continue;
+    const ssize_t got = ready < 0 ? -1 : ::read(source.fd, block.data(), block.size());
+    if (got == 0) break;
+    if (got < 0 && (errno == EINTR || errno == EAGAIN)) continue;
+    const auto size = static_cast<std::size_t>(got);
+    require(got > 0 && std::fwrite(block.data(), 1, size, file_.get()) == size);
     size_ += size;
+    ctx.progress("Reading " + name_);
   }
   require(std::fflush(file_.get()) == 0);
 }

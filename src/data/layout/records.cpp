@@ -132,11 +132,23 @@ void Records::fill_sample() {
 bool Records::next(Row& row) {
   if (sample_position_ < sample_.size()) {
     sample_[sample_position_++].show(row);
-    return true;
+  } else if (!next_record(row)) {
+    report_skipped();
+    return false;
   }
-  if (next_record(row)) return true;
-  report_skipped();
-  return false;
+  check_last_cell(row);
+  return true;
+}
+
+void Records::check_last_cell(const Row& row) {
+  if (needed_cells_ == 0) return;
+  const std::string_view cell = row.cells[needed_cells_ - 1];
+  if (row.unterminated && last_cells_.looks_cut(cell)) {
+    file_.warn(ctx_, fmt::format("line {} has no line end, and its last cell '{}' looks cut short, but is read as it "
+                                 "stands. If the file is truncated, delete that line or copy the file again",
+                                 row.line, excerpt(cell)));
+  }
+  last_cells_.add(cell);
 }
 
 bool Records::next_unfiltered(Row& row) {

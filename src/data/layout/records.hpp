@@ -11,6 +11,7 @@
 
 #include "data/formats/rows.hpp"
 #include "data/layout/header.hpp"
+#include "data/layout/number_endings.hpp"
 
 namespace andon::data {
 
@@ -47,6 +48,7 @@ class Records {
   bool fits(const Row& row) const;
   void release_held();
   [[noreturn]] void refuse_ragged(const Row& row) const;
+  void check_last_cell(const Row& row);
   void report_skipped();
 
   const InputFile& file_;
@@ -64,6 +66,7 @@ class Records {
   std::deque<StoredRow> released_;  // held rows that data followed
   std::optional<StoredRow> shown_;
   std::set<std::string, std::less<>> ordinary_words_;  // such as "max", once it has led a row amid the data
+  NumberEndings last_cells_;
   bool any_data_ = false;
   std::size_t skipped_ = 0;
   std::string first_skipped_;

@@ -169,6 +169,7 @@ Stamp TimeColumn::read(const Row& row) const {
   stamp.seconds += of_day->seconds;
   stamp.has_clock = true;
   stamp.twelve_hour = of_day->twelve_hour;
+  stamp.shifted |= of_day->shifted;
   return stamp;
 }
 

@@ -53,6 +53,7 @@ class TrendRows final : public RowSource {
     while (true) {
       if (next_curve_ == curves_.size() && !next_pairs()) return false;
       row.line = pairs_.line;
+      row.unterminated = aligned_ && pairs_.unterminated;
       if (aligned_) break;
       const std::size_t curve = next_curve_++;
       row.cells = {curves_[curve], pairs_.cells[2 * curve], pairs_.cells[2 * curve + 1]};
