@@ -82,9 +82,15 @@ class Run {
     profile.task_type = unsupervised() ? kUnsupervised : kOneClass;
     profile.rows = healthy_.size();
     fitting_ = fitting_rows(data_, healthy_, profile.kind, request_.data, ctx_);
-    if (unsupervised()) fitting_ = set_aside(without_gross_faults(data_, fitting_, profile.kind, ctx_));
+    fitting_ = unsupervised() ? set_aside(without_gross_faults(data_, fitting_, profile.kind, ctx_))
+                              : without_glitches(data_, fitting_, profile.kind, ctx_);
     result_.healthy = data_.select(fitting_);
     measure_columns(profile, result_.healthy, ctx_);
+    if (profile.kind == Kind::series && !request_.kind && data_.schema.id && profile.autocorrelation < 0.1) {
+      ctx_.warn(
+          "The rows have ids and do not follow from each other, but their times make them a series, whose scores are "
+          "smoothed. If each row is a part, pass --kind table.");
+    }
     auto [keywords, from_memory] = memory_.keywords(*request_.agents.inspector, data_.schema);
     profile.keywords = std::move(keywords);
     result_.phases.back().from_memory = from_memory;
@@ -152,7 +158,7 @@ class Run {
     }
     if (set_aside_ > 0) {
       ctx_.warn(
-          fmt::format("No rows were named healthy, so {} that stood out were set aside and the rest taken as normal. "
+          fmt::format("No rows were named healthy, so Andon set aside {} that stood out and took the rest as normal. "
                       "--healthy or --test gives a surer result.",
                       counted(set_aside_, "row")));
     }

@@ -20,7 +20,10 @@ struct Training {
   std::vector<std::size_t> starts{0};
   /// Per column: 0 for a number, else a category's count of levels. That count is also the code of any other level.
   std::vector<std::uint32_t> levels;
+  std::size_t withheld = 0;  // rows of the fold that this fit will score
 
+  /// What to choose windows and penalties by. It is the same for every fold, so that their scores share one scale.
+  std::size_t history_rows() const { return rows.rows() + withheld; }
   std::size_t end_of(std::size_t stretch, std::size_t row_count) const {
     return stretch + 1 < starts.size() ? starts[stretch + 1] : row_count;
   }

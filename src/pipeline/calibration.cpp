@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace andon {
 namespace {
@@ -10,6 +11,7 @@ constexpr double kTailScores = 20;  // independent scores that the tail is fitte
 constexpr double kLeastTailShare = 0.002;
 constexpr double kMostTailShare = 0.25;
 constexpr double kLeastTailShape = 4;
+constexpr double kMostScale = 2;       // times its estimate
 constexpr double kKnotSpacing = 0.02;  // on the score's scale
 
 }  // namespace
@@ -47,7 +49,9 @@ Calibration::Calibration(std::span<const float> held_out, double independent, do
 float Calibration::operator()(float raw) const {
   if (raw >= knots_.back()) {
     const double excess = (raw - knots_.back()) / (tail_shape_ * tail_scale_);
-    return scores_.back() + static_cast<float>(tail_shape_ * std::log10(1 + excess));
+    const double lomax = std::min(excess, kMostScale - 1);
+    const double nats = tail_shape_ * (std::log1p(lomax) + (excess - lomax) / kMostScale);
+    return scores_.back() + static_cast<float>(nats / std::numbers::ln10);
   }
   if (!(raw > knots_.front())) return std::isnan(raw) ? raw : 0;
   const auto above = static_cast<std::size_t>(std::ranges::upper_bound(knots_, raw) - knots_.begin());

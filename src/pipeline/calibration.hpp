@@ -10,7 +10,8 @@ namespace andon {
 /// Maps a raw score to -log10 of the chance that healthy data scores as high. It is continuous and never stops rising.
 ///
 /// The body is the held-out scores' own distribution. The tail is exponential with an uncertain scale, whose predictive
-/// law is a Lomax: the fewer independent scores it rests on, the heavier it is.
+/// law is a Lomax: the fewer independent scores it rests on, the heavier it is. Far out it turns exponential again, at
+/// twice the scale, so that a gross fault stands out however short the history.
 class Calibration {
  public:
   Calibration() = default;

@@ -52,14 +52,20 @@ Encoder::Encoder(const Table& healthy, Kind kind, double time_step, const Contex
     Input input{.column = column, .type = spec.type};
     std::vector<double> readings;
     CounterSteps steps;
+    Stillness stillness;
     for (std::size_t row = 0; row < healthy.rows(); ++row) {
       double value = healthy.values[column][row];
       if (spec.type == ColumnType::counter) value = steps.next(value, clock(healthy, row, healthy.row_numbers[row]));
       if (!std::isnan(value)) readings.push_back(value);
+      stillness.add(value);
     }
     if (readings.empty()) {
       empty.push_back(spec.name);
       continue;
+    }
+    input.habits.gap_share = 1 - static_cast<double>(readings.size()) / static_cast<double>(healthy.rows());
+    if (kind == Kind::series && spec.type == ColumnType::number && 10 * stillness.longest < healthy.rows()) {
+      input.habits.longest_still = stillness.longest;
     }
     if (spec.type == ColumnType::category) {
       fit_category(input, healthy);
@@ -96,7 +102,7 @@ void Encoder::fit_category(Input& input, const Table& healthy) {
     if (counts[level] > 0) seen.push_back(level);
   }
   std::ranges::stable_sort(seen, std::greater{}, [&](std::size_t level) { return counts[level]; });
-  input.passing = seen.size() >= 3 && runs == seen.size();
+  input.habits.passing_levels = seen.size() >= 3 && runs == seen.size();
 
   // Levels met once share the code of new ones, which teaches how often those turn up (Good and Turing).
   const auto repeated = std::ranges::count_if(counts, [](std::size_t count) { return count > 1; });
@@ -111,6 +117,18 @@ std::vector<std::uint32_t> Encoder::levels() const {
   std::vector<std::uint32_t> all(size());
   std::ranges::transform(inputs_, all.begin(), &Input::levels);
   return all;
+}
+
+bool Encoder::has_reading(std::span<const float> row) const {
+  bool numbers = false;
+  bool level = false;
+  for (std::size_t j = 0; j < size(); ++j) {
+    const bool category = inputs_[j].levels > 0;
+    if (!category && !std::isnan(row[j])) return true;
+    numbers = numbers || !category;
+    level = level || !std::isnan(row[j]);
+  }
+  return level && !numbers;
 }
 
 bool Encoder::is_new_level(std::size_t input, double value) const {
@@ -128,7 +146,7 @@ Matrix Encoder::operator()(const Table& table, std::size_t begin, std::size_t en
       double value = table.values[input.column][row];
       if (input.type == ColumnType::category) {
         if (is_new_level(j, value)) {
-          value = input.passing ? NAN : static_cast<double>(input.levels);
+          value = input.habits.passing_levels ? NAN : static_cast<double>(input.levels);
         } else if (!std::isnan(value)) {
           value = input.codes[static_cast<std::size_t>(value)];
         }
@@ -156,7 +174,9 @@ void Encoder::save(Writer out) const {
     saved.count("constant", input.constant ? 1 : 0);
     saved.count("levels", input.levels);
     saved.array("codes", input.codes);
-    saved.count("passing", input.passing ? 1 : 0);
+    saved.number("gap_share", input.habits.gap_share);
+    saved.count("longest_still", input.habits.longest_still);
+    saved.count("passing_levels", input.habits.passing_levels ? 1 : 0);
   }
 }
 
@@ -164,13 +184,14 @@ Encoder::Encoder(const Reader& in, const Schema& schema) : time_step_(in.number(
   for (const Reader& saved : in.list("inputs")) {
     const std::size_t column = saved.count("column");
     Reader::require(column < schema.columns.size(), "column");
-    inputs_.push_back({.column = column,
-                       .type = schema.columns[column].type,
-                       .centre = saved.number("centre"),
-                       .constant = saved.count("constant") > 0,
-                       .levels = static_cast<std::uint32_t>(saved.count("levels", kMostLevels)),
-                       .codes = saved.array<std::int32_t>("codes"),
-                       .passing = saved.count("passing") > 0});
+    inputs_.push_back(
+        {.column = column,
+         .type = schema.columns[column].type,
+         .centre = saved.number("centre"),
+         .constant = saved.count("constant") > 0,
+         .levels = static_cast<std::uint32_t>(saved.count("levels", kMostLevels)),
+         .codes = saved.array<std::int32_t>("codes"),
+         .habits = {saved.number("gap_share"), saved.count("longest_still"), saved.count("passing_levels") > 0}});
     Reader::require((inputs_.back().type == ColumnType::category) == (inputs_.back().levels > 0), "levels");
   }
   Reader::require(!inputs_.empty(), "inputs");

@@ -1,9 +1,11 @@
 // From a table's doubles to the floats that plans work on.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "core/context.hpp"
@@ -22,12 +24,33 @@ struct CounterSteps {
   double next(double value, double clock);
 };
 
+/// The longest run of rows without a new reading: gaps, or the same value again.
+struct Stillness {
+  double value = NAN;
+  std::size_t run = 0;
+  std::size_t longest = 0;
+
+  /// Whether this row made the longest run longer.
+  bool add(double next) {
+    run = std::isnan(next) || next == value ? run + 1 : 1;
+    if (!std::isnan(next)) value = next;
+    return std::exchange(longest, std::max(longest, run)) < run;
+  }
+};
+
 /// Centres numbers in double precision, turns counters into steps, and gives categories dense codes.
 class Encoder {
  public:
   struct State {
     std::size_t seen = 0;
     std::vector<CounterSteps> counters;  // one per input
+  };
+
+  /// How an input was recorded in the healthy rows.
+  struct Habits {
+    double gap_share = 0;
+    std::size_t longest_still = 0;  // 0 unless it is a number that kept changing in a series
+    bool passing_levels = false;    // they follow each other and never return, as lots do: new ones are gaps
   };
 
   /// Warns of each column that it leaves out.
@@ -38,6 +61,10 @@ class Encoder {
   std::size_t size() const { return inputs_.size(); }
   /// The schema column behind an input.
   std::size_t column(std::size_t input) const { return inputs_[input].column; }
+  const Habits& habits(std::size_t input) const { return inputs_[input].habits; }
+  double time_step() const { return time_step_; }
+  /// Whether an encoded row has a measurement. A category alone is none, unless there are only categories.
+  bool has_reading(std::span<const float> row) const;
   /// As Training::levels.
   std::vector<std::uint32_t> levels() const;
   /// Whether an input is a category whose healthy rows never had this level.
@@ -54,7 +81,7 @@ class Encoder {
     bool constant = false;
     std::uint32_t levels = 0;
     std::vector<std::int32_t> codes;  // per level of the schema; -1 for one that the healthy rows lack
-    bool passing = false;             // levels follow each other and never return, as lots do: new ones are gaps
+    Habits habits;
   };
 
   static void fit_category(Input& input, const Table& healthy);

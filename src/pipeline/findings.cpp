@@ -11,9 +11,7 @@ namespace andon {
 namespace {
 
 constexpr std::size_t kTopRows = 20;
-constexpr std::size_t kNamedLevels = 4;
 constexpr double kChance = 0.001;
-constexpr double kNotableGaps = 0.2;
 
 /// P(at least `count`) for a Poisson count whose `mean` was itself estimated from `evidence` cases: a negative
 /// binomial.
@@ -31,12 +29,12 @@ double chance_of_count(double count, double mean, double evidence) {
 }  // namespace
 
 Findings::Findings(const Model& model)
-    : model_(model), tracker_(model), blame_(model.schema.columns.size()), oddities_(model.encoder.size()) {}
+    : model_(model), tracker_(model), blame_(model.schema.columns.size()), inputs_(model) {}
 
 void Findings::add(const Table& table, std::size_t begin, const Judgement& judgement) {
   const Scores& scores = judgement.scores;
   const auto threshold = static_cast<float>(threshold_for(model_.false_alarm_rate));
-  note_oddities(table, begin, begin + scores.size());
+  inputs_.add(table, begin, scores);
   for (std::size_t i = 0; i < scores.size(); ++i, ++verdict_.rows) {
     const float score = scores.score[i];
     const auto shares = judgement.shares.row(i);
@@ -53,23 +51,9 @@ void Findings::add(const Table& table, std::size_t begin, const Judgement& judge
       ++verdict_.alarms;
       highest_ = std::max(highest_, score);
       for (std::size_t d = 0; d < kDecades && score >= threshold + static_cast<float>(d); ++d) ++rows_above_[d];
-      for (std::size_t column = 0; column < shares.size(); ++column) blame_[column] += score * shares[column];
-    }
-  }
-}
-
-void Findings::note_oddities(const Table& table, std::size_t begin, std::size_t end) {
-  for (std::size_t input = 0; input < oddities_.size(); ++input) {
-    const std::size_t column = model_.encoder.column(input);
-    const bool category = table.schema.columns[column].type == ColumnType::category;
-    Oddities& found = oddities_[input];
-    for (const double value : std::span(table.values[column]).subspan(begin, end - begin)) {
-      if (std::isnan(value)) ++found.gaps;
-      if (!category || !model_.encoder.is_new_level(input, value)) continue;
-      ++found.new_level_rows;
-      if (found.new_levels.size() < kNamedLevels) {
-        found.new_levels.insert(table.schema.columns[column].levels[static_cast<std::size_t>(value)]);
-      }
+      // Chance alarms lie just above the threshold, and should not outvote a fault.
+      const double weight = std::pow(score - threshold + 0.1, 2);
+      for (std::size_t column = 0; column < shares.size(); ++column) blame_[column] += weight * shares[column];
     }
   }
 }
@@ -113,33 +97,13 @@ bool Findings::more_than_chance() const {
   return false;
 }
 
-void Findings::warn_of_oddities(const Context& ctx) const {
-  std::vector<std::string> patchy;
-  for (std::size_t input = 0; input < oddities_.size(); ++input) {
-    const Oddities& found = oddities_[input];
-    const std::string& name = model_.schema.columns[model_.encoder.column(input)].name;
-    if (static_cast<double>(found.gaps) > kNotableGaps * static_cast<double>(verdict_.rows)) patchy.push_back(name);
-    if (found.new_level_rows == 0) continue;
-    ctx.warn(
-        fmt::format("'{}' has values that the healthy rows lack, such as {}, in {}. If new values are normal there, "
-                    "fit again with that column in --ignore.",
-                    name, quoted_list(std::vector(found.new_levels.begin(), found.new_levels.end())),
-                    counted(found.new_level_rows, "row")));
-  }
-  if (!patchy.empty()) {
-    ctx.warn(
-        fmt::format("Over {}% of the scored rows have no reading of {}. The gaps were filled, so a fault in them "
-                    "would not show.",
-                    100 * kNotableGaps, quoted_list(patchy)));
-  }
-  if (verdict_.unjudged > 0) {
-    ctx.warn(fmt::format("{} had no readings to judge, and alarm for that reason.", counted(verdict_.unjudged, "row")));
-  }
-}
-
 Verdict Findings::finish(const Context& ctx) {
   interrupt();
-  warn_of_oddities(ctx);
+  verdict_.unwatched = inputs_.finish(ctx);
+  if (verdict_.unjudged > 0) {
+    ctx.warn(fmt::format("There is nothing to judge in {}. A row without readings counts as an alarm.",
+                         counted(verdict_.unjudged, "row")));
+  }
   verdict_.expected_alarms = model_.false_alarm_rate * static_cast<double>(verdict_.rows - verdict_.unjudged);
   verdict_.found = verdict_.found || (verdict_.alarms > 0 && more_than_chance());
   verdict_.leading = leading_shares(blame_);

@@ -1,12 +1,11 @@
 #pragma once
 
 #include <array>
-#include <set>
-#include <string>
 #include <vector>
 
 #include "pipeline/events.hpp"
 #include "pipeline/explain.hpp"
+#include "pipeline/input_watch.hpp"
 
 namespace andon {
 
@@ -21,7 +20,7 @@ class Findings {
   void interrupt();
   /// The events that have ended since the last call.
   std::vector<Event> take_events();
-  /// Ends any open event, and warns of new categories, gaps and rows without readings.
+  /// Ends any open event, and warns of what InputWatch noticed and of rows without readings.
   Verdict finish(const Context& ctx);
   /// A table's highest scores, highest first. The deviations hold only their blame.
   std::vector<ExplainedRow> top_rows() const;
@@ -31,15 +30,8 @@ class Findings {
     float score;
     ExplainedRow row;
   };
-  struct Oddities {
-    std::size_t gaps = 0;
-    std::size_t new_level_rows = 0;
-    std::set<std::string> new_levels;  // the first few
-  };
   static constexpr std::size_t kDecades = 4;
 
-  void note_oddities(const Table& table, std::size_t begin, std::size_t end);
-  void warn_of_oddities(const Context& ctx) const;
   void rank(float score, std::span<const float> shares);
   void keep(std::optional<Event> event);
   bool more_than_chance() const;
@@ -52,7 +44,7 @@ class Findings {
   std::array<std::size_t, kDecades> rows_above_{};  // the threshold, then each whole score beyond it
   float highest_ = 0;
   std::vector<Ranked> top_;
-  std::vector<Oddities> oddities_;  // per input of the encoder
+  InputWatch inputs_;
 };
 
 }  // namespace andon

@@ -19,20 +19,21 @@ void add_blame(std::span<float> blame, float score, std::span<float> shares) {
   // Squared, because each healthy column's noise would otherwise take a part.
   float total = 0;
   for (float& part : blame) total += part = (part / largest) * (part / largest);
-  const float square = (score + 0.01F) * (score + 0.01F);
+  const float bounded = std::clamp(score, 0.01F, 1e6F);
+  const float square = bounded * bounded;
   const float weight = square * square / total;
   for (std::size_t j = 0; j < blame.size(); ++j) shares[j] += weight * blame[j];
 }
 
-void score_unbroken(const Model& model, const Matrix& encoded, std::size_t first, ModelState& state,
-                    Judgement& judgement, const Context& ctx) {
-  std::vector<float> sums(encoded.rows());
-  Matrix shares(encoded.rows(), encoded.cols());
+void score_unbroken(const Model& model, MatrixView encoded, std::size_t first, ModelState& state, Judgement& judgement,
+                    const Context& ctx) {
+  std::vector<float> sums(encoded.rows);
+  Matrix shares(encoded.rows, encoded.cols);
   for (std::size_t m = 0; m < model.members.size(); ++m) {
     Evidence evidence = model.members[m].score(encoded, state.members[m], ctx);
-    parallel_blocks(ctx, encoded.rows(), 1024, [&](std::size_t begin, std::size_t end) {
+    parallel_blocks(ctx, encoded.rows, 1024, [&](std::size_t begin, std::size_t end) {
       for (std::size_t i = begin; i < end; ++i) {
-        for (std::size_t j = 0; j < encoded.cols() && model.kind == Kind::table; ++j) {
+        for (std::size_t j = 0; j < encoded.cols && model.kind == Kind::table; ++j) {
           if (std::isnan(encoded(i, j))) evidence.blame(i, j) = 0;
         }
         sums[i] += evidence.score[i];
@@ -43,9 +44,8 @@ void score_unbroken(const Model& model, const Matrix& encoded, std::size_t first
 
   const auto threshold = static_cast<float>(threshold_for(model.false_alarm_rate));
   Scores& scores = judgement.scores;
-  for (std::size_t i = 0; i < encoded.rows(); ++i) {
-    const bool silent = std::ranges::all_of(encoded.row(i), [](float value) { return std::isnan(value); });
-    state.silent_rows = silent ? state.silent_rows + 1 : 0;
+  for (std::size_t i = 0; i < encoded.rows; ++i) {
+    state.silent_rows = model.encoder.has_reading(encoded.row(i)) ? 0 : state.silent_rows + 1;
     const bool judged = state.silent_rows <= (model.kind == Kind::series ? kBridgedSilence : 0);
     const float score = judged ? model.calibration(sums[i] / static_cast<float>(model.members.size())) : NAN;
     const auto parts = shares.row(i);
@@ -56,6 +56,16 @@ void score_unbroken(const Model& model, const Matrix& encoded, std::size_t first
     for (std::size_t j = 0; j < parts.size() && total > 0; ++j) {
       judgement.shares(first + i, model.encoder.column(j)) = parts[j] / total;
     }
+  }
+}
+
+void score_unpaused(const Model& model, MatrixView encoded, std::size_t first, ModelState& state, Judgement& judgement,
+                    const Context& ctx) {
+  for (std::size_t begin = 0, end = 0; begin < encoded.rows; begin = end) {
+    if (model.switches.matches(state.last_row, encoded.row(begin))) state.members = model.start().members;
+    for (++end; end < encoded.rows && !model.switches.matches(encoded.row(end - 1), encoded.row(end));) ++end;
+    score_unbroken(model, encoded.slice(begin, end), first + begin, state, judgement, ctx);
+    std::ranges::copy(encoded.row(end - 1), state.last_row.begin());
   }
 }
 
@@ -79,7 +89,7 @@ void Judgement::copy_row(std::size_t row, const Judgement& from, std::size_t fro
 }
 
 ModelState Model::start() const {
-  ModelState state{.encoder = encoder.start()};
+  ModelState state{.encoder = encoder.start(), .last_row = std::vector<float>(encoder.size(), NAN)};
   for (const Member& member : members) state.members.push_back(member.start());
   return state;
 }
@@ -91,7 +101,7 @@ Judgement Model::score(const Table& table, std::size_t begin, std::size_t end, M
   for (std::size_t first = begin, last = begin; first < end; first = last) {
     if (timed && is_pause(state.last_time, table.times[first])) state = start();
     for (++last; last < end && !(timed && is_pause(table.times[last - 1], table.times[last]));) ++last;
-    score_unbroken(*this, encoder(table, first, last, state.encoder), first - begin, state, judgement, ctx);
+    score_unpaused(*this, encoder(table, first, last, state.encoder), first - begin, state, judgement, ctx);
     if (timed) state.last_time = table.times[last - 1];
   }
   return judgement;
@@ -116,10 +126,15 @@ void ModelState::save(Writer out) const {
   for (const CounterSteps& counter : encoder.counters)
     clocks.insert(clocks.end(), {counter.last_value, counter.last_clock});
   out.array("clocks", clocks);
+  out.array("last_row", last_row);
   out.count("seen", encoder.seen);
   out.count("silent_rows", silent_rows);
   for (const std::vector<State>& member : members) {
-    for (const State& stage : member) out.append("stages").array("values", stage.values);
+    for (const State& stage : member) {
+      Writer saved = out.append("stages");
+      saved.count("seen", stage.seen);
+      saved.array("values", stage.values);
+    }
   }
 }
 
@@ -127,6 +142,7 @@ ModelState Model::load_state(const Reader& in) const {
   ModelState state = start();
   const auto clocks = in.array<double>("clocks", 1 + 2 * encoder.size());
   state.last_time = clocks[0];
+  state.last_row = in.array<float>("last_row", encoder.size());
   for (std::size_t j = 0; j < encoder.size(); ++j) state.encoder.counters[j] = {clocks[1 + 2 * j], clocks[2 + 2 * j]};
   state.encoder.seen = in.count("seen");
   state.silent_rows = in.count("silent_rows");
@@ -135,7 +151,8 @@ ModelState Model::load_state(const Reader& in) const {
   for (std::vector<State>& member : state.members) {
     for (State& stage : member) {
       Reader::require(next < saved.size(), "stages");
-      stage = {state.encoder.seen, saved[next++].array<float>("values", stage.values.size())};
+      stage = {saved[next].count("seen"), saved[next].array<float>("values", stage.values.size())};
+      ++next;
     }
   }
   return state;

@@ -8,6 +8,7 @@
 #include "pipeline/encoder.hpp"
 #include "pipeline/member.hpp"
 #include "pipeline/scores.hpp"
+#include "pipeline/switches.hpp"
 
 namespace andon {
 
@@ -27,6 +28,7 @@ void require_valid_rate(double rate);
 struct ModelState {
   Encoder::State encoder;
   std::vector<std::vector<State>> members;
+  std::vector<float> last_row;  // encoded
   double last_time = NAN;
   std::size_t silent_rows = 0;  // in a row, without any reading
 
@@ -40,6 +42,7 @@ struct Model {
   Encoder encoder;
   /// A series starts afresh after a longer pause than this, in the time column's unit; 0 for never.
   double longest_pause = 0;
+  Switches switches;  // and at each of these
   std::vector<Member> members;
   Calibration calibration;  // of the members' mean score
   double false_alarm_rate = 0;

@@ -27,6 +27,7 @@ Model from_archive(const Reader& in) {
               .false_alarm_rate = in.number("false_alarm_rate"),
               .correlation_rows = in.number("correlation_rows"),
               .independent_rows = in.number("independent_rows")};
+  model.switches = Switches(in.child("switches"), model.encoder.size());
   for (const Reader& member : in.list("members")) {
     model.members.push_back(Member::load(member, model.kind, model.encoder.size()));
   }
@@ -47,6 +48,7 @@ std::string serialise(const Model& model) {
   model.schema.save(out.child("schema"));
   model.encoder.save(out.child("encoder"));
   out.number("longest_pause", model.longest_pause);
+  model.switches.save(out.child("switches"));
   for (const Member& member : model.members) member.save(out.append("members"));
   model.calibration.save(out.child("calibration"));
   out.number("false_alarm_rate", model.false_alarm_rate);

@@ -20,6 +20,7 @@ constexpr std::array<std::pair<Quality, std::string_view>, 3> kDefaultPreparatio
 template <class StepType, class PlanType>
 std::vector<StepType*> steps_of(PlanType& plan) {
   std::vector<StepType*> all;
+  all.reserve(plan.prepare.size() + 3);
   for (StepType& step : plan.prepare) all.push_back(&step);
   all.insert(all.end(), {&plan.features, &plan.detector});
   if (plan.smoothing) all.push_back(&*plan.smoothing);

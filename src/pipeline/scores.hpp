@@ -58,7 +58,8 @@ struct Verdict {
   double expected_alarms = 0;
   /// False when the alarms are no more and no higher than chance explains.
   bool found = false;
-  std::vector<Share> leading;  // over the alarms, largest first, at most five
+  std::vector<Share> leading;          // over the alarms, largest first, at most five
+  std::vector<std::size_t> unwatched;  // schema columns that stuck or lacked readings, and so could hide a fault
 };
 
 }  // namespace andon

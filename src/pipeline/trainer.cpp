@@ -20,7 +20,7 @@ constexpr std::size_t kBridgedRows = 3;  // missing from a series without breaki
 constexpr double kPauseSteps = 30;
 constexpr std::size_t kWarmUpRows = 256;  // after which moving averages have forgotten their start
 // A short series shows less of its own variety than its count of independent scores suggests.
-constexpr double kSeriesCaution = 1.4;
+constexpr double kSeriesCaution = 1.5;
 
 enum Stream : std::uint64_t { kSampling = 1001, kFolding };
 
@@ -104,11 +104,22 @@ Trainer::Trainer(const Table& healthy, const std::vector<std::size_t>& rows, Kin
     Encoder::State state = model.encoder.start();
     encoded_.rows.append(model.encoder(healthy, encoded_.starts[s], encoded_.end_of(s, rows.size()), state));
   }
+  if (kind == Kind::series) break_at_switches();
+}
+
+void Trainer::break_at_switches() {
+  const Switches& switches = fitted_.model.switches = Switches(encoded_);
+  const std::vector<std::size_t> breaks = std::exchange(encoded_.starts, {0});
+  for (std::size_t i = 1; i < encoded_.rows.rows(); ++i) {
+    if (std::ranges::binary_search(breaks, i) || switches.matches(encoded_.rows.row(i - 1), encoded_.rows.row(i))) {
+      encoded_.starts.push_back(i);
+    }
+  }
 }
 
 Training Trainer::without_fold(const Training& training, std::size_t fold) const {
   std::vector<std::size_t> kept;
-  Training rest;
+  Training rest{.withheld = static_cast<std::size_t>(std::ranges::count(fitted_.folds, fold))};
   for (std::size_t i = 0; i < fitted_.folds.size(); ++i) {
     if (fitted_.folds[i] == fold) continue;
     const bool broken = !kept.empty() && (kept.back() + 1 != i || std::ranges::binary_search(training.starts, i));

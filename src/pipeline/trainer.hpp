@@ -40,6 +40,7 @@ class Trainer {
   CrossFitted finish(double false_alarm_rate) &&;
 
  private:
+  void break_at_switches();
   Training without_fold(const Training& training, std::size_t fold) const;
   void score_fold(const Scorer& detector, const Training& training, std::size_t fold, std::span<float> scores,
                   const Context& ctx) const;

@@ -88,6 +88,7 @@ Json verdict_json(const Verdict& verdict, const Schema& schema, const std::strin
           {"alarms", verdict.alarms},
           {"expected_alarms", verdict.expected_alarms},
           {"unjudged", verdict.unjudged},
+          {"unwatched", list(verdict.unwatched, [&](std::size_t column) { return schema.columns[column].name; })},
           {"leading", list(verdict.leading, share_json)}};
 }
 

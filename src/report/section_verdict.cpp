@@ -15,12 +15,13 @@ struct Signal {
   std::string headline;
 };
 
-/// Green only when every row was judged and few alarmed.
+/// Green only when every row was judged, every sensor worked and few rows alarmed.
 Signal signal_for(const RunResult& result, std::size_t faults) {
   const Verdict& verdict = result.verdict;
   if (verdict.rows == verdict.unjudged) return {"fair", "No row could be judged"};
   if (inconclusive(verdict)) return {"fair", "Nothing certain, but many rows alarmed"};
   if (!verdict.found && verdict.unjudged > 0) return {"fair", "Nothing found, but some rows could not be judged"};
+  if (!verdict.found && !verdict.unwatched.empty()) return {"fair", "Nothing found, but a sensor needs checking"};
   if (!verdict.found) return {"good", "Nothing found"};
   if (result.profile.kind == Kind::table) return {"poor", "Unusual rows found"};
   if (faults == 0) return {"fair", "More alarms than chance explains"};

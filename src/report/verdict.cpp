@@ -128,8 +128,17 @@ std::vector<std::string> sentences(const Verdict& verdict, std::span<const Event
           others.empty() ? "In all, " + count : others + "; in all, " + count};
 }
 
-std::string paragraph(std::vector<std::string> parts, const Verdict& verdict) {
+std::string unwatched(const Verdict& verdict, const Schema& schema) {
+  std::vector<std::string> names;
+  for (const std::size_t column : verdict.unwatched) names.push_back(name(schema, {column}));
+  return names.empty()
+             ? ""
+             : fmt::format("Check {}: readings stuck or went missing, which can hide a fault.", quoted_list(names, 3));
+}
+
+std::string paragraph(std::vector<std::string> parts, const Verdict& verdict, const Schema& schema) {
   parts.push_back(unjudged(verdict));
+  parts.push_back(unwatched(verdict, schema));
   return joined(parts, " ");
 }
 
@@ -137,11 +146,11 @@ std::string paragraph(std::vector<std::string> parts, const Verdict& verdict) {
 
 std::string summary(const RunResult& result) {
   return paragraph(sentences(result.verdict, result.events, result.scored.schema, result.profile.kind, &result),
-                   result.verdict);
+                   result.verdict, result.scored.schema);
 }
 
 std::string summary(const Verdict& verdict, std::span<const Event> strongest_events, const Schema& schema, Kind kind) {
-  return paragraph(sentences(verdict, strongest_events, schema, kind, nullptr), verdict);
+  return paragraph(sentences(verdict, strongest_events, schema, kind, nullptr), verdict, schema);
 }
 
 }  // namespace andon

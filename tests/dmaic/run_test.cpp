@@ -96,6 +96,20 @@ TEST(Run, AWanderingSensorIsQuietUntilItRampsFarAway) {
   EXPECT_EQ(result.scores.cause.back(), 0);
 }
 
+TEST(Run, AGrossSpikeIsAFindingHoweverShortAndSlowTheHistory) {
+  for (const std::uint64_t seed : {1, 2, 3, 4}) {
+    Table table = noise(400, 4, seed);
+    for (auto& column : table.values) {
+      for (std::size_t row = 1; row < 400; ++row) column[row] += 0.9 * column[row - 1];
+    }
+    shift(table, 2, 300, 301, 40);
+    const RunResult result = run_on(table, {.healthy = "240"});
+    EXPECT_TRUE(result.verdict.found) << seed;
+    EXPECT_EQ(result.scores.alarm[60], 1);
+    EXPECT_EQ(result.scores.cause[60], 2);
+  }
+}
+
 TEST(Run, FindsASensorThatSlowlyPartsFromTheLoadItFollows) {
   Table table = noise(3000, 4, 1);
   for (std::size_t row = 0; row < 3000; ++row) {
@@ -106,6 +120,50 @@ TEST(Run, FindsASensorThatSlowlyPartsFromTheLoadItFollows) {
   EXPECT_LT(alarm_share(result, 0, 700), 0.02);
   EXPECT_GT(alarm_share(result, 1200, 1500), 0.95);
   EXPECT_EQ(result.verdict.leading.at(0).column, 2);
+}
+
+TEST(Run, AOneOffGlitchAmongTheHealthyRowsHidesNoFault) {
+  for (const Kind kind : kKinds) {
+    Table table = noise(1000, 3, 1);
+    shift(table, 1, 99, 100, 900);
+    shift(table, 1, 900, 950, 8);
+    const RunResult result = run_on(table, {.healthy = "600", .kind = kind});
+    EXPECT_GT(alarm_share(result, 300, 350), 0.9);
+    EXPECT_THAT(result.warnings, Contains(AllOf(HasSubstr("'c1'"), HasSubstr("row 100"), HasSubstr("left out"))));
+  }
+}
+
+TEST(Run, RoutineShutdownsNeitherAlarmNorHideAFault) {
+  Table table = noise(6000, 4, 1);
+  for (std::size_t row = 0; row < 6000; ++row) {
+    for (auto& column : table.values) column[row] = row % 1000 < 700 ? 60 + column[row] : 0.1 * column[row];
+  }
+  EXPECT_FALSE(run_on(table, {}).verdict.found);
+  shift(table, 2, 4200, 4300, -7);
+  const RunResult result = run_on(table, {.healthy = "3000"});
+  EXPECT_TRUE(result.verdict.found);
+  EXPECT_GT(alarm_share(result, 1200, 1300), 0.9);
+  EXPECT_LT(alarm_share(result, 1400, 3000), 0.02);
+  EXPECT_EQ(result.verdict.leading.at(0).column, 2);
+}
+
+TEST(Run, NamesSensorsThatStickOrDieInTheScoredRows) {
+  Table table = noise(1500, 4, 1);
+  std::fill_n(table.values[1].begin() + 1200, 200, 0.1);
+  std::fill_n(table.values[3].begin() + 1200, 300, NAN);
+  const RunResult result = run_on(table, {.healthy = "1000", .kind = Kind::series});
+  EXPECT_THAT(result.verdict.unwatched, ElementsAre(1, 3));
+  EXPECT_THAT(result.warnings, Contains(HasSubstr("'c1' gave no new reading for 200 rows, up to row 1400")));
+}
+
+TEST(Run, HoldsTheRateWithMoreColumnsThanRows) {
+  for (const char* method : {"cross_prediction", "residual_ewma", "var", "window_knn"}) {
+    const RunResult result = run_on(noise(260, 150, 1), {.healthy = "60", .kind = Kind::series, .method = method});
+    EXPECT_LT(alarm_share(result, 0, 200), 0.04) << method;
+  }
+  const RunResult result =
+      run_on(noise(260, 150, 1), {.healthy = "60", .kind = Kind::table, .method = "cross_prediction"});
+  EXPECT_LT(alarm_share(result, 0, 200), 0.04);
 }
 
 TEST(Run, LabelsAffectNothingButTheMetrics) {

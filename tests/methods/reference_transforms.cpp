@@ -112,9 +112,14 @@ Rows follow_drift(const Problem& p) {
     return std::max(percentile(sustained, 99) / (0.4 * 2.58 * 0.23), 2 * deviation(column(usual, j)));
   });
   const Rows change = changes(p.scored, p["span"]);
+  const Rows usual_jumps = over_stretches(p, [&](const Rows& rows) { return changes(rows, 1); });
+  const Rows jumps = changes(p.scored, 1);
   return cells_of(p.scored, [&](std::size_t i, std::size_t j) {
     const double baseline = p.scored[i][j] - change[i][j];
-    return wandering[j] ? change[i][j] / units[j] + 10 * std::asinh(baseline / 10) / p["widening"] : p.scored[i][j];
+    const auto [fall, rise] = std::ranges::minmax(column(usual_jumps, j));
+    const double excess = std::max(0.0, std::abs(jumps[i][j]) / (1.5 * std::max(-fall, rise)) - 1);
+    const double level = 10 * std::asinh(baseline / 10) / p["widening"];
+    return wandering[j] ? change[i][j] / units[j] + level + 5 * std::copysign(excess, jumps[i][j]) : p.scored[i][j];
   });
 }
 

@@ -35,7 +35,7 @@ double alarm_share(const Scores& scores) {
   return static_cast<double>(std::ranges::count(scores.alarm, 1)) / static_cast<double>(scores.size());
 }
 
-/// Noise with gaps, a category, a counter, times and a pause.
+/// Noise with gaps, a category, a counter, times, a pause and a routine switch.
 Table untidy(std::size_t rows, std::uint64_t seed) {
   Table table = noise(rows, 3, seed);
   Random random(seed, 1);
@@ -45,7 +45,8 @@ Table untidy(std::size_t rows, std::uint64_t seed) {
     modes[row] = static_cast<double>(random.below(2));
     totals[row] = totals[row - 1] + 1 + random.uniform();
     table.values[2][row] += table.values[2][row - 1];
-    if (random.below(20) == 0) table.values[random.below(2)][row] = NAN;
+    table.values[0][row] += row % 140 < 70 ? 0 : 50;
+    if (random.below(20) == 0) table.values[1][row] = NAN;
   }
   add_column(table, {.name = "mode", .type = ColumnType::category, .levels = {"a", "b"}}, modes);
   add_column(table, {.name = "total", .type = ColumnType::counter}, totals);
@@ -149,6 +150,27 @@ TEST(Model, ARowWithoutReadingsIsNeverCalledHealthy) {
   EXPECT_TRUE(series.judged(19));
   EXPECT_FALSE(series.judged(20));
   EXPECT_TRUE(series.judged(30));
+}
+
+TEST(Model, ACategoryAloneIsNoReading) {
+  Table test = untidy(20, 2);
+  for (std::size_t column = 0; column < 3; ++column) test.values[column][4] = NAN;
+  EXPECT_FALSE(score(fit(untidy(300, 1), Kind::table).model, test).judged(4));
+}
+
+TEST(Model, WarnsOfRowsAtAnotherInterval) {
+  Table healthy = noise(300, 2, 1);
+  add_times(healthy, 60);
+  const Model model = fit(healthy, Kind::series).model;
+  for (const auto& [step, words] : {std::pair{3600, "further apart"}, {1, "closer together"}}) {
+    Table test = noise(50, 2, 2);
+    add_times(test, step);
+    InputWatch watch(model);
+    watch.add(test, 0, score(model, test));
+    std::vector<std::string> warnings;
+    watch.finish(collecting(warnings));
+    EXPECT_THAT(warnings, ElementsAre(HasSubstr(words)));
+  }
 }
 
 TEST(Model, ANewLevelAlarmsUnlessLevelsComeAndGo) {

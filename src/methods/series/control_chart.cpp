@@ -136,7 +136,7 @@ class AdjustedChart final : public Scorer {
 };
 
 StagePtr fit_adjusted(const Training& training, const Params& params, const Context& ctx) {
-  LinearMap residuals = cross_residuals(training.rows, params[kRidge], params[kExplained]);
+  LinearMap residuals = cross_residuals(training, params[kRidge], params[kExplained]);
   const StagePtr chart = fit<Ewma>({residuals.apply(training.rows, ctx), training.starts}, params, ctx);
   return std::make_shared<AdjustedChart>(std::move(residuals), chart);
 }

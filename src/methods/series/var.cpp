@@ -114,14 +114,14 @@ Dense floored(Dense covariance) {
 
 StagePtr fit(const Training& training, const Params& params, const Context& /*ctx*/) {
   const std::size_t cols = training.rows.cols();
-  const std::size_t lags = lags_for({static_cast<double>(training.rows.rows()), static_cast<double>(cols)}, params);
+  const std::size_t lags = lags_for({static_cast<double>(training.history_rows()), static_cast<double>(cols)}, params);
   require_at_most(kLags, lags, training.rows.rows() / training.starts.size() / 2, "the healthy history");
 
   Scatter scatter((lags + 1) * cols);
   for (const MatrixView stretch : training.stretches()) scatter.add(stretch.windows(lags + 1));
   const Dense covariance = scatter.covariance();
   const std::vector<double> mean = scatter.mean();
-  const Dense weights = residual_weights(covariance, cols, scatter.count());
+  const Dense weights = residual_weights(covariance, cols, scatter.count() + training.withheld);
   const Dense precision = inverse(floored(product(product(weights, covariance), weights.transposed())));
 
   std::vector<float> deviations(cols);

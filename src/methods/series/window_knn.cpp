@@ -67,7 +67,8 @@ std::size_t length_for(Shape shape, const Params& params) {
 
 StagePtr fit(const Training& training, const Params& params, const Context& ctx) {
   const std::size_t rows = training.rows.rows();
-  const std::size_t length = length_for({static_cast<double>(rows), static_cast<double>(training.rows.cols())}, params);
+  const std::size_t length =
+      length_for({static_cast<double>(training.history_rows()), static_cast<double>(training.rows.cols())}, params);
   require_at_most(kWindow, length, rows / training.starts.size() / 2, "the healthy history");
 
   std::vector<std::size_t> firsts;

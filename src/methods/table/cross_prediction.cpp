@@ -30,7 +30,7 @@ class ResidualScorer final : public Scorer {
 };
 
 StagePtr fit(const Training& training, const Params& params, const Context& /*ctx*/) {
-  return std::make_shared<ResidualScorer>(cross_residuals(training.rows, params[kRidge]));
+  return std::make_shared<ResidualScorer>(cross_residuals(training, params[kRidge]));
 }
 
 StagePtr load(const Reader& in, const Params& /*params*/, std::size_t inputs) {

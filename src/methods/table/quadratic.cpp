@@ -52,9 +52,10 @@ Dense regularised(Dense covariance, double ridge) {
 }
 
 // One inverse gives every regression: column j's residual is row j of the precision over its diagonal entry.
-LinearMap cross_residuals(MatrixView rows, double ridge, double least_explained) {
+LinearMap cross_residuals(const Training& training, double ridge, double least_explained) {
+  const MatrixView rows = training.rows;
   const Scatter scatter = scatter_of(rows);
-  ridge += 0.3 * static_cast<double>(rows.cols) / static_cast<double>(rows.rows);
+  ridge += 0.3 * static_cast<double>(rows.cols) / static_cast<double>(training.history_rows());
   const Dense covariance = regularised(scatter.covariance(), ridge);
   Dense weights = inverse(covariance);
   for (std::size_t j = 0; j < rows.cols; ++j) {

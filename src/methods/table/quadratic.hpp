@@ -18,7 +18,7 @@ Dense regularised(Dense covariance, double ridge);
 
 /// Maps a row to each column's standardised residual from its ridge regression on the others. Few rows per column add
 /// to `ridge`. A column of whose variance they explain less than `least_explained` is only centred.
-LinearMap cross_residuals(MatrixView rows, double ridge, double least_explained = 0);
+LinearMap cross_residuals(const Training& training, double ridge, double least_explained = 0);
 
 /// Of one covariance, its inverse and a product with it.
 Cost precision_cost(Shape shape, const Params& params);
