@@ -12,6 +12,7 @@
 #include "dmaic/memory.hpp"
 #include "methods/catalogue.hpp"
 #include "pipeline/findings.hpp"
+#include "pipeline/glitches.hpp"
 #include "pipeline/screening.hpp"
 
 namespace andon {

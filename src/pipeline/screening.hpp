@@ -8,11 +8,6 @@
 
 namespace andon {
 
-/// Healthy `rows` without one-off wild readings, such as a misread gauge or a single trip, which would stretch a
-/// column's scale until its faults vanish. Warns of what it leaves out.
-std::vector<std::size_t> without_glitches(const Table& table, std::span<const std::size_t> rows, Kind kind,
-                                          const Context& ctx);
-
 /// `rows` without those that would hide each other from a detector: in a table, those with a wild value or a broken
 /// relation, and groups of under 15% of the rows that lie far from the rest; in a series, up to three stretches in
 /// which a sensor leaves its usual level.

@@ -89,6 +89,15 @@ std::vector<std::size_t> fitting_rows(const Table& table, std::span<const std::s
   return sample;
 }
 
+std::vector<std::size_t> unmarked(std::span<const std::size_t> rows, const std::vector<bool>& marked) {
+  std::vector<std::size_t> kept;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (!marked[i]) kept.push_back(rows[i]);
+  }
+  if (kept.size() < std::max(kLeastHealthyRows, rows.size() / 2)) kept.assign(rows.begin(), rows.end());
+  return kept;
+}
+
 Trainer::Trainer(const Table& healthy, const std::vector<std::size_t>& rows, Kind kind, const Context& ctx)
     : fitted_{.model = unfitted_model(healthy, kind, ctx), .rows = rows} {
   const Model& model = fitted_.model;

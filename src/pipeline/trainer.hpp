@@ -15,6 +15,9 @@ inline constexpr std::size_t kLeastHealthyRows = 20;
 std::vector<std::size_t> fitting_rows(const Table& table, std::span<const std::size_t> rows, Kind kind,
                                       const std::string& file, const Context& ctx);
 
+/// Those of `rows` that are not marked; all of them, if the rest would be no majority or too few to learn from.
+std::vector<std::size_t> unmarked(std::span<const std::size_t> rows, const std::vector<bool>& marked);
+
 struct CrossFitted {
   Model model;
   /// The same model with each detector fitted without one fold.
