@@ -130,6 +130,7 @@ std::vector<std::string> sentences(const Verdict& verdict, std::span<const Event
 
 std::string unwatched(const Verdict& verdict, const Schema& schema) {
   std::vector<std::string> names;
+  names.reserve(verdict.unwatched.size());
   for (const std::size_t column : verdict.unwatched) names.push_back(name(schema, {column}));
   return names.empty()
              ? ""
