@@ -26,6 +26,15 @@ inline float neighbour_evidence(std::span<const float> query, const Matrix& poin
   return sum / static_cast<float>(nearest.size());
 }
 
+/// Each row's mean distance to its `k` nearest points.
+inline Evidence distance_evidence(const NeighbourIndex& index, MatrixView rows, std::size_t k, const Context& ctx) {
+  Evidence evidence(rows.rows, rows.cols);
+  index.search(rows, k, ctx, [&](std::size_t i, std::span<const Neighbour> nearest) {
+    evidence.score[i] = neighbour_evidence(rows.row(i), index.points(), nearest, evidence.blame.row(i));
+  });
+  return evidence;
+}
+
 inline Cost neighbour_cost(double points, double dimensions, double k) {
   return {.fit = 5 * points * dimensions,
           .per_row = Cost::kKernel * points * (dimensions + 2) + k * (150 + dimensions)};

@@ -79,12 +79,13 @@ struct Tile {
 template <Term kTerm>
 struct Tile<kTerm, 0> {};
 
-void multiply(MatrixView rows, const Panels& panels, float* out) {
+template <Term kTerm>
+void all_sums(MatrixView rows, const Panels& panels, float* out) {
   for (std::size_t first = 0; first < panels.size(); first += kTileWidth) {
     const float* lines = panels.group(first) + first % Panels::kWidth;
     const std::size_t width = std::min(kTileWidth, panels.size() - first);
     for (std::size_t top = 0; top < rows.rows; top += kTileRows) {
-      Tile<Term::product> tile;
+      Tile<kTerm> tile;
       tile.sum(rows, top, lines);
       HWY_ALIGN float sums[kTileRows * kTileWidth];
       tile.store(sums);
@@ -93,6 +94,12 @@ void multiply(MatrixView rows, const Panels& panels, float* out) {
       }
     }
   }
+}
+
+void multiply(MatrixView rows, const Panels& panels, float* out) { all_sums<Term::product>(rows, panels, out); }
+
+void squared_distances(MatrixView rows, const Panels& panels, float* out) {
+  all_sums<Term::squared_difference>(rows, panels, out);
 }
 
 HWY_INLINE std::uint32_t lanes_below(const float* sums, float bound) {
@@ -229,11 +236,16 @@ Panels::Panels(MatrixView vectors, float scale, std::span<const float> offsets, 
 }
 
 HWY_EXPORT(multiply);
+HWY_EXPORT(squared_distances);
 HWY_EXPORT(least_products);
 HWY_EXPORT(least_distances);
 HWY_EXPORT(find_leaves);
 
 void multiply(MatrixView rows, const Panels& panels, float* out) { HWY_DYNAMIC_DISPATCH(multiply)(rows, panels, out); }
+
+void squared_distances(MatrixView rows, const Panels& panels, float* out) {
+  HWY_DYNAMIC_DISPATCH(squared_distances)(rows, panels, out);
+}
 
 void least_products(MatrixView rows, const Panels& panels, std::size_t keep, Match* out) {
   HWY_DYNAMIC_DISPATCH(least_products)(rows, panels, keep, out);

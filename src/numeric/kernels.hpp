@@ -38,6 +38,9 @@ class Panels {
 /// out[i * panels.size() + j] = offset j + row i . vector j
 void multiply(MatrixView rows, const Panels& panels, float* out);
 
+/// out[i * panels.size() + j] = offset j + |row i - vector j|^2
+void squared_distances(MatrixView rows, const Panels& panels, float* out);
+
 struct Match {
   float value;
   std::uint32_t index;

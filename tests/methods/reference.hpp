@@ -38,6 +38,7 @@ struct Reference {
 
 std::map<std::string, Reference> transform_references();
 std::map<std::string, Reference> detector_references();
+std::map<std::string, Reference> density_references();
 
 inline Row row_of(std::size_t size, const std::function<double(std::size_t)>& value) {
   Row row(size);
@@ -75,6 +76,19 @@ inline double mean(const Row& values) { return sum(values) / values.size(); }
 inline double dot(const Row& a, const Row& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
 inline double deviation(const Row& values) {
   return std::sqrt(std::max(0.0, dot(values, values) / values.size() - square(mean(values))));
+}
+
+inline Row evidence(double score, Row blame) {
+  blame.insert(blame.begin(), score);
+  return blame;
+}
+
+inline Row squares(const Row& values) {
+  return row_of(values.size(), [&](std::size_t j) { return square(values[j]); });
+}
+
+inline double excess(const Row& healthy, double value) {
+  return std::abs(value - std::clamp(value, std::ranges::min(healthy), std::ranges::max(healthy)));
 }
 
 inline double percentile(Row values, double percent) {

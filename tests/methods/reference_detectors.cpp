@@ -8,15 +8,6 @@ namespace {
 
 using Form = std::function<double(const Row&)>;
 
-Row evidence(double score, Row blame) {
-  blame.insert(blame.begin(), score);
-  return blame;
-}
-
-Row squares(const Row& values) {
-  return row_of(values.size(), [&](std::size_t j) { return square(values[j]); });
-}
-
 Row nearest_windows(const Problem& p, const Rows& query, double length) {
   Rows candidates;
   for (const Rows& stretch : p.stretches) {
@@ -42,10 +33,6 @@ Rows neighbours(const Problem& p, double length) {
 Rows window_knn(const Problem& p) {
   const double chosen = std::floor(std::clamp(std::min(64.0 / p.cols(), p.healthy.size() / 30.0), 2.0, 32.0));
   return neighbours(p, p["window"] > 0 ? p["window"] : chosen);
-}
-
-double excess(const Row& healthy, double value) {
-  return std::abs(value - std::clamp(value, std::ranges::min(healthy), std::ranges::max(healthy)));
 }
 
 Rows ecod(const Problem& p) {

@@ -57,7 +57,7 @@ inline Context collecting(std::vector<std::string>& warnings) {
 
 /// The message of the Error that `action` throws; empty if it throws none.
 template <class Action>
-std::string refusal(Action action) {
+std::string refusal(const Action& action) {
   try {
     action();
   } catch (const Error& error) {

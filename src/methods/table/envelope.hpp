@@ -29,6 +29,9 @@ class Envelope {
     out.array("most", most_);
   }
 
+  float least(std::size_t column) const { return least_[column]; }
+  float most(std::size_t column) const { return most_[column]; }
+
   /// In the scaled column's units.
   float excess(std::size_t column, float value) const {
     return std::max({0.0F, least_[column] - value, value - most_[column]});

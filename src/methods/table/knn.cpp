@@ -15,11 +15,7 @@ class KnnScorer final : public Scorer {
 
  private:
   Evidence score(MatrixView rows, State& /*state*/, const Context& ctx) const override {
-    Evidence evidence(rows.rows, rows.cols);
-    index_.search(rows, k_, ctx, [&](std::size_t i, std::span<const Neighbour> nearest) {
-      evidence.score[i] = neighbour_evidence(rows.row(i), index_.points(), nearest, evidence.blame.row(i));
-    });
-    return evidence;
+    return distance_evidence(index_, rows, k_, ctx);
   }
 
   NeighbourIndex index_;
