@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "methods/neighbour_evidence.hpp"
-#include "numeric/random.hpp"
+#include "methods/series/windows.hpp"
 
 namespace andon::methods {
 namespace {
@@ -33,10 +33,10 @@ class WindowScorer final : public Scorer {
       evidence.score[i] = neighbour_evidence(window, index_.points(), nearest, evidence.blame.row(i));
     };
 
-    std::size_t full = 0;
-    for (; full < rows.rows && state.seen + full + 1 < length_; ++full) {
-      const auto partial = windows.row(full).last((state.seen + full + 1) * rows.cols);
-      record(full, partial, nearest_endings(partial));
+    const std::size_t full = rows_before_full(length_, state, rows.rows);
+    for (std::size_t i = 0; i < full; ++i) {
+      const auto partial = windows.row(i).last((state.seen + i + 1) * rows.cols);
+      record(i, partial, nearest_endings(partial));
     }
     index_.search(windows.slice(full, rows.rows), k_, ctx, [&](std::size_t i, std::span<const Neighbour> nearest) {
       record(full + i, windows.row(full + i), nearest);
@@ -71,13 +71,7 @@ StagePtr fit(const Training& training, const Params& params, const Context& ctx)
       length_for({static_cast<double>(training.history_rows()), static_cast<double>(training.rows.cols())}, params);
   require_at_most(kWindow, length, rows / training.starts.size() / 2, "the healthy history");
 
-  std::vector<std::size_t> firsts;
-  const std::vector<MatrixView> stretches = training.stretches();
-  for (std::size_t s = 0; s < stretches.size(); ++s) {
-    for (std::size_t i = 0; i + length <= stretches[s].rows; ++i) firsts.push_back(training.starts[s] + i);
-  }
-  std::vector<std::size_t> kept = Random(ctx.seed).sample(firsts.size(), params[kMaxWindows]);
-  for (std::size_t& index : kept) index = firsts[index];
+  const std::vector<std::size_t> kept = sampled_windows(training, length, params[kMaxWindows], ctx.seed);
   require_at_most(kNeighbours, params[kNeighbours], kept.size(), "so few healthy windows");
   return std::make_shared<WindowScorer>(select_rows(training.rows.view().windows(length), kept), length,
                                         params[kNeighbours]);
