@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-// SVE's vectors cannot be held in arrays; such machines use NEON.
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#include "numeric/simd_targets.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "numeric/kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -60,6 +60,24 @@ struct Tile {
     if constexpr (kRows > 1) below.store(sums + kTileWidth);
   }
 
+  /// The first `count` rows, `stride` apart. Where `high` is not stored, the compiler does not compute it.
+  template <std::size_t kVectors>
+  HWY_INLINE void store_rows(float* sums, std::size_t stride, std::size_t count) const {
+    hn::StoreU(low, kFloats, sums);
+    if constexpr (kVectors > 1) hn::StoreU(high, kFloats, sums + kLanes);
+    if constexpr (kRows > 1) {
+      if (count > 1) below.template store_rows<kVectors>(sums + stride, stride, count - 1);
+    }
+  }
+
+  template <std::size_t kVectors>
+  HWY_INLINE void add_squares(float* sums) const {
+    Vector squares = hn::Mul(low, low);
+    if constexpr (kVectors > 1) squares = hn::MulAdd(high, high, squares);
+    hn::Store(hn::Add(squares, hn::Load(kFloats, sums)), kFloats, sums);
+    if constexpr (kRows > 1) below.template add_squares<kVectors>(sums + kLanes);
+  }
+
   /// A bit for each row that has a sum below its bound.
   HWY_INLINE unsigned rows_below(const float* bounds) const {
     const unsigned bit = hn::AllFalse(kFloats, hn::Lt(hn::Min(low, high), hn::Set(kFloats, *bounds))) ? 0 : 1;
@@ -79,19 +97,50 @@ struct Tile {
 template <Term kTerm>
 struct Tile<kTerm, 0> {};
 
+template <Term kTerm, std::size_t kVectors>
+void sums_of_strip(const MatrixView& rows, const Panels& panels, std::size_t first, float* out) {
+  const float* lines = panels.group(first) + first % Panels::kWidth;
+  const std::size_t width = std::min(kTileWidth, panels.size() - first);
+  for (std::size_t top = 0; top < rows.rows; top += kTileRows) {
+    const std::size_t count = std::min(kTileRows, rows.rows - top);
+    float* corner = out + top * panels.size() + first;
+    Tile<kTerm> tile;
+    tile.sum(rows, top, lines);
+    if (width == kVectors * kLanes) {
+      tile.template store_rows<kVectors>(corner, panels.size(), count);
+      continue;
+    }
+    HWY_ALIGN float sums[kTileRows * kTileWidth];
+    tile.template store_rows<kVectors>(sums, kTileWidth, kTileRows);
+    for (std::size_t r = 0; r < count; ++r) std::copy_n(sums + r * kTileWidth, width, corner + r * panels.size());
+  }
+}
+
 template <Term kTerm>
 void all_sums(MatrixView rows, const Panels& panels, float* out) {
-  for (std::size_t first = 0; first < panels.size(); first += kTileWidth) {
-    const float* lines = panels.group(first) + first % Panels::kWidth;
-    const std::size_t width = std::min(kTileWidth, panels.size() - first);
-    for (std::size_t top = 0; top < rows.rows; top += kTileRows) {
-      Tile<kTerm> tile;
-      tile.sum(rows, top, lines);
-      HWY_ALIGN float sums[kTileRows * kTileWidth];
-      tile.store(sums);
-      for (std::size_t r = 0; r < std::min(kTileRows, rows.rows - top); ++r) {
-        std::copy_n(sums + r * kTileWidth, width, out + (top + r) * panels.size() + first);
-      }
+  std::size_t first = 0;
+  for (; first + kLanes < panels.size(); first += kTileWidth) sums_of_strip<kTerm, 2>(rows, panels, first, out);
+  if (first < panels.size()) sums_of_strip<kTerm, 1>(rows, panels, first, out);
+}
+
+template <std::size_t kVectors>
+HWY_INLINE void add_squares(MatrixView rows, std::size_t top, const Panels& panels, std::size_t first, float* sums) {
+  rows.cols = std::min(rows.cols, first + kTileWidth);
+  Tile<Term::product> tile;
+  tile.sum(rows, top, panels.group(first) + first % Panels::kWidth);
+  tile.add_squares<kVectors>(sums);
+}
+
+void triangular_norms(MatrixView rows, const Panels& panels, float* out) {
+  for (std::size_t top = 0; top < rows.rows; top += kTileRows) {
+    HWY_ALIGN float sums[kTileRows * kLanes];
+#pragma GCC unroll 6
+    for (std::size_t r = 0; r < kTileRows; ++r) hn::Store(hn::Zero(kFloats), kFloats, sums + r * kLanes);
+    std::size_t first = 0;
+    for (; first + kLanes < panels.size(); first += kTileWidth) add_squares<2>(rows, top, panels, first, sums);
+    if (first < panels.size()) add_squares<1>(rows, top, panels, first, sums);
+    for (std::size_t r = 0; r < std::min(kTileRows, rows.rows - top); ++r) {
+      out[top + r] = hn::GetLane(hn::SumOfLanes(kFloats, hn::Load(kFloats, sums + r * kLanes)));
     }
   }
 }
@@ -219,6 +268,26 @@ void find_leaves(const float* columns, std::span<const Split> tree, std::int32_t
   }
 }
 
+void combine_columns(const float* columns, std::span<const Addend> addends, std::size_t length, float* sums) {
+  constexpr std::size_t kVectors = 8;
+  for (std::size_t first = 0; first < addends.size(); first += length, sums += kTreeBlock) {
+    for (std::size_t top = 0; top < kTreeBlock; top += kVectors * kLanes) {
+      Vector sum[kVectors];
+#pragma GCC unroll 8
+      for (Vector& lanes : sum) lanes = hn::Zero(kFloats);
+      for (const Addend& addend : addends.subspan(first, length)) {
+        const float* column = columns + addend.column * kTreeBlock + top;
+#pragma GCC unroll 8
+        for (std::size_t v = 0; v < kVectors; ++v) {
+          sum[v] = hn::MulAdd(hn::Set(kFloats, addend.weight), hn::LoadU(kFloats, column + v * kLanes), sum[v]);
+        }
+      }
+#pragma GCC unroll 8
+      for (std::size_t v = 0; v < kVectors; ++v) hn::StoreU(sum[v], kFloats, sums + top + v * kLanes);
+    }
+  }
+}
+
 }  // namespace andon::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -240,6 +309,8 @@ HWY_EXPORT(squared_distances);
 HWY_EXPORT(least_products);
 HWY_EXPORT(least_distances);
 HWY_EXPORT(find_leaves);
+HWY_EXPORT(triangular_norms);
+HWY_EXPORT(combine_columns);
 
 void multiply(MatrixView rows, const Panels& panels, float* out) { HWY_DYNAMIC_DISPATCH(multiply)(rows, panels, out); }
 
@@ -257,6 +328,14 @@ void least_distances(MatrixView rows, const Panels& panels, std::size_t keep, Ma
 
 void find_leaves(const float* columns, std::span<const Split> tree, std::int32_t* leaves) {
   HWY_DYNAMIC_DISPATCH(find_leaves)(columns, tree, leaves);
+}
+
+void triangular_norms(MatrixView rows, const Panels& panels, float* out) {
+  HWY_DYNAMIC_DISPATCH(triangular_norms)(rows, panels, out);
+}
+
+void combine_columns(const float* columns, std::span<const Addend> addends, std::size_t length, float* sums) {
+  HWY_DYNAMIC_DISPATCH(combine_columns)(columns, addends, length, sums);
 }
 
 }  // namespace andon::kernels

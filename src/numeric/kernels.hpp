@@ -41,6 +41,10 @@ void multiply(MatrixView rows, const Panels& panels, float* out);
 /// out[i * panels.size() + j] = offset j + |row i - vector j|^2
 void squared_distances(MatrixView rows, const Panels& panels, float* out);
 
+/// out[i] = the sum of the squares of row i of `multiply`, where vector j is zero after dimension j. Needs a padding of
+/// 0.
+void triangular_norms(MatrixView rows, const Panels& panels, float* out);
+
 struct Match {
   float value;
   std::uint32_t index;
@@ -65,5 +69,13 @@ inline constexpr std::size_t kTreeBlock = 128;
 
 /// `columns` holds kTreeBlock rows, column after column; `leaves` receives a leaf for each.
 void find_leaves(const float* columns, std::span<const Split> tree, std::int32_t* leaves);
+
+struct Addend {
+  std::uint32_t column;
+  float weight;
+};
+
+/// Each run of `length` addends makes one column of `sums` from `columns`. Both are laid out as for `find_leaves`.
+void combine_columns(const float* columns, std::span<const Addend> addends, std::size_t length, float* sums);
 
 }  // namespace andon::kernels

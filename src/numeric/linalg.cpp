@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "numeric/gram.hpp"
+#include "numeric/parts.hpp"
 
 namespace andon {
 namespace {
@@ -45,47 +47,44 @@ Matrix Dense::floats() const {
   return result;
 }
 
-void Scatter::add(MatrixView rows) {
-  constexpr std::size_t kBlock = 256;
-  for (std::size_t begin = 0; begin < rows.rows; begin += kBlock) {
-    Dense block(std::min(kBlock, rows.rows - begin), rows.cols);
-    for (std::size_t i = 0; i < block.rows; ++i) {
-      for (std::size_t j = 0; j < block.cols; ++j) sums_[j] += block(i, j) = rows(begin + i, j);
-    }
-    transpose_of(products_).selfadjointView<Eigen::Upper>().rankUpdate(transpose_of(block));
-  }
-  count_ += rows.rows;
+Scatter::Scatter(std::size_t cols) : cols_(cols), products_(kernels::gram_side(cols), kernels::gram_side(cols)) {}
+
+void Scatter::add(MatrixView rows, std::span<const float> weights) {
+  kernels::add_gram(rows, weights, products_.values.data());
 }
+
+void Scatter::add(const Scatter& other) { transpose_of(products_) += transpose_of(other.products_); }
 
 Scatter Scatter::without(const Scatter& part) const {
   Scatter rest = *this;
-  rest.count_ -= part.count_;
-  for (std::size_t j = 0; j < sums_.size(); ++j) rest.sums_[j] -= part.sums_[j];
   transpose_of(rest.products_) -= transpose_of(part.products_);
   return rest;
 }
 
 std::vector<double> Scatter::mean() const {
-  std::vector<double> result = sums_;
-  for (double& sum : result) sum /= static_cast<double>(count_);
+  std::vector<double> result(cols_);
+  for (std::size_t j = 0; j < cols_; ++j) result[j] = products_(cols_, j) / weight();
   return result;
 }
 
 Dense Scatter::covariance() const {
   const std::vector<double> centre = mean();
-  Dense result(centre.size(), centre.size());
-  for (std::size_t i = 0; i < centre.size(); ++i) {
+  Dense result(cols_, cols_);
+  for (std::size_t i = 0; i < cols_; ++i) {
     for (std::size_t j = 0; j <= i; ++j) {
-      result(i, j) = result(j, i) = products_(i, j) / static_cast<double>(count_) - centre[i] * centre[j];
+      result(i, j) = result(j, i) = products_(i, j) / weight() - centre[i] * centre[j];
     }
   }
   return result;
 }
 
-Scatter scatter_of(MatrixView rows) {
-  Scatter scatter(rows.cols);
-  scatter.add(rows);
-  return scatter;
+Scatter scatter_of(MatrixView rows, const Context& ctx, std::span<const float> weights) {
+  const auto gather = [&](Scatter& part, std::size_t begin, std::size_t end) {
+    part.add(rows.slice(begin, end), weights.empty() ? weights : weights.subspan(begin, end - begin));
+  };
+  std::vector<Scatter> parts = gather_parts(ctx, rows.rows, Scatter(rows.cols), rows.cols * rows.cols, gather);
+  for (std::size_t p = 1; p < parts.size(); ++p) parts[0].add(parts[p]);
+  return std::move(parts[0]);
 }
 
 Dense product(const Dense& left, const Dense& right) {
@@ -101,6 +100,16 @@ Dense inverse(const Dense& matrix) {
   auto solution = transpose_of(result);
   solution.setIdentity();
   factor.solveInPlace(solution);
+  return result;
+}
+
+Dense whitening(const Dense& matrix) {
+  const Eigen::LLT<Eigen::MatrixXd> factor(transpose_of(matrix));
+  require_success(factor.info());
+  Dense result(matrix.rows, matrix.cols);
+  auto solution = transpose_of(result);
+  solution.setIdentity();
+  factor.matrixU().solveInPlace(solution);
   return result;
 }
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "core/context.hpp"
 #include "numeric/matrix.hpp"
 
 namespace andon {
@@ -27,27 +28,32 @@ struct Dense {
 /// Sums and products of rows, gathered a piece at a time. They are taken about zero, so rows should be centred.
 class Scatter {
  public:
-  explicit Scatter(std::size_t cols) : sums_(cols), products_(cols, cols) {}
+  explicit Scatter(std::size_t cols);
 
-  void add(MatrixView rows);
+  /// No weights means ones.
+  void add(MatrixView rows, std::span<const float> weights = {});
+  void add(const Scatter& other);
   /// Of the rows added here and not to `part`.
   Scatter without(const Scatter& part) const;
-  std::size_t count() const { return count_; }
+  double weight() const { return products_(cols_, cols_); }
+  std::size_t count() const { return static_cast<std::size_t>(weight()); }
   std::vector<double> mean() const;
   Dense covariance() const;
 
  private:
-  std::size_t count_ = 0;
-  std::vector<double> sums_;
-  Dense products_;  // lower triangle
+  std::size_t cols_;
+  Dense products_;  // the lower triangle, of rows that end in a 1
 };
 
-Scatter scatter_of(MatrixView rows);
+Scatter scatter_of(MatrixView rows, const Context& ctx = {.threads = 1}, std::span<const float> weights = {});
 
 Dense product(const Dense& left, const Dense& right);
 
 /// Of a symmetric positive definite matrix.
 Dense inverse(const Dense& matrix);
+
+/// The lower triangular W for which W' W is the inverse of a symmetric positive definite matrix.
+Dense whitening(const Dense& matrix);
 
 struct Spectrum {
   std::vector<double> values;  // falling

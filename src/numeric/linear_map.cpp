@@ -23,9 +23,8 @@ LinearMap::LinearMap(Matrix weights, std::vector<float> offsets)
 
 Matrix LinearMap::apply(MatrixView rows, const Context& ctx) const {
   Matrix result(rows.rows, outputs());
-  parallel_blocks(ctx, rows.rows, 384, [&](std::size_t begin, std::size_t end) {
-    kernels::multiply(rows.slice(begin, end), panels_, result.row(begin).data());
-  });
+  parallel_blocks(ctx, rows.rows, 384,
+                  [&](std::size_t begin, std::size_t end) { apply(rows.slice(begin, end), result.row(begin).data()); });
   return result;
 }
 

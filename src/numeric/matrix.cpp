@@ -24,7 +24,8 @@ Matrix Matrix::load(const Reader& in, std::string_view key, std::size_t cols) {
   const Reader saved = in.child(key);
   Matrix matrix;
   matrix.cols_ = saved.count("cols");
-  matrix.values_ = saved.array<float>("values");
+  const std::vector<float> values = saved.array<float>("values");
+  matrix.values_.assign(values.begin(), values.end());
   Reader::require(matrix.cols_ > 0 && (cols == Reader::kAnySize || matrix.cols_ == cols), key);
   Reader::require(!matrix.values_.empty() && matrix.values_.size() % matrix.cols_ == 0, key);
   matrix.rows_ = matrix.values_.size() / matrix.cols_;
@@ -34,6 +35,14 @@ Matrix Matrix::load(const Reader& in, std::string_view key, std::size_t cols) {
 Matrix select_rows(MatrixView matrix, std::span<const std::size_t> rows) {
   Matrix selected(rows.size(), matrix.cols);
   for (std::size_t i = 0; i < rows.size(); ++i) std::ranges::copy(matrix.row(rows[i]), selected.row(i).begin());
+  return selected;
+}
+
+Matrix select_columns(MatrixView matrix, std::span<const std::size_t> columns) {
+  Matrix selected(matrix.rows, columns.size());
+  for (std::size_t i = 0; i < matrix.rows; ++i) {
+    for (std::size_t j = 0; j < columns.size(); ++j) selected(i, j) = matrix(i, columns[j]);
+  }
   return selected;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/archive.hpp"
+#include "numeric/zeroed_allocator.hpp"
 
 namespace andon {
 
@@ -55,10 +56,12 @@ class Matrix {
  private:
   std::size_t rows_ = 0;
   std::size_t cols_ = 0;
-  std::vector<float> values_;
+  std::vector<float, ZeroedAllocator<float>> values_;
 };
 
 Matrix select_rows(MatrixView matrix, std::span<const std::size_t> rows);
+
+Matrix select_columns(MatrixView matrix, std::span<const std::size_t> columns);
 
 /// The column's readings, without its gaps.
 std::vector<double> column_of(MatrixView matrix, std::size_t column);

@@ -15,6 +15,8 @@ class Random {
   std::size_t below(std::size_t bound) { return next() % bound; }
   /// In [0, 1).
   double uniform() { return static_cast<double>(next() >> 11U) * 0x1p-53; }
+  /// Of mean 0 and deviation 1.
+  double normal();
   /// At most `count` different indices below `population`, in random order.
   std::vector<std::size_t> sample(std::size_t population, std::size_t count);
 

@@ -9,10 +9,7 @@
 
 namespace andon::testing {
 
-inline double normal(Random& random) {
-  const double radius = std::sqrt(-2 * std::log(1 - random.uniform()));
-  return radius * std::cos(2 * std::numbers::pi * random.uniform());
-}
+inline double normal(Random& random) { return random.normal(); }
 
 /// `value(i, j)` is called row by row.
 template <class Value>
