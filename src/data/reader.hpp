@@ -18,6 +18,8 @@ struct ReadOptions {
   std::optional<std::string> id;
   /// Goes to Table::labels, and affects nothing else.
   std::optional<std::string> label;
+  /// Go to Table::targets. read_table refuses a file without them, and a stream does not.
+  std::vector<std::string> targets;
   /// False for healthy history, which may lack the label column and the ignored ones.
   bool named_columns_required = true;
   std::vector<std::string> ignore;

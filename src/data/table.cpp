@@ -117,6 +117,7 @@ Table Table::select(std::span<const std::size_t> rows) const {
              .labels = picked(labels, rows)};
   part.values.reserve(values.size());
   for (const auto& column : values) part.values.push_back(picked(column, rows));
+  for (const auto& cells : targets) part.targets.push_back(picked(cells, rows));
   return part;
 }
 
@@ -128,6 +129,8 @@ void Table::append(const Table& later) {
   extend(times, later.times);
   extend(ids, later.ids);
   extend(labels, later.labels);
+  targets.resize(later.targets.size());
+  for (std::size_t target = 0; target < targets.size(); ++target) extend(targets[target], later.targets[target]);
 }
 
 }  // namespace andon

@@ -76,6 +76,8 @@ struct Table {
   std::vector<double> times;        // empty without a time column
   std::vector<std::string> ids;     // empty without an id column
   std::vector<std::int8_t> labels;  // 1 faulty, 0 healthy or kUnlabelled; empty without a label column
+  /// The cells of each of ReadOptions::targets, numbers in their shortest form; none where the file lacks it.
+  std::vector<std::vector<std::string>> targets;
 
   std::size_t rows() const { return row_numbers.size(); }
   /// The row's own id, else its number.

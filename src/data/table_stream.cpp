@@ -5,6 +5,7 @@
 
 #include "core/text.hpp"
 #include "data/columns/convert.hpp"
+#include "data/columns/targets.hpp"
 #include "data/columns/wide_reader.hpp"
 #include "data/reader.hpp"
 
@@ -12,7 +13,11 @@ namespace andon {
 
 struct TableStream::State {
   State(const std::string& path, Schema known, const ReadOptions& options, const Context& ctx)
-      : model(std::move(known)), reader(path, options, &model, ctx), schema(model), source(reader.source()) {
+      : model(std::move(known)),
+        targets(options.targets),
+        reader(path, options, &model, ctx),
+        schema(model),
+        source(reader.source()) {
     source.gap_markers.resize(model.columns.size());
     adopt_time_and_id();
     match_columns();
@@ -64,7 +69,7 @@ struct TableStream::State {
 
   Table take_rows() {
     data::RawTable& raw = reader.table();
-    Table chunk;
+    Table chunk{.targets = data::target_cells(raw, targets)};
     for (std::size_t i = 0; i < places.size(); ++i) {
       const std::size_t most_levels = model.columns[i].levels.size() + data::kMaxLevels;
       chunk.values.push_back(places[i] ? data::convert_cells(raw.columns[*places[i]], schema.columns[i], most_levels,
@@ -102,11 +107,13 @@ struct TableStream::State {
     for (std::size_t i = 0; i < columns.size(); ++i) {
       if (!matched[i] && columns[i].named) extra.push_back(columns[i].name);
     }
-    std::erase_if(extra, [&](const std::string& name) { return unused.find(name).has_value(); });
+    const data::NameIndex predicted(targets);
+    std::erase_if(extra, [&](const std::string& name) { return unused.find(name) || predicted.find(name); });
     if (!extra.empty()) warn(fmt::format("the model does not know {}, which it leaves out", quoted_list(extra)));
   }
 
   const Schema model;
+  const std::vector<std::string> targets;
   data::WideReader reader;
   Schema schema;  // as the chunks have it
   Source source;

@@ -22,25 +22,44 @@ constexpr std::string_view kFaulty =
     "anomaly anomalous abnormal fault faulty failure fail failed attack bad nok notok ng nio defect defective outlier "
     "broken error alarm reject rejected scrap malicious unhealthy schlecht fehler";
 
+/// 0, 1, true, no and the like.
+std::optional<bool> yes_or_no(std::string_view cell, std::string_view word) {
+  const auto number = parse_number(cell, Decimal::either);
+  if (number ? *number >= 1 && *number == std::floor(*number) : listed(word, "true t yes y ja wahr")) return true;
+  if (number ? *number == 0 : listed(word, "false f no n nein falsch")) return false;
+  return std::nullopt;
+}
+
+std::string bare(std::string_view cell) {
+  std::string word = fold(cell);
+  std::erase_if(word, [](char c) { return c == ' ' || c == '.' || c == '_' || c == '-'; });
+  return word;
+}
+
 }  // namespace
+
+bool is_blank_label(std::string_view cell) {
+  const std::string word = fold(cell);
+  return word.empty() || spells_nothing(word) || listed(word, "na - ? unknown unlabelled unlabeled");
+}
+
+std::optional<bool> means_faulty(std::string_view cell, std::string_view column) {
+  const std::string word = bare(cell);
+  if (const auto yes = yes_or_no(cell, word)) return listed(fold(column), kHealthy) ? std::nullopt : yes;
+  if (listed(word, kFaulty)) return true;
+  return listed(word, kHealthy) ? std::optional(false) : std::nullopt;
+}
 
 std::int8_t LabelReader::read(std::string_view cell) {
   if (const auto known = seen_.find(cell); known != seen_.end()) return known->second;
-  std::string word = fold(cell);
-  const auto number = parse_number(cell, Decimal::either);
-  const bool blank = word.empty() || spells_nothing(word) || listed(word, "na - ? unknown unlabelled unlabeled");
-  std::erase_if(word, [](char c) { return c == ' ' || c == '.' || c == '_' || c == '-'; });
-  const bool yes = number ? *number >= 1 && *number == std::floor(*number) : listed(word, "true t yes y ja wahr");
-  const bool no = number ? *number == 0 : listed(word, "false f no n nein falsch");
-
-  const bool faulty = yes || listed(word, kFaulty);
-  if (unclear_.empty() && (yes || no) && listed(fold(column_), kHealthy)) {
-    unclear_ = fmt::format("holds '{}', which under that name could mean healthy or faulty", excerpt(cell));
+  const bool blank = is_blank_label(cell);
+  const std::optional<bool> faulty = means_faulty(cell, column_);
+  if (unclear_.empty() && !blank && !faulty) {
+    unclear_ = fmt::format("holds '{}', {}", excerpt(cell),
+                           yes_or_no(cell, bare(cell)) ? "which under that name could mean healthy or faulty"
+                                                       : "whose meaning is unclear");
   }
-  if (unclear_.empty() && !blank && !faulty && !no && !listed(word, kHealthy)) {
-    unclear_ = fmt::format("holds '{}', whose meaning is unclear", excerpt(cell));
-  }
-  const std::int8_t label = blank ? kUnlabelled : static_cast<std::int8_t>(faulty);
+  const std::int8_t label = blank ? kUnlabelled : static_cast<std::int8_t>(faulty.value_or(false));
   if (seen_.size() < kMostRemembered) seen_.emplace(cell, label);
   return label;
 }

@@ -2,12 +2,18 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "data/formats/input_file.hpp"
 
 namespace andon::data {
+
+bool is_blank_label(std::string_view cell);
+
+/// Nothing where that is unclear, as it is for 'B', or for 'yes' in a column named 'pass'.
+std::optional<bool> means_faulty(std::string_view cell, std::string_view column);
 
 /// Reads the cells of a label column as Table::labels holds them.
 class LabelReader {

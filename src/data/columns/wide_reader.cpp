@@ -28,7 +28,11 @@ WideReader::WideReader(const std::string& path, ReadOptions options, const Schem
       ctx_(std::move(ctx)),
       file_(path, ctx_),
       raw_(file_, options_, model, ctx_) {
-  const bool may_be_long = model == nullptr || !has_model_columns();
+  // A column of classes beside one of readings looks like tags and their values.
+  const NameIndex headings = NameIndex::of(raw_.records().headings());
+  const bool has_target =
+      std::ranges::any_of(options_.targets, [&](const std::string& name) { return headings.find(name).has_value(); });
+  const bool may_be_long = !has_target && (model == nullptr || !has_model_columns());
   if (model != nullptr) {
     const std::size_t width = std::max(raw_.table().columns.size(), model->columns.size()) + 1;
     chunk_rows_ = std::max<std::size_t>(std::min(kChunkCells / width, options_.chunk_rows), 1);

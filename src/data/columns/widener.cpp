@@ -32,6 +32,7 @@ Widener::Widener(const InputFile& file, LongForm form, const TimeSpec& time, con
   if (model == nullptr) return;
   for (const ColumnSpec& column : model->columns) known_tags_.insert(fold(column.name));
   for (const UnusedColumn& column : model->unused) known_tags_.insert(fold(column.name));
+  for (const std::string& target : options.targets) known_tags_.insert(fold(target));
 }
 
 std::size_t Widener::column_for(const RawTable& lines, std::size_t row) {

@@ -97,6 +97,9 @@ Roles assign_roles(const InputFile& file, const Records& records, const ReadOpti
     may_be_time[*column] = false;
     free[*column] = true;
   }
+  for (const std::string& name : options.targets) {
+    if (const auto column = names.find(name)) may_be_time[*column] = false;
+  }
   roles.time = choose_time(file, records, names, may_be_time, options, model);
   if (roles.time) {
     free[roles.time->column] = false;

@@ -1,0 +1,18 @@
+// The columns that a labelled task predicts, which are kept apart from the measured ones.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/columns/wide_reader.hpp"
+
+namespace andon::data {
+
+/// As Table::targets holds them.
+std::vector<std::vector<std::string>> target_cells(const RawTable& table, std::span<const std::string> names);
+
+/// The same, and removes those columns from the reader's table. Refuses a name that it lacks.
+std::vector<std::vector<std::string>> take_targets(WideReader& reader, std::span<const std::string> names);
+
+}  // namespace andon::data
