@@ -56,7 +56,7 @@ class Judge : public Agent {
 /// Control. Adds the chosen candidates to the trainer, and updates them to what was really fitted.
 class Executor : public Agent {
  public:
-  virtual std::vector<Attempt> execute(std::span<Candidate> candidates, const Brief& brief, Trainer& trainer,
+  virtual std::vector<Attempt> execute(std::span<Candidate> candidates, const Brief& brief, PlanFitter& trainer,
                                        const Context& ctx) const = 0;
 };
 

@@ -10,7 +10,7 @@ namespace {
 constexpr int kMostRepairs = 4;  // T_max in the paper
 
 /// Whether the plan, which is repaired in place, was fitted in the end.
-bool fit_with_repairs(Plan& plan, Trainer& trainer, std::vector<Attempt>& attempts, const Context& ctx) {
+bool fit_with_repairs(Plan& plan, PlanFitter& trainer, std::vector<Attempt>& attempts, const Context& ctx) {
   const std::string proposed = describe(plan);
   for (int repairs = 0;; ++repairs) {
     try {
@@ -41,7 +41,7 @@ class RepairingExecutor final : public Executor {
  public:
   std::string name() const override { return "embedded executor 1"; }
 
-  std::vector<Attempt> execute(std::span<Candidate> candidates, const Brief& brief, Trainer& trainer,
+  std::vector<Attempt> execute(std::span<Candidate> candidates, const Brief& brief, PlanFitter& trainer,
                                const Context& ctx) const override {
     std::vector<Attempt> attempts;
     const auto wanted = static_cast<double>(std::ranges::count_if(candidates, &Candidate::chosen));
@@ -71,7 +71,7 @@ class RepairingExecutor final : public Executor {
     }
     if (fitted == 0) {
       throw Error(ErrorCode::fit_failed, "No plan could be fitted",
-                  fmt::format("The last failure: {} Try another method, or more healthy rows", attempts.back().detail));
+                  fmt::format("The last failure: {} Try another method, or more rows", attempts.back().detail));
     }
     return attempts;
   }

@@ -1,4 +1,4 @@
-// What the Inspector finds (DMAIC-IAD, 3.3). Labels never enter it.
+// What the Inspector finds (DMAIC-IAD, 3.3). Test labels never enter it.
 #pragma once
 
 #include <cstddef>
@@ -12,6 +12,11 @@ namespace andon {
 
 inline constexpr std::string_view kOneClass = "one_class";         // the history is known to be healthy
 inline constexpr std::string_view kUnsupervised = "unsupervised";  // it may hold faults
+// With --target.
+inline constexpr std::string_view kBinary = "binary";
+inline constexpr std::string_view kMultiClass = "multi_class";
+inline constexpr std::string_view kMultiLabel = "multi_label";
+inline constexpr std::string_view kRegression = "regression";
 
 enum class Grade { good, fair, poor };
 
@@ -49,7 +54,7 @@ struct ColumnProfile {
 struct Profile {
   Kind kind = Kind::table;
   std::string kind_reason;
-  std::string task_type;  // kOneClass or kUnsupervised
+  std::string task_type;  // one of the constants above
   std::size_t rows = 0;
   double gap_share = 0;
   double duplicate_share = 0;
@@ -62,6 +67,8 @@ struct Profile {
   std::vector<std::string> traits;
   std::vector<std::string> keywords;   // what the Inspector made of the column names
   std::vector<ColumnProfile> columns;  // in the schema's order
+
+  bool labelled() const { return !task_type.empty() && task_type != kOneClass && task_type != kUnsupervised; }
 };
 
 }  // namespace andon

@@ -17,6 +17,7 @@
 
 namespace andon {
 
+struct LabelledResult;
 struct Model;
 
 struct Candidate {
@@ -61,6 +62,8 @@ struct RunResult {
   std::vector<ExplainedRow> top_rows;  // a table's highest scores, highest first, alarming or not
   Verdict verdict;
   std::optional<Metrics> metrics;
+  /// Set for a labelled task, which has no `model`, `healthy`, `events` or `top_rows`, and `scores` only if binary.
+  std::shared_ptr<const LabelledResult> labelled;
 
   std::vector<std::string> warnings;
   std::vector<PhaseRecord> phases;

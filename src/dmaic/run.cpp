@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 #include <numeric>
 
 #include "core/text.hpp"
 #include "dmaic/healthy_range.hpp"
 #include "dmaic/measure.hpp"
-#include "dmaic/memory.hpp"
+#include "dmaic/phases.hpp"
 #include "methods/catalogue.hpp"
 #include "pipeline/findings.hpp"
 #include "pipeline/glitches.hpp"
@@ -20,39 +19,15 @@ namespace {
 
 using Rows = std::vector<std::size_t>;
 
-/// One run, phase by phase.
-class Run {
+/// A run that learns what is healthy.
+class Run final : public Phases {
  public:
-  Run(const RunRequest& request, const Context& caller)
-      : request_(request), ctx_(recording_warnings(caller, result_.warnings)), memory_(request.memory, ctx_) {}
-
-  RunResult perform() && {
-    const Agents& agents = request_.agents;
-    phase("read", nullptr, &Run::read);
-    phase("measure", agents.inspector.get(), &Run::measure);
-    if (agents.consultant) phase("define", agents.consultant.get(), &Run::define);
-    if (request_.method || !request_.plans.empty()) {
-      phase("analyze", nullptr, &Run::take_given_plans);
-    } else {
-      phase("analyze", agents.strategist.get(), &Run::analyze);
-      phase("improve", agents.judge.get(), &Run::improve);
-    }
-    phase("control", agents.executor.get(), &Run::control);
-    phase("score", nullptr, &Run::score);
-    return std::move(result_);
-  }
+  using Phases::Phases;
 
  private:
   bool unsupervised() const { return !request_.test && !request_.healthy; }
 
-  void phase(const char* name, const Agent* agent, void (Run::*work)()) {
-    const auto start = std::chrono::steady_clock::now();
-    result_.phases.push_back({name, agent == nullptr ? "" : agent->name()});
-    (this->*work)();
-    result_.phases.back().seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  }
-
-  void read() {
+  void read() override {
     ReadOptions options = request_.read;
     options.named_columns_required = !request_.test;
     Dataset dataset = read_table(request_.data, options, ctx_);
@@ -64,20 +39,10 @@ class Run {
       healthy_.resize(data_.rows());
       std::iota(healthy_.begin(), healthy_.end(), 0);
     }
-    if (!request_.test) return;
-
-    TableStream stream(*request_.test, data_.schema, request_.read, ctx_);
-    while (std::optional<Table> chunk = stream.next()) {
-      if (test_) {
-        test_->append(*chunk);
-      } else {
-        test_ = std::move(chunk);
-      }
-    }
-    result_.sources.push_back(stream.source());
+    read_test();
   }
 
-  void measure() {
+  void measure() override {
     ctx_.progress("Measuring");
     Profile& profile = brief_.profile = infer_kind(data_, healthy_, request_.kind);
     profile.task_type = unsupervised() ? kUnsupervised : kOneClass;
@@ -92,47 +57,7 @@ class Run {
           "The rows have ids and do not follow from each other, but their times make them a series, whose scores are "
           "smoothed. If each row is a part, pass --kind table.");
     }
-    auto [keywords, from_memory] = memory_.keywords(*request_.agents.inspector, data_.schema);
-    profile.keywords = std::move(keywords);
-    result_.phases.back().from_memory = from_memory;
-
-    brief_.task = request_.task;
-    brief_.fitting = {static_cast<double>(fitting_.size()), static_cast<double>(data_.values.size())};
-    brief_.scored_rows = static_cast<double>(test_ ? test_->rows() : data_.rows());
-    brief_.budget_seconds = request_.budget_seconds.value_or(60 * (1 + brief_.scored_rows / 1e6));
-    brief_.shortlist = request_.top;
-  }
-
-  void define() {
-    auto [sop, from_memory] = memory_.advise(*request_.agents.consultant, request_.task, brief_.profile);
-    result_.sop = brief_.sop = std::move(sop);
-    result_.phases.back().from_memory = from_memory;
-    if (!trim(request_.task).empty() && !brief_.sop.matches_task) {
-      ctx_.warn(
-          "No knowledge card matches the task, so the plans follow general advice. Naming the equipment in English "
-          "may find one.");
-    }
-  }
-
-  void analyze() { plans_ = request_.agents.strategist->propose(brief_, ctx_); }
-  void improve() { result_.candidates = request_.agents.judge->rank(plans_, brief_, ctx_); }
-
-  void take_given_plans() {
-    plans_ = request_.plans;
-    if (request_.method) plans_.push_back(plan_around(method_named(*request_.method, Role::detector), brief_.profile));
-    double total = 0;
-    for (const Plan& given : plans_) {
-      const Plan plan = validated(given, brief_.profile.kind);
-      const double seconds = estimated_seconds(plan, brief_.fitting, brief_.scored_rows);
-      result_.candidates.push_back({plan, 0, seconds, true, "Asked for by the user."});
-      total += seconds;
-    }
-    if (total > brief_.budget_seconds) {
-      throw Error(ErrorCode::bad_plan,
-                  fmt::format("The plan would take an estimated {:.3g} s, and the budget is {:.3g} s", total,
-                              brief_.budget_seconds),
-                  "Raise --budget, or choose a cheaper plan");
-    }
+    complete_brief(fitting_.size());
   }
 
   Rows set_aside(Rows kept) {
@@ -148,7 +73,7 @@ class Run {
     return std::move(trainer).finish(request_.false_alarm_rate);
   }
 
-  void control() {
+  void control() override {
     fitted_ = fit();
     if (Rows kept = unsupervised() ? without_outliers(*fitted_) : fitting_; kept.size() < fitting_.size()) {
       fitting_ = set_aside(std::move(kept));
@@ -167,7 +92,7 @@ class Run {
   }
 
   /// Healthy rows of a series are passed through the model too, since the rows after them depend on them.
-  void score() {
+  void score() override {
     const Model& model = fitted_->model;
     Table& table = test_ ? *test_ : data_;
     std::vector<bool> skipped(table.rows());
@@ -200,25 +125,12 @@ class Run {
     result_.top_rows = findings.top_rows();
     explain(result_.top_rows, result_.scored, result_.healthy, ctx_);
     if (!result_.scored.labels.empty()) result_.metrics = andon::measure(result_.scores, result_.scored.labels);
-    result_.task = request_.task;
-    result_.seed = ctx_.seed;
-    result_.false_alarm_rate = request_.false_alarm_rate;
-    result_.profile = std::move(brief_.profile);
     result_.model = std::make_shared<const Model>(std::move(fitted_->model));
   }
 
-  const RunRequest& request_;
-  RunResult result_;
-  Context ctx_;
-  Memory memory_;
-
-  Table data_;
-  std::optional<Table> test_;
   Rows healthy_;  // of data_, as the user named them
   Rows fitting_;  // those of them that are fitted on
   std::size_t set_aside_ = 0;
-  Brief brief_;
-  std::vector<Plan> plans_;
   std::optional<CrossFitted> fitted_;
 };
 

@@ -1,2 +1,8 @@
+find_library(LINEAR_LIBRARY linear REQUIRED)
+find_library(SVM_LIBRARY svm REQUIRED)
+find_library(XGBOOST_LIBRARY xgboost REQUIRED)
+
 andon_layer(methods)
-target_link_libraries(andon_methods PUBLIC andon_numeric)
+target_link_libraries(andon_methods
+  PUBLIC andon_numeric
+  PRIVATE ${LINEAR_LIBRARY} ${SVM_LIBRARY} ${XGBOOST_LIBRARY} nlohmann_json::nlohmann_json)

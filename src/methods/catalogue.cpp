@@ -10,21 +10,29 @@ namespace andon {
 namespace methods {
 #define METHOD(name) Method name();
 #include "methods/catalogue.inc"
+#include "methods/supervised/predictors.inc"
 #undef METHOD
 }  // namespace methods
 
-std::span<const Method> catalogue() {
+std::span<const Method> every_method() {
   static const std::vector<Method> all{
 #define METHOD(name) methods::name(),
 #include "methods/catalogue.inc"
+#include "methods/supervised/predictors.inc"
 #undef METHOD
   };
   return all;
 }
 
+std::span<const Method> catalogue() {
+  return {every_method().begin(), std::ranges::find(every_method(), Role::predictor, &Method::role)};
+}
+
+std::span<const Method> predictors() { return every_method().subspan(catalogue().size()); }
+
 const Method* find_method(std::string_view name) {
   const std::string folded = fold(name);
-  for (const Method& method : catalogue()) {
+  for (const Method& method : every_method()) {
     if (method.name == folded || std::ranges::count(method.aliases, folded) > 0) return &method;
   }
   return nullptr;
@@ -34,7 +42,7 @@ const Method& method_named(std::string_view name, std::optional<Role> role) {
   const auto fits = [&](const Method& method) { return !role || method.role == role; };
   if (const Method* method = find_method(name); method != nullptr && fits(*method)) return *method;
   std::vector<std::string> names;
-  for (const Method& method : catalogue()) {
+  for (const Method& method : every_method()) {
     if (fits(method)) names.emplace_back(method.name);
   }
   throw Error(ErrorCode::bad_plan,

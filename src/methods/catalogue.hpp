@@ -8,7 +8,11 @@
 
 namespace andon {
 
+/// The methods that need no answers to learn from.
 std::span<const Method> catalogue();
+std::span<const Method> predictors();
+/// Both of those.
+std::span<const Method> every_method();
 
 /// By name or alias, in any letter case; null if there is none.
 const Method* find_method(std::string_view name);

@@ -7,7 +7,7 @@
 namespace andon {
 
 std::string_view name_of(Role role) {
-  constexpr std::array<std::string_view, 4> kNames{"prepare", "features", "detector", "smoothing"};
+  constexpr std::array<std::string_view, 5> kNames{"prepare", "features", "detector", "smoothing", "predictor"};
   return kNames.at(static_cast<std::size_t>(role));
 }
 

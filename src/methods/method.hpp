@@ -13,7 +13,7 @@
 
 namespace andon {
 
-enum class Role { prepare, features, detector, smoothing };
+enum class Role { prepare, features, detector, smoothing, predictor };
 
 std::string_view name_of(Role role);
 
@@ -28,6 +28,8 @@ enum Quality : unsigned {
 struct Shape {
   double rows = 0;
   double cols = 0;
+  double targets = 1;  // of a labelled task, each of which is fitted by itself
+  double outputs = 1;  // of each predictor
 };
 
 /// In nanoseconds on a nominal core, so that plans do not depend on the machine.
@@ -59,13 +61,14 @@ struct Method {
   Role role = Role::detector;
   std::string_view summary;
   bool series_only = false;
+  bool classes_only = false;  // a predictor that cannot give a number
   unsigned needs = kReady;
   unsigned provides = 0;
   Pairing pairing;
   std::vector<ParamSpec> params;
   std::size_t format = 1;  // of the saved stage
   Cost (*cost)(Shape, const Params&) = linear_cost;
-  /// Both give a Scorer for a detector, and a Transform otherwise.
+  /// Both give a Scorer for a detector, a Predictor for a predictor, and a Transform otherwise.
   StagePtr (*fit)(const Training&, const Params&, const Context&) = nullptr;
   StagePtr (*load)(const Reader&, const Params&, std::size_t inputs) = nullptr;
 };

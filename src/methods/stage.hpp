@@ -13,7 +13,7 @@
 
 namespace andon {
 
-/// The healthy rows that a stage is fitted on.
+/// The rows that a stage is fitted on: healthy ones, unless they have answers.
 struct Training {
   Matrix rows;
   /// Where each unbroken stretch of a series begins.
@@ -21,6 +21,9 @@ struct Training {
   /// Per column: 0 for a number, else a category's count of levels. That count is also the code of any other level.
   std::vector<std::uint32_t> levels;
   std::size_t withheld = 0;  // rows of the fold that this fit will score
+  /// For a predictor, one per row: the index of a class, or a standardised number.
+  std::vector<float> answers;
+  std::size_t classes = 0;  // 0 for a number. A class may have no row
 
   /// What to choose windows and penalties by. It is the same for every fold, so that their scores share one scale.
   std::size_t history_rows() const { return rows.rows() + withheld; }

@@ -1,8 +1,12 @@
 #include "pipeline/calibration.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+
+#include "core/text.hpp"
 
 namespace andon {
 namespace {
@@ -76,6 +80,16 @@ Calibration Calibration::load(const Reader& in) {
   calibration.tail_shape_ = in.number("tail_shape");
   Reader::require(calibration.tail_scale_ > 0 && calibration.tail_shape_ > 0, "tail_scale");
   return calibration;
+}
+
+void warn_of_rough_rate(double false_alarm_rate, double independent_rows, const Context& ctx) {
+  if (independent_rows * false_alarm_rate >= 1) return;
+  ctx.warn(
+      fmt::format("The healthy data is worth {}, too few to confirm a false-alarm rate of {:.3g}%, so the threshold is "
+                  "extrapolated. "
+                  "That would take about {:.0f} times as much.",
+                  counted(static_cast<std::size_t>(independent_rows), "independent row"), 100 * false_alarm_rate,
+                  std::ceil(1 / (independent_rows * false_alarm_rate))));
 }
 
 }  // namespace andon

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/archive.hpp"
+#include "core/context.hpp"
 
 namespace andon {
 
@@ -30,5 +31,8 @@ class Calibration {
   double tail_scale_ = 1;
   double tail_shape_ = 1;
 };
+
+/// Warns if so many independent healthy scores cannot vouch for the rate.
+void warn_of_rough_rate(double false_alarm_rate, double independent_rows, const Context& ctx);
 
 }  // namespace andon

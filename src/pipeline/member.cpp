@@ -1,22 +1,15 @@
 #include "pipeline/member.hpp"
 
-#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-
-#include "methods/catalogue.hpp"
 
 namespace andon {
 namespace {
 
 template <class Fitted>
 std::shared_ptr<const Fitted> load_stage(const Step& step, const Reader& in, std::size_t inputs) {
-  const Method& method = method_named(step.method);
-  if (in.count("format") > method.format) {
-    throw Error(ErrorCode::bad_model, fmt::format("Its '{}' was saved by a newer Andon", method.name), "");
-  }
-  return std::static_pointer_cast<const Fitted>(method.load(in, step.params, inputs));
+  return std::static_pointer_cast<const Fitted>(load_step(step, in, inputs));
 }
 
 }  // namespace
@@ -68,11 +61,7 @@ void Member::save(Writer out) const {
   out.text("plan", nlohmann::ordered_json(plan).dump());
   const std::vector<const Step*> steps = plan.steps();
   const std::vector<const Stage*> fitted = stages();
-  for (std::size_t s = 0; s < steps.size(); ++s) {
-    Writer stage = out.append("stages");
-    stage.count("format", method_named(steps[s]->method).format);
-    fitted[s]->save(stage);
-  }
+  for (std::size_t s = 0; s < steps.size(); ++s) save_step(*steps[s], *fitted[s], out.append("stages"));
   calibration.save(out.child("calibration"));
 }
 

@@ -111,15 +111,7 @@ std::size_t Model::batch_rows() const {
   return std::clamp<std::size_t>((1U << 18U) / schema.columns.size(), 768, 8192);
 }
 
-void Model::check_rate(const Context& ctx) const {
-  if (independent_rows * false_alarm_rate >= 1) return;
-  ctx.warn(
-      fmt::format("The healthy data is worth {}, too few to confirm a false-alarm rate of {:.3g}%, so the threshold is "
-                  "extrapolated. "
-                  "That would take about {:.0f} times as much.",
-                  counted(static_cast<std::size_t>(independent_rows), "independent row"), 100 * false_alarm_rate,
-                  std::ceil(1 / (independent_rows * false_alarm_rate))));
-}
+void Model::check_rate(const Context& ctx) const { warn_of_rough_rate(false_alarm_rate, independent_rows, ctx); }
 
 void ModelState::save(Writer out) const {
   std::vector<double> clocks{last_time};

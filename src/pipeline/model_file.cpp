@@ -15,11 +15,17 @@ namespace {
 constexpr std::string_view kSignature = "andon-model ";
 constexpr std::size_t kMostBytes = std::size_t{4} << 30U;
 
-Model from_archive(const Reader& in) {
+}  // namespace
+
+Kind saved_kind(const Reader& in) {
   const auto* kind = std::ranges::find(kKinds, in.text("kind"), [](Kind known) { return name_of(known); });
   Reader::require(kind != kKinds.end(), "kind");
+  return *kind;
+}
+
+Model model_in(const Reader& in) {
   const Schema schema = Schema::load(in.child("schema"));
-  Model model{.kind = *kind,
+  Model model{.kind = saved_kind(in),
               .schema = schema,
               .encoder = Encoder(in.child("encoder"), schema),
               .longest_pause = in.number("longest_pause"),
@@ -39,8 +45,6 @@ Model from_archive(const Reader& in) {
   return model;
 }
 
-}  // namespace
-
 std::string serialise(const Model& model) {
   Writer out;
   out.text("andon", version());
@@ -54,11 +58,15 @@ std::string serialise(const Model& model) {
   out.number("false_alarm_rate", model.false_alarm_rate);
   out.number("correlation_rows", model.correlation_rows);
   out.number("independent_rows", model.independent_rows);
+  return sealed(out);
+}
+
+std::string sealed(const Writer& out) {
   const std::string archive = out.serialise();
   return fmt::format("{}{} {}\n", kSignature, kModelFormat, sha256(archive)) + archive;
 }
 
-Model parse_model(std::string_view bytes, const std::string& name) {
+void unseal(std::string_view bytes, const std::string& name, const std::function<void(const Reader&)>& read) {
   if (!bytes.starts_with(kSignature)) {
     throw Error(ErrorCode::bad_model, name + " is not an Andon model", "Give the model.andon that `andon run` wrote");
   }
@@ -76,15 +84,21 @@ Model parse_model(std::string_view bytes, const std::string& name) {
                 "Copy it again, or fit the model again with `andon run`");
   }
   try {
-    return from_archive(Reader(archive));
+    read(Reader(archive));
   } catch (const Error& error) {
     throw Error(ErrorCode::bad_model, name + " cannot be loaded",
                 fmt::format("{} Upgrade Andon if a newer one wrote it, or fit the model again", error.what()));
   }
 }
 
-Model load_model(const std::string& path) {
-  return parse_model(read_file(path, kMostBytes, ErrorCode::bad_model), path);
+Model parse_model(std::string_view bytes, const std::string& name) {
+  std::optional<Model> model;
+  unseal(bytes, name, [&](const Reader& in) { model = model_in(in); });
+  return std::move(*model);
 }
+
+std::string read_model_file(const std::string& path) { return read_file(path, kMostBytes, ErrorCode::bad_model); }
+
+Model load_model(const std::string& path) { return parse_model(read_model_file(path), path); }
 
 }  // namespace andon

@@ -62,7 +62,7 @@ const Method& normalise(Step& step, Role role, Kind kind) {
 std::vector<const Step*> Plan::steps() const { return steps_of<const Step>(*this); }
 std::vector<Step*> Plan::steps() { return steps_of<Step>(*this); }
 
-Plan validated(Plan plan, Kind kind) {
+Plan validated(Plan plan, Kind kind, Role last) {
   std::vector<Step> prepare;
   unsigned qualities = 0;
   const auto provide = [&](unsigned needs) {
@@ -77,24 +77,60 @@ Plan validated(Plan plan, Kind kind) {
     qualities |= method.provides;
     prepare.push_back(step);
   }
-  provide(normalise(plan.features, Role::features, kind).needs | normalise(plan.detector, Role::detector, kind).needs);
+  provide(normalise(plan.features, Role::features, kind).needs | normalise(plan.detector, last, kind).needs);
   if (plan.smoothing) normalise(*plan.smoothing, Role::smoothing, kind);
   if (prepare.size() > kMostPreparation) {
     throw Error(ErrorCode::bad_plan, fmt::format("'prepare' has {} steps", prepare.size()),
                 fmt::format("Use at most {}", kMostPreparation));
   }
   plan.prepare = std::move(prepare);
+  for (const Step* step : plan.steps()) {
+    if (last != Role::predictor || !method_named(step->method).series_only) continue;
+    throw Error(ErrorCode::bad_plan,
+                fmt::format("'{}' looks at earlier rows, and a predictor takes each row by itself", step->method),
+                "Leave that step out");
+  }
   return plan;
+}
+
+std::string_view last_role(const Plan& plan) {
+  const Method* method = find_method(plan.detector.method);
+  return name_of(method != nullptr && method->role == Role::predictor ? Role::predictor : Role::detector);
+}
+
+StagePtr fit_step(const Step& step, const Training& training, const Context& ctx) {
+  try {
+    return method_named(step.method).fit(training, step.params, ctx);
+  } catch (RepairableError& error) {
+    error.method = step.method;
+    throw;
+  }
+}
+
+void save_step(const Step& step, const Stage& stage, Writer out) {
+  out.count("format", method_named(step.method).format);
+  stage.save(out);
+}
+
+StagePtr load_step(const Step& step, const Reader& in, std::size_t inputs) {
+  const Method& method = method_named(step.method);
+  if (in.count("format") > method.format) {
+    throw Error(ErrorCode::bad_model, fmt::format("Its '{}' was saved by a newer Andon", method.name), "");
+  }
+  return method.load(in, step.params, inputs);
 }
 
 double estimated_seconds(const Plan& plan, Shape healthy, double scored_rows) {
   double nanoseconds = 0;
   for (const Step* step : plan.steps()) {
-    const Cost cost = method_named(step->method).cost(healthy, step->params);
-    nanoseconds += cost.fit * (step == &plan.detector ? kFolds : 1) + cost.per_row * (healthy.rows + scored_rows);
+    const Method& method = method_named(step->method);
+    const Cost cost = method.cost(healthy, step->params);
+    const std::size_t last_fits = method.role == Role::predictor ? kFolds + 1 : kFolds;
+    nanoseconds += cost.fit * static_cast<double>(step == &plan.detector ? last_fits : 1) +
+                   cost.per_row * (healthy.rows + scored_rows);
     healthy.cols *= cost.widening;
   }
-  return nanoseconds * 1e-9;
+  return healthy.targets * nanoseconds * 1e-9;
 }
 
 std::string describe(const Plan& plan) {

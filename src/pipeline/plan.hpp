@@ -25,7 +25,7 @@ struct Step {
 struct Plan {
   std::vector<Step> prepare;
   Step features{"none"};
-  Step detector;
+  Step detector;                  // or, for a labelled task, the predictor
   std::optional<Step> smoothing;  // of a series' scores
 
   /// In the order they run.
@@ -35,8 +35,24 @@ struct Plan {
 };
 
 /// Resolves aliases, fills in every parameter, and adds whatever preparation a step needs and the plan lacks. Throws
-/// ErrorCode::bad_plan, naming the field and what is allowed.
-Plan validated(Plan plan, Kind kind);
+/// ErrorCode::bad_plan, naming the field and what is allowed. `last` is Role::predictor for a labelled task.
+Plan validated(Plan plan, Kind kind, Role last = Role::detector);
+
+/// "detector" or "predictor".
+std::string_view last_role(const Plan& plan);
+
+/// What the Executor hands its plans to.
+class PlanFitter {
+ public:
+  virtual ~PlanFitter() = default;
+  /// Fits a valid plan. If that throws ErrorCode::fit_failed, the fitter is as it was.
+  virtual void add(const Plan& plan, const Context& ctx) = 0;
+};
+
+/// Names the step's method in any RepairableError.
+StagePtr fit_step(const Step& step, const Training& training, const Context& ctx);
+void save_step(const Step& step, const Stage& stage, Writer out);
+StagePtr load_step(const Step& step, const Reader& in, std::size_t inputs);
 
 /// To cross-fit a valid plan on `healthy` and score `scored_rows`, on one nominal core.
 double estimated_seconds(const Plan& plan, Shape healthy, double scored_rows);

@@ -42,7 +42,10 @@ Step parse_step(const Json& json, const std::string& field) {
 }
 
 Plan parse_plan(const Json& json) {
-  if (!json.contains("detector")) refuse("The plan has no 'detector'");
+  if (json.contains("detector") == json.contains("predictor")) {
+    refuse(json.contains("detector") ? "The plan has both a 'detector' and a 'predictor'"
+                                     : "The plan has no 'detector', and no 'predictor' for a --target");
+  }
   Plan plan;
   for (const auto& [key, value] : json.items()) {
     if (key == "prepare") {
@@ -50,12 +53,12 @@ Plan parse_plan(const Json& json) {
       for (const Json& step : value) plan.prepare.push_back(parse_step(step, key));
     } else if (key == "features") {
       plan.features = parse_step(value, key);
-    } else if (key == "detector") {
+    } else if (key == "detector" || key == "predictor") {
       plan.detector = parse_step(value, key);
     } else if (key == "smoothing") {
       if (!value.is_null()) plan.smoothing = parse_step(value, key);
     } else {
-      refuse(fmt::format("'{}' is not one of 'prepare', 'features', 'detector' and 'smoothing'", key));
+      refuse(fmt::format("'{}' is not one of 'prepare', 'features', 'detector', 'predictor' and 'smoothing'", key));
     }
   }
   return plan;
@@ -76,7 +79,8 @@ Json parse_json(std::string_view text) {
 }  // namespace
 
 void to_json(Json& json, const Plan& plan) {
-  json = {{"prepare", Json::array()}, {"features", step_json(plan.features)}, {"detector", step_json(plan.detector)}};
+  json = {{"prepare", Json::array()}, {"features", step_json(plan.features)}};
+  json[std::string(last_role(plan))] = step_json(plan.detector);
   for (const Step& step : plan.prepare) json["prepare"].push_back(step_json(step));
   if (plan.smoothing) json["smoothing"] = step_json(*plan.smoothing);
 }

@@ -42,12 +42,7 @@ Model unfitted_model(const Table& healthy, Kind kind, const Context& ctx) {
 
 template <class Fitted>
 std::shared_ptr<const Fitted> fit_stage(const Step& step, const Training& training, const Context& ctx) {
-  try {
-    return std::static_pointer_cast<const Fitted>(method_named(step.method).fit(training, step.params, ctx));
-  } catch (RepairableError& error) {
-    error.method = step.method;
-    throw;
-  }
+  return std::static_pointer_cast<const Fitted>(fit_step(step, training, ctx));
 }
 
 /// A stage holds at most one row of history for each `cols` values of its state.

@@ -32,13 +32,12 @@ struct CrossFitted {
                               const Context& ctx) const;
 };
 
-class Trainer {
+class Trainer final : public PlanFitter {
  public:
   /// `healthy` holds the `rows` that fitting_rows chose from a table.
   Trainer(const Table& healthy, const std::vector<std::size_t>& rows, Kind kind, const Context& ctx);
 
-  /// Fits a valid plan. If that throws ErrorCode::fit_failed, the trainer is as it was.
-  void add(const Plan& plan, const Context& ctx);
+  void add(const Plan& plan, const Context& ctx) override;
   /// Needs at least one plan.
   CrossFitted finish(double false_alarm_rate) &&;
 

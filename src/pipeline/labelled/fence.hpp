@@ -1,0 +1,45 @@
+// A predictor knows nothing of what it never saw, so one wild reading must not decide its answer.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "methods/stage.hpp"
+#include "pipeline/encoder.hpp"
+
+namespace andon {
+
+/// Holds each encoded number within its learnt range, widened by its own width on either side. A new category is a gap.
+class Fence {
+ public:
+  Fence() = default;
+  explicit Fence(const Training& encoded);
+  Fence(const Reader& in, const Encoder& encoder);
+  void save(Writer out) const;
+
+  /// Returns whether the value was changed.
+  bool hold(std::size_t input, float& value) const;
+
+ private:
+  std::vector<float> lows_;
+  std::vector<float> highs_;
+  std::vector<std::uint32_t> levels_;
+};
+
+/// Counts what a fence held back, and the gaps, for the warnings.
+class FenceWatch {
+ public:
+  explicit FenceWatch(const Encoder& encoder) : encoder_(encoder), held_(encoder.size()), gaps_(encoder.size()) {}
+
+  void pass(const Fence& fence, std::span<float> row);
+  void warn(const Schema& schema, const Context& ctx) const;
+
+ private:
+  const Encoder& encoder_;
+  std::size_t rows_ = 0;
+  std::size_t held_rows_ = 0;
+  std::vector<bool> held_;
+  std::vector<std::size_t> gaps_;
+};
+
+}  // namespace andon

@@ -1,0 +1,67 @@
+#include "pipeline/labelled/folds.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "methods/supervised/predictor.hpp"
+#include "pipeline/plan.hpp"
+
+namespace andon {
+namespace {
+
+constexpr double kCommon = 0.05;  // a rarer class may first turn up late, and is then simply missed
+constexpr std::size_t kLeastExamples = 2;
+constexpr std::size_t kFaultsToLearn = 5;  // one in this many of a class's rows
+constexpr std::uint64_t kStream = 1101;
+
+/// Where forward folds can start, so that each common class has both a past and a future; 0 if nowhere.
+std::size_t first_tested_row(const Target& target, std::span<const float> answers) {
+  std::size_t first = answers.size() / kFolds;
+  std::size_t last = answers.size() * 3 / 4;
+  std::vector<double> falling = target.shares;
+  std::ranges::sort(falling, std::greater{});
+  for (std::size_t c = 0; c < target.classes.size(); ++c) {
+    if (target.shares[c] < std::min(kCommon, falling[1])) continue;
+    std::vector<std::size_t> rows;
+    for (std::size_t i = 0; i < answers.size(); ++i) {
+      if (answers[i] == static_cast<float>(c)) rows.push_back(i);
+    }
+    if (rows.size() < 2 * kLeastExamples) return 0;
+    first = std::max(first, rows[std::max(kLeastExamples, rows.size() / kFaultsToLearn) - 1] + 1);
+    last = std::min(last, rows[rows.size() - kLeastExamples]);
+  }
+  return first <= last ? first : 0;
+}
+
+}  // namespace
+
+Folds make_folds(const Target& target, std::span<const float> answers, Kind kind, const Context& ctx) {
+  if (kind != Kind::series) {
+    Random random(ctx.seed, kStream);
+    return {Validation::shuffled, stratified_folds(answers, kFolds, random)};
+  }
+  Folds folds{Validation::forward, std::vector<std::uint8_t>(answers.size())};
+  if (const std::size_t first = first_tested_row(target, answers); first > 0) {
+    for (std::size_t i = first; i < answers.size(); ++i) {
+      folds.of[i] = static_cast<std::uint8_t>(1 + (i - first) * (kFolds - 1) / (answers.size() - first));
+    }
+    return folds;
+  }
+  ctx.warn(fmt::format(
+      "A class of '{}' occurs only early or only late, so the model cannot be checked forward in time. Each "
+      "class was cut into stretches instead, which can flatter it. If the rows are merely sorted, pass "
+      "--kind table.",
+      target.name));
+  folds.validation = Validation::stretches;
+  std::vector<std::size_t> totals(target.classes.size());
+  for (const float answer : answers) ++totals[static_cast<std::size_t>(answer)];
+  std::vector<std::size_t> seen(totals.size());
+  for (std::size_t i = 0; i < answers.size(); ++i) {
+    const auto own = static_cast<std::size_t>(answers[i]);
+    folds.of[i] = static_cast<std::uint8_t>(seen[own]++ * kFolds / totals[own]);
+  }
+  return folds;
+}
+
+}  // namespace andon

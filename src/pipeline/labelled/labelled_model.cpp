@@ -1,0 +1,145 @@
+#include "pipeline/labelled/labelled_model.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/version.hpp"
+#include "pipeline/model_file.hpp"
+
+namespace andon {
+namespace {
+
+constexpr std::size_t kBatchCells = std::size_t{1} << 18U;
+constexpr float kSuspiciousScore = 1;
+
+LabelledModel from_archive(const Reader& in) {
+  const Schema schema = Schema::load(in.child("schema"));
+  LabelledModel model{.kind = saved_kind(in),
+                      .schema = schema,
+                      .encoder = Encoder(in.child("encoder"), schema),
+                      .false_alarm_rate = in.number("false_alarm_rate")};
+  require_valid_rate(model.false_alarm_rate);
+  model.fence = Fence(in.child("fence"), model.encoder);
+  for (const Reader& saved : in.list("targets")) {
+    Head& head = model.heads.emplace_back(
+        Head{.target = Target::load(saved), .below = saved.number("below"), .above = saved.number("above")});
+    head.blend = Blend::load(saved.child("blend"), model.kind, model.encoder.size(), head.target.classes.size());
+  }
+  Reader::require(!model.heads.empty(), "targets");
+  if (!model.is_binary()) return model;
+  model.calibration = Calibration::load(in.child("calibration"));
+  model.independent_rows = in.number("independent_rows");
+  Reader::require(model.independent_rows >= 1 && model.independent_rows < 1e9, "independent_rows");
+  model.suspects = Suspects(in.child("suspects"), model.encoder.size());
+  return model;
+}
+
+Predictions unanswered(const LabelledModel& model, std::size_t rows) {
+  Predictions blank;
+  for (const Head& head : model.heads) {
+    std::ranges::fill(blank.estimates.emplace_back(rows, std::max<std::size_t>(head.target.classes.size(), 1)).values(),
+                      NAN);
+  }
+  if (model.is_binary()) {
+    blank.scores = {std::vector<float>(rows, NAN), std::vector<std::uint8_t>(rows, 1),
+                    std::vector<std::uint32_t>(rows)};
+  }
+  return blank;
+}
+
+}  // namespace
+
+std::vector<std::string> LabelledModel::target_names() const {
+  std::vector<std::string> names;
+  names.reserve(heads.size());
+  for (const Head& head : heads) names.push_back(head.target.name);
+  return names;
+}
+
+void LabelledModel::check_rate(const Context& ctx) const {
+  if (is_binary()) warn_of_rough_rate(false_alarm_rate, independent_rows, ctx);
+}
+
+void Predicting::answer(std::size_t head, const Blend& blend, MatrixView rows, std::span<const std::size_t> places,
+                        Predictions& into, const Context& ctx) const {
+  const Matrix estimates = blend(rows, ctx);
+  for (std::size_t i = 0; i < rows.rows; ++i) {
+    std::ranges::copy(estimates.row(i), into.estimates[head].row(places[i]).begin());
+  }
+  if (!model_.is_binary()) return;
+
+  Scores& scores = into.scores;
+  const double threshold = threshold_for(model_.false_alarm_rate);
+  std::vector<std::size_t> suspicious;
+  for (std::size_t i = 0; i < rows.rows; ++i) {
+    const float score = scores.score[places[i]] = model_.calibration(log_odds(estimates.row(i)));
+    scores.alarm[places[i]] = score >= threshold ? 1 : 0;
+    if (score >= std::min<double>(kSuspiciousScore, threshold)) suspicious.push_back(i);
+  }
+  const std::vector<std::uint32_t> causes = model_.suspects.blame(blend, rows, suspicious, ctx);
+  for (std::size_t i = 0; i < rows.rows; ++i) {
+    scores.cause[places[i]] = static_cast<std::uint32_t>(model_.encoder.column(causes[i]));
+  }
+}
+
+Predictions Predicting::operator()(const Table& table, const Context& ctx, const StandIns& stand_ins) {
+  Predictions all = unanswered(model_, table.rows());
+  const std::size_t batch = std::max<std::size_t>(kBatchCells / model_.encoder.size(), 2048);
+  for (std::size_t begin = 0; begin < table.rows(); begin += batch) {
+    ctx.progress("Predicting", static_cast<double>(begin) / static_cast<double>(table.rows()));
+    Matrix encoded = model_.encoder(table, begin, std::min(begin + batch, table.rows()), state_);
+    std::vector<std::size_t> judged;
+    for (std::size_t i = 0; i < encoded.rows(); ++i) {
+      if (!model_.encoder.has_reading(encoded.row(i))) continue;
+      watch_.pass(model_.fence, encoded.row(i));
+      judged.push_back(i);
+    }
+    for (std::size_t head = 0; head < model_.heads.size(); ++head) {
+      std::map<const Blend*, std::vector<std::size_t>> groups;
+      for (const std::size_t i : judged) groups[stand_ins.empty() ? nullptr : stand_ins[head][begin + i]].push_back(i);
+      for (auto& [stand_in, rows] : groups) {
+        const Matrix chosen = select_rows(encoded, rows);
+        for (std::size_t& row : rows) row += begin;
+        answer(head, stand_in == nullptr ? model_.heads[head].blend : *stand_in, chosen, rows, all, ctx);
+      }
+    }
+  }
+  return all;
+}
+
+std::string serialise(const LabelledModel& model) {
+  Writer out;
+  out.text("andon", version());
+  out.text("kind", name_of(model.kind));
+  model.schema.save(out.child("schema"));
+  model.encoder.save(out.child("encoder"));
+  model.fence.save(out.child("fence"));
+  out.number("false_alarm_rate", model.false_alarm_rate);
+  for (const Head& head : model.heads) {
+    Writer saved = out.append("targets");
+    head.target.save(saved);
+    head.blend.save(saved.child("blend"));
+    saved.number("below", head.below);
+    saved.number("above", head.above);
+  }
+  if (model.is_binary()) {
+    model.calibration.save(out.child("calibration"));
+    out.number("independent_rows", model.independent_rows);
+    model.suspects.save(out.child("suspects"));
+  }
+  return sealed(out);
+}
+
+std::variant<Model, LabelledModel> load_any_model(const std::string& path) {
+  std::optional<std::variant<Model, LabelledModel>> model;
+  unseal(read_model_file(path), path, [&](const Reader& in) {
+    if (in.has("targets")) {
+      model = from_archive(in);
+    } else {
+      model = model_in(in);
+    }
+  });
+  return std::move(*model);
+}
+
+}  // namespace andon

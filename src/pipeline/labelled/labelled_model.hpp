@@ -1,0 +1,82 @@
+// The whole fitted pipeline of a labelled task. It is immutable, so threads may share it.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "pipeline/labelled/blend.hpp"
+#include "pipeline/labelled/causes.hpp"
+#include "pipeline/labelled/fence.hpp"
+#include "pipeline/labelled/target.hpp"
+#include "pipeline/model.hpp"
+
+namespace andon {
+
+/// The share of numbers that their range is to hold.
+inline constexpr double kCoverage = 0.9;
+
+/// All that was learnt about one target.
+struct Head {
+  Target target;
+  Blend blend;
+  /// For a number: what to add to an estimate for the ends of its range, in the target's unit.
+  double below = 0;
+  double above = 0;
+
+  double number(float estimate) const { return target.mean + target.deviation * estimate; }
+};
+
+struct Predictions {
+  /// Per target, as its Blend gives them; NaN in a row without readings.
+  std::vector<Matrix> estimates;
+  Scores scores;  // of a binary task only
+};
+
+/// Which blend answers for each row of a table, per target. Null, or no entry, stands for the model's own.
+using StandIns = std::vector<std::vector<const Blend*>>;
+
+struct LabelledModel {
+  Kind kind;
+  Schema schema;
+  Encoder encoder;
+  Fence fence;
+  std::vector<Head> heads;
+  double false_alarm_rate = 0;
+
+  // For a binary task.
+  Calibration calibration;  // of the log odds of held-out healthy rows
+  double independent_rows = 0;
+  Suspects suspects;
+
+  bool is_binary() const { return heads.size() == 1 && heads[0].target.is_binary(); }
+  std::vector<std::string> target_names() const;
+  /// Warns if the healthy rows were too few to vouch for the false-alarm rate.
+  void check_rate(const Context& ctx) const;
+};
+
+/// Predicts a file's tables one after another, and notices what is unlike the rows learnt from.
+class Predicting {
+ public:
+  explicit Predicting(const LabelledModel& model)
+      : model_(model), state_(model.encoder.start()), watch_(model.encoder) {}
+
+  Predictions operator()(const Table& table, const Context& ctx, const StandIns& stand_ins = {});
+  /// Gives the warnings.
+  void finish(const Context& ctx) const { watch_.warn(model_.schema, ctx); }
+
+ private:
+  void answer(std::size_t head, const Blend& blend, MatrixView rows, std::span<const std::size_t> places,
+              Predictions& into, const Context& ctx) const;
+
+  const LabelledModel& model_;
+  Encoder::State state_;
+  FenceWatch watch_;
+};
+
+std::string serialise(const LabelledModel& model);
+
+/// Opens a model file of either sort. Throws ErrorCode::bad_model.
+std::variant<Model, LabelledModel> load_any_model(const std::string& path);
+
+}  // namespace andon

@@ -1,0 +1,45 @@
+// What a labelled task predicts, recognised from its cells by the Inspector's rules (DMAIC-IAD, I.1).
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/context.hpp"
+#include "data/table.hpp"
+
+namespace andon {
+
+struct Target {
+  std::string name;
+  /// Each as it is most often spelled; none for a number. Of two, the second is the fault.
+  std::vector<std::string> classes;
+  std::vector<double> shares;  // of the labelled rows, per class
+  double mean = 0;             // of a number
+  double deviation = 1;
+
+  bool is_number() const { return classes.empty(); }
+  bool is_binary() const { return classes.size() == 2; }
+  /// The class to name. Chances are divided by the root of their class's share, or a rare one would never be named.
+  std::size_t choose(std::span<const float> chances) const;
+
+  void save(Writer out) const;
+  static Target load(const Reader& in);
+};
+
+/// Per row: a number, or a class's index; NaN where there is none. A class that was not learnt is one past the last.
+using Answers = std::vector<double>;
+
+/// The one class that all labelled cells hold; nothing if they hold none or several.
+std::optional<std::string> only_class(std::span<const std::string> cells);
+
+/// Warns of whatever it guesses or leaves out. Throws ErrorCode::bad_data if there is too little to learn from.
+Target recognise_target(const std::string& name, std::span<const std::string> cells, const Context& ctx);
+
+Answers answers_in(const Target& target, std::span<const std::string> cells);
+
+/// Warns of cells of a test file that hold a class that was not learnt, or no number.
+void warn_of_strange_answers(const Target& target, std::span<const std::string> cells, const Context& ctx);
+
+}  // namespace andon
