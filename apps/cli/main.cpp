@@ -9,7 +9,7 @@
 #include "dmaic/run.hpp"
 #include "methods/catalogue.hpp"
 #include "methods_text.hpp"
-#include "pipeline/model_file.hpp"
+#include "report/labelled_files.hpp"
 #include "report/run_json.hpp"
 #include "report/save.hpp"
 #include "report/score_file.hpp"
@@ -64,6 +64,10 @@ void add_run_options(CLI::App& run, Options& options) {
       ->type_name("N|FROM..TO");
   run.add_option("--task", request.task, "A sentence on the equipment and the faults to find");
   run.add_option("--label", request.read.label, "Column with the truth, used for metrics only")->type_name("COL");
+  run.add_option("--target", request.read.targets, "Learn to predict these columns, from the rows that have them")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("COL,...");
   add_shared_options(run, options, "andon-run", "0.01");
 
   run.option_defaults()->group("What was inferred");
@@ -79,7 +83,7 @@ void add_run_options(CLI::App& run, Options& options) {
 
   run.option_defaults()->group("Planning");
   auto* plan = run.add_option("--plan", options.plan, "Run this plan, or the plans of a run.json")->type_name("FILE");
-  run.add_option("--method", request.method, "Run this detector; see `andon methods`")
+  run.add_option("--method", request.method, "Run this detector or predictor; see `andon methods`")
       ->excludes(plan)
       ->type_name("NAME");
   run.add_option("--top", request.top, "Most plans to average [3]")
@@ -98,11 +102,11 @@ void add_run_options(CLI::App& run, Options& options) {
       ->type_name("N");
 }
 
-std::vector<Plan> read_plans(const std::string& path) {
+std::vector<Plan> read_plans(const std::string& path, Role last) {
   const std::string text = read_file(path, kMostPlanBytes, ErrorCode::bad_plan);
   try {
     std::vector<Plan> plans = parse_plans(text);
-    for (const Plan& plan : plans) validated(plan, Kind::series);  // which allows every method
+    for (const Plan& plan : plans) validated(plan, Kind::series, last);  // which allows every method
     return plans;
   } catch (const Error& error) {
     throw error.in(path);
@@ -119,7 +123,8 @@ int run_command(Options& options, Terminal& terminal) {
   for (const Kind kind : kKinds) {
     if (options.kind == name_of(kind)) request.kind = kind;
   }
-  if (!options.plan.empty()) request.plans = read_plans(options.plan);
+  const Role last = request.read.targets.empty() ? Role::detector : Role::predictor;
+  if (!options.plan.empty()) request.plans = read_plans(options.plan, last);
   if (options.judge == "none") request.agents.judge = no_judge();
   if (options.no_sop) request.agents.consultant = nullptr;
   if (!options.no_memory) request.memory = default_memory_path();
@@ -135,8 +140,8 @@ int run_command(Options& options, Terminal& terminal) {
   return finish(options, result.verdict, summary(result), "Report: " + (out / "report.html").string());
 }
 
-int score_command(const Options& options, Terminal& terminal) {
-  Model model = load_model(options.model);
+template <class AnyModel>
+int score_with(AnyModel& model, const Options& options, Terminal& terminal) {
   model.false_alarm_rate = options.false_alarm_rate.value_or(model.false_alarm_rate);
   require_valid_rate(model.false_alarm_rate);
 
@@ -144,15 +149,21 @@ int score_command(const Options& options, Terminal& terminal) {
   OutputFolder folder(out);
   require_apart_from_scores(options.model, folder);
   require_apart_from_scores(options.request.data, folder);
-  const ScoreResult result =
-      score_file(std::move(model), options.request.data, options.request.read, folder, options.ctx);
+  const ScoreResult result = score_file(model, options.request.data, options.request.read, folder, options.ctx);
   terminal.clear();
-  return finish(options, result.verdict, result.summary, "Scores: " + (out / "scores.csv").string());
+  return finish(options, result.verdict, result.summary,
+                std::is_same_v<AnyModel, LabelledModel> ? "Predictions: " + (out / "predictions.csv").string()
+                                                        : "Scores: " + (out / "scores.csv").string());
+}
+
+int score_command(const Options& options, Terminal& terminal) {
+  auto loaded = load_any_model(options.model);
+  return std::visit([&](auto& model) { return score_with(model, options, terminal); }, loaded);
 }
 
 int methods_command(const Options& options) {
   const std::span<const Method> methods =
-      options.method.empty() ? catalogue() : std::span(&method_named(options.method), 1);
+      options.method.empty() ? every_method() : std::span(&method_named(options.method), 1);
   if (options.json) {
     fmt::print("{}", methods_json(methods));
   } else {

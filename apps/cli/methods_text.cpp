@@ -6,7 +6,7 @@ namespace andon::cli {
 
 std::string method_list(std::span<const Method> methods) {
   std::string text;
-  for (const Role role : {Role::prepare, Role::features, Role::detector, Role::smoothing}) {
+  for (const Role role : {Role::prepare, Role::features, Role::detector, Role::smoothing, Role::predictor}) {
     text += fmt::format("{}\n", name_of(role));
     for (const Method& method : methods) {
       if (method.role != role) continue;
@@ -19,6 +19,10 @@ std::string method_list(std::span<const Method> methods) {
 std::string method_page(const Method& method) {
   std::string text = fmt::format("{} ({}, for {})\n{}\n", method.name, name_of(method.role),
                                  method.series_only ? "series" : "tables and series", method.summary);
+  if (method.role == Role::predictor) {
+    text +=
+        method.classes_only ? "With --target, predicts classes.\n" : "With --target, predicts classes or numbers.\n";
+  }
   if (!method.aliases.empty()) text += fmt::format("Also called: {}\n", fmt::join(method.aliases, ", "));
   for (const ParamSpec& param : method.params) {
     text +=

@@ -26,14 +26,15 @@ std::string reason_to_choose(const Candidate& candidate, const Sop& sop) {
 
 std::string reason_to_pass_over(const Candidate& candidate, std::span<const Candidate> all, const Sop& sop) {
   const std::string& detector = candidate.plan.detector.method;
+  const std::string_view role = last_role(candidate.plan);
   if (std::ranges::any_of(
           all, [&](const Candidate& other) { return other.chosen && other.plan.detector.method == detector; })) {
-    return "A chosen plan already has this detector.";
+    return fmt::format("A chosen plan already has this {}.", role);
   }
   if (sop.methods.empty()) return "The shortlist was full.";
   const auto advice = std::ranges::find(sop.methods, detector, &Recommendation::method);
-  if (advice == sop.methods.end()) return "The SOP does not recommend this detector.";
-  return fmt::format("The SOP gives this detector {:.2f} of 1, and the shortlist was full.", advice->weight);
+  if (advice == sop.methods.end()) return fmt::format("The SOP does not recommend this {}.", role);
+  return fmt::format("The SOP gives this {} {:.2f} of 1, and the shortlist was full.", role, advice->weight);
 }
 
 /// Takes the candidates in order while the shortlist and the budget have room.

@@ -62,7 +62,7 @@ std::vector<double> values_to_profile(const Table& table, std::size_t index, dou
   return values;
 }
 
-ColumnProfile profile_column(const ColumnSpec& spec, std::span<const double> with_gaps, Kind kind) {
+ColumnProfile profile_column(const ColumnSpec& spec, std::span<const double> with_gaps, const Profile& profile) {
   std::vector<double> values = readings(with_gaps);
   ColumnProfile column{.name = spec.name, .unit = spec.unit, .type = spec.type};
   column.gap_share = 1 - static_cast<double>(values.size()) / static_cast<double>(with_gaps.size());
@@ -72,11 +72,11 @@ ColumnProfile profile_column(const ColumnSpec& spec, std::span<const double> wit
            fmt::format("{:.0f}% of the readings are missing", 100 * column.gap_share));
   }
   if (!values.empty() && std::ranges::min(values) == std::ranges::max(values)) {
-    remark(column, Grade::fair, "never changes, so any real change will alarm");
+    remark(column, Grade::fair, profile.labelled() ? "never changes" : "never changes, so any real change will alarm");
   }
   if (spec.type == ColumnType::category) return column;
 
-  if (kind == Kind::series && spec.type == ColumnType::number) {
+  if (profile.kind == Kind::series && spec.type == ColumnType::number) {
     column.autocorrelation = lag_one_autocorrelation(values);
     column.period = dominant_period(std::span(values).last(std::min(values.size(), kPeriodRows)));
 
@@ -155,7 +155,7 @@ void relate_numbers(Profile& profile, const Table& healthy) {
   const std::vector<bool> wandering = wandering_columns(standardised);
   for (std::size_t j = 0; j < numbers.size(); ++j) {
     profile.columns[numbers[j]].wandering = wandering[j];
-    if (wandering[j])
+    if (wandering[j] && !profile.labelled())
       remark(profile.columns[numbers[j]], Grade::fair, "wanders, so a slow drift shows only once it is large");
   }
 }
@@ -208,7 +208,7 @@ void measure_columns(Profile& profile, const Table& healthy, const Context& ctx)
   profile.columns.resize(healthy.values.size());
   parallel_each(ctx, profile.columns.size(), [&](std::size_t c) {
     profile.columns[c] =
-        profile_column(healthy.schema.columns[c], values_to_profile(healthy, c, profile.time_step), profile.kind);
+        profile_column(healthy.schema.columns[c], values_to_profile(healthy, c, profile.time_step), profile);
   });
   profile.gap_share = 0;
   for (const ColumnProfile& column : profile.columns) profile.gap_share += column.gap_share;

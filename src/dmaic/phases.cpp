@@ -36,6 +36,14 @@ void Phases::phase(const char* name, const Agent* agent, void (Phases::*work)())
   result_.phases.back().seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+void Phases::read_data() {
+  ReadOptions options = request_.read;
+  options.named_columns_required = !request_.test;
+  Dataset dataset = read_table(request_.data, options, ctx_);
+  data_ = std::move(dataset.table);
+  result_.sources.push_back(std::move(dataset.source));
+}
+
 void Phases::read_test() {
   if (!request_.test) return;
 
@@ -66,7 +74,7 @@ void Phases::define() {
   auto [sop, from_memory] = memory_.advise(*request_.agents.consultant, request_.task, brief_.profile);
   result_.sop = brief_.sop = std::move(sop);
   result_.phases.back().from_memory = from_memory;
-  if (!trim(request_.task).empty() && !brief_.sop.matches_task) {
+  if (!trim(request_.task).empty() && !brief_.sop.matches_task && !brief_.profile.labelled()) {
     ctx_.warn(
         "No knowledge card matches the task, so the plans follow general advice. Naming the equipment in English "
         "may find one.");

@@ -18,6 +18,7 @@ class Phases {
   RunResult perform() &&;
 
  protected:
+  void read_data();
   /// Reads any test file against the schema of `data_`.
   void read_test();
   /// Ends Measure, once the brief has its profile.

@@ -17,6 +17,8 @@ inline constexpr std::string_view kBinary = "binary";
 inline constexpr std::string_view kMultiClass = "multi_class";
 inline constexpr std::string_view kMultiLabel = "multi_label";
 inline constexpr std::string_view kRegression = "regression";
+/// Of the profiles and the cards of those tasks.
+inline constexpr std::string_view kLabelledTrait = "labelled";
 
 enum class Grade { good, fair, poor };
 

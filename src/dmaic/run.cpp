@@ -7,6 +7,7 @@
 
 #include "core/text.hpp"
 #include "dmaic/healthy_range.hpp"
+#include "dmaic/labelled_run.hpp"
 #include "dmaic/measure.hpp"
 #include "dmaic/phases.hpp"
 #include "methods/catalogue.hpp"
@@ -28,11 +29,7 @@ class Run final : public Phases {
   bool unsupervised() const { return !request_.test && !request_.healthy; }
 
   void read() override {
-    ReadOptions options = request_.read;
-    options.named_columns_required = !request_.test;
-    Dataset dataset = read_table(request_.data, options, ctx_);
-    data_ = std::move(dataset.table);
-    result_.sources.push_back(std::move(dataset.source));
+    read_data();
     if (request_.healthy) {
       healthy_ = healthy_rows(*request_.healthy, data_);
     } else {
@@ -147,6 +144,7 @@ RunResult run(const RunRequest& request, const Context& ctx) {
   if (request.data == "-" && request.test == "-") {
     throw Error(ErrorCode::bad_usage, "Standard input can be read only once", "Give DATA or --test as a file");
   }
+  if (!request.read.targets.empty()) return run_labelled(request, ctx);
   if (request.method) method_named(*request.method, Role::detector);  // a typo is refused before any reading
   return Run(request, ctx).perform();
 }

@@ -18,8 +18,10 @@ constexpr double kFeatureHurdle = 0.5;  // a feature step that is recommended le
 
 bool is_scaling(const Method& method) { return (method.provides & kScaled) != 0; }
 
+bool looks_back(const Profile& profile) { return profile.kind == Kind::series && !profile.labelled(); }
+
 Plan compose(const Method& detector, std::string_view scaling, std::string_view features, const Profile& profile) {
-  const bool series = profile.kind == Kind::series;
+  const bool series = looks_back(profile);
   Plan plan{.features = {std::string(features)}, .detector = {std::string(detector.name)}};
   if (!series && profile.task_type == kUnsupervised && profile.rows >= kLeastRowsForGroups) {
     plan.detector.params = detector.pairing.among_faults;
@@ -35,14 +37,15 @@ Plan compose(const Method& detector, std::string_view scaling, std::string_view 
   if (series && detector.pairing.smoothing_rows > 0) {
     plan.smoothing = {"moving_average", {{{"window", detector.pairing.smoothing_rows}}}};
   }
-  return validated(std::move(plan), profile.kind);
+  return validated(std::move(plan), profile.kind, detector.role);
 }
 
 /// Each detector's plain plan, then the variations that can change its scores.
 std::vector<Plan> every_plan(const Profile& profile) {
   std::vector<const Method*> usable;
-  for (const Method& method : catalogue()) {
-    if (!method.series_only || profile.kind == Kind::series) usable.push_back(&method);
+  for (const Method& method : every_method()) {
+    if (method.classes_only && profile.task_type == kRegression) continue;
+    if (!method.series_only || looks_back(profile)) usable.push_back(&method);
   }
   std::vector<Plan> plans;
   const auto add = [&](Plan plan) {
@@ -51,7 +54,7 @@ std::vector<Plan> every_plan(const Profile& profile) {
   // A detector made for series comes first for one.
   std::ranges::stable_sort(usable, std::greater{}, &Method::series_only);
   for (const Method* detector : usable) {
-    if (detector->role != Role::detector) continue;
+    if (detector->role != (profile.labelled() ? Role::predictor : Role::detector)) continue;
     add(plan_around(*detector, profile));
     for (const Method* step : usable) {
       if (is_scaling(*step) && detector->pairing.by_distance) add(compose(*detector, step->name, "none", profile));

@@ -41,6 +41,11 @@ const Method* find_method(std::string_view name) {
 const Method& method_named(std::string_view name, std::optional<Role> role) {
   const auto fits = [&](const Method& method) { return !role || method.role == role; };
   if (const Method* method = find_method(name); method != nullptr && fits(*method)) return *method;
+  if (const Method* other = find_method(name);
+      other != nullptr && other->role == Role::predictor && role == Role::detector) {
+    throw Error(ErrorCode::bad_plan, fmt::format("'{}' is a predictor, and learns from answers", other->name),
+                "Name their column with --target");
+  }
   std::vector<std::string> names;
   for (const Method& method : every_method()) {
     if (fits(method)) names.emplace_back(method.name);

@@ -99,6 +99,4 @@ Model parse_model(std::string_view bytes, const std::string& name) {
 
 std::string read_model_file(const std::string& path) { return read_file(path, kMostBytes, ErrorCode::bad_model); }
 
-Model load_model(const std::string& path) { return parse_model(read_model_file(path), path); }
-
 }  // namespace andon

@@ -26,6 +26,4 @@ std::string serialise(const Model& model);
 /// Throws ErrorCode::bad_model, calling the file `name`.
 Model parse_model(std::string_view bytes, const std::string& name);
 
-Model load_model(const std::string& path);
-
 }  // namespace andon

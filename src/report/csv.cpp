@@ -37,13 +37,6 @@ std::string defused(std::string_view text) {
   }
 }
 
-void append_number(std::string& line, double value, int digits) {
-  std::array<char, 32> text{};
-  // Adding zero turns -0 into 0.
-  line.append(text.data(),
-              std::to_chars(text.begin(), text.end(), value + 0.0, std::chars_format::general, digits).ptr);
-}
-
 std::vector<std::string> name_fields(const Schema& schema) {
   std::vector<std::string> fields;
   fields.reserve(schema.columns.size());
@@ -61,21 +54,36 @@ std::string csv_field(std::string_view text) {
   return quoted + '"';
 }
 
-ScoresCsv::ScoresCsv(std::ostream& out, Kind kind) : out_(out), kind_(kind) {
-  out_ << (kind == Kind::series ? "id,score,alarm,cause,time\n" : "id,score,alarm,cause\n");
+void append_number(std::string& line, double value, int digits) {
+  std::array<char, 32> text{};
+  // Adding zero turns -0 into 0.
+  line.append(text.data(),
+              std::to_chars(text.begin(), text.end(), value + 0.0, std::chars_format::general, digits).ptr);
 }
 
-void ScoresCsv::add(const Table& rows, const Scores& scores) {
+std::string time_field(const Table& rows, std::size_t row) {
+  const bool timed = rows.schema.time && !rows.times.empty() && !std::isnan(rows.times[row]);
+  return timed ? format_time(rows.times[row], rows.schema.time->clock) : "";
+}
+
+std::vector<std::size_t> file_order(const Table& rows) {
   std::vector<std::size_t> order(rows.rows());
   std::iota(order.begin(), order.end(), 0);
   if (!std::ranges::is_sorted(rows.row_numbers)) {
     std::ranges::stable_sort(order, {}, [&](std::size_t row) { return rows.row_numbers[row]; });
   }
+  return order;
+}
+
+ScoresCsv::ScoresCsv(std::ostream& out, Kind kind) : out_(out), kind_(kind) {
+  out_ << (kind == Kind::series ? "id,score,alarm,cause,time\n" : "id,score,alarm,cause\n");
+}
+
+void ScoresCsv::add(const Table& rows, const Scores& scores) {
   const std::vector<std::string> names = name_fields(rows.schema);
-  const bool timed = rows.schema.time && !rows.times.empty();
 
   std::string block;
-  for (const std::size_t row : order) {
+  for (const std::size_t row : file_order(rows)) {
     block += rows.ids.empty() ? rows.id(row) : csv_field(rows.id(row));
     if (scores.judged(row)) {
       block += ',';
@@ -85,10 +93,7 @@ void ScoresCsv::add(const Table& rows, const Scores& scores) {
     } else {
       block += ",,1,no readings";
     }
-    if (kind_ == Kind::series) {
-      block += ',';
-      if (timed && !std::isnan(rows.times[row])) block += format_time(rows.times[row], rows.schema.time->clock);
-    }
+    if (kind_ == Kind::series) block += ',' + time_field(rows, row);
     block += '\n';
     if (block.size() >= kBlockBytes) {
       out_ << block;

@@ -16,6 +16,14 @@ namespace andon {
 /// Quoted where CSV needs it, and led by an apostrophe where a spreadsheet could run it as a formula.
 std::string csv_field(std::string_view text);
 
+void append_number(std::string& line, double value, int digits);
+
+/// Empty without a time.
+std::string time_field(const Table& rows, std::size_t row);
+
+/// The table's rows as its file had them.
+std::vector<std::size_t> file_order(const Table& rows);
+
 class ScoresCsv {
  public:
   ScoresCsv(std::ostream& out, Kind kind);

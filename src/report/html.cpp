@@ -5,6 +5,7 @@
 
 #include "core/asset.hpp"
 #include "core/hash.hpp"
+#include "report/labelled_sections.hpp"
 #include "report/sections.hpp"
 #include "report/words.hpp"
 
@@ -50,9 +51,17 @@ std::string scored_file(const RunResult& result) {
 
 std::string report_html(const RunResult& result) {
   Html links = link("verdict", "Verdict");
-  Html body = verdict_section(result);
+  const LabelledResult* labelled = result.labelled.get();
+  Html body = labelled != nullptr ? verdict_section(result, *labelled) : verdict_section(result);
   std::string script;
-  if (result.profile.kind == Kind::table) {
+  if (labelled != nullptr) {
+    links += link("accuracy", "Accuracy");
+    body += accuracy_section(*labelled);
+    if (labelled->model.is_binary()) {
+      links += link("rows", "Rows");
+      body += likeliest_rows_section(result, *labelled);
+    }
+  } else if (result.profile.kind == Kind::table) {
     links += html("{}{}", link("score", "Scores"), link("rows", "Rows"));
     body += table_sections(result);
   } else if (result.scored.rows() > 0) {
@@ -61,8 +70,8 @@ std::string report_html(const RunResult& result) {
     script = chart_script();
   }
   if (result.metrics) {
-    links += link("labels", "Labels");
-    body += metrics_section(*result.metrics);
+    links += link("labels", labelled != nullptr ? "Alarms" : "Labels");
+    body += metrics_section(*result.metrics, labelled != nullptr);
   }
   links += html("{}{}", link("quality", "Data quality"), link("audit", "Audit trail"));
   body += quality_section(result);

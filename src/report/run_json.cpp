@@ -3,22 +3,15 @@
 #include "core/version.hpp"
 #include "dmaic/sop_json.hpp"
 #include "pipeline/model.hpp"
+#include "report/json_parts.hpp"
+#include "report/labelled_json.hpp"
 #include "report/score_file.hpp"
 #include "report/verdict.hpp"
 
 namespace andon {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
-
-template <class Items, class Convert>
-Json list(const Items& items, Convert convert) {
-  Json json = Json::array();
-  for (const auto& item : items) json.push_back(convert(item));
-  return json;
-}
+using namespace report;
 
 Json column_json(const ColumnProfile& column, Kind kind) {
   Json json{{"name", column.name},          {"unit", column.unit},
@@ -79,9 +72,6 @@ Json metrics_json(const std::optional<Metrics>& metrics) {
 }
 
 Json verdict_json(const Verdict& verdict, const Schema& schema, const std::string& words) {
-  const auto share_json = [&](const Share& share) {
-    return Json{{"column", schema.columns[share.column].name}, {"share", share.share}};
-  };
   return {{"summary", words},
           {"found", verdict.found},
           {"rows", verdict.rows},
@@ -89,7 +79,7 @@ Json verdict_json(const Verdict& verdict, const Schema& schema, const std::strin
           {"expected_alarms", verdict.expected_alarms},
           {"unjudged", verdict.unjudged},
           {"unwatched", list(verdict.unwatched, [&](std::size_t column) { return schema.columns[column].name; })},
-          {"leading", list(verdict.leading, share_json)}};
+          {"leading", shares_json(verdict.leading, schema)}};
 }
 
 Json source_json(const Source& source) {
@@ -97,16 +87,29 @@ Json source_json(const Source& source) {
 }
 
 Json model_json(const Model& model) {
-  return {{"version", version()},
-          {"kind", name_of(model.kind)},
-          {"false_alarm_rate", model.false_alarm_rate},
-          {"threshold", threshold_for(model.false_alarm_rate)},
-          {"plan", list(model.members, [](const Member& member) { return Json(member.plan); })}};
+  return settings_json(model.kind, model.false_alarm_rate,
+                       list(model.members, [](const Member& member) { return Json(member.plan); }));
 }
 
 }  // namespace
 
-std::string run_json(const RunResult& result) {
+std::string report::dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
+
+Json report::shares_json(std::span<const Share> shares, const Schema& schema) {
+  return list(shares, [&](const Share& share) {
+    return Json{{"column", schema.columns[share.column].name}, {"share", share.share}};
+  });
+}
+
+Json report::settings_json(Kind kind, double false_alarm_rate, const Json& plans) {
+  return {{"version", version()},
+          {"kind", name_of(kind)},
+          {"false_alarm_rate", false_alarm_rate},
+          {"threshold", threshold_for(false_alarm_rate)},
+          {"plan", plans}};
+}
+
+Json report::record_json(const RunResult& result, const Schema& schema, const Json& verdict) {
   const auto candidate_json = [](const Candidate& candidate) {
     return Json{{"plan", candidate.plan},
                 {"utility", candidate.utility},
@@ -123,28 +126,36 @@ std::string run_json(const RunResult& result) {
     timings[phase.phase] = phase.seconds;
     if (!phase.agent.empty()) agents[phase.phase] = {{"name", phase.agent}, {"from_memory", phase.from_memory}};
   }
+  return {{"task", result.task},
+          {"seed", result.seed},
+          {"inputs", list(result.sources, source_json)},
+          {"verdict", verdict},
+          {"metrics", metrics_json(result.metrics)},
+          {"warnings", result.warnings},
+          {"profile", profile_json(result.profile, schema)},
+          {"sop", result.sop ? Json(nlohmann::json(*result.sop)) : Json()},
+          {"candidates", list(result.candidates, candidate_json)},
+          {"attempts", list(result.attempts, attempt_json)},
+          {"agents", agents},
+          {"timings", timings},
+          {"llm", {{"calls", 0}, {"tokens", 0}}}};
+}
+
+Json report::record_json(const ScoreResult& result, const Json& verdict) {
+  return {{"inputs", Json::array({source_json(result.source)})}, {"verdict", verdict}, {"warnings", result.warnings}};
+}
+
+std::string run_json(const RunResult& result) {
+  if (result.labelled) return run_json(result, *result.labelled);
+  const Schema& schema = result.model->schema;
   Json json = model_json(*result.model);
-  json.update({{"task", result.task},
-               {"seed", result.seed},
-               {"inputs", list(result.sources, source_json)},
-               {"verdict", verdict_json(result.verdict, result.model->schema, summary(result))},
-               {"metrics", metrics_json(result.metrics)},
-               {"warnings", result.warnings},
-               {"profile", profile_json(result.profile, result.model->schema)},
-               {"sop", result.sop ? Json(nlohmann::json(*result.sop)) : Json()},
-               {"candidates", list(result.candidates, candidate_json)},
-               {"attempts", list(result.attempts, attempt_json)},
-               {"agents", agents},
-               {"timings", timings},
-               {"llm", {{"calls", 0}, {"tokens", 0}}}});
+  json.update(record_json(result, schema, verdict_json(result.verdict, schema, summary(result))));
   return dump(json);
 }
 
-std::string score_json(const ScoreResult& result) {
-  Json json = model_json(result.model);
-  json.update({{"inputs", Json::array({source_json(result.source)})},
-               {"verdict", verdict_json(result.verdict, result.model.schema, result.summary)},
-               {"warnings", result.warnings}});
+std::string score_json(const Model& model, const ScoreResult& result) {
+  Json json = model_json(model);
+  json.update(record_json(result, verdict_json(result.verdict, model.schema, result.summary)));
   return dump(json);
 }
 

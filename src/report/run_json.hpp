@@ -11,7 +11,7 @@ namespace andon {
 struct ScoreResult;
 
 std::string run_json(const RunResult& result);
-std::string score_json(const ScoreResult& result);
+std::string score_json(const Model& model, const ScoreResult& result);
 std::string methods_json(std::span<const Method> methods);
 
 }  // namespace andon

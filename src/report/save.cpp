@@ -10,12 +10,27 @@
 #include <sstream>
 
 #include "core/error.hpp"
+#include "dmaic/labelled_result.hpp"
 #include "pipeline/model_file.hpp"
 #include "report/csv.hpp"
 #include "report/html.hpp"
+#include "report/labelled_files.hpp"
 #include "report/run_json.hpp"
 
 namespace andon {
+namespace {
+
+void save_scores_and_model(const RunResult& result, OutputFolder& folder) {
+  const Model& model = *result.model;
+  ScoresCsv(folder.open("scores.csv"), model.kind).add(result.scored, result.scores);
+  if (model.kind == Kind::series) {
+    EventsCsv events(folder.open("events.csv"), result.scored.schema);
+    for (const Event& event : result.events) events.add(event);
+  }
+  folder.write("model.andon", serialise(model));
+}
+
+}  // namespace
 
 void require_apart(const std::string& input, const OutputFolder& folder, std::initializer_list<const char*> outputs) {
   struct stat given = {};
@@ -32,7 +47,9 @@ void require_apart(const std::string& input, const OutputFolder& folder, std::in
 }
 
 void require_apart_from_run(const std::string& input, const OutputFolder& folder) {
-  require_apart(input, folder, {"scores.csv", "events.csv", "model.andon", "run.json", "report.html", "score.json"});
+  require_apart(
+      input, folder,
+      {"scores.csv", "events.csv", "predictions.csv", "model.andon", "run.json", "report.html", "score.json"});
 }
 
 bool is_own_output(const std::filesystem::path& file) {
@@ -43,7 +60,8 @@ bool is_own_output(const std::filesystem::path& file) {
   if (file.extension() == ".csv") {
     std::ostringstream header;
     const EventsCsv empty(header, {});
-    return start.starts_with(header.str());
+    return start.starts_with(header.str()) || start.starts_with("id,score,alarm,cause") ||
+           start.starts_with("id,predicted_") || start.starts_with("id,\"predicted_");
   }
   return std::ranges::all_of(
       std::array{"version", "kind", "false_alarm_rate", "threshold", "plan"},
@@ -52,17 +70,16 @@ bool is_own_output(const std::filesystem::path& file) {
 
 void save_run(const RunResult& result, OutputFolder& folder, const Context& ctx) {
   ctx.progress("Writing");
-  const Model& model = *result.model;
-  ScoresCsv(folder.open("scores.csv"), model.kind).add(result.scored, result.scores);
-  if (model.kind == Kind::series) {
-    EventsCsv events(folder.open("events.csv"), result.scored.schema);
-    for (const Event& event : result.events) events.add(event);
+  if (const LabelledResult* labelled = result.labelled.get()) {
+    PredictionFiles(labelled->model, folder).add(result.scored, labelled->predictions);
+    folder.write("model.andon", serialise(labelled->model));
+  } else {
+    save_scores_and_model(result, folder);
   }
-  folder.write("model.andon", serialise(model));
   folder.write("run.json", run_json(result));
   folder.write("report.html", report_html(result));
   ctx.throw_if_cancelled();
-  folder.commit({"events.csv", "score.json"}, is_own_output);
+  folder.commit({"scores.csv", "events.csv", "predictions.csv", "score.json"}, is_own_output);
 }
 
 }  // namespace andon

@@ -15,7 +15,7 @@ void require_apart(const std::string& input, const OutputFolder& folder, std::in
 /// The same for all that save_run may write or remove.
 void require_apart_from_run(const std::string& input, const OutputFolder& folder);
 
-/// Whether this is an events.csv or a score.json that Andon wrote.
+/// Whether this is a CSV file or a score.json that Andon wrote.
 bool is_own_output(const std::filesystem::path& file);
 
 /// Writes and commits all of a run's files.

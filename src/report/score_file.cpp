@@ -15,25 +15,24 @@ namespace {
 
 constexpr std::size_t kEventsKept = 1000;  // for the summary
 
+}  // namespace
+
 void warn_of_earlier_run(const std::filesystem::path& folder, const Context& ctx) {
   std::error_code ignored;
   if (!exists(folder / "run.json", ignored) && !exists(folder / "report.html", ignored)) return;
-  ctx.warn(
-      fmt::format("'{}' holds a run: its scores.csv and any events.csv are replaced, while report.html and "
-                  "run.json still describe that run. To keep them together, choose another folder with --out.",
-                  folder.string()));
+  ctx.warn(fmt::format(
+      "'{}' holds a run: its scores.csv and any events.csv or predictions.csv are replaced, while report.html and "
+      "run.json still describe that run. To keep them together, choose another folder with --out.",
+      folder.string()));
 }
-
-}  // namespace
 
 void require_apart_from_scores(const std::string& input, const OutputFolder& folder) {
-  require_apart(input, folder, {"scores.csv", "events.csv", "score.json"});
+  require_apart(input, folder, {"scores.csv", "events.csv", "predictions.csv", "score.json"});
 }
 
-ScoreResult score_file(Model model, const std::string& path, const ReadOptions& options, OutputFolder& folder,
+ScoreResult score_file(const Model& judge, const std::string& path, const ReadOptions& options, OutputFolder& folder,
                        const Context& caller) {
-  ScoreResult result{.model = std::move(model)};
-  const Model& judge = result.model;
+  ScoreResult result;
   const Context ctx = recording_warnings(caller, result.warnings);
   judge.check_rate(ctx);
   warn_of_earlier_run(folder.path(), ctx);
@@ -74,9 +73,9 @@ ScoreResult score_file(Model model, const std::string& path, const ReadOptions& 
 
   result.source = stream.source();
   result.summary = summary(result.verdict, strongest, schema, judge.kind);
-  folder.write("score.json", score_json(result));
+  folder.write("score.json", score_json(judge, result));
   ctx.throw_if_cancelled();
-  folder.commit({"events.csv"}, is_own_output);
+  folder.commit({"events.csv", "predictions.csv"}, is_own_output);
   return result;
 }
 

@@ -36,14 +36,21 @@ std::string spacing(const RunResult& result) {
   return (time->clock == Clock::elapsed ? figure(step) : duration(step)) + ", by " + shortened(time->name);
 }
 
+std::string taken_as(const Profile& profile) {
+  if (!profile.labelled()) return profile.task_type == kUnsupervised ? ", which may hold faults" : ", given as healthy";
+  std::string task = profile.task_type;
+  std::ranges::replace(task, '_', '-');
+  return ", whose answers make this a " + task + " task";
+}
+
 Html measure_phase(const RunResult& result) {
   const Profile& profile = result.profile;
   const bool series = profile.kind == Kind::series;
   return facts({
       fact("Kind", html(R"({} <span class="also">{}</span>)", capitalised(std::string(name_of(profile.kind))),
                         profile.kind_reason.empty() ? "" : '(' + profile.kind_reason + ')')),
-      fact("Learnt from", counted(profile.rows, "row") + " of " + counted(profile.columns.size(), "column") +
-                              (profile.task_type == kUnsupervised ? ", which may hold faults" : ", given as healthy")),
+      fact("Learnt from",
+           counted(profile.rows, "row") + " of " + counted(profile.columns.size(), "column") + taken_as(profile)),
       fact("Row spacing", series ? spacing(result) : ""),
       fact("Period", series && profile.period > 0 ? counted(profile.period, "row") : ""),
       fact("Gaps, duplicates",
@@ -82,8 +89,9 @@ Html define_phase(const RunResult& result) {
 }
 
 Html analyze_phase(const RunResult& result) {
-  return html("<p>{} {} drawn up, each a preparation, features and a detector. Improve lists them.</p>",
-              counted(result.candidates.size(), "plan"), result.candidates.size() == 1 ? "was" : "were");
+  return html("<p>{} {} drawn up, each a preparation, features and a {}. Improve lists them.</p>",
+              counted(result.candidates.size(), "plan"), result.candidates.size() == 1 ? "was" : "were",
+              result.labelled ? "predictor" : "detector");
 }
 
 Html improve_phase(const RunResult& result) {

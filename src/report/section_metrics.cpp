@@ -46,17 +46,17 @@ Html curves(const Metrics& metrics) {
 
 }  // namespace
 
-Html metrics_section(const Metrics& metrics) {
+Html metrics_section(const Metrics& metrics, bool learnt) {
   Html tiles;
   if (metrics.recall) tiles += tile(percent(*metrics.recall), "of faulty rows caught");
   if (metrics.false_alarm_rate) tiles += tile(percent(*metrics.false_alarm_rate), "of healthy rows alarmed");
   if (metrics.precision) tiles += tile(percent(*metrics.precision), "of alarms were right");
   if (metrics.f1) tiles += tile(decimal(metrics.f1), "F1; always alarming gives " + decimal(metrics.f1_always_alarm));
-  const Html counts = note(
-      html("The labels mark {} and {}. They played no part in planning, fitting or the threshold, and each row counts "
-           "by itself.",
-           counted(metrics.faulty, "faulty row"), counted(metrics.healthy, "healthy row")));
-  return section("labels", "Checked against your labels",
+  const Html counts = note(html(
+      "The labels mark {} and {}. {}", counted(metrics.faulty, "faulty row"), counted(metrics.healthy, "healthy row"),
+      learnt ? "Unlike the predictions above, alarms are held to the false-alarm rate, however many faults that misses."
+             : "They played no part in planning, fitting or the threshold, and each row counts by itself."));
+  return section("labels", learnt ? "Alarms" : "Checked against your labels",
                  html(R"({}<div class="tiles">{}</div>{})", counts, tiles, curves(metrics)));
 }
 

@@ -10,11 +10,6 @@
 namespace andon::report {
 namespace {
 
-struct Signal {
-  const char* tone;
-  std::string headline;
-};
-
 /// Green only when every row was judged, every sensor worked and few rows alarmed.
 Signal signal_for(const RunResult& result, std::size_t faults) {
   const Verdict& verdict = result.verdict;
@@ -46,7 +41,10 @@ Html verdict_section(const RunResult& result) {
   tiles += tile(expected < 10 ? figure(expected, expected) : grouped(std::llround(expected)),
                 "expected by chance, at " + percent(result.false_alarm_rate));
   if (verdict.unjudged > 0) tiles += tile(grouped(verdict.unjudged), "not judged: no readings");
+  return verdict_frame(result, signal, tiles);
+}
 
+Html verdict_frame(const RunResult& result, const Signal& signal, const Html& tiles) {
   Html context;
   if (!result.task.empty()) context += html("<span>Task: {}</span>", shortened(result.task, 300));
   if (!result.warnings.empty()) {

@@ -6,12 +6,20 @@
 
 namespace andon::report {
 
+struct Signal {
+  const char* tone;  // "good", "fair" or "poor"
+  std::string headline;
+};
+
+/// The lamp, the headline, the summary and the tiles.
+Html verdict_frame(const RunResult& result, const Signal& signal, const Html& tiles);
 Html verdict_section(const RunResult& result);
 /// The score, the events and the sensors, with the data that charts.js draws.
 Html series_sections(const RunResult& result);
 /// The scores' distribution and the top rows.
 Html table_sections(const RunResult& result);
-Html metrics_section(const Metrics& metrics);
+/// `learnt` says that the model was fitted on labels.
+Html metrics_section(const Metrics& metrics, bool learnt);
 Html quality_section(const RunResult& result);
 Html audit_section(const RunResult& result);
 

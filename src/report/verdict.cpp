@@ -7,6 +7,7 @@
 
 #include "core/text.hpp"
 #include "report/findings.hpp"
+#include "report/labelled_verdict.hpp"
 #include "report/words.hpp"
 
 namespace andon {
@@ -146,6 +147,7 @@ std::string paragraph(std::vector<std::string> parts, const Verdict& verdict, co
 }  // namespace
 
 std::string summary(const RunResult& result) {
+  if (result.labelled) return summary(result, *result.labelled);
   return paragraph(sentences(result.verdict, result.events, result.scored.schema, result.profile.kind, &result),
                    result.verdict, result.scored.schema);
 }

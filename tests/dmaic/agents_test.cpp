@@ -74,7 +74,8 @@ TEST(Cards, CoverTheDomainsAndRecommendOnlyWhatCanRun) {
     for (const std::string& kind : card.kinds) {
       EXPECT_TRUE(std::ranges::any_of(card.methods, [&](const Recommendation& advice) {
         const Method& method = method_named(advice.method);
-        return method.role == Role::detector && (kind == "series" || !method.series_only);
+        const bool labelled = std::ranges::count(card.traits, kLabelledTrait) > 0;
+        return method.role == (labelled ? Role::predictor : Role::detector) && (kind == "series" || !method.series_only);
       })) << card.id;
     }
     for (const Recommendation& advice : card.methods) EXPECT_EQ(method_named(advice.method).name, advice.method);

@@ -49,6 +49,17 @@ Predictions unanswered(const LabelledModel& model, std::size_t rows) {
 
 }  // namespace
 
+void Predictions::count_into(Verdict& verdict) const {
+  for (std::size_t row = 0; row < estimates[0].rows(); ++row) {
+    ++verdict.rows;
+    if (std::isnan(estimates[0](row, 0))) {
+      ++verdict.unjudged;
+    } else if (row < scores.size()) {
+      verdict.alarms += scores.alarm[row];
+    }
+  }
+}
+
 std::vector<std::string> LabelledModel::target_names() const {
   std::vector<std::string> names;
   names.reserve(heads.size());

@@ -31,6 +31,9 @@ struct Predictions {
   /// Per target, as its Blend gives them; NaN in a row without readings.
   std::vector<Matrix> estimates;
   Scores scores;  // of a binary task only
+
+  /// Adds to its counts of rows, alarms and unjudged rows.
+  void count_into(Verdict& verdict) const;
 };
 
 /// Which blend answers for each row of a table, per target. Null, or no entry, stands for the model's own.

@@ -1,0 +1,33 @@
+// What a run with --target adds to its RunResult.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "pipeline/labelled/accuracy.hpp"
+#include "pipeline/labelled/folds.hpp"
+
+namespace andon {
+
+/// How one target's predictions compare with known answers.
+struct TargetCheck {
+  struct Pair {
+    double actual = 0;
+    double predicted = 0;
+  };
+
+  std::optional<Validation> validation;  // absent where the test file had answers
+  Accuracy accuracy;
+  std::vector<Pair> pairs;             // of a number, thinned to be drawn
+  std::vector<Share> importance;       // largest first
+  std::vector<std::size_t> giveaways;  // schema columns that tell the answer by themselves
+};
+
+struct LabelledResult {
+  LabelledModel model;
+  bool of_test_file = false;
+  Predictions predictions;          // row for row with RunResult::scored
+  std::vector<TargetCheck> checks;  // one per head of the model
+};
+
+}  // namespace andon

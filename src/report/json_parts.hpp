@@ -1,0 +1,34 @@
+// What run.json and score.json hold whatever the task.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <span>
+#include <string>
+
+#include "dmaic/result.hpp"
+#include "report/score_file.hpp"
+
+namespace andon::report {
+
+using Json = nlohmann::ordered_json;
+
+std::string dump(const Json& json);
+
+template <class Items, class Convert>
+Json list(const Items& items, Convert convert) {
+  Json json = Json::array();
+  for (const auto& item : items) json.push_back(convert(item));
+  return json;
+}
+
+Json shares_json(std::span<const Share> shares, const Schema& schema);
+
+/// The keys that both files start with.
+Json settings_json(Kind kind, double false_alarm_rate, const Json& plans);
+
+/// The rest of run.json, and of score.json.
+Json record_json(const RunResult& result, const Schema& schema, const Json& verdict);
+Json record_json(const ScoreResult& result, const Json& verdict);
+
+}  // namespace andon::report

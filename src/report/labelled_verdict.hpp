@@ -1,0 +1,53 @@
+// The verdict of a labelled task in a plant engineer's words.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "dmaic/labelled_result.hpp"
+#include "dmaic/result.hpp"
+
+namespace andon {
+
+/// What was predicted for a file, gathered a chunk at a time.
+class PredictionTally {
+ public:
+  explicit PredictionTally(const LabelledModel& model);
+
+  void add(const Predictions& predictions);
+  /// Rows in which any target of two classes is predicted as the fault.
+  std::size_t faulty_rows() const { return faulty_rows_; }
+  std::string sentences(const Verdict& verdict) const;
+
+ private:
+  struct Count {
+    std::vector<std::size_t> named;  // per class
+    double least = HUGE_VAL;
+    double most = -HUGE_VAL;
+  };
+
+  std::string clause(std::size_t target) const;
+
+  const LabelledModel& model_;
+  std::vector<Count> counts_;
+  std::size_t faulty_rows_ = 0;
+};
+
+namespace report {
+
+enum class Skill { unknown, none, rough, good };
+
+/// Against guessing, allowing for how few rows were checked.
+Skill skill_of(const Target& target, const Accuracy& accuracy);
+
+/// "48 rows of the test file", "240 rows held out in turn"
+std::string checked_rows(const TargetCheck& check);
+
+/// Cut short, and in quotes.
+std::string in_quotes(std::string_view text);
+
+}  // namespace report
+
+std::string summary(const RunResult& result, const LabelledResult& labelled);
+
+}  // namespace andon
