@@ -29,6 +29,7 @@ foreach(layer IN LISTS ANDON_LAYERS)
 endforeach()
 add_subdirectory(apps/cli)
 add_subdirectory(apps/demo)
+add_subdirectory(bench)
 
 if(ANDON_TESTS)
   enable_testing()

@@ -30,10 +30,15 @@ lint:
 	cmake --build --preset release
 	scripts/lint
 
+# BENCH_PYTHON names an interpreter that already has the peers, and BENCH_TABLES a folder of labelled tables.
+BENCH_PYTHON ?= .cache/bench/bin/python
 bench: andon
 	@scripts/install-packages bench
-	@scripts/python-environment bench/requirements.txt .cache/bench
-	.cache/bench/bin/python bench/file_to_report.py
+	@cmake --build build --target andon_bare_method
+	@test "$(origin BENCH_PYTHON)" != file || scripts/python-environment bench/requirements.txt .cache/bench
+	$(BENCH_PYTHON) -B bench/speed.py $(BENCH_ARGS)
+	$(if $(BENCH_ARGS),,$(BENCH_PYTHON) -B bench/file_to_report.py)
+	$(if $(BENCH_TABLES),$(BENCH_PYTHON) -B bench/agreement.py $(BENCH_TABLES))
 
 clean:
 	rm -rf build build-sanitize

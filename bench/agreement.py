@@ -1,67 +1,134 @@
-"""Compare each detector with PyOD's of the same name. Prints the Markdown table of docs/benchmarks.md."""
+"""Compare each bare detector's scores with its peer's, on labelled tables with standardised columns."""
 
 import argparse
-import json
-import subprocess
-import tempfile
+import contextlib
+import io
+import sys
 import warnings
-from importlib import import_module
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import mean, median
-from typing import Any
 
+import numpy as np
 import pandas as pd
+from bare import Array, run_andon
+from page import publish, table
+from peers import CONTESTS, Job, Peer
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import StandardScaler
 
-ROOT = Path(__file__).resolve().parent.parent
-# PyOD's class, and the arguments that match Andon's presets.
-PEERS: dict[str, tuple[str, dict[str, Any]]] = {
-    "knn": ("KNN", {"n_neighbors": 3, "method": "mean"}),
-    "lof": ("LOF", {}),
-    "hbos": ("HBOS", {}),
-    "ecod": ("ECOD", {}),
-    "copod": ("COPOD", {}),
-    "iforest": ("IForest", {"random_state": 0}),
-    "cblof": ("CBLOF", {"random_state": 0}),
-    "inne": ("INNE", {"random_state": 0}),
-}
+SLOW_ROWS = 1000
+SEEDS = 3
+BATCH_DEPENDENT = ("ecod", "copod")
 
 
-def compare(andon: Path, method: str, folder: Path, work: Path) -> tuple[float, float, float]:
-    """The rank correlation of the two detectors' scores, then Andon's AUROC and PyOD's."""
-    train, test = folder / "train.csv.gz", folder / "test.csv.gz"
-    (work / "plan.json").write_text(json.dumps({"detector": method}))
-    options = ["--ignore", "label", "--kind", "table", "--no-memory", "--plan", f"{work}/plan.json", "--out", str(work)]
-    subprocess.run([andon, "run", train, "--test", test, *options], check=True, capture_output=True)
-    ours = pd.read_csv(work / "scores.csv")["score"]
+@dataclass
+class Labelled:
+    name: str
+    healthy: Array
+    scored: Array
+    labels: Array
 
-    healthy, scored = pd.read_csv(train), pd.read_csv(test)
+    def shortened(self, rows: int) -> "Labelled":
+        """With at most that many rows in the history, and of each class in the test."""
+        random = np.random.default_rng(0)
+        kept = np.concatenate([random.permutation(np.flatnonzero(self.labels == label))[:rows] for label in (0, 1)])
+        return Labelled(self.name, random.permutation(self.healthy)[:rows], self.scored[kept], self.labels[kept])
+
+
+@dataclass
+class Comparison:
+    correlation: float
+    ours: float
+    theirs: float
+
+
+def read_set(folder: Path) -> Labelled:
+    healthy, scored = pd.read_csv(folder / "train.csv.gz"), pd.read_csv(folder / "test.csv.gz")
     scaler = StandardScaler().fit(healthy)
-    name, arguments = PEERS[method]
-    peer = getattr(import_module(f"pyod.models.{method}"), name)(**arguments).fit(scaler.transform(healthy))
-    theirs = pd.Series(peer.decision_function(scaler.transform(scored[healthy.columns])))
-    labels = scored["label"]
-    return ours.corr(theirs, method="spearman"), roc_auc_score(labels, ours), roc_auc_score(labels, theirs)
+    # Both sides get the same numbers; the peers compute in double precision.
+    arrays = [scaler.transform(rows[healthy.columns]).astype(np.float32).astype(float) for rows in (healthy, scored)]
+    return Labelled(folder.name, arrays[0], arrays[1], scored["label"].to_numpy())
+
+
+def peer_scores(peer: Peer, job: Job) -> Array | None:
+    """None where the peer refuses the data. A score that is not a number stays one."""
+    try:
+        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+            return np.asarray(peer.scores(job))
+    except (ValueError, AssertionError) as error:
+        print(f"{peer.library} refused: {error}", file=sys.stderr)
+        return None
+
+
+def rank_correlation(ours: Array, theirs: Array) -> float:
+    return float(pd.Series(ours).corr(pd.Series(theirs), method="spearman"))
+
+
+def compare(method: str, data: Labelled) -> Comparison | None:
+    """The mean over seeds. Rows for which the peer gives no number are left out on both sides."""
+    contest = CONTESTS[method]
+    if contest.slow:
+        data = data.shortened(SLOW_ROWS)
+    results = []
+    for seed in range(SEEDS if contest.random and not contest.slow else 1):
+        theirs = peer_scores(contest.peers[0], Job(data.healthy, data.scored, 1, seed))
+        if theirs is None:
+            continue
+        known = np.isfinite(theirs)
+        ours = run_andon(method, contest.params, data.healthy, data.scored, 1, seed).scores[known]
+        areas = [roc_auc_score(data.labels[known], scores) for scores in (ours, theirs[known])]
+        results.append([rank_correlation(ours, theirs[known]), *areas])
+    return Comparison(*np.mean(results, axis=0)) if results else None
+
+
+def correlation_cells(correlations: list[float]) -> list[str]:
+    return [f"{median(correlations):.3f}", f"{sum(value >= 0.99 for value in correlations)} of {len(correlations)}"]
+
+
+def method_row(method: str, sets: list[Labelled]) -> list[str]:
+    results = []
+    for data in sets:
+        if result := compare(method, data):
+            print(method, data.name, result, file=sys.stderr, flush=True)
+            results.append(result)
+    contest = CONTESTS[method]
+    return [
+        f"`{method}`" + (", random" if contest.random else ""),
+        contest.peers[0].library,
+        *correlation_cells([result.correlation for result in results]),
+        f"{mean(result.ours for result in results):.3f}",
+        f"{mean(result.theirs for result in results):.3f}",
+    ]
+
+
+def history_row(method: str, sets: list[Labelled]) -> list[str]:
+    """Scoring the history itself leaves the peer's pooled distributions as they were at fit."""
+    contest = CONTESTS[method]
+    correlations = [
+        rank_correlation(
+            run_andon(method, contest.params, data.healthy, data.scored, 1).scores,
+            contest.peers[0].scores(Job(data.healthy, data.scored, 1)),
+        )
+        for data in (replace(data, scored=data.healthy) for data in sets)
+    ]
+    return [f"`{method}`, scoring its history", contest.peers[0].library, *correlation_cells(correlations), "", ""]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder of sets, each with train.csv.gz and a labelled test.csv.gz")
-    parser.add_argument("--andon", type=Path, default=ROOT / "build/andon")
+    parser.add_argument("--methods", nargs="+", choices=CONTESTS, help="only print the rows of these")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    print("| Detector | Median rank correlation | Sets at 0.99 or more | Mean AUROC | PyOD's |\n|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as work:
-        for method in PEERS:
-            results = [compare(options.andon, method, folder, Path(work)) for folder in sorted(options.data.iterdir())]
-            correlations, ours, theirs = zip(*results, strict=True)
-            close = sum(correlation >= 0.99 for correlation in correlations)
-            print(
-                f"| `{method}` | {median(correlations):.3f} | {close} of {len(results)} "
-                f"| {mean(ours):.3f} | {mean(theirs):.3f} |",
-                flush=True,
-            )
+    sets = [read_set(folder) for folder in sorted(options.data.iterdir())]
+    rows = []
+    for method in options.methods or CONTESTS:
+        rows.append(method_row(method, sets))
+        if method in BATCH_DEPENDENT:
+            rows.append(history_row(method, sets))
+    header = ["Detector", "Peer", "Median rank correlation", "Sets at 0.99 or more", "Mean AUROC", "The peer's"]
+    publish("agreement", table(header, rows), write=not options.methods)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Time whole runs, from a CSV file to a report, beside PyOD. Prints the Markdown tables of docs/benchmarks.md."""
+"""Time whole runs, from a CSV file to a report, beside PyOD."""
 
 import argparse
 import os
@@ -12,6 +12,7 @@ from statistics import median
 
 import numpy as np
 import pandas as pd
+from page import publish, table
 
 BENCH = Path(__file__).resolve().parent
 Command = list[str | Path]
@@ -21,6 +22,9 @@ Command = list[str | Path]
 class Usage:
     seconds: float
     megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
 
 
 def write_plant_file(path: Path, kind: str, rows: int, columns: int, seed: int, faulty: bool = True) -> Path:
@@ -33,10 +37,10 @@ def write_plant_file(path: Path, kind: str, rows: int, columns: int, seed: int, 
     values = 50 + factors @ np.random.default_rng(0).normal(size=(4, columns)) + random.normal(size=(rows, columns))
     if faulty:
         values[-rows // 100 :, 0] += 10
-    table = pd.DataFrame(values, columns=[f"sensor_{j}" for j in range(columns)]).round(4)
+    frame = pd.DataFrame(values, columns=[f"sensor_{j}" for j in range(columns)]).round(4)
     if kind == "series":
-        table.insert(0, "time", pd.date_range("2024-01-01", periods=rows, freq="s"))
-    table.to_csv(path, index=False)
+        frame.insert(0, "time", pd.date_range("2024-01-01", periods=rows, freq="s"))
+    frame.to_csv(path, index=False)
     return path
 
 
@@ -54,8 +58,8 @@ def measure(command: Command, repeats: int) -> Usage:
     return Usage(median(usage.seconds for usage in usages[1:]), max(usage.megabytes for usage in usages))
 
 
-def beside_pyod(andon: Path, work: Path, repeats: int) -> None:
-    print("| 10,000 rows by 30 columns | Andon | PyOD's ADEngine | Ratio |\n|---|---|---|---|")
+def beside_pyod(andon: Path, work: Path, repeats: int) -> str:
+    lines = []
     for kind in ("table", "series"):
         data = write_plant_file(work / "data.csv", kind, 10_000, 30, 1)
         history = write_plant_file(work / "history.csv", kind, 10_000, 30, 2, faulty=False)
@@ -66,15 +70,12 @@ def beside_pyod(andon: Path, work: Path, repeats: int) -> None:
         for name, ours, theirs in jobs:
             us = measure([andon, "run", *ours, "--no-memory", "--out", work / "out"], repeats)
             peer = measure([sys.executable, BENCH / "pyod_script.py", *theirs], repeats)
-            print(
-                f"| {kind}, {name} | {us.seconds:.2f} s, {us.megabytes:.0f} MB "
-                f"| {peer.seconds:.2f} s, {peer.megabytes:.0f} MB | {peer.seconds / us.seconds:.1f} |",
-                flush=True,
-            )
+            lines.append([f"{kind}, {name}", str(us), str(peer), f"{peer.seconds / us.seconds:.1f}"])
+    return table(["10,000 rows by 30 columns", "Andon", "PyOD's ADEngine", "Ratio"], lines)
 
 
-def scaling(andon: Path, work: Path, repeats: int) -> None:
-    print("| 20 columns | 100,000 rows | 1,000,000 rows | Ratio of times |\n|---|---|---|---|")
+def scaling(andon: Path, work: Path, repeats: int) -> str:
+    lines = []
     out = work / "out"
     for kind in ("table", "series"):
         files = {rows: write_plant_file(work / f"{rows}.csv", kind, rows, 20, 3) for rows in (100_000, 1_000_000)}
@@ -86,11 +87,8 @@ def scaling(andon: Path, work: Path, repeats: int) -> None:
         }
         for name, commands in jobs.items():
             small, large = (measure(command, repeats) for command in commands)
-            print(
-                f"| {kind}, {name} | {small.seconds:.2f} s, {small.megabytes:.0f} MB "
-                f"| {large.seconds:.2f} s, {large.megabytes:.0f} MB | {large.seconds / small.seconds:.1f} |",
-                flush=True,
-            )
+            lines.append([f"{kind}, {name}", str(small), str(large), f"{large.seconds / small.seconds:.1f}"])
+    return table(["20 columns", "100,000 rows", "1,000,000 rows", "Ratio of times"], lines)
 
 
 def main() -> None:
@@ -99,9 +97,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        beside_pyod(options.andon, Path(folder), options.repeats)
-        print()
-        scaling(options.andon, Path(folder), options.repeats)
+        publish("whole runs", beside_pyod(options.andon, Path(folder), options.repeats), write=True)
+        publish("long files", scaling(options.andon, Path(folder), options.repeats), write=True)
 
 
 if __name__ == "__main__":

@@ -14,8 +14,8 @@ struct Subspace {
   Spectrum spectrum;
   std::size_t kept = 1;
 
-  Subspace(MatrixView rows, double variance_share) {
-    const Scatter scatter = scatter_of(rows);
+  Subspace(MatrixView rows, double variance_share, const Context& ctx = {.threads = 1}) {
+    const Scatter scatter = scatter_of(rows, ctx);
     mean = scatter.mean();
     spectrum = eigen_decomposition(scatter.covariance());
     const double wanted = variance_share * std::accumulate(spectrum.values.begin(), spectrum.values.end(), 0.0);

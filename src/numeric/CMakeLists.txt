@@ -1,5 +1,5 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
-pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy)
+pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy libhwy-contrib)
 
 andon_layer(numeric)
 target_link_libraries(andon_numeric PUBLIC andon_core PRIVATE Eigen3::Eigen PkgConfig::hwy)

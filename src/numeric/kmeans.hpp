@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "core/context.hpp"
@@ -10,7 +11,8 @@ namespace andon {
 /// Largest first, and none empty.
 struct Clusters {
   Matrix centres;
-  std::vector<double> sizes;  // in rows
+  std::vector<double> sizes;          // in rows
+  std::vector<std::uint32_t> labels;  // each row's cluster
 };
 
 /// At most `count` clusters, by Lloyd's iterations from a k-means++ start (Arthur and Vassilvitskii, 2007).

@@ -5,6 +5,8 @@
 #include <limits>
 #include <vector>
 
+#include "numeric/spans.hpp"
+
 namespace andon {
 namespace {
 
@@ -12,12 +14,6 @@ constexpr std::size_t kSpare = 2;  // shortlisted beyond k, since the products r
 constexpr std::size_t kQueryBlock = 96;
 constexpr std::size_t kFewColumns = 3;  // up to here neighbours lie too close for products, which save little
 constexpr float kNever = std::numeric_limits<float>::infinity();
-
-double squared_norm(std::span<const float> vector) {
-  double sum = 0;
-  for (const double value : vector) sum += value * value;
-  return sum;
-}
 
 // |q - p|^2 = |q|^2 + |p|^2 - 2 q.p, and |q|^2 does not affect the order.
 kernels::Panels product_panels(const Matrix& points) {

@@ -1,73 +1,19 @@
 // Detectors that estimate how crowded a row's surroundings are. Random ones repeat the method's draws, and nothing
 // else.
-#include "methods/reference.hpp"
-#include "numeric/random.hpp"
+#include "methods/reference_neighbours.hpp"
 
 namespace andon::testing {
 namespace {
 
-Row differences(const Row& a, const Row& b) {
-  return squares(row_of(a.size(), [&](std::size_t j) { return a[j] - b[j]; }));
-}
-
-double distance(const Row& a, const Row& b) { return std::sqrt(sum(differences(a, b))); }
-
-/// The indices of the `count` nearest points, passing over the first `skip`.
-std::vector<std::size_t> nearest(const Row& row, const Rows& points, double count, std::ptrdiff_t skip = 0) {
-  const Row distances = row_of(points.size(), [&](std::size_t n) { return distance(row, points[n]); });
-  std::vector<std::size_t> order(points.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t n) { return distances[n]; });
-  return {order.begin() + skip, order.begin() + skip + static_cast<std::ptrdiff_t>(count)};
-}
-
 Rows lof(const Problem& p) {
-  const Rows& points = p.healthy;
-  const Row radii = row_of(points.size(), [&](std::size_t n) {
-    return distance(points[n], points[nearest(points[n], points, p["k"], 1).back()]);
-  });
-  const auto density = [&](const Row& row, std::ptrdiff_t skip) {
-    double reach = 0;
-    for (const std::size_t n : nearest(row, points, p["k"], skip))
-      reach += std::max(radii[n], distance(row, points[n]));
-    return p["k"] / reach;
-  };
-  const Row densities = row_of(points.size(), [&](std::size_t n) { return density(points[n], 1); });
+  const Row factors = outlier_factors(p.scored, p.healthy, p["k"]);
   return rows_of(p.scored.size(), [&](std::size_t i) {
-    const double own = density(p.scored[i], 0);
-    Rows parts;
-    for (const std::size_t n : nearest(p.scored[i], points, p["k"]))
-      parts.push_back(evidence(densities[n] / own, differences(p.scored[i], points[n])));
-    return row_of(1 + p.cols(), [&](std::size_t j) { return mean(column(parts, j)); });
+    return evidence(factors[i], blame_beside(p.scored[i], picked(p.healthy, nearest(p.scored[i], p.healthy, p["k"]))));
   });
-}
-
-Rows spread_centres(const Rows& rows, double count) {
-  Random random(0);
-  Rows centres{rows[random.below(rows.size())]};
-  while (centres.size() < count) {
-    const Row weights = row_of(rows.size(), [&](std::size_t i) {
-      return square(distance(rows[i], centres[nearest(rows[i], centres, 1)[0]]));
-    });
-    std::size_t drawn = 0;
-    for (double left = random.uniform() * sum(weights); left >= weights[drawn];) left -= weights[drawn++];
-    centres.push_back(rows[drawn]);
-  }
-  return centres;
 }
 
 Rows cblof(const Problem& p) {
-  Rows centres = spread_centres(p.healthy, p["clusters"]);
-  std::vector<Rows> members;
-  const auto centre_of = [&](std::size_t c) {
-    return row_of(p.cols(), [&](std::size_t j) { return mean(column(members[c], j)); });
-  };
-  for (Rows before; before != centres;) {
-    before = centres;
-    members.assign(centres.size(), {});
-    for (const Row& row : p.healthy) members[nearest(row, centres, 1)[0]].push_back(row);
-    centres = rows_of(members.size(), centre_of);
-  }
+  std::vector<Rows> members = clusters_of(p.healthy, p["clusters"]);
   std::ranges::stable_sort(members, std::greater{}, &Rows::size);
 
   std::vector<std::size_t> both;
@@ -81,7 +27,7 @@ Rows cblof(const Problem& p) {
   std::ranges::set_intersection(most_rows, steep_fall, std::back_inserter(both));
   for (const auto& fallback : {most_rows, steep_fall, {members.size()}})
     both.insert(both.end(), fallback.begin(), fallback.end());
-  centres = rows_of(both.front(), centre_of);
+  const Rows centres = rows_of(both.front(), [&](std::size_t c) { return means(members[c]); });
   return rows_of(p.scored.size(), [&](std::size_t i) {
     const Row& centre = centres[nearest(p.scored[i], centres, 1)[0]];
     return evidence(distance(p.scored[i], centre), differences(p.scored[i], centre));

@@ -53,27 +53,35 @@ double usual_depth(double rows) {
 }
 
 /// Grows only the branch of a random tree that `row` takes.
-double isolation_depth(const Row& row, Rows sample, double levels_left, Random& random) {
+double isolation_depth(const Row& row, Rows sample, double levels_left, std::size_t width, Random& random) {
   if (sample.size() <= 1 || levels_left == 0) return usual_depth(sample.size());
-  const std::size_t j = random.below(row.size());
-  const auto [least, most] = std::ranges::minmax(column(sample, j));
+  Row direction(row.size());
+  for (const std::size_t j : random.sample(row.size(), width)) {
+    const auto [least, most] = std::ranges::minmax(column(sample, j));
+    direction[j] = random.normal() / (most - least);
+  }
+  const auto [least, most] =
+      std::ranges::minmax(row_of(sample.size(), [&](std::size_t n) { return dot(sample[n], direction); }));
   const double cut = least + random.uniform() * (most - least);
-  std::erase_if(sample, [&](const Row& other) { return (other[j] < cut) != (row[j] < cut); });
-  return 1 + isolation_depth(row, std::move(sample), levels_left - 1, random);
+  std::erase_if(sample, [&](const Row& other) { return (dot(other, direction) < cut) != (dot(row, direction) < cut); });
+  return 1 + isolation_depth(row, std::move(sample), levels_left - 1, width, random);
 }
 
-Rows iforest(const Problem& p) {
+Rows forest(const Problem& p, double width) {
   Random random(99);
   return rows_of(p.scored.size(), [&](std::size_t i) {
     const Row depths = row_of(200, [&](std::size_t) {
       const auto drawn = random.sample(p.healthy.size(), static_cast<std::size_t>(p["samples"]));
       return isolation_depth(p.scored[i], rows_of(drawn.size(), [&](std::size_t n) { return p.healthy[drawn[n]]; }),
-                             std::ceil(std::log2(drawn.size())), random);
+                             std::ceil(std::log2(drawn.size())), static_cast<std::size_t>(width), random);
     });
     const Row outside = row_of(p.cols(), [&](std::size_t j) { return excess(column(p.healthy, j), p.scored[i][j]); });
     return Row{std::pow(2, -mean(depths) / usual_depth(p["samples"])) + 0.1 * std::log(1 + sum(outside))};
   });
 }
+
+Rows iforest(const Problem& p) { return forest(p, 1); }
+Rows extended_iforest(const Problem& p) { return forest(p, p["columns"]); }
 
 /// Per column, how far a quadratic `form` falls when that column alone moves to its best value.
 Row contributions(const Form& form, const Row& row) {
@@ -220,6 +228,7 @@ Rows var(const Problem& p) {
 std::map<std::string, Reference> detector_references() {
   return {{"knn", {[](const Problem& p) { return neighbours(p, 1); }, {{"k", 20}}}},
           {"iforest", {iforest, {{"samples", 20}, {"trees", 1000}}, 0.06}},
+          {"extended_iforest", {extended_iforest, {{"samples", 20}, {"trees", 1000}, {"columns", 6}}, 0.06}},
           {"ecod", {ecod}},
           {"pca", {pca, {{"variance", 0.6}}}},
           {"mahalanobis", {mahalanobis, {{"ridge", 1}}}},

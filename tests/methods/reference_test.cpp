@@ -1,6 +1,7 @@
 #include "methods/reference.hpp"
 
 #include "methods/fitting.hpp"
+#include "methods/reference_neighbours.hpp"
 
 namespace andon::testing {
 namespace {
@@ -36,6 +37,8 @@ TEST(EveryMethod, MatchesItsReference) {
   references.merge(series_references());
   references.merge(detector_references());
   references.merge(density_references());
+  references.merge(boundary_references());
+  references.merge(ensemble_references());
   EXPECT_EQ(references.size(), catalogue().size());
   for_each_method([&](const Method& method) {
     const auto entry = references.find(std::string(method.name));

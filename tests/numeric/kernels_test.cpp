@@ -2,11 +2,16 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <set>
 
+#include "numeric/gaussian.hpp"
+#include "numeric/gaussian_sum.hpp"
 #include "numeric/linear_map.hpp"
 #include "numeric/neighbours.hpp"
 #include "numeric/samples.hpp"
+#include "numeric/sorting.hpp"
+#include "numeric/spheres.hpp"
 
 namespace andon::testing {
 namespace {
@@ -97,6 +102,112 @@ TEST_P(EveryTarget, MapsRowsLinearlyAtEveryTailSize) {
     ASSERT_EQ(mapped.values().size(), expected.values().size());
     for (std::size_t n = 0; n < mapped.values().size(); ++n)
       ASSERT_NEAR(mapped.values()[n], expected.values()[n], 2e-5);
+  }
+}
+
+TEST_P(EveryTarget, GathersWeightedMomentsAtEveryTailSize) {
+  for (std::size_t cols = 1; cols <= 35; ++cols) {
+    const Matrix rows = noise(3 + random_.below(120), cols, random_);
+    std::vector<float> weights(rows.rows());
+    for (std::size_t i = 0; i < weights.size(); ++i)
+      weights[i] = i % 3 == 1 ? 0 : static_cast<float>(random_.uniform());
+    const auto mean_of = [&](auto value) {
+      double sum = 0;
+      for (std::size_t i = 0; i < weights.size(); ++i) sum += static_cast<double>(weights[i]) * value(i);
+      return sum / std::accumulate(weights.begin(), weights.end(), 0.0);
+    };
+    const Scatter scatter = scatter_of(rows, {.threads = 1}, weights);
+    const std::vector<double> mean = scatter.mean();
+    const Dense covariance = scatter.covariance();
+    for (std::size_t j = 0; j < cols; ++j) {
+      ASSERT_NEAR(mean[j], mean_of([&](std::size_t i) { return rows(i, j); }), 1e-12);
+      for (std::size_t k = 0; k < cols; ++k) {
+        ASSERT_NEAR(covariance(j, k),
+                    mean_of([&](std::size_t i) { return (rows(i, j) - mean[j]) * (rows(i, k) - mean[k]); }), 1e-12);
+      }
+    }
+  }
+}
+
+TEST_P(EveryTarget, MeasuresMahalanobisDistancesAtEveryTailSize) {
+  for (std::size_t cols = 1; cols <= 66; ++cols) {
+    const Gaussian gaussian(scatter_of(noise(80, cols, random_)), 0.1);
+    const Dense precision = inverse(gaussian.covariance());
+    const Matrix rows = noise(cols % 14, cols, random_);
+    std::vector<float> found(rows.rows());
+    gaussian.squared_distances(rows, found.data());
+    for (std::size_t i = 0; i < rows.rows(); ++i) {
+      const auto offset = [&](std::size_t j) { return rows(i, j) - gaussian.mean()[j]; };
+      double expected = 0;
+      for (std::size_t n = 0; n < cols * cols; ++n)
+        expected += precision.values[n] * offset(n / cols) * offset(n % cols);
+      ASSERT_NEAR(found[i], expected, 1e-5 * (1 + expected));
+    }
+  }
+}
+
+TEST_P(EveryTarget, SumsGaussiansNearAndFarAtEveryTailSize) {
+  for (std::size_t count = 1; count <= 66; ++count) {
+    const std::size_t cols = 1 + random_.below(9);
+    const double offset = count % 2 == 0 ? 0 : 3000;
+    const Matrix points = matrix_of(count, cols, [&](auto, auto) { return offset + normal(random_); });
+    const Matrix rows =
+        matrix_of(14, cols, [&](std::size_t i, auto) { return offset + (i == 0 ? 1000 : 1) * normal(random_); });
+    std::vector<float> weights(count);
+    for (float& weight : weights) weight = static_cast<float>(0.01 + random_.uniform());
+    const GaussianSum sum(points, weights, 0.3);
+    const auto found = sum.logarithms(rows, {.threads = 1});
+    for (std::size_t i = 0; i < rows.rows(); ++i) {
+      std::vector<double> exponents(count);
+      for (std::size_t n = 0; n < count; ++n) {
+        exponents[n] = std::log(weights[n]) - 0.3 * squared_distance(rows.row(i), points.row(n));
+      }
+      const double peak = std::ranges::max(exponents);
+      double total = 0;
+      for (const double exponent : exponents) total += std::exp(exponent - peak);
+      ASSERT_NEAR(found[i].value, peak + std::log(total), 1e-5 * (1 + std::abs(peak)));
+      ASSERT_NEAR(exponents.at(found[i].largest), peak, 1e-5 * (1 + std::abs(peak)));
+    }
+  }
+}
+
+TEST_P(EveryTarget, FindsTheSmallestCoveringSphereOfEverySet) {
+  for (std::size_t sets = 1; sets <= 40; ++sets) {
+    const Matrix spheres = matrix_of(3, 3 * sets, [&](auto, auto) { return random_.below(9); });
+    double sum = 0;
+    for (std::size_t set = 0; set < sets; ++set) {
+      std::vector<std::pair<float, float>> covering{{INFINITY, 1}};
+      for (std::size_t s = set; s < spheres.cols(); s += sets) {
+        if (spheres(0, s) <= spheres(1, s)) covering.emplace_back(spheres(1, s), spheres(2, s));
+      }
+      sum += std::ranges::min(covering, {}, &std::pair<float, float>::first).second;
+    }
+    const kernels::Cover found = kernels::cover(spheres.row(0), spheres.row(1), spheres.row(2), sets);
+    ASSERT_NEAR(found.mean, sum / sets, 1e-5);
+    ASSERT_EQ(found.nearest, std::ranges::min_element(spheres.row(0)) - spheres.row(0).begin());
+  }
+}
+
+TEST_P(EveryTarget, CombinesColumns) {
+  const Matrix columns = noise(5, kernels::kTreeBlock, random_);
+  const std::vector<kernels::Addend> addends{{4, 2}, {0, -1}, {1, 0.5}, {1, 0}};
+  Matrix sums(2, kernels::kTreeBlock);
+  kernels::combine_columns(columns.values().data(), addends, 2, sums.values().data());
+  for (std::size_t i = 0; i < sums.cols(); ++i) {
+    ASSERT_FLOAT_EQ(sums(0, i), 2 * columns(4, i) - columns(0, i));
+    ASSERT_FLOAT_EQ(sums(1, i), columns(1, i) / 2);
+  }
+}
+
+TEST(QuickSort, MatchesTheStandardSortWithTiesAndLeavesNoNegativeZero) {
+  Random random(1);
+  for (const std::size_t size : {1, 2, 17, 300, 5000}) {
+    Matrix values = matrix_of(1, size, [&](auto, auto) { return std::round(20 * normal(random)); });
+    std::vector<float> expected(values.row(0).begin(), values.row(0).end());
+    std::ranges::sort(expected);
+    sort_quickly(values.row(0));
+    EXPECT_TRUE(std::ranges::equal(values.row(0), expected));
+    EXPECT_TRUE(std::ranges::none_of(values.row(0), [](float value) { return value == 0 && std::signbit(value); }));
   }
 }
 

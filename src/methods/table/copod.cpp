@@ -1,27 +1,30 @@
 // Copula-based outlier detection (Li et al., 2020): the tail that a column is skewed towards counts in full, and the
 // other by half. As for ECOD, the distributions and their skews are frozen at fit.
 #include "methods/table/marginals.hpp"
-#include "numeric/statistics.hpp"
+#include "numeric/spans.hpp"
 
 namespace andon::methods {
 namespace {
 
+/// About the mean.
+double sum_of_cubes(std::span<const float> values) {
+  const double mean = sum_of(values, [](double value) { return value; }) / static_cast<double>(values.size());
+  return sum_of(values, [mean](double value) { return (value - mean) * (value - mean) * (value - mean); });
+}
+
 class CopodScorer final : public Scorer {
  public:
-  CopodScorer(Marginals marginals, std::size_t cols) : marginals_(std::move(marginals)), skews_(cols) {
-    for (std::size_t j = 0; j < cols; ++j) {
-      const std::vector<double> values(marginals_.sorted(j).begin(), marginals_.sorted(j).end());
-      const double mean = moments(values).mean;
-      for (const double value : values) skews_[j] += (value - mean) * (value - mean) * (value - mean);
-    }
+  CopodScorer(Marginals marginals, std::size_t cols, const Context& ctx)
+      : marginals_(std::move(marginals)), skews_(cols) {
+    parallel_each(ctx, cols, [&](std::size_t j) { skews_[j] = sum_of_cubes(marginals_.sorted(j)); });
   }
 
   void save(Writer& out) const override { marginals_.save(out); }
 
  private:
   Evidence score(MatrixView rows, State& /*state*/, const Context& ctx) const override {
-    return sum_over_columns(rows, ctx, [&](std::size_t column, float value) {
-      const auto [low, high, excess] = marginals_.surprise(column, value);
+    return marginals_.sum_over_columns(rows, ctx, [&](std::size_t column, Marginals::Surprise surprise) {
+      const auto [low, high, excess] = surprise;
       return std::max(skews_[column] < 0 ? low : high, (low + high) / 2) + excess;
     });
   }
@@ -31,11 +34,11 @@ class CopodScorer final : public Scorer {
 };
 
 StagePtr fit(const Training& training, const Params& params, const Context& ctx) {
-  return std::make_shared<CopodScorer>(Marginals(training, params, ctx), training.rows.cols());
+  return std::make_shared<CopodScorer>(Marginals(training, params, ctx), training.rows.cols(), ctx);
 }
 
 StagePtr load(const Reader& in, const Params& /*params*/, std::size_t inputs) {
-  return std::make_shared<CopodScorer>(Marginals(in, inputs), inputs);
+  return std::make_shared<CopodScorer>(Marginals(in, inputs), inputs, Context{.threads = 1});
 }
 
 }  // namespace

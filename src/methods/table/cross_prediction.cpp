@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "methods/table/quadratic.hpp"
+#include "numeric/spans.hpp"
 
 namespace andon::methods {
 namespace {
@@ -16,21 +17,22 @@ class ResidualScorer final : public Scorer {
 
  private:
   Evidence score(MatrixView rows, State& /*state*/, const Context& ctx) const override {
-    Evidence evidence(rows.rows, 0);
-    evidence.blame = residuals_.apply(rows, ctx);
-    for (std::size_t i = 0; i < rows.rows; ++i) {
-      float sum = 0;
-      for (float& residual : evidence.blame.row(i)) sum += residual *= residual;
-      evidence.score[i] = std::sqrt(sum);
-    }
+    Evidence evidence(rows.rows, rows.cols);
+    parallel_blocks(ctx, rows.rows, 384, [&](std::size_t begin, std::size_t end) {
+      residuals_.apply(rows.slice(begin, end), evidence.blame.row(begin).data());
+      for (std::size_t i = begin; i < end; ++i) {
+        square_each(evidence.blame.row(i));
+        evidence.score[i] = std::sqrt(sum_of(evidence.blame.row(i)));
+      }
+    });
     return evidence;
   }
 
   LinearMap residuals_;  // standardised
 };
 
-StagePtr fit(const Training& training, const Params& params, const Context& /*ctx*/) {
-  return std::make_shared<ResidualScorer>(cross_residuals(training, params[kRidge]));
+StagePtr fit(const Training& training, const Params& params, const Context& ctx) {
+  return std::make_shared<ResidualScorer>(cross_residuals(training, params[kRidge], 0, ctx));
 }
 
 StagePtr load(const Reader& in, const Params& /*params*/, std::size_t inputs) {

@@ -12,8 +12,8 @@ class EcodScorer final : public Scorer {
 
  private:
   Evidence score(MatrixView rows, State& /*state*/, const Context& ctx) const override {
-    return sum_over_columns(rows, ctx, [&](std::size_t column, float value) {
-      const auto [low, high, excess] = marginals_.surprise(column, value);
+    return marginals_.sum_over_columns(rows, ctx, [](std::size_t /*column*/, Marginals::Surprise surprise) {
+      const auto [low, high, excess] = surprise;
       return std::max(low, high) + excess;
     });
   }

@@ -13,14 +13,7 @@ namespace andon::methods {
 /// this gives them a term that keeps rising, and that is zero inside.
 class Envelope {
  public:
-  explicit Envelope(MatrixView rows) : least_(rows.cols, INFINITY), most_(rows.cols, -INFINITY) {
-    for (std::size_t i = 0; i < rows.rows; ++i) {
-      for (std::size_t j = 0; j < rows.cols; ++j) {
-        least_[j] = std::min(least_[j], rows(i, j));
-        most_[j] = std::max(most_[j], rows(i, j));
-      }
-    }
-  }
+  explicit Envelope(MatrixView rows, const Context& ctx = {.threads = 1});
   Envelope(const Reader& in, std::size_t cols)
       : least_(in.array<float>("least", cols)), most_(in.array<float>("most", cols)) {}
 
@@ -34,10 +27,16 @@ class Envelope {
 
   /// In the scaled column's units.
   float excess(std::size_t column, float value) const {
-    return std::max({0.0F, least_[column] - value, value - most_[column]});
+    const float below = least_[column] - value;
+    const float above = value - most_[column];
+    const float further = below > above ? below : above;
+    return further > 0 ? further : 0;
   }
+  float total_excess(std::span<const float> row) const;
 
  private:
+  void widen(std::span<const float> least, std::span<const float> most);
+
   std::vector<float> least_;
   std::vector<float> most_;
 };

@@ -1,12 +1,11 @@
 // Mean distance to the k nearest healthy rows (Angiulli and Pizzuti, 2002).
 #include "methods/neighbour_evidence.hpp"
-#include "numeric/random.hpp"
+#include "methods/table/history_sample.hpp"
 
 namespace andon::methods {
 namespace {
 
 constexpr Param<int> kNeighbours{"k", 3, 1, 1000, "Neighbours averaged; raise it to expose small clusters."};
-constexpr Param<int> kMaxRows{"max_rows", 12000, 10, 1000000, "Healthy rows kept; a longer history is sampled."};
 
 class KnnScorer final : public Scorer {
  public:
@@ -23,9 +22,9 @@ class KnnScorer final : public Scorer {
 };
 
 StagePtr fit(const Training& training, const Params& params, const Context& ctx) {
-  const auto kept = Random(ctx.seed).sample(training.rows.rows(), params[kMaxRows]);
-  require_at_most(kNeighbours, params[kNeighbours], kept.size() / 2, "so few healthy rows");
-  return std::make_shared<KnnScorer>(select_rows(training.rows, kept), params[kNeighbours]);
+  Matrix points = history_sample(training, params, ctx);
+  require_at_most(kNeighbours, params[kNeighbours], points.rows() / 2, "so few healthy rows");
+  return std::make_shared<KnnScorer>(std::move(points), params[kNeighbours]);
 }
 
 StagePtr load(const Reader& in, const Params& params, std::size_t inputs) {
@@ -36,17 +35,17 @@ StagePtr load(const Reader& in, const Params& params, std::size_t inputs) {
 }
 
 Cost cost(Shape shape, const Params& params) {
-  return neighbour_cost(std::min<double>(shape.rows, params[kMaxRows]), shape.cols, params[kNeighbours]);
+  return neighbour_cost(history_size(shape, params), shape.cols, params[kNeighbours]);
 }
 
 }  // namespace
 
 Method knn() {
   return {.name = "knn",
-          .aliases = {"nearest_neighbours", "nearest_neighbors"},
+          .aliases = {"nearest_neighbours", "nearest_neighbors", "nearestneighbors"},
           .summary = "Flags rows unlike any healthy row; copes with several operating modes.",
           .pairing = {.by_distance = true, .among_faults = {{{"k", 16}, {"max_rows", 512}}}},
-          .params = {kNeighbours, kMaxRows},
+          .params = {kNeighbours, kHistoryRows},
           .cost = cost,
           .fit = fit,
           .load = load};

@@ -9,8 +9,9 @@ namespace {
 constexpr Param<double> kVariance{"variance", 0.9, 0.01, 1, "Share of the variance inside the principal subspace."};
 constexpr double kLeastVariance = 0.01;
 
-StagePtr fit(const Training& training, const Params& params, const Context& /*ctx*/) {
-  const Subspace subspace(training.rows, params[kVariance]);
+StagePtr fit(const Training& training, const Params& params, const Context& ctx) {
+  require_covariance_fits(training.rows.cols());
+  const Subspace subspace(training.rows, params[kVariance], ctx);
   const auto& [variances, axes] = subspace.spectrum;
   double outside = 0;
   for (std::size_t k = subspace.kept; k < variances.size(); ++k) outside += variances[k];

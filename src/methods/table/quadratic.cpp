@@ -1,14 +1,21 @@
 #include "methods/table/quadratic.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
 namespace andon::methods {
 namespace {
 
+constexpr std::size_t kMostEntries = std::size_t{1} << 26U;
+
 class QuadraticScorer final : public Scorer {
  public:
-  QuadraticScorer(LinearMap form, std::vector<double> centre) : form_(std::move(form)), centre_(std::move(centre)) {}
+  QuadraticScorer(LinearMap form, std::vector<double> centre)
+      : form_(std::move(form)), centre_(std::move(centre)), rounded_centre_(centre_.begin(), centre_.end()) {
+    for (std::size_t j = 0; j < centre_.size(); ++j) inverse_diagonal_.push_back(1 / form_.weights()(j, j));
+  }
 
   void save(Writer& out) const override {
     form_.save(out.child("form"));
@@ -17,22 +24,29 @@ class QuadraticScorer final : public Scorer {
 
  private:
   Evidence score(MatrixView rows, State& /*state*/, const Context& ctx) const override {
-    Evidence evidence(rows.rows, 0);
-    evidence.blame = form_.apply(rows, ctx);
-    for (std::size_t i = 0; i < rows.rows; ++i) {
-      double sum = 0;
-      for (std::size_t j = 0; j < rows.cols; ++j) {
-        float& gradient = evidence.blame(i, j);
-        sum += gradient * (rows(i, j) - centre_[j]);
-        gradient *= gradient / form_.weights()(j, j);
-      }
-      evidence.score[i] = static_cast<float>(std::sqrt(std::max(sum, 0.0)));
-    }
+    Evidence evidence(rows.rows, rows.cols);
+    parallel_blocks(ctx, rows.rows, 384, [&](std::size_t begin, std::size_t end) {
+      form_.apply(rows.slice(begin, end), evidence.blame.row(begin).data());
+      for (std::size_t i = begin; i < end; ++i) evidence.score[i] = finish(rows.row(i), evidence.blame.row(i));
+    });
     return evidence;
+  }
+
+  /// Turns the form's gradient into blame, and returns the score.
+  float finish(std::span<const float> row, std::span<float> gradient) const {
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (std::size_t j = 0; j < row.size(); ++j) {
+      sum += gradient[j] * (row[j] - rounded_centre_[j]);
+      gradient[j] *= gradient[j] * inverse_diagonal_[j];
+    }
+    return std::sqrt(std::max(sum, 0.0F));
   }
 
   LinearMap form_;
   std::vector<double> centre_;
+  std::vector<float> rounded_centre_;
+  std::vector<float> inverse_diagonal_;
 };
 
 }  // namespace
@@ -52,9 +66,10 @@ Dense regularised(Dense covariance, double ridge) {
 }
 
 // One inverse gives every regression: column j's residual is row j of the precision over its diagonal entry.
-LinearMap cross_residuals(const Training& training, double ridge, double least_explained) {
+LinearMap cross_residuals(const Training& training, double ridge, double least_explained, const Context& ctx) {
   const MatrixView rows = training.rows;
-  const Scatter scatter = scatter_of(rows);
+  require_covariance_fits(rows.cols);
+  const Scatter scatter = scatter_of(rows, ctx);
   ridge += 0.3 * static_cast<double>(rows.cols) / static_cast<double>(training.history_rows());
   const Dense covariance = regularised(scatter.covariance(), ridge);
   Dense weights = inverse(covariance);
@@ -65,6 +80,17 @@ LinearMap cross_residuals(const Training& training, double ridge, double least_e
     if (!explained) weights(j, j) = 1;
   }
   return {weights, scatter.mean()};
+}
+
+void require_covariance_fits(std::size_t cols) {
+  if (cols * cols <= kMostEntries) return;
+  throw Error(ErrorCode::fit_failed, fmt::format("The covariance of {} columns would take too much memory", cols),
+              "Choose a detector that needs none, such as knn or iforest");
+}
+
+void require_covariances_fit(const Param<int>& param, const Params& params, std::size_t cols) {
+  require_covariance_fits(cols);
+  require_at_most(param, params[param], kMostEntries / (cols * cols), "so many columns");
 }
 
 Cost precision_cost(Shape shape, const Params& /*params*/) {

@@ -1,0 +1,3 @@
+add_executable(andon_bare_method bare_method.cpp)
+target_link_libraries(andon_bare_method PRIVATE andon_methods)
+set_target_properties(andon_bare_method PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <span>
+
+namespace andon {
+
+/// Rising, by vectorised quicksort. Needs finite values; a negative zero becomes zero.
+void sort_quickly(std::span<float> values);
+
+}  // namespace andon
