@@ -111,7 +111,9 @@ def main() -> None:
             others = [] if given.no_peers else peers(figure, seed)
             figures.append([ours, *(peer_figure(peer, figure, train, test) for peer in others)])
         means = " | ".join(f"{mean(column):.3f}" for column in zip(*figures, strict=True))
-        print(f"| {name} | {len(table)} | {table.shape[1] - 1} | {figure} | {means} | {mean(seconds):.1f} |", flush=True)
+        print(
+            f"| {name} | {len(table)} | {table.shape[1] - 1} | {figure} | {means} | {mean(seconds):.1f} |", flush=True
+        )
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ Dataset read_table(const std::string& path, const ReadOptions& options, const Co
                          .labels = std::move(raw.labels)},
                .source = reader.source()};
   Schema& schema = data.table.schema;
-  data.table.targets = data::take_targets(reader, options.targets);
+  data::take_targets(reader, options.targets, data);
   std::ranges::copy_if(options.ignore, std::back_inserter(schema.ignored), data::is_utf8);
   if (options.label && data::is_utf8(*options.label)) schema.ignored.push_back(*options.label);
   if (!reader.is_long()) schema.unused = reader.further_times();

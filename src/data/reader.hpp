@@ -30,6 +30,7 @@ struct ReadOptions {
 struct Dataset {
   Table table;
   Source source;
+  std::vector<std::string> target_names;  // as the file spells them
 };
 
 /// Reads a whole file ("-" is stdin) and infers its schema. Rows come in time order.

@@ -53,12 +53,11 @@ class LabelledRun final : public Phases {
   using Phases::Phases;
 
  private:
-  const std::vector<std::string>& names() const { return request_.read.targets; }
-
   void read() override {
     read_data();
-    if (const auto only = only_class(data_.targets[0]); only && names().size() == 1 && request_.test) {
-      if (request_.data != "-" && !data::means_faulty(*only, names()[0]).value_or(true)) throw OnlyHealthyRows(*only);
+    if (const auto only = only_class(data_.targets[0]); only && target_names_.size() == 1 && request_.test) {
+      if (request_.data != "-" && !data::means_faulty(*only, target_names_[0]).value_or(true))
+        throw OnlyHealthyRows(*only);
     }
     read_test();
   }
@@ -70,8 +69,8 @@ class LabelledRun final : public Phases {
     Profile& profile = brief_.profile = infer_kind(data_, rows, request_.kind);
     std::vector<Target> targets;
     try {
-      for (std::size_t t = 0; t < names().size(); ++t) {
-        targets.push_back(recognise_target(std::string(trim(names()[t])), data_.targets[t], ctx_));
+      for (std::size_t t = 0; t < target_names_.size(); ++t) {
+        targets.push_back(recognise_target(target_names_[t], data_.targets[t], ctx_));
       }
       profile.task_type = task_type_of(targets);
       trainer_.emplace(data_, targets, profile.kind, ctx_);
@@ -137,7 +136,7 @@ class LabelledRun final : public Phases {
   TargetCheck check(std::size_t t, const Predictions& scored) {
     const Target& target = fit_->model.heads[t].target;
     if (test_) {
-      warn_of_strange_answers(target, test_->targets[t], ctx_);
+      StrangeAnswers(target).add(test_->targets[t]).warn(ctx_);
       TargetCheck tested = compare(t, scored, answers_in(target, test_->targets[t]));
       if (tested.accuracy.rows > 0) return tested;
       ctx_.warn(fmt::format("{} has no answers in '{}', so the figures for that are cross-validated on {}.",
@@ -151,8 +150,8 @@ class LabelledRun final : public Phases {
   void score() override {
     Predictions predictions = test_ ? predict(*test_, {}) : out_of_fold();
     std::vector<TargetCheck> checks;
-    checks.reserve(names().size());
-    for (std::size_t t = 0; t < names().size(); ++t) checks.push_back(check(t, predictions));
+    checks.reserve(target_names_.size());
+    for (std::size_t t = 0; t < target_names_.size(); ++t) checks.push_back(check(t, predictions));
     predictions.count_into(result_.verdict);
     result_.scored = std::move(test_ ? *test_ : data_);
     result_.labelled = std::make_shared<const LabelledResult>(

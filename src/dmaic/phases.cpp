@@ -41,6 +41,7 @@ void Phases::read_data() {
   options.named_columns_required = !request_.test;
   Dataset dataset = read_table(request_.data, options, ctx_);
   data_ = std::move(dataset.table);
+  target_names_ = std::move(dataset.target_names);
   result_.sources.push_back(std::move(dataset.source));
 }
 

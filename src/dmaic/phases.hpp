@@ -28,6 +28,7 @@ class Phases {
   RunResult result_;
   Context ctx_;
   Table data_;
+  std::vector<std::string> target_names_;
   std::optional<Table> test_;
   Brief brief_;
 

@@ -70,13 +70,18 @@ ScoreResult score_file(const LabelledModel& model, const std::string& path, Read
   PredictionFiles files(model, folder);
   Predicting predicting(model);
   PredictionTally tally(model);
+  std::vector<StrangeAnswers> strange;
+  strange.reserve(model.heads.size());
+  for (const Head& head : model.heads) strange.emplace_back(head.target);
   while (const std::optional<Table> chunk = stream.next()) {
+    for (std::size_t t = 0; t < strange.size(); ++t) strange[t].add(chunk->targets[t]);
     const Predictions predictions = predicting(*chunk, ctx);
     files.add(*chunk, predictions);
     tally.add(predictions);
     predictions.count_into(result.verdict);
   }
   predicting.finish(ctx);
+  for (const StrangeAnswers& answers : strange) answers.warn(ctx);
 
   result.source = stream.source();
   result.summary = tally.sentences(result.verdict);

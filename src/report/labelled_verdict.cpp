@@ -15,6 +15,7 @@ using namespace report;
 
 constexpr std::size_t kNamed = 3;  // targets, classes or columns in one sentence
 constexpr double kGoodAuroc = 0.85;
+constexpr double kLeastAuroc = 0.65;  // from here on, a lead that chance could explain is only unproven
 constexpr double kGoodR2 = 0.7;
 constexpr double kLeastR2 = 0.05;
 constexpr double kStandardErrors = 2.5;
@@ -72,7 +73,7 @@ Skill report::skill_of(const Target& target, const Accuracy& accuracy) {
   }
   const double error = std::sqrt(errors / (classes * std::max(classes - 1, 1.0)));
   if (*accuracy.auroc < 0.5 + kStandardErrors * error)
-    return *accuracy.auroc < kGoodAuroc ? Skill::none : Skill::unknown;
+    return *accuracy.auroc < kLeastAuroc ? Skill::none : Skill::unknown;
   return *accuracy.auroc < kGoodAuroc ? Skill::rough : Skill::good;
 }
 

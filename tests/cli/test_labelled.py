@@ -171,7 +171,9 @@ class Tasks(LabelledTest):
                     if ours[name] != cell:
                         self.assertAlmostEqual(float(ours[name]), float(cell), delta=1e-3)
             if model.with_suffix(".scores.csv").exists():
-                self.assert_same_scores(self.rows("andon-scores/scores.csv"), self.rows(model.with_suffix(".scores.csv")))
+                self.assert_same_scores(
+                    self.rows("andon-scores/scores.csv"), self.rows(model.with_suffix(".scores.csv"))
+                )
 
 
 class BadInput(LabelledTest):
@@ -180,7 +182,9 @@ class BadInput(LabelledTest):
         self.learn(rows, "result", *QUICK)
         clean = self.files("out")
         spellings = [str.upper, str.title, " {} ".format, lambda word: word.replace(" ", "  "), str, str, str]
-        self.write("data.csv", [row | {"result": spellings[n % 7](row["result"])} for n, row in enumerate(rows)], "result")
+        self.write(
+            "data.csv", [row | {"result": spellings[n % 7](row["result"])} for n, row in enumerate(rows)], "result"
+        )
         self.andon("run", "data.csv", "--target", " RESULT", "--out", "out", *QUICK)
         for name in ("predictions.csv", "scores.csv"):
             self.assertEqual(self.files("out")[name], clean[name])
@@ -191,7 +195,9 @@ class BadInput(LabelledTest):
         said = self.learn(some, "strength", "--method", "ridge")
         self.assertRegex(said, r"(?s)'strength' is blank in 20 rows.*'-9999' and 'Bad' in 20 rows")
         self.assertEqual(self.result()["targets"][0]["metrics"]["rows"], 160)
-        self.assertAlmostEqual(float(self.rows("out/predictions.csv")[3]["predicted_strength"]), rows[3]["strength"], delta=60)
+        self.assertAlmostEqual(
+            float(self.rows("out/predictions.csv")[3]["predicted_strength"]), rows[3]["strength"], delta=60
+        )
         blank = [row | {"result": ""} for row in rows]
         self.assertIn("data.csv: the target 'result' holds nothing but blanks", self.learn(blank, "result", code=2))
         self.assertIn("'result' is filled in only 9 rows", self.learn(rows[:9] + blank[9:], "result", code=2))
@@ -223,7 +229,7 @@ class BadInput(LabelledTest):
 
     def test_wild_new_and_missing_readings_are_reported(self) -> None:
         rows = parts(20, 2)
-        rows[0] |= {"noise": 1e30}
+        rows[0] |= {"noise": 500}
         rows[1] |= {"line": "Z"}
         rows[2] |= {"pressure": "", "temp": "", "noise": ""}
         said = self.learn(parts(300), "crack", "--test", self.write("test.csv", rows, "crack"))
@@ -253,7 +259,9 @@ class BadInput(LabelledTest):
     def test_classes_and_names_stay_text(self) -> None:
         names = {"crack": "=cmd|'/c calc'!A1", "leak": '<script>alert("x")</script>', "none": "a,b;@SUM(1)"}
         target = "<b>;=1+1"
-        self.learn([row | {target: names[row["defect"]], "part": f"={row['part']}"} for row in parts(200)], target, *QUICK)
+        self.learn(
+            [row | {target: names[row["defect"]], "part": f"={row['part']}"} for row in parts(200)], target, *QUICK
+        )
         self.assertNotRegex(self.files("out")["report.html"].decode(), "<script|<b>;")
         lines = self.rows("out/predictions.csv")
         for cell in {*lines[0], *(cell for line in lines for cell in line.values())}:

@@ -127,7 +127,8 @@ struct SlowTree {
   Vector curvatures = Vector(kRows, 1);
   double ridge = 0;
   double least_leaf = 1;
-  Random* random_cuts = nullptr;
+  Random* random = nullptr;  // breaks ties between columns; without it the first wins
+  bool random_cuts = false;
 
   std::pair<double, double> totals(const Rows& rows) const {
     std::pair sums(0.0, 0.0);
@@ -152,13 +153,13 @@ struct SlowTree {
       Vector values;
       for (const std::size_t i : rows) values.push_back(data.rows(i, j));
       std::ranges::sort(values);
-      const std::size_t only =
-          random_cuts != nullptr && values.size() > 1 ? 1 + random_cuts->below(values.size() - 1) : 0;
+      const std::size_t only = random_cuts && values.size() > 1 ? 1 + random->below(values.size() - 1) : 0;
+      const double handicap = 1e-9 * (random != nullptr ? random->uniform() : static_cast<double>(j));
       for (std::size_t v = 1; v < values.size(); ++v) {
         if (values[v - 1] == values[v] || (only != 0 && v != only)) continue;
         const double cut = (values[v - 1] + values[v]) / 2;
         const auto sides = parted(rows, j, cut);
-        best = std::max(best, {merit(sides[0]) + merit(sides[1]), j, cut});
+        best = std::max(best, {merit(sides[0]) + merit(sides[1]) - handicap, j, cut});
       }
     }
     const std::size_t column = std::get<1>(best);
@@ -180,9 +181,8 @@ Rule scaled_sum(const std::vector<Rule>& rules, double scale) {
 
 Rule slow_forest(const Training& data, bool random_cuts) {
   Random random(99);
-  const SlowTree tree{.data = data,
-                      .pulls = {data.answers.begin(), data.answers.end()},
-                      .random_cuts = random_cuts ? &random : nullptr};
+  const SlowTree tree{
+      .data = data, .pulls = {data.answers.begin(), data.answers.end()}, .random = &random, .random_cuts = random_cuts};
   std::vector<Rule> trees;
   for (int t = 0; t < 500; ++t) {
     Rows rows = all_rows();

@@ -20,11 +20,12 @@ std::vector<std::vector<std::string>> target_cells(const RawTable& table, std::s
   return targets;
 }
 
-std::vector<std::vector<std::string>> take_targets(WideReader& reader, std::span<const std::string> names) {
+void take_targets(WideReader& reader, std::span<const std::string> names, Dataset& data) {
   std::vector<RawColumn>& columns = reader.table().columns;
-  auto targets = target_cells(reader.table(), names);
+  data.table.targets = target_cells(reader.table(), names);
   for (const std::string& name : names) {
     if (const auto place = NameIndex::of(columns).find(name)) {
+      data.target_names.push_back(columns[*place].name);
       columns.erase(columns.begin() + static_cast<std::ptrdiff_t>(*place));
     } else if (NameIndex(reader.names()).find(name)) {
       reader.file().refuse(fmt::format("the --target '{}' is named twice, or is a time, the id or ignored", name),
@@ -35,7 +36,6 @@ std::vector<std::vector<std::string>> take_targets(WideReader& reader, std::span
                                        quoted_list(reader.names(), 30)));
     }
   }
-  return targets;
 }
 
 }  // namespace andon::data

@@ -12,7 +12,7 @@ namespace andon::data {
 /// As Table::targets holds them.
 std::vector<std::vector<std::string>> target_cells(const RawTable& table, std::span<const std::string> names);
 
-/// The same, and removes those columns from the reader's table. Refuses a name that it lacks.
-std::vector<std::vector<std::string>> take_targets(WideReader& reader, std::span<const std::string> names);
+/// Moves those columns from the reader's table into `data`. Refuses a name that it lacks.
+void take_targets(WideReader& reader, std::span<const std::string> names, Dataset& data);
 
 }  // namespace andon::data

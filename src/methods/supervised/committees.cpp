@@ -60,9 +60,10 @@ class Committee final : public Predictor {
 
   void save(Writer& out) const override {
     out.count("classes", classes_ ? 1 : 0);
-    for (const PredictorPtr& seat : seats_) {
+    for (std::size_t s = 0; s < kSeats; ++s) {
       Writer saved = out.append("seats");
-      seat->save(saved);
+      saved.count("format", methods_for(classes_)[s]->format);
+      seats_[s]->save(saved);
     }
     if (!chair_) return;
     Writer saved = out.child("chair");
@@ -104,6 +105,7 @@ StagePtr load(const Reader& in, const Params& /*params*/, std::size_t inputs) {
   Reader::require(saved.size() == kSeats, "seats");
   Seats seats;
   for (std::size_t s = 0; s < kSeats; ++s) {
+    saved[s].count("format", methods_for(classes)[s]->format);
     seats[s] = as_predictor(methods_for(classes)[s]->load(saved[s], {}, inputs));
     Reader::require(seats[s]->outputs() == seats[0]->outputs(), "seats");
   }

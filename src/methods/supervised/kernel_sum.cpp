@@ -3,44 +3,28 @@
 #include <algorithm>
 #include <cmath>
 
-#include "numeric/kernels.hpp"
+#include "numeric/gaussian_sum.hpp"
 #include "numeric/statistics.hpp"
 
 namespace andon::methods {
 namespace {
 
-constexpr float kNegligible = 60;  // an exponent beyond which floats would turn subnormal, and slow
-
-class Bells {
- public:
-  Bells(MatrixView points, double gamma)
-      : panels_(points, 1, std::vector<float>(points.rows), 0), gamma_(static_cast<float>(gamma)) {}
-
-  float gamma() const { return gamma_; }
-
-  Matrix at(MatrixView rows) const {
-    Matrix heights(rows.rows, panels_.size());
-    kernels::squared_distances(rows, panels_, heights.values().data());
-    for (float& value : heights.values()) value = std::exp(-std::min(gamma_ * value, kNegligible));
-    return heights;
-  }
-
- private:
-  kernels::Panels panels_;
-  float gamma_;
-};
+GaussianSum bells_at(MatrixView points, double gamma) { return {points, std::vector<float>(points.rows, 1), gamma}; }
 
 class KernelSum final : public Predictor {
  public:
   KernelSum(Matrix points, Matrix coefficients, double gamma)
-      : points_(std::move(points)), coefficients_(std::move(coefficients)), bells_(points_, gamma) {}
+      : points_(std::move(points)),
+        coefficients_(std::move(coefficients)),
+        gamma_(gamma),
+        bells_(bells_at(points_, gamma)) {}
 
   std::size_t outputs() const override { return coefficients_.rows(); }
 
   Matrix predict(MatrixView rows, const Context& ctx) const override {
     Matrix result(rows.rows, outputs());
     parallel_blocks(ctx, rows.rows, 48, [&](std::size_t begin, std::size_t end) {
-      const Matrix heights = bells_.at(rows.slice(begin, end));
+      const Matrix heights = bells_.terms(rows.slice(begin, end));
       for (std::size_t i = begin; i < end; ++i) {
         for (std::size_t k = 0; k < outputs(); ++k) {
           double sum = coefficients_.row(k).back();
@@ -55,13 +39,14 @@ class KernelSum final : public Predictor {
   void save(Writer& out) const override {
     points_.save(out, "points");
     coefficients_.save(out, "coefficients");
-    out.number("gamma", bells_.gamma());
+    out.number("gamma", gamma_);
   }
 
  private:
   Matrix points_;
   Matrix coefficients_;
-  Bells bells_;
+  double gamma_;
+  GaussianSum bells_;
 };
 
 }  // namespace
@@ -72,7 +57,7 @@ double usual_gamma(MatrixView rows) {
   return variance > 1e-12 ? 1 / variance : 1;
 }
 
-Matrix bells_between(MatrixView rows, double gamma) { return Bells(rows, gamma).at(rows); }
+Matrix bells_between(MatrixView rows, double gamma) { return bells_at(rows, gamma).terms(rows); }
 
 PredictorPtr kernel_sum(MatrixView points, const Matrix& coefficients, double gamma) {
   std::vector<std::size_t> kept{0};  // so that there is one

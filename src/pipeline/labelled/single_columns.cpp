@@ -10,6 +10,7 @@ namespace andon {
 namespace {
 
 constexpr std::size_t kMostRows = 2000;
+constexpr double kLeastExamples = 5;  // fewer could lie side by side by chance
 
 /// Row numbers in the order of a column's values, gaps last and ties in random order.
 struct Line {
@@ -35,13 +36,15 @@ bool keeps_order(const Line& line, std::span<const float> answers) {
   return std::ranges::is_sorted(line.rows, {}, answer) || std::ranges::is_sorted(line.rows, std::greater{}, answer);
 }
 
-double skill_on_number(const Line& line, std::span<const float> answers, double variance) {
+/// On ranks, so that the sparse tails do not decide, and by the deviation, since a close physical relation is no leak.
+double skill_on_number(const Line& line, std::span<const double> places) {
+  const auto count = static_cast<double>(places.size());
   double error = 0;
-  for (std::size_t at = 0; at < answers.size(); ++at) {
-    error += std::pow(answers[line.rows[at]] - answers[line.nearest(at)], 2);
+  for (std::size_t at = 0; at < places.size(); ++at) {
+    error += std::pow(places[line.rows[at]] - places[line.nearest(at)], 2) / count;
   }
-  // Of the deviation and not the variance, since a close physical relation is no leak.
-  return variance > 0 ? 1 - std::sqrt(error / (2 * variance * static_cast<double>(answers.size()))) : 0;
+  const double deviation = moments(places).deviation;
+  return deviation > 0 ? 1 - std::sqrt(error / 2) / deviation : 0;
 }
 
 double skill_on_classes(const Line& line, std::span<const float> answers, std::size_t classes) {
@@ -53,8 +56,13 @@ double skill_on_classes(const Line& line, std::span<const float> answers, std::s
     if (answers[line.nearest(at)] == answer) ++hits[static_cast<std::size_t>(answer)];
   }
   double recall = 0;
-  for (std::size_t c = 0; c < classes; ++c) recall += hits[c] / std::max(rows[c], 1.0);
-  return (recall - 1) / static_cast<double>(classes - 1);
+  double judged = 0;
+  for (std::size_t c = 0; c < classes; ++c) {
+    if (rows[c] < kLeastExamples) continue;
+    recall += hits[c] / rows[c];
+    ++judged;
+  }
+  return judged > 1 ? (recall - 1) / (judged - 1) : 0;
 }
 
 }  // namespace
@@ -62,14 +70,14 @@ double skill_on_classes(const Line& line, std::span<const float> answers, std::s
 std::vector<double> single_column_skill(const Training& examples, const Context& ctx) {
   const Training sample = sample_examples(examples, kMostRows, ctx);
   const std::vector<std::size_t> shuffled = Random(ctx.seed).sample(sample.rows.rows(), sample.rows.rows());
-  const double deviation = moments(std::vector<double>(sample.answers.begin(), sample.answers.end())).deviation;
+  const std::vector<double> places = ranks(std::vector<double>(sample.answers.begin(), sample.answers.end()));
   std::vector<double> skill(sample.rows.cols());
   parallel_each(ctx, skill.size(), [&](std::size_t j) {
     const Line line(sample.rows, j, shuffled);
     skill[j] = 1;
     if (keeps_order(line, sample.answers)) return;
-    skill[j] = sample.classes == 0 ? skill_on_number(line, sample.answers, deviation * deviation)
-                                   : skill_on_classes(line, sample.answers, sample.classes);
+    skill[j] =
+        sample.classes == 0 ? skill_on_number(line, places) : skill_on_classes(line, sample.answers, sample.classes);
   });
   return skill;
 }

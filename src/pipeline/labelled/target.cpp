@@ -156,18 +156,6 @@ Answers numbers_in(std::span<const std::string> cells) {
   return numbers;
 }
 
-/// The values of the cells that are not blank, and yet have no answer that the target knows.
-std::vector<Value> strange_values(const Target& target, std::span<const std::string> cells) {
-  const Answers answers = answers_in(target, cells);
-  std::vector<std::string> strange;
-  for (std::size_t row = 0; row < cells.size(); ++row) {
-    if (target.is_number() ? std::isnan(answers[row]) : answers[row] == static_cast<double>(target.classes.size())) {
-      strange.push_back(cells[row]);
-    }
-  }
-  return values_in(strange);
-}
-
 }  // namespace
 
 std::size_t Target::choose(std::span<const float> chances) const {
@@ -216,7 +204,7 @@ Target recognise_target(const std::string& name, std::span<const std::string> ce
   if (!holds_numbers(name, values)) return classes_of(name, values, ctx);
   const auto [mean, deviation] = moments(readings(numbers_in(cells)));
   Target target{.name = name, .mean = mean, .deviation = deviation > 0 ? deviation : 1};
-  warn_of_strange_answers(target, cells, ctx);
+  StrangeAnswers(target).add(cells).warn(ctx);
   return target;
 }
 
@@ -237,13 +225,25 @@ Answers answers_in(const Target& target, std::span<const std::string> cells) {
   return answers;
 }
 
-void warn_of_strange_answers(const Target& target, std::span<const std::string> cells, const Context& ctx) {
-  const std::vector<Value> strange = strange_values(target, cells);
-  if (strange.empty()) return;
-  ctx.warn(fmt::format("The target '{}' holds {} in {}{}", target.name, list_of(strange),
-                       counted(rows_of(strange), "row"),
-                       target.is_number() ? ", which is read as a blank."
-                                          : ". The model has not learnt that class, so those predictions are wrong."));
+StrangeAnswers& StrangeAnswers::add(std::span<const std::string> cells) {
+  const Answers answers = answers_in(target_, cells);
+  for (std::size_t row = 0; row < cells.size(); ++row) {
+    const bool strange = target_.is_number() ? std::isnan(answers[row]) && !data::is_blank_label(cells[row])
+                                             : answers[row] == static_cast<double>(target_.classes.size());
+    if (!strange) continue;
+    ++rows_;
+    if (examples_.size() < kMostClasses && std::ranges::count(examples_, cells[row]) == 0)
+      examples_.push_back(cells[row]);
+  }
+  return *this;
+}
+
+void StrangeAnswers::warn(const Context& ctx) const {
+  if (rows_ == 0) return;
+  ctx.warn(fmt::format("The target '{}' holds {} in {}{}", target_.name, list_of(values_in(examples_)),
+                       counted(rows_, "row"),
+                       target_.is_number() ? ", which is read as a blank."
+                                           : ". The model has not learnt that class, so those predictions are wrong."));
 }
 
 }  // namespace andon

@@ -1,9 +1,9 @@
 // What a labelled task predicts, recognised from its cells by the Inspector's rules (DMAIC-IAD, I.1).
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "core/context.hpp"
@@ -39,7 +39,18 @@ Target recognise_target(const std::string& name, std::span<const std::string> ce
 
 Answers answers_in(const Target& target, std::span<const std::string> cells);
 
-/// Warns of cells of a test file that hold a class that was not learnt, or no number.
-void warn_of_strange_answers(const Target& target, std::span<const std::string> cells, const Context& ctx);
+/// Gathers the cells that hold a class that was not learnt, or no number where one is due.
+class StrangeAnswers {
+ public:
+  explicit StrangeAnswers(const Target& target) : target_(target) {}
+
+  StrangeAnswers& add(std::span<const std::string> cells);
+  void warn(const Context& ctx) const;
+
+ private:
+  const Target& target_;
+  std::size_t rows_ = 0;
+  std::vector<std::string> examples_;  // the first few spellings
+};
 
 }  // namespace andon
