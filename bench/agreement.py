@@ -17,7 +17,7 @@ from peers import CONTESTS, Job, Peer
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import StandardScaler
 
-SLOW_ROWS = 1000
+SLOW_ROWS, SLOW_COLUMNS = 1000, 100
 SEEDS = 3
 BATCH_DEPENDENT = ("ecod", "copod")
 
@@ -29,11 +29,13 @@ class Labelled:
     scored: Array
     labels: Array
 
-    def shortened(self, rows: int) -> "Labelled":
-        """With at most that many rows in the history, and of each class in the test."""
+    def shortened(self, rows: int, columns: int) -> "Labelled":
+        """With at most that many columns, and rows in the history and in each class of the test."""
         random = np.random.default_rng(0)
         kept = np.concatenate([random.permutation(np.flatnonzero(self.labels == label))[:rows] for label in (0, 1)])
-        return Labelled(self.name, random.permutation(self.healthy)[:rows], self.scored[kept], self.labels[kept])
+        healthy = random.permutation(self.healthy)[:rows]
+        shown = np.sort(random.permutation(healthy.shape[1])[:columns])
+        return Labelled(self.name, healthy[:, shown], self.scored[kept][:, shown], self.labels[kept])
 
 
 @dataclass
@@ -69,7 +71,7 @@ def compare(method: str, data: Labelled) -> Comparison | None:
     """The mean over seeds. Rows for which the peer gives no number are left out on both sides."""
     contest = CONTESTS[method]
     if contest.slow:
-        data = data.shortened(SLOW_ROWS)
+        data = data.shortened(SLOW_ROWS, SLOW_COLUMNS)
     results = []
     for seed in range(SEEDS if contest.random and not contest.slow else 1):
         theirs = peer_scores(contest.peers[0], Job(data.healthy, data.scored, 1, seed))

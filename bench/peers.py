@@ -121,11 +121,13 @@ CONTESTS = {
             sklearn("ensemble.IsolationForest", n_jobs=threads, random_state=seed),
             isotree(1),
         ],
+        {"beyond": 0},
         random=True,
     ),
-    "extended_iforest": Contest([isotree(3)], random=True),
+    "extended_iforest": Contest([isotree(3)], {"beyond": 0}, random=True),
     "inne": Contest([pyod("inne.INNE", random_state=seed)], random=True),
-    "cblof": Contest([pyod("cblof.CBLOF", random_state=seed)], random=True),
+    # At its preset of 0.9, PyOD refuses clusters of even sizes.
+    "cblof": Contest([pyod("cblof.CBLOF", alpha=0.8, random_state=seed)], {"alpha": 0.8}, random=True),
     "gmm": Contest(
         [
             pyod("gmm.GMM", n_components=4, random_state=seed),

@@ -1,7 +1,6 @@
 #include "numeric/kernels.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "numeric/simd_targets.hpp"
 
@@ -20,7 +19,6 @@ constexpr Floats kFloats;
 constexpr std::size_t kLanes = hn::MaxLanes(kFloats);
 constexpr std::size_t kTileRows = 6;  // twelve sums, two operands and a broadcast fill AVX2's sixteen registers
 constexpr std::size_t kTileWidth = 2 * kLanes;
-constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 enum class Term { product, squared_difference };
 
@@ -54,12 +52,6 @@ struct Tile {
     if constexpr (kRows > 1) below.add(column, low_line, high_line);
   }
 
-  HWY_INLINE void store(float* sums) const {
-    hn::Store(low, kFloats, sums);
-    hn::Store(high, kFloats, sums + kLanes);
-    if constexpr (kRows > 1) below.store(sums + kTileWidth);
-  }
-
   /// The first `count` rows, `stride` apart. Where `high` is not stored, the compiler does not compute it.
   template <std::size_t kVectors>
   HWY_INLINE void store_rows(float* sums, std::size_t stride, std::size_t count) const {
@@ -76,13 +68,6 @@ struct Tile {
     if constexpr (kVectors > 1) squares = hn::MulAdd(high, high, squares);
     hn::Store(hn::Add(squares, hn::Load(kFloats, sums)), kFloats, sums);
     if constexpr (kRows > 1) below.template add_squares<kVectors>(sums + kLanes);
-  }
-
-  /// A bit for each row that has a sum below its bound.
-  HWY_INLINE unsigned rows_below(const float* bounds) const {
-    const unsigned bit = hn::AllFalse(kFloats, hn::Lt(hn::Min(low, high), hn::Set(kFloats, *bounds))) ? 0 : 1;
-    if constexpr (kRows > 1) return bit + 2 * below.rows_below(bounds + 1);
-    return bit;
   }
 
   HWY_INLINE void sum(const MatrixView& rows, std::size_t top, const float* lines) {
@@ -151,99 +136,6 @@ void squared_distances(MatrixView rows, const Panels& panels, float* out) {
   all_sums<Term::squared_difference>(rows, panels, out);
 }
 
-HWY_INLINE std::uint32_t lanes_below(const float* sums, float bound) {
-  std::uint8_t bytes[8] = {};
-  hn::StoreMaskBits(kFloats, hn::Lt(hn::Load(kFloats, sums), hn::Set(kFloats, bound)), bytes);
-  return bytes[0] + 256U * bytes[1];
-}
-
-/// For each row, its least sums so far, rising, each list led by minus infinity.
-class Shortlists {
- public:
-  Shortlists(std::size_t rows, std::size_t keep)
-      : keep_(keep),
-        width_(1 + hwy::RoundUpTo(keep, kLanes)),
-        values_(rows * width_, kInfinity),
-        indices_(rows * width_),
-        bounds_(rows + kTileRows, -kInfinity) {
-    for (std::size_t row = 0; row < rows; ++row) {
-      values_[row * width_] = -kInfinity;
-      bounds_[row] = kInfinity;
-    }
-  }
-
-  /// From `row` on, the sum that a vector must beat.
-  const float* bounds(std::size_t row) const { return &bounds_[row]; }
-  Match at(std::size_t row, std::size_t rank) const {
-    return {values_[row * width_ + 1 + rank], indices_[row * width_ + 1 + rank]};
-  }
-
-  HWY_INLINE void admit(std::size_t row, const float* sums, std::size_t first) {
-    std::uint32_t lanes = lanes_below(sums, bounds_[row]) | lanes_below(sums + kLanes, bounds_[row]) << kLanes;
-    for (; lanes != 0; lanes &= lanes - 1) {
-      const std::size_t lane = hwy::Num0BitsBelowLS1Bit_Nonzero32(lanes);
-      insert(row, sums[lane], first + lane);
-    }
-    bounds_[row] = values_[row * width_ + keep_];
-  }
-
- private:
-  // Without branches, which could not be predicted: each place keeps its entry, or takes the new one or the one before.
-  HWY_INLINE void insert(std::size_t row, float sum, std::size_t index) {
-    constexpr hn::RebindToUnsigned<Floats> kIndices;
-    const Vector value = hn::Set(kFloats, sum);
-    for (std::size_t end = (row + 1) * width_; end > row * width_ + 1; end -= kLanes) {
-      float* values = &values_[end - kLanes];
-      std::uint32_t* indices = &indices_[end - kLanes];
-      const Vector here = hn::LoadU(kFloats, values);
-      const Vector before = hn::LoadU(kFloats, values - 1);
-      const auto arriving =
-          hn::IfThenElse(hn::RebindMask(kIndices, hn::Gt(before, value)), hn::LoadU(kIndices, indices - 1),
-                         hn::Set(kIndices, static_cast<std::uint32_t>(index)));
-      hn::StoreU(hn::IfThenElse(hn::RebindMask(kIndices, hn::Gt(here, value)), arriving, hn::LoadU(kIndices, indices)),
-                 kIndices, indices);
-      hn::StoreU(hn::Min(here, hn::Max(before, value)), kFloats, values);
-    }
-  }
-
-  std::size_t keep_;
-  std::size_t width_;
-  std::vector<float> values_;
-  std::vector<std::uint32_t> indices_;
-  std::vector<float> bounds_;
-};
-
-template <Term kTerm>
-void least_sums(MatrixView rows, const Panels& panels, std::size_t keep, Match* out) {
-  Shortlists shortlists(rows.rows, keep);
-  for (std::size_t first = 0; first < panels.size(); first += kTileWidth) {
-    const float* lines = panels.group(first) + first % Panels::kWidth;
-    for (std::size_t top = 0; top < rows.rows; top += kTileRows) {
-      Tile<kTerm> tile;
-      tile.sum(rows, top, lines);
-      unsigned improved = tile.rows_below(shortlists.bounds(top));
-      if (HWY_LIKELY(improved == 0)) continue;
-      HWY_ALIGN float sums[kTileRows * kTileWidth];
-      tile.store(sums);
-      for (; improved != 0; improved &= improved - 1) {
-        const std::size_t r = hwy::Num0BitsBelowLS1Bit_Nonzero32(improved);
-        shortlists.admit(top + r, sums + r * kTileWidth, first);
-      }
-    }
-  }
-  for (std::size_t row = 0; row < rows.rows; ++row) {
-    for (std::size_t rank = 0; rank < keep; ++rank) out[row * keep + rank] = shortlists.at(row, rank);
-  }
-}
-
-void least_products(MatrixView rows, const Panels& panels, std::size_t keep, Match* out) {
-  least_sums<Term::product>(rows, panels, keep, out);
-}
-
-void least_distances(MatrixView rows, const Panels& panels, std::size_t keep, Match* out) {
-  least_sums<Term::squared_difference>(rows, panels, keep, out);
-}
-
 // Every split is tried on every row: for trees of some dozens of splits that beats walking them, which needs gathers.
 void find_leaves(const float* columns, std::span<const Split> tree, std::int32_t* leaves) {
   constexpr hn::RebindToSigned<Floats> kIntegers;
@@ -306,8 +198,6 @@ Panels::Panels(MatrixView vectors, float scale, std::span<const float> offsets, 
 
 HWY_EXPORT(multiply);
 HWY_EXPORT(squared_distances);
-HWY_EXPORT(least_products);
-HWY_EXPORT(least_distances);
 HWY_EXPORT(find_leaves);
 HWY_EXPORT(triangular_norms);
 HWY_EXPORT(combine_columns);
@@ -316,14 +206,6 @@ void multiply(MatrixView rows, const Panels& panels, float* out) { HWY_DYNAMIC_D
 
 void squared_distances(MatrixView rows, const Panels& panels, float* out) {
   HWY_DYNAMIC_DISPATCH(squared_distances)(rows, panels, out);
-}
-
-void least_products(MatrixView rows, const Panels& panels, std::size_t keep, Match* out) {
-  HWY_DYNAMIC_DISPATCH(least_products)(rows, panels, keep, out);
-}
-
-void least_distances(MatrixView rows, const Panels& panels, std::size_t keep, Match* out) {
-  HWY_DYNAMIC_DISPATCH(least_distances)(rows, panels, keep, out);
 }
 
 void find_leaves(const float* columns, std::span<const Split> tree, std::int32_t* leaves) {

@@ -8,6 +8,7 @@
 #include "numeric/neighbours.hpp"
 #include "numeric/parts.hpp"
 #include "numeric/random.hpp"
+#include "numeric/spans.hpp"
 
 namespace andon {
 namespace {
@@ -15,6 +16,7 @@ namespace {
 constexpr int kMostIterations = 100;
 constexpr std::size_t kSettledRows = 1000;  // it ends once fewer than one in this many change cluster
 constexpr std::size_t kBatchRows = 48;
+constexpr std::size_t kRowsAhead = 8;
 constexpr std::uint32_t kNoCluster = UINT32_MAX;
 
 Matrix first_centres(MatrixView rows, std::size_t count, const Context& ctx) {
@@ -120,7 +122,10 @@ class Lloyd {
     Matrix squares(kBatchRows, centres_.rows());
     for (std::size_t first = 0; first < count; first += kBatchRows) {
       const std::size_t held = std::min(kBatchRows, count - first);
-      for (std::size_t b = 0; b < held; ++b) std::ranges::copy(rows_.row(doubtful[first + b]), batch.row(b).begin());
+      for (std::size_t b = 0; b < held; ++b) {
+        prefetch(rows_.row(doubtful[std::min(count - 1, first + b + kRowsAhead)]));
+        std::ranges::copy(rows_.row(doubtful[first + b]), batch.row(b).begin());
+      }
       kernels::squared_distances(batch.view().slice(0, held), panels, squares.values().data());
       for (std::size_t b = 0; b < held; ++b) place(doubtful[first + b], squares.row(b), moves);
     }

@@ -50,6 +50,7 @@ NeighbourIndex::NeighbourIndex(Matrix points)
 
 void NeighbourIndex::measure(std::span<const float> query, const kernels::Match* shortlist,
                              std::span<Neighbour> nearest) const {
+  for (std::size_t n = 0; n < nearest.size(); ++n) prefetch(points_.row(shortlist[n].index));
   for (std::size_t n = 0; n < nearest.size(); ++n) {
     const Neighbour found{std::sqrt(squared_distance(query, points_.row(shortlist[n].index))), shortlist[n].index};
     std::size_t place = n;

@@ -1,6 +1,7 @@
 // Short vectorised loops, which the compiler may not reorder without being told.
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 namespace andon {
@@ -21,6 +22,12 @@ inline float sum_of(std::span<const float> values) {
 
 inline double squared_norm(std::span<const float> vector) {
   return sum_of(vector, [](double value) { return value * value; });
+}
+
+/// Starts to load the first values into the cache; the processor follows a longer run by itself.
+/// It must be inlined: GCC drops a call that has no other effect.
+[[gnu::always_inline]] inline void prefetch(std::span<const float> values) {
+  for (std::size_t j = 0; j < std::min<std::size_t>(values.size(), 128); j += 16) __builtin_prefetch(&values[j]);
 }
 
 template <class Change>

@@ -76,7 +76,7 @@ Rows forest(const Problem& p, double width) {
                              std::ceil(std::log2(drawn.size())), static_cast<std::size_t>(width), random);
     });
     const Row outside = row_of(p.cols(), [&](std::size_t j) { return excess(column(p.healthy, j), p.scored[i][j]); });
-    return Row{std::pow(2, -mean(depths) / usual_depth(p["samples"])) + 0.1 * std::log(1 + sum(outside))};
+    return Row{std::pow(2, -mean(depths) / usual_depth(p["samples"])) + p["beyond"] * std::log(1 + sum(outside))};
   });
 }
 
@@ -227,7 +227,7 @@ Rows var(const Problem& p) {
 
 std::map<std::string, Reference> detector_references() {
   return {{"knn", {[](const Problem& p) { return neighbours(p, 1); }, {{"k", 20}}}},
-          {"iforest", {iforest, {{"samples", 20}, {"trees", 1000}}, 0.06}},
+          {"iforest", {iforest, {{"samples", 20}, {"trees", 1000}, {"beyond", 0}}, 0.06}},
           {"extended_iforest", {extended_iforest, {{"samples", 20}, {"trees", 1000}, {"columns", 6}}, 0.06}},
           {"ecod", {ecod}},
           {"pca", {pca, {{"variance", 0.6}}}},

@@ -9,6 +9,7 @@
 #include "numeric/gaussian_sum.hpp"
 #include "numeric/linear_map.hpp"
 #include "numeric/neighbours.hpp"
+#include "numeric/rank_index.hpp"
 #include "numeric/samples.hpp"
 #include "numeric/sorting.hpp"
 #include "numeric/spheres.hpp"
@@ -58,6 +59,13 @@ TEST_P(EveryTarget, FindsNeighboursAtEveryTailSize) {
       const Matrix rows = noise(queries, cols, random_);
       expect_true_neighbours(noise(points, cols, random_), rows, queries == 7 ? points : 1 + random_.below(points));
     }
+  }
+}
+
+TEST_P(EveryTarget, FindsNeighboursAmongEnoughPointsForAFirstLook) {
+  for (const std::size_t cols : {2, 7, 40}) {
+    const Matrix points = noise(1500 + random_.below(40), cols, random_);
+    for (const std::size_t k : {1, 14, 15, 60}) expect_true_neighbours(points, noise(13, cols, random_), k);
   }
 }
 
@@ -196,6 +204,26 @@ TEST_P(EveryTarget, CombinesColumns) {
   for (std::size_t i = 0; i < sums.cols(); ++i) {
     ASSERT_FLOAT_EQ(sums(0, i), 2 * columns(4, i) - columns(0, i));
     ASSERT_FLOAT_EQ(sums(1, i), columns(1, i) / 2);
+  }
+}
+
+TEST_P(EveryTarget, RanksValuesAtEveryDepthWithAndWithoutTies) {
+  for (const std::size_t size : {1, 15, 16, 17, 255, 256, 257, 4096, 5000}) {
+    for (const double spread : {3.0, 1e4}) {
+      const auto value = [&](auto, auto) { return std::round(spread * normal(random_)); };
+      Matrix held = matrix_of(1, size, value);
+      const std::span<float> sorted = held.row(0);
+      std::ranges::sort(sorted);
+      Matrix values = matrix_of(1, 50, value);
+      std::ranges::copy(std::array{-INFINITY, sorted.front(), sorted.back(), INFINITY}, values.row(0).begin());
+      std::array<std::uint32_t, 50> below{};
+      std::array<std::uint32_t, 50> at_most{};
+      RankIndex(sorted).count(values.row(0), below.data(), at_most.data());
+      for (std::size_t i = 0; i < below.size(); ++i) {
+        ASSERT_EQ(below.at(i), std::ranges::lower_bound(sorted, values(0, i)) - sorted.begin());
+        ASSERT_EQ(at_most.at(i), std::ranges::upper_bound(sorted, values(0, i)) - sorted.begin());
+      }
+    }
   }
 }
 

@@ -12,7 +12,7 @@ StagePtr fit(const Training& training, const Params& params, const Context& ctx)
 }
 
 StagePtr load(const Reader& in, const Params& params, std::size_t inputs) {
-  return load_isolation_forest(in, params[kColumns], inputs);
+  return load_isolation_forest(in, params, params[kColumns], inputs);
 }
 
 Cost cost(Shape shape, const Params& params) { return isolation_forest_cost(shape, params, params[kColumns]); }
@@ -23,7 +23,7 @@ Method extended_iforest() {
   return {.name = "extended_iforest",
           .aliases = {"eif", "extended_isolation_forest", "extendedisolationforest"},
           .summary = "Like iforest, with slanting cuts that also catch a broken relation between columns.",
-          .params = {kForestTrees, kForestSamples, kColumns},
+          .params = {kForestTrees, kForestSamples, kColumns, kForestBeyond},
           .cost = cost,
           .fit = fit,
           .load = load};

@@ -10,7 +10,6 @@ namespace {
 
 using kernels::kTreeBlock;
 
-constexpr float kExcessWeight = 0.1F;
 constexpr std::size_t kMostAddends = std::size_t{1} << 27U;
 
 // A tree's structs are made of four-byte fields, and are saved as words.
@@ -21,8 +20,13 @@ std::span<const std::uint32_t> words_of(const std::vector<T>& items) {
 
 class ForestScorer final : public Scorer {
  public:
-  ForestScorer(std::vector<IsolationTree> trees, std::size_t samples, std::size_t width, Envelope envelope)
-      : trees_(std::move(trees)), samples_(samples), width_(width), envelope_(std::move(envelope)) {
+  ForestScorer(std::vector<IsolationTree> trees, std::size_t samples, std::size_t width, Envelope envelope,
+               const Params& params)
+      : trees_(std::move(trees)),
+        samples_(samples),
+        width_(width),
+        beyond_(static_cast<float>(params[kForestBeyond])),
+        envelope_(std::move(envelope)) {
     for (const IsolationTree& tree : trees_) most_sums_ = std::max(most_sums_, tree.addends.size() / width_);
   }
 
@@ -76,7 +80,7 @@ class ForestScorer final : public Scorer {
       const float outside = envelope_.total_excess(rows.row(i));
       scores[i] = std::exp2(-depths[i] / usual_depth);
       if (outside == 0) continue;
-      scores[i] += kExcessWeight * std::log1p(outside);
+      scores[i] += beyond_ * std::log1p(outside);
       for (std::size_t j = 0; j < rows.cols; ++j) blame[i * rows.cols + j] += trees * envelope_.excess(j, rows(i, j));
     }
   }
@@ -84,6 +88,7 @@ class ForestScorer final : public Scorer {
   std::vector<IsolationTree> trees_;
   std::size_t samples_;
   std::size_t width_;
+  float beyond_;
   std::size_t most_sums_ = 0;
   Envelope envelope_;
 };
@@ -113,17 +118,17 @@ StagePtr fit_isolation_forest(const Training& training, const Params& params, st
   parallel_each(ctx, trees.size(), [&](std::size_t t) {
     trees[t] = grow_isolation_tree(training.rows, samples, width, Random(ctx.seed, t));
   });
-  return std::make_shared<ForestScorer>(std::move(trees), samples, width, Envelope(training.rows, ctx));
+  return std::make_shared<ForestScorer>(std::move(trees), samples, width, Envelope(training.rows, ctx), params);
 }
 
-StagePtr load_isolation_forest(const Reader& in, std::size_t width, std::size_t inputs) {
+StagePtr load_isolation_forest(const Reader& in, const Params& params, std::size_t width, std::size_t inputs) {
   width = std::min(width, inputs);
   std::vector<IsolationTree> trees;
   for (const Reader& saved : in.list("trees")) trees.push_back(load_tree(saved, width, inputs));
   Reader::require(!trees.empty(), "trees");
   const std::size_t samples = in.count("samples", kForestSamples.most);
   Reader::require(samples >= 2, "samples");
-  return std::make_shared<ForestScorer>(std::move(trees), samples, width, Envelope(in, inputs));
+  return std::make_shared<ForestScorer>(std::move(trees), samples, width, Envelope(in, inputs), params);
 }
 
 Cost isolation_forest_cost(Shape shape, const Params& params, double width) {

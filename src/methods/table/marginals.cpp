@@ -2,59 +2,74 @@
 
 #include "numeric/random.hpp"
 #include "numeric/sorting.hpp"
+#include "numeric/spans.hpp"
 
 namespace andon::methods {
 namespace {
 
-/// How many of the rising `sorted` are `below` each value. The searches go in step, so that their waits for memory
-/// overlap.
-template <class Below>
-void count_below(std::span<const float> sorted, std::span<const float> values, std::uint32_t* counts, Below below) {
-  std::fill_n(counts, values.size(), 0);
-  for (auto size = static_cast<std::uint32_t>(sorted.size()); size > 1; size -= size / 2) {
-    const std::uint32_t half = size / 2;
-    const float* middle = &sorted[half - 1];
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      counts[i] += half & -static_cast<std::uint32_t>(below(middle[counts[i]], values[i]));
-    }
-  }
-  for (std::size_t i = 0; i < values.size(); ++i) counts[i] += below(sorted[counts[i]], values[i]) ? 1 : 0;
-}
+constexpr std::size_t kTransposedRows = 512;
 
-Matrix sorted_columns(MatrixView rows, std::size_t most, const Context& ctx) {
-  const bool all = rows.rows <= most;
-  const auto kept = all ? std::vector<std::size_t>() : Random(ctx.seed).sample(rows.rows, most);
-  Matrix sorted(rows.cols, std::min(rows.rows, most));
-  parallel_blocks(ctx, sorted.cols(), 512, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t j = 0; j < rows.cols; ++j) {
-      for (std::size_t i = begin; i < end; ++i) sorted(j, i) = rows(all ? i : kept[i], j);
+/// Into the start of each row of `columns`.
+void transpose(MatrixView rows, Matrix& columns, const Context& ctx) {
+  parallel_blocks(ctx, rows.rows, kTransposedRows, [&](std::size_t begin, std::size_t end) {
+    constexpr std::size_t kCachedRows = 32;
+    for (; begin < end; begin += kCachedRows) {
+      for (std::size_t j = 0; j < rows.cols; ++j) {
+        for (std::size_t i = begin; i < std::min(end, begin + kCachedRows); ++i) columns(j, i) = rows(i, j);
+      }
     }
   });
-  parallel_each(ctx, sorted.rows(), [&](std::size_t j) { sort_quickly(sorted.row(j)); });
-  return sorted;
 }
 
-std::vector<float> tail_surprises(std::size_t rows) {
+std::vector<RankIndex> indexed_columns(MatrixView rows, std::size_t most, const Context& ctx) {
+  const Matrix sample = rows.rows > most ? select_rows(rows, Random(ctx.seed).sample(rows.rows, most)) : Matrix();
+  if (rows.rows > most) rows = sample;
+  Matrix columns(rows.cols, rows.rows);
+  transpose(rows, columns, ctx);
+  std::vector<RankIndex> indexed(rows.cols);
+  parallel_each(ctx, rows.cols, [&](std::size_t j) {
+    sort_quickly(columns.row(j));
+    indexed[j] = RankIndex(columns.row(j));
+  });
+  return indexed;
+}
+
+std::vector<RankIndex> load_columns(const Reader& in, std::size_t cols) {
+  const Matrix sorted = Matrix::load(in, "sorted");
+  const auto finite = [](float value) { return std::isfinite(value); };
+  Reader::require(sorted.rows() == cols && std::ranges::all_of(sorted.values(), finite), "sorted");
+  std::vector<RankIndex> indexed;
+  indexed.reserve(cols);
+  for (std::size_t j = 0; j < cols; ++j) indexed.emplace_back(sorted.row(j));
+  return indexed;
+}
+
+std::vector<float> tail_surprises(std::size_t rows, const Context& ctx) {
   std::vector<float> all(rows + 1);
-  for (std::size_t tail = 0; tail <= rows; ++tail)
-    all[tail] = std::log(static_cast<float>(rows + 1) / static_cast<float>(tail + 1));
+  parallel_blocks(ctx, all.size(), 4096, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t tail = begin; tail < end; ++tail) {
+      all[tail] = std::log(static_cast<float>(rows + 1) / static_cast<float>(tail + 1));
+    }
+  });
   return all;
 }
 
 }  // namespace
 
 Marginals::Marginals(const Training& training, const Params& params, const Context& ctx)
-    : sorted_(sorted_columns(training.rows, params[kMaxRows], ctx)),
+    : columns_(indexed_columns(training.rows, params[kMaxRows], ctx)),
       envelope_(training.rows, ctx),
-      surprise_(tail_surprises(sorted_.cols())) {}
+      surprise_(tail_surprises(sorted(0).size(), ctx)) {}
 
 Marginals::Marginals(const Reader& in, std::size_t cols)
-    : sorted_(Matrix::load(in, "sorted")), envelope_(in, cols), surprise_(tail_surprises(sorted_.cols())) {
-  Reader::require(sorted_.rows() == cols, "sorted");
-}
+    : columns_(load_columns(in, cols)),
+      envelope_(in, cols),
+      surprise_(tail_surprises(sorted(0).size(), {.threads = 1})) {}
 
 void Marginals::save(Writer& out) const {
-  sorted_.save(out, "sorted");
+  Matrix all(columns_.size(), sorted(0).size());
+  for (std::size_t j = 0; j < all.rows(); ++j) std::ranges::copy(sorted(j), all.row(j).begin());
+  all.save(out, "sorted");
   envelope_.save(out);
 }
 
@@ -63,26 +78,45 @@ Cost Marginals::cost(Shape shape, const Params& params) {
           .per_row = 30 * shape.cols};
 }
 
-std::array<Marginals::Surprise, Marginals::kBatch> Marginals::surprises(MatrixView rows, std::size_t column) const {
-  const std::span<const float> healthy = sorted(column);
-  std::array<float, kBatch> held;
-  const std::span<float> values = std::span(held).first(rows.rows);
-  for (std::size_t i = 0; i < rows.rows; ++i) values[i] = rows(i, column);
-
-  std::array<std::uint32_t, kBatch> below{};
-  count_below(healthy, values, below.data(), std::less{});
-  std::array<std::uint32_t, kBatch> at_most{};
-  bool repeated = false;
-  for (std::size_t i = 0; i < rows.rows; ++i) {
-    const auto equal = [&](std::size_t place) { return place < healthy.size() && healthy[place] == values[i]; };
-    at_most[i] = below[i] + (equal(below[i]) ? 1 : 0);
-    repeated = repeated || equal(at_most[i]);
+// A slab of rows is transposed, so that each healthy column stays in the cache while it is searched.
+Evidence Marginals::sum_of_terms(MatrixView rows, const Context& ctx,
+                                 const std::function<void(std::size_t, std::span<float>)>& replace) {
+  constexpr std::size_t kSlabCells = std::size_t{1} << 21U;
+  constexpr std::size_t kTaskCells = 8192;
+  Evidence evidence(rows.rows, rows.cols);
+  Matrix terms(rows.cols, std::min(rows.rows, kSlabCells / rows.cols + 1));
+  for (std::size_t top = 0; top < rows.rows; top += terms.cols()) {
+    const MatrixView slab = rows.slice(top, std::min(rows.rows, top + terms.cols()));
+    transpose(slab, terms, ctx);
+    parallel_blocks(ctx, rows.cols * slab.rows, kTaskCells, [&](std::size_t cell, std::size_t end) {
+      while (cell < end) {
+        const std::size_t row = cell % slab.rows;
+        const std::size_t count = std::min({kBatch, slab.rows - row, end - cell});
+        replace(cell / slab.rows, terms.row(cell / slab.rows).subspan(row, count));
+        cell += count;
+      }
+    });
+    parallel_blocks(ctx, slab.rows, kTransposedRows, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i) {
+        const std::span<float> blame = evidence.blame.row(top + i);
+        for (std::size_t j = 0; j < rows.cols; ++j) blame[j] = terms(j, i);
+        evidence.score[top + i] = sum_of(blame);
+        square_each(blame);
+      }
+    });
   }
-  if (repeated) count_below(healthy, values, at_most.data(), std::less_equal{});
+  return evidence;
+}
 
+std::array<Marginals::Surprise, Marginals::kBatch> Marginals::surprises(std::size_t column,
+                                                                        std::span<const float> values) const {
+  std::array<std::uint32_t, kBatch> below{};
+  std::array<std::uint32_t, kBatch> at_most{};
+  columns_[column].count(values, below.data(), at_most.data());
+  const std::size_t count = sorted(column).size();
   std::array<Surprise, kBatch> found;
-  for (std::size_t i = 0; i < rows.rows; ++i) {
-    found[i] = {surprise_[at_most[i]], surprise_[healthy.size() - below[i]], envelope_.excess(column, values[i])};
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    found[i] = {surprise_[at_most[i]], surprise_[count - below[i]], envelope_.excess(column, values[i])};
   }
   return found;
 }

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "methods/method.hpp"
 #include "methods/table/envelope.hpp"
+#include "numeric/rank_index.hpp"
 
 namespace andon::methods {
 
@@ -27,35 +29,26 @@ class Marginals {
   void save(Writer& out) const;
   static Cost cost(Shape shape, const Params& params);
 
-  std::span<const float> sorted(std::size_t column) const { return sorted_.row(column); }
+  std::span<const float> sorted(std::size_t column) const { return columns_[column].sorted(); }
 
   /// Scores a row as the sum of `term(column, surprise)` over its columns, and blames each by its term's square.
   template <class Term>
   Evidence sum_over_columns(MatrixView rows, const Context& ctx, Term term) const {
-    Evidence evidence(rows.rows, rows.cols);
-    parallel_blocks(ctx, rows.rows, 1024, [&](std::size_t begin, std::size_t end) {
-      for (std::size_t j = 0; j < rows.cols; ++j) {
-        for (std::size_t top = begin; top < end; top += kBatch) {
-          const MatrixView batch = rows.slice(top, std::min(end, top + kBatch));
-          const std::array<Surprise, kBatch> found = surprises(batch, j);
-          for (std::size_t i = 0; i < batch.rows; ++i) {
-            const float value = term(j, found[i]);
-            evidence.score[top + i] += value;
-            evidence.blame(top + i, j) = value * value;
-          }
-        }
-      }
+    return sum_of_terms(rows, ctx, [&](std::size_t column, std::span<float> values) {
+      const std::array<Surprise, kBatch> found = surprises(column, values);
+      for (std::size_t i = 0; i < values.size(); ++i) values[i] = term(column, found[i]);
     });
-    return evidence;
   }
 
  private:
-  static constexpr std::size_t kBatch = 32;
+  static constexpr std::size_t kBatch = 64;
 
-  /// Of up to kBatch rows.
-  std::array<Surprise, kBatch> surprises(MatrixView rows, std::size_t column) const;
+  /// `replace` turns up to kBatch of a column's values into their terms.
+  static Evidence sum_of_terms(MatrixView rows, const Context& ctx,
+                               const std::function<void(std::size_t column, std::span<float> values)>& replace);
+  std::array<Surprise, kBatch> surprises(std::size_t column, std::span<const float> values) const;
 
-  Matrix sorted_;  // one row per column
+  std::vector<RankIndex> columns_;
   Envelope envelope_;
   std::vector<float> surprise_;  // by the count of healthy rows in the tail
 };
