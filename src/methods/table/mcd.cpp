@@ -1,12 +1,15 @@
 // Elliptic envelope: the Mahalanobis distance under the minimum covariance determinant, found by FAST-MCD (Rousseeuw
 // and Van Driessen, 1999) and then reweighted. A ridge keeps the determinant above zero where most rows share a value.
 #include <algorithm>
+#include <cmath>
 #include <memory>
 
 #include "methods/table/quadratic.hpp"
 #include "numeric/chi_squared.hpp"
 #include "numeric/gaussian.hpp"
 #include "numeric/random.hpp"
+#include "numeric/sorting.hpp"
+#include "numeric/spans.hpp"
 
 namespace andon::methods {
 namespace {
@@ -33,10 +36,15 @@ std::vector<float> distances_from(const Gaussian& gaussian, MatrixView rows, con
 /// 1 for the `count` least, of which the earlier wins a tie, and 0 for the rest.
 std::vector<float> least_of(std::vector<float> values, std::size_t count) {
   std::vector<float> order = values;
-  const auto last = order.begin() + static_cast<std::ptrdiff_t>(count - 1);
-  std::ranges::nth_element(order, last);
-  auto ties = std::count(order.begin(), last + 1, *last);
-  for (float& value : values) value = static_cast<float>(value == *last ? ties-- > 0 : value < *last);
+  sort_quickly(order);
+  const float last = order[count - 1];
+  auto spare_ties = std::ranges::upper_bound(order, last) - order.begin() - static_cast<std::ptrdiff_t>(count);
+  for (auto value = values.rbegin(); spare_ties > 0; ++value) {
+    if (*value != last) continue;
+    *value = INFINITY;
+    --spare_ties;
+  }
+  change_each(values, [last](float value) { return value <= last ? 1.0F : 0.0F; });
   return values;
 }
 
