@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import time
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -20,7 +21,7 @@ from sklearn.preprocessing import StandardScaler
 ROOT = Path(__file__).resolve().parent.parent
 SETS = ["vertebral", "arrhythmia", "pima", "wpbc", "stamps", "yeast", "fault", "letter", "ai4i2020"]
 # These come with scikit-learn, and cover the tasks that the public tables lack.
-BUNDLED = {
+BUNDLED: dict[str, tuple[str, Callable[[], Any]]] = {
     "digits": ("accuracy", lambda: datasets.load_digits(return_X_y=True)),
     "wine_cultivars": ("accuracy", lambda: datasets.load_wine(return_X_y=True)),
     "diabetes": ("R²", lambda: datasets.load_diabetes(return_X_y=True)),

@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+from typing import Any
 
 from harness import ROOT, CommandLineTest
 
@@ -47,7 +48,7 @@ class LabelledTest(CommandLineTest):
         data = self.write("data.csv", rows, *target.split(","), *more.split())
         return str(self.andon("run", data, "--target", target, "--out", "out", *options, code=code).stderr)
 
-    def result(self) -> dict:
+    def result(self) -> dict[str, Any]:
         return self.json("out/run.json")
 
 

@@ -3,6 +3,7 @@
 #include <xgboost/c_api.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 #include "methods/supervised/tree_sum.hpp"
@@ -24,6 +25,9 @@ void check(int status) {
   const std::string_view message = XGBGetLastError();
   throw Error(ErrorCode::fit_failed, fmt::format("XGBoost failed: {}", message.substr(0, message.find('\n'))), "");
 }
+
+/// Per column. With many columns, scanning the bins takes far longer than filling them.
+int bins_for(double cols) { return static_cast<int>(std::clamp(8192 / cols, 32.0, 256.0)); }
 
 Tree copied(const nlohmann::json& theirs) {
   const auto lefts = theirs.at("left_children").get<std::vector<int>>();
@@ -66,6 +70,7 @@ std::vector<Tree> boost(const Training& training, std::span<const float> goals, 
   set("base_score", number ? 0 : 0.5);
   set("min_child_weight", number ? 3 : 0.25);  // the usual 1 would leave a rare class without a leaf of its own
   set("tree_method", goals.size() < kExactRows ? "exact" : "hist");
+  set("max_bin", bins_for(training.rows.cols()));
   set("max_depth", params[kDepth]);
   set("eta", params[kRate]);
   set("subsample", params[kSample]);
@@ -103,8 +108,8 @@ StagePtr fit(const Training& training, const Params& params, const Context& ctx)
 
 Cost cost(Shape shape, const Params& params) {
   const double rows = std::min(shape.rows, most_rows(shape.cols));
-  const double histograms = std::min(rows, 8 * std::exp2(params[kDepth]) * 256 / params[kDepth] / 4);
-  const double per_tree = 1e5 + 60 * rows + params[kDepth] * shape.cols * (0.6 * rows + 4 * histograms);
+  const double scans = std::min<double>(rows * params[kDepth], std::exp2(params[kDepth] + 1) * bins_for(shape.cols));
+  const double per_tree = 1e5 + 60 * rows + shape.cols * (0.6 * rows * params[kDepth] + 4 * scans);
   return {.fit = shape.outputs * (100 * rows * shape.cols + params[kRounds] * per_tree),
           .per_row = 3 * shape.outputs * params[kRounds] * params[kDepth]};
 }
