@@ -45,6 +45,8 @@ void add_shared_options(CLI::App& command, Options& options, const std::string& 
   command
       .add_option("--false-alarm-rate", options.false_alarm_rate, "Share of healthy rows that may alarm [" + rate + "]")
       ->type_name("P");
+  command.add_option("--edges", options.request.read.edges, "The edge list of a graph; DATA is then its node table")
+      ->type_name("FILE");
   command.add_option("--encoding", options.request.read.encoding, "Text encoding, such as utf-16 or cp1252 [utf-8]")
       ->type_name("NAME");
   command.add_option("--threads", options.ctx.threads, "Threads to use [all cores]")
@@ -71,8 +73,8 @@ void add_run_options(CLI::App& run, Options& options) {
   add_shared_options(run, options, "andon-run", "0.01");
 
   run.option_defaults()->group("What was inferred");
-  run.add_option("--kind", options.kind, "Independent rows, or rows in time order")
-      ->transform(CLI::IsMember({"table", "series"}, CLI::ignore_case))
+  run.add_option("--kind", options.kind, "Independent rows, rows in time order, or an edge list")
+      ->transform(CLI::IsMember({"table", "series", "graph"}, CLI::ignore_case))
       ->type_name("");
   run.add_option("--time", request.read.time, "The time column")->type_name("COL");
   run.add_option("--id", request.read.id, "The column that names each row")->type_name("COL");
@@ -86,7 +88,7 @@ void add_run_options(CLI::App& run, Options& options) {
   run.add_option("--method", request.method, "Run this detector or predictor; see `andon methods`")
       ->excludes(plan)
       ->type_name("NAME");
-  run.add_option("--top", request.top, "Most plans to average [3]")
+  run.add_option("--top", request.top, "Most plans to average [3; 1 for a graph]")
       ->check(CLI::Range(1, 10).description(""))
       ->type_name("N");
   run.add_option("--judge", options.judge, "Rank the plans by the SOP and their cost, or not at all [sop]")
@@ -106,7 +108,11 @@ std::vector<Plan> read_plans(const std::string& path, Role last) {
   const std::string text = read_file(path, kMostPlanBytes, ErrorCode::bad_plan);
   try {
     std::vector<Plan> plans = parse_plans(text);
-    for (const Plan& plan : plans) validated(plan, Kind::series, last);  // which allows every method
+    for (const Plan& plan : plans) {
+      const Method* method = find_method(plan.detector.method);
+      const Kind most_allowing = method != nullptr && method->graph_only ? Kind::graph : Kind::series;
+      validated(plan, most_allowing, last);
+    }
     return plans;
   } catch (const Error& error) {
     throw error.in(path);
@@ -134,6 +140,7 @@ int run_command(Options& options, Terminal& terminal) {
   OutputFolder folder(out);
   require_apart_from_run(request.data, folder);
   if (request.test) require_apart_from_run(*request.test, folder);
+  if (request.read.edges) require_apart_from_run(*request.read.edges, folder);
   const RunResult result = run(request, options.ctx);
   save_run(result, folder, options.ctx);
   terminal.clear();
@@ -149,6 +156,7 @@ int score_with(AnyModel& model, const Options& options, Terminal& terminal) {
   OutputFolder folder(out);
   require_apart_from_scores(options.model, folder);
   require_apart_from_scores(options.request.data, folder);
+  if (options.request.read.edges) require_apart_from_scores(*options.request.read.edges, folder);
   const ScoreResult result = score_file(model, options.request.data, options.request.read, folder, options.ctx);
   terminal.clear();
   return finish(options, result.verdict, result.summary,

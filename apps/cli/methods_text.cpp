@@ -3,6 +3,14 @@
 #include <fmt/format.h>
 
 namespace andon::cli {
+namespace {
+
+std::string_view only_for(const Method& method) {
+  if (method.suits(Kind::table)) return "";
+  return method.series_only ? "series" : "graphs";
+}
+
+}  // namespace
 
 std::string method_list(std::span<const Method> methods) {
   std::string text;
@@ -10,15 +18,16 @@ std::string method_list(std::span<const Method> methods) {
     text += fmt::format("{}\n", name_of(role));
     for (const Method& method : methods) {
       if (method.role != role) continue;
-      text += fmt::format("  {:21}{:7}{}\n", method.name, method.series_only ? "series" : "", method.summary);
+      text += fmt::format("  {:21}{:7}{}\n", method.name, only_for(method), method.summary);
     }
   }
   return text + "\n`andon methods NAME` shows a method's parameters.\n";
 }
 
 std::string method_page(const Method& method) {
-  std::string text = fmt::format("{} ({}, for {})\n{}\n", method.name, name_of(method.role),
-                                 method.series_only ? "series" : "tables and series", method.summary);
+  std::string_view kinds = only_for(method);
+  if (kinds.empty()) kinds = method.suits(Kind::graph) ? "tables, series and graphs" : "tables and series";
+  std::string text = fmt::format("{} ({}, for {})\n{}\n", method.name, name_of(method.role), kinds, method.summary);
   if (method.role == Role::predictor) {
     text +=
         method.classes_only ? "With --target, predicts classes.\n" : "With --target, predicts classes or numbers.\n";

@@ -80,7 +80,7 @@ Dataset read_table(const std::string& path, const ReadOptions& options, const Co
     column = {};
   }
   warn_of_unused(reader.file(), schema, ctx);
-  if (schema.columns.empty()) {
+  if (schema.columns.empty() && !options.edges) {
     reader.file().refuse("there is no column of measurements among " + quoted_list(reader.names()),
                          "Export a table of numbers, separated by commas, semicolons or tabs");
   }

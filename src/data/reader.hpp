@@ -23,6 +23,8 @@ struct ReadOptions {
   /// False for healthy history, which may lack the label column and the ignored ones.
   bool named_columns_required = true;
   std::vector<std::string> ignore;
+  /// An edge list. The file read is then its node table: it has an id and no time axis, and may have no other column.
+  std::optional<std::string> edges;
   /// A stream reads at most this many rows at a time, and fewer where they are wide.
   std::size_t chunk_rows = 32768;
 };
@@ -35,6 +37,9 @@ struct Dataset {
 
 /// Reads a whole file ("-" is stdin) and infers its schema. Rows come in time order.
 Dataset read_table(const std::string& path, const ReadOptions& options, const Context& ctx);
+
+/// Reads a whole file as a TableStream does.
+Dataset read_table(const std::string& path, const Schema& schema, const ReadOptions& options, const Context& ctx);
 
 /// Reads a file against a known schema, a chunk at a time. Columns are matched by name, and come in the schema's order.
 /// Chunks follow each other in time order, and no row of a chunk has a higher number than any row of the next.

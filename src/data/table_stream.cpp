@@ -143,4 +143,12 @@ std::optional<Table> TableStream::next() {
 
 const Source& TableStream::source() const { return state_->source; }
 
+Dataset read_table(const std::string& path, const Schema& schema, const ReadOptions& options, const Context& ctx) {
+  TableStream stream(path, schema, options, ctx);
+  Dataset data;
+  while (const std::optional<Table> chunk = stream.next()) data.table.append(*chunk);
+  data.source = stream.source();
+  return data;
+}
+
 }  // namespace andon

@@ -48,15 +48,9 @@ void Phases::read_data() {
 void Phases::read_test() {
   if (!request_.test) return;
 
-  TableStream stream(*request_.test, data_.schema, request_.read, ctx_);
-  while (std::optional<Table> chunk = stream.next()) {
-    if (test_) {
-      test_->append(*chunk);
-    } else {
-      test_ = std::move(chunk);
-    }
-  }
-  result_.sources.push_back(stream.source());
+  Dataset dataset = read_table(*request_.test, data_.schema, request_.read, ctx_);
+  test_ = std::move(dataset.table);
+  result_.sources.push_back(std::move(dataset.source));
 }
 
 void Phases::complete_brief(std::size_t fitting_rows) {
@@ -68,7 +62,7 @@ void Phases::complete_brief(std::size_t fitting_rows) {
   brief_.fitting = {static_cast<double>(fitting_rows), static_cast<double>(data_.values.size())};
   brief_.scored_rows = static_cast<double>(test_ ? test_->rows() : data_.rows());
   brief_.budget_seconds = request_.budget_seconds.value_or(60 * (1 + brief_.scored_rows / 1e6));
-  brief_.shortlist = request_.top;
+  brief_.shortlist = request_.top.value_or(brief_.profile.kind == Kind::graph ? 1 : 3);
 }
 
 void Phases::define() {

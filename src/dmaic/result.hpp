@@ -12,6 +12,7 @@
 #include "dmaic/sop.hpp"
 #include "pipeline/explain.hpp"
 #include "pipeline/metrics.hpp"
+#include "pipeline/neighbourhood.hpp"
 #include "pipeline/plan.hpp"
 #include "pipeline/scores.hpp"
 
@@ -57,9 +58,10 @@ struct RunResult {
   /// The rows learnt from. With DATA alone (task type "unsupervised"), those of `scored` that were not set aside.
   Table healthy;
   Table scored;
-  Scores scores;                       // row for row with `scored`
-  std::vector<Event> events;           // a series', in time order
-  std::vector<ExplainedRow> top_rows;  // a table's highest scores, highest first, alarming or not
+  Scores scores;                              // row for row with `scored`
+  std::vector<Event> events;                  // a series', in time order
+  std::vector<ExplainedRow> top_rows;         // a table's highest scores, highest first, alarming or not
+  std::vector<Neighbourhood> neighbourhoods;  // of a graph's first top rows
   Verdict verdict;
   std::optional<Metrics> metrics;
   /// Set for a labelled task, which has no `model`, `healthy`, `events` or `top_rows`, and `scores` only if binary.

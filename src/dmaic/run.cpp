@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/text.hpp"
+#include "dmaic/graph_input.hpp"
 #include "dmaic/healthy_range.hpp"
 #include "dmaic/labelled_run.hpp"
 #include "dmaic/measure.hpp"
@@ -29,19 +30,23 @@ class Run final : public Phases {
   bool unsupervised() const { return !request_.test && !request_.healthy; }
 
   void read() override {
-    read_data();
+    if (is_graph(request_)) {
+      graph_.emplace(request_, data_, test_, result_.sources, ctx_);
+    } else {
+      read_data();
+    }
     if (request_.healthy) {
       healthy_ = healthy_rows(*request_.healthy, data_);
     } else {
       healthy_.resize(data_.rows());
       std::iota(healthy_.begin(), healthy_.end(), 0);
     }
-    read_test();
+    if (!graph_) read_test();
   }
 
   void measure() override {
     ctx_.progress("Measuring");
-    Profile& profile = brief_.profile = infer_kind(data_, healthy_, request_.kind);
+    Profile& profile = brief_.profile = graph_ ? graph_->profile() : infer_kind(data_, healthy_, request_.kind);
     profile.task_type = unsupervised() ? kUnsupervised : kOneClass;
     profile.rows = healthy_.size();
     fitting_ = fitting_rows(data_, healthy_, profile.kind, request_.data, ctx_);
@@ -64,6 +69,7 @@ class Run final : public Phases {
 
   CrossFitted fit() {
     Trainer trainer(result_.healthy, fitting_, brief_.profile.kind, ctx_);
+    if (graph_) trainer.describe_nodes(graph_->features());
     for (Attempt& attempt : request_.agents.executor->execute(result_.candidates, brief_, trainer, ctx_)) {
       result_.attempts.push_back(std::move(attempt));
     }
@@ -83,7 +89,7 @@ class Run final : public Phases {
       ctx_.warn(
           fmt::format("No rows were named healthy, so Andon set aside {} that stood out and took the rest as normal. "
                       "--healthy or --test gives a surer result.",
-                      counted(set_aside_, "row")));
+                      counted(set_aside_, item_of(brief_.profile.kind))));
     }
     fitted_->model.check_rate(ctx_);
   }
@@ -121,6 +127,7 @@ class Run final : public Phases {
     result_.events = findings.take_events();
     result_.top_rows = findings.top_rows();
     explain(result_.top_rows, result_.scored, result_.healthy, ctx_);
+    if (graph_) result_.neighbourhoods = graph_->neighbourhoods(result_, request_.healthy ? data_ : result_.scored);
     if (!result_.scored.labels.empty()) result_.metrics = andon::measure(result_.scores, result_.scored.labels);
     result_.model = std::make_shared<const Model>(std::move(fitted_->model));
   }
@@ -128,6 +135,7 @@ class Run final : public Phases {
   Rows healthy_;  // of data_, as the user named them
   Rows fitting_;  // those of them that are fitted on
   std::size_t set_aside_ = 0;
+  std::optional<GraphInput> graph_;
   std::optional<CrossFitted> fitted_;
 };
 
@@ -135,7 +143,7 @@ class Run final : public Phases {
 
 RunResult run(const RunRequest& request, const Context& ctx) {
   require_valid_rate(request.false_alarm_rate);
-  if (!(request.budget_seconds.value_or(1) > 0) || request.top == 0) {
+  if (!(request.budget_seconds.value_or(1) > 0) || request.top == 0U) {
     throw Error(ErrorCode::bad_usage, "--budget or --top leaves room for no plan", "Give a number above 0");
   }
   if (request.test && request.healthy) {
@@ -143,6 +151,10 @@ RunResult run(const RunRequest& request, const Context& ctx) {
   }
   if (request.data == "-" && request.test == "-") {
     throw Error(ErrorCode::bad_usage, "Standard input can be read only once", "Give DATA or --test as a file");
+  }
+  if (!request.read.targets.empty() && (request.read.edges || request.kind == Kind::graph)) {
+    throw Error(ErrorCode::bad_usage, "--target learns from tables and series, and this is a graph",
+                "Leave out --edges to learn from the node table alone, or give the column as --label");
   }
   if (!request.read.targets.empty()) return run_labelled(request, ctx);
   if (request.method) method_named(*request.method, Role::detector);  // a typo is refused before any reading

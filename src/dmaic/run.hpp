@@ -25,7 +25,8 @@ struct RunRequest {
   /// Either of these stands in for the Strategist and the Judge.
   std::vector<Plan> plans;
   std::optional<std::string> method;
-  std::size_t top = 3;
+  /// The most plans to average. By default 3, and 1 for a graph, whose own detector weighs several kinds of evidence.
+  std::optional<std::size_t> top;
   /// Of estimated cost. By default a minute, and a minute more for each million rows scored.
   std::optional<double> budget_seconds;
 

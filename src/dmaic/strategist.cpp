@@ -45,21 +45,21 @@ std::vector<Plan> every_plan(const Profile& profile) {
   std::vector<const Method*> usable;
   for (const Method& method : every_method()) {
     if (method.classes_only && profile.task_type == kRegression) continue;
-    if (!method.series_only || looks_back(profile)) usable.push_back(&method);
+    if (method.suits(profile.kind) && (!method.series_only || looks_back(profile))) usable.push_back(&method);
   }
   std::vector<Plan> plans;
   const auto add = [&](Plan plan) {
     if (std::ranges::count(plans, plan) == 0) plans.push_back(std::move(plan));
   };
-  // A detector made for series comes first for one.
-  std::ranges::stable_sort(usable, std::greater{}, &Method::series_only);
+  // A detector made for this kind of data comes first.
+  std::ranges::stable_partition(usable, [](const Method* method) { return !method->suits(Kind::table); });
   for (const Method* detector : usable) {
     if (detector->role != (profile.labelled() ? Role::predictor : Role::detector)) continue;
     add(plan_around(*detector, profile));
     for (const Method* step : usable) {
       if (is_scaling(*step) && detector->pairing.by_distance) add(compose(*detector, step->name, "none", profile));
       // Rotating the columns tells a linear detector nothing new, but a window does.
-      const bool informs = !detector->series_only && (step->series_only || !detector->pairing.linear);
+      const bool informs = detector->suits(Kind::table) && (step->series_only || !detector->pairing.linear);
       if (step->role == Role::features && informs) add(compose(*detector, "scale_standard", step->name, profile));
     }
   }

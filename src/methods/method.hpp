@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/error.hpp"
+#include "core/kind.hpp"
 #include "methods/params.hpp"
 #include "methods/stage.hpp"
 
@@ -62,6 +63,7 @@ struct Method {
   std::string_view summary;
   bool series_only = false;
   bool classes_only = false;  // a predictor that cannot give a number
+  bool graph_only = false;
   unsigned needs = kReady;
   unsigned provides = 0;
   Pairing pairing;
@@ -71,6 +73,11 @@ struct Method {
   /// Both give a Scorer for a detector, a Predictor for a predictor, and a Transform otherwise.
   StagePtr (*fit)(const Training&, const Params&, const Context&) = nullptr;
   StagePtr (*load)(const Reader&, const Params&, std::size_t inputs) = nullptr;
+
+  bool suits(Kind kind) const {
+    if (kind == Kind::graph && role == Role::predictor) return false;
+    return (!series_only || kind == Kind::series) && (!graph_only || kind == Kind::graph);
+  }
 };
 
 /// A failure to fit that another value of one parameter would avoid.

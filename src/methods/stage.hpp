@@ -13,11 +13,18 @@
 
 namespace andon {
 
+/// How many leading columns describe a node's links, and how many after them its difference from its neighbours.
+struct GraphColumns {
+  std::size_t links = 0;
+  std::size_t contrasts = 0;
+};
+
 /// The rows that a stage is fitted on: healthy ones, unless they have answers.
 struct Training {
   Matrix rows;
   /// Where each unbroken stretch of a series begins.
   std::vector<std::size_t> starts{0};
+  GraphColumns graph;  // for a detector
   /// Per column: 0 for a number, else a category's count of levels. That count is also the code of any other level.
   std::vector<std::uint32_t> levels;
   std::size_t withheld = 0;  // rows of the fold that this fit will score

@@ -73,7 +73,7 @@ Encoder::Encoder(const Table& healthy, Kind kind, double time_step, const Contex
       const auto [least, most] = std::ranges::minmax(readings);
       input.centre = quantile(readings, 0.5);
       input.constant = most - least <= kRounding * std::abs(input.centre);
-      if (spec.type == ColumnType::counter && (kind == Kind::table || most - least <= 1e-6 * input.centre)) {
+      if (spec.type == ColumnType::counter && (kind != Kind::series || most - least <= 1e-6 * input.centre)) {
         counters.push_back(spec.name);
         continue;
       }

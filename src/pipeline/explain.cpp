@@ -39,13 +39,13 @@ std::vector<std::size_t> by_similarity(const ExplainedRow& row, const Table& sco
   return order;
 }
 
-double commonest(const std::vector<double>& values) {
+}  // namespace
+
+double commonest(std::span<const double> values) {
   std::map<double, int> counts;
   for (const double value : values) ++counts[value];
   return std::ranges::max_element(counts, {}, [](auto pair) { return pair.second; })->first;
 }
-
-}  // namespace
 
 void explain(std::span<ExplainedRow> rows, const Table& scored, const Table& healthy, const Context& ctx) {
   if (rows.empty()) return;

@@ -25,6 +25,9 @@ struct ExplainedRow {
   std::vector<Deviation> deviations;  // most blamed first
 };
 
+/// The least of them, in a tie. There is at least one value.
+double commonest(std::span<const double> values);
+
 /// Fills in the values of deviations that hold only their blame.
 void explain(std::span<ExplainedRow> rows, const Table& scored, const Table& healthy, const Context& ctx);
 

@@ -86,7 +86,7 @@ std::vector<ExplainedRow> Findings::top_rows() const {
 
 bool Findings::more_than_chance() const {
   const double tries = static_cast<double>(verdict_.rows - verdict_.unjudged) / model_.correlation_rows;
-  if (model_.kind == Kind::table && highest_ > std::log10(tries / (5 * kChance))) return true;
+  if (model_.kind != Kind::series && highest_ > std::log10(tries / (5 * kChance))) return true;
   double rate = model_.false_alarm_rate;
   for (const std::size_t rows : rows_above_) {
     const double evidence = std::max(2.0, model_.independent_rows * rate);

@@ -33,7 +33,7 @@ void score_unbroken(const Model& model, MatrixView encoded, std::size_t first, M
     Evidence evidence = model.members[m].score(encoded, state.members[m], ctx);
     parallel_blocks(ctx, encoded.rows, 1024, [&](std::size_t begin, std::size_t end) {
       for (std::size_t i = begin; i < end; ++i) {
-        for (std::size_t j = 0; j < encoded.cols && model.kind == Kind::table; ++j) {
+        for (std::size_t j = 0; j < encoded.cols && model.kind != Kind::series; ++j) {
           if (std::isnan(encoded(i, j))) evidence.blame(i, j) = 0;
         }
         sums[i] += evidence.score[i];

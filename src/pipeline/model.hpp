@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cmath>
+#include <optional>
 #include <vector>
 
 #include "core/kind.hpp"
 #include "data/table.hpp"
 #include "pipeline/encoder.hpp"
 #include "pipeline/member.hpp"
+#include "pipeline/node_features.hpp"
 #include "pipeline/scores.hpp"
 #include "pipeline/switches.hpp"
 
@@ -39,6 +41,7 @@ struct ModelState {
 struct Model {
   Kind kind;
   Schema schema;
+  std::optional<NodeFeatures> nodes;  // of a graph: they give the schema's first columns
   Encoder encoder;
   /// A series starts afresh after a longer pause than this, in the time column's unit; 0 for never.
   double longest_pause = 0;

@@ -33,6 +33,7 @@ Model model_in(const Reader& in) {
               .false_alarm_rate = in.number("false_alarm_rate"),
               .correlation_rows = in.number("correlation_rows"),
               .independent_rows = in.number("independent_rows")};
+  if (model.kind == Kind::graph) model.nodes.emplace(in.child("nodes"), schema);
   model.switches = Switches(in.child("switches"), model.encoder.size());
   for (const Reader& member : in.list("members")) {
     model.members.push_back(Member::load(member, model.kind, model.encoder.size()));
@@ -50,6 +51,7 @@ std::string serialise(const Model& model) {
   out.text("andon", version());
   out.text("kind", name_of(model.kind));
   model.schema.save(out.child("schema"));
+  if (model.nodes) model.nodes->save(out.child("nodes"));
   model.encoder.save(out.child("encoder"));
   out.number("longest_pause", model.longest_pause);
   model.switches.save(out.child("switches"));

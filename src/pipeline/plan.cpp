@@ -46,10 +46,12 @@ void check_params(const Method& method, const Params& params) {
 
 const Method& normalise(Step& step, Role role, Kind kind) {
   const Method& method = method_named(step.method, role);
-  if (method.series_only && kind != Kind::series) {
+  if (!method.suits(kind)) {
     throw Error(ErrorCode::bad_plan,
-                fmt::format("'{}' needs a series, and this data is a {}", method.name, name_of(kind)),
-                "Choose another method, or pass --kind series if the rows are in time order");
+                fmt::format("'{}' needs a {}, and this data is a {}", method.name,
+                            method.graph_only ? "graph" : "series", name_of(kind)),
+                method.graph_only ? "Choose another method, or give the links with --edges"
+                                  : "Choose another method, or pass --kind series if the rows are in time order");
   }
   check_params(method, step.params);
   step.method = method.name;
@@ -79,6 +81,10 @@ Plan validated(Plan plan, Kind kind, Role last) {
   }
   provide(normalise(plan.features, Role::features, kind).needs | normalise(plan.detector, last, kind).needs);
   if (plan.smoothing) normalise(*plan.smoothing, Role::smoothing, kind);
+  if (method_named(plan.detector.method).graph_only && plan.features.method != Plan().features.method) {
+    throw Error(ErrorCode::bad_plan, fmt::format("'{}' needs a graph's columns as they are", plan.detector.method),
+                "Leave out 'features'");
+  }
   if (prepare.size() > kMostPreparation) {
     throw Error(ErrorCode::bad_plan, fmt::format("'prepare' has {} steps", prepare.size()),
                 fmt::format("Use at most {}", kMostPreparation));

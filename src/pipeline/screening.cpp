@@ -24,6 +24,7 @@ constexpr double kExcursionStarts = 6;  // robust deviations of the level
 constexpr double kExcursionEnds = 3;
 constexpr std::size_t kMostExcursions = 3;  // more are an operating mode
 constexpr double kLongestExcursions = 0.45;
+constexpr double kDetached = 2;  // times the range of the rest
 
 /// Benjamini and Hochberg's procedure, against a tail through two quantiles that faults leave alone. That tail is
 /// exponential in the score's square root: far heavier than noise's, and about as heavy as skewed plant data's.
@@ -106,10 +107,34 @@ void mark_excursions(const std::vector<double>& column, std::vector<bool>& marke
   }
 }
 
+/// A graph's statistics are long-tailed and coarse when healthy, so the other screens would set aside every hub and
+/// triangle. This one asks for an empty stretch between the highest values and the rest.
+std::vector<std::size_t> without_detached_values(const Table& table, std::span<const std::size_t> rows) {
+  std::vector<bool> marked(rows.size());
+  for (std::size_t j = 0; j < table.values.size(); ++j) {
+    if (table.schema.columns[j].type == ColumnType::category) continue;
+    std::vector<double> sorted(rows.size());
+    std::ranges::transform(rows, sorted.begin(), [&](std::size_t row) { return table.values[j][row]; });
+    sorted = readings(sorted);
+    std::ranges::sort(sorted);
+    const bool counts = std::ranges::all_of(sorted, [](double value) { return value == std::floor(value); });
+    auto last = static_cast<std::size_t>((1 - kLargestGroup) * static_cast<double>(sorted.size()));
+    for (; last + 1 < sorted.size(); ++last) {
+      const double range = sorted[last] - sorted[0] + (counts ? 1 : 0);
+      if (range > 0 && sorted[last + 1] - sorted[last] > kDetached * range) break;
+    }
+    for (std::size_t i = 0; i < rows.size() && last + 1 < sorted.size(); ++i) {
+      marked[i] = marked[i] || table.values[j][rows[i]] > sorted[last];
+    }
+  }
+  return unmarked(rows, marked);
+}
+
 }  // namespace
 
 std::vector<std::size_t> without_gross_faults(const Table& table, std::span<const std::size_t> rows, Kind kind,
                                               const Context& ctx) {
+  if (kind == Kind::graph) return without_detached_values(table, rows);
   std::vector<std::vector<double>> columns(table.values.size());
   parallel_each(ctx, columns.size(), [&](std::size_t j) {
     if (table.schema.columns[j].type != ColumnType::number) return;

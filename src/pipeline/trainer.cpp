@@ -123,7 +123,7 @@ void Trainer::break_at_switches() {
 
 Training Trainer::without_fold(const Training& training, std::size_t fold) const {
   std::vector<std::size_t> kept;
-  Training rest{.withheld = static_cast<std::size_t>(std::ranges::count(fitted_.folds, fold))};
+  Training rest{.graph = training.graph, .withheld = static_cast<std::size_t>(std::ranges::count(fitted_.folds, fold))};
   for (std::size_t i = 0; i < fitted_.folds.size(); ++i) {
     if (fitted_.folds[i] == fold) continue;
     const bool broken = !kept.empty() && (kept.back() + 1 != i || std::ranges::binary_search(training.starts, i));
@@ -169,6 +169,14 @@ void Trainer::add(const Plan& plan, const Context& ctx) {
     if (step == &plan.detector) break;
     const Training& input = member.transforms.empty() ? encoded_ : training;
     training = (*member.transforms.emplace_back(fit_stage<Transform>(*step, input, ctx)))(input, ctx);
+  }
+
+  if (const std::optional<NodeFeatures>& nodes = fitted_.model.nodes) {
+    // A contrast is left out if no healthy node has a neighbour.
+    const Encoder& encoder = fitted_.model.encoder;
+    training.graph = nodes->columns();
+    if (encoder.size() <= training.graph.links || encoder.column(training.graph.links) != training.graph.links)
+      training.graph.contrasts = 0;
   }
 
   std::vector<std::shared_ptr<const Scorer>> detectors(kFolds + 1);

@@ -38,6 +38,8 @@ class Trainer final : public PlanFitter {
   Trainer(const Table& healthy, const std::vector<std::size_t>& rows, Kind kind, const Context& ctx);
 
   void add(const Plan& plan, const Context& ctx) override;
+  /// For a graph, before any plan is added.
+  void describe_nodes(const NodeFeatures& features) { fitted_.model.nodes = features; }
   /// Needs at least one plan.
   CrossFitted finish(double false_alarm_rate) &&;
 

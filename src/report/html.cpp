@@ -63,7 +63,10 @@ std::string report_html(const RunResult& result) {
     }
   } else if (result.profile.kind == Kind::table) {
     links += html("{}{}", link("score", "Scores"), link("rows", "Rows"));
-    body += table_sections(result);
+    body += html("{}{}", score_section(result), top_rows_section(result));
+  } else if (result.profile.kind == Kind::graph) {
+    links += html("{}{}", link("nodes", "Nodes"), link("score", "Scores"));
+    body += html("{}{}", graph_section(result), score_section(result));
   } else if (result.scored.rows() > 0) {
     links += html("{}{}{}", link("score", "Score"), link("events", "Events"), link("sensors", "Sensors"));
     body += series_sections(result);

@@ -66,6 +66,7 @@ ScoreResult score_file(const LabelledModel& model, const std::string& path, Read
   warn_of_earlier_run(folder.path(), ctx);
 
   options.targets = model.target_names();
+  if (options.edges) throw Error(ErrorCode::bad_usage, "The model was not fitted on a graph", "Leave out --edges");
   TableStream stream(path, model.schema, options, ctx);
   PredictionFiles files(model, folder);
   Predicting predicting(model);
@@ -83,7 +84,7 @@ ScoreResult score_file(const LabelledModel& model, const std::string& path, Read
   predicting.finish(ctx);
   for (const StrangeAnswers& answers : strange) answers.warn(ctx);
 
-  result.source = stream.source();
+  result.sources = {stream.source()};
   result.summary = tally.sentences(result.verdict);
   folder.write("score.json", score_json(model, result));
   ctx.throw_if_cancelled();

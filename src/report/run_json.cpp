@@ -142,7 +142,7 @@ Json report::record_json(const RunResult& result, const Schema& schema, const Js
 }
 
 Json report::record_json(const ScoreResult& result, const Json& verdict) {
-  return {{"inputs", Json::array({source_json(result.source)})}, {"verdict", verdict}, {"warnings", result.warnings}};
+  return {{"inputs", list(result.sources, source_json)}, {"verdict", verdict}, {"warnings", result.warnings}};
 }
 
 std::string run_json(const RunResult& result) {
@@ -172,12 +172,12 @@ std::string methods_json(std::span<const Method> methods) {
                 {"doc", param.doc}};
   };
   return dump(list(methods, [&](const Method& method) {
-    return Json{{"name", method.name},
-                {"aliases", method.aliases},
-                {"role", name_of(method.role)},
-                {"kinds", method.series_only ? Json::array({"series"}) : Json::array({"table", "series"})},
-                {"summary", method.summary},
-                {"params", list(method.params, param_json)}};
+    Json kinds = Json::array();
+    for (const Kind kind : kKinds) {
+      if (method.suits(kind)) kinds.push_back(name_of(kind));
+    }
+    return Json{{"name", method.name}, {"aliases", method.aliases}, {"role", name_of(method.role)},
+                {"kinds", kinds},      {"summary", method.summary}, {"params", list(method.params, param_json)}};
   }));
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "pipeline/findings.hpp"
 #include "report/csv.hpp"
@@ -14,6 +15,31 @@ namespace andon {
 namespace {
 
 constexpr std::size_t kEventsKept = 1000;  // for the summary
+
+/// A table or a series comes a chunk at a time, and a graph whole.
+class Chunks {
+ public:
+  Chunks(const Model& model, const std::string& path, const ReadOptions& options, const Context& ctx) {
+    if (model.nodes) {
+      GraphData data = model.nodes->read(path, options, ctx);
+      nodes_ = std::move(data.nodes);
+      sources_ = std::move(data.sources);
+    } else if (options.edges) {
+      throw Error(ErrorCode::bad_usage, fmt::format("The model was fitted on a {}", name_of(model.kind)),
+                  "Leave out --edges");
+    } else {
+      stream_.emplace(path, model.schema, options, ctx);
+    }
+  }
+
+  std::optional<Table> next() { return stream_ ? stream_->next() : std::exchange(nodes_, std::nullopt); }
+  std::vector<Source> sources() const { return stream_ ? std::vector{stream_->source()} : sources_; }
+
+ private:
+  std::optional<TableStream> stream_;
+  std::optional<Table> nodes_;
+  std::vector<Source> sources_;
+};
 
 }  // namespace
 
@@ -37,7 +63,7 @@ ScoreResult score_file(const Model& judge, const std::string& path, const ReadOp
   judge.check_rate(ctx);
   warn_of_earlier_run(folder.path(), ctx);
 
-  TableStream stream(path, judge.schema, options, ctx);
+  Chunks stream(judge, path, options, ctx);
   ScoresCsv scores_csv(folder.open("scores.csv"), judge.kind);
   std::optional<EventsCsv> events_csv;
   Findings findings(judge);
@@ -71,7 +97,7 @@ ScoreResult score_file(const Model& judge, const std::string& path, const ReadOp
   result.verdict = findings.finish(ctx);
   write_events();
 
-  result.source = stream.source();
+  result.sources = stream.sources();
   result.summary = summary(result.verdict, strongest, schema, judge.kind);
   folder.write("score.json", score_json(judge, result));
   ctx.throw_if_cancelled();

@@ -10,7 +10,7 @@
 namespace andon {
 
 struct ScoreResult {
-  Source source;
+  std::vector<Source> sources;
   Verdict verdict;
   std::string summary;
   std::vector<std::string> warnings;

@@ -16,7 +16,7 @@ constexpr std::size_t kColumnsPerRow = 3;
 constexpr double kNotableShare = 0.1;
 
 /// Both axes are logarithmic, so that one alarm shows beside a million quiet rows, and a threshold of 2 beside 500.
-Html distribution(const Scores& scores, double threshold) {
+Html distribution(const Scores& scores, double threshold, const std::string& item) {
   constexpr double kBins = 48;
   constexpr float kHighest = 1e30F;
   double top = 2 * threshold;
@@ -52,12 +52,12 @@ Html distribution(const Scores& scores, double threshold) {
   for (std::size_t bin = 0; bin < counts.size(); ++bin) {
     if (counts[bin] == 0) continue;
     plot.column(bin / bins, (bin + 1) / bins, height(counts[bin]), bin >= quiet_bins ? "alarm" : "quiet",
-                counted(counts[bin], "row"));
+                counted(counts[bin], item));
   }
   const double edge = bin_of(threshold) / bins;
   plot.line(std::array<Plot::Point, 2>{{{edge, 0}, {edge, 1}}}, "threshold");
   plot.label({edge, 1}, "alarm threshold, " + figure(threshold));
-  return plot.svg("Distribution of the scores", "Score (higher is more unusual)", "Rows (log scale)");
+  return plot.svg("Distribution of the scores", "Score (higher is more unusual)", capitalised(item) + "s (log scale)");
 }
 
 Html blame_list(const RunResult& result) {
@@ -104,7 +104,9 @@ Html row_group(const RunResult& result, const ExplainedRow& row) {
   return html("<tbody>{}</tbody>\n", group);
 }
 
-Html top_rows(const RunResult& result) {
+}  // namespace
+
+Html top_rows_section(const RunResult& result) {
   const std::size_t listed = std::min(result.top_rows.size(), kListedRows);
   Html rows;
   for (const ExplainedRow& row : std::span(result.top_rows).first(listed)) rows += row_group(result, row);
@@ -119,14 +121,13 @@ Html top_rows(const RunResult& result) {
   return section("rows", "The most unusual rows", body);
 }
 
-}  // namespace
-
-Html table_sections(const RunResult& result) {
+Html score_section(const RunResult& result) {
+  const std::string item(item_of(result.profile.kind));
   Html body = html(R"(<div class="split"><div>{}</div>{}</div>)",
-                   distribution(result.scores, threshold_for(result.false_alarm_rate)), blame_list(result));
-  body += note(html("A score of 2 means that one {} row in 100 scores as high; a score of 3, one in 1,000.",
-                    normal_word(result)));
-  return html("{}{}", section("score", "How the rows scored", body), top_rows(result));
+                   distribution(result.scores, threshold_for(result.false_alarm_rate), item), blame_list(result));
+  body += note(html("A score of 2 means that one {} {} in 100 scores as high; a score of 3, one in 1,000.",
+                    normal_word(result), item));
+  return section("score", "How the " + item + "s scored", body);
 }
 
 }  // namespace andon::report

@@ -13,12 +13,13 @@ namespace {
 /// Green only when every row was judged, every sensor worked and few rows alarmed.
 Signal signal_for(const RunResult& result, std::size_t faults) {
   const Verdict& verdict = result.verdict;
+  const std::string items = std::string(item_of(result.profile.kind)) + 's';
   if (verdict.rows == verdict.unjudged) return {"fair", "No row could be judged"};
-  if (inconclusive(verdict)) return {"fair", "Nothing certain, but many rows alarmed"};
+  if (inconclusive(verdict)) return {"fair", "Nothing certain, but many " + items + " alarmed"};
   if (!verdict.found && verdict.unjudged > 0) return {"fair", "Nothing found, but some rows could not be judged"};
   if (!verdict.found && !verdict.unwatched.empty()) return {"fair", "Nothing found, but a sensor needs checking"};
   if (!verdict.found) return {"good", "Nothing found"};
-  if (result.profile.kind == Kind::table) return {"poor", "Unusual rows found"};
+  if (result.profile.kind != Kind::series) return {"poor", "Unusual " + items + " found"};
   if (faults == 0) return {"fair", "More alarms than chance explains"};
   const std::vector<Share>& leading = strongest(result.events, 1).front()->leading;
   if (leading.empty()) return {"poor", "Fault found"};
@@ -32,11 +33,12 @@ Html verdict_section(const RunResult& result) {
   const std::size_t faults = std::ranges::count_if(result.events, &Event::beyond_chance);
   const Signal signal = signal_for(result, faults);
 
-  Html tiles = tile(grouped(verdict.rows), "rows scored");
+  const std::string item(item_of(result.profile.kind));
+  Html tiles = tile(grouped(verdict.rows), item + "s scored");
   if (result.profile.kind == Kind::series) {
     tiles += tile(grouped(faults), faults == 1 ? "event beyond chance" : "events beyond chance");
   }
-  tiles += tile(grouped(verdict.alarms), verdict.alarms == 1 ? "row alarmed" : "rows alarmed");
+  tiles += tile(grouped(verdict.alarms), item + (verdict.alarms == 1 ? " alarmed" : "s alarmed"));
   const double expected = verdict.expected_alarms;
   tiles += tile(expected < 10 ? figure(expected, expected) : grouped(std::llround(expected)),
                 "expected by chance, at " + percent(result.false_alarm_rate));

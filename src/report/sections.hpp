@@ -16,8 +16,11 @@ Html verdict_frame(const RunResult& result, const Signal& signal, const Html& ti
 Html verdict_section(const RunResult& result);
 /// The score, the events and the sensors, with the data that charts.js draws.
 Html series_sections(const RunResult& result);
-/// The scores' distribution and the top rows.
-Html table_sections(const RunResult& result);
+/// The scores' distribution.
+Html score_section(const RunResult& result);
+Html top_rows_section(const RunResult& result);
+/// The top nodes amid their neighbours.
+Html graph_section(const RunResult& result);
 /// `learnt` says that the model was fitted on labels.
 Html metrics_section(const Metrics& metrics, bool learnt);
 Html quality_section(const RunResult& result);

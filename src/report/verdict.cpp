@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "report/findings.hpp"
 #include "report/labelled_verdict.hpp"
+#include "report/node_words.hpp"
 #include "report/words.hpp"
 
 namespace andon {
@@ -20,12 +21,12 @@ constexpr double kCloseSecond = 0.6;
 
 std::string name(const Schema& schema, const Share& share) { return shortened(schema.columns[share.column].name); }
 
-std::string alarm_count(const Verdict& verdict) {
+std::string alarm_count(const Verdict& verdict, Kind kind) {
   const std::string expected = verdict.expected_alarms < 0.95
                                    ? "fewer than 1"
                                    : "about " + grouped(static_cast<std::size_t>(std::round(verdict.expected_alarms)));
   return fmt::format("{} of {} alarmed, where chance alone would give {}", grouped(verdict.alarms),
-                     counted(verdict.rows - verdict.unjudged, "row"), expected);
+                     counted(verdict.rows - verdict.unjudged, item_of(kind)), expected);
 }
 
 std::string unjudged(const Verdict& verdict) {
@@ -106,16 +107,24 @@ std::string top_row(const RunResult* result) {
                      values.range.empty() ? values.expected : values.range);
 }
 
+std::string top_node(const RunResult* result) {
+  if (result == nullptr || result->neighbourhoods.empty()) return "";
+  const std::vector<std::string> oddities = node_oddities(*result, 0);
+  return fmt::format("The most unusual is {}.{}", shortened(result->scored.id(result->top_rows.front().position)),
+                     oddities.empty() ? "" : ' ' + capitalised(oddities.front()) + '.');
+}
+
 std::vector<std::string> sentences(const Verdict& verdict, std::span<const Event> events, const Schema& schema,
                                    Kind kind, const RunResult* result) {
   if (verdict.rows == verdict.unjudged) return {"No row could be judged."};
-  const std::string count = alarm_count(verdict) + '.';
+  const std::string count = alarm_count(verdict, kind) + '.';
   if (!verdict.found) {
     return {"Nothing was found beyond the alarms expected by chance.", count,
             inconclusive(verdict) ? "That is many more, but the healthy data cannot rule out a chance run of them, "
                                     "so look at the highest scores."
                                   : ""};
   }
+  if (kind == Kind::graph) return {"Unusual nodes were found: " + count, top_node(result), blame(verdict, schema)};
   if (kind == Kind::table) return {"Unusual rows were found: " + count, top_row(result), blame(verdict, schema)};
 
   const std::vector<const Event*> ranked = strongest(events, 1);

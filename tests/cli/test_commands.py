@@ -47,7 +47,7 @@ class Commands(CommandLineTest):
             with self.subTest(method["name"]):
                 self.assertIn(f"`{method['name']}`", manual)
                 self.assertIn(method["summary"], self.andon("methods", method["name"].upper()).stdout)
-                if method["role"] == "detector":
+                if method["role"] == "detector" and "series" in method["kinds"]:
                     self.andon("run", "log.csv", *DEMO, "--method", method["name"])
                     (plan,) = self.json("andon-run/run.json")["plan"]
                     self.assertEqual(plan["detector"]["method"], method["name"])

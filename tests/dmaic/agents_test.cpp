@@ -75,7 +75,8 @@ TEST(Cards, CoverTheDomainsAndRecommendOnlyWhatCanRun) {
       EXPECT_TRUE(std::ranges::any_of(card.methods, [&](const Recommendation& advice) {
         const Method& method = method_named(advice.method);
         const bool labelled = std::ranges::count(card.traits, kLabelledTrait) > 0;
-        return method.role == (labelled ? Role::predictor : Role::detector) && (kind == "series" || !method.series_only);
+        return method.role == (labelled ? Role::predictor : Role::detector) &&
+               method.suits(*std::ranges::find(kKinds, kind, [](Kind known) { return name_of(known); }));
       })) << card.id;
     }
     for (const Recommendation& advice : card.methods) EXPECT_EQ(method_named(advice.method).name, advice.method);

@@ -36,7 +36,7 @@ TEST(Run, ThreeTasksGiveThreeShortlistsForOneFile) {
 }
 
 TEST(Run, FindsNothingInNoise) {
-  for (const Kind kind : kKinds) {
+  for (const Kind kind : {Kind::table, Kind::series}) {
     for (const auto& healthy : {std::optional<std::string>("800"), std::optional<std::string>()}) {
       const RunResult result = run_on(noise(1600, 5, 3), {.healthy = healthy, .kind = kind});
       EXPECT_FALSE(result.verdict.found);
@@ -123,7 +123,7 @@ TEST(Run, FindsASensorThatSlowlyPartsFromTheLoadItFollows) {
 }
 
 TEST(Run, AOneOffGlitchAmongTheHealthyRowsHidesNoFault) {
-  for (const Kind kind : kKinds) {
+  for (const Kind kind : {Kind::table, Kind::series}) {
     Table table = noise(1000, 3, 1);
     shift(table, 1, 99, 100, 900);
     shift(table, 1, 900, 950, 8);

@@ -37,6 +37,7 @@ struct Reference {
 };
 
 std::map<std::string, Reference> transform_references();
+std::map<std::string, Reference> graph_references();
 std::map<std::string, Reference> series_references();
 std::map<std::string, Reference> detector_references();
 std::map<std::string, Reference> density_references();

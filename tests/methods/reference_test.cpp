@@ -34,6 +34,7 @@ void expect_match(const Method& method, const Reference& reference, const Traini
 
 TEST(EveryMethod, MatchesItsReference) {
   std::map<std::string, Reference> references = transform_references();
+  references.merge(graph_references());
   references.merge(series_references());
   references.merge(detector_references());
   references.merge(density_references());

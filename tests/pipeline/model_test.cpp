@@ -56,7 +56,7 @@ Table untidy(std::size_t rows, std::uint64_t seed) {
 }
 
 TEST(Model, ScoresAlikeInAnyBatchesWithItsStateSavedBetweenThem) {
-  for (const Kind kind : kKinds) {
+  for (const Kind kind : {Kind::table, Kind::series}) {
     const Model model = fit(untidy(300, 1), kind).model;
     const Model loaded = parse_model(serialise(model), "m");
     const Table table = untidy(90, 2);
@@ -81,7 +81,7 @@ TEST(Model, ScoresAlikeInAnyBatchesWithItsStateSavedBetweenThem) {
 }
 
 TEST(Model, DoesNotDependOnTheThreadCount) {
-  for (const Kind kind : kKinds) {
+  for (const Kind kind : {Kind::table, Kind::series}) {
     EXPECT_EQ(sha256(serialise(fit(untidy(500, 1), kind, {.threads = 1}).model)),
               sha256(serialise(fit(untidy(500, 1), kind, {.threads = 3}).model)));
   }
@@ -217,7 +217,7 @@ TEST(Screening, SetsAsideFaultsButNeitherNoiseNorAnOperatingMode) {
   const auto kept = [](const Table& table, Kind kind) {
     return without_gross_faults(table, first_rows(1000), kind, {});
   };
-  for (const Kind kind : kKinds) {
+  for (const Kind kind : {Kind::table, Kind::series}) {
     Table table = noise(1000, 4, 1);
     EXPECT_EQ(kept(table, kind).size(), 1000);
     shift(table, 2, 920, 1000, 12);

@@ -29,6 +29,22 @@ bool may_be_id(const Records& records, const Roles::Column& column) {
   return distinct.size() * 10 >= sample.size() * 8 && spaces < 3 * sample.size();
 }
 
+/// Called just "id" or "node", else named like an id, else the first.
+std::optional<std::string> node_id_name(const Records& records, const std::vector<bool>& free) {
+  std::optional<std::string> best;
+  int best_fit = -1;
+  for (std::size_t i = 0; i < free.size(); ++i) {
+    const auto& [name, unit, named] = records.headings()[i];
+    int fit = named ? 1 : 0;
+    if (named && (named_like_id(name) || listed(fold(name), "name tag")) && !has_word(name, "unnamed")) fit = 2;
+    if (listed(fold(name), "id node node_id nodeid")) fit = 3;
+    if (!free[i] || fit <= best_fit) continue;
+    best = name;
+    best_fit = fit;
+  }
+  return best;
+}
+
 std::optional<TimeColumn> choose_time(const InputFile& file, const Records& records, const NameIndex& names,
                                       std::vector<bool> free, const ReadOptions& options, const Schema* model) {
   const auto expected = model != nullptr && model->time ? std::optional(model->time->clock) : std::nullopt;
@@ -87,6 +103,7 @@ Roles assign_roles(const InputFile& file, const Records& records, const ReadOpti
   roles.id = claim(options.id);
   if (options.id && !roles.id && model == nullptr) refuse_option(file, "--id", *options.id, names.names());
   if (!roles.id && model != nullptr) roles.id = claim(model->id);
+  if (!roles.id && options.edges) roles.id = claim(node_id_name(records, free));
 
   std::vector<const ColumnSpec*> expected(count);
   std::vector<bool> may_be_time = free;
@@ -100,7 +117,7 @@ Roles assign_roles(const InputFile& file, const Records& records, const ReadOpti
   for (const std::string& name : options.targets) {
     if (const auto column = names.find(name)) may_be_time[*column] = false;
   }
-  roles.time = choose_time(file, records, names, may_be_time, options, model);
+  if (!options.edges) roles.time = choose_time(file, records, names, may_be_time, options, model);
   if (roles.time) {
     free[roles.time->column] = false;
     free[roles.time->clock_column.value_or(roles.time->column)] = false;
