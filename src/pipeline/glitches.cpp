@@ -44,6 +44,7 @@ bool mark_glitches(std::span<const double> column, Kind kind, std::vector<bool>&
 
 std::vector<std::size_t> without_glitches(const Table& table, std::span<const std::size_t> rows, Kind kind,
                                           const Context& ctx) {
+  if (kind == Kind::graph) return {rows.begin(), rows.end()};  // a network's one server is no glitch
   std::vector<std::vector<bool>> by_column(table.values.size());
   parallel_each(ctx, by_column.size(), [&](std::size_t j) {
     if (table.schema.columns[j].type != ColumnType::number) return;

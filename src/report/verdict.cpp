@@ -110,7 +110,7 @@ std::string top_row(const RunResult* result) {
 std::string top_node(const RunResult* result) {
   if (result == nullptr || result->neighbourhoods.empty()) return "";
   const std::vector<std::string> oddities = node_oddities(*result, 0);
-  return fmt::format("The most unusual is {}.{}", shortened(result->scored.id(result->top_rows.front().position)),
+  return fmt::format("The most unusual is node {}.{}", shortened(result->scored.id(result->top_rows.front().position)),
                      oddities.empty() ? "" : ' ' + capitalised(oddities.front()) + '.');
 }
 

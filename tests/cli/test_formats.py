@@ -20,6 +20,11 @@ class Formats(CommandLineTest):
                     self.rows("andon-scores/scores.csv"), self.rows(model.with_suffix(".scores.csv"))
                 )
 
+    def test_graph_models_give_the_scores_that_they_gave(self):
+        for graph in (folder / "graph" for folder in FORMATS):
+            self.andon("score", graph / "model.andon", graph / "nodes.csv", "--edges", graph / "edges.csv")
+            self.assert_same_scores(self.rows("andon-scores/scores.csv"), self.rows(graph / "scores.csv"))
+
     def test_plans_run_as_written(self):
         for folder in FORMATS:
             self.andon("run", folder / "test.csv", "--plan", folder / "plans.json")

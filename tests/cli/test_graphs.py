@@ -39,7 +39,7 @@ class Graphs(CommandLineTest):
 
     def test_a_reading_that_is_ordinary_but_unlike_its_neighbours_is_named(self):
         done = self.andon("run", self.nodes(odd=80), "--edges", self.write("edges.csv", "source,target", ring()))
-        self.assertRegex(done.stdout, r"most unusual is plc080\. It is unlike its neighbours: its heat is 50")
+        self.assertRegex(done.stdout, r"most unusual is node plc080\. It is unlike its neighbours: its heat is 50")
         self.assertIn("neighbours", self.ranked()[0]["cause"])
 
     def test_an_edge_list_alone_shows_a_scanner_whose_name_stays_text(self):
