@@ -4,8 +4,8 @@ import os
 import signal
 import sys
 import time
-import warnings
 from collections.abc import Callable
+from importlib import import_module
 from multiprocessing import get_context
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -58,9 +58,16 @@ def time_product(started: Callable[[], None], _threads: int) -> float:
     return min(quickest(lambda: np.matmul(left, right, out=out)) for _ in range(2))
 
 
+def share_numpy_kernel() -> None:
+    """Faiss bundles an old OpenBLAS, which picks a slow kernel on processors that it does not know."""
+    for library in import_module("threadpoolctl").threadpool_info():
+        if library["internal_api"] == "openblas":
+            os.environ["OPENBLAS_CORETYPE"] = library["architecture"]
+
+
 def serve(connection: Connection, threads: int) -> None:
     os.setsid()
-    warnings.simplefilter("ignore")
+    share_numpy_kernel()
     with open(os.devnull, "w") as nowhere:
         sys.stdout = sys.stderr = nowhere
         while True:
@@ -72,15 +79,16 @@ def serve(connection: Connection, threads: int) -> None:
 
 
 class PeerTimer:
-    def __init__(self, threads: int, cap: float) -> None:
-        self.threads, self.cap = threads, cap
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
         self.worker: tuple[BaseProcess, Connection] | None = None
         # A kernel forced on OpenBLAS would slow the peers.
         for name in [name for name in os.environ if name.startswith("OPENBLAS_")]:
             del os.environ[name]
+        os.environ["PYTHONWARNINGS"] = "ignore"
         os.environ.update({f"{library}_NUM_THREADS": str(threads) for library in ("OMP", "OPENBLAS", "NUMBA")})
 
-    def seconds(self, measure: Callable[..., float], *arguments: Any) -> float | None:
+    def seconds(self, cap: float, measure: Callable[..., float], *arguments: Any) -> float | None:
         """None if it passed the cap. Imports and the warm-up do not count."""
         if self.worker is None:
             ours, theirs = get_context("spawn").Pipe()
@@ -93,7 +101,7 @@ class PeerTimer:
         reply = connection.recv()
         if reply is None:
             # Repeats begin only within REPEAT_SECONDS, so the last one has had the whole cap.
-            if not connection.poll(self.cap + REPEAT_SECONDS):
+            if not connection.poll(cap + REPEAT_SECONDS):
                 self.close()
                 return None
             reply = connection.recv()

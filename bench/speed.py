@@ -12,6 +12,7 @@ from peer_timer import PRODUCT_SIDE, REPEAT_SECONDS, PeerTimer, sensor_rows, tim
 from peers import CONTESTS, ISOTREE, PYOD
 
 Shape = tuple[int, int]
+PRODUCT_CAP = 60
 SHAPES = [(10_000, 10), (10_000, 100), (100_000, 10), (100_000, 100)]
 
 
@@ -44,7 +45,7 @@ class Race:
         return f"{peer.bound()}{ratio:.{1 if ratio < 10 else 0}f}×"
 
 
-def race(method: str, shape: Shape, timer: PeerTimer, earlier: list[Race]) -> Race:
+def race(method: str, shape: Shape, timer: PeerTimer, usual_cap: float, earlier: list[Race]) -> Race:
     contest = CONTESTS[method]
     rows = sensor_rows(*shape)
     ours, alone = (
@@ -52,11 +53,12 @@ def race(method: str, shape: Shape, timer: PeerTimer, earlier: list[Race]) -> Ra
         for threads in (timer.threads, 1)
     )
     smaller = [r for r in earlier if r.method == method and r.shape[1] == shape[1] and r.shape[0] < shape[0]]
+    cap = max(usual_cap, 2 * ours)
     peers = []
     for index, peer in enumerate(contest.peers):
-        hopeless = any(other.peers[index].capped for other in smaller)
-        seconds = None if hopeless else timer.seconds(time_peer, method, index, *shape)
-        peers.append(PeerTime(seconds or timer.cap, seconds is None, peer.library))
+        hopeless = cap == usual_cap and any(other.peers[index].capped for other in smaller)
+        seconds = None if hopeless else timer.seconds(cap, time_peer, method, index, *shape)
+        peers.append(PeerTime(seconds or cap, seconds is None, peer.library))
     result = Race(method, shape, ours, alone, peers)
     print(result, file=sys.stderr, flush=True)
     return result
@@ -110,10 +112,10 @@ def search_rates(races: list[Race], product_seconds: float | None) -> str:
     return f"{', '.join(shares)}, of {rate / 1e9:.0f} GFLOP/s"
 
 
-def summary(races: list[Race], timer: PeerTimer, product_seconds: float | None) -> str:
+def summary(races: list[Race], threads: int, cap: float, product_seconds: float | None) -> str:
     gains = [result.ours_on_one_thread / result.ours for result in races]
     return table(
-        [f"On {timer.threads} threads, with peers capped at {timer.cap:g} s", "Aim", "Measured"],
+        [f"On {threads} threads, with peers capped at {cap:g} s", "Aim", "Measured"],
         [
             ["Speed over PyOD's, geometric mean", "10×", mean_over_pyod(races)],
             ["The same, where Andon keeps every row", "", mean_over_pyod([r for r in races if not r.sampled()])],
@@ -148,13 +150,13 @@ def main() -> None:
     parser.add_argument("--cap", type=float, default=15, help="seconds after which a peer is stopped")
     options = parser.parse_args()
     races: list[Race] = []
-    with contextlib.closing(PeerTimer(options.threads, options.cap)) as timer:
-        product_seconds = timer.seconds(time_product)
+    with contextlib.closing(PeerTimer(options.threads)) as timer:
+        product_seconds = timer.seconds(PRODUCT_CAP, time_product)
         for method in options.methods or CONTESTS:
             for shape in options.shapes or SHAPES:
-                races.append(race(method, shape, timer, races))
+                races.append(race(method, shape, timer, options.cap, races))
     write = not options.methods and not options.shapes
-    publish("aims", summary(races, timer, product_seconds), write)
+    publish("aims", summary(races, options.threads, options.cap, product_seconds), write)
     publish("times", grid(races, [time_cell(result) for result in races]), write)
     publish("threads", grid(races, [f"{r.ours_on_one_thread / r.ours:.2f}" for r in races]), write)
 

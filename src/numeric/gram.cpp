@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <new>
 
 #include "numeric/simd_targets.hpp"
 
@@ -66,6 +67,7 @@ void add_gram(MatrixView rows, std::span<const float> weights, double* gram) {
   constexpr hn::Rebind<float, decltype(kDoubles)> kNarrow;
   const std::size_t side = gram_side(rows.cols);
   const auto block = hwy::AllocateAligned<double>(kBlockRows * side);
+  if (!block) throw std::bad_alloc();
   std::fill_n(block.get(), kBlockRows * side, 0.0);
   std::size_t held = 0;
   for (std::size_t i = 0; i < rows.rows; ++i) {

@@ -25,6 +25,19 @@ void require_success(Eigen::ComputationInfo info) {
   if (info != Eigen::Success) throw Error(ErrorCode::fit_failed, "The columns' covariance is singular", "");
 }
 
+using Factor = Eigen::LLT<Eigen::MatrixXd>;
+
+template <class Solve>
+Dense solved_for_identity(const Dense& matrix, Solve solve) {
+  const Factor factor(transpose_of(matrix));
+  require_success(factor.info());
+  Dense result(matrix.rows, matrix.cols);
+  auto solution = transpose_of(result);
+  solution.setIdentity();
+  solve(factor, solution);
+  return result;
+}
+
 }  // namespace
 
 Dense Dense::block(std::size_t top, std::size_t left, std::size_t height, std::size_t width) const {
@@ -94,23 +107,12 @@ Dense product(const Dense& left, const Dense& right) {
 }
 
 Dense inverse(const Dense& matrix) {
-  const Eigen::LLT<Eigen::MatrixXd> factor(transpose_of(matrix));
-  require_success(factor.info());
-  Dense result(matrix.rows, matrix.cols);
-  auto solution = transpose_of(result);
-  solution.setIdentity();
-  factor.solveInPlace(solution);
-  return result;
+  return solved_for_identity(matrix, [](const Factor& factor, auto& solution) { factor.solveInPlace(solution); });
 }
 
 Dense whitening(const Dense& matrix) {
-  const Eigen::LLT<Eigen::MatrixXd> factor(transpose_of(matrix));
-  require_success(factor.info());
-  Dense result(matrix.rows, matrix.cols);
-  auto solution = transpose_of(result);
-  solution.setIdentity();
-  factor.matrixU().solveInPlace(solution);
-  return result;
+  return solved_for_identity(matrix,
+                             [](const Factor& factor, auto& solution) { factor.matrixU().solveInPlace(solution); });
 }
 
 Spectrum eigen_decomposition(const Dense& matrix) {

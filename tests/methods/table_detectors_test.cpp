@@ -52,6 +52,14 @@ TEST(Abod, TakesACommonRowAsHealthyAndOneBesideItAsOdd) {
   EXPECT_GT(scores(2, 0), scores(1, 0));
 }
 
+TEST(Ecod, ScoresMillionsOfCellsAsItDoesAFew) {
+  Random random(1);
+  const StagePtr stage = fitted(method_named("ecod"), {noise(40, 1100, random)});
+  const Matrix rows = noise(2000, 1100, random);
+  EXPECT_TRUE(
+      agree(run(stage, rows, {.threads = 2}).view().slice(1850, 2000), run(stage, rows.view().slice(1850, 2000))));
+}
+
 TEST(CovarianceDetectors, RefuseColumnsThatWouldExhaustMemory) {
   const Training widest{Matrix(4, 20'000)};
   for (const char* name : {"gmm", "mcd", "mahalanobis", "pca", "cross_prediction"}) {

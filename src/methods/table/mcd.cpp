@@ -124,7 +124,7 @@ StagePtr fit(const Training& training, const Params& params, const Context& ctx)
 
 Cost cost(Shape shape, const Params& params) {
   const auto step = [&](double rows) {
-    rows = std::min(rows, shape.rows);
+    rows = std::min(std::max(rows, 3 * shape.cols), shape.rows);
     return precision_cost({rows, shape.cols}, params).fit + 10 * rows;
   };
   constexpr double kUsualSteps = 15;

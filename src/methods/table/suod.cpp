@@ -1,6 +1,5 @@
-// SUOD (Zhao et al., 2021): the mean standard score of PyOD's eight members, of which the two local outlier factors
-// work in a random projection. They share it and one search, and are scored exactly: the paper imitates them with a
-// forest.
+// SUOD (Zhao et al., 2021): the mean standard score of PyOD's eight members. The two local outlier factors share one
+// random projection and one search, and are scored exactly, where the paper imitates them with a forest.
 #include <array>
 
 #include "methods/catalogue.hpp"
