@@ -46,13 +46,18 @@ Model model_in(const Reader& in) {
   return model;
 }
 
-std::string serialise(const Model& model) {
+Writer model_archive(Kind kind, const Schema& schema, const Encoder& encoder) {
   Writer out;
   out.text("andon", version());
-  out.text("kind", name_of(model.kind));
-  model.schema.save(out.child("schema"));
+  out.text("kind", name_of(kind));
+  schema.save(out.child("schema"));
+  encoder.save(out.child("encoder"));
+  return out;
+}
+
+std::string serialise(const Model& model) {
+  Writer out = model_archive(model.kind, model.schema, model.encoder);
   if (model.nodes) model.nodes->save(out.child("nodes"));
-  model.encoder.save(out.child("encoder"));
   out.number("longest_pause", model.longest_pause);
   model.switches.save(out.child("switches"));
   for (const Member& member : model.members) member.save(out.append("members"));

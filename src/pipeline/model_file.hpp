@@ -11,6 +11,9 @@ namespace andon {
 
 inline constexpr int kModelFormat = 1;
 
+/// Begun with what every sort of model has.
+Writer model_archive(Kind kind, const Schema& schema, const Encoder& encoder);
+
 /// The bytes of a model file that holds this archive.
 std::string sealed(const Writer& out);
 

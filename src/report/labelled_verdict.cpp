@@ -6,6 +6,8 @@
 #include <numeric>
 
 #include "core/text.hpp"
+#include "data/cells/words.hpp"
+#include "data/columns/labels.hpp"
 #include "report/words.hpp"
 
 namespace andon {
@@ -19,6 +21,17 @@ constexpr double kLeastAuroc = 0.65;  // from here on, a lead that chance could 
 constexpr double kGoodR2 = 0.7;
 constexpr double kLeastR2 = 0.05;
 constexpr double kStandardErrors = 2.5;
+
+/// Of several classes, the one that is named as healthy. A code of 0 is so only in a column of faults.
+std::optional<std::size_t> healthy_class(const Target& target) {
+  if (target.is_binary()) return 0;
+  const bool of_faults = data::has_word(target.name, "fault defect failure error alarm anomaly");
+  for (std::size_t c = 0; c < target.classes.size(); ++c) {
+    const std::string& name = target.classes[c];
+    if (name == "0" || fold(name) == "none" ? of_faults : data::means_faulty(name, target.name) == false) return c;
+  }
+  return std::nullopt;
+}
 
 std::string how_well(const Target& target, const TargetCheck& check) {
   const Accuracy& found = check.accuracy;
@@ -35,7 +48,7 @@ std::string how_well(const Target& target, const TargetCheck& check) {
   const ClassAccuracy& fault = found.classes[1];
   return start + fmt::format("the model finds {} of the {} where {} is {}, and wrongly names {}.", grouped(fault.hits),
                              grouped(fault.rows), in_quotes(target.name), in_quotes(target.classes[1]),
-                             counted(fault.named - fault.hits, "other"));
+                             fault.named == fault.hits ? "none" : counted(fault.named - fault.hits, "other"));
 }
 
 std::string what_matters(const Target& target, const TargetCheck& check, const Schema& schema) {
@@ -84,7 +97,8 @@ std::string report::checked_rows(const TargetCheck& check) {
 }
 
 PredictionTally::PredictionTally(const LabelledModel& model) : model_(model) {
-  for (const Head& head : model.heads) counts_.push_back({std::vector<std::size_t>(head.target.classes.size())});
+  for (const Head& head : model.heads)
+    counts_.push_back({std::vector<std::size_t>(head.target.classes.size()), healthy_class(head.target)});
 }
 
 void PredictionTally::add(const Predictions& predictions) {
@@ -100,7 +114,7 @@ void PredictionTally::add(const Predictions& predictions) {
       } else {
         const std::size_t named = head.target.choose(estimate);
         ++counts_[t].named[named];
-        faulty = faulty || (head.target.is_binary() && named == 1);
+        faulty = faulty || named != counts_[t].healthy.value_or(named);
       }
     }
     if (faulty) ++faulty_rows_;

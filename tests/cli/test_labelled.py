@@ -70,6 +70,7 @@ class Tasks(LabelledTest):
                 self.assertGreater(run["metrics"][figure], 0.9)
                 self.assertEqual(run["targets"][0]["metrics"]["measured_on"], "test")
                 self.assertIn(run["targets"][0]["importance"][0]["column"], ["pressure", "temp"])
+                self.assertEqual(b"Faults predicted" in files["report.html"], task != "regression")
                 self.assertEqual("scores.csv" in files, task == "binary")
 
                 bare = self.write("bare.csv", parts(150, 2))

@@ -35,7 +35,7 @@ void Fence::save(Writer out) const {
 }
 
 bool Fence::hold(std::size_t input, float& value) const {
-  if (!(value < lows_[input] || value > highs_[input])) return false;
+  if (std::isnan(value) || (value >= lows_[input] && value <= highs_[input])) return false;
   value = levels_[input] > 0 ? NAN : std::clamp(value, lows_[input], highs_[input]);
   return true;
 }

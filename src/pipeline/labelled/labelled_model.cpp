@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "core/version.hpp"
 #include "pipeline/model_file.hpp"
 
 namespace andon {
@@ -119,11 +118,7 @@ Predictions Predicting::operator()(const Table& table, const Context& ctx, const
 }
 
 std::string serialise(const LabelledModel& model) {
-  Writer out;
-  out.text("andon", version());
-  out.text("kind", name_of(model.kind));
-  model.schema.save(out.child("schema"));
-  model.encoder.save(out.child("encoder"));
+  Writer out = model_archive(model.kind, model.schema, model.encoder);
   model.fence.save(out.child("fence"));
   out.number("false_alarm_rate", model.false_alarm_rate);
   for (const Head& head : model.heads) {
