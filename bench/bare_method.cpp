@@ -45,6 +45,14 @@ Params parse_params(const Method& method, std::span<const std::string> settings)
   return params;
 }
 
+/// Lowers a parameter that is too large for the data, as a run does.
+StagePtr fit(const Method& method, const Training& training, Params params, const Context& ctx) try {
+  return method.fit(training, params, ctx);
+} catch (const RepairableError& error) {
+  for (const auto& [name, value] : error.repair.values) params.values[name] = value;
+  return method.fit(training, params, ctx);
+}
+
 double seconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
@@ -60,7 +68,7 @@ void run(std::span<const std::string> arguments) {
   const auto first_start = std::chrono::steady_clock::now();
   for (int repeat = 0; repeat < kMostRepeats; ++repeat) {
     const auto start = std::chrono::steady_clock::now();
-    const auto scorer = std::static_pointer_cast<const Scorer>(method.fit(training, params, ctx));
+    const auto scorer = std::static_pointer_cast<const Scorer>(fit(method, training, params, ctx));
     const double fitting = seconds_since(start);
     State state = scorer->start();
     const Evidence evidence = (*scorer)(scored, state, ctx);

@@ -95,8 +95,9 @@ struct Fit {
       ++texts;
       seen.insert(cell);
       units += looks_like_unit(cell) ? 1 : 0;
-      if (column.values > 0) seen_over_values.insert(cell);
-      word_over_pure_values |= column.values > 0 && column.values == column.filled && !spells_nothing(fold(cell));
+      if (column.values == 0 || spells_nothing(fold(cell))) continue;
+      seen_over_values.insert(cell);
+      word_over_pure_values |= column.values == column.filled;
     }
     distinct = seen.size();
     words_over_values = seen_over_values.size();
