@@ -73,7 +73,8 @@ TEST_F(Formats, HeadersThatAreAbsentRepeatedOrNumeric) {
   EXPECT_EQ(shown(read("Pump,Pump,Tank\nflow,head,level\n1.5,2,3\n")), "flow,head,level|1.5,2,3");
   EXPECT_EQ(shown(read("flow\n1,5\n2,25\n")), "flow|1.5|2.25");
   EXPECT_EQ(shown(read("a,b\nBad,Bad\n1.5,2\n2.5,3\n")), "a,b|_,_|1.5,2|2.5,3");
-  EXPECT_EQ(shown(read("id,load,line\nn0,NaN,A\nn1,1.5,B\nn2,2.5,A\nn3,2,B\n")), "load,line|_,A|1.5,B|2.5,A|2,B");
+  EXPECT_EQ(shown(read("id,load,line\nn0,NaN,A\nn1,1.5,B\nn2,2.5,A\nn3,2,B\n")),
+            "id,load,line|n0,_,A|n1,1.5,B|n2,2.5,A|n3,2,B");
 }
 
 TEST_F(Formats, LoggerHeaders) {
