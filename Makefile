@@ -1,23 +1,39 @@
 # Each target installs the Debian packages that it needs, if they are missing.
-.PHONY: andon demo test sanitize lint bench clean
+.PHONY: andon core demo demo-images test sanitize lint bench bench-images clean
+
+# TORCH names the `torch` folder of PyTorch's wheel, to build against instead of Debian's libtorch.
+NEURAL = -DANDON_NEURAL=ON $(if $(TORCH),-DANDON_TORCH="$(TORCH)")
 
 andon:
+	@scripts/install-packages build neural
+	@cmake --preset release $(NEURAL) >/dev/null
+	@cmake --build build --target andon andon_neural andon_demo_log andon_demo_parts
+
+# Without the module for images.
+core:
 	@scripts/install-packages build
 	@test -f build/build.ninja || cmake --preset release
 	@cmake --build build --target andon andon_demo_log
 
-demo: andon
+demo: core
 	@mkdir -p build/demo
 	@build/andon_demo_log build/demo/pump.csv
 	build/andon run build/demo/pump.csv --healthy 2000 --label fault \
 	    --task "Cooling water pump; find blockages and wear" --out "$(CURDIR)/build/demo"
 
+demo-images: andon
+	@build/andon_demo_parts build/demo-images/plates
+	build/andon run build/demo-images/plates --task "Stamped plates; find scratches and missing holes" \
+	    --out "$(CURDIR)/build/demo-images"
+
 test:
-	@scripts/install-packages build test
-	cmake --preset release -DANDON_TESTS=ON
+	@scripts/install-packages build neural test
+	cmake --preset release $(NEURAL) -DANDON_TESTS=ON
 	cmake --build --preset release
 	ctest --preset release --parallel $(shell nproc)
 
+# The tests of images use the ordinary build's module, if there is one.
+sanitize: export ANDON_NEURAL_MODULE = $(CURDIR)/build/libandon_neural.so
 sanitize:
 	@scripts/install-packages build test
 	cmake --preset sanitize
@@ -25,20 +41,29 @@ sanitize:
 	ctest --preset sanitize --parallel $(shell nproc)
 
 lint:
-	@scripts/install-packages build test lint
-	cmake --preset release -DANDON_TESTS=ON
+	@scripts/install-packages build neural test lint
+	cmake --preset release $(NEURAL) -DANDON_TESTS=ON
 	cmake --build --preset release
 	scripts/lint
 
 # BENCH_PYTHON names an interpreter that already has the peers, and BENCH_TABLES a folder of labelled tables.
 BENCH_PYTHON ?= .cache/bench/bin/python
-bench: andon
+bench: core
 	@scripts/install-packages bench
 	@cmake --build build --target andon_bare_method
 	@test "$(origin BENCH_PYTHON)" != file || scripts/python-environment bench/requirements.txt .cache/bench
 	$(BENCH_PYTHON) -B bench/speed.py $(BENCH_ARGS)
 	$(if $(BENCH_ARGS),,$(BENCH_PYTHON) -B bench/file_to_report.py)
 	$(if $(BENCH_TABLES),$(BENCH_PYTHON) -B bench/agreement.py $(BENCH_TABLES))
+
+# BENCH_IMAGES names a folder of sets in the layout of MVTec AD.
+IMAGES_PYTHON ?= .cache/bench-images/bin/python
+bench-images: andon
+	@scripts/install-packages bench
+	@cmake --build build --target andon_backbone_layers
+	@test "$(origin IMAGES_PYTHON)" != file || scripts/python-environment bench/image-requirements.txt .cache/bench-images
+	$(IMAGES_PYTHON) -B bench/backbones.py
+	$(if $(BENCH_IMAGES),$(IMAGES_PYTHON) -B bench/images.py $(BENCH_IMAGES))
 
 clean:
 	rm -rf build build-sanitize

@@ -1,3 +1,5 @@
-add_executable(andon_bare_method bare_method.cpp)
-target_link_libraries(andon_bare_method PRIVATE andon_methods)
-set_target_properties(andon_bare_method PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+foreach(tool IN ITEMS backbone_layers bare_method)
+  add_executable(andon_${tool} ${tool}.cpp)
+  target_link_libraries(andon_${tool} PRIVATE andon_methods)
+  set_target_properties(andon_${tool} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()

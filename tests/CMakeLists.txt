@@ -10,18 +10,22 @@ function(andon_tests folder)
   target_compile_definitions(test_${folder} PRIVATE ANDON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_compile_options(test_${folder} PRIVATE -O1)
   target_link_libraries(test_${folder} PRIVATE ${ARGN} nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main rapidcheck)
+  set_target_properties(test_${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}) # beside the module
   gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
 foreach(layer IN LISTS ANDON_LAYERS)
   andon_tests(${layer} andon_${layer})
 endforeach()
+if(ANDON_NEURAL)
+  andon_tests(neural andon_pipeline andon_services)
+endif()
 
-find_package(Python3 REQUIRED)
+find_program(PYTHON python3 HINTS /usr/bin REQUIRED) # the system's, which has the packages of packages.txt
 file(GLOB command_line_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file IN LISTS command_line_tests)
   get_filename_component(name ${file} NAME_WE)
-  add_test(NAME cli.${name} COMMAND Python3::Interpreter -B -m unittest ${name} --verbose
+  add_test(NAME cli.${name} COMMAND ${PYTHON} -B -m unittest ${name} --verbose
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
   set_tests_properties(cli.${name} PROPERTIES ENVIRONMENT ANDON_BUILD=${PROJECT_BINARY_DIR})
 endforeach()

@@ -5,10 +5,14 @@
 
 #include "core/file.hpp"
 #include "core/version.hpp"
+#include "dmaic/image_run.hpp"
 #include "dmaic/memory.hpp"
 #include "dmaic/run.hpp"
+#include "fetch.hpp"
 #include "methods/catalogue.hpp"
 #include "methods_text.hpp"
+#include "pipeline/any_model.hpp"
+#include "report/image_files.hpp"
 #include "report/labelled_files.hpp"
 #include "report/run_json.hpp"
 #include "report/save.hpp"
@@ -33,6 +37,7 @@ struct Options {
   std::string kind;
   std::string judge = "sop";
   std::string method;
+  std::vector<std::string> backbones;
   std::optional<double> false_alarm_rate;
   bool no_sop = false;
   bool no_memory = false;
@@ -53,15 +58,21 @@ void add_shared_options(CLI::App& command, Options& options, const std::string& 
       ->check(CLI::Range(1, 1024).description(""))
       ->type_name("N");
   command.add_flag("--fail-on-alarm", options.fail_on_alarm, "Exit with 3 if any row alarms");
-  command.add_flag("--offline")->description("Forbid any use of the network (this version never uses it)");
+  NeuralOptions& neural = options.request.neural;
+  command.add_flag("--offline", neural.offline, "Forbid any use of the network");
+  command.add_option("--weights", neural.weights, "Images: take weights from this folder; see `andon fetch`")
+      ->envname("ANDON_WEIGHTS")
+      ->type_name("DIR");
+  command.add_option("--device", neural.device, "Images: cpu, cuda or cuda:N [cpu]")->type_name("NAME");
 }
 
 void add_run_options(CLI::App& run, Options& options) {
   RunRequest& request = options.request;
-  run.add_option("DATA", request.data, "CSV, TSV, .dat, JSON Lines or xlsx; - is standard input")
+  run.add_option("DATA", request.data, "CSV, TSV, .dat, JSON Lines, xlsx, or a folder of images; - is standard input")
       ->required()
       ->type_name("");
-  run.add_option("--test", request.test, "Score this file; DATA is then the healthy history")->type_name("FILE");
+  run.add_option("--test", request.test, "Score this file or folder; DATA is then the healthy history")
+      ->type_name("PATH");
   run.add_option("--healthy", request.healthy, "The first N rows, or that time range, are healthy; the rest are scored")
       ->type_name("N|FROM..TO");
   run.add_option("--task", request.task, "A sentence on the equipment and the faults to find");
@@ -73,8 +84,8 @@ void add_run_options(CLI::App& run, Options& options) {
   add_shared_options(run, options, "andon-run", "0.01");
 
   run.option_defaults()->group("What was inferred");
-  run.add_option("--kind", options.kind, "Independent rows, rows in time order, or an edge list")
-      ->transform(CLI::IsMember({"table", "series", "graph"}, CLI::ignore_case))
+  run.add_option("--kind", options.kind, "Independent rows, rows in time order, an edge list, or images")
+      ->transform(CLI::IsMember({"table", "series", "graph", "image"}, CLI::ignore_case))
       ->type_name("");
   run.add_option("--time", request.read.time, "The time column")->type_name("COL");
   run.add_option("--id", request.read.id, "The column that names each row")->type_name("COL");
@@ -88,7 +99,7 @@ void add_run_options(CLI::App& run, Options& options) {
   run.add_option("--method", request.method, "Run this detector or predictor; see `andon methods`")
       ->excludes(plan)
       ->type_name("NAME");
-  run.add_option("--top", request.top, "Most plans to average [3; 1 for a graph]")
+  run.add_option("--top", request.top, "Most plans to average [3; 1 for a graph; 1 or 2 for images]")
       ->check(CLI::Range(1, 10).description(""))
       ->type_name("N");
   run.add_option("--judge", options.judge, "Rank the plans by the SOP and their cost, or not at all [sop]")
@@ -96,22 +107,21 @@ void add_run_options(CLI::App& run, Options& options) {
       ->type_name("");
   run.add_flag("--no-sop", options.no_sop, "Skip the knowledge cards");
   run.add_flag("--no-memory", options.no_memory, "Neither read nor write the memory of earlier runs");
-  run.add_option("--budget", request.budget_seconds, "Limit on the plans' estimated cost [60, and 60 per million rows]")
-
+  run.add_option("--budget", request.budget_seconds, "Limit on the plans' estimated cost [60, and more for much data]")
       ->type_name("SECONDS");
   run.add_option("--seed", options.ctx.seed, "Seed of all sampling [0]")
       ->check(CLI::NonNegativeNumber.description(""))
       ->type_name("N");
 }
 
-std::vector<Plan> read_plans(const std::string& path, Role last) {
+std::vector<Plan> read_plans(const std::string& path, Role last, bool images) {
   const std::string text = read_file(path, kMostPlanBytes, ErrorCode::bad_plan);
   try {
     std::vector<Plan> plans = parse_plans(text);
     for (const Plan& plan : plans) {
       const Method* method = find_method(plan.detector.method);
       const Kind most_allowing = method != nullptr && method->graph_only ? Kind::graph : Kind::series;
-      validated(plan, most_allowing, last);
+      validated(plan, images ? Kind::image : most_allowing, last);
     }
     return plans;
   } catch (const Error& error) {
@@ -129,8 +139,9 @@ int run_command(Options& options, Terminal& terminal) {
   for (const Kind kind : kKinds) {
     if (options.kind == name_of(kind)) request.kind = kind;
   }
+  const bool images = is_image_run(request);
   const Role last = request.read.targets.empty() ? Role::detector : Role::predictor;
-  if (!options.plan.empty()) request.plans = read_plans(options.plan, last);
+  if (!options.plan.empty()) request.plans = read_plans(options.plan, last, images);
   if (options.judge == "none") request.agents.judge = no_judge();
   if (options.no_sop) request.agents.consultant = nullptr;
   if (!options.no_memory) request.memory = default_memory_path();
@@ -141,14 +152,15 @@ int run_command(Options& options, Terminal& terminal) {
   require_apart_from_run(request.data, folder);
   if (request.test) require_apart_from_run(*request.test, folder);
   if (request.read.edges) require_apart_from_run(*request.read.edges, folder);
+  if (images) request.heat_maps = heat_maps_into(folder);
   const RunResult result = run(request, options.ctx);
   save_run(result, folder, options.ctx);
   terminal.clear();
   return finish(options, result.verdict, summary(result), "Report: " + (out / "report.html").string());
 }
 
-template <class AnyModel>
-int score_with(AnyModel& model, const Options& options, Terminal& terminal) {
+template <class Loaded>
+int score_with(Loaded& model, const Options& options, Terminal& terminal) {
   model.false_alarm_rate = options.false_alarm_rate.value_or(model.false_alarm_rate);
   require_valid_rate(model.false_alarm_rate);
 
@@ -160,12 +172,12 @@ int score_with(AnyModel& model, const Options& options, Terminal& terminal) {
   const ScoreResult result = score_file(model, options.request.data, options.request.read, folder, options.ctx);
   terminal.clear();
   return finish(options, result.verdict, result.summary,
-                std::is_same_v<AnyModel, LabelledModel> ? "Predictions: " + (out / "predictions.csv").string()
-                                                        : "Scores: " + (out / "scores.csv").string());
+                std::is_same_v<Loaded, LabelledModel> ? "Predictions: " + (out / "predictions.csv").string()
+                                                      : "Scores: " + (out / "scores.csv").string());
 }
 
 int score_command(const Options& options, Terminal& terminal) {
-  auto loaded = load_any_model(options.model);
+  AnyModel loaded = load_any_model(options.model, options.request.neural, options.ctx);
   return std::visit([&](auto& model) { return score_with(model, options, terminal); }, loaded);
 }
 
@@ -177,6 +189,13 @@ int methods_command(const Options& options) {
   } else {
     fmt::print("{}", options.method.empty() ? method_list(methods) : method_page(methods[0]));
   }
+  return kDone;
+}
+
+int fetch_command(const Options& options, Terminal& terminal) {
+  const std::string lines = fetch_weights(options.backbones, options.out, options.ctx);
+  terminal.clear();
+  fmt::print("{}", lines);
   return kDone;
 }
 
@@ -194,11 +213,17 @@ int dispatch(int argc, char** argv) {
   add_run_options(run, options);
   CLI::App& score = *app.add_subcommand("score", "Score new data with a saved model");
   score.add_option("MODEL", options.model, "The model.andon of a run")->required()->type_name("");
-  score.add_option("DATA", options.request.data, "The file to score; - is standard input")->required()->type_name("");
+  score.add_option("DATA", options.request.data, "The file or folder to score; - is standard input")
+      ->required()
+      ->type_name("");
   add_shared_options(score, options, "andon-scores", "as fitted");
   CLI::App& methods = *app.add_subcommand("methods", "List the catalogue, or describe one method");
   methods.add_option("NAME", options.method, "A method's name or alias")->type_name("");
   methods.add_flag("--json", options.json, "Print JSON");
+  CLI::App& fetch =
+      *app.add_subcommand("fetch", "Download the weights for images ahead, as for a plant without a network");
+  fetch.add_option("NAME", options.backbones, "Backbones, as `andon methods` names them [dinov2_small]")->type_name("");
+  fetch.add_option("--out", options.out, "Also copy them to this folder, for --weights")->type_name("DIR");
 
   try {
     app.parse(argc, argv);
@@ -211,6 +236,7 @@ int dispatch(int argc, char** argv) {
   if (run) return run_command(options, terminal);
   if (score) return score_command(options, terminal);
   if (methods) return methods_command(options);
+  if (fetch) return fetch_command(options, terminal);
   fmt::print(stderr, "{}", app.help());
   return kBadInput;
 }

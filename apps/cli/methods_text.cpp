@@ -7,6 +7,7 @@ namespace {
 
 std::string_view only_for(const Method& method) {
   if (method.suits(Kind::table)) return "";
+  if (method.image_only()) return "images";
   return method.series_only ? "series" : "graphs";
 }
 
@@ -26,6 +27,7 @@ std::string method_list(std::span<const Method> methods) {
 
 std::string method_page(const Method& method) {
   std::string_view kinds = only_for(method);
+  if (kinds.empty() && method.suits(Kind::image)) kinds = "tables, series, graphs and images";
   if (kinds.empty()) kinds = method.suits(Kind::graph) ? "tables, series and graphs" : "tables and series";
   std::string text = fmt::format("{} ({}, for {})\n{}\n", method.name, name_of(method.role), kinds, method.summary);
   if (method.role == Role::predictor) {

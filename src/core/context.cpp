@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <mutex>
 
 #include "core/error.hpp"
 
@@ -68,6 +69,17 @@ void parallel_blocks(const Context& ctx, std::size_t count, std::size_t grain,
 
 void parallel_each(const Context& ctx, std::size_t count, const std::function<void(std::size_t)>& body) {
   parallel_blocks(ctx, count, 1, [&](std::size_t index, std::size_t /*end*/) { body(index); });
+}
+
+void parallel_task(const Context& ctx, std::string_view task, std::size_t count,
+                   const std::function<void(std::size_t)>& body) {
+  std::mutex reporting;
+  std::size_t done = 0;
+  parallel_each(ctx, count, [&](std::size_t index) {
+    body(index);
+    const std::scoped_lock lock(reporting);
+    ctx.progress(task, static_cast<double>(++done) / static_cast<double>(count));
+  });
 }
 
 }  // namespace andon

@@ -36,4 +36,8 @@ void parallel_blocks(const Context& ctx, std::size_t count, std::size_t grain,
 
 void parallel_each(const Context& ctx, std::size_t count, const std::function<void(std::size_t index)>& body);
 
+/// As parallel_each for slow items, reporting the progress of `task`.
+void parallel_task(const Context& ctx, std::string_view task, std::size_t count,
+                   const std::function<void(std::size_t index)>& body);
+
 }  // namespace andon

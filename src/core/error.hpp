@@ -7,12 +7,13 @@ namespace andon {
 
 /// Stable codes, which each front end translates once into an exit code, a status or an exception.
 enum class ErrorCode {
-  bad_usage,   // an option
-  bad_data,    // an input file
-  bad_plan,    // a plan or a parameter
-  bad_model,   // a model file
-  bad_output,  // a place that cannot be written
-  fit_failed,  // a valid plan that does not work on this data
+  bad_usage,    // an option
+  bad_data,     // an input file
+  bad_plan,     // a plan or a parameter
+  bad_model,    // a model file
+  bad_output,   // a place that cannot be written
+  fit_failed,   // a valid plan that does not work on this data
+  unavailable,  // weights or a module that this machine lacks and cannot get
   cancelled,
 };
 

@@ -21,4 +21,6 @@ class Sha256 {
 
 std::string sha256(std::string_view bytes);
 
+std::string base64(std::string_view bytes);
+
 }  // namespace andon

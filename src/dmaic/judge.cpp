@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "dmaic/agents.hpp"
+#include "pipeline/images/image_plan.hpp"
 
 namespace andon {
 namespace {
@@ -42,15 +43,16 @@ void shortlist(std::span<Candidate> ranked, const Brief& brief, const Context& c
   std::size_t chosen = 0;
   double seconds = 0;
   for (Candidate& candidate : ranked) {
+    const double added = candidate.estimated_seconds - shared_seconds(candidate.plan, ranked, brief);
     if (chosen == brief.shortlist) {
       candidate.why = reason_to_pass_over(candidate, ranked, brief.sop);
-    } else if (seconds + candidate.estimated_seconds > brief.budget_seconds) {
-      candidate.why = fmt::format("Its estimated {:.2g} s does not fit what is left of the budget of {:.3g} s.",
-                                  candidate.estimated_seconds, brief.budget_seconds);
+    } else if (seconds + added > brief.budget_seconds) {
+      candidate.why = fmt::format("Its estimated {:.2g} s does not fit what is left of the budget of {:.3g} s.", added,
+                                  brief.budget_seconds);
     } else {
       candidate.chosen = true;
       candidate.why = reason_to_choose(candidate, brief.sop);
-      seconds += candidate.estimated_seconds;
+      seconds += added;
       ++chosen;
     }
   }
@@ -99,6 +101,13 @@ class NoJudge final : public Judge {
 };
 
 }  // namespace
+
+double shared_seconds(const Plan& plan, std::span<const Candidate> others, const Brief& brief) {
+  const bool shared = is_image_plan(plan) && std::ranges::any_of(others, [&](const Candidate& other) {
+                        return other.chosen && other.plan.features == plan.features;
+                      });
+  return shared ? feature_seconds(plan.features, brief.fitting.rows + brief.scored_rows) : 0;
+}
 
 std::shared_ptr<const Judge> sop_judge() { return std::make_shared<SopJudge>(); }
 std::shared_ptr<const Judge> no_judge() { return std::make_shared<NoJudge>(); }

@@ -14,7 +14,7 @@ RunResult Phases::perform() && {
   phase("read", nullptr, &Phases::read);
   phase("measure", agents.inspector.get(), &Phases::measure);
   if (agents.consultant) phase("define", agents.consultant.get(), &Phases::define);
-  if (request_.method || !request_.plans.empty()) {
+  if (plans_given()) {
     phase("analyze", nullptr, &Phases::take_given_plans);
   } else {
     phase("analyze", agents.strategist.get(), &Phases::analyze);
@@ -79,6 +79,11 @@ void Phases::define() {
 void Phases::analyze() { plans_ = request_.agents.strategist->propose(brief_, ctx_); }
 void Phases::improve() { result_.candidates = request_.agents.judge->rank(plans_, brief_, ctx_); }
 
+void Phases::plan() {
+  analyze();
+  improve();
+}
+
 void Phases::take_given_plans() {
   const Role last = brief_.profile.labelled() ? Role::predictor : Role::detector;
   plans_ = request_.plans;
@@ -87,8 +92,8 @@ void Phases::take_given_plans() {
   for (const Plan& given : plans_) {
     const Plan plan = validated(given, brief_.profile.kind, last);
     const double seconds = estimated_seconds(plan, brief_.fitting, brief_.scored_rows);
+    total += seconds - shared_seconds(plan, result_.candidates, brief_);
     result_.candidates.push_back({plan, 0, seconds, true, "Asked for by the user."});
-    total += seconds;
   }
   if (total > brief_.budget_seconds) {
     throw Error(ErrorCode::bad_plan,

@@ -23,6 +23,9 @@ class Phases {
   void read_test();
   /// Ends Measure, once the brief has its profile.
   void complete_brief(std::size_t fitting_rows);
+  /// Analyze and Improve, which may be repeated with another brief.
+  void plan();
+  bool plans_given() const { return request_.method || !request_.plans.empty(); }
 
   const RunRequest& request_;
   RunResult result_;

@@ -53,6 +53,15 @@ struct ColumnProfile {
   std::vector<std::string> remarks;  // why the grade, in a plant engineer's words
 };
 
+/// Of the good images; sizes and depth are the median image's.
+struct ImageProfile {
+  std::size_t width = 0;
+  std::size_t height = 0;
+  std::size_t bits = 0;
+  bool colour = false;
+  bool mixed_sizes = false;
+};
+
 struct Profile {
   Kind kind = Kind::table;
   std::string kind_reason;
@@ -69,6 +78,7 @@ struct Profile {
   std::vector<std::string> traits;
   std::vector<std::string> keywords;   // what the Inspector made of the column names
   std::vector<ColumnProfile> columns;  // in the schema's order
+  ImageProfile images;
 
   bool labelled() const { return !task_type.empty() && task_type != kOneClass && task_type != kUnsupervised; }
 };

@@ -18,6 +18,7 @@
 
 namespace andon {
 
+struct ImageResult;
 struct LabelledResult;
 struct Model;
 
@@ -66,6 +67,8 @@ struct RunResult {
   std::optional<Metrics> metrics;
   /// Set for a labelled task, which has no `model`, `healthy`, `events` or `top_rows`, and `scores` only if binary.
   std::shared_ptr<const LabelledResult> labelled;
+  /// Set for images, which have no `model`, `healthy`, `scored`, `events` or `top_rows`.
+  std::shared_ptr<const ImageResult> images;
 
   std::vector<std::string> warnings;
   std::vector<PhaseRecord> phases;

@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "dmaic/graph_input.hpp"
 #include "dmaic/healthy_range.hpp"
+#include "dmaic/image_run.hpp"
 #include "dmaic/labelled_run.hpp"
 #include "dmaic/measure.hpp"
 #include "dmaic/phases.hpp"
@@ -156,9 +157,10 @@ RunResult run(const RunRequest& request, const Context& ctx) {
     throw Error(ErrorCode::bad_usage, "--target learns from tables and series, and this is a graph",
                 "Leave out --edges to learn from the node table alone, or give the column as --label");
   }
-  if (!request.read.targets.empty()) return run_labelled(request, ctx);
+  const bool images = is_image_run(request);
+  if (!request.read.targets.empty() && !images) return run_labelled(request, ctx);
   if (request.method) method_named(*request.method, Role::detector);  // a typo is refused before any reading
-  return Run(request, ctx).perform();
+  return images ? run_images(request, ctx) : Run(request, ctx).perform();
 }
 
 }  // namespace andon

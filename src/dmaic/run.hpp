@@ -6,9 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "data/image_set.hpp"
 #include "data/reader.hpp"
 #include "dmaic/agents.hpp"
 #include "dmaic/result.hpp"
+#include "methods/neural/options.hpp"
 
 namespace andon {
 
@@ -25,10 +27,14 @@ struct RunRequest {
   /// Either of these stands in for the Strategist and the Judge.
   std::vector<Plan> plans;
   std::optional<std::string> method;
-  /// The most plans to average. By default 3, and 1 for a graph, whose own detector weighs several kinds of evidence.
+  /// The most plans to average. By default 3; 2 for images; and 1 for a graph, whose own detector weighs several kinds
+  /// of evidence.
   std::optional<std::size_t> top;
-  /// Of estimated cost. By default a minute, and a minute more for each million rows scored.
+  /// Of estimated cost. By default a minute, and a minute more for each million rows scored or each twenty images.
   std::optional<double> budget_seconds;
+
+  NeuralOptions neural;
+  HeatMapSink heat_maps;  // may be empty
 
   Agents agents;
   std::optional<std::filesystem::path> memory;

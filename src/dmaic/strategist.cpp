@@ -3,6 +3,7 @@
 #include <map>
 
 #include "dmaic/agents.hpp"
+#include "dmaic/image_plans.hpp"
 #include "methods/catalogue.hpp"
 
 namespace andon {
@@ -14,7 +15,8 @@ constexpr std::size_t kMostColumnsRegressed = 300;
 constexpr std::size_t kLeastRowsForGroups = 60;
 constexpr double kScalingWeight = 0.1;
 constexpr double kFeatureWeight = 0.3;
-constexpr double kFeatureHurdle = 0.5;  // a feature step that is recommended less than this counts against its plan
+constexpr double kImageFeatureWeight = 1;  // they matter as much as the detector
+constexpr double kFeatureHurdle = 0.5;     // a feature step that is recommended less than this counts against its plan
 
 bool is_scaling(const Method& method) { return (method.provides & kScaled) != 0; }
 
@@ -71,7 +73,7 @@ class CatalogueStrategist final : public Strategist {
   std::string name() const override { return "embedded strategist 1"; }
 
   std::vector<Plan> propose(const Brief& brief, const Context& /*ctx*/) const override {
-    std::vector<Plan> pool = every_plan(brief.profile);
+    std::vector<Plan> pool = brief.profile.kind == Kind::image ? every_image_plan(brief) : every_plan(brief.profile);
     std::map<std::string, int> uses;
     std::vector<Plan> plans;
     while (plans.size() < kPlans && !pool.empty()) {
@@ -89,6 +91,7 @@ class CatalogueStrategist final : public Strategist {
 }  // namespace
 
 Plan plan_around(const Method& detector, const Profile& profile) {
+  if (profile.kind == Kind::image) return image_plan_around(detector, profile);
   return compose(detector, "scale_standard", "none", profile);
 }
 
@@ -101,9 +104,9 @@ double support(const Plan& plan, const Sop& sop) {
   for (const Step& step : plan.prepare) {
     if (is_scaling(method_named(step.method))) total += kScalingWeight * weight(step);
   }
-  if (plan.features.method != Plan().features.method)
-    total += kFeatureWeight * (weight(plan.features) - kFeatureHurdle);
-  return total;
+  if (plan.features.method == Plan().features.method) return total;
+  const double importance = method_named(plan.features.method).image_only() ? kImageFeatureWeight : kFeatureWeight;
+  return total + importance * (weight(plan.features) - kFeatureHurdle);
 }
 
 std::shared_ptr<const Strategist> embedded_strategist() { return std::make_shared<CatalogueStrategist>(); }

@@ -5,4 +5,4 @@ find_library(XGBOOST_LIBRARY xgboost REQUIRED)
 andon_layer(methods)
 target_link_libraries(andon_methods
   PUBLIC andon_numeric andon_data
-  PRIVATE ${LINEAR_LIBRARY} ${SVM_LIBRARY} ${XGBOOST_LIBRARY} nlohmann_json::nlohmann_json)
+  PRIVATE ${LINEAR_LIBRARY} ${SVM_LIBRARY} ${XGBOOST_LIBRARY} nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -10,6 +10,7 @@ namespace andon {
 namespace methods {
 #define METHOD(name) Method name();
 #include "methods/catalogue.inc"
+#include "methods/image/image_methods.inc"
 #include "methods/supervised/predictors.inc"
 #undef METHOD
 }  // namespace methods
@@ -18,6 +19,7 @@ std::span<const Method> every_method() {
   static const std::vector<Method> all{
 #define METHOD(name) methods::name(),
 #include "methods/catalogue.inc"
+#include "methods/image/image_methods.inc"
 #include "methods/supervised/predictors.inc"
 #undef METHOD
   };
@@ -25,10 +27,14 @@ std::span<const Method> every_method() {
 }
 
 std::span<const Method> catalogue() {
-  return {every_method().begin(), std::ranges::find(every_method(), Role::predictor, &Method::role)};
+  return {every_method().begin(), std::ranges::find_if(every_method(), &Method::image_only)};
 }
 
-std::span<const Method> predictors() { return every_method().subspan(catalogue().size()); }
+std::span<const Method> predictors() {
+  return {std::ranges::find(every_method(), Role::predictor, &Method::role), every_method().end()};
+}
+
+std::span<const Method> image_methods() { return {catalogue().end(), predictors().begin()}; }
 
 const Method* find_method(std::string_view name) {
   const std::string folded = fold(name);

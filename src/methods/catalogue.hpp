@@ -8,10 +8,11 @@
 
 namespace andon {
 
-/// The methods that need no answers to learn from.
+/// The methods for rows that need no answers to learn from.
 std::span<const Method> catalogue();
 std::span<const Method> predictors();
-/// Both of those.
+std::span<const Method> image_methods();
+/// All of those.
 std::span<const Method> every_method();
 
 /// By name or alias, in any letter case; null if there is none.

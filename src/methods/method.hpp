@@ -56,6 +56,9 @@ struct Pairing {
 
 using StagePtr = std::shared_ptr<const Stage>;
 
+struct ImageFeatures;
+struct ImageDetection;
+
 struct Method {
   std::string_view name;
   std::vector<std::string_view> aliases;
@@ -73,8 +76,14 @@ struct Method {
   /// Both give a Scorer for a detector, a Predictor for a predictor, and a Transform otherwise.
   StagePtr (*fit)(const Training&, const Params&, const Context&) = nullptr;
   StagePtr (*load)(const Reader&, const Params&, std::size_t inputs) = nullptr;
+  /// A method for images has one of these instead (methods/image/image_method.hpp).
+  const ImageFeatures* image_features = nullptr;
+  const ImageDetection* image_detection = nullptr;
 
+  bool image_only() const { return image_features != nullptr || image_detection != nullptr; }
   bool suits(Kind kind) const {
+    if (image_only()) return kind == Kind::image;
+    if (kind == Kind::image && role != Role::prepare && role != Role::detector) return false;
     if (kind == Kind::graph && role == Role::predictor) return false;
     return (!series_only || kind == Kind::series) && (!graph_only || kind == Kind::graph);
   }

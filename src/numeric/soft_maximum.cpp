@@ -68,6 +68,19 @@ void exponentiate(std::span<float> values) {
   for (; i < values.size(); ++i) values[i] = hn::GetLane(exponential(hn::Set(kValues, values[i])));
 }
 
+float soft_weights(std::span<float> values) {
+  Values peaks = hn::LoadU(kValues, values.data());
+  for (std::size_t i = 0; i < values.size(); i += kStep) peaks = hn::Max(peaks, hn::LoadU(kValues, &values[i]));
+  const Values peak = hn::MaxOfLanes(kValues, peaks);
+  Values sums = hn::Zero(kValues);
+  for (std::size_t i = 0; i < values.size(); i += kStep) {
+    const Values weights = exponential(hn::Sub(hn::LoadU(kValues, &values[i]), peak));
+    hn::StoreU(weights, kValues, &values[i]);
+    sums = hn::Add(sums, weights);
+  }
+  return hn::GetLane(hn::SumOfLanes(kValues, sums));
+}
+
 }  // namespace andon::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -76,10 +89,13 @@ namespace andon::kernels {
 
 HWY_EXPORT(soft_maximum);
 HWY_EXPORT(exponentiate);
+HWY_EXPORT(soft_weights);
 
 SoftMaximum soft_maximum(std::span<const float> values) { return HWY_DYNAMIC_DISPATCH(soft_maximum)(values); }
 
 void exponentiate(std::span<float> values) { HWY_DYNAMIC_DISPATCH(exponentiate)(values); }
+
+float soft_weights(std::span<float> values) { return HWY_DYNAMIC_DISPATCH(soft_weights)(values); }
 
 }  // namespace andon::kernels
 #endif

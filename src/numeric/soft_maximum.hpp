@@ -16,4 +16,7 @@ SoftMaximum soft_maximum(std::span<const float> values);
 /// Replaces each value, which must not be above 0, with its exponential.
 void exponentiate(std::span<float> values);
 
+/// Replaces each value with exp(value - the largest), and gives their sum. The count must be a multiple of 16.
+float soft_weights(std::span<float> values);
+
 }  // namespace andon::kernels

@@ -11,25 +11,15 @@ namespace andon {
 namespace {
 
 constexpr std::size_t kTopRows = 20;
-constexpr double kChance = 0.001;
-
-/// P(at least `count`) for a Poisson count whose `mean` was itself estimated from `evidence` cases: a negative
-/// binomial.
-double chance_of_count(double count, double mean, double evidence) {
-  const double odds = mean / (mean + evidence);
-  double log_term = evidence * std::log1p(-odds);
-  double below = 0;
-  for (std::size_t k = 0; static_cast<double>(k) + 1 <= count; ++k) {
-    below += std::exp(log_term);
-    log_term += std::log(odds * (static_cast<double>(k) + evidence) / static_cast<double>(k + 1));
-  }
-  return 1 - below;
-}
 
 }  // namespace
 
 Findings::Findings(const Model& model)
-    : model_(model), tracker_(model), blame_(model.schema.columns.size()), inputs_(model) {}
+    : model_(model),
+      tracker_(model),
+      blame_(model.schema.columns.size()),
+      tally_(model.false_alarm_rate),
+      inputs_(model) {}
 
 void Findings::add(const Table& table, std::size_t begin, const Judgement& judgement) {
   const Scores& scores = judgement.scores;
@@ -49,8 +39,7 @@ void Findings::add(const Table& table, std::size_t begin, const Judgement& judge
       ++verdict_.unjudged;
     } else if (scores.alarm[i] != 0) {
       ++verdict_.alarms;
-      highest_ = std::max(highest_, score);
-      for (std::size_t d = 0; d < kDecades && score >= threshold + static_cast<float>(d); ++d) ++rows_above_[d];
+      tally_.add(score);
       // Chance alarms lie just above the threshold, and should not outvote a fault.
       const double weight = std::pow(score - threshold + 0.1, 2);
       for (std::size_t column = 0; column < shares.size(); ++column) blame_[column] += weight * shares[column];
@@ -84,19 +73,6 @@ std::vector<ExplainedRow> Findings::top_rows() const {
   return rows;
 }
 
-bool Findings::more_than_chance() const {
-  const double tries = static_cast<double>(verdict_.rows - verdict_.unjudged) / model_.correlation_rows;
-  if (model_.kind != Kind::series && highest_ > std::log10(tries / (5 * kChance))) return true;
-  double rate = model_.false_alarm_rate;
-  for (const std::size_t rows : rows_above_) {
-    const double evidence = std::max(2.0, model_.independent_rows * rate);
-    if (chance_of_count(static_cast<double>(rows) / model_.correlation_rows, tries * rate, evidence) < kChance)
-      return true;
-    rate /= 10;
-  }
-  return false;
-}
-
 Verdict Findings::finish(const Context& ctx) {
   interrupt();
   verdict_.unwatched = inputs_.finish(ctx);
@@ -105,7 +81,9 @@ Verdict Findings::finish(const Context& ctx) {
                          counted(verdict_.unjudged, "row")));
   }
   verdict_.expected_alarms = model_.false_alarm_rate * static_cast<double>(verdict_.rows - verdict_.unjudged);
-  verdict_.found = verdict_.found || (verdict_.alarms > 0 && more_than_chance());
+  const double tries = static_cast<double>(verdict_.rows - verdict_.unjudged) / model_.correlation_rows;
+  verdict_.found = verdict_.found || (model_.kind != Kind::series && tally_.too_high(tries)) ||
+                   tally_.too_many(tries, model_.independent_rows, model_.correlation_rows);
   verdict_.leading = leading_shares(blame_);
   return verdict_;
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <array>
 #include <vector>
 
+#include "pipeline/alarm_tally.hpp"
 #include "pipeline/events.hpp"
 #include "pipeline/explain.hpp"
 #include "pipeline/input_watch.hpp"
@@ -30,19 +30,16 @@ class Findings {
     float score;
     ExplainedRow row;
   };
-  static constexpr std::size_t kDecades = 4;
 
   void rank(float score, std::span<const float> shares);
   void keep(std::optional<Event> event);
-  bool more_than_chance() const;
 
   const Model& model_;
   EventTracker tracker_;
   std::vector<Event> events_;
   Verdict verdict_;
   std::vector<double> blame_;
-  std::array<std::size_t, kDecades> rows_above_{};  // the threshold, then each whole score beyond it
-  float highest_ = 0;
+  AlarmTally tally_;
   std::vector<Ranked> top_;
   InputWatch inputs_;
 };

@@ -46,10 +46,15 @@ Model model_in(const Reader& in) {
   return model;
 }
 
-Writer model_archive(Kind kind, const Schema& schema, const Encoder& encoder) {
+Writer model_archive(Kind kind) {
   Writer out;
   out.text("andon", version());
   out.text("kind", name_of(kind));
+  return out;
+}
+
+Writer model_archive(Kind kind, const Schema& schema, const Encoder& encoder) {
+  Writer out = model_archive(kind);
   schema.save(out.child("schema"));
   encoder.save(out.child("encoder"));
   return out;

@@ -11,7 +11,8 @@ namespace andon {
 
 inline constexpr int kModelFormat = 1;
 
-/// Begun with what every sort of model has.
+/// Begun with what every sort of model has, and with what those of rows have too.
+Writer model_archive(Kind kind);
 Writer model_archive(Kind kind, const Schema& schema, const Encoder& encoder);
 
 /// The bytes of a model file that holds this archive.

@@ -8,6 +8,7 @@
 
 #include "core/text.hpp"
 #include "methods/catalogue.hpp"
+#include "pipeline/images/image_plan.hpp"
 
 namespace andon {
 namespace {
@@ -44,15 +45,24 @@ void check_params(const Method& method, const Params& params) {
   }
 }
 
+void require_suitable(const Method& method, Kind kind) {
+  if (method.suits(kind)) return;
+  if (kind == Kind::image || method.image_only()) {
+    throw Error(
+        ErrorCode::bad_plan,
+        fmt::format("'{}' {} images", method.name, method.image_only() ? "needs a folder of" : "does not work on"),
+        "Choose another method; `andon methods` lists them");
+  }
+  throw Error(ErrorCode::bad_plan,
+              fmt::format("'{}' needs a {}, and this data is a {}", method.name, method.graph_only ? "graph" : "series",
+                          name_of(kind)),
+              method.graph_only ? "Choose another method, or give the links with --edges"
+                                : "Choose another method, or pass --kind series if the rows are in time order");
+}
+
 const Method& normalise(Step& step, Role role, Kind kind) {
   const Method& method = method_named(step.method, role);
-  if (!method.suits(kind)) {
-    throw Error(ErrorCode::bad_plan,
-                fmt::format("'{}' needs a {}, and this data is a {}", method.name,
-                            method.graph_only ? "graph" : "series", name_of(kind)),
-                method.graph_only ? "Choose another method, or give the links with --edges"
-                                  : "Choose another method, or pass --kind series if the rows are in time order");
-  }
+  require_suitable(method, kind);
   check_params(method, step.params);
   step.method = method.name;
   for (const ParamSpec& spec : method.params) step.params.values.emplace(spec.name, spec.preset);
@@ -67,6 +77,14 @@ std::vector<Step*> Plan::steps() { return steps_of<Step>(*this); }
 Plan validated(Plan plan, Kind kind, Role last) {
   std::vector<Step> prepare;
   unsigned qualities = 0;
+  if (kind == Kind::image) {
+    qualities = kNumeric | kComplete;
+    if (normalise(plan.detector, last, kind).image_only() && !plan.prepare.empty()) {
+      throw Error(ErrorCode::bad_plan, fmt::format("'{}' takes the patches as they are", plan.detector.method),
+                  "Leave out 'prepare'");
+    }
+    if (plan.features == Plan().features) plan.features.method = detection_of(plan).partner;
+  }
   const auto provide = [&](unsigned needs) {
     for (const auto& [quality, name] : kDefaultPreparation) {
       if ((needs & ~qualities & quality) == 0) continue;
@@ -127,6 +145,7 @@ StagePtr load_step(const Step& step, const Reader& in, std::size_t inputs) {
 }
 
 double estimated_seconds(const Plan& plan, Shape healthy, double scored_rows) {
+  if (is_image_plan(plan)) return image_plan_seconds(plan, healthy.rows, scored_rows);
   double nanoseconds = 0;
   for (const Step* step : plan.steps()) {
     const Method& method = method_named(step->method);
@@ -141,7 +160,9 @@ double estimated_seconds(const Plan& plan, Shape healthy, double scored_rows) {
 
 std::string describe(const Plan& plan) {
   std::string text;
-  for (const Step* step : plan.steps()) {
+  std::vector<const Step*> steps = plan.steps();
+  if (is_image_plan(plan)) std::ranges::rotate(steps.begin(), steps.end() - 2, steps.end() - 1);  // features come first
+  for (const Step* step : steps) {
     if (step->method == Plan().features.method) continue;
     std::string changed;
     for (const ParamSpec& spec : method_named(step->method).params) {

@@ -28,7 +28,7 @@ struct Plan {
   Step detector;                  // or, for a labelled task, the predictor
   std::optional<Step> smoothing;  // of a series' scores
 
-  /// In the order they run.
+  /// In the order they run on rows.
   std::vector<const Step*> steps() const;
   std::vector<Step*> steps();
   bool operator==(const Plan&) const = default;

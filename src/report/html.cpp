@@ -29,22 +29,19 @@ std::string chart_script() {
 
 /// Names the one script that may run: its SHA-256 in base 64.
 std::string script_source(std::string_view script) {
-  constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  const std::string hex = sha256(script) + "00";
-  std::string encoded;
-  for (std::size_t at = 0; at < hex.size(); at += 3) {
-    const unsigned long bits = std::stoul(hex.substr(at, 3), nullptr, 16);
-    encoded += {kDigits[bits >> 6], kDigits[bits & 63]};
-  }
-  encoded.back() = '=';
-  return "'sha256-" + encoded + '\'';
+  const std::string hex = sha256(script);
+  std::string digest;
+  for (std::size_t at = 0; at < hex.size(); at += 2)
+    digest += static_cast<char>(std::stoi(hex.substr(at, 2), nullptr, 16));
+  return "'sha256-" + base64(digest) + '\'';
 }
 
 Html link(std::string_view id, std::string_view text) { return html(R"(<a href="#{}">{}</a>)", id, text); }
 
 std::string scored_file(const RunResult& result) {
   if (result.sources.empty() || result.sources.back().name == "-") return "standard input";
-  return shortened(std::filesystem::path(result.sources.back().name).filename().string());
+  const std::filesystem::path path = result.sources.back().name;
+  return shortened((path.has_filename() ? path : path.parent_path()).filename().string());
 }
 
 }  // namespace
@@ -61,6 +58,9 @@ std::string report_html(const RunResult& result) {
       links += link("rows", "Rows");
       body += likeliest_rows_section(result, *labelled);
     }
+  } else if (result.images) {
+    links += html("{}{}", link("gallery", "Images"), link("score", "Scores"));
+    body += html("{}{}", gallery_section(*result.images), score_section(result));
   } else if (result.profile.kind == Kind::table) {
     links += html("{}{}", link("score", "Scores"), link("rows", "Rows"));
     body += html("{}{}", score_section(result), top_rows_section(result));
@@ -74,7 +74,7 @@ std::string report_html(const RunResult& result) {
   }
   if (result.metrics) {
     links += link("labels", labelled != nullptr ? "Alarms" : "Labels");
-    body += metrics_section(*result.metrics, labelled != nullptr);
+    body += metrics_section(result);
   }
   links += html("{}{}", link("quality", "Data quality"), link("audit", "Audit trail"));
   body += quality_section(result);
@@ -86,7 +86,7 @@ std::string report_html(const RunResult& result) {
 <head>
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy"
- content="default-src 'none'; script-src {}; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'">
+ content="default-src 'none'; script-src {}; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{}: Andon report</title>
 <style>{}</style>

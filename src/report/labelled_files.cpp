@@ -87,8 +87,7 @@ ScoreResult score_file(const LabelledModel& model, const std::string& path, Read
   result.sources = {stream.source()};
   result.summary = tally.sentences(result.verdict);
   folder.write("score.json", score_json(model, result));
-  ctx.throw_if_cancelled();
-  folder.commit({"scores.csv", "events.csv"}, is_own_output);
+  commit_outputs(folder, ctx);
   return result;
 }
 

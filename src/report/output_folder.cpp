@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <list>
+#include <map>
 #include <system_error>
 #include <utility>
 
@@ -160,17 +161,31 @@ class OutputFolder::State {
     return stream;
   }
 
+  void open_folder(const std::string& name, std::string_view mark) {
+    require_replaceable(name, marks_[name] = mark);
+    write_inside(name, std::string(mark), "");
+  }
+
+  void write_inside(const std::string& name, const std::string& file, std::string_view bytes) const {
+    std::error_code error;
+    fs::create_directories((staging_ / name / file).parent_path(), error);
+    if (error) refuse(folder_ / name / file, error.value());
+    StagedFile(staging_ / name / file, folder_ / name / file).stream() << bytes << std::flush;
+  }
+
   void commit(const std::vector<std::string>& replaces, const FileTest& removable) {
     for (StagedFile& file : files_) file.make_durable();
     const Descriptor turn = lock_folder(folder_);
     for (const std::string& name : names_) refuse_folder_named(name);
+    for (const auto& [name, mark] : marks_) require_replaceable(name, mark);
 
     const SignalHold hold;
     try {
       for (const std::string& name : replaces) {
-        if (std::ranges::find(names_, name) != names_.end() || is_folder(name)) continue;
-        if (!removable || removable(folder_ / name)) replace(name, false);
+        if (std::ranges::find(names_, name) != names_.end() || marks_.contains(name)) continue;
+        if (removable ? removable(folder_ / name) : !is_folder(name)) replace(name, false);
       }
+      for (const auto& [name, mark] : marks_) replace(name, true);
       for (const std::string& name : names_) replace(name, true);
     } catch (const Error&) {
       roll_back();
@@ -189,12 +204,18 @@ class OutputFolder::State {
   void refuse_folder_named(const std::string& name) const {
     if (is_folder(name)) refuse(folder_ / name, EISDIR);
   }
+  void require_replaceable(const std::string& name, const std::string& mark) const {
+    std::error_code ignored;
+    if (!fs::exists(fs::symlink_status(folder_ / name, ignored)) || fs::exists(folder_ / name / mark, ignored)) return;
+    throw Error(ErrorCode::bad_output, "'" + (folder_ / name).string() + "' is in the way, and Andon did not write it",
+                "Move it, or choose another folder with --out");
+  }
   fs::path backup(const std::string& name) const { return staging_ / (".earlier-" + name); }
 
   /// The earlier file is kept by a hard link where the file system has them, so that its name is never missing.
   void replace(const std::string& name, bool written) {
     const fs::path target = folder_ / name;
-    const bool linked = written && ::link(target.c_str(), backup(name).c_str()) == 0;
+    const bool linked = written && !marks_.contains(name) && ::link(target.c_str(), backup(name).c_str()) == 0;
     if (!linked && ::rename(target.c_str(), backup(name).c_str()) != 0 && errno != ENOENT) refuse(target, errno);
     touched_.push_back(name);
     if (written && ::rename((staging_ / name).c_str(), target.c_str()) != 0) refuse(target, errno);
@@ -202,6 +223,7 @@ class OutputFolder::State {
   void roll_back() const {
     for (const std::string& name : touched_) {
       const fs::path target = folder_ / name;
+      if (marks_.contains(name)) ::rename(target.c_str(), (staging_ / name).c_str());
       if (::rename(backup(name).c_str(), target.c_str()) != 0 && errno == ENOENT) ::unlink(target.c_str());
     }
   }
@@ -216,6 +238,7 @@ class OutputFolder::State {
   Descriptor staging_lock_;
   std::list<StagedFile> files_;
   std::vector<std::string> names_;
+  std::map<std::string, std::string> marks_;  // of the staged folders
   std::vector<std::string> touched_;
 };
 
@@ -228,6 +251,12 @@ const fs::path& OutputFolder::path() const { return state_->path(); }
 std::ostream& OutputFolder::open(const std::string& name) { return state_->open(name); }
 
 void OutputFolder::write(const std::string& name, std::string_view bytes) { open(name) << bytes; }
+
+std::function<void(const std::string&, std::string_view)> OutputFolder::open_folder(const std::string& name,
+                                                                                    std::string_view mark) {
+  state_->open_folder(name, mark);
+  return [this, name](const std::string& file, std::string_view bytes) { state_->write_inside(name, file, bytes); };
+}
 
 void OutputFolder::commit(const std::vector<std::string>& replaces, const FileTest& removable) {
   state_->commit(replaces, removable);

@@ -24,6 +24,9 @@ class OutputFolder {
   /// The stream lives as long as this object, and throws as soon as a write fails.
   std::ostream& open(const std::string& name);
   void write(const std::string& name, std::string_view bytes);
+  /// Stages a folder, which replaces an earlier one whole if that holds the file `mark`, and else is refused. The
+  /// function returned writes a file into it, by a relative path and from any thread.
+  std::function<void(const std::string&, std::string_view)> open_folder(const std::string& name, std::string_view mark);
   /// Puts the files in place, and removes those of `replaces` that this run did not write and that `removable`,
   /// if given, accepts. Call it once.
   void commit(const std::vector<std::string>& replaces, const FileTest& removable = {});

@@ -3,6 +3,7 @@
 #include "core/version.hpp"
 #include "dmaic/sop_json.hpp"
 #include "pipeline/model.hpp"
+#include "report/image_files.hpp"
 #include "report/json_parts.hpp"
 #include "report/labelled_json.hpp"
 #include "report/score_file.hpp"
@@ -71,17 +72,6 @@ Json metrics_json(const std::optional<Metrics>& metrics) {
   return json;
 }
 
-Json verdict_json(const Verdict& verdict, const Schema& schema, const std::string& words) {
-  return {{"summary", words},
-          {"found", verdict.found},
-          {"rows", verdict.rows},
-          {"alarms", verdict.alarms},
-          {"expected_alarms", verdict.expected_alarms},
-          {"unjudged", verdict.unjudged},
-          {"unwatched", list(verdict.unwatched, [&](std::size_t column) { return schema.columns[column].name; })},
-          {"leading", shares_json(verdict.leading, schema)}};
-}
-
 Json source_json(const Source& source) {
   return {{"name", source.name}, {"format", source.format}, {"rows", source.rows}, {"sha256", source.sha256}};
 }
@@ -99,6 +89,17 @@ Json report::shares_json(std::span<const Share> shares, const Schema& schema) {
   return list(shares, [&](const Share& share) {
     return Json{{"column", schema.columns[share.column].name}, {"share", share.share}};
   });
+}
+
+Json report::verdict_json(const Verdict& verdict, const Schema& schema, const std::string& words) {
+  return {{"summary", words},
+          {"found", verdict.found},
+          {"rows", verdict.rows},
+          {"alarms", verdict.alarms},
+          {"expected_alarms", verdict.expected_alarms},
+          {"unjudged", verdict.unjudged},
+          {"unwatched", list(verdict.unwatched, [&](std::size_t column) { return schema.columns[column].name; })},
+          {"leading", shares_json(verdict.leading, schema)}};
 }
 
 Json report::settings_json(Kind kind, double false_alarm_rate, const Json& plans) {
@@ -147,6 +148,7 @@ Json report::record_json(const ScoreResult& result, const Json& verdict) {
 
 std::string run_json(const RunResult& result) {
   if (result.labelled) return run_json(result, *result.labelled);
+  if (result.images) return run_json(result, *result.images);
   const Schema& schema = result.model->schema;
   Json json = model_json(*result.model);
   json.update(record_json(result, schema, verdict_json(result.verdict, schema, summary(result))));

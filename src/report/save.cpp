@@ -14,6 +14,7 @@
 #include "pipeline/model_file.hpp"
 #include "report/csv.hpp"
 #include "report/html.hpp"
+#include "report/image_files.hpp"
 #include "report/labelled_files.hpp"
 #include "report/run_json.hpp"
 
@@ -28,6 +29,24 @@ void save_scores_and_model(const RunResult& result, OutputFolder& folder) {
     for (const Event& event : result.events) events.add(event);
   }
   folder.write("model.andon", serialise(model));
+}
+
+bool is_own_output(const std::filesystem::path& file) {
+  std::error_code ignored;
+  if (file.filename() == kHeatMapFolder) return std::filesystem::exists(file / kHeatMapMark, ignored);
+  if (!std::filesystem::is_regular_file(std::filesystem::symlink_status(file, ignored))) return false;
+  std::string start(512, '\0');
+  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  if (file.extension() == ".csv") {
+    std::ostringstream header;
+    const EventsCsv empty(header, {});
+    return start.starts_with(header.str()) || start.starts_with(kDefectsHeader) ||
+           start.starts_with("id,score,alarm,cause") || start.starts_with("id,predicted_") ||
+           start.starts_with("id,\"predicted_");
+  }
+  return std::ranges::all_of(
+      std::array{"version", "kind", "false_alarm_rate", "threshold", "plan"},
+      [&](const char* key) { return start.find(fmt::format("\n  \"{}\": ", key)) != start.npos; });
 }
 
 }  // namespace
@@ -52,20 +71,10 @@ void require_apart_from_run(const std::string& input, const OutputFolder& folder
       {"scores.csv", "events.csv", "predictions.csv", "model.andon", "run.json", "report.html", "score.json"});
 }
 
-bool is_own_output(const std::filesystem::path& file) {
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(std::filesystem::symlink_status(file, ignored))) return false;
-  std::string start(512, '\0');
-  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
-  if (file.extension() == ".csv") {
-    std::ostringstream header;
-    const EventsCsv empty(header, {});
-    return start.starts_with(header.str()) || start.starts_with("id,score,alarm,cause") ||
-           start.starts_with("id,predicted_") || start.starts_with("id,\"predicted_");
-  }
-  return std::ranges::all_of(
-      std::array{"version", "kind", "false_alarm_rate", "threshold", "plan"},
-      [&](const char* key) { return start.find(fmt::format("\n  \"{}\": ", key)) != start.npos; });
+void commit_outputs(OutputFolder& folder, const Context& ctx) {
+  ctx.throw_if_cancelled();
+  folder.commit({"scores.csv", "events.csv", "predictions.csv", "defects.csv", "score.json", kHeatMapFolder},
+                is_own_output);
 }
 
 void save_run(const RunResult& result, OutputFolder& folder, const Context& ctx) {
@@ -73,13 +82,15 @@ void save_run(const RunResult& result, OutputFolder& folder, const Context& ctx)
   if (const LabelledResult* labelled = result.labelled.get()) {
     PredictionFiles(labelled->model, folder).add(result.scored, labelled->predictions);
     folder.write("model.andon", serialise(labelled->model));
+  } else if (const ImageResult* images = result.images.get()) {
+    write_findings(images->scored, folder);
+    folder.write("model.andon", serialise(images->model));
   } else {
     save_scores_and_model(result, folder);
   }
   folder.write("run.json", run_json(result));
   folder.write("report.html", report_html(result));
-  ctx.throw_if_cancelled();
-  folder.commit({"scores.csv", "events.csv", "predictions.csv", "score.json"}, is_own_output);
+  commit_outputs(folder, ctx);
 }
 
 }  // namespace andon

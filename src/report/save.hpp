@@ -15,8 +15,8 @@ void require_apart(const std::string& input, const OutputFolder& folder, std::in
 /// The same for all that save_run may write or remove.
 void require_apart_from_run(const std::string& input, const OutputFolder& folder);
 
-/// Whether this is a CSV file or a score.json that Andon wrote.
-bool is_own_output(const std::filesystem::path& file);
+/// Puts what was written in place, and removes the results of an earlier command that this one did not replace.
+void commit_outputs(OutputFolder& folder, const Context& ctx);
 
 /// Writes and commits all of a run's files.
 void save_run(const RunResult& result, OutputFolder& folder, const Context& ctx);

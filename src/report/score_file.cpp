@@ -100,8 +100,7 @@ ScoreResult score_file(const Model& judge, const std::string& path, const ReadOp
   result.sources = stream.sources();
   result.summary = summary(result.verdict, strongest, schema, judge.kind);
   folder.write("score.json", score_json(judge, result));
-  ctx.throw_if_cancelled();
-  folder.commit({"events.csv", "predictions.csv"}, is_own_output);
+  commit_outputs(folder, ctx);
   return result;
 }
 

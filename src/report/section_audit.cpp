@@ -45,6 +45,10 @@ std::string taken_as(const Profile& profile) {
 
 Html measure_phase(const RunResult& result) {
   const Profile& profile = result.profile;
+  if (result.images) {
+    return facts({fact("Kind", "Images"), fact("Learnt from", counted(profile.rows, "image") + taken_as(profile)),
+                  fact("Traits", joined(profile.traits, ", "))});
+  }
   const bool series = profile.kind == Kind::series;
   return facts({
       fact("Kind", html(R"({} <span class="also">{}</span>)", capitalised(std::string(name_of(profile.kind))),
@@ -124,7 +128,7 @@ Html record(const RunResult& result) {
   Html inputs;
   for (const Source& source : result.sources) {
     inputs += html("<div>{}: {}; {}<br><code>SHA-256 {}</code></div>", source.name, source.format,
-                   counted(source.rows, "row"), source.sha256);
+                   counted(source.rows, result.images ? "file" : "row"), source.sha256);
   }
   std::vector<std::string> timings;
   timings.reserve(result.phases.size());

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/text.hpp"
+#include "dmaic/image_result.hpp"
 #include "report/plot.hpp"
 #include "report/sections.hpp"
 #include "report/words.hpp"
@@ -25,7 +26,7 @@ Html curve(std::string_view title, std::span<const Plot::Point> points, std::arr
   return html("<div><h3>{}</h3>{}</div>", title, plot.svg(title, x_title, y_title));
 }
 
-Html curves(const Metrics& metrics) {
+Html curves(const Metrics& metrics, const std::string& items) {
   if (metrics.curve.empty() || metrics.healthy == 0 || metrics.faulty == 0) return {};
   std::vector<Plot::Point> roc{{0, 0}};
   std::vector<Plot::Point> precision;
@@ -38,26 +39,35 @@ Html curves(const Metrics& metrics) {
   return html(
       R"(<div class="pair">{}{}</div>{})",
       curve("ROC curve, area " + decimal(metrics.auroc), roc, {{{0, 0}, {1, 1}}}, metrics.false_alarm_rate,
-            metrics.recall, "Healthy rows that alarm", "Faulty rows caught"),
+            metrics.recall, "Healthy " + items + " that alarm", "Faulty " + items + " caught"),
       curve("Precision-recall, average " + decimal(metrics.auprc), precision, {{{0, prevalence}, {1, prevalence}}},
-            metrics.recall, metrics.precision, "Faulty rows caught", "Alarms that are right"),
+            metrics.recall, metrics.precision, "Faulty " + items + " caught", "Alarms that are right"),
       note("The dot is the threshold in use, and the dashed line is what guessing would give."));
 }
 
 }  // namespace
 
-Html metrics_section(const Metrics& metrics, bool learnt) {
+Html metrics_section(const RunResult& result) {
+  const Metrics& metrics = *result.metrics;
+  const bool learnt = result.labelled != nullptr;
+  const std::string item(item_of(result.profile.kind));
   Html tiles;
-  if (metrics.recall) tiles += tile(percent(*metrics.recall), "of faulty rows caught");
-  if (metrics.false_alarm_rate) tiles += tile(percent(*metrics.false_alarm_rate), "of healthy rows alarmed");
+  if (metrics.recall) tiles += tile(percent(*metrics.recall), "of faulty " + item + "s caught");
+  if (metrics.false_alarm_rate) tiles += tile(percent(*metrics.false_alarm_rate), "of healthy " + item + "s alarmed");
   if (metrics.precision) tiles += tile(percent(*metrics.precision), "of alarms were right");
   if (metrics.f1) tiles += tile(decimal(metrics.f1), "F1; always alarming gives " + decimal(metrics.f1_always_alarm));
+  if (result.images && result.images->scored.pixels) {
+    const PixelMetrics& pixels = *result.images->scored.pixels;
+    tiles += tile(decimal(pixels.auroc), "pixel AUROC");
+    tiles += tile(decimal(pixels.aupro), "AUPRO, over " + counted(pixels.regions, "marked defect"));
+  }
   const Html counts = note(html(
-      "The labels mark {} and {}. {}", counted(metrics.faulty, "faulty row"), counted(metrics.healthy, "healthy row"),
+      "The labels mark {} and {}. {}", counted(metrics.faulty, "faulty " + item),
+      counted(metrics.healthy, "healthy " + item),
       learnt ? "Unlike the predictions above, alarms are held to the false-alarm rate, however many faults that misses."
-             : "They played no part in planning, fitting or the threshold, and each row counts by itself."));
+             : "They played no part in planning, fitting or the threshold, and each " + item + " counts by itself."));
   return section("labels", learnt ? "Alarms" : "Checked against your labels",
-                 html(R"({}<div class="tiles">{}</div>{})", counts, tiles, curves(metrics)));
+                 html(R"({}<div class="tiles">{}</div>{})", counts, tiles, curves(metrics, item + 's')));
 }
 
 }  // namespace andon::report

@@ -87,6 +87,13 @@ Html columns(const RunResult& result) {
       omitted(order.size(), profiles.size(), "column", "run.json"));
 }
 
+Html images(const Profile& profile) {
+  const ImageProfile& usual = profile.images;
+  return note(html("{} learnt from: {}{} by {} pixels, {}, {} bits a channel.", counted(profile.rows, "image"),
+                   usual.mixed_sizes ? "of mixed sizes around " : "", grouped(usual.width), grouped(usual.height),
+                   usual.colour ? "in colour" : "grey", grouped(usual.bits)));
+}
+
 Html unused(std::span<const UnusedColumn> columns) {
   if (columns.empty()) return {};
   const std::size_t listed = std::min(columns.size(), kListedUnused);
@@ -104,7 +111,8 @@ Html unused(std::span<const UnusedColumn> columns) {
 
 Html quality_section(const RunResult& result) {
   return section("quality", "Data quality",
-                 html("{}{}{}", warnings(result.warnings), columns(result), unused(result.scored.schema.unused)));
+                 html("{}{}{}", warnings(result.warnings), result.images ? images(result.profile) : columns(result),
+                      unused(result.scored.schema.unused)));
 }
 
 }  // namespace andon::report

@@ -28,11 +28,9 @@ Signal signal_for(const RunResult& result, std::size_t faults) {
 
 }  // namespace
 
-Html verdict_section(const RunResult& result) {
+Html alarm_tiles(const RunResult& result) {
   const Verdict& verdict = result.verdict;
   const std::size_t faults = std::ranges::count_if(result.events, &Event::beyond_chance);
-  const Signal signal = signal_for(result, faults);
-
   const std::string item(item_of(result.profile.kind));
   Html tiles = tile(grouped(verdict.rows), item + "s scored");
   if (result.profile.kind == Kind::series) {
@@ -42,8 +40,15 @@ Html verdict_section(const RunResult& result) {
   const double expected = verdict.expected_alarms;
   tiles += tile(expected < 10 ? figure(expected, expected) : grouped(std::llround(expected)),
                 "expected by chance, at " + percent(result.false_alarm_rate));
-  if (verdict.unjudged > 0) tiles += tile(grouped(verdict.unjudged), "not judged: no readings");
-  return verdict_frame(result, signal, tiles);
+  if (verdict.unjudged > 0)
+    tiles += tile(grouped(verdict.unjudged), result.images ? "not judged: unreadable" : "not judged: no readings");
+  return tiles;
+}
+
+Html verdict_section(const RunResult& result) {
+  if (result.images) return verdict_section(result, *result.images);
+  return verdict_frame(result, signal_for(result, std::ranges::count_if(result.events, &Event::beyond_chance)),
+                       alarm_tiles(result));
 }
 
 Html verdict_frame(const RunResult& result, const Signal& signal, const Html& tiles) {

@@ -13,7 +13,11 @@ struct Signal {
 
 /// The lamp, the headline, the summary and the tiles.
 Html verdict_frame(const RunResult& result, const Signal& signal, const Html& tiles);
+Html alarm_tiles(const RunResult& result);
 Html verdict_section(const RunResult& result);
+Html verdict_section(const RunResult& result, const ImageResult& images);
+/// The worst images, each beside its heat map and the nearest good image.
+Html gallery_section(const ImageResult& images);
 /// The score, the events and the sensors, with the data that charts.js draws.
 Html series_sections(const RunResult& result);
 /// The scores' distribution.
@@ -21,8 +25,8 @@ Html score_section(const RunResult& result);
 Html top_rows_section(const RunResult& result);
 /// The top nodes amid their neighbours.
 Html graph_section(const RunResult& result);
-/// `learnt` says that the model was fitted on labels.
-Html metrics_section(const Metrics& metrics, bool learnt);
+/// Needs metrics.
+Html metrics_section(const RunResult& result);
 Html quality_section(const RunResult& result);
 Html audit_section(const RunResult& result);
 

@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "core/text.hpp"
+#include "dmaic/image_result.hpp"
 #include "report/findings.hpp"
+#include "report/image_words.hpp"
 #include "report/labelled_verdict.hpp"
 #include "report/node_words.hpp"
 #include "report/words.hpp"
@@ -20,14 +22,6 @@ using namespace report;
 constexpr double kCloseSecond = 0.6;
 
 std::string name(const Schema& schema, const Share& share) { return shortened(schema.columns[share.column].name); }
-
-std::string alarm_count(const Verdict& verdict, Kind kind) {
-  const std::string expected = verdict.expected_alarms < 0.95
-                                   ? "fewer than 1"
-                                   : "about " + grouped(static_cast<std::size_t>(std::round(verdict.expected_alarms)));
-  return fmt::format("{} of {} alarmed, where chance alone would give {}", grouped(verdict.alarms),
-                     counted(verdict.rows - verdict.unjudged, item_of(kind)), expected);
-}
 
 std::string unjudged(const Verdict& verdict) {
   if (verdict.unjudged == 0) return "";
@@ -155,7 +149,16 @@ std::string paragraph(std::vector<std::string> parts, const Verdict& verdict, co
 
 }  // namespace
 
+std::string alarm_count(const Verdict& verdict, Kind kind) {
+  const std::string expected = verdict.expected_alarms < 0.95
+                                   ? "fewer than 1"
+                                   : "about " + grouped(static_cast<std::size_t>(std::round(verdict.expected_alarms)));
+  return fmt::format("{} of {} alarmed, where chance alone would give {}", grouped(verdict.alarms),
+                     counted(verdict.rows - verdict.unjudged, item_of(kind)), expected);
+}
+
 std::string summary(const RunResult& result) {
+  if (result.images) return report::summary(result.images->scored);
   if (result.labelled) return summary(result, *result.labelled);
   return paragraph(sentences(result.verdict, result.events, result.scored.schema, result.profile.kind, &result),
                    result.verdict, result.scored.schema);

@@ -8,6 +8,9 @@
 
 namespace andon {
 
+/// "3 of 40 rows alarmed, where chance alone would give fewer than 1"
+std::string alarm_count(const Verdict& verdict, Kind kind);
+
 /// The two to four sentences that head the report.
 std::string summary(const RunResult& result);
 

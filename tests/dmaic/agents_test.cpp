@@ -19,7 +19,8 @@ Profile profile_of(const Table& table, std::optional<Kind> kind = {}) {
 }
 
 Brief brief_for(const std::string& task, Kind kind) {
-  const Profile profile = profile_of(noise(300, 4, 1), kind);
+  Profile profile = profile_of(noise(300, 4, 1), kind);
+  profile.images = {2448, 2048};
   return {task, profile, embedded_consultant()->advise(task, profile, {}), {5000, 20}, 5000, 60, 3};
 }
 
@@ -121,6 +122,26 @@ std::vector<std::string> shortlist_for(const Brief& brief, const Context& ctx = 
     if (candidate.chosen) detectors.push_back(candidate.plan.detector.method);
   }
   return detectors;
+}
+
+TEST(Judge, ChoosesTheBackboneAndResolutionThatTheBudgetAllows) {
+  const auto chosen = [](double budget, std::vector<std::string> unusable = {}) {
+    Brief brief = brief_for("", Kind::image);
+    brief = {"", brief.profile, brief.sop, {100}, 100, budget, 2, std::move(unusable)};
+    std::vector<Candidate> ranked = sop_judge()->rank(embedded_strategist()->propose(brief, {}), brief, {});
+    std::erase_if(ranked, [](const Candidate& candidate) { return !candidate.chosen; });
+    EXPECT_EQ(ranked.size(), 2);
+    EXPECT_EQ(ranked.front().plan.features, ranked.back().plan.features) << budget;
+    EXPECT_LE(ranked.front().estimated_seconds, budget);
+    const Step& features = ranked.front().plan.features;
+    return std::pair(features.method, static_cast<int>(features.params.values.at("size")));
+  };
+  using ::testing::Pair;
+  EXPECT_THAT(chosen(1e5), Pair("dinov2_small", 1600));
+  EXPECT_THAT(chosen(660), Pair("dinov2_small", 448));
+  EXPECT_THAT(chosen(100), Pair("dinov2_small", 224));
+  EXPECT_EQ(chosen(15).first, "resnet18");
+  EXPECT_EQ(chosen(660, {"dinov2_small", "resnet18", "resnet50", "wide_resnet50"}).first, "filter_bank");
 }
 
 TEST(Judge, FollowsTheSopWithinTheBudget) {

@@ -1,5 +1,6 @@
 #include <rapidcheck.h>
 
+#include "pipeline/any_model.hpp"
 #include "pipeline/labelled/accuracy.hpp"
 #include "pipeline/labelled/labelled_trainer.hpp"
 #include "support/plant.hpp"
@@ -131,10 +132,11 @@ TEST(LabelledModel, GivesTheSameInAnyChunksAndAfterLoading) {
   table.targets.resize(1);
   for (std::size_t row = 0; row < 120; ++row) table.targets[0].emplace_back(table.values[0][row] > 0.5 ? "1" : "0");
   LabelledTrainer trainer(table, std::vector{recognise_target("y", table.targets[0], {})}, Kind::table, {});
-  for (const char* name : {"svm", "decision_tree"}) trainer.add(validated({.detector = {name}}, Kind::table, Role::predictor), {});
+  for (const char* name : {"svm", "decision_tree"})
+    trainer.add(validated({.detector = {name}}, Kind::table, Role::predictor), {});
   const LabelledModel model = std::move(trainer).finish(0.01, {}).model;
   const TempFolder folder;
-  const auto loaded = std::get<LabelledModel>(load_any_model(folder.write("model.andon", serialise(model))));
+  const auto loaded = std::get<LabelledModel>(load_any_model(folder.write("model.andon", serialise(model)), {}, {}));
 
   const Table unseen = noise(256, 3, 2);
   const Scores whole = Predicting(model)(unseen, {}).scores;

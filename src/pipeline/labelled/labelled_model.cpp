@@ -11,28 +11,6 @@ namespace {
 constexpr std::size_t kBatchCells = std::size_t{1} << 18U;
 constexpr float kSuspiciousScore = 1;
 
-LabelledModel from_archive(const Reader& in) {
-  const Schema schema = Schema::load(in.child("schema"));
-  LabelledModel model{.kind = saved_kind(in),
-                      .schema = schema,
-                      .encoder = Encoder(in.child("encoder"), schema),
-                      .false_alarm_rate = in.number("false_alarm_rate")};
-  require_valid_rate(model.false_alarm_rate);
-  model.fence = Fence(in.child("fence"), model.encoder);
-  for (const Reader& saved : in.list("targets")) {
-    Head& head = model.heads.emplace_back(
-        Head{.target = Target::load(saved), .below = saved.number("below"), .above = saved.number("above")});
-    head.blend = Blend::load(saved.child("blend"), model.kind, model.encoder.size(), head.target.classes.size());
-  }
-  Reader::require(!model.heads.empty(), "targets");
-  if (!model.is_binary()) return model;
-  model.calibration = Calibration::load(in.child("calibration"));
-  model.independent_rows = in.number("independent_rows");
-  Reader::require(model.independent_rows >= 1 && model.independent_rows < 1e9, "independent_rows");
-  model.suspects = Suspects(in.child("suspects"), model.encoder.size());
-  return model;
-}
-
 Predictions unanswered(const LabelledModel& model, std::size_t rows) {
   Predictions blank;
   for (const Head& head : model.heads) {
@@ -136,16 +114,26 @@ std::string serialise(const LabelledModel& model) {
   return sealed(out);
 }
 
-std::variant<Model, LabelledModel> load_any_model(const std::string& path) {
-  std::optional<std::variant<Model, LabelledModel>> model;
-  unseal(read_model_file(path), path, [&](const Reader& in) {
-    if (in.has("targets")) {
-      model = from_archive(in);
-    } else {
-      model = model_in(in);
-    }
-  });
-  return std::move(*model);
+LabelledModel labelled_model_in(const Reader& in) {
+  const Schema schema = Schema::load(in.child("schema"));
+  LabelledModel model{.kind = saved_kind(in),
+                      .schema = schema,
+                      .encoder = Encoder(in.child("encoder"), schema),
+                      .false_alarm_rate = in.number("false_alarm_rate")};
+  require_valid_rate(model.false_alarm_rate);
+  model.fence = Fence(in.child("fence"), model.encoder);
+  for (const Reader& saved : in.list("targets")) {
+    Head& head = model.heads.emplace_back(
+        Head{.target = Target::load(saved), .below = saved.number("below"), .above = saved.number("above")});
+    head.blend = Blend::load(saved.child("blend"), model.kind, model.encoder.size(), head.target.classes.size());
+  }
+  Reader::require(!model.heads.empty(), "targets");
+  if (!model.is_binary()) return model;
+  model.calibration = Calibration::load(in.child("calibration"));
+  model.independent_rows = in.number("independent_rows");
+  Reader::require(model.independent_rows >= 1 && model.independent_rows < 1e9, "independent_rows");
+  model.suspects = Suspects(in.child("suspects"), model.encoder.size());
+  return model;
 }
 
 }  // namespace andon

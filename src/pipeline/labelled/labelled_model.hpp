@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "pipeline/labelled/blend.hpp"
@@ -79,7 +78,6 @@ class Predicting {
 
 std::string serialise(const LabelledModel& model);
 
-/// Opens a model file of either sort. Throws ErrorCode::bad_model.
-std::variant<Model, LabelledModel> load_any_model(const std::string& path);
+LabelledModel labelled_model_in(const Reader& in);
 
 }  // namespace andon

@@ -1,0 +1,20 @@
+# ANDON_TORCH names another libtorch than the system's, such as the `torch` folder of PyTorch's wheel.
+set(ANDON_TORCH "" CACHE PATH "A folder with libtorch's include/ and lib/")
+find_path(TORCH_HEADERS ATen/Context.h HINTS ${ANDON_TORCH}/include NO_CACHE REQUIRED)
+foreach(name IN ITEMS torch torch_cpu c10)
+  find_library(${name}_file ${name} HINTS ${ANDON_TORCH}/lib NO_CACHE REQUIRED)
+endforeach()
+# Debian's OpenCV has no CMake or pkg-config file unless all of it is installed.
+find_path(OPENCV_HEADERS opencv2/imgcodecs.hpp PATH_SUFFIXES opencv4 REQUIRED)
+foreach(name IN ITEMS core imgproc imgcodecs)
+  find_library(opencv_${name}_file opencv_${name} REQUIRED)
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(andon_neural MODULE ${sources})
+target_include_directories(andon_neural SYSTEM PRIVATE ${TORCH_HEADERS} ${OPENCV_HEADERS})
+target_link_libraries(andon_neural PRIVATE andon_numeric andon_services ${torch_cpu_file} ${c10_file}
+                      ${opencv_core_file} ${opencv_imgproc_file} ${opencv_imgcodecs_file}
+                      -Wl,--no-as-needed ${torch_file} -Wl,--as-needed) # it brings in the CUDA kernels, if any
+target_link_options(andon_neural PRIVATE -Wl,--no-undefined)
+set_target_properties(andon_neural PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

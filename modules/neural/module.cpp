@@ -1,0 +1,27 @@
+#include "parts.hpp"
+
+namespace andon::neural {
+namespace {
+
+class Module final : public NeuralModule {
+ public:
+  const ImageTools& images() const override { return opencv_tools(); }
+
+  Weights weights(std::string_view repository, const std::string& sha256, const NeuralOptions& options,
+                  const Context& ctx) const override {
+    return find_weights(repository, sha256, options, ctx);
+  }
+
+  std::shared_ptr<const Backbone> backbone(Architecture architecture, const Weights& weights,
+                                           const NeuralOptions& options, const Context& ctx) const override {
+    return load_backbone(architecture, weights, options, ctx);
+  }
+};
+
+}  // namespace
+}  // namespace andon::neural
+
+const andon::NeuralModule* andon_neural_module_1() {
+  static const andon::neural::Module loaded;
+  return &loaded;
+}

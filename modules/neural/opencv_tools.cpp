@@ -1,0 +1,91 @@
+#include <opencv2/core/utils/logger.hpp>
+#include <opencv2/imgcodecs.hpp>
+#include <opencv2/imgproc.hpp>
+
+#include "mats.hpp"
+#include "parts.hpp"
+
+namespace andon::neural {
+namespace {
+
+constexpr int kJpegQuality = 82;
+
+cv::Mat eight_bits(const Picture& picture) {
+  cv::Mat pixels;
+  mat_of(picture).convertTo(pixels, CV_8U, 255);
+  if (picture.channels == 3) cv::cvtColor(pixels, pixels, cv::COLOR_RGB2BGR);
+  return pixels;
+}
+
+std::string encoded(const char* extension, const cv::Mat& pixels, const std::vector<int>& settings = {}) {
+  std::vector<unsigned char> bytes;
+  cv::imencode(extension, pixels, bytes, settings);
+  return {bytes.begin(), bytes.end()};
+}
+
+class OpenCvTools final : public ImageTools {
+ public:
+  OpenCvTools() {
+    cv::setNumThreads(0);  // images are handled side by side instead
+    cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+  }
+
+  std::unique_ptr<const Photo> decode(std::string_view bytes) const override { return neural::decode(bytes); }
+
+  std::string jpeg(const Picture& picture) const override {
+    return encoded(".jpg", eight_bits(picture), {cv::IMWRITE_JPEG_QUALITY, kJpegQuality});
+  }
+
+  std::string png(const Picture& picture, std::size_t width, std::size_t height) const override {
+    cv::Mat enlarged;
+    cv::resize(eight_bits(picture), enlarged, size_of(width, height));
+    return encoded(".png", enlarged);
+  }
+
+  Picture resized(const Picture& picture, std::size_t width, std::size_t height) const override {
+    Picture result(width, height, picture.channels);
+    cv::resize(mat_of(picture), mat_of(result), size_of(width, height));
+    return result;
+  }
+
+  Picture warped(const Picture& picture, const Warp& warp) const override {
+    const cv::Mat source = mat_of(picture);
+    const cv::Point2f centre(static_cast<float>(source.cols - 1) / 2, static_cast<float>(source.rows - 1) / 2);
+    cv::Mat motion = cv::getRotationMatrix2D(centre, warp.degrees, 1);
+    motion.at<double>(0, 2) += warp.right * source.cols;
+    motion.at<double>(1, 2) += warp.down * source.rows;
+    Picture result(picture.width, picture.height, picture.channels);
+    cv::warpAffine(source, mat_of(result), motion, source.size(), cv::INTER_CUBIC, cv::BORDER_REFLECT_101);
+    return result;
+  }
+
+  Picture blurred(const Picture& picture, double deviation) const override {
+    Picture result(picture.width, picture.height, picture.channels);
+    cv::GaussianBlur(mat_of(picture), mat_of(result), {}, deviation);
+    return result;
+  }
+
+  Regions regions_above(const Picture& plane, float level) const override {
+    Regions regions{std::vector<std::int32_t>(plane.values.size())};
+    const cv::Mat labels(size_of(plane.width, plane.height), CV_32S, regions.of_pixel.data());
+    cv::Mat_<int> extents;
+    cv::Mat centres;
+    const int count = cv::connectedComponentsWithStats(mat_of(plane) > level, labels, extents, centres);
+    for (int region = 1; region < count; ++region) {
+      const auto extent = [&](int which) { return static_cast<std::size_t>(extents(region, which)); };
+      regions.boxes.push_back(
+          {extent(cv::CC_STAT_LEFT), extent(cv::CC_STAT_TOP), extent(cv::CC_STAT_WIDTH), extent(cv::CC_STAT_HEIGHT)});
+      regions.areas.push_back(extent(cv::CC_STAT_AREA));
+    }
+    return regions;
+  }
+};
+
+}  // namespace
+
+const ImageTools& opencv_tools() {
+  static const OpenCvTools tools;
+  return tools;
+}
+
+}  // namespace andon::neural

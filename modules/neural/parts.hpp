@@ -1,0 +1,18 @@
+// What module.cpp puts together.
+#pragma once
+
+#include "methods/neural/module.hpp"
+
+namespace andon::neural {
+
+std::unique_ptr<const Photo> decode(std::string_view bytes);
+
+const ImageTools& opencv_tools();
+
+Weights find_weights(std::string_view repository, const std::string& sha256, const NeuralOptions& options,
+                     const Context& ctx);
+
+std::shared_ptr<const Backbone> load_backbone(Architecture architecture, const Weights& weights,
+                                              const NeuralOptions& options, const Context& ctx);
+
+}  // namespace andon::neural

@@ -1,0 +1,39 @@
+// What the backbones share.
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include "methods/neural/module.hpp"
+#include "services/safetensors.hpp"
+
+namespace andon::neural {
+
+/// The tensors of a weights file, as floats on the device.
+class Checkpoint {
+ public:
+  Checkpoint(const std::string& path, const NeuralOptions& options);
+  Checkpoint(const Checkpoint&) = delete;
+
+  /// Throws ErrorCode::bad_model if it is missing, has another shape, or is not finite.
+  at::Tensor operator()(const std::string& name, at::IntArrayRef shape) const;
+  at::Device device() const { return device_; }
+  bool own_kernels() const { return own_kernels_; }
+
+ private:
+  at::Device device_;
+  bool own_kernels_;
+  std::string path_;
+  std::string file_;
+  std::map<std::string, StoredTensor> tensors_;
+};
+
+/// 1 by 3 by height by width, standardised as ImageNet was.
+at::Tensor input_of(const Picture& picture, at::Device device);
+
+/// Of a tensor that is height by width by channels.
+PatchGrid grid_of(const at::Tensor& cells);
+
+std::shared_ptr<const Backbone> resnet(Architecture architecture, const Checkpoint& weights);
+std::shared_ptr<const Backbone> dinov2(const Checkpoint& weights);
+
+}  // namespace andon::neural

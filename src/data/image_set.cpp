@@ -1,0 +1,151 @@
+#include "data/image_set.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "data/limits.hpp"
+
+namespace andon {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Formats that cannot be decoded are listed too, so that such a part is reported and does not pass unseen.
+constexpr std::array<std::string_view, 22> kExtensions{
+    ".png",  ".jpg",  ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".bmp", ".dib", ".gif", ".webp",
+    ".heic", ".heif", ".avif", ".jp2", ".pgm",  ".ppm", ".dng",  ".raw", ".cr2", ".nef", ".dcm"};
+constexpr std::string_view kMasks = "ground_truth";
+
+bool named_like_image(const fs::path& file) {
+  return std::ranges::count(kExtensions, fold(file.extension().string())) > 0;
+}
+
+bool is_good(std::string_view folder) {
+  const std::string name = fold(folder);
+  return name == "good" || name == "ok" || name == "normal";
+}
+
+bool is_litter(const fs::path& path) {
+  const std::string name = fold(path.filename().string());
+  std::error_code ignored;
+  return name.starts_with('.') || name == "thumbs.db" || name == "desktop.ini" || name == "__macosx" ||
+         fs::exists(path / kHeatMapMark, ignored);
+}
+
+std::optional<fs::path> subfolder(const fs::path& folder, const std::function<bool(std::string_view)>& wanted) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.is_directory(ignored) && wanted(entry.path().filename().string())) return entry.path();
+  }
+  return {};
+}
+
+std::optional<fs::path> subfolder(const fs::path& folder, std::string_view name) {
+  return subfolder(folder, [&](std::string_view found) { return fold(found) == name; });
+}
+
+struct Listing {
+  std::vector<ImageFile> images;
+  std::vector<std::string> others;
+  std::vector<fs::path> open_folders;  // a link back to one of them is not followed
+
+  void add(const fs::path& folder, const std::string& prefix) {
+    if (std::ranges::any_of(open_folders, [&](const fs::path& open) { return fs::equivalent(open, folder); })) return;
+    open_folders.push_back(folder);
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+      const std::string name = entry.path().filename();
+      std::error_code ignored;
+      if (is_litter(entry.path())) continue;
+      if (entry.is_directory(ignored)) {
+        if (fold(name) != kMasks) add(entry.path(), prefix + name + '/');
+      } else if (named_like_image(entry.path())) {
+        images.push_back({entry.path(), prefix + name});
+      } else {
+        others.push_back(prefix + name);
+      }
+      if (images.size() + others.size() > data::kMaxImages) {
+        throw Error(ErrorCode::bad_data,
+                    fmt::format("{} holds over {}", open_folders[0].string(), counted(data::kMaxImages, "file")),
+                    "Give one of its subfolders");
+      }
+    }
+    open_folders.pop_back();
+  }
+};
+
+/// The masks of `crack/007.png` are `crack/007.*`, `crack/007_mask.*` or, as in MVTec LOCO, all in `crack/007/`.
+void attach_masks(std::vector<ImageFile>& files, const fs::path& folder) {
+  constexpr std::string_view kSuffix = "_mask";
+  Listing masks;
+  masks.add(folder, "");
+  std::map<std::string, std::vector<fs::path>> by_stem;
+  for (const ImageFile& mask : masks.images) {
+    std::string stem = fs::path(mask.id).replace_extension();
+    if (stem.ends_with(kSuffix)) stem.resize(stem.size() - kSuffix.size());
+    by_stem[stem].push_back(mask.path);
+    by_stem[fs::path(mask.id).parent_path()].push_back(mask.path);
+  }
+  for (ImageFile& file : files) {
+    const auto found = by_stem.find(fs::path(file.id).replace_extension());
+    if (file.label == 1 && found != by_stem.end()) file.masks = found->second;
+  }
+}
+
+void label(std::vector<ImageFile>& files, const fs::path& folder) {
+  if (!subfolder(folder, is_good)) return;
+  for (ImageFile& file : files) {
+    const std::size_t slash = file.id.find('/');
+    if (slash != std::string::npos) file.label = is_good(file.id.substr(0, slash)) ? 0 : 1;
+  }
+  std::optional<fs::path> masks = subfolder(folder, kMasks);
+  if (!masks && fold(fs::canonical(folder).filename().string()) == "test") masks = subfolder(folder / "..", kMasks);
+  if (masks) attach_masks(files, *masks);
+}
+
+}  // namespace
+
+bool holds_images(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored) || named_like_image(path);
+}
+
+ImageSet list_images(const std::string& path, const Context& ctx) try {
+  if (!fs::exists(path)) throw Error(ErrorCode::bad_data, "There is no folder or file " + path, "Check the path");
+  if (!holds_images(path)) {
+    throw Error(ErrorCode::bad_data, path + " is neither a folder nor an image", "Give PNG, JPEG, TIFF or BMP images");
+  }
+  if (!fs::is_directory(path)) return {path, {{path, fs::path(path).filename()}}};
+
+  Listing listing;
+  listing.add(path, "");
+  std::ranges::sort(listing.images, {}, &ImageFile::id);
+  std::ranges::sort(listing.others);
+  if (listing.images.empty()) {
+    throw Error(ErrorCode::bad_data,
+                fmt::format("{} is a folder without images{}", path,
+                            listing.others.empty() ? "" : ": it holds " + quoted_list(listing.others, 3)),
+                "Give a folder of PNG, JPEG, TIFF or BMP images, or name one data file");
+  }
+  if (!listing.others.empty()) {
+    ctx.warn(fmt::format("{}: passed over {} not named like an image: {}.", path,
+                         counted(listing.others.size(), "file"), quoted_list(listing.others, 5)));
+  }
+  label(listing.images, path);
+  return {path, std::move(listing.images)};
+} catch (const fs::filesystem_error& error) {
+  throw Error(ErrorCode::bad_data, fmt::format("Cannot read {}: {}", error.path1().string(), error.code().message()),
+              "Check the folder and its permissions");
+}
+
+std::optional<MvtecFolders> mvtec_layout(const std::string& path) {
+  const std::optional<fs::path> train = subfolder(path, "train");
+  if (!train || !subfolder(*train, is_good)) return {};
+  return MvtecFolders{*train, subfolder(path, "test")};
+}
+
+}  // namespace andon

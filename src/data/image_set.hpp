@@ -1,0 +1,51 @@
+// Folders of images, as lists of files. Nothing is decoded here.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/context.hpp"
+#include "data/table.hpp"
+
+namespace andon {
+
+/// Marks a folder of Andon's own heat maps, which are never read as images.
+inline constexpr std::string_view kHeatMapMark = ".andon-heatmaps";
+
+/// Takes a PNG file and its path inside the folder of heat maps, from any thread.
+using HeatMapSink = std::function<void(const std::string& name, std::string_view png)>;
+
+struct ImageFile {
+  std::filesystem::path path;
+  std::string id;  // its path inside the folder
+  /// These two are for metrics only.
+  std::int8_t label = kUnlabelled;
+  std::vector<std::filesystem::path> masks;
+};
+
+struct ImageSet {
+  std::string name;
+  std::vector<ImageFile> files;  // by id
+};
+
+/// Whether this is a folder, or a file named like an image.
+bool holds_images(const std::string& path);
+
+/// One image, or all in and below a folder. If it has a subfolder `good`, the images in subfolders are labelled, and
+/// given any masks in `ground_truth`. Throws ErrorCode::bad_data if there is none.
+ImageSet list_images(const std::string& path, const Context& ctx);
+
+struct MvtecFolders {
+  std::string train;
+  std::optional<std::string> test;
+};
+
+/// If the folder has a `train/good`.
+std::optional<MvtecFolders> mvtec_layout(const std::string& path);
+
+}  // namespace andon

@@ -1,0 +1,214 @@
+#include "dmaic/image_run.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cmath>
+
+#include "core/text.hpp"
+#include "dmaic/image_result.hpp"
+#include "dmaic/phases.hpp"
+#include "methods/catalogue.hpp"
+#include "pipeline/images/image_trainer.hpp"
+#include "pipeline/images/photo_file.hpp"
+
+namespace andon {
+namespace {
+
+constexpr double kLeastAlignment = 0.75;
+constexpr double kSecondsPerImage = 3;
+constexpr double kMostReduction = 3;  // of a side, without a warning
+
+class ImageRun final : public Phases {
+ public:
+  using Phases::Phases;
+
+ private:
+  void read() override {
+    const std::optional<MvtecFolders> layout = mvtec_layout(request_.data);
+    history_ = list_images(layout ? layout->train : request_.data, ctx_);
+    std::optional<std::string> test = request_.test;
+    if (const auto own = test ? mvtec_layout(*test) : layout; own && own->test && !request_.healthy) test = own->test;
+    unsupervised_ = !test && !request_.healthy;
+    if (test) {
+      scored_ = list_images(*test, ctx_);
+      leave_out_faulty();
+    } else if (request_.healthy) {
+      split_history(*request_.healthy);
+    } else {
+      scored_ = history_;
+    }
+  }
+
+  void leave_out_faulty() {
+    const auto is_faulty = [](const ImageFile& file) { return file.label == 1; };
+    if (std::ranges::all_of(history_.files, is_faulty)) {
+      throw Error(ErrorCode::bad_data, history_.name + " has a subfolder for good images, and it is empty",
+                  "Put the good images there");
+    }
+    if (const std::size_t faulty = std::erase_if(history_.files, is_faulty); faulty > 0) {
+      ctx_.warn(fmt::format("{} has a subfolder of good images, so nothing is learnt from the {} in its others.",
+                            history_.name, counted(faulty, "image")));
+    }
+  }
+
+  void split_history(std::string_view healthy) {
+    std::size_t count = 0;
+    const char* end = std::from_chars(healthy.begin(), healthy.end(), count).ptr;
+    if (end != healthy.end() || count == 0 || count >= history_.files.size()) {
+      throw Error(ErrorCode::bad_usage,
+                  fmt::format("--healthy is '{}', and {} holds {}", healthy, history_.name,
+                              counted(history_.files.size(), "image")),
+                  "Give how many of the first, by name, are good, and leave some to score");
+    }
+    scored_ = {history_.name, {history_.files.begin() + static_cast<std::ptrdiff_t>(count), history_.files.end()}};
+    history_.files.resize(count);
+  }
+
+  void measure() override {
+    good_ = survey(history_, ctx_);
+    if (unsupervised_ && good_.files.size() <= kFewShots) {
+      throw Error(ErrorCode::bad_data,
+                  fmt::format("{} has {}, too few to tell which stand out", history_.name,
+                              counted(good_.files.size(), "different image")),
+                  "Give the good images as DATA, and those to judge with --test");
+    }
+    Profile& profile =
+        brief_.profile = {.kind = Kind::image, .kind_reason = "the files are images", .rows = good_.files.size()};
+    profile.task_type = unsupervised_ ? kUnsupervised : kOneClass;
+    profile.images = {good_.usual.width, good_.usual.height, good_.usual.bits, good_.usual.colour, good_.mixed_sizes};
+    const bool aligned = good_.alignment() >= kLeastAlignment;
+    if (aligned) profile.traits.emplace_back("aligned");
+    if (good_.mixed_sizes) profile.traits.emplace_back("mixed_sizes");
+
+    brief_.task = request_.task;
+    brief_.fitting.rows = static_cast<double>(profile.rows);
+    brief_.scored_rows = static_cast<double>(scored_.files.size());
+    brief_.budget_seconds =
+        request_.budget_seconds.value_or(60 + kSecondsPerImage * (brief_.fitting.rows + brief_.scored_rows));
+    brief_.shortlist = request_.top.value_or(aligned ? 2 : 1);  // the second compares place with place
+  }
+
+  /// Why the weights of a chosen plan cannot be had; empty if all can.
+  std::string load_weights(ImageTrainer& trainer) const try {
+    for (const Candidate& candidate : result_.candidates) {
+      if (candidate.chosen) trainer.prepare(candidate.plan.features, ctx_);
+    }
+    return "";
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::unavailable || plans_given()) throw;
+    return error.what();
+  }
+
+  void plan_with_weights_at_hand(const std::string& trouble) {
+    NeuralOptions local = request_.neural;
+    local.offline = true;
+    for (const Method& method : image_methods()) {
+      if (method.image_features == nullptr || method.image_features->repository.empty()) continue;
+      try {
+        neural_module().weights(method.image_features->repository, "", local, ctx_);
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::unavailable) throw;
+        brief_.unusable.emplace_back(method.name);
+      }
+    }
+    plan();
+    const std::string& instead = std::ranges::find(result_.candidates, true, &Candidate::chosen)->plan.features.method;
+    const bool weight_free = method_named(instead).image_features->repository.empty();
+    ctx_.warn(fmt::format(
+        "Andon uses {} instead of the features that it chose. {} {}", instead,
+        weight_free ? "It needs no weights, but misses many more defects." : "Its weights are at hand.", trouble));
+  }
+
+  void warn_of_reduction() const {
+    double size = 0;
+    for (const ImageMember& member : fit_.model.members)
+      size = std::max(size, member.plan.features.params.values.at("size"));
+    const double reduction = std::sqrt(static_cast<double>(good_.usual.width * good_.usual.height)) / size;
+    if (reduction <= kMostReduction || plans_given()) return;
+    ctx_.warn(
+        fmt::format("The images are reduced {:.0f} times, so a defect under about {:.0f} pixels across may not show. A "
+                    "higher --budget looks closer, in tiles.",
+                    reduction, 4 * reduction));
+  }
+
+  void fit(ImageTrainer& trainer) {
+    result_.attempts = request_.agents.executor->execute(result_.candidates, brief_, trainer, ctx_);
+    fit_ = trainer.finish(request_.false_alarm_rate);
+  }
+
+  void control() override {
+    ImageTrainer trainer(good_, request_.neural);
+    if (const std::string trouble = load_weights(trainer); !trouble.empty()) plan_with_weights_at_hand(trouble);
+    fit(trainer);
+    if (unsupervised_) {
+      const std::vector<bool> marked = standing_out(fit_);
+      const std::size_t set_aside = std::ranges::count(marked, true);
+      good_.remove(marked);
+      if (set_aside > 0) fit(trainer);
+      ctx_.warn(
+          fmt::format("No images were named good, so Andon set aside {} that stood out and took the rest as normal. "
+                      "--test gives a surer result.",
+                      counted(set_aside, "image")));
+    }
+    fit_.model.check_rate(ctx_);
+    warn_of_reduction();
+  }
+
+  void score() override {
+    std::map<std::string, std::vector<Sighting>> known;
+    for (std::size_t i = 0; unsupervised_ && i < fit_.held_out.size(); ++i)
+      known[good_.files[i].id] = std::move(fit_.held_out[i]);
+    FolderFindings found = inspect_folder(fit_.model, std::move(scored_), known, request_.heat_maps, ctx_);
+
+    std::vector<std::int8_t> labels(found.set.files.size());
+    std::ranges::transform(found.set.files, labels.begin(), &ImageFile::label);
+    if (std::ranges::count(labels, kUnlabelled) < std::ssize(labels))
+      result_.metrics = andon::measure(found.scores, labels);
+    if (!unsupervised_) result_.sources.push_back(good_.source);
+    result_.sources.push_back(found.source);
+    result_.scores = found.scores;
+    result_.verdict = found.verdict;
+
+    std::vector<std::optional<ImageFile>> nearest(found.worst.size());
+    parallel_each(ctx_, nearest.size(), [&](std::size_t w) {
+      const std::filesystem::path& path = found.set.files[found.worst[w].index].path;
+      const PhotoFile file = read_photo(path);
+      if (const auto index = file.photo ? good_.most_like(*file.photo, path) : std::nullopt)
+        nearest[w] = good_.files[*index];
+    });
+    result_.images = std::make_shared<const ImageResult>(std::move(fit_.model), std::move(found), std::move(nearest));
+  }
+
+  ImageSet history_;
+  ImageSet scored_;
+  bool unsupervised_ = false;
+  GoodImages good_;
+  ImageFit fit_;
+};
+
+}  // namespace
+
+bool is_image_run(const RunRequest& request) {
+  return request.kind ? request.kind == Kind::image : holds_images(request.data);
+}
+
+void require_no_columns(const ReadOptions& options) {
+  for (const auto& [given, option] : {std::pair{options.label.has_value(), "--label"},
+                                      {!options.targets.empty(), "--target"},
+                                      {options.time.has_value(), "--time"},
+                                      {options.id.has_value(), "--id"},
+                                      {!options.ignore.empty(), "--ignore"},
+                                      {options.edges.has_value(), "--edges"}}) {
+    if (!given) continue;
+    throw Error(ErrorCode::bad_usage, fmt::format("{} does not apply to images", option),
+                "Leave it out. For metrics, sort the test images into a subfolder 'good' and others");
+  }
+}
+
+RunResult run_images(const RunRequest& request, const Context& ctx) {
+  require_no_columns(request.read);
+  return ImageRun(request, ctx).perform();
+}
+
+}  // namespace andon

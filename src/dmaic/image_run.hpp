@@ -1,0 +1,14 @@
+#pragma once
+
+#include "dmaic/run.hpp"
+
+namespace andon {
+
+bool is_image_run(const RunRequest& request);
+
+/// Refuses the options that concern columns, which images do not have.
+void require_no_columns(const ReadOptions& options);
+
+RunResult run_images(const RunRequest& request, const Context& ctx);
+
+}  // namespace andon

@@ -1,0 +1,54 @@
+// DINOv2's patch tokens (Oquab et al., 2023), as the mean of several blocks' outputs, each at a length of 1.
+#include <algorithm>
+
+#include "methods/image/image_method.hpp"
+
+namespace andon::methods {
+namespace {
+
+constexpr std::size_t kPatch = 14;
+constexpr std::size_t kWidth = 384;
+constexpr Param<int> kFirst{"first_layer", 3, 1, 12,
+                            "The first of the twelve blocks that is used. Early ones see texture, late ones meaning."};
+constexpr Param<int> kLayers{"layers", 10, 1, 12, "How many blocks are averaged from there on."};
+
+std::size_t last_of(const Params& params) { return std::min(12, params[kFirst] + params[kLayers] - 1); }
+
+PatchGrid extract(const Picture& picture, const Backbone* backbone, const Params& params) {
+  std::vector<PatchGrid> blocks = backbone->layers(picture, params[kFirst], last_of(params));
+  PatchGrid mean(blocks[0].width, blocks[0].height, kWidth);
+  const std::span<float> sums = mean.patches.values();
+  for (PatchGrid& block : blocks) {
+    normalise_rows(block.patches);
+    std::ranges::transform(sums, block.patches.values(), sums.begin(), std::plus{});
+  }
+  normalise_rows(mean.patches);
+  return mean;
+}
+
+double multiply_adds(double pixels, const Params& params) {
+  const double tokens = pixels / (kPatch * kPatch);
+  return static_cast<double>(last_of(params)) * tokens * kWidth * (12 * kWidth + 2 * tokens);
+}
+
+constexpr ImageFeatures kFeatures{.repository = "facebook/dinov2-small",
+                                  .architecture = Architecture::dinov2_small,
+                                  .unit = kPatch,
+                                  .patch_side = [](const Params&) { return kPatch; },
+                                  .channels = [](const Params&) { return kWidth; },
+                                  .multiply_adds = multiply_adds,
+                                  .extract = extract};
+
+}  // namespace
+
+Method dinov2_small() {
+  return {.name = "dinov2_small",
+          .aliases = {"dinov2", "dinov2-small"},
+          .role = Role::features,
+          .summary = "Self-supervised transformer features; the most accurate, also from few images.",
+          .needs = 0,
+          .params = {size_param(448), kTile, kFirst, kLayers},
+          .image_features = &kFeatures};
+}
+
+}  // namespace andon::methods

@@ -1,0 +1,10 @@
+// One line per method for images. Each is defined in this folder.
+METHOD(dinov2_small)
+METHOD(resnet18)
+METHOD(resnet50)
+METHOD(wide_resnet50)
+METHOD(filter_bank)
+METHOD(patch_neighbours)
+METHOD(patchcore)
+METHOD(padim)
+METHOD(composition)

@@ -1,0 +1,101 @@
+// What modules/neural implements on OpenCV and libtorch. Everything here may be called from any thread.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/context.hpp"
+#include "data/picture.hpp"
+#include "methods/image/patch_grid.hpp"
+#include "methods/neural/options.hpp"
+
+namespace andon {
+
+struct PhotoFormat {
+  std::size_t width = 0;
+  std::size_t height = 0;
+  std::size_t bits = 0;  // per channel
+  bool colour = false;
+};
+
+/// A decoded image, upright, with anything transparent made black.
+class Photo {
+ public:
+  virtual ~Photo() = default;
+  virtual PhotoFormat format() const = 0;
+  /// The whole of it, in three channels.
+  virtual Picture resized(std::size_t width, std::size_t height) const = 0;
+};
+
+/// A turn about the centre, then a shift in shares of the width and height.
+struct Warp {
+  double degrees = 0;
+  double right = 0;
+  double down = 0;
+
+  auto operator<=>(const Warp&) const = default;
+};
+
+/// Touching pixels, corners included.
+struct Regions {
+  std::vector<std::int32_t> of_pixel;  // 0 outside them, else an index from 1
+  std::vector<Box> boxes;
+  std::vector<std::size_t> areas;
+};
+
+class ImageTools {
+ public:
+  virtual ~ImageTools() = default;
+  /// Throws ErrorCode::bad_data, with a reason that does not name the file.
+  virtual std::unique_ptr<const Photo> decode(std::string_view bytes) const = 0;
+  /// These two store 0 to 1 in eight bits. The PNG is enlarged to the given size.
+  virtual std::string jpeg(const Picture& picture) const = 0;
+  virtual std::string png(const Picture& picture, std::size_t width, std::size_t height) const = 0;
+
+  /// Bilinear.
+  virtual Picture resized(const Picture& picture, std::size_t width, std::size_t height) const = 0;
+  /// These two mirror the picture beyond its border.
+  virtual Picture warped(const Picture& picture, const Warp& warp) const = 0;
+  virtual Picture blurred(const Picture& picture, double deviation) const = 0;
+  virtual Regions regions_above(const Picture& plane, float level) const = 0;
+};
+
+enum class Architecture { resnet18, resnet50, wide_resnet50, dinov2_small };
+
+/// A pretrained network. It standardises its input itself.
+class Backbone {
+ public:
+  virtual ~Backbone() = default;
+  /// The outputs of the stages or blocks `first` to `last`, counted from 1.
+  virtual std::vector<PatchGrid> layers(const Picture& picture, std::size_t first, std::size_t last) const = 0;
+};
+
+struct Weights {
+  std::string path;
+  std::string sha256;
+};
+
+class NeuralModule {
+ public:
+  virtual ~NeuralModule() = default;
+  virtual const ImageTools& images() const = 0;
+  /// Finds a hub repository's weights, and downloads them if need be. A `sha256` that is not empty asks for those very
+  /// weights. Throws ErrorCode::unavailable, or ErrorCode::bad_model for a wrong file.
+  virtual Weights weights(std::string_view repository, const std::string& sha256, const NeuralOptions& options,
+                          const Context& ctx) const = 0;
+  virtual std::shared_ptr<const Backbone> backbone(Architecture architecture, const Weights& weights,
+                                                   const NeuralOptions& options, const Context& ctx) const = 0;
+};
+
+/// Loads the module on first use. Throws ErrorCode::unavailable if this build lacks it.
+const NeuralModule& neural_module();
+
+inline const ImageTools& image_tools() { return neural_module().images(); }
+
+}  // namespace andon
+
+/// The module's one entry point. Its number rises with every change to this file.
+extern "C" const andon::NeuralModule* andon_neural_module_1();

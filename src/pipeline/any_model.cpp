@@ -1,0 +1,27 @@
+#include "pipeline/any_model.hpp"
+
+#include "pipeline/model_file.hpp"
+
+namespace andon {
+
+AnyModel load_any_model(const std::string& path, const NeuralOptions& options, const Context& ctx) {
+  std::optional<AnyModel> model;
+  std::optional<Reader> images;
+  unseal(read_model_file(path), path, [&](const Reader& in) {
+    if (saved_kind(in) == Kind::image) {
+      images = in;
+    } else if (in.has("targets")) {
+      model = labelled_model_in(in);
+    } else {
+      model = model_in(in);
+    }
+  });
+  if (!images) return std::move(*model);
+  try {
+    return image_model_in(*images, options, ctx);
+  } catch (const Error& error) {
+    throw error.in(path);  // missing weights are no fault of the file
+  }
+}
+
+}  // namespace andon

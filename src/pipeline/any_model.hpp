@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include "pipeline/images/image_model.hpp"
+#include "pipeline/labelled/labelled_model.hpp"
+#include "pipeline/model.hpp"
+
+namespace andon {
+
+using AnyModel = std::variant<Model, LabelledModel, ImageModel>;
+
+/// Opens a model file of any sort. Throws ErrorCode::bad_model, or as NeuralModule::weights does.
+AnyModel load_any_model(const std::string& path, const NeuralOptions& options, const Context& ctx);
+
+}  // namespace andon

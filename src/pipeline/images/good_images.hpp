@@ -1,0 +1,35 @@
+// A first look at the images to learn from.
+#pragma once
+
+#include <vector>
+
+#include "data/image_set.hpp"
+#include "methods/image/extractor.hpp"
+
+namespace andon {
+
+inline constexpr std::size_t kMostGoodImages = 400;
+
+struct GoodImages {
+  std::vector<ImageFile> files;  // readable and different; of many, an even sample
+  std::vector<Picture> thumbnails;
+  Source source;
+  PhotoFormat usual;  // of the median image, by area
+  bool mixed_sizes = false;
+  Exposure exposure;
+
+  /// The mean correlation between two of them, as thumbnails: near 1 if the part lies the same way in all.
+  double alignment() const;
+  void remove(const std::vector<bool>& marked);
+  /// The index of the one that looks most like this, other than the file itself; nothing if there is no other.
+  std::optional<std::size_t> most_like(const Photo& photo, const std::filesystem::path& file) const;
+};
+
+/// Warns of each file that is left out. Throws ErrorCode::bad_data if none is left.
+GoodImages survey(const ImageSet& set, const Context& ctx);
+
+/// Warns of files that could not be read, by name. `faults` is empty for the others.
+void warn_of_unreadable(const ImageSet& set, std::span<const std::string> faults, std::string_view consequence,
+                        const Context& ctx);
+
+}  // namespace andon

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "methods/image/extractor.hpp"
+#include "pipeline/calibration.hpp"
+#include "pipeline/plan.hpp"
+
+namespace andon {
+
+/// One fitted plan.
+struct ImageMember {
+  Plan plan;
+  std::shared_ptr<const Extractor> extractor;  // shared by plans with the same features
+  ImageDetectorPtr detector;
+  Calibration calibration;
+  /// On held-out good images: the usual value of its map, and a peak that few of them pass.
+  float usual_heat = 0;
+  float heat_limit = 1;
+};
+
+struct Inspection {
+  float score = 0;         // calibrated
+  std::string_view cause;  // the finding of the plan that `heat` comes from
+  /// Covers the image. 0 is usual, and 1 is the most that good images are likely to show.
+  Picture heat;
+};
+
+/// It is immutable, so threads may share it.
+struct ImageModel {
+  Exposure exposure;
+  PhotoFormat usual;  // of the good images
+  std::vector<ImageMember> members;
+  Calibration calibration;  // of the members' mean score
+  double false_alarm_rate = 0;
+  std::size_t good_images = 0;
+
+  Inspection inspect(const Photo& photo, const Context& ctx) const;
+  /// Takes one sighting per member.
+  Inspection conclude(std::span<const Sighting> sightings) const;
+  float mean_score(std::span<const Sighting> sightings) const;
+  /// Warns if the good images were too few to vouch for the false-alarm rate.
+  void check_rate(const Context& ctx) const;
+};
+
+std::string serialise(const ImageModel& model);
+
+/// Also loads the weights that it names.
+ImageModel image_model_in(const Reader& in, const NeuralOptions& options, const Context& ctx);
+
+}  // namespace andon

@@ -1,0 +1,21 @@
+// In a plan for images, `features` come first. A detector for tables gets their mean over the image, after `prepare`.
+#pragma once
+
+#include "methods/image/image_method.hpp"
+#include "pipeline/plan.hpp"
+
+namespace andon {
+
+/// Of a valid plan.
+bool is_image_plan(const Plan& plan);
+
+/// The detector's own, or what a detector for tables amounts to. The latter has no functions.
+const ImageDetection& detection_of(const Plan& plan);
+
+double feature_seconds(const Step& features, double images);
+double image_plan_seconds(const Plan& plan, double good_images, double scored_images);
+
+FittedDetector fit_detector(const Plan& plan, const GoodPatches& good, const Context& ctx);
+ImageDetectorPtr load_detector(const Plan& plan, const Reader& in, std::size_t channels);
+
+}  // namespace andon

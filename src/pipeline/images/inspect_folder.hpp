@@ -1,0 +1,52 @@
+// Judges a set of images side by side. Only small records of them are kept.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "data/image_set.hpp"
+#include "pipeline/images/image_model.hpp"
+#include "pipeline/images/pixel_metrics.hpp"
+#include "pipeline/scores.hpp"
+
+namespace andon {
+
+struct Defect {
+  Box box;
+  float heat = 0;  // at its peak
+};
+
+struct ImageFinding {
+  std::string cause;  // of its alarm, or why it could not be judged
+  PhotoFormat format;
+  std::vector<Defect> defects;  // hottest first; only if it alarms
+};
+
+/// One of the highest scores.
+struct WorstImage {
+  std::size_t index = 0;
+  Picture heat;
+};
+
+struct FolderFindings {
+  ImageSet set;
+  Source source;
+  Scores scores;  // these two are file for file with `set`
+  std::vector<ImageFinding> findings;
+  std::vector<WorstImage> worst;  // highest first
+  Verdict verdict;
+  std::optional<PixelMetrics> pixels;
+};
+
+/// The file in the folder of heat maps.
+inline std::string heat_map_name(const ImageFile& file) { return file.id + ".png"; }
+
+/// Hottest first. `heat` may have any size.
+std::vector<Defect> defects_in(const Picture& heat, std::size_t width, std::size_t height);
+
+/// `known` holds, by id, the held-out sightings of images that the model was fitted on.
+FolderFindings inspect_folder(const ImageModel& model, ImageSet set,
+                              const std::map<std::string, std::vector<Sighting>>& known, const HeatMapSink& heat_maps,
+                              const Context& ctx);
+
+}  // namespace andon

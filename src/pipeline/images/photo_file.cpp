@@ -1,0 +1,43 @@
+#include "pipeline/images/photo_file.hpp"
+
+#include <fmt/core.h>
+
+#include "core/error.hpp"
+#include "core/file.hpp"
+#include "core/hash.hpp"
+#include "data/limits.hpp"
+
+namespace andon {
+
+PhotoFile read_photo(const std::filesystem::path& path) {
+  const ImageTools& tools = image_tools();
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);  // which a pipe or a device does not have
+  if (error) return {.fault = "The file cannot be opened: " + error.message()};
+  if (size > data::kMaxImageBytes) return {.fault = fmt::format("The file is over {} MB", data::kMaxImageBytes >> 20U)};
+  PhotoFile file;
+  try {
+    const std::string bytes = read_file(path, data::kMaxImageBytes, ErrorCode::bad_data);
+    file.sha256 = sha256(bytes);
+    file.photo = tools.decode(bytes);
+  } catch (const Error& refusal) {
+    file.fault = file.sha256.empty() ? "The file cannot be opened." : refusal.what();
+    file.fault.pop_back();
+  }
+  return file;
+}
+
+std::unique_ptr<const Photo> reread_photo(const std::filesystem::path& path) {
+  PhotoFile file = read_photo(path);
+  if (file.photo) return std::move(file.photo);
+  throw Error(ErrorCode::bad_data, fmt::format("{} changed during the run: {}", path.string(), file.fault),
+              "Run on a copy of the folder");
+}
+
+Source source_of(const ImageSet& set, std::span<const std::string> hashes) {
+  Sha256 hash;
+  for (std::size_t i = 0; i < set.files.size(); ++i) hash.add(fmt::format("{}  {}\n", hashes[i], set.files[i].id));
+  return {.name = set.name, .format = "images", .sha256 = hash.hex(), .rows = set.files.size()};
+}
+
+}  // namespace andon

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "data/image_set.hpp"
+#include "methods/neural/module.hpp"
+
+namespace andon {
+
+struct PhotoFile {
+  std::unique_ptr<const Photo> photo;  // null if the file cannot be read
+  std::string fault;                   // then why not, without the file's name
+  std::string sha256;
+};
+
+PhotoFile read_photo(const std::filesystem::path& path);
+
+/// For a file that was read before. Throws ErrorCode::bad_data.
+std::unique_ptr<const Photo> reread_photo(const std::filesystem::path& path);
+
+/// `hashes` are of the files' bytes, and the source's is of those and their ids.
+Source source_of(const ImageSet& set, std::span<const std::string> hashes);
+
+}  // namespace andon

@@ -1,0 +1,84 @@
+#include "report/image_files.hpp"
+
+#include <fmt/core.h>
+
+#include "dmaic/image_run.hpp"
+#include "report/csv.hpp"
+#include "report/image_words.hpp"
+#include "report/json_parts.hpp"
+#include "report/save.hpp"
+
+namespace andon {
+namespace {
+
+using namespace report;
+
+Json model_json(const ImageModel& model) {
+  Json json = settings_json(Kind::image, model.false_alarm_rate,
+                            list(model.members, [](const ImageMember& member) { return Json(member.plan); }));
+  json["weights"] = Json::object();
+  for (const ImageMember& member : model.members) {
+    if (!member.extractor->sha256().empty()) json["weights"][member.plan.features.method] = member.extractor->sha256();
+  }
+  return json;
+}
+
+}  // namespace
+
+HeatMapSink heat_maps_into(OutputFolder& folder) { return folder.open_folder(kHeatMapFolder, kHeatMapMark); }
+
+void write_findings(const FolderFindings& found, OutputFolder& folder) {
+  std::ostream& scores = folder.open("scores.csv");
+  std::ostream& defects = folder.open("defects.csv");
+  const ScoresCsv header(scores, Kind::image);
+  defects << kDefectsHeader;
+  for (std::size_t i = 0; i < found.findings.size(); ++i) {
+    const std::string id = csv_field(found.set.files[i].id);
+    std::string score;
+    if (found.scores.judged(i)) append_number(score, found.scores.score[i], 7);
+    scores << fmt::format("{},{},{},{}\n", id, score, found.scores.alarm[i], csv_field(found.findings[i].cause));
+    for (const auto& [box, heat] : found.findings[i].defects) {
+      defects << fmt::format("{},{},{},{},{},{:.3f}\n", id, box.x, box.y, box.width, box.height, heat);
+    }
+  }
+}
+
+std::string run_json(const RunResult& result, const ImageResult& images) {
+  Json json = model_json(images.model);
+  json.update(record_json(result, {}, verdict_json(result.verdict, {}, summary(images.scored))));
+  const ImageProfile& profile = result.profile.images;
+  json["profile"]["images"] = {{"width", profile.width},
+                               {"height", profile.height},
+                               {"bits", profile.bits},
+                               {"colour", profile.colour},
+                               {"mixed_sizes", profile.mixed_sizes}};
+  if (const std::optional<PixelMetrics>& pixels = images.scored.pixels) {
+    json["metrics"].update({{"pixel_auroc", pixels->auroc}, {"aupro", pixels->aupro}});
+  }
+  return dump(json);
+}
+
+ScoreResult score_file(const ImageModel& model, const std::string& path, const ReadOptions& options,
+                       OutputFolder& folder, const Context& caller) {
+  require_no_columns(options);
+  ScoreResult result;
+  const Context ctx = recording_warnings(caller, result.warnings);
+  const std::optional<MvtecFolders> layout = mvtec_layout(path);
+  ImageSet set = list_images(layout ? layout->test.value_or(path) : path, ctx);
+  for (ImageFile& file : set.files) file.masks.clear();
+  model.check_rate(ctx);
+  warn_of_earlier_run(folder.path(), ctx);
+
+  const FolderFindings found = inspect_folder(model, std::move(set), {}, heat_maps_into(folder), ctx);
+  write_findings(found, folder);
+  result.sources = {found.source};
+  result.verdict = found.verdict;
+  result.summary = summary(found);
+  Json json = model_json(model);
+  json.update(record_json(result, verdict_json(result.verdict, {}, result.summary)));
+  folder.write("score.json", dump(json));
+  commit_outputs(folder, ctx);
+  return result;
+}
+
+}  // namespace andon

@@ -1,0 +1,25 @@
+// The files of a run on images, and of scoring them. See docs/images.md.
+#pragma once
+
+#include "dmaic/image_result.hpp"
+#include "dmaic/result.hpp"
+#include "report/output_folder.hpp"
+#include "report/score_file.hpp"
+
+namespace andon {
+
+inline constexpr std::string_view kDefectsHeader = "id,x,y,width,height,heat\n";
+inline constexpr const char* kHeatMapFolder = "heatmaps";
+
+HeatMapSink heat_maps_into(OutputFolder& folder);
+
+/// scores.csv and defects.csv.
+void write_findings(const FolderFindings& found, OutputFolder& folder);
+
+std::string run_json(const RunResult& result, const ImageResult& images);
+
+/// Commits those two, the heat maps and score.json.
+ScoreResult score_file(const ImageModel& model, const std::string& path, const ReadOptions& options,
+                       OutputFolder& folder, const Context& caller);
+
+}  // namespace andon

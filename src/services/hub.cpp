@@ -1,0 +1,182 @@
+#include "services/hub.hpp"
+
+#include <fmt/core.h>
+#include <sys/file.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <fstream>
+#include <memory>
+#include <thread>
+#include <utility>
+
+#include "core/error.hpp"
+#include "core/file.hpp"
+#include "core/hash.hpp"
+#include "core/text.hpp"
+#include "services/http.hpp"
+#include "services/hub_cache.hpp"
+
+namespace andon {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kTries = 4;
+constexpr int kMostRedirects = 5;
+constexpr long kLongestWait = 60;  // seconds
+
+bool worth_retrying(long status) {
+  return status == 408 || status == 429 || status == 500 || (status >= 502 && status <= 504);
+}
+
+std::string in_words(const HttpReply& reply) {
+  return reply.failure.empty() ? fmt::format("the server answered {}", reply.status) : reply.failure;
+}
+
+void wait(double seconds, const Context& ctx) {
+  for (int tenth = 0; tenth < 10 * seconds; ++tenth) {
+    ctx.throw_if_cancelled();
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+}
+
+/// The hub asks for a wait as in `RateLimit: "api";r=0;t=55`.
+void back_off(const HttpReply& reply, int tries, const Context& ctx) {
+  const std::string limit = reply.header("ratelimit");
+  const std::size_t at = reply.status == 429 ? limit.find(";t=") : std::string::npos;
+  const long asked = at == std::string::npos ? 0 : std::strtol(&limit[at + 3], nullptr, 10);
+  wait(std::max(0.5 * tries, static_cast<double>(std::min(asked, kLongestWait))), ctx);
+}
+
+class Download {
+ public:
+  Download(std::string_view repository, const Context& ctx) : repository_(repository), ctx_(ctx), cache_(repository) {
+    if (endpoint_.empty()) endpoint_ = "https://huggingface.co";
+    while (endpoint_.ends_with('/')) endpoint_.pop_back();
+    if (token_.empty()) std::ifstream(hub_home() / "token") >> token_;
+  }
+
+  fs::path perform() try {
+    describe();
+    const auto lock = take_lock();
+    if (!fs::exists(cache_.blob(identity_))) {
+      ctx_.warn(fmt::format("Downloading the weights {} ({} MB) from {}. This happens once.", repository_,
+                            (size_ + 999'999) / 1'000'000, origin_of(endpoint_)));
+      fetch();
+    }
+    cache_.publish(identity_, commit_);
+    return cache_.weights().value_or(cache_.blob(identity_));
+  } catch (const fs::filesystem_error& error) {
+    fail(fmt::format("{} cannot be written: {}", error.path1().string(), error.code().message()));
+  }
+
+ private:
+  [[noreturn]] void fail(const std::string& cause) const {
+    throw Error(ErrorCode::unavailable, fmt::format("The weights {} could not be downloaded: {}", repository_, cause),
+                kHowToGetWeights);
+  }
+
+  HttpRequest request() const { return {url_, origin_of(url_) == origin_of(endpoint_) ? token_ : ""}; }
+
+  HttpReply head() const {
+    for (int tries = 1;; ++tries) {
+      HttpReply reply = send(request(), ctx_);
+      if (reply.failure.empty() && reply.status < 400) return reply;
+      if (tries == kTries || !worth_retrying(reply.status)) fail(in_words(reply));
+      back_off(reply, tries, ctx_);
+    }
+  }
+
+  /// A relative redirect is a renamed repository. An absolute one leads to the storage, and itself describes the file.
+  void describe() {
+    url_ = fmt::format("{}/{}/resolve/main/{}", endpoint_, repository_, kWeightsFile);
+    HttpReply reply = head();
+    for (int hops = 0; hops < kMostRedirects && reply.status >= 300 && reply.header("location").starts_with('/');
+         ++hops) {
+      url_ = origin_of(url_) + reply.header("location");
+      reply = head();
+    }
+    const bool redirected = reply.status >= 300;
+    if (redirected) url_ = reply.header("location");
+    commit_ = reply.header("x-repo-commit");
+    identity_ = reply.header(reply.headers.contains("x-linked-etag") ? "x-linked-etag" : "etag");
+    if (identity_.starts_with("W/")) identity_.erase(0, 2);
+    std::erase(identity_, '"');
+    const bool linked = redirected || reply.headers.contains("x-linked-size");
+    size_ = std::strtoull(reply.header(linked ? "x-linked-size" : "content-length").c_str(), nullptr, 10);
+    if (!is_hex(commit_, 40) || !is_hex(identity_, 64) || size_ == 0 || size_ > kMostWeightBytes) {
+      fail("the server did not give the file's commit, SHA-256 and size");
+    }
+  }
+
+  /// A file system without locks goes unlocked.
+  std::shared_ptr<std::FILE> take_lock() const {
+    const fs::path path = cache_.lock(identity_);
+    fs::create_directories(path.parent_path());
+    std::FILE* opened = std::fopen(path.c_str(), "ae");
+    if (opened == nullptr) fail(path.string() + " cannot be written");
+    std::shared_ptr<std::FILE> lock(opened, std::fclose);
+    while (flock(fileno(opened), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      ctx_.progress("Waiting for another download");
+      wait(0.1, ctx_);
+    }
+    return lock;
+  }
+
+  HttpReply continue_into(const fs::path& partial) const {
+    std::ofstream out(partial, std::ios::binary | std::ios::app);
+    std::uint64_t have = fs::file_size(partial);
+    if (have >= size_) return {};
+    HttpRequest get = request();
+    get.from = have;
+    get.receive = [&, first = true](long status, std::string_view piece) mutable {
+      if (std::exchange(first, false) && status != 206) fs::resize_file(partial, have = 0);
+      have += piece.size();
+      if (have > size_) fail("the server sent more than it announced");
+      if (!out.write(piece.data(), std::ssize(piece)).flush()) fail(partial.string() + " cannot be written");
+      ctx_.progress("Downloading", static_cast<double>(have) / static_cast<double>(size_));
+    };
+    return send(get, ctx_);
+  }
+
+  void fetch() const {
+    const fs::path partial = cache_.blob(identity_ + ".incomplete");
+    fs::create_directories(partial.parent_path());
+    for (int tries = 1;; ++tries) {
+      HttpReply reply = continue_into(partial);
+      if (fs::file_size(partial) >= size_) {
+        if (sha256(read_file(partial, kMostWeightBytes, ErrorCode::unavailable)) == identity_) break;
+        fs::remove(partial);
+        reply.failure = "what arrived does not match its SHA-256";
+      }
+      if (tries == kTries || (reply.status >= 300 && !worth_retrying(reply.status))) fail(in_words(reply));
+      back_off(reply, tries, ctx_);
+    }
+    fs::rename(partial, cache_.blob(identity_));
+  }
+
+  std::string repository_;
+  const Context& ctx_;
+  HubCache cache_;
+  std::string endpoint_ = environment("HF_ENDPOINT");
+  std::string token_{trim(environment("HF_TOKEN"))};
+  std::string url_;
+  std::string commit_;
+  std::string identity_;
+  std::uint64_t size_ = 0;
+};
+
+}  // namespace
+
+bool hub_is_off() {
+  const std::string value = fold(environment("HF_HUB_OFFLINE"));
+  return value == "1" || value == "on" || value == "yes" || value == "true";
+}
+
+fs::path download_weights(std::string_view repository, const Context& ctx) {
+  return Download(repository, ctx).perform();
+}
+
+}  // namespace andon

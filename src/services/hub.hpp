@@ -1,0 +1,20 @@
+// Downloads from the Hugging Face hub, or from the server that $HF_ENDPOINT names.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "core/context.hpp"
+
+namespace andon {
+
+inline constexpr const char* kHowToGetWeights =
+    "Run `andon fetch --out FOLDER` where there is a network, and pass --weights FOLDER here";
+
+/// Whether $HF_HUB_OFFLINE forbids it.
+bool hub_is_off();
+
+/// Puts a repository's weights into the cache, going on from any earlier attempt. Throws ErrorCode::unavailable.
+std::filesystem::path download_weights(std::string_view repository, const Context& ctx);
+
+}  // namespace andon
