@@ -43,7 +43,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("backbone")
-    parser.add_argument("--quick-coreset", action="store_true", help="for accuracy only: the timings are not anomalib's")
+    parser.add_argument(
+        "--quick-coreset", action="store_true", help="for accuracy only: the timings are not anomalib's"
+    )
     options = parser.parse_args()
     if options.quick_coreset:
         KCenterGreedy.select_coreset_idxs = select_in_rounds

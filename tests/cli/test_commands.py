@@ -41,7 +41,9 @@ class Commands(CommandLineTest):
 
     def test_every_detector_runs_by_name_and_is_documented(self):
         methods = json.loads(self.andon("methods", "--json").stdout)
-        manual = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("methods.md", "labelled.md", "images.md"))
+        manual = "".join(
+            (ROOT / "docs" / page).read_text("utf-8") for page in ("methods.md", "labelled.md", "images.md")
+        )
         self.demo_log()
         for method in methods:
             with self.subTest(method["name"]):

@@ -44,7 +44,9 @@ class Images(ImageTest):
         for image in plates.glob("test/*/*"):
             shutil.copy(image, self.folder / "flat")
         self.andon("run", plates / "train/good", "--test", "flat", "--out", "unlabelled", "--threads", 1)
-        self.assertEqual({name.split("/")[1]: score for name, score in self.scores().items()}, self.scores("unlabelled"))
+        self.assertEqual(
+            {name.split("/")[1]: score for name, score in self.scores().items()}, self.scores("unlabelled")
+        )
         self.andon("score", "andon-run/model.andon", plates / "test", "--fail-on-alarm", code=3)
         for name in ("scores.csv", "defects.csv"):
             self.assertEqual(self.rows(f"andon-scores/{name}"), self.rows(f"andon-run/{name}"))

@@ -2,6 +2,7 @@
 
 import shutil
 
+from harness import ROOT
 from image_harness import ImageTest
 
 
@@ -39,3 +40,10 @@ class Pretrained(ImageTest):
         file.write_bytes(whole[:1_000_000])
         done = self.andon("run", plates, "--weights", "weights", "--method", "padim", code=2)
         self.assertRegex(done.stderr, "resnet18.a1_in1k/model.safetensors are cut short")
+
+    def test_stored_models_give_the_scores_that_they_gave(self):
+        self.fetch("dinov2_small", "resnet18")
+        for stored in sorted((ROOT / "tests/formats").glob("*/images")):
+            self.andon("score", stored / "pretrained.andon", stored / "test", "--weights", "weights")
+            self.assert_same_scores(self.rows("andon-scores/scores.csv"), self.rows(stored / "pretrained.scores.csv"))
+        self.assertTrue(self.scores("andon-scores"))
