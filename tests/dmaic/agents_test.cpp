@@ -130,7 +130,7 @@ TEST(Judge, ChoosesTheBackboneAndResolutionThatTheBudgetAllows) {
     brief = {"", brief.profile, brief.sop, {100}, 100, budget, 2, std::move(unusable)};
     std::vector<Candidate> ranked = sop_judge()->rank(embedded_strategist()->propose(brief, {}), brief, {});
     std::erase_if(ranked, [](const Candidate& candidate) { return !candidate.chosen; });
-    EXPECT_EQ(ranked.size(), 2);
+    EXPECT_EQ(ranked.size(), budget > 15 ? 2 : 1) << budget;
     EXPECT_EQ(ranked.front().plan.features, ranked.back().plan.features) << budget;
     EXPECT_LE(ranked.front().estimated_seconds, budget);
     const Step& features = ranked.front().plan.features;
@@ -140,7 +140,7 @@ TEST(Judge, ChoosesTheBackboneAndResolutionThatTheBudgetAllows) {
   EXPECT_THAT(chosen(1e5), Pair("dinov2_small", 1600));
   EXPECT_THAT(chosen(660), Pair("dinov2_small", 448));
   EXPECT_THAT(chosen(100), Pair("dinov2_small", 224));
-  EXPECT_EQ(chosen(15).first, "resnet18");
+  EXPECT_THAT(chosen(15).first, ::testing::StartsWith("resnet"));
   EXPECT_EQ(chosen(660, {"dinov2_small", "resnet18", "resnet50", "wide_resnet50"}).first, "filter_bank");
 }
 

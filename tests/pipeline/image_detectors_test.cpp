@@ -149,7 +149,26 @@ TEST(ImageDetectors, OnlyTheCompositionShowsSwappedPieces) {
            std::ranges::max(fitted.held_out, {}, &Sighting::score).score;
   };
   EXPECT_LT(excess("patch_neighbours"), 1);
-  EXPECT_GT(excess("composition"), 5);
+  EXPECT_GT(excess("composition"), 4);  // the materials lie 2 apart, and good images under 0.5
+}
+
+TEST(ImageDetectors, CompositionGivesTheWorstCellOfTheNearestGoodImage) {
+  const auto cell_distance = [](const PatchGrid& a, const PatchGrid& b, std::size_t cell) {
+    std::vector<double> sums(a.channels());
+    for (std::size_t p = 0; p < kWidth * kHeight; ++p) {
+      if (p / kWidth / (kHeight / 2) * 2 + p % kWidth / (kWidth / 2) != cell) continue;
+      for (std::size_t c = 0; c < sums.size(); ++c) sums[c] += a.patches(p, c) - b.patches(p, c);
+    }
+    return std::sqrt(std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0)) / (kWidth * kHeight / 4.0);
+  };
+  double nearest = HUGE_VAL;
+  for (std::size_t image = 0; image < 10; ++image) {
+    double worst = 0;
+    for (std::size_t cell = 0; cell < 4; ++cell) worst = std::max(worst, cell_distance(part(500), part(image), cell));
+    nearest = std::min(nearest, worst);
+  }
+  const FittedDetector fitted = fit_detector(plan_of("composition", {{{"cells", 2}}}), Parts(10), {});
+  EXPECT_NEAR(fitted.detector->judge(part(500), {}).score, nearest, 1e-5);
 }
 
 TEST(ImagePlans, GetTheirFeaturesAndRefuseWhatDoesNotApply) {
