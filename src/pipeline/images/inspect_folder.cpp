@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t kWorstKept = 24;
 constexpr std::size_t kMostDefects = 10;
 constexpr std::size_t kFineness = 4;  // heat pixels along a patch
-constexpr double kBlur = 0.5 * kFineness;
+constexpr double kBlur = 0.625 * kFineness;
 constexpr double kMostMetricPixels = 1e6;  // a larger mask is reduced
 constexpr double kOtherProportions = 1.25;
 
