@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(andon VERSION 0.1.0 LANGUAGES CXX)
 
 option(ANDON_TESTS "Build the tests" OFF)
-option(ANDON_NEURAL "Build the module for images, which needs libtorch, OpenCV and libcurl" OFF)
+option(ANDON_NEURAL "Build the module for images and deep methods, which needs libtorch, OpenCV and libcurl" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

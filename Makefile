@@ -1,5 +1,5 @@
 # Each target installs the Debian packages that it needs, if they are missing.
-.PHONY: andon core demo demo-images test sanitize lint bench bench-images clean
+.PHONY: andon core demo demo-images test sanitize lint bench bench-images bench-deep clean
 
 # TORCH names the `torch` folder of PyTorch's wheel, to build against instead of Debian's libtorch.
 NEURAL = -DANDON_NEURAL=ON $(if $(TORCH),-DANDON_TORCH="$(TORCH)")
@@ -9,7 +9,7 @@ andon:
 	@cmake --preset release $(NEURAL) >/dev/null
 	@cmake --build build --target andon andon_neural andon_demo_log andon_demo_parts
 
-# Without the module for images.
+# Without the module for images and deep methods.
 core:
 	@scripts/install-packages build
 	@test -f build/build.ninja || cmake --preset release
@@ -32,7 +32,7 @@ test:
 	cmake --build --preset release
 	ctest --preset release --parallel $(shell nproc)
 
-# The tests of images use the ordinary build's module, if there is one.
+# The tests of images and deep methods use the ordinary build's module, if there is one.
 sanitize: export ANDON_NEURAL_MODULE = $(CURDIR)/build/libandon_neural.so
 sanitize:
 	@scripts/install-packages build test
@@ -64,6 +64,18 @@ bench-images: andon
 	@test "$(origin IMAGES_PYTHON)" != file || scripts/python-environment bench/image-requirements.txt .cache/bench-images
 	$(IMAGES_PYTHON) -B bench/backbones.py
 	$(if $(BENCH_IMAGES),$(IMAGES_PYTHON) -B bench/images.py $(BENCH_IMAGES))
+
+# BENCH_DATA names a folder with the folders `tabular` and `timeseries`.
+DEEP_PYTHON ?= .cache/bench-deep/bin/python
+BENCH_DATA ?= ../shared/data
+BENCH_SERIES ?= nab_ambient_temperature ucr_135 skab_other_11
+bench-deep: andon
+	@scripts/install-packages bench
+	@cmake --build build --target andon_bare_method andon_bare_forecaster
+	@test "$(origin DEEP_PYTHON)" != file || scripts/python-environment bench/deep-requirements.txt .cache/bench-deep
+	$(DEEP_PYTHON) -B bench/deep_tables.py $(BENCH_DATA)/tabular
+	$(DEEP_PYTHON) -B bench/deep_forecasts.py $(addprefix $(BENCH_DATA)/timeseries/,$(BENCH_SERIES))
+	$(DEEP_PYTHON) -B bench/series_detectors.py $(BENCH_DATA)/timeseries
 
 clean:
 	rm -rf build build-sanitize

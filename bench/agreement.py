@@ -12,10 +12,10 @@ from statistics import mean, median
 import numpy as np
 import pandas as pd
 from bare import Array, run_andon
+from labelled_sets import Labelled, read_set
 from page import publish, table
 from peers import CONTESTS, Job, Peer
 from sklearn.metrics import roc_auc_score
-from sklearn.preprocessing import StandardScaler
 
 SLOW_ROWS, SLOW_COLUMNS = 1000, 100
 SEEDS = 3
@@ -23,34 +23,10 @@ BATCH_DEPENDENT = ("ecod", "copod")
 
 
 @dataclass
-class Labelled:
-    name: str
-    healthy: Array
-    scored: Array
-    labels: Array
-
-    def shortened(self, rows: int, columns: int) -> "Labelled":
-        """With at most that many columns, and rows in the history and in each class of the test."""
-        random = np.random.default_rng(0)
-        kept = np.concatenate([random.permutation(np.flatnonzero(self.labels == label))[:rows] for label in (0, 1)])
-        healthy = random.permutation(self.healthy)[:rows]
-        shown = np.sort(random.permutation(healthy.shape[1])[:columns])
-        return Labelled(self.name, healthy[:, shown], self.scored[kept][:, shown], self.labels[kept])
-
-
-@dataclass
 class Comparison:
     correlation: float
     ours: float
     theirs: float
-
-
-def read_set(folder: Path) -> Labelled:
-    healthy, scored = pd.read_csv(folder / "train.csv.gz"), pd.read_csv(folder / "test.csv.gz")
-    scaler = StandardScaler().fit(healthy)
-    # Both sides get the same numbers; the peers compute in double precision.
-    arrays = [scaler.transform(rows[healthy.columns]).astype(np.float32).astype(float) for rows in (healthy, scored)]
-    return Labelled(folder.name, arrays[0], arrays[1], scored["label"].to_numpy())
 
 
 def peer_scores(peer: Peer, job: Job) -> Array | None:

@@ -16,6 +16,7 @@ PROGRAM = Path(__file__).resolve().parent.parent / "build/andon_bare_method"
 class Outcome:
     scores: Array
     seconds: float  # to fit and score, in the quickest repeat
+    fit_seconds: float  # in the first
 
 
 def run_andon(
@@ -37,4 +38,4 @@ def run_andon(
         if done.returncode:
             raise RuntimeError(f"{method}: {done.stderr}")
         seconds = min(sum(map(float, line.split())) for line in done.stdout.splitlines())
-        return Outcome(np.fromfile(files[2], dtype=np.float32), seconds)
+        return Outcome(np.fromfile(files[2], dtype=np.float32), seconds, float(done.stdout.split()[0]))

@@ -2,12 +2,8 @@
 // Prints the seconds that each repeat took to fit and to score.
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <chrono>
-#include <filesystem>
-#include <fstream>
-
-#include "methods/catalogue.hpp"
+#include "bare.hpp"
+#include "methods/neural/module.hpp"
 
 namespace andon {
 namespace {
@@ -15,46 +11,12 @@ namespace {
 constexpr std::string_view kUsage = "METHOD COLUMNS HEALTHY SCORED SCORES THREADS SEED SECONDS [PARAMETER=VALUE]...";
 constexpr int kMostRepeats = 200;
 
-Matrix read_rows(const std::filesystem::path& path, std::size_t cols) {
-  Matrix rows(std::filesystem::file_size(path) / sizeof(float) / cols, cols);
-  const auto bytes = static_cast<std::streamsize>(rows.values().size_bytes());
-  if (!std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(rows.values().data()), bytes)) {
-    throw std::runtime_error("Cannot read " + path.string());
-  }
-  return rows;
-}
-
-void write_scores(const std::string& path, std::span<const float> scores) {
-  const auto bytes = static_cast<std::streamsize>(scores.size_bytes());
-  if (!std::ofstream(path, std::ios::binary).write(reinterpret_cast<const char*>(scores.data()), bytes).flush()) {
-    throw std::runtime_error("Cannot write " + path);
-  }
-}
-
-Params parse_params(const Method& method, std::span<const std::string> settings) {
-  Params params;
-  for (const std::string& setting : settings) {
-    const std::string name = setting.substr(0, setting.find('='));
-    const auto spec = std::ranges::find(method.params, name, &ParamSpec::name);
-    const double value = std::stod(setting.substr(name.size() + 1));
-    if (spec == method.params.end() || value < spec->least || value > spec->most) {
-      throw std::runtime_error("Not a valid setting: " + setting);
-    }
-    params.values[name] = value;
-  }
-  return params;
-}
-
 /// Lowers a parameter that is too large for the data, as a run does.
 StagePtr fit(const Method& method, const Training& training, Params params, const Context& ctx) try {
   return method.fit(training, params, ctx);
 } catch (const RepairableError& error) {
   for (const auto& [name, value] : error.repair.values) params.values[name] = value;
   return method.fit(training, params, ctx);
-}
-
-double seconds_since(std::chrono::steady_clock::time_point start) {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 /// Repeats until SECONDS have passed.
@@ -65,6 +27,7 @@ void run(std::span<const std::string> arguments) {
   const Matrix scored = read_rows(arguments[3], cols);
   const Context ctx{.seed = std::stoul(arguments[6]), .threads = std::stoi(arguments[5])};
   const Params params = parse_params(method, arguments.subspan(8));
+  if (method.deep) neural_module();
   const auto first_start = std::chrono::steady_clock::now();
   for (int repeat = 0; repeat < kMostRepeats; ++repeat) {
     const auto start = std::chrono::steady_clock::now();
@@ -73,7 +36,7 @@ void run(std::span<const std::string> arguments) {
     State state = scorer->start();
     const Evidence evidence = (*scorer)(scored, state, ctx);
     fmt::print("{:.6f} {:.6f}\n", fitting, seconds_since(start) - fitting);
-    if (repeat == 0) write_scores(arguments[4], evidence.score);
+    if (repeat == 0) write_floats(arguments[4], evidence.score);
     if (seconds_since(first_start) >= std::stod(arguments[7])) break;
   }
 }

@@ -6,18 +6,15 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import mean
-from typing import Any
 
-from page import publish, table
+from page import Figures, kept, publish, table
 
 BENCH = Path(__file__).resolve().parent
 ANDON = BENCH.parent / "build/andon"
 BACKBONES = {"resnet18": "resnet18.a1_in1k", "resnet50": "resnet50.a1_in1k"}  # by Andon's name and timm's
-Figures = dict[str, Any]
 
 
 def measured(*command: object) -> tuple[str, float]:
@@ -42,15 +39,6 @@ def andon(folder: Path, plan: Figures | None = None) -> Figures:
 def anomalib(folder: Path, backbone: str, *options: str) -> Figures:
     output, megabytes = measured(sys.executable, BENCH / "anomalib_patchcore.py", folder, backbone, *options)
     return {**json.loads(output.splitlines()[-1]), "memory": megabytes}
-
-
-def kept(keep: Path | None, name: str, measure: Callable[[], Figures]) -> Figures:
-    file = keep / f"{name}.json" if keep else None
-    figures: Figures = json.loads(file.read_text()) if file and file.exists() else measure()
-    if file:
-        file.write_text(json.dumps(figures))
-    print(name, figures, file=sys.stderr, flush=True)
-    return figures
 
 
 def accuracy(sets: list[Path], keep: Path | None) -> str:

@@ -1,10 +1,23 @@
 """Keep the measured parts of docs/benchmarks.md."""
 
+import json
 import re
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 PAGE = Path(__file__).resolve().parent.parent / "docs/benchmarks.md"
+Figures = dict[str, Any]
+
+
+def kept(keep: Path | None, name: str, measure: Callable[[], Figures]) -> Figures:
+    file = keep / f"{name}.json" if keep else None
+    figures: Figures = json.loads(file.read_text()) if file and file.exists() else measure()
+    if file:
+        file.write_text(json.dumps(figures))
+    print(name, figures, file=sys.stderr, flush=True)
+    return figures
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -19,6 +19,9 @@ foreach(layer IN LISTS ANDON_LAYERS)
 endforeach()
 if(ANDON_NEURAL)
   andon_tests(neural andon_pipeline andon_services)
+  add_library(andon_network_probe MODULE probe/networks.cpp)
+  target_link_libraries(andon_network_probe PRIVATE andon_methods)
+  set_target_properties(andon_network_probe PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()
 
 find_program(PYTHON python3 HINTS /usr/bin REQUIRED) # the system's, which has the packages of packages.txt

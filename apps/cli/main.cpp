@@ -12,6 +12,7 @@
 #include "methods/catalogue.hpp"
 #include "methods_text.hpp"
 #include "pipeline/any_model.hpp"
+#include "report/forecast_files.hpp"
 #include "report/image_files.hpp"
 #include "report/labelled_files.hpp"
 #include "report/run_json.hpp"
@@ -81,6 +82,9 @@ void add_run_options(CLI::App& run, Options& options) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("COL,...");
+  run.add_option("--forecast", request.forecast, "Forecast this many steps, of the --target columns or of all")
+      ->check(CLI::NonNegativeNumber.description(""))
+      ->type_name("STEPS");
   add_shared_options(run, options, "andon-run", "0.01");
 
   run.option_defaults()->group("What was inferred");
@@ -96,7 +100,7 @@ void add_run_options(CLI::App& run, Options& options) {
 
   run.option_defaults()->group("Planning");
   auto* plan = run.add_option("--plan", options.plan, "Run this plan, or the plans of a run.json")->type_name("FILE");
-  run.add_option("--method", request.method, "Run this detector or predictor; see `andon methods`")
+  run.add_option("--method", request.method, "Run this detector, predictor or forecaster; see `andon methods`")
       ->excludes(plan)
       ->type_name("NAME");
   run.add_option("--top", request.top, "Most plans to average [3; 1 for a graph; 1 or 2 for images]")
@@ -140,7 +144,8 @@ int run_command(Options& options, Terminal& terminal) {
     if (options.kind == name_of(kind)) request.kind = kind;
   }
   const bool images = is_image_run(request);
-  const Role last = request.read.targets.empty() ? Role::detector : Role::predictor;
+  Role last = request.read.targets.empty() ? Role::detector : Role::predictor;
+  if (request.forecast) last = Role::forecaster;
   if (!options.plan.empty()) request.plans = read_plans(options.plan, last, images);
   if (options.judge == "none") request.agents.judge = no_judge();
   if (options.no_sop) request.agents.consultant = nullptr;
@@ -161,8 +166,14 @@ int run_command(Options& options, Terminal& terminal) {
 
 template <class Loaded>
 int score_with(Loaded& model, const Options& options, Terminal& terminal) {
-  model.false_alarm_rate = options.false_alarm_rate.value_or(model.false_alarm_rate);
-  require_valid_rate(model.false_alarm_rate);
+  std::pair written("Scores: ", "scores.csv");
+  if constexpr (std::is_same_v<Loaded, LabelledModel>) written = {"Predictions: ", "predictions.csv"};
+  if constexpr (std::is_same_v<Loaded, ForecastModel>) {
+    written = {"Forecast: ", "forecast.csv"};
+  } else {
+    model.false_alarm_rate = options.false_alarm_rate.value_or(model.false_alarm_rate);
+    require_valid_rate(model.false_alarm_rate);
+  }
 
   const std::filesystem::path out = options.out.empty() ? "andon-scores" : options.out;
   OutputFolder folder(out);
@@ -171,9 +182,7 @@ int score_with(Loaded& model, const Options& options, Terminal& terminal) {
   if (options.request.read.edges) require_apart_from_scores(*options.request.read.edges, folder);
   const ScoreResult result = score_file(model, options.request.data, options.request.read, folder, options.ctx);
   terminal.clear();
-  return finish(options, result.verdict, result.summary,
-                std::is_same_v<Loaded, LabelledModel> ? "Predictions: " + (out / "predictions.csv").string()
-                                                      : "Scores: " + (out / "scores.csv").string());
+  return finish(options, result.verdict, result.summary, written.first + (out / written.second).string());
 }
 
 int score_command(const Options& options, Terminal& terminal) {

@@ -15,7 +15,8 @@ std::string_view only_for(const Method& method) {
 
 std::string method_list(std::span<const Method> methods) {
   std::string text;
-  for (const Role role : {Role::prepare, Role::features, Role::detector, Role::smoothing, Role::predictor}) {
+  for (const Role role :
+       {Role::prepare, Role::features, Role::detector, Role::smoothing, Role::predictor, Role::forecaster}) {
     text += fmt::format("{}\n", name_of(role));
     for (const Method& method : methods) {
       if (method.role != role) continue;
@@ -34,6 +35,8 @@ std::string method_page(const Method& method) {
     text +=
         method.classes_only ? "With --target, predicts classes.\n" : "With --target, predicts classes or numbers.\n";
   }
+  if (method.plays(Role::forecaster)) text += "With --forecast, forecasts a series.\n";
+  if (method.deep) text += "Needs the neural module, which `make` builds.\n";
   if (!method.aliases.empty()) text += fmt::format("Also called: {}\n", fmt::join(method.aliases, ", "));
   for (const ParamSpec& param : method.params) {
     text +=

@@ -10,11 +10,14 @@ foreach(name IN ITEMS core imgproc imgcodecs)
   find_library(opencv_${name}_file opencv_${name} REQUIRED)
 endforeach()
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+find_package(OpenMP REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(andon_neural MODULE ${sources})
 target_include_directories(andon_neural SYSTEM PRIVATE ${TORCH_HEADERS} ${OPENCV_HEADERS})
-target_link_libraries(andon_neural PRIVATE andon_numeric andon_services ${torch_cpu_file} ${c10_file}
+target_link_libraries(andon_neural PRIVATE andon_numeric andon_services OpenMP::OpenMP_CXX ${torch_cpu_file} ${c10_file}
                       ${opencv_core_file} ${opencv_imgproc_file} ${opencv_imgcodecs_file}
                       -Wl,--no-as-needed ${torch_file} -Wl,--as-needed) # it brings in the CUDA kernels, if any
+target_compile_definitions(andon_neural PRIVATE AT_PER_OPERATOR_HEADERS) # else ATen's own headers include every operator
 target_link_options(andon_neural PRIVATE -Wl,--no-undefined)
 set_target_properties(andon_neural PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -6,6 +6,7 @@ namespace {
 class Module final : public NeuralModule {
  public:
   const ImageTools& images() const override { return opencv_tools(); }
+  const Networks& networks() const override { return torch_networks(); }
 
   Weights weights(std::string_view repository, const std::string& sha256, const NeuralOptions& options,
                   const Context& ctx) const override {
@@ -21,7 +22,7 @@ class Module final : public NeuralModule {
 }  // namespace
 }  // namespace andon::neural
 
-const andon::NeuralModule* andon_neural_module_1() {
+const andon::NeuralModule* andon_neural_module_2() {
   static const andon::neural::Module loaded;
   return &loaded;
 }

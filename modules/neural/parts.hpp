@@ -9,6 +9,8 @@ std::unique_ptr<const Photo> decode(std::string_view bytes);
 
 const ImageTools& opencv_tools();
 
+const Networks& torch_networks();
+
 Weights find_weights(std::string_view repository, const std::string& sha256, const NeuralOptions& options,
                      const Context& ctx);
 

@@ -20,6 +20,11 @@ void Context::progress(std::string_view task, double fraction) const {
   if (on_progress) on_progress(task, fraction);
 }
 
+void Context::progress_of_one(std::string_view task, double fraction) const {
+  throw_if_cancelled();
+  if (omp_get_thread_num() == 0) progress(task, fraction);
+}
+
 void Context::throw_if_cancelled() const {
   if (cancelled && cancelled()) throw Error(ErrorCode::cancelled, "Stopped on request", "Nothing was written");
 }

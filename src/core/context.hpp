@@ -22,6 +22,8 @@ struct Context {
   void warn(const std::string& text) const;
   /// Also a cancellation point.
   void progress(std::string_view task, double fraction = -1) const;
+  /// The same from tasks that may run side by side, of which only one is heard.
+  void progress_of_one(std::string_view task, double fraction) const;
   void throw_if_cancelled() const;
   int thread_count() const;
 };

@@ -3,6 +3,7 @@
 #include <date/date.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/text.hpp"
@@ -29,6 +30,14 @@ std::string format_time(double time, Clock clock) {
   const std::int64_t fraction = of_day % 1'000'000;
   if (fraction == 0) return text;
   return text + (fraction % 1000 == 0 ? fmt::format(".{:03}", fraction / 1000) : fmt::format(".{:06}", fraction));
+}
+
+double months_after(double time, int months) {
+  const double days = std::floor(time / data::kSecondsPerDay);
+  const date::year_month_day from{date::sys_days{date::days{static_cast<int>(std::clamp(days, -3e6, 3e6))}}};
+  date::year_month_day to = from + date::months{months};
+  if (!to.ok() || from == from.year() / from.month() / date::last) to = to.year() / to.month() / date::last;
+  return time + (date::sys_days{to} - date::sys_days{from}).count() * data::kSecondsPerDay;
 }
 
 std::optional<double> parse_time_bound(std::string_view text, const Schema& schema, bool range_end) {

@@ -27,7 +27,7 @@ struct Brief {
   double scored_rows = 0;
   double budget_seconds = 0;
   std::size_t shortlist = 0;          // the most plans to average
-  std::vector<std::string> unusable;  // methods whose weights cannot be had
+  std::vector<std::string> unusable;  // methods whose weights or module cannot be had
 };
 
 /// Measure. The statistics are computed whoever the Inspector is (dmaic/measure.hpp); it adds what the columns mean.
@@ -80,6 +80,9 @@ struct Agents {
 
 /// The plan that the embedded Strategist would build around one detector.
 Plan plan_around(const Method& detector, const Profile& profile);
+
+/// With fewer steps of training, if it has those and would else take longer.
+Plan within_seconds(Plan plan, double seconds, const Brief& brief);
 
 /// The part of a plan's estimated cost that a chosen one of `others` has already paid, for the same image features.
 double shared_seconds(const Plan& plan, std::span<const Candidate> others, const Brief& brief);

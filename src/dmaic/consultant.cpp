@@ -63,7 +63,7 @@ class CardIndex {
 /// The column names and traits only order the cards that the task calls up.
 std::vector<Match> cards_for_task(const std::string& task, const Profile& profile) {
   const std::vector<std::string> words = telling_words(task);
-  if (words.empty() || profile.labelled()) return {};  // the cards on equipment advise on healthy data only
+  if (words.empty() || !profile.detects()) return {};  // the cards on equipment advise on healthy data only
   const CardIndex index(profile.kind);
   auto by_names = index.search(profile.keywords);
   std::vector<Match> matches;
@@ -86,7 +86,7 @@ const Card& general_card(const Profile& profile) {
   return *std::ranges::max_element(knowledge_cards(), {}, [&](const Card& card) {
     const bool applies =
         card.keywords.empty() && has(card.kinds, name_of(profile.kind)) &&
-        has(card.traits, kLabelledTrait) == profile.labelled() &&
+        has(card.traits, kLabelledTrait) == profile.labelled() && has(card.traits, kForecast) == profile.forecasts() &&
         std::ranges::all_of(card.traits, [&](const auto& trait) { return has(profile.traits, trait); });
     return applies ? 1 + card.traits.size() : 0;
   });

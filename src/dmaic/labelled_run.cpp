@@ -17,7 +17,6 @@ namespace andon {
 namespace {
 
 constexpr std::size_t kMostTargets = 100;
-constexpr std::size_t kManyExamples = 1000;
 constexpr std::size_t kDrawnPairs = 1500;
 
 /// The paper's one-class rule: the history holds only healthy rows, and the test file may hold faults.

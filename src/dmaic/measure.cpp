@@ -72,7 +72,7 @@ ColumnProfile profile_column(const ColumnSpec& spec, std::span<const double> wit
            fmt::format("{:.0f}% of the readings are missing", 100 * column.gap_share));
   }
   if (!values.empty() && std::ranges::min(values) == std::ranges::max(values)) {
-    remark(column, Grade::fair, profile.labelled() ? "never changes" : "never changes, so any real change will alarm");
+    remark(column, Grade::fair, !profile.detects() ? "never changes" : "never changes, so any real change will alarm");
   }
   if (spec.type == ColumnType::category) return column;
 
@@ -155,7 +155,7 @@ void relate_numbers(Profile& profile, const Table& healthy) {
   const std::vector<bool> wandering = wandering_columns(standardised);
   for (std::size_t j = 0; j < numbers.size(); ++j) {
     profile.columns[numbers[j]].wandering = wandering[j];
-    if (wandering[j] && !profile.labelled())
+    if (wandering[j] && profile.detects())
       remark(profile.columns[numbers[j]], Grade::fair, "wanders, so a slow drift shows only once it is large");
   }
 }

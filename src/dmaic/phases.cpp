@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "methods/catalogue.hpp"
+#include "methods/neural/module.hpp"
 
 namespace andon {
 
@@ -58,6 +59,9 @@ void Phases::complete_brief(std::size_t fitting_rows) {
   brief_.profile.keywords = std::move(keywords);
   result_.phases.back().from_memory = from_memory;
 
+  for (const Method& method : every_method()) {
+    if (method.deep && !has_neural_module()) brief_.unusable.emplace_back(method.name);
+  }
   brief_.task = request_.task;
   brief_.fitting = {static_cast<double>(fitting_rows), static_cast<double>(data_.values.size())};
   brief_.scored_rows = static_cast<double>(test_ ? test_->rows() : data_.rows());
@@ -69,7 +73,7 @@ void Phases::define() {
   auto [sop, from_memory] = memory_.advise(*request_.agents.consultant, request_.task, brief_.profile);
   result_.sop = brief_.sop = std::move(sop);
   result_.phases.back().from_memory = from_memory;
-  if (!trim(request_.task).empty() && !brief_.sop.matches_task && !brief_.profile.labelled()) {
+  if (!trim(request_.task).empty() && !brief_.sop.matches_task && brief_.profile.detects()) {
     ctx_.warn(
         "No knowledge card matches the task, so the plans follow general advice. Naming the equipment in English "
         "may find one.");
@@ -85,9 +89,12 @@ void Phases::plan() {
 }
 
 void Phases::take_given_plans() {
-  const Role last = brief_.profile.labelled() ? Role::predictor : Role::detector;
+  const Role last = brief_.profile.role();
   plans_ = request_.plans;
-  if (request_.method) plans_.push_back(plan_around(method_named(*request_.method, last), brief_.profile));
+  if (request_.method) {
+    plans_.push_back(within_seconds(plan_around(method_named(*request_.method, last), brief_.profile),
+                                    brief_.budget_seconds, brief_));
+  }
   double total = 0;
   for (const Plan& given : plans_) {
     const Plan plan = validated(given, brief_.profile.kind, last);

@@ -7,6 +7,7 @@
 
 #include "core/kind.hpp"
 #include "data/table.hpp"
+#include "methods/method.hpp"
 
 namespace andon {
 
@@ -17,7 +18,11 @@ inline constexpr std::string_view kBinary = "binary";
 inline constexpr std::string_view kMultiClass = "multi_class";
 inline constexpr std::string_view kMultiLabel = "multi_label";
 inline constexpr std::string_view kRegression = "regression";
-/// Of the profiles and the cards of those tasks.
+/// With --forecast; also a trait.
+inline constexpr std::string_view kForecast = "forecast";
+/// From so many rows, these tasks have the trait "many_examples".
+inline constexpr std::size_t kManyExamples = 1000;
+/// Of the profiles and the cards of tasks with --target.
 inline constexpr std::string_view kLabelledTrait = "labelled";
 
 enum class Grade { good, fair, poor };
@@ -73,6 +78,7 @@ struct Profile {
   double correlation = 0;      // the mean over columns of the strongest link with another
   double autocorrelation = 0;  // the median over columns
   std::size_t period = 0;      // in rows; 0 for none
+  std::size_t horizon = 0;     // of a forecast
   double time_step = 0;        // the median, in the time column's unit; 0 without one
   /// Words that knowledge cards are matched on: see docs/architecture.md.
   std::vector<std::string> traits;
@@ -80,7 +86,14 @@ struct Profile {
   std::vector<ColumnProfile> columns;  // in the schema's order
   ImageProfile images;
 
-  bool labelled() const { return !task_type.empty() && task_type != kOneClass && task_type != kUnsupervised; }
+  bool detects() const { return task_type.empty() || task_type == kOneClass || task_type == kUnsupervised; }
+  bool forecasts() const { return task_type == kForecast; }
+  bool labelled() const { return !detects() && !forecasts(); }
+  /// Of a plan's main step.
+  Role role() const {
+    if (forecasts()) return Role::forecaster;
+    return detects() ? Role::detector : Role::predictor;
+  }
 };
 
 }  // namespace andon

@@ -18,6 +18,7 @@
 
 namespace andon {
 
+struct ForecastResult;
 struct ImageResult;
 struct LabelledResult;
 struct Model;
@@ -69,6 +70,8 @@ struct RunResult {
   std::shared_ptr<const LabelledResult> labelled;
   /// Set for images, which have no `model`, `healthy`, `scored`, `events` or `top_rows`.
   std::shared_ptr<const ImageResult> images;
+  /// Set for a forecast, which has none of those either, and no `scores`.
+  std::shared_ptr<const ForecastResult> forecast;
 
   std::vector<std::string> warnings;
   std::vector<PhaseRecord> phases;

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/text.hpp"
+#include "dmaic/forecast_run.hpp"
 #include "dmaic/graph_input.hpp"
 #include "dmaic/healthy_range.hpp"
 #include "dmaic/image_run.hpp"
@@ -153,6 +154,7 @@ RunResult run(const RunRequest& request, const Context& ctx) {
   if (request.data == "-" && request.test == "-") {
     throw Error(ErrorCode::bad_usage, "Standard input can be read only once", "Give DATA or --test as a file");
   }
+  if (request.forecast) return run_forecast(request, ctx);
   if (!request.read.targets.empty() && (request.read.edges || request.kind == Kind::graph)) {
     throw Error(ErrorCode::bad_usage, "--target learns from tables and series, and this is a graph",
                 "Leave out --edges to learn from the node table alone, or give the column as --label");

@@ -19,6 +19,8 @@ struct RunRequest {
   /// At most one of these two. With neither, the data may hold faults anywhere.
   std::optional<std::string> test;
   std::optional<std::string> healthy;  // see dmaic/healthy_range.hpp
+  /// Steps to forecast, of the columns `read.targets` or else of all.
+  std::optional<std::size_t> forecast;
   std::string task;
   ReadOptions read;
   std::optional<Kind> kind;

@@ -5,6 +5,7 @@
 #include "dmaic/agents.hpp"
 #include "dmaic/image_plans.hpp"
 #include "methods/catalogue.hpp"
+#include "methods/deep/training.hpp"
 
 namespace andon {
 namespace {
@@ -13,6 +14,10 @@ constexpr std::size_t kPlans = 10;
 constexpr double kRepeatPenalty = 0.3;  // for each earlier plan with the same detector
 constexpr std::size_t kMostColumnsRegressed = 300;
 constexpr std::size_t kLeastRowsForGroups = 60;
+constexpr std::size_t kLeastWindow = 32;  // of a network that forecasts
+constexpr std::size_t kMostWindow = 192;
+constexpr double kFitsOfDearRegressors = 5;
+constexpr double kExamplesOfDearRegressors = 2000;
 constexpr double kScalingWeight = 0.1;
 constexpr double kFeatureWeight = 0.3;
 constexpr double kImageFeatureWeight = 1;  // they matter as much as the detector
@@ -20,7 +25,7 @@ constexpr double kFeatureHurdle = 0.5;     // a feature step that is recommended
 
 bool is_scaling(const Method& method) { return (method.provides & kScaled) != 0; }
 
-bool looks_back(const Profile& profile) { return profile.kind == Kind::series && !profile.labelled(); }
+bool looks_back(const Profile& profile) { return profile.kind == Kind::series && profile.detects(); }
 
 Plan compose(const Method& detector, std::string_view scaling, std::string_view features, const Profile& profile) {
   const bool series = looks_back(profile);
@@ -42,11 +47,36 @@ Plan compose(const Method& detector, std::string_view scaling, std::string_view 
   return validated(std::move(plan), profile.kind, detector.role);
 }
 
+/// Only linear regressors are cheap enough to be fitted for every step.
+Plan forecast_plan(const Method& method, const Profile& profile) {
+  Plan plan{.detector = {std::string(method.name)}};
+  if (method.role == Role::predictor && !method.pairing.linear) {
+    plan.features = {"lags", {{{"fits", kFitsOfDearRegressors}, {"examples", kExamplesOfDearRegressors}}}};
+  }
+  if (method.deep && method.series_only) {
+    const std::size_t wanted = std::min(2 * std::max(profile.horizon, profile.period), profile.rows / 8);
+    plan.detector.params.values["window"] = static_cast<double>(std::clamp(wanted, kLeastWindow, kMostWindow));
+  }
+  return validated(std::move(plan), Kind::series, Role::forecaster);
+}
+
+std::vector<Plan> every_forecast_plan(const Profile& profile) {
+  std::vector<Plan> plans{forecast_plan(method_named("seasonal_naive"), profile),
+                          forecast_plan(method_named("ridge"), profile)};
+  for (const Method& method : every_method()) {
+    if (method.plays(Role::forecaster) && std::ranges::count(plans, forecast_plan(method, profile)) == 0) {
+      plans.push_back(forecast_plan(method, profile));
+    }
+  }
+  return plans;
+}
+
 /// Each detector's plain plan, then the variations that can change its scores.
 std::vector<Plan> every_plan(const Profile& profile) {
+  if (profile.forecasts()) return every_forecast_plan(profile);
   std::vector<const Method*> usable;
   for (const Method& method : every_method()) {
-    if (method.classes_only && profile.task_type == kRegression) continue;
+    if (method.forecast_only() || (method.classes_only && profile.task_type == kRegression)) continue;
     if (method.suits(profile.kind) && (!method.series_only || looks_back(profile))) usable.push_back(&method);
   }
   std::vector<Plan> plans;
@@ -56,7 +86,7 @@ std::vector<Plan> every_plan(const Profile& profile) {
   // A detector made for this kind of data comes first.
   std::ranges::stable_partition(usable, [](const Method* method) { return !method->suits(Kind::table); });
   for (const Method* detector : usable) {
-    if (detector->role != (profile.labelled() ? Role::predictor : Role::detector)) continue;
+    if (detector->role != profile.role()) continue;
     add(plan_around(*detector, profile));
     for (const Method* step : usable) {
       if (is_scaling(*step) && detector->pairing.by_distance) add(compose(*detector, step->name, "none", profile));
@@ -74,6 +104,12 @@ class CatalogueStrategist final : public Strategist {
 
   std::vector<Plan> propose(const Brief& brief, const Context& /*ctx*/) const override {
     std::vector<Plan> pool = brief.profile.kind == Kind::image ? every_image_plan(brief) : every_plan(brief.profile);
+    // A deep method costs many times what the others do, so it needs the SOP's word.
+    std::erase_if(pool, [&](const Plan& plan) {
+      const std::string& name = plan.detector.method;
+      return std::ranges::count(brief.unusable, name) > 0 ||
+             (method_named(name).deep && std::ranges::count(brief.sop.methods, name, &Recommendation::method) == 0);
+    });
     std::map<std::string, int> uses;
     std::vector<Plan> plans;
     while (plans.size() < kPlans && !pool.empty()) {
@@ -81,7 +117,7 @@ class CatalogueStrategist final : public Strategist {
         return support(plan, brief.sop) - kRepeatPenalty * uses[plan.detector.method];
       });
       ++uses[best->detector.method];
-      plans.push_back(std::move(*best));
+      plans.push_back(within_seconds(*best, brief.budget_seconds / static_cast<double>(brief.shortlist), brief));
       pool.erase(best);
     }
     return plans;
@@ -92,7 +128,16 @@ class CatalogueStrategist final : public Strategist {
 
 Plan plan_around(const Method& detector, const Profile& profile) {
   if (profile.kind == Kind::image) return image_plan_around(detector, profile);
-  return compose(detector, "scale_standard", "none", profile);
+  return profile.forecasts() ? forecast_plan(detector, profile) : compose(detector, "scale_standard", "none", profile);
+}
+
+Plan within_seconds(Plan plan, double seconds, const Brief& brief) {
+  if (!method_named(plan.detector.method).deep) return plan;
+  double& steps = plan.detector.params.values.at(std::string(methods::kSteps.name));
+  while (steps > methods::kSteps.least && estimated_seconds(plan, brief.fitting, brief.scored_rows) > seconds) {
+    steps = std::max<double>(methods::kSteps.least, std::floor(0.9 * steps));
+  }
+  return plan;
 }
 
 double support(const Plan& plan, const Sop& sop) {
@@ -104,7 +149,8 @@ double support(const Plan& plan, const Sop& sop) {
   for (const Step& step : plan.prepare) {
     if (is_scaling(method_named(step.method))) total += kScalingWeight * weight(step);
   }
-  if (plan.features.method == Plan().features.method) return total;
+  if (plan.features.method == Plan().features.method || method_named(plan.features.method).forecast_only())
+    return total;
   const double importance = method_named(plan.features.method).image_only() ? kImageFeatureWeight : kFeatureWeight;
   return total + importance * (weight(plan.features) - kFeatureHurdle);
 }

@@ -12,6 +12,8 @@ namespace methods {
 #include "methods/catalogue.inc"
 #include "methods/image/image_methods.inc"
 #include "methods/supervised/predictors.inc"
+METHOD(lags)
+METHOD(seasonal_naive)
 #undef METHOD
 }  // namespace methods
 
@@ -21,6 +23,7 @@ std::span<const Method> every_method() {
 #include "methods/catalogue.inc"
 #include "methods/image/image_methods.inc"
 #include "methods/supervised/predictors.inc"
+      METHOD(lags) METHOD(seasonal_naive)
 #undef METHOD
   };
   return all;
@@ -31,7 +34,8 @@ std::span<const Method> catalogue() {
 }
 
 std::span<const Method> predictors() {
-  return {std::ranges::find(every_method(), Role::predictor, &Method::role), every_method().end()};
+  return {std::ranges::find(every_method(), Role::predictor, &Method::role),
+          std::ranges::find_if(every_method(), &Method::forecast_only)};
 }
 
 std::span<const Method> image_methods() { return {catalogue().end(), predictors().begin()}; }
@@ -45,12 +49,15 @@ const Method* find_method(std::string_view name) {
 }
 
 const Method& method_named(std::string_view name, std::optional<Role> role) {
-  const auto fits = [&](const Method& method) { return !role || method.role == role; };
+  const auto fits = [&](const Method& method) { return !role || method.plays(*role); };
   if (const Method* method = find_method(name); method != nullptr && fits(*method)) return *method;
   if (const Method* other = find_method(name);
       other != nullptr && other->role == Role::predictor && role == Role::detector) {
     throw Error(ErrorCode::bad_plan, fmt::format("'{}' is a predictor, and learns from answers", other->name),
                 "Name their column with --target");
+  }
+  if (const Method* other = find_method(name); other != nullptr && other->role == Role::forecaster) {
+    throw Error(ErrorCode::bad_plan, fmt::format("'{}' only forecasts", other->name), "Say how far with --forecast");
   }
   std::vector<std::string> names;
   for (const Method& method : every_method()) {

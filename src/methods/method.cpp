@@ -7,7 +7,8 @@
 namespace andon {
 
 std::string_view name_of(Role role) {
-  constexpr std::array<std::string_view, 5> kNames{"prepare", "features", "detector", "smoothing", "predictor"};
+  constexpr std::array<std::string_view, 6> kNames{"prepare",   "features",  "detector",
+                                                   "smoothing", "predictor", "forecaster"};
   return kNames.at(static_cast<std::size_t>(role));
 }
 
@@ -18,7 +19,8 @@ Cost linear_cost(Shape shape, const Params& /*params*/) {
 void require_at_most(const ParamSpec& param, std::size_t value, std::size_t most, std::string_view limited_by) {
   if (value <= most) return;
   const std::string cause = fmt::format("{} = {} is too large for {}", param.name, value, limited_by);
-  if (most == 0) throw Error(ErrorCode::fit_failed, cause, "Give more healthy rows");
+  if (most == 0 || static_cast<double>(most) < param.least)
+    throw Error(ErrorCode::fit_failed, cause, "Give more healthy rows");
   throw RepairableError(cause, param.name, static_cast<double>(most));
 }
 

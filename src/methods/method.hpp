@@ -14,7 +14,7 @@
 
 namespace andon {
 
-enum class Role { prepare, features, detector, smoothing, predictor };
+enum class Role { prepare, features, detector, smoothing, predictor, forecaster };
 
 std::string_view name_of(Role role);
 
@@ -31,6 +31,7 @@ struct Shape {
   double cols = 0;
   double targets = 1;  // of a labelled task, each of which is fitted by itself
   double outputs = 1;  // of each predictor
+  double horizon = 0;  // of a forecast, whose `targets` are its first columns
 };
 
 /// In nanoseconds on a nominal core, so that plans do not depend on the machine.
@@ -56,6 +57,7 @@ struct Pairing {
 
 using StagePtr = std::shared_ptr<const Stage>;
 
+struct Forecasting;
 struct ImageFeatures;
 struct ImageDetection;
 
@@ -67,6 +69,7 @@ struct Method {
   bool series_only = false;
   bool classes_only = false;  // a predictor that cannot give a number
   bool graph_only = false;
+  bool deep = false;  // needs the neural module, and has the parameters of methods/deep/training.hpp
   unsigned needs = kReady;
   unsigned provides = 0;
   Pairing pairing;
@@ -76,11 +79,19 @@ struct Method {
   /// Both give a Scorer for a detector, a Predictor for a predictor, and a Transform otherwise.
   StagePtr (*fit)(const Training&, const Params&, const Context&) = nullptr;
   StagePtr (*load)(const Reader&, const Params&, std::size_t inputs) = nullptr;
+  /// Of a forecaster, and of a detector that can serve as one (methods/forecast/forecaster.hpp).
+  const Forecasting* forecasting = nullptr;
   /// A method for images has one of these instead (methods/image/image_method.hpp).
   const ImageFeatures* image_features = nullptr;
   const ImageDetection* image_detection = nullptr;
 
   bool image_only() const { return image_features != nullptr || image_detection != nullptr; }
+  bool forecast_only() const { return forecasting != nullptr && fit == nullptr; }
+  /// A regressor forecasts from lagged values.
+  bool plays(Role part) const {
+    if (part != Role::forecaster || role == Role::features) return role == part;
+    return forecasting != nullptr || (role == Role::predictor && !classes_only);
+  }
   bool suits(Kind kind) const {
     if (image_only()) return kind == Kind::image;
     if (kind == Kind::image && role != Role::prepare && role != Role::detector) return false;

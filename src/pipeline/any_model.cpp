@@ -10,6 +10,8 @@ AnyModel load_any_model(const std::string& path, const NeuralOptions& options, c
   unseal(read_model_file(path), path, [&](const Reader& in) {
     if (saved_kind(in) == Kind::image) {
       images = in;
+    } else if (in.has("horizon")) {
+      model = forecast_model_in(in);
     } else if (in.has("targets")) {
       model = labelled_model_in(in);
     } else {

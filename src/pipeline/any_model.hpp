@@ -3,13 +3,14 @@
 #include <string>
 #include <variant>
 
+#include "pipeline/forecast/forecast_model.hpp"
 #include "pipeline/images/image_model.hpp"
 #include "pipeline/labelled/labelled_model.hpp"
 #include "pipeline/model.hpp"
 
 namespace andon {
 
-using AnyModel = std::variant<Model, LabelledModel, ImageModel>;
+using AnyModel = std::variant<Model, LabelledModel, ImageModel, ForecastModel>;
 
 /// Opens a model file of any sort. Throws ErrorCode::bad_model, or as NeuralModule::weights does.
 AnyModel load_any_model(const std::string& path, const NeuralOptions& options, const Context& ctx);

@@ -98,6 +98,7 @@ void unseal(std::string_view bytes, const std::string& name, const std::function
   try {
     read(Reader(archive));
   } catch (const Error& error) {
+    if (error.code() == ErrorCode::unavailable) throw error.in(name);
     throw Error(ErrorCode::bad_model, name + " cannot be loaded",
                 fmt::format("{} Upgrade Andon if a newer one wrote it, or fit the model again", error.what()));
   }

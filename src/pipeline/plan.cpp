@@ -8,6 +8,7 @@
 
 #include "core/text.hpp"
 #include "methods/catalogue.hpp"
+#include "pipeline/forecast/forecast_model.hpp"
 #include "pipeline/images/image_plan.hpp"
 
 namespace andon {
@@ -69,12 +70,29 @@ const Method& normalise(Step& step, Role role, Kind kind) {
   return method;
 }
 
+Plan validated_forecast(Plan plan) {
+  const bool regresses = normalise(plan.detector, Role::forecaster, Kind::series).forecasting == nullptr;
+  if (regresses && plan.features == Plan().features) plan.features.method = "lags";
+  const Method& features = normalise(plan.features, Role::features, Kind::series);
+  if (!plan.prepare.empty() || plan.smoothing ||
+      (regresses ? !features.forecast_only() : plan.features != Plan().features)) {
+    throw Error(ErrorCode::bad_plan, "A forecast fills gaps and scales the columns itself",
+                fmt::format("Give only '{}'{}", plan.detector.method, regresses ? ", and 'lags' as its features" : ""));
+  }
+  return plan;
+}
+
 }  // namespace
 
 std::vector<const Step*> Plan::steps() const { return steps_of<const Step>(*this); }
 std::vector<Step*> Plan::steps() { return steps_of<Step>(*this); }
 
 Plan validated(Plan plan, Kind kind, Role last) {
+  if (last == Role::forecaster) return validated_forecast(std::move(plan));
+  if (const Method* features = find_method(plan.features.method); features != nullptr && features->forecast_only()) {
+    throw Error(ErrorCode::bad_plan, fmt::format("'{}' is for a forecast", features->name),
+                "Say how far with --forecast");
+  }
   std::vector<Step> prepare;
   unsigned qualities = 0;
   if (kind == Kind::image) {
@@ -119,7 +137,7 @@ Plan validated(Plan plan, Kind kind, Role last) {
 
 std::string_view last_role(const Plan& plan) {
   const Method* method = find_method(plan.detector.method);
-  return name_of(method != nullptr && method->role == Role::predictor ? Role::predictor : Role::detector);
+  return name_of(method != nullptr && method->role >= Role::predictor ? method->role : Role::detector);
 }
 
 StagePtr fit_step(const Step& step, const Training& training, const Context& ctx) {
@@ -136,16 +154,21 @@ void save_step(const Step& step, const Stage& stage, Writer out) {
   stage.save(out);
 }
 
-StagePtr load_step(const Step& step, const Reader& in, std::size_t inputs) {
+void require_known_format(const Step& step, const Reader& in) {
   const Method& method = method_named(step.method);
   if (in.count("format") > method.format) {
     throw Error(ErrorCode::bad_model, fmt::format("Its '{}' was saved by a newer Andon", method.name), "");
   }
-  return method.load(in, step.params, inputs);
+}
+
+StagePtr load_step(const Step& step, const Reader& in, std::size_t inputs) {
+  require_known_format(step, in);
+  return method_named(step.method).load(in, step.params, inputs);
 }
 
 double estimated_seconds(const Plan& plan, Shape healthy, double scored_rows) {
   if (is_image_plan(plan)) return image_plan_seconds(plan, healthy.rows, scored_rows);
+  if (healthy.horizon > 0) return forecast_plan_seconds(plan, healthy, scored_rows);
   double nanoseconds = 0;
   for (const Step* step : plan.steps()) {
     const Method& method = method_named(step->method);

@@ -25,7 +25,7 @@ struct Step {
 struct Plan {
   std::vector<Step> prepare;
   Step features{"none"};
-  Step detector;                  // or, for a labelled task, the predictor
+  Step detector;                  // or the predictor, or the forecaster
   std::optional<Step> smoothing;  // of a series' scores
 
   /// In the order they run on rows.
@@ -35,10 +35,10 @@ struct Plan {
 };
 
 /// Resolves aliases, fills in every parameter, and adds whatever preparation a step needs and the plan lacks. Throws
-/// ErrorCode::bad_plan, naming the field and what is allowed. `last` is Role::predictor for a labelled task.
+/// ErrorCode::bad_plan, naming the field and what is allowed. `last` is the role of `detector`.
 Plan validated(Plan plan, Kind kind, Role last = Role::detector);
 
-/// "detector" or "predictor".
+/// "detector", "predictor" or "forecaster".
 std::string_view last_role(const Plan& plan);
 
 /// What the Executor hands its plans to.
@@ -52,6 +52,8 @@ class PlanFitter {
 /// Names the step's method in any RepairableError.
 StagePtr fit_step(const Step& step, const Training& training, const Context& ctx);
 void save_step(const Step& step, const Stage& stage, Writer out);
+/// Throws ErrorCode::bad_model for a stage that a newer version saved.
+void require_known_format(const Step& step, const Reader& in);
 StagePtr load_step(const Step& step, const Reader& in, std::size_t inputs);
 
 /// To cross-fit a valid plan on `healthy` and score `scored_rows`, on one nominal core.

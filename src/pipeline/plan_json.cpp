@@ -42,10 +42,9 @@ Step parse_step(const Json& json, const std::string& field) {
 }
 
 Plan parse_plan(const Json& json) {
-  if (json.contains("detector") == json.contains("predictor")) {
-    refuse(json.contains("detector") ? "The plan has both a 'detector' and a 'predictor'"
-                                     : "The plan has no 'detector', and no 'predictor' for a --target");
-  }
+  const std::size_t main_steps = json.count("detector") + json.count("predictor") + json.count("forecaster");
+  if (main_steps == 0) refuse("The plan has no 'detector', and no 'predictor' or 'forecaster'");
+  if (main_steps > 1) refuse("The plan has more than one of 'detector', 'predictor' and 'forecaster'");
   Plan plan;
   for (const auto& [key, value] : json.items()) {
     if (key == "prepare") {
@@ -53,12 +52,13 @@ Plan parse_plan(const Json& json) {
       for (const Json& step : value) plan.prepare.push_back(parse_step(step, key));
     } else if (key == "features") {
       plan.features = parse_step(value, key);
-    } else if (key == "detector" || key == "predictor") {
+    } else if (key == "detector" || key == "predictor" || key == "forecaster") {
       plan.detector = parse_step(value, key);
     } else if (key == "smoothing") {
       if (!value.is_null()) plan.smoothing = parse_step(value, key);
     } else {
-      refuse(fmt::format("'{}' is not one of 'prepare', 'features', 'detector', 'predictor' and 'smoothing'", key));
+      refuse(fmt::format(
+          "'{}' is not one of 'prepare', 'features', 'detector', 'predictor', 'forecaster' and 'smoothing'", key));
     }
   }
   return plan;

@@ -58,6 +58,9 @@ std::string report_html(const RunResult& result) {
       links += link("rows", "Rows");
       body += likeliest_rows_section(result, *labelled);
     }
+  } else if (result.forecast) {
+    links += html("{}{}", link("forecast", "Forecast"), link("backtest", "Backtest"));
+    body += forecast_sections(*result.forecast);
   } else if (result.images) {
     links += html("{}{}", link("gallery", "Images"), link("score", "Scores"));
     body += html("{}{}", gallery_section(*result.images), score_section(result));

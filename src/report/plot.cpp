@@ -1,6 +1,7 @@
 #include "report/plot.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "report/words.hpp"
 
@@ -15,6 +16,18 @@ constexpr double kBottom = 44;
 std::string px(double pixels) { return figure(pixels, 1); }
 
 }  // namespace
+
+Ticks::Ticks(double low, double high, double least_span, int most) {
+  const double least_step = std::max(high - low, least_span) / (most - 1);
+  const double decade = std::pow(10, std::floor(std::log10(least_step)));
+  for (const double multiple : {10, 5, 2, 1}) {
+    if (multiple * decade >= least_step || step == 0) step = multiple * decade;
+  }
+  first = std::floor(low / step) * step;
+  count = static_cast<int>(std::fmin(std::fmax(std::ceil((high - first) / step), 1), most));
+}
+
+std::string Ticks::label(int tick) const { return figure(first + tick * step, 10 * step); }
 
 double Plot::across(double x) const { return kLeft + std::clamp(x, 0.0, 1.0) * (width_ - kLeft - kRight); }
 

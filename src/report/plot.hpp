@@ -8,6 +8,19 @@
 
 namespace andon::report {
 
+/// Round values that span a range, in at most `most` steps.
+struct Ticks {
+  Ticks(double low, double high, double least_span, int most);
+
+  std::string label(int tick) const;
+  /// From 0 at the first to 1 at the last.
+  double share(double value) const { return (value - first) / (count * step); }
+
+  double first = 0;
+  double step = 0;
+  int count = 0;
+};
+
 class Plot {
  public:
   struct Point {

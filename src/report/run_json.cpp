@@ -3,6 +3,7 @@
 #include "core/version.hpp"
 #include "dmaic/sop_json.hpp"
 #include "pipeline/model.hpp"
+#include "report/forecast_files.hpp"
 #include "report/image_files.hpp"
 #include "report/json_parts.hpp"
 #include "report/labelled_json.hpp"
@@ -148,6 +149,7 @@ Json report::record_json(const ScoreResult& result, const Json& verdict) {
 
 std::string run_json(const RunResult& result) {
   if (result.labelled) return run_json(result, *result.labelled);
+  if (result.forecast) return run_json(result, *result.forecast);
   if (result.images) return run_json(result, *result.images);
   const Schema& schema = result.model->schema;
   Json json = model_json(*result.model);

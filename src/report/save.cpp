@@ -13,6 +13,7 @@
 #include "dmaic/labelled_result.hpp"
 #include "pipeline/model_file.hpp"
 #include "report/csv.hpp"
+#include "report/forecast_files.hpp"
 #include "report/html.hpp"
 #include "report/image_files.hpp"
 #include "report/labelled_files.hpp"
@@ -40,7 +41,7 @@ bool is_own_output(const std::filesystem::path& file) {
   if (file.extension() == ".csv") {
     std::ostringstream header;
     const EventsCsv empty(header, {});
-    return start.starts_with(header.str()) || start.starts_with(kDefectsHeader) ||
+    return start.starts_with(header.str()) || start.starts_with(kDefectsHeader) || start.starts_with(kForecastHeader) ||
            start.starts_with("id,score,alarm,cause") || start.starts_with("id,predicted_") ||
            start.starts_with("id,\"predicted_");
   }
@@ -66,15 +67,16 @@ void require_apart(const std::string& input, const OutputFolder& folder, std::in
 }
 
 void require_apart_from_run(const std::string& input, const OutputFolder& folder) {
-  require_apart(
-      input, folder,
-      {"scores.csv", "events.csv", "predictions.csv", "model.andon", "run.json", "report.html", "score.json"});
+  require_apart(input, folder,
+                {"scores.csv", "events.csv", "predictions.csv", "forecast.csv", "model.andon", "run.json",
+                 "report.html", "score.json"});
 }
 
 void commit_outputs(OutputFolder& folder, const Context& ctx) {
   ctx.throw_if_cancelled();
-  folder.commit({"scores.csv", "events.csv", "predictions.csv", "defects.csv", "score.json", kHeatMapFolder},
-                is_own_output);
+  folder.commit(
+      {"scores.csv", "events.csv", "predictions.csv", "defects.csv", "forecast.csv", "score.json", kHeatMapFolder},
+      is_own_output);
 }
 
 void save_run(const RunResult& result, OutputFolder& folder, const Context& ctx) {
@@ -82,6 +84,9 @@ void save_run(const RunResult& result, OutputFolder& folder, const Context& ctx)
   if (const LabelledResult* labelled = result.labelled.get()) {
     PredictionFiles(labelled->model, folder).add(result.scored, labelled->predictions);
     folder.write("model.andon", serialise(labelled->model));
+  } else if (const ForecastResult* found = result.forecast.get()) {
+    write_forecast(found->model, found->forecast, folder);
+    folder.write("model.andon", serialise(found->model));
   } else if (const ImageResult* images = result.images.get()) {
     write_findings(images->scored, folder);
     folder.write("model.andon", serialise(images->model));

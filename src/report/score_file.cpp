@@ -46,14 +46,14 @@ class Chunks {
 void warn_of_earlier_run(const std::filesystem::path& folder, const Context& ctx) {
   std::error_code ignored;
   if (!exists(folder / "run.json", ignored) && !exists(folder / "report.html", ignored)) return;
-  ctx.warn(fmt::format(
-      "'{}' holds a run: its scores.csv and any events.csv or predictions.csv are replaced, while report.html and "
-      "run.json still describe that run. To keep them together, choose another folder with --out.",
-      folder.string()));
+  ctx.warn(
+      fmt::format("'{}' holds a run: its CSV files are replaced, while report.html and "
+                  "run.json still describe that run. To keep them together, choose another folder with --out.",
+                  folder.string()));
 }
 
 void require_apart_from_scores(const std::string& input, const OutputFolder& folder) {
-  require_apart(input, folder, {"scores.csv", "events.csv", "predictions.csv", "score.json"});
+  require_apart(input, folder, {"scores.csv", "events.csv", "predictions.csv", "forecast.csv", "score.json"});
 }
 
 ScoreResult score_file(const Model& judge, const std::string& path, const ReadOptions& options, OutputFolder& folder,

@@ -69,21 +69,15 @@ Html scatter(const Target& target, std::span<const TargetCheck::Pair> pairs) {
     least = std::min({least, actual, predicted});
     most = std::max({most, actual, predicted});
   }
-  const double span = std::max(most - least, 1e-3 * target.deviation);
-  const double decade = std::pow(10, std::floor(std::log10(span / 2)));
-  const double step = span / decade > 12 ? 5 * decade : (span / decade > 6 ? 2 * decade : decade);
-  const double first = std::floor(least / step) * step;
-  const int steps = static_cast<int>(std::clamp(std::ceil((most - first) / step), 1.0, 12.0));
-
+  const Ticks ticks(least, most, 1e-3 * target.deviation, 10);
   Plot plot(640, 400);
-  for (int tick = 0; tick <= steps; ++tick) {
-    const std::string label = figure(first + tick * step, 10 * step);
-    plot.x_tick(static_cast<double>(tick) / steps, label);
-    plot.y_tick(static_cast<double>(tick) / steps, label);
+  for (int tick = 0; tick <= ticks.count; ++tick) {
+    plot.x_tick(static_cast<double>(tick) / ticks.count, ticks.label(tick));
+    plot.y_tick(static_cast<double>(tick) / ticks.count, ticks.label(tick));
   }
   plot.line(std::array<Plot::Point, 2>{{{0, 0}, {1, 1}}}, "guess");
   for (const auto& [actual, predicted] : pairs) {
-    plot.dot({(actual - first) / (steps * step), (predicted - first) / (steps * step)});
+    plot.dot({ticks.share(actual), ticks.share(predicted)});
   }
   return html(R"(<h3>Predicted against actual</h3><div class="scatter">{}</div>{})",
               plot.svg("Predicted against actual", "Actual " + shortened(target.name, 60), "Predicted"),

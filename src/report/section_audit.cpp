@@ -37,6 +37,7 @@ std::string spacing(const RunResult& result) {
 }
 
 std::string taken_as(const Profile& profile) {
+  if (profile.forecasts()) return ", to be continued";
   if (!profile.labelled()) return profile.task_type == kUnsupervised ? ", which may hold faults" : ", given as healthy";
   std::string task = profile.task_type;
   std::ranges::replace(task, '_', '-');
@@ -95,7 +96,7 @@ Html define_phase(const RunResult& result) {
 Html analyze_phase(const RunResult& result) {
   return html("<p>{} {} drawn up, each a preparation, features and a {}. Improve lists them.</p>",
               counted(result.candidates.size(), "plan"), result.candidates.size() == 1 ? "was" : "were",
-              result.labelled ? "predictor" : "detector");
+              name_of(result.profile.role()));
 }
 
 Html improve_phase(const RunResult& result) {
@@ -134,7 +135,8 @@ Html record(const RunResult& result) {
   timings.reserve(result.phases.size());
   for (const PhaseRecord& phase : result.phases) timings.push_back(phase.phase + ' ' + duration(phase.seconds));
   return facts({fact("Inputs", inputs), fact("Task", result.task),
-                fact("False alarm rate", percent(result.false_alarm_rate)), fact("Timings", joined(timings, ", ")),
+                fact("False alarm rate", result.forecast ? "" : percent(result.false_alarm_rate)),
+                fact("Timings", joined(timings, ", ")),
                 fact("Version", html("Andon {}, seed {}", version(), std::to_string(result.seed)))});
 }
 

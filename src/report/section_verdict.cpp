@@ -46,6 +46,7 @@ Html alarm_tiles(const RunResult& result) {
 }
 
 Html verdict_section(const RunResult& result) {
+  if (result.forecast) return verdict_section(result, *result.forecast);
   if (result.images) return verdict_section(result, *result.images);
   return verdict_frame(result, signal_for(result, std::ranges::count_if(result.events, &Event::beyond_chance)),
                        alarm_tiles(result));

@@ -16,6 +16,9 @@ Html verdict_frame(const RunResult& result, const Signal& signal, const Html& ti
 Html alarm_tiles(const RunResult& result);
 Html verdict_section(const RunResult& result);
 Html verdict_section(const RunResult& result, const ImageResult& images);
+Html verdict_section(const RunResult& result, const ForecastResult& found);
+/// One for each target, then the backtest.
+Html forecast_sections(const ForecastResult& found);
 /// The worst images, each beside its heat map and the nearest good image.
 Html gallery_section(const ImageResult& images);
 /// The score, the events and the sensors, with the data that charts.js draws.

@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "dmaic/image_result.hpp"
 #include "report/findings.hpp"
+#include "report/forecast_words.hpp"
 #include "report/image_words.hpp"
 #include "report/labelled_verdict.hpp"
 #include "report/node_words.hpp"
@@ -158,6 +159,7 @@ std::string alarm_count(const Verdict& verdict, Kind kind) {
 }
 
 std::string summary(const RunResult& result) {
+  if (result.forecast) return report::summary(*result.forecast);
   if (result.images) return report::summary(result.images->scored);
   if (result.labelled) return summary(result, *result.labelled);
   return paragraph(sentences(result.verdict, result.events, result.scored.schema, result.profile.kind, &result),

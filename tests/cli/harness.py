@@ -10,6 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("ANDON_BUILD", ROOT / "build"))
+MODULE = Path(os.environ.get("ANDON_NEURAL_MODULE", BUILD / "libandon_neural.so"))
 
 
 class CommandLineTest(unittest.TestCase):

@@ -1,12 +1,8 @@
 """Tests of images, with an empty cache of weights and no network unless they ask."""
 
-import os
 import subprocess
-from pathlib import Path
 
-from harness import BUILD, CommandLineTest
-
-MODULE = Path(os.environ.get("ANDON_NEURAL_MODULE", BUILD / "libandon_neural.so"))
+from harness import BUILD, MODULE, CommandLineTest
 
 
 class ImageTest(CommandLineTest):

@@ -3,7 +3,7 @@ import os
 import pty
 import time
 
-from harness import ROOT, CommandLineTest
+from harness import MODULE, ROOT, CommandLineTest
 
 DEMO = ["--healthy", 2000, "--label", "fault", "--task", "Cooling water pump; find blockages and wear"]
 
@@ -42,15 +42,17 @@ class Commands(CommandLineTest):
     def test_every_detector_runs_by_name_and_is_documented(self):
         methods = json.loads(self.andon("methods", "--json").stdout)
         manual = "".join(
-            (ROOT / "docs" / page).read_text("utf-8") for page in ("methods.md", "labelled.md", "images.md")
+            (ROOT / "docs" / page).read_text("utf-8")
+            for page in ("methods.md", "labelled.md", "images.md", "deep.md", "forecasts.md")
         )
         self.demo_log()
         for method in methods:
             with self.subTest(method["name"]):
                 self.assertIn(f"`{method['name']}`", manual)
                 self.assertIn(method["summary"], self.andon("methods", method["name"].upper()).stdout)
-                if method["role"] == "detector" and "series" in method["kinds"]:
-                    self.andon("run", "log.csv", *DEMO, "--method", method["name"])
+                deep = any(param["name"] == "steps" for param in method["params"])
+                if method["role"] == "detector" and "series" in method["kinds"] and (MODULE.exists() or not deep):
+                    self.andon("run", "log.csv", *DEMO, "--method", method["name"], "--budget", 4 if deep else 60)
                     (plan,) = self.json("andon-run/run.json")["plan"]
                     self.assertEqual(plan["detector"]["method"], method["name"])
 

@@ -30,7 +30,7 @@ void for_each_predictor(Check check) {
   for (const Method& method : predictors()) {
     for (const std::size_t classes : {0, 2, 3}) {
       SCOPED_TRACE(std::string(method.name) + " with classes: " + std::to_string(classes));
-      if (classes > 0 || !method.classes_only) check(method, classes);
+      if (is_at_hand(method) && (classes > 0 || !method.classes_only)) check(method, classes);
     }
   }
 }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "methods/catalogue.hpp"
+#include "methods/neural/module.hpp"
 #include "numeric/samples.hpp"
 
 namespace andon::testing {
@@ -50,8 +51,10 @@ inline Matrix run(const StagePtr& stage, MatrixView rows, const Context& ctx = {
   return run(*stage, rows, state, ctx);
 }
 
-inline StagePtr fitted(const Method& method, const Training& training, const Params& params = {}) {
-  return method.fit(training, params, {.threads = 1});
+/// A network for series is barely trained, unless `params` says otherwise.
+inline StagePtr fitted(const Method& method, const Training& training, Params params = {}, int threads = 1) {
+  if (method.deep && method.series_only) params.values.emplace("steps", 10);
+  return method.fit(training, params, {.threads = threads});
 }
 
 /// Within `tolerance` of the larger of `floor` and the expected value. A gap matches a gap.
@@ -72,11 +75,13 @@ inline ::testing::AssertionResult agree(MatrixView actual, MatrixView expected, 
   return ::testing::AssertionSuccess();
 }
 
+inline bool is_at_hand(const Method& method) { return !method.deep || has_neural_module(); }
+
 template <class Check>
 void for_each_method(Check check) {
   for (const Method& method : catalogue()) {
     SCOPED_TRACE(std::string(method.name));
-    check(method);
+    if (is_at_hand(method)) check(method);
   }
 }
 

@@ -376,8 +376,9 @@ std::vector<Reference> references() {
 
 TEST(EveryPredictor, MatchesItsReference) {
   const std::vector<Reference> all = references();
-  for (const Method& method : predictors())
-    EXPECT_GT(std::ranges::count(all, method.name, &Reference::name), 0) << method.name;
+  for (const Method& method : predictors()) {  // a network's is in cli/reference_networks.py
+    EXPECT_TRUE(method.deep || std::ranges::count(all, method.name, &Reference::name) > 0) << method.name;
+  }
   for (const Reference& reference : all) {
     for (const std::size_t classes : reference.classes) {
       const Training data = examples(kRows, classes, 1);

@@ -41,6 +41,11 @@ std::map<std::string, Reference> graph_references();
 std::map<std::string, Reference> series_references();
 std::map<std::string, Reference> detector_references();
 std::map<std::string, Reference> density_references();
+std::map<std::string, Reference> deep_references();
+
+/// Of a predictor that sees `lags` rows. `errors` start after those; `levels` are healthy rows.
+Rows residual_evidence(const Problem& p, std::size_t lags, const Rows& healthy_errors, const Rows& errors,
+                       const Rows& levels);
 
 inline Row row_of(std::size_t size, const std::function<double(std::size_t)>& value) {
   Row row(size);

@@ -197,21 +197,28 @@ Rows var(const Problem& p) {
     return cells_of(Rows(offsets.size(), Row(cols)),
                     [&](std::size_t i, std::size_t j) { return offsets[i][past + j] - dot(weights[j], offsets[i]); });
   };
-  const Rows noise = covariance(residuals(healthy));
+  return residual_evidence(p, lags, residuals(healthy), residuals(joined_windows(p.scored, lags + 1)), healthy);
+}
+
+}  // namespace
+
+Rows residual_evidence(const Problem& p, std::size_t lags, const Rows& healthy_errors, const Rows& errors,
+                       const Rows& levels) {
+  const std::size_t cols = p.cols();
+  const Rows noise = covariance(healthy_errors);
   const double least = 0.02 + percentile(row_of(cols, [&](std::size_t j) { return std::sqrt(noise[j][j]); }), 50);
   const Form form = whitened_square(cells_of(noise, [&](std::size_t j, std::size_t k) {
     return j == k ? std::max(noise[j][j], square(least)) : 0.9 * noise[j][k];
   }));
 
-  const Rows errors = residuals(joined_windows(p.scored, lags + 1));
   const double weight = p["persistence"] * (2 - 0.1) / 0.1;
   Row average(cols);
   return rows_of(p.scored.size(), [&](std::size_t i) {
     if (i < lags) {
-      const Row levels = row_of(cols, [&](std::size_t j) {
-        return square(p.scored[i][j]) / std::max(1.0, mean(squares(column(healthy, j))));
+      const Row sizes = row_of(cols, [&](std::size_t j) {
+        return square(p.scored[i][j]) / std::max(1.0, mean(squares(column(levels, j))));
       });
-      return evidence(std::sqrt(sum(levels)), levels);
+      return evidence(std::sqrt(sum(sizes)), sizes);
     }
     const Row& error = errors[i - lags];
     const double carried = std::min(1.0, std::sqrt((16 + 0.1 * cols) / form(average)));
@@ -222,8 +229,6 @@ Rows var(const Problem& p) {
                     row_of(cols, [&](std::size_t j) { return latest[j] + weight * lasting[j]; }));
   });
 }
-
-}  // namespace
 
 std::map<std::string, Reference> detector_references() {
   return {{"knn", {[](const Problem& p) { return neighbours(p, 1); }, {{"k", 20}}}},

@@ -40,6 +40,7 @@ TEST(EveryMethod, MatchesItsReference) {
   references.merge(density_references());
   references.merge(boundary_references());
   references.merge(ensemble_references());
+  references.merge(deep_references());
   EXPECT_EQ(references.size(), catalogue().size());
   for_each_method([&](const Method& method) {
     const auto entry = references.find(std::string(method.name));

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "methods/catalogue.hpp"
+#include "methods/fitting.hpp"
 #include "numeric/neighbours.hpp"
 #include "numeric/random.hpp"
 #include "pipeline/images/image_plan.hpp"
@@ -46,7 +46,8 @@ Plan plan_of(std::string_view detector, Params params = {}) {
 std::vector<Plan> every_detector() {
   std::vector<Plan> plans;
   for (const Method& method : every_method()) {
-    if (method.role == Role::detector && method.suits(Kind::image)) plans.push_back(plan_of(method.name));
+    if (method.role == Role::detector && method.suits(Kind::image) && is_at_hand(method))
+      plans.push_back(plan_of(method.name));
   }
   return plans;
 }

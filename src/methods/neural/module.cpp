@@ -21,18 +21,21 @@ const NeuralModule& load() {
   constexpr const char* kRemedy =
       "Run `make` in Andon's source folder, which installs libtorch and OpenCV and builds it";
   if (!std::filesystem::exists(path)) {
-    throw Error(ErrorCode::unavailable, "Images need Andon's neural module, and there is no " + path.string(), kRemedy);
+    throw Error(ErrorCode::unavailable,
+                "Images and deep methods need Andon's neural module, and there is no " + path.string(), kRemedy);
   }
   // OpenCV reads its limit as it loads, and then refuses a larger image from the header.
   setenv("OPENCV_IO_MAX_IMAGE_PIXELS", std::to_string(data::kMaxImagePixels).c_str(), 1);
   void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  void* entry = library == nullptr ? nullptr : dlsym(library, "andon_neural_module_1");
+  void* entry = library == nullptr ? nullptr : dlsym(library, "andon_neural_module_2");
   if (entry == nullptr)
     throw Error(ErrorCode::unavailable, std::string("The neural module cannot be loaded: ") + dlerror(), kRemedy);
-  return *reinterpret_cast<decltype(&andon_neural_module_1)>(entry)();
+  return *reinterpret_cast<decltype(&andon_neural_module_2)>(entry)();
 }
 
 }  // namespace
+
+bool has_neural_module() { return std::filesystem::exists(module_path()); }
 
 const NeuralModule& neural_module() {
   static const NeuralModule& loaded = load();

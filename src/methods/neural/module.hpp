@@ -10,6 +10,7 @@
 #include "core/context.hpp"
 #include "data/picture.hpp"
 #include "methods/image/patch_grid.hpp"
+#include "methods/neural/networks.hpp"
 #include "methods/neural/options.hpp"
 
 namespace andon {
@@ -82,6 +83,7 @@ class NeuralModule {
  public:
   virtual ~NeuralModule() = default;
   virtual const ImageTools& images() const = 0;
+  virtual const Networks& networks() const = 0;
   /// Finds a hub repository's weights, and downloads them if need be. A `sha256` that is not empty asks for those very
   /// weights. Throws ErrorCode::unavailable, or ErrorCode::bad_model for a wrong file.
   virtual Weights weights(std::string_view repository, const std::string& sha256, const NeuralOptions& options,
@@ -92,10 +94,12 @@ class NeuralModule {
 
 /// Loads the module on first use. Throws ErrorCode::unavailable if this build lacks it.
 const NeuralModule& neural_module();
+/// Without loading it.
+bool has_neural_module();
 
 inline const ImageTools& image_tools() { return neural_module().images(); }
 
 }  // namespace andon
 
-/// The module's one entry point. Its number rises with every change to this file.
-extern "C" const andon::NeuralModule* andon_neural_module_1();
+/// The module's one entry point. Its number rises with every change to this file and to networks.hpp.
+extern "C" const andon::NeuralModule* andon_neural_module_2();

@@ -1,81 +1,39 @@
-// Residuals of a ridge vector autoregression, whitened. Their signed moving average is scored as well, because a small
-// lasting shift leaves each residual small but all on one side.
+// The residuals of a ridge vector autoregression.
 #include <algorithm>
 #include <cmath>
 
+#include "methods/series/residual_score.hpp"
 #include "methods/table/quadratic.hpp"
-#include "numeric/linear_map.hpp"
-#include "numeric/statistics.hpp"
 
 namespace andon::methods {
 namespace {
 
 constexpr Param<int> kLags{"lags", 0, 0, 256, "Earlier rows that predict the next; 0 chooses by the history's size."};
-constexpr Param<double> kPersistence{"persistence", 0.25, 0, 10, "Weight of the residuals' signed moving average."};
-constexpr float kAverageRate = 0.1F;
-constexpr float kAverageCap = 4;    // deviations carried forward, so that the score falls soon after a fault
-constexpr double kShrinkage = 0.1;  // of the residuals' correlations
-constexpr double kLeastDeviation = 0.02;
 
 class VarScorer final : public Scorer {
  public:
-  VarScorer(LinearMap residuals, LinearMap precision, std::vector<float> deviations, const Params& params)
+  VarScorer(LinearMap residuals, ResidualScore judge)
       : residuals_(std::move(residuals)),
-        precision_(std::move(precision)),
-        deviations_(std::move(deviations)),
-        lags_(residuals_.inputs() / residuals_.outputs() - 1),
-        persistence_(static_cast<float>(params[kPersistence]) * (2 - kAverageRate) / kAverageRate) {}
+        judge_(std::move(judge)),
+        lags_(residuals_.inputs() / residuals_.outputs() - 1) {}
 
   void save(Writer& out) const override {
     out.count("lags", lags_);
     residuals_.save(out.child("residuals"));
-    precision_.save(out.child("precision"));
-    out.array("deviations", deviations_);
+    judge_.save(out);
   }
 
  private:
-  std::size_t state_size() const override { return (lags_ + 2) * deviations_.size(); }
+  std::size_t state_size() const override { return judge_.state_size(lags_); }
 
   Evidence score(MatrixView rows, State& state, const Context& ctx) const override {
     const Matrix history = with_history(rows, lags_, state);
-    const Matrix residuals = residuals_.apply(history.view().windows(lags_ + 1), ctx);
-    const Matrix gradients = precision_.apply(residuals, ctx);
-    float* mean_residual = &state.values[lags_ * rows.cols];
-    float* mean_gradient = mean_residual + rows.cols;
-    // Noise alone adds to the mean of a great many sensors.
-    const float cap = std::sqrt(kAverageCap * kAverageCap + kAverageRate * static_cast<float>(rows.cols));
-
-    Evidence evidence(rows.rows, rows.cols);
-    for (std::size_t i = 0; i < rows.rows; ++i) {
-      float latest = 0;
-      float lasting = 0;
-      for (std::size_t j = 0; j < rows.cols; ++j) {
-        if (state.seen + i < lags_) {  // nothing to predict from yet, so the level is judged
-          const float level = rows(i, j) / deviations_[j];
-          latest += evidence.blame(i, j) = level * level;
-          continue;
-        }
-        const float gradient = gradients(i, j);
-        mean_residual[j] += kAverageRate * (residuals(i, j) - mean_residual[j]);
-        mean_gradient[j] += kAverageRate * (gradient - mean_gradient[j]);
-        latest += residuals(i, j) * gradient;
-        lasting += mean_residual[j] * mean_gradient[j];
-        evidence.blame(i, j) =
-            (gradient * gradient + persistence_ * mean_gradient[j] * mean_gradient[j]) / precision_.weights()(j, j);
-      }
-      evidence.score[i] = std::sqrt(std::max(latest + persistence_ * lasting, 0.0F));
-      if (lasting > cap * cap) {
-        for (float& mean : std::span(mean_residual, 2 * rows.cols)) mean *= cap / std::sqrt(lasting);
-      }
-    }
-    return evidence;
+    return judge_(rows, residuals_.apply(history.view().windows(lags_ + 1), ctx), lags_, state, ctx);
   }
 
   LinearMap residuals_;  // from a window of lags + 1 rows
-  LinearMap precision_;
-  std::vector<float> deviations_;  // of the levels, about zero
+  ResidualScore judge_;
   std::size_t lags_;
-  float persistence_;
 };
 
 std::size_t lags_for(Shape shape, const Params& params) {
@@ -97,21 +55,6 @@ Dense residual_weights(const Dense& covariance, std::size_t cols, std::size_t wi
   return weights;
 }
 
-/// No sensor is trusted to be more predictable than the median one: the smoothest would otherwise raise every alarm.
-Dense floored(Dense covariance) {
-  std::vector<double> deviations;
-  for (std::size_t j = 0; j < covariance.rows; ++j) {
-    if (covariance(j, j) > 1e-12) deviations.push_back(std::sqrt(covariance(j, j)));
-  }
-  const double least = kLeastDeviation + (deviations.empty() ? 0 : quantile(deviations, 0.5));
-  for (std::size_t j = 0; j < covariance.rows; ++j) {
-    const double variance = covariance(j, j) > 1e-12 ? std::max(covariance(j, j), least * least) : 1;
-    for (std::size_t k = 0; k < covariance.cols; ++k) covariance(j, k) *= 1 - kShrinkage;
-    covariance(j, j) = variance;
-  }
-  return covariance;
-}
-
 StagePtr fit(const Training& training, const Params& params, const Context& /*ctx*/) {
   const std::size_t cols = training.rows.cols();
   const std::size_t lags = lags_for({static_cast<double>(training.history_rows()), static_cast<double>(cols)}, params);
@@ -122,21 +65,20 @@ StagePtr fit(const Training& training, const Params& params, const Context& /*ct
   const Dense covariance = scatter.covariance();
   const std::vector<double> mean = scatter.mean();
   const Dense weights = residual_weights(covariance, cols, scatter.count() + training.withheld);
-  const Dense precision = inverse(floored(product(product(weights, covariance), weights.transposed())));
 
   std::vector<float> deviations(cols);
   for (std::size_t j = 0; j < cols; ++j) {
     deviations[j] = static_cast<float>(std::max(1.0, std::sqrt(covariance(j, j) + mean[j] * mean[j])));
   }
-  return std::make_shared<VarScorer>(LinearMap(weights, mean), LinearMap(precision, std::vector<double>(cols)),
-                                     std::move(deviations), params);
+  return std::make_shared<VarScorer>(
+      LinearMap(weights, mean),
+      ResidualScore(product(product(weights, covariance), weights.transposed()), std::move(deviations), params));
 }
 
 StagePtr load(const Reader& in, const Params& params, std::size_t inputs) {
   const std::size_t window = (in.count("lags", kLags.most) + 1) * inputs;
   return std::make_shared<VarScorer>(LinearMap::load(in.child("residuals"), window, inputs),
-                                     LinearMap::load(in.child("precision"), inputs, inputs),
-                                     in.array<float>("deviations", inputs), params);
+                                     ResidualScore(in, params, inputs));
 }
 
 Cost cost(Shape shape, const Params& params) {

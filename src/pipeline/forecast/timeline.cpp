@@ -1,0 +1,111 @@
+#include "pipeline/forecast/timeline.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "data/time.hpp"
+#include "numeric/statistics.hpp"
+#include "pipeline/encoder.hpp"
+
+namespace andon {
+namespace {
+
+constexpr std::size_t kMostSteps = 65536;
+constexpr std::size_t kMostCells = std::size_t{1} << 23U;
+constexpr double kDay = 86400;
+constexpr double kMonth = 365.25 * kDay / 12;
+constexpr double kLeastSeason = 0.2;  // autocorrelation
+constexpr double kLongerSeasonsLead = 0.05;
+
+/// Each value less the mean of the `span` around it; 0 for a gap.
+std::vector<double> detrended(std::span<const double> values, std::size_t span) {
+  std::vector<double> sums{0};
+  std::vector<double> counts{0};
+  for (const double value : values) {
+    sums.push_back(sums.back() + (std::isnan(value) ? 0 : value));
+    counts.push_back(counts.back() + (std::isnan(value) ? 0 : 1));
+  }
+  std::vector<double> rest(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::size_t first = std::min(i - std::min(i, span / 2), values.size() - span);
+    const double mean = (sums[first + span] - sums[first]) / (counts[first + span] - counts[first]);
+    if (std::abs(values[i] - mean) > 1e-9 * std::abs(mean)) rest[i] = values[i] - mean;
+  }
+  return rest;
+}
+
+}  // namespace
+
+Spacing Spacing::of(const Table& table) {
+  Spacing spacing{usual_time_step(table.times)};
+  if (spacing.step == 0 || table.schema.time->clock != Clock::calendar) return spacing;
+  const double months = std::round(spacing.step / kMonth);
+  const bool monthly = months >= 1 && months <= 12 && std::abs(spacing.step - months * kMonth) < 3 * kDay;
+  const auto on_its_day = [&](double time) {
+    return std::abs(
+               months_after(table.times.back(), static_cast<int>(std::lround((time - table.times.back()) / kMonth))) -
+               time) <= 3 * kDay;
+  };
+  if (monthly && std::ranges::all_of(table.times, on_its_day)) spacing.months = static_cast<int>(months);
+  return spacing;
+}
+
+double Spacing::after(double time, std::ptrdiff_t steps) const {
+  if (months > 0) return months_after(time, static_cast<int>(steps) * months);
+  return time + static_cast<double>(steps) * (step > 0 ? step : 1);
+}
+
+double Spacing::steps_between(double earlier, double later) const {
+  return std::round((later - earlier) / (months > 0 ? months * kMonth : step));
+}
+
+Timeline::Timeline(const Table& table, std::span<const std::size_t> columns, std::size_t targets, Spacing given)
+    : spacing(table.times.empty() ? Spacing() : given), values(columns.size()) {
+  const auto has_reading = [&](std::size_t row) {
+    return std::ranges::any_of(columns.first(targets),
+                               [&](std::size_t c) { return !std::isnan(table.values[c][row]); });
+  };
+  std::size_t end = table.rows();
+  while (end > 0 && !has_reading(end - 1)) --end;
+  if (end == 0) return;
+  end_time = spacing.step > 0 ? table.times[end - 1] : static_cast<double>(table.row_numbers[end - 1]);
+
+  const auto most = static_cast<double>(std::clamp<std::size_t>(kMostCells / columns.size(), 4096, kMostSteps));
+  for (std::size_t row = end; row-- > 0; ++rows_used) {
+    const double back =
+        spacing.step > 0 ? spacing.steps_between(table.times[row], end_time) : static_cast<double>(rows_used);
+    if (!(back >= 0 && back < most)) break;
+    const auto step = static_cast<std::size_t>(back);
+    for (std::size_t c = 0; c < columns.size(); ++c) {
+      values[c].resize(std::max(values[c].size(), step + 1), NAN);
+      if (std::isnan(values[c][step])) values[c][step] = table.values[columns[c]][row];
+    }
+  }
+  for (std::vector<double>& column : values) std::ranges::reverse(column);
+}
+
+std::size_t season_of(std::span<const double> values, Spacing spacing, bool in_seconds) {
+  std::vector<double> candidates;
+  for (const std::size_t span : {values.size(), values.size() / 8, values.size() / 64}) {
+    if (span >= 8) candidates.push_back(static_cast<double>(dominant_period(detrended(values, span))));
+  }
+  if (spacing.months > 0) {
+    candidates.push_back(12.0 / spacing.months);
+  } else if (in_seconds && spacing.step > 0) {
+    candidates.insert(candidates.end(), {kDay / spacing.step, 7 * kDay / spacing.step});
+  }
+  std::ranges::sort(candidates);
+  std::size_t best = 0;
+  double to_beat = std::max(kLeastSeason, 3 / std::sqrt(static_cast<double>(values.size()) + 1));
+  for (const double length : candidates) {
+    if (length < 2 || 2 * length > static_cast<double>(values.size())) continue;
+    const auto period = static_cast<std::size_t>(std::lround(length));
+    const double strength = autocorrelation(detrended(values, period), period + 1)[period];
+    if (strength <= to_beat + (best > 0 && 2 * period > 3 * best ? kLongerSeasonsLead : 0)) continue;
+    to_beat = strength;
+    best = period;
+  }
+  return best;
+}
+
+}  // namespace andon

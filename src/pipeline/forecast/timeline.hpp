@@ -1,0 +1,39 @@
+// A table's rows at even steps of time.
+#pragma once
+
+#include <vector>
+
+#include "data/table.hpp"
+
+namespace andon {
+
+struct Spacing {
+  double step = 0;  // on the time column's clock; 0 goes by rows
+  int months = 0;   // where a step is whole months
+
+  static Spacing of(const Table& table);
+  double after(double time, std::ptrdiff_t steps) const;
+  double steps_between(double earlier, double later) const;
+};
+
+struct Timeline {
+  /// The latest steps, up to a limit, ending at the last row in which one of the first `targets` columns has a reading.
+  /// Where rows share a step, the last reading stands.
+  Timeline(const Table& table, std::span<const std::size_t> columns, std::size_t targets, Spacing given);
+
+  std::size_t steps() const { return values[0].size(); }
+  /// Of any step, also a future one. Without a time column it is the row's number.
+  double time_of(std::size_t step) const {
+    return spacing.after(end_time, static_cast<std::ptrdiff_t>(step + 1 - steps()));
+  }
+
+  Spacing spacing;
+  double end_time = 0;
+  std::vector<std::vector<double>> values;  // per column; NaN where a step has no reading
+  std::size_t rows_used = 0;
+};
+
+/// The length of the cycle that these evenly spaced values follow most, in steps; 0 for none. Gaps are passed over.
+std::size_t season_of(std::span<const double> values, Spacing spacing, bool in_seconds);
+
+}  // namespace andon

@@ -1,0 +1,21 @@
+// The files of a run with --forecast, and of forecasting again with its model. See docs/forecasts.md.
+#pragma once
+
+#include "dmaic/result.hpp"
+#include "pipeline/forecast/forecast_trainer.hpp"
+#include "report/output_folder.hpp"
+#include "report/score_file.hpp"
+
+namespace andon {
+
+inline constexpr std::string_view kForecastHeader = "time,column,forecast,lower,upper\n";
+
+void write_forecast(const ForecastModel& model, const Forecast& forecast, OutputFolder& folder);
+
+std::string run_json(const RunResult& result, const ForecastResult& found);
+
+/// Forecasts from the end of the file, and commits forecast.csv and score.json.
+ScoreResult score_file(const ForecastModel& model, const std::string& path, const ReadOptions& options,
+                       OutputFolder& folder, const Context& caller);
+
+}  // namespace andon
