@@ -1,5 +1,6 @@
 // Composes plans from the catalogue's declarations, and keeps the ten that the SOP supports most and that vary most.
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "dmaic/agents.hpp"
@@ -18,6 +19,7 @@ constexpr std::size_t kLeastWindow = 32;  // of a network that forecasts
 constexpr std::size_t kMostWindow = 192;
 constexpr double kFitsOfDearRegressors = 5;
 constexpr double kExamplesOfDearRegressors = 2000;
+constexpr std::array<std::pair<const char*, double>, 2> kSmallerForests{{{"trees", 30}, {"min_leaf", 10}}};
 constexpr double kScalingWeight = 0.1;
 constexpr double kFeatureWeight = 0.3;
 constexpr double kImageFeatureWeight = 1;  // they matter as much as the detector
@@ -52,6 +54,9 @@ Plan forecast_plan(const Method& method, const Profile& profile) {
   Plan plan{.detector = {std::string(method.name)}};
   if (method.role == Role::predictor && !method.pairing.linear) {
     plan.features = {"lags", {{{"fits", kFitsOfDearRegressors}, {"examples", kExamplesOfDearRegressors}}}};
+    for (const auto& [name, value] : kSmallerForests) {
+      if (std::ranges::count(method.params, name, &ParamSpec::name) > 0) plan.detector.params.values[name] = value;
+    }
   }
   if (method.deep && method.series_only) {
     const std::size_t wanted = std::min(2 * std::max(profile.horizon, profile.period), profile.rows / 8);

@@ -192,7 +192,7 @@ bool inconclusive(const Verdict& verdict) {
 }
 
 std::string normal_word(const RunResult& result) {
-  return result.labelled || result.profile.task_type == kUnsupervised ? "usual" : "healthy";
+  return !result.profile.detects() || result.profile.task_type == kUnsupervised ? "usual" : "healthy";
 }
 
 std::string symptom(const RunResult& result, const Event& event, std::size_t column) {

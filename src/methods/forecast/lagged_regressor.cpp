@@ -16,7 +16,7 @@ constexpr Param<int> kFits{"fits", 24, 1, 100, "Most fits per column; later step
 constexpr Param<int> kHelpers{"helpers", 4, 0, 32, "Readings of other columns, chosen by their correlation."};
 constexpr Param<int> kExamples{"examples", 4000, 100, 65536, "Most examples in a fit, evenly spread."};
 constexpr std::size_t kSeasons = 4;
-constexpr std::size_t kSummaries = 7;  // the features besides the window and the helpers
+constexpr std::size_t kSummaries = 9;  // the features besides the window and the helpers
 constexpr float kWidest = 1e4;         // deviations
 
 /// The inputs for some steps of one target.
@@ -41,9 +41,11 @@ struct Lags {
     auto feature = features.begin();
     for (std::size_t lag = 2; lag <= window; ++lag) *feature++ = change(lag);
     const std::size_t same_phase = seasonal_lag(step, period);
-    for (const float summary : {last, mean_change(1, 1, 2 * window), mean_change(1, 4, 2 * window), change(same_phase),
-                                mean_change(same_phase, period, kSeasons), change(1 + period),
-                                mean_change(1 + period, period, kSeasons), static_cast<float>(step - first_step)}) {
+    const std::size_t week_back = 7 * period;  // if the period is a day
+    for (const float summary :
+         {last, mean_change(1, 1, 2 * window), mean_change(1, 4, 2 * window), change(same_phase),
+          mean_change(same_phase, period, kSeasons), change(1 + period), mean_change(1 + period, period, kSeasons),
+          change(same_phase + week_back - period), change(1 + week_back), static_cast<float>(step - first_step)}) {
       *feature++ = summary;
     }
     for (const auto& [column, lag] : helpers) *feature++ = rows(row_before(origin, lag), column);
