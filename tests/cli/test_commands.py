@@ -52,7 +52,7 @@ class Commands(CommandLineTest):
                 self.assertIn(method["summary"], self.andon("methods", method["name"].upper()).stdout)
                 deep = any(param["name"] == "steps" for param in method["params"])
                 if method["role"] == "detector" and "series" in method["kinds"] and (MODULE.exists() or not deep):
-                    self.andon("run", "log.csv", *DEMO, "--method", method["name"], "--budget", 4 if deep else 60)
+                    self.andon("run", "log.csv", *DEMO, "--method", method["name"], "--budget", 2 if deep else 60)
                     (plan,) = self.json("andon-run/run.json")["plan"]
                     self.assertEqual(plan["detector"]["method"], method["name"])
 

@@ -182,7 +182,7 @@ TEST(EveryMethod, WorksAtBothEndsOfEachParameter) {
 
 TEST(EveryMethod, RefusesToLoadWithAnotherWidthOrAMissingEntry) {
   for_each_method([](const Method& method) {
-    const std::string bytes = saved(fitted(method, plant(method, 120, 1)));
+    const std::string bytes = saved(fitted(method, plant(method, 130, 1)));
     const std::string arrays = bytes.substr(bytes.find('\n'));
     const bool has_a_width = arrays.size() > 1;
     for (const std::size_t inputs : {1, 3, 5, 7, 12}) EXPECT_EQ(refused(method, bytes, inputs), has_a_width) << inputs;

@@ -54,8 +54,13 @@ Matrix ForecastModel::scaled(const Timeline& timeline) const {
     const std::vector<double>& values = timeline.values[c];
     const auto first = std::ranges::find_if(values, [](double value) { return !std::isnan(value); });
     double held = first == values.end() ? means[c] : *first;
+    const std::size_t period = c < outlook.targets() ? outlook.periods[c] : 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
-      if (!std::isnan(values[i])) held = values[i];
+      if (!std::isnan(values[i])) {
+        held = values[i];
+      } else if (period > 0 && i > period) {
+        held += deviations[c] * (rows(i - period, c) - rows(i - period - 1, c));
+      }
       rows(i, c) = static_cast<float>(std::clamp((held - means[c]) / deviations[c], -kWidest, kWidest));
     }
   }

@@ -77,7 +77,7 @@ ForecastTrainer::ForecastTrainer(const Table& table, const std::vector<std::stri
       timeline_.rows_used < timeline_.steps() * 9 / 10) {
     ctx.warn(
         fmt::format("The rows are unevenly spaced, so {} were put on {} of the usual length. A step without a "
-                    "reading holds the one before.",
+                    "reading is filled from earlier ones.",
                     counted(timeline_.rows_used, "row"), counted(timeline_.steps(), "step")));
   }
 }
