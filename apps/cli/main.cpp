@@ -83,7 +83,7 @@ void add_run_options(CLI::App& run, Options& options) {
       ->allow_extra_args(false)
       ->type_name("COL,...");
   run.add_option("--forecast", request.forecast, "Forecast this many steps, of the --target columns or of all")
-      ->check(CLI::NonNegativeNumber.description(""))
+      ->check(CLI::Range(std::size_t{1}, kMostHorizon).description(""))
       ->type_name("STEPS");
   add_shared_options(run, options, "andon-run", "0.01");
 
@@ -114,7 +114,7 @@ void add_run_options(CLI::App& run, Options& options) {
   run.add_option("--budget", request.budget_seconds, "Limit on the plans' estimated cost [60, and more for much data]")
       ->type_name("SECONDS");
   run.add_option("--seed", options.ctx.seed, "Seed of all sampling [0]")
-      ->check(CLI::NonNegativeNumber.description(""))
+      ->check(CLI::Validator([](const std::string& text) { return text.starts_with('-') ? "it is negative" : ""; }, ""))
       ->type_name("N");
 }
 

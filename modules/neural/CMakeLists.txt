@@ -11,11 +11,13 @@ foreach(name IN ITEMS core imgproc imgcodecs)
 endforeach()
 
 find_package(OpenMP REQUIRED)
+pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET libturbojpeg)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(andon_neural MODULE ${sources})
 target_include_directories(andon_neural SYSTEM PRIVATE ${TORCH_HEADERS} ${OPENCV_HEADERS})
-target_link_libraries(andon_neural PRIVATE andon_numeric andon_services OpenMP::OpenMP_CXX ${torch_cpu_file} ${c10_file}
+target_link_libraries(andon_neural PRIVATE andon_numeric andon_services OpenMP::OpenMP_CXX PkgConfig::turbojpeg
+                      ${torch_cpu_file} ${c10_file}
                       ${opencv_core_file} ${opencv_imgproc_file} ${opencv_imgcodecs_file}
                       -Wl,--no-as-needed ${torch_file} -Wl,--as-needed) # it brings in the CUDA kernels, if any
 target_compile_definitions(andon_neural PRIVATE AT_PER_OPERATOR_HEADERS) # else ATen's own headers include every operator

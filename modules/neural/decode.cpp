@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <turbojpeg.h>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
@@ -18,15 +19,28 @@ constexpr const char* kDamaged = "The image is damaged or cut short";
 
 [[noreturn]] void refuse(const std::string& cause) { throw Error(ErrorCode::bad_data, cause, ""); }
 
-/// libjpeg fills in the missing part of a file without complaint. A thumbnail has its own end, so segments are skipped.
-bool has_jpeg_end(std::string_view bytes) {
-  constexpr unsigned kStartOfScan = 0xDA;
-  const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(bytes[at]); };
-  std::size_t at = 2;
-  while (at + 4 <= bytes.size() && byte(at) == 0xFF && byte(at + 1) != kStartOfScan) {
-    at += byte(at + 1) == 0xFF ? 1 : 2 + 256 * byte(at + 2) + byte(at + 3);
-  }
-  return bytes.find("\xFF\xD9", at) != std::string_view::npos;
+/// libjpeg fills in what a file lacks, and OpenCV does not pass on its warning. So it is decoded once more, small.
+bool is_damaged_jpeg(std::string_view bytes) {
+  constexpr int kReduction = 8;
+  const std::unique_ptr<void, decltype(&tjDestroy)> decoder(tjInitDecompress(), tjDestroy);
+  const auto* file = reinterpret_cast<const unsigned char*>(bytes.data());
+  int width = 0;
+  int height = 0;
+  int sampling = 0;
+  int space = 0;
+  tjDecompressHeader3(decoder.get(), file, bytes.size(), &width, &height, &sampling, &space);
+  if (std::int64_t{width} * height > static_cast<std::int64_t>(data::kMaxImagePixels)) return false;  // refused later
+  width = (width + kReduction - 1) / kReduction;
+  height = (height + kReduction - 1) / kReduction;
+  std::vector<unsigned char> pixels(4 * static_cast<std::size_t>(width) * height + 1);
+  const int format = space == TJCS_CMYK || space == TJCS_YCCK ? TJPF_CMYK : TJPF_GRAY;
+  if (tjDecompress2(decoder.get(), file, bytes.size(), pixels.data(), width, 0, height, format, 0) == 0) return false;
+  const std::string_view fault = tjGetErrorStr2(decoder.get());
+  const bool padded = fault.find("extraneous bytes") != std::string_view::npos;  // as many cameras' files are
+  if (fault.starts_with("Corrupt") && !padded) return true;
+  // Only the first warning is told, so the end marker is looked for after the last scan.
+  return fault.starts_with("Premature end") ||
+         bytes.find("\xFF\xD9", bytes.rfind("\xFF\xDA")) == std::string_view::npos;
 }
 
 double white_of(const cv::Mat& pixels) {
@@ -91,7 +105,7 @@ std::unique_ptr<const Photo> decode(std::string_view bytes) try {
   if (!jpeg && !png && !bytes.starts_with("BM") && !bytes.starts_with("II") && !bytes.starts_with("MM\0"sv)) {
     refuse("It is not a PNG, JPEG, TIFF or BMP image");
   }
-  if (jpeg && !has_jpeg_end(bytes)) refuse(kDamaged);
+  if (jpeg && is_damaged_jpeg(bytes)) refuse(kDamaged);
 
   // OpenCV either turns an image as its EXIF data says, or keeps its transparency. It always turns a TIFF.
   const bool exif = jpeg || (png && bytes.substr(0, bytes.find("IDAT")).find("eXIf") != std::string_view::npos);

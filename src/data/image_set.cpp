@@ -144,7 +144,7 @@ ImageSet list_images(const std::string& path, const Context& ctx) try {
 
 std::optional<MvtecFolders> mvtec_layout(const std::string& path) {
   const std::optional<fs::path> train = subfolder(path, "train");
-  if (!train || !subfolder(*train, is_good)) return {};
+  if (!train || (!subfolder(*train, is_good) && !subfolder(path, "test"))) return {};
   return MvtecFolders{*train, subfolder(path, "test")};
 }
 

@@ -63,6 +63,11 @@ class ImageRun final : public Phases {
     }
     scored_ = {history_.name, {history_.files.begin() + static_cast<std::ptrdiff_t>(count), history_.files.end()}};
     history_.files.resize(count);
+    if (const auto faulty = std::ranges::find(history_.files, 1, &ImageFile::label); faulty != history_.files.end()) {
+      throw Error(ErrorCode::bad_usage,
+                  fmt::format("--healthy takes in '{}', which lies outside the subfolder of good images", faulty->id),
+                  "Give that subfolder as DATA, and the images to judge with --test");
+    }
   }
 
   void measure() override {
@@ -132,6 +137,19 @@ class ImageRun final : public Phases {
                     reduction, 4 * reduction));
   }
 
+  void warn_of_odd_good_images() const {
+    const std::vector<bool> marked = standing_out(fit_);
+    std::vector<std::string> ids;
+    for (std::size_t i = 0; i < std::min(marked.size(), good_.files.size()); ++i) {
+      if (marked[i]) ids.push_back(good_.files[i].id);
+    }
+    if (ids.empty()) return;
+    ctx_.warn(
+        fmt::format("{}: these good images stand out from the others, and so raise the threshold: {}. If one is "
+                    "not good, remove it and run again, since faults like it would pass.",
+                    history_.name, quoted_list(ids, 5)));
+  }
+
   void fit(ImageTrainer& trainer) {
     result_.attempts = request_.agents.executor->execute(result_.candidates, brief_, trainer, ctx_);
     fit_ = trainer.finish(request_.false_alarm_rate);
@@ -150,6 +168,8 @@ class ImageRun final : public Phases {
           fmt::format("No images were named good, so Andon set aside {} that stood out and took the rest as normal. "
                       "--test gives a surer result.",
                       counted(set_aside, "image")));
+    } else {
+      warn_of_odd_good_images();
     }
     fit_.model.check_rate(ctx_);
     warn_of_reduction();

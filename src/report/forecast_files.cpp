@@ -72,7 +72,9 @@ ScoreResult score_file(const ForecastModel& model, const std::string& path, cons
   const Dataset data = read_table(path, model.schema, options, ctx);
   Forecast forecast;
   try {
-    forecast = model.forecast(model.timeline(data.table), ctx);
+    const Timeline timeline = model.timeline(data.table);
+    model.warn_of_changes(timeline, ctx);
+    forecast = model.forecast(timeline, ctx);
   } catch (const Error& error) {
     throw error.in(path);
   }

@@ -59,7 +59,7 @@ std::string against_all(const RunResult& result, Deviation deviation) {
   if (values.range.empty()) return stated(values, column) + ", which is rare";
   const bool high = deviation.actual > profile.median;
   const bool inside = deviation.actual >= deviation.low && deviation.actual <= deviation.high;
-  const std::string fact =
+  std::string fact =
       fmt::format("{}, {} {}", stated(values, column),
                   inside ? fmt::format("at the {} end of the {}", high ? "high" : "low", normal_word(result))
                          : fmt::format("where {} nodes have", normal_word(result)),

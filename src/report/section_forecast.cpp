@@ -56,7 +56,17 @@ class Chart {
     plot_.line(outline, "interval");
   }
 
-  void draw(const Curve& curve) { plot_.line(points(curve), curve.style); }
+  /// A wide gap breaks the line.
+  void draw(const Curve& curve) {
+    const std::size_t bridged = std::max<std::size_t>(2, (last_ - first_) / 40);
+    for (std::size_t begin = 0, gap = 0, end = 1; end <= curve.values.size(); ++end) {
+      gap = std::isnan(curve.values[end - 1]) ? gap + 1 : 0;
+      if (gap != bridged + 1 && end < curve.values.size()) continue;
+      plot_.line(points({curve.first + begin, curve.values.subspan(begin, end - begin)}), curve.style);
+      begin = end;
+    }
+  }
+
   const Plot& plot() const { return plot_; }
 
  private:
@@ -195,6 +205,7 @@ Html verdict_section(const RunResult& result, const ForecastResult& found) {
   if (coverage < kIntervalShare - 0.15)
     signal = {"fair", "The forecast beats the naive one, but its intervals were too narrow"};
   if (!(ratio <= 0.98)) signal = {"fair", "The forecast is no better than the naive one"};
+  if (found.forecast.lacks_recent_readings) signal = {"fair", "The forecast rests on few recent readings"};
   const std::size_t targets = found.checks.size();
   return verdict_frame(
       result, signal,

@@ -135,7 +135,7 @@ class Download {
       if (std::exchange(first, false) && status != 206) fs::resize_file(partial, have = 0);
       have += piece.size();
       if (have > size_) fail("the server sent more than it announced");
-      if (!out.write(piece.data(), std::ssize(piece)).flush()) fail(partial.string() + " cannot be written");
+      if (!(out << piece).flush()) fail(partial.string() + " cannot be written");
       ctx_.progress("Downloading", static_cast<double>(have) / static_cast<double>(size_));
     };
     return send(get, ctx_);

@@ -54,7 +54,7 @@ class Forecasts(ForecastTest):
         )
         self.assertEqual(self.rows("b/forecast.csv"), first)
         done = self.andon("score", "andon-run/model.andon", self.history(range(700, 705), "later.csv"))
-        self.assertIn("covers 5 steps", done.stderr)
+        self.assertIn("(5 of the last 20)", done.stderr)
         self.assertEqual(self.rows("andon-scores/forecast.csv")[0]["time"], str(START + timedelta(hours=705)))
 
     def test_missing_rows_do_not_shift_the_cycle(self):
@@ -62,6 +62,41 @@ class Forecasts(ForecastTest):
         self.assertIn("unevenly spaced", self.andon("run", self.history(hours), "--forecast", 12).stderr)
         for hour, row in enumerate(self.rows("andon-run/forecast.csv")[::2], 899):
             self.assertAlmostEqual(float(row["forecast"]), load(hour), delta=2.5)
+
+    def test_a_spike_or_a_long_stop_does_not_ruin_the_forecast(self):
+        for hours, reading, words in [
+            (range(600), 1e7, "lone spikes"),
+            ([*range(500), *range(1004, 1008)], 0, "4 of the last 24"),
+        ]:
+            path = self.folder / self.history(hours)
+            lines = path.read_text().splitlines()
+            lines[500] = f"{lines[500].split(',')[0]},{reading},0,a"
+            path.write_text("\n".join(lines))
+            self.assertIn(words, self.andon("run", path, "--forecast", 12).stderr)
+            for hour, row in enumerate(self.rows("andon-run/forecast.csv")[::2], hours[-1] + 1):
+                self.assertAlmostEqual(float(row["forecast"]), load(hour), delta=3, msg=words)
+
+    def test_rows_that_are_replaced_or_left_out_and_readings_that_ended_are_named(self):
+        self.assertIn(
+            "several machines", self.andon("run", self.history(sorted([*range(99)] * 2)), "--forecast", 2).stderr
+        )
+        done = self.andon("run", self.history([*range(30), *range(90000, 90100)]), "--forecast", 2)
+        self.assertIn("leaves out the first 30 rows", done.stderr)
+        with open(self.folder / self.history(range(100)), "a") as file:
+            file.writelines(f"{START + timedelta(hours=hour)},,1,a\n" for hour in range(100, 106))
+        self.assertIn(
+            "lack readings", self.andon("run", "history.csv", "--forecast", 2, "--target", "load [kw]").stderr
+        )
+        self.assertEqual(self.rows("andon-run/forecast.csv")[0]["time"], str(START + timedelta(hours=106)))
+
+    def test_months_are_continued(self):
+        months = "".join(f"{2018 + m // 12}-{m % 12 + 1:02},{load(2 * m) + m % 5 / 5:.2f}\n" for m in range(84))
+        (self.folder / "months.csv").write_text("month,use\n" + months)
+        self.andon("run", "months.csv", "--forecast", 2)
+        self.assertEqual(
+            [row["time"][:10] for row in self.rows("andon-run/forecast.csv")], ["2025-01-01", "2025-02-01"]
+        )
+        self.assertEqual(self.json("andon-run/run.json")["metrics"]["columns"][0]["period"], 12)
 
     def test_rows_without_times_and_constants_are_forecast(self):
         (self.folder / "plain.csv").write_text("a,b\n" + "".join(f"{1e8 + 2 * i},7\n" for i in range(60)))
@@ -75,7 +110,7 @@ class Forecasts(ForecastTest):
         self.history(range(80))
         for options, words in [
             (["--forecast", 24], "at least 92 steps, or forecast at most 20"),
-            (["--forecast", 0], "Give 1 to 1000"),
+            (["--forecast", 0], "1 to 1000"),
             (["--forecast", 2, "--target", "Mode"], "no column of numbers 'Mode'"),
             (["--forecast", 2, "--healthy", 40], "--healthy"),
             (["--forecast", 2, "--method", "knn"], "'seasonal_naive'"),

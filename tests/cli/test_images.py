@@ -65,6 +65,16 @@ class Images(ImageTest):
             self.assertEqual([row["alarm"] for row in rows[-2:]], ["1", "1"])
             self.assertLessEqual(sum(row["alarm"] == "1" for row in rows), 3)
 
+    def test_bad_images_are_not_learnt_as_good_unnoticed(self):
+        plates = self.plates()
+        for image in plates.glob("train/good/*"):
+            image.rename(plates / "train" / image.name)
+        (plates / "train/good").rmdir()
+        shutil.copy(plates / "test/scratch/040.bmp", plates / "train/slipped.bmp")
+        self.assertRegex(self.andon("run", plates).stderr, "stand out from the others.*'slipped.bmp'")
+        self.assertIn("scratch/040.bmp", self.scores())
+        self.assertIn("outside the subfolder", self.andon("run", plates / "test", "--healthy", 12, code=2).stderr)
+
     def test_one_good_image_gives_a_rough_threshold(self):
         plates = self.plates()
         self.assertIn("rough", self.andon("run", plates / "train/good/000.bmp", "--test", plates / "test").stderr)
@@ -115,15 +125,23 @@ class Images(ImageTest):
         (today / "cut.bmp").write_bytes((today / "030.bmp").read_bytes()[:9000])
         (today / "=<b>.png").write_text("not an image")
         (today / "empty.jpg").touch()
+        with Image.open(today / "030.bmp") as file:
+            file.save(today / "hollow.jpg", quality=95)
+        whole = (today / "hollow.jpg").read_bytes()
+        (today / "hollow.jpg").write_bytes(whole[: len(whole) // 2] + whole[-2:])
+        (today / "short.jpg").write_bytes(whole[: len(whole) // 2])
+        (today / f"{'long' * 62}er.jpg").write_bytes(whole[:-2] + bytes(20) + whole[-2:])
         (today / "gone.png").symlink_to("nowhere")
         (plates / "train/good/bad.png").touch()
         done = self.andon("run", plates, "--test", today)
         failed = {row["id"]: row for row in self.rows("andon-run/scores.csv") if not row["score"]}
-        self.assertEqual(set(failed), {"huge.png", "cut.bmp", "'=<b>.png", "empty.jpg", "gone.png"})
+        self.assertEqual(
+            set(failed), {"huge.png", "cut.bmp", "'=<b>.png", "empty.jpg", "gone.png", "hollow.jpg", "short.jpg"}
+        )
         self.assertEqual({row["alarm"] for row in failed.values()}, {"1"})
         self.assertIn("160 million pixels", failed["huge.png"]["cause"])
-        self.assertEqual(len(self.scores()), 10)
-        for name in ("bad.png", "huge.png", "cut.bmp", "empty.jpg", "gone.png"):
+        self.assertEqual(len(self.scores()), 11)
+        for name in ("bad.png", "hollow.jpg", "cut.bmp", "empty.jpg", "gone.png"):
             self.assertIn(name, done.stderr)
         page = (self.folder / "andon-run/report.html").read_text("utf-8")
         self.assertNotIn("=<b>", page)

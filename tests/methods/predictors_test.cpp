@@ -127,6 +127,7 @@ TEST(EveryPredictor, CostsSomethingAndNoLessForMoreRows) {
 TEST(Sampling, KeepsAllOfARareClassAndFillsTheRest) {
   EXPECT_TRUE(rc::check([](const std::vector<std::uint8_t>& draws, std::uint8_t room) {
     std::vector<float> answers;
+    answers.reserve(draws.size());
     for (const std::uint8_t draw : draws) answers.push_back(draw % 8 < 3 ? static_cast<float>(draw % 8) : 0);
     Random random(room);
     const std::vector<std::size_t> rows = sample_by_class(answers, 3, room, random);

@@ -26,7 +26,7 @@ Rows with_excess(const Problem& p, const std::function<double(std::size_t, std::
 }
 
 Rows matrix_profile(const Problem& p) {
-  const auto length = static_cast<std::size_t>(p["window"] > 0 ? p["window"] : p.healthy.size() / 20);
+  const auto length = p["window"] > 0 ? static_cast<std::size_t>(p["window"]) : p.healthy.size() / 20;
   const auto normalised = [&](const Row& window) {
     const double spread = std::sqrt(square(deviation(window)) + 1e-4);
     return row_of(length, [&](std::size_t t) { return (window[t] - mean(window)) / spread; });
@@ -59,14 +59,16 @@ double saliency(Row window) {
   for (std::size_t k = 0; k < spectrum.size(); ++k) {
     for (std::size_t t = 0; t < window.size(); ++t) spectrum[k] += window[t] / wave(k + 1, t);
   }
-  const auto amplitude = [&](int k) { return std::abs(spectrum[std::clamp<int>(k, 0, spectrum.size() - 1)]) + 0.01; };
+  const auto amplitude = [&](int k) {
+    return std::abs(spectrum[std::clamp<std::ptrdiff_t>(k, 0, std::ssize(spectrum) - 1)]) + 0.01;
+  };
   return std::abs(mean(row_of(spectrum.size(), [&](int k) {
     return (spectrum[k] * wave(k + 1, latest)).real() / std::cbrt(amplitude(k - 1) * amplitude(k) * amplitude(k + 1));
   })));
 }
 
 Rows spectral_residual(const Problem& p) {
-  const auto length = static_cast<std::size_t>(p["window"] > 0 ? p["window"] : p.healthy.size() / 8);
+  const auto length = p["window"] > 0 ? static_cast<std::size_t>(p["window"]) : p.healthy.size() / 8;
   const Row usual = row_of(p.cols(), [&](std::size_t j) {
     const Rows windows = healthy_windows(p, j, length);
     return mean(row_of(windows.size(), [&](std::size_t i) { return square(saliency(windows[i])); }));
@@ -143,7 +145,7 @@ Matrix cycles(std::size_t rows, double period, std::size_t first) {
 TEST(SeasonalResidual, FindsThePeriodAndAReadingThatIsOnlyOutOfPhase) {
   for (const std::size_t period : {24, 360, 1440}) {
     const StagePtr stage = fitted(method_named("seasonal_residual"), {cycles(4 * period, period, 0)});
-    EXPECT_NEAR(stage->start().values.size(), 3 * period, period / 200);
+    EXPECT_NEAR(stage->start().values.size(), 3 * period, period / 200.0);
     Matrix rows = cycles(5 * period, period, period / 4);
     rows(4 * period, 0) = 0.5;
     const std::vector<double> scores = column_of(run(stage, rows), 0);

@@ -160,7 +160,7 @@ TEST(Backtest, CountsReadingsOnlyAndFavoursTheBetterTrial) {
 TEST(Timeline, PutsUnevenRowsOnEvenSteps) {
   Table table = hourly(matrix_of(7, 1, [](std::size_t i, auto) { return i == 6 ? NAN : static_cast<float>(i); }));
   table.times = {0, 61, 119, 121, 300, 360, 420};
-  const Timeline timeline(table, std::vector<std::size_t>{0}, 1, {60});
+  const Timeline timeline(table, std::vector<std::size_t>{0}, {60});
   const auto gap = ::testing::IsNan();
   EXPECT_THAT(timeline.values[0], ElementsAre(0, 1, 3, gap, gap, 4, 5));
   EXPECT_EQ(timeline.time_of(7), 420);
@@ -169,7 +169,7 @@ TEST(Timeline, PutsUnevenRowsOnEvenSteps) {
 TEST(Timeline, FollowsCalendarMonths) {
   Table table = hourly(Matrix(14, 1));
   for (int month = 0; month < 14; ++month) table.times[month] = months_after(30 * 24 * kHour, month);
-  const Timeline timeline(table, std::vector<std::size_t>{0}, 1, Spacing::of(table));
+  const Timeline timeline(table, std::vector<std::size_t>{0}, Spacing::of(table));
   EXPECT_EQ(timeline.steps(), 14);
   EXPECT_EQ(format_time(timeline.time_of(13), Clock::calendar), "1971-02-28 00:00:00");
   EXPECT_EQ(format_time(timeline.time_of(14), Clock::calendar), "1971-03-31 00:00:00");

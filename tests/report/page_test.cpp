@@ -10,6 +10,8 @@
 namespace andon::testing {
 namespace {
 
+int shell(const std::string& command) { return std::system(command.c_str()); }  // NOLINT(bugprone-command-processor)
+
 using namespace report;
 
 std::size_t occurrences(const std::string& text, const std::string& part) {
@@ -125,7 +127,7 @@ TEST(Page, OfAHugeRunIsSmallAndKeepsItsPeaks) {
 class Browser : public ::testing::Test {
  protected:
   void SetUp() override {
-    if (std::system("command -v chromium >/dev/null") != 0) GTEST_SKIP() << "Chromium is not installed";
+    if (shell("command -v chromium >/dev/null") != 0) GTEST_SKIP() << "Chromium is not installed";
   }
 
   /// The page once its script has run, in a time zone far from UTC.
@@ -135,7 +137,7 @@ class Browser : public ::testing::Test {
                                 "--window-size=1200,900 --dump-dom 'file://" +
                                 folder_.write("report.html", report_html(result)) + "' >'" + folder_.path("dom") +
                                 "' 2>'" + folder_.path("log") + "'";
-    EXPECT_EQ(std::system(command.c_str()), 0);
+    EXPECT_EQ(shell(command), 0);
     EXPECT_THAT(contents(folder_.path("log")), Not(HasSubstr(":CONSOLE")));
     return contents(folder_.path("dom"));
   }

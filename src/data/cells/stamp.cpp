@@ -130,6 +130,9 @@ class StampParser {
     const char separator = take("-/. ");
     const std::string_view second = digits();
     if (second.empty()) return date_with_month_name(first);
+    if (first.size() == 4 && separator == '-' && second.size() == 2 && rest_.empty()) {  // a month
+      return value_of(first) >= 1970 && value_of(first) <= 2100 && settle(first, value_of(second), "1");
+    }
     if (first.empty() || separator == 0 || separator == ' ' || take("-/.") != separator || second.size() > 2)
       return false;
     const std::string_view third = digits();

@@ -4,9 +4,11 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/text.hpp"
+#include "data/time.hpp"
 #include "methods/catalogue.hpp"
 #include "pipeline/model_file.hpp"
 
@@ -14,54 +16,94 @@ namespace andon {
 namespace {
 
 constexpr double kWidest = 1e4;  // deviations
+constexpr std::size_t kRecentSteps = 20;
+constexpr float kOffsetKept = 0.8F;  // from step to step of a gap, so that a long one returns to the usual cycle
 
 LaggedRegressor lagged(const Plan& plan) {
   return {method_named(plan.detector.method), plan.detector.params, plan.features.params};
 }
 
-/// Its readings, or the rows that the forecasters look back on, may have ended early.
-void check_recent(const ForecastModel& model, const Timeline& timeline, const Context& ctx) {
-  std::vector<std::string> stale;
+/// Whether a target lacks its last readings, or most of those that the forecasters look back on.
+bool lacks_recent_readings(const ForecastModel& model, const Timeline& timeline, const Context& ctx) {
+  const auto is_reading = [](double value) { return !std::isnan(value); };
+  std::vector<std::string> lacking;
   for (std::size_t target = 0; target < model.outlook.targets(); ++target) {
-    const std::vector<double>& values = timeline.values[target];
-    const auto last = std::find_if(values.rbegin(), values.rend(), [](double value) { return !std::isnan(value); });
-    if (last == values.rend()) {
+    const std::span<const double> values = timeline.values[target];
+    if (std::ranges::none_of(values, is_reading)) {
       throw Error(ErrorCode::bad_data, fmt::format("'{}' has no reading to forecast from", model.spec(target).name),
                   "Give a file in which it has readings");
     }
-    if (last - values.rbegin() > 3) stale.push_back(model.spec(target).name);
+    const auto among_last = [&](std::size_t steps) {
+      return static_cast<std::size_t>(std::ranges::count_if(values.last(std::min(steps, values.size())), is_reading));
+    };
+    const std::size_t wanted = std::max(model.outlook.periods[target], kRecentSteps);
+    if (among_last(4) == 0 || 2 * among_last(wanted) < wanted) {
+      lacking.push_back(fmt::format("{} ({} of the last {})", model.spec(target).name, among_last(wanted), wanted));
+    }
   }
-  if (!stale.empty()) {
-    ctx.warn(
-        fmt::format("The last steps have no reading of {}, so the forecast starts from an older one and is less "
-                    "sure than its interval says.",
-                    quoted_list(stale)));
-  }
-  const std::size_t wanted = std::max<std::size_t>(std::ranges::max(model.outlook.periods), 24);
-  if (timeline.steps() < wanted) {
-    ctx.warn(
-        fmt::format("The file covers {}, and the forecast looks back on {} or more. It is less sure than its "
-                    "interval says.",
-                    counted(timeline.steps(), "step"), wanted));
-  }
+  if (lacking.empty()) return false;
+  ctx.warn(fmt::format("The latest steps lack readings of {}, so the forecast is less sure than its interval says.",
+                       quoted_list(lacking)));
+  return true;
+}
+
+/// The median of the same phase in the three periods before.
+float usual_in_phase(const Matrix& rows, std::size_t row, std::size_t column, std::size_t period) {
+  std::array<float, 3> earlier{};
+  for (std::size_t k = 0; k < earlier.size(); ++k)
+    earlier.at(k) = rows(row - std::min(k + 1, row / period) * period, column);
+  std::ranges::sort(earlier);
+  return earlier[1];
 }
 
 }  // namespace
+
+void ForecastModel::warn_of_changes(const Timeline& timeline, const Context& ctx) const {
+  if (timeline.rows_before > 0) {
+    ctx.warn(
+        fmt::format("The forecast leaves out the first {}, which lie too many steps before the last, at {}.",
+                    counted(timeline.rows_before, "row"),
+                    format_time(timeline.end_time, timeline.spacing.step > 0 ? schema.time->clock : Clock::elapsed)));
+  }
+  if (10 * timeline.rows_overridden > timeline.rows_used) {
+    ctx.warn(
+        fmt::format("{} of {} fall on the same step as a later row, whose readings replace theirs. If the file "
+                    "holds several machines, give each its own file or columns.",
+                    timeline.rows_overridden, counted(timeline.rows_used, "row")));
+  }
+  const std::size_t filled = timeline.steps() + timeline.rows_overridden -
+                             std::min(timeline.rows_used, timeline.steps() + timeline.rows_overridden);
+  if (10 * filled > timeline.steps()) {
+    ctx.warn(
+        fmt::format("The rows are unevenly spaced: {} of {} have none, and are filled from earlier ones. Times that "
+                    "never have a reading, such as nights, are forecast too, but untested.",
+                    filled, counted(timeline.steps(), "step")));
+  }
+  std::vector<std::string> spiked;
+  for (std::size_t c = 0; c < timeline.spikes.size(); ++c) {
+    if (timeline.spikes[c] > 0) spiked.push_back(fmt::format("{} ({})", spec(c).name, timeline.spikes[c]));
+  }
+  if (!spiked.empty()) ctx.warn(fmt::format("The forecast takes lone spikes as gaps: {}.", quoted_list(spiked)));
+}
 
 Matrix ForecastModel::scaled(const Timeline& timeline) const {
   Matrix rows(timeline.steps(), columns.size());
   for (std::size_t c = 0; c < columns.size(); ++c) {
     const std::vector<double>& values = timeline.values[c];
+    const auto scale = [&](double value) {
+      return static_cast<float>(std::clamp((value - means[c]) / deviations[c], -kWidest, kWidest));
+    };
     const auto first = std::ranges::find_if(values, [](double value) { return !std::isnan(value); });
-    double held = first == values.end() ? means[c] : *first;
     const std::size_t period = c < outlook.targets() ? outlook.periods[c] : 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
       if (!std::isnan(values[i])) {
-        held = values[i];
+        rows(i, c) = scale(values[i]);
       } else if (period > 0 && i > period) {
-        held += deviations[c] * (rows(i - period, c) - rows(i - period - 1, c));
+        const float offset = rows(i - 1, c) - usual_in_phase(rows, i - 1, c, period);
+        rows(i, c) = usual_in_phase(rows, i, c, period) + kOffsetKept * offset;
+      } else {
+        rows(i, c) = i > 0 ? rows(i - 1, c) : scale(first == values.end() ? means[c] : *first);
       }
-      rows(i, c) = static_cast<float>(std::clamp((held - means[c]) / deviations[c], -kWidest, kWidest));
     }
   }
   return rows;
@@ -72,7 +114,7 @@ double ForecastModel::unscaled(float value, std::size_t target) const {
 }
 
 Forecast ForecastModel::forecast(const Timeline& timeline, const Context& ctx) const {
-  check_recent(*this, timeline, ctx);
+  const bool lacking = lacks_recent_readings(*this, timeline, ctx);
   const Matrix rows = scaled(timeline);
   const std::size_t targets = outlook.targets();
   std::vector<float> blend(outlook.horizon * targets);
@@ -82,7 +124,7 @@ Forecast ForecastModel::forecast(const Timeline& timeline, const Context& ctx) c
       blend[cell] += static_cast<float>(member.weights[cell % targets]) * own(0, cell);
     }
   }
-  Forecast found{.targets = std::vector<Course>(targets)};
+  Forecast found{.targets = std::vector<Course>(targets), .lacks_recent_readings = lacking};
   if (timeline.spacing.step > 0) found.clock = schema.time->clock;
   for (std::size_t step = 0; step < outlook.horizon; ++step) {
     found.times.push_back(timeline.time_of(timeline.steps() + step));

@@ -29,6 +29,7 @@ struct Forecast {
   std::optional<Clock> clock;  // absent where the times are row numbers
   std::vector<double> times;
   std::vector<Course> targets;
+  bool lacks_recent_readings = false;
 };
 
 struct ForecastModel {
@@ -43,7 +44,9 @@ struct ForecastModel {
   std::vector<std::vector<double>> reaches;  // per target and step: half the interval
 
   const ColumnSpec& spec(std::size_t column) const { return schema.columns[columns[column]]; }
-  Timeline timeline(const Table& table) const { return {table, columns, outlook.targets(), spacing}; }
+  Timeline timeline(const Table& table) const { return {table, columns, spacing}; }
+  /// Says what was left out or filled in.
+  void warn_of_changes(const Timeline& timeline, const Context& ctx) const;
   /// As History::rows.
   Matrix scaled(const Timeline& timeline) const;
   double unscaled(float value, std::size_t target) const;

@@ -61,6 +61,7 @@ ForecastModel unfitted_model(const Table& table, const std::vector<std::string>&
 ForecastTrainer::ForecastTrainer(const Table& table, const std::vector<std::string>& targets, std::size_t horizon,
                                  const Context& ctx)
     : model_(unfitted_model(table, targets, horizon, ctx)), timeline_(model_.timeline(table)) {
+  model_.warn_of_changes(timeline_, ctx);
   choose_origins();
   for (std::size_t c = 0; c < model_.columns.size(); ++c) {
     const std::vector<double> known = readings(timeline_.values[c]);
@@ -73,13 +74,6 @@ ForecastTrainer::ForecastTrainer(const Table& table, const std::vector<std::stri
                                           table.schema.time && table.schema.time->clock != Clock::elapsed);
   }
   rows_ = model_.scaled(timeline_);
-  if (timeline_.rows_used > timeline_.steps() + timeline_.steps() / 10 ||
-      timeline_.rows_used < timeline_.steps() * 9 / 10) {
-    ctx.warn(
-        fmt::format("The rows are unevenly spaced, so {} were put on {} of the usual length. A step without a "
-                    "reading is filled from earlier ones.",
-                    counted(timeline_.rows_used, "row"), counted(timeline_.steps(), "step")));
-  }
 }
 
 /// An origin is followed by at least half of the usual count of readings.

@@ -14,6 +14,8 @@ constexpr std::size_t kMostSteps = 65536;
 constexpr std::size_t kMostCells = std::size_t{1} << 23U;
 constexpr double kDay = 86400;
 constexpr double kMonth = 365.25 * kDay / 12;
+constexpr double kSpikeWidths = 4;
+constexpr std::size_t kRowsPerSpike = 200;
 constexpr double kLeastSeason = 0.2;  // autocorrelation
 constexpr double kLongerSeasonsLead = 0.05;
 
@@ -32,6 +34,24 @@ std::vector<double> detrended(std::span<const double> values, std::size_t span) 
     if (std::abs(values[i] - mean) > 1e-9 * std::abs(mean)) rest[i] = values[i] - mean;
   }
   return rest;
+}
+
+/// Readings far outside the central 95% and from both neighbours. If they are common, they are part of the signal.
+std::size_t remove_spikes(std::span<double> values) {
+  std::vector<double> sorted = readings(values);
+  const double low = quantile(sorted, 0.025);
+  const double high = quantile(sorted, 0.975);
+  const double far = kSpikeWidths * (high - low);
+  std::vector<std::size_t> found;
+  for (std::size_t i = 0; i < values.size() && far > 0; ++i) {
+    const auto is_near = [&](std::size_t other) {
+      return other < values.size() && std::abs(values[other] - values[i]) < far;
+    };
+    if ((values[i] > high + far || values[i] < low - far) && !is_near(i - 1) && !is_near(i + 1)) found.push_back(i);
+  }
+  if (found.size() > 1 + sorted.size() / kRowsPerSpike) return 0;
+  for (const std::size_t i : found) values[i] = NAN;
+  return found.size();
 }
 
 }  // namespace
@@ -59,11 +79,10 @@ double Spacing::steps_between(double earlier, double later) const {
   return std::round((later - earlier) / (months > 0 ? months * kMonth : step));
 }
 
-Timeline::Timeline(const Table& table, std::span<const std::size_t> columns, std::size_t targets, Spacing given)
+Timeline::Timeline(const Table& table, std::span<const std::size_t> columns, Spacing given)
     : spacing(table.times.empty() ? Spacing() : given), values(columns.size()) {
   const auto has_reading = [&](std::size_t row) {
-    return std::ranges::any_of(columns.first(targets),
-                               [&](std::size_t c) { return !std::isnan(table.values[c][row]); });
+    return std::ranges::any_of(columns, [&](std::size_t c) { return !std::isnan(table.values[c][row]); });
   };
   std::size_t end = table.rows();
   while (end > 0 && !has_reading(end - 1)) --end;
@@ -74,14 +93,19 @@ Timeline::Timeline(const Table& table, std::span<const std::size_t> columns, std
   for (std::size_t row = end; row-- > 0; ++rows_used) {
     const double back =
         spacing.step > 0 ? spacing.steps_between(table.times[row], end_time) : static_cast<double>(rows_used);
-    if (!(back >= 0 && back < most)) break;
+    if (back < 0 || back >= most) break;
     const auto step = static_cast<std::size_t>(back);
+    rows_overridden += step < steps() && has_reading(row) ? 1 : 0;
     for (std::size_t c = 0; c < columns.size(); ++c) {
       values[c].resize(std::max(values[c].size(), step + 1), NAN);
       if (std::isnan(values[c][step])) values[c][step] = table.values[columns[c]][row];
     }
   }
-  for (std::vector<double>& column : values) std::ranges::reverse(column);
+  rows_before = end - rows_used;
+  for (std::vector<double>& column : values) {
+    std::ranges::reverse(column);
+    spikes.push_back(remove_spikes(column));
+  }
 }
 
 std::size_t season_of(std::span<const double> values, Spacing spacing, bool in_seconds) {

@@ -17,9 +17,9 @@ struct Spacing {
 };
 
 struct Timeline {
-  /// The latest steps, up to a limit, ending at the last row in which one of the first `targets` columns has a reading.
-  /// Where rows share a step, the last reading stands.
-  Timeline(const Table& table, std::span<const std::size_t> columns, std::size_t targets, Spacing given);
+  /// The latest steps, up to a limit, ending at the last row with a reading. Where rows share a step, the last
+  /// reading stands. A lone spike becomes a gap.
+  Timeline(const Table& table, std::span<const std::size_t> columns, Spacing given);
 
   std::size_t steps() const { return values[0].size(); }
   /// Of any step, also a future one. Without a time column it is the row's number.
@@ -31,6 +31,9 @@ struct Timeline {
   double end_time = 0;
   std::vector<std::vector<double>> values;  // per column; NaN where a step has no reading
   std::size_t rows_used = 0;
+  std::size_t rows_before = 0;      // the limit
+  std::size_t rows_overridden = 0;  // by a later one on the same step
+  std::vector<std::size_t> spikes;  // per column
 };
 
 /// The length of the cycle that these evenly spaced values follow most, in steps; 0 for none. Gaps are passed over.

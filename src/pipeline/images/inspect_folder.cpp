@@ -6,6 +6,7 @@
 #include <cmath>
 #include <mutex>
 
+#include "core/hash.hpp"
 #include "core/text.hpp"
 #include "pipeline/alarm_tally.hpp"
 #include "pipeline/images/good_images.hpp"
@@ -169,6 +170,13 @@ class FolderInspection {
 };
 
 }  // namespace
+
+std::string heat_map_name(const ImageFile& file) {
+  constexpr std::size_t kLongestName = 250;  // bytes, so that the extension still fits
+  std::filesystem::path path = file.id;
+  if (path.filename().native().size() > kLongestName) path.replace_filename(sha256(path.filename().native()));
+  return path.string() + ".png";
+}
 
 std::vector<Defect> defects_in(const Picture& heat, std::size_t width, std::size_t height) {
   // Above the limit of good images, but within the upper half of a strong defect and around the peak of a weak one.

@@ -39,7 +39,7 @@ struct FolderFindings {
 };
 
 /// The file in the folder of heat maps.
-inline std::string heat_map_name(const ImageFile& file) { return file.id + ".png"; }
+std::string heat_map_name(const ImageFile& file);
 
 /// Hottest first. `heat` may have any size.
 std::vector<Defect> defects_in(const Picture& heat, std::size_t width, std::size_t height);

@@ -39,7 +39,7 @@ PatchSpool::Entry PatchSpool::store(const PatchGrid& grid) {
   const std::span<const float> values = grid.patches.values();
   float largest = 1e-30F;
 #pragma omp simd reduction(max : largest)
-  for (std::size_t i = 0; i < values.size(); ++i)
+  for (std::size_t i = 0; i < values.size(); ++i)  // NOLINT(modernize-loop-convert): GCC's simd needs an index
     largest = std::abs(values[i]) > largest ? std::abs(values[i]) : largest;
   Entry entry{grid.width, grid.height, grid.channels(), largest / kMostCount};
   std::vector<std::int16_t> counts(values.size());

@@ -36,8 +36,9 @@ std::optional<PixelMetrics> PixelTally::metrics() const {
 
   PixelMetrics metrics = counts_;
   Bin passed;  // as shares of the totals
-  for (auto bin = bins_.rbegin(); bin != bins_.rend(); ++bin) {
-    const Bin step{bin->good / total.good, bin->faulty / total.faulty, bin->regions / total.regions};
+  for (std::size_t index = kBins; index-- > 0;) {
+    const Bin& bin = bins_[index];
+    const Bin step{bin.good / total.good, bin.faulty / total.faulty, bin.regions / total.regions};
     metrics.auroc += step.good * (passed.faulty + step.faulty / 2);
     if (const double within = std::min(step.good, kMostFalseAlarms - passed.good); within > 0) {
       metrics.aupro += within * (passed.regions + step.regions * within / step.good / 2) / kMostFalseAlarms;
