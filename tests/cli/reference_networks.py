@@ -1,7 +1,7 @@
 """The networks in NumPy and double precision, one example at a time. `without` leaves out a defining mechanism."""
 
 from dataclasses import dataclass
-from math import ceil, gcd, log, sqrt
+from math import ceil, erf, gcd, log, sqrt
 
 import numpy as np
 
@@ -208,13 +208,12 @@ class Designs(Tables):
 
     def timesnet(self, past):
         x = self.dense(with_positions(self.convolved(past, self.b.width)).T, self.b.window + self.b.horizon).T
-        self.periods = []
+        amplitudes = np.abs(np.fft.rfft(past, axis=0, norm="ortho")).mean(1)[1:]
+        strongest = greatest(amplitudes, 2)
+        self.periods = [len(x)] * 2 if self.without == "folding" else len(past) // (strongest + 1)
         for _ in range(self.b.layers):
-            amplitudes = np.abs(np.fft.rfft(x, axis=0, norm="ortho")).mean(1)[1:]
-            strongest = greatest(amplitudes, 2)
-            periods = [len(x)] * 2 if self.without == "folding" else len(x) // (strongest + 1)
-            self.periods += list(periods)
-            folded = self.inception(relu(self.inception(np.array([x, x]), periods)), periods)
+            inner = self.inception(np.array([x, x]), self.periods)
+            folded = self.inception(inner * (1 + np.vectorize(erf)(inner / sqrt(2))) / 2, self.periods)
             x = self.norm(x + np.tensordot(softmax(amplitudes[strongest]), folded, 1))
         return self.dense(x[self.b.window :], self.b.outputs)
 
@@ -298,7 +297,7 @@ class Designs(Tables):
             return np.fft.ifft(whole, axis=0, norm="ortho").real
 
         def block(x):
-            modes, heads = self.modes(len(x)), gcd(self.b.width, 2)
+            modes, heads = self.modes(len(x)), gcd(self.b.width, 8)
             values = spectrum(self.dense(x, self.b.width), modes).reshape(len(modes), heads, -1)
             shape = (*values.shape, values.shape[-1])
             mixed = np.einsum("mhi,mhio->mho", values, self.take(*shape) + 1j * self.take(*shape))

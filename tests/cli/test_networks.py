@@ -111,11 +111,10 @@ class Networks(unittest.TestCase):
 
     def test_timesnet_folds_each_window_at_its_own_period(self):
         case = self.case("timesnet", window=60, horizon=10, layers=1)
-        convolution = (3 * 3 + 1) * 8
-        case.weights[:convolution] *= 30  # so that the readings outweigh the positions
-        case.weights[convolution:][: 61 * 70] = np.vstack([np.eye(60, 70), np.zeros(70)]).ravel()
-        case.inputs[:] = np.sin(2 * np.pi * np.arange(60).repeat(3) / np.array([[5], [7], [14]]))
-        for example, found, period in zip(case.inputs, case.run()[0], (5, 7, 14), strict=True):
+        case.inputs[:] = case.floats(3, 180) / 4 + np.sin(
+            2 * np.pi * np.arange(60).repeat(3) / np.array([[5], [6], [15]])
+        )
+        for example, found, period in zip(case.inputs, case.run()[0], (5, 6, 15), strict=True):
             reference = case.reference()
             np.testing.assert_allclose(found, reference(example.astype(float)), atol=TOLERANCE)
             self.assertEqual(reference.periods[0], period)

@@ -1,6 +1,7 @@
 // FEDformer (Zhou et al., 2022), the Fourier kind: Autoformer's frame, with blocks that work on a few frequencies
 // drawn from the seed, and trends that mix moving averages of two spans.
 #include <cmath>
+#include <numeric>
 
 #include "layers.hpp"
 
@@ -8,13 +9,14 @@ namespace andon::neural {
 namespace {
 
 constexpr Index kModes = 16;
+constexpr Index kBlockHeads = 8;
 
 Tensor sampled_basis(Pass& pass, Index length) { return fourier_basis(pass.sample((length + 1) / 2, kModes), length); }
 
 /// The frequency-enhanced block: a complex matrix for each frequency and head.
 Tensor frequency_block(Pass& pass, const Tensor& x) {
   const Tensor basis = sampled_basis(pass, x.size(1));
-  const Index heads = pass.width % 2 == 0 ? 2 : 1;
+  const Index heads = std::gcd(pass.width, kBlockHeads);
   const Index size = pass.width / heads;
   const Index blocks = basis.size(0) / 2 * heads;
   const Tensor spectrum = product(basis, dense(pass, x, pass.width)).view({-1, 2, blocks, size});

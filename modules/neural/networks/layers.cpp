@@ -10,8 +10,8 @@
 
 namespace andon::neural {
 
-Tensor dense(Pass& pass, const Tensor& x, Index outputs) {
-  const Tensor weights = pass.take({x.size(-1), outputs}, 1 / std::sqrt(x.size(-1)));
+Tensor dense(Pass& pass, const Tensor& x, Index outputs, double gain) {
+  const Tensor weights = pass.take({x.size(-1), outputs}, gain / std::sqrt(x.size(-1)));
   return product(x, weights, pass.take({outputs}, 0));
 }
 
@@ -33,7 +33,7 @@ Tensor convolved(Pass& pass, const Tensor& x, Index outputs) {
   for (Index t = 0; t < x.size(1); ++t) {
     times.insert(times.end(), {std::max<Index>(t - 1, 0), t, std::min(t + 1, x.size(1) - 1)});
   }
-  return dense(pass, take_times(x, times).view({x.size(0), x.size(1), -1}), outputs);
+  return dense(pass, take_times(x, times).view({x.size(0), x.size(1), -1}), outputs, kHeGain);
 }
 
 Tensor with_positions(const Tensor& x) {

@@ -1,5 +1,5 @@
-// What the designs share. A sequence is [examples, length, channels]. For speed on a processor, every design has ReLU
-// for GELU, two heads, and early stopping for dropout.
+// What the designs share. A sequence is [examples, length, channels]. For speed on a processor, feed-forward layers
+// have ReLU for GELU and attention has two heads. Early stopping stands in for dropout.
 #pragma once
 
 #include <ATen/ops/cat.h>
@@ -8,7 +8,10 @@
 
 namespace andon::neural {
 
-Tensor dense(Pass& pass, const Tensor& x, Index outputs);
+inline constexpr double kHeGain = 2.45;  // of convolutions (He et al., 2015)
+
+/// Its first weights lie within `gain` over the root of its inputs.
+Tensor dense(Pass& pass, const Tensor& x, Index outputs, double gain = 1);
 /// A linear map from each channel's steps to `length` new ones.
 Tensor along_time(Pass& pass, const Tensor& x, Index length);
 Tensor normalised(Pass& pass, const Tensor& x);

@@ -1,5 +1,7 @@
 // TimesNet (Wu et al., 2023): a sequence is folded at each of its strongest periods and convolved as a picture. The
-// periods are each window's own, where the paper takes the batch's.
+// periods are those of each window's readings, where the paper takes those of each layer over the batch.
+#include <ATen/ops/gelu.h>
+
 #include "layers.hpp"
 
 namespace andon::neural {
@@ -7,12 +9,12 @@ namespace {
 
 constexpr Index kPeriods = 2;
 
-/// For each step of each sequence, the rows of the 3 by 3 cells around it when it is folded at its frequency.
-std::vector<Index> folded_neighbours(const std::vector<Index>& frequencies, Index length) {
+/// For each step of each sequence, the rows of the 3 by 3 cells around it when it is folded at its period.
+std::vector<Index> folded_neighbours(const std::vector<Index>& periods, Index length) {
   std::vector<Index> rows;
-  rows.reserve(frequencies.size() * length * 9);
-  for (Index n = 0; n < std::ssize(frequencies); ++n) {
-    const Index period = length / frequencies[n];
+  rows.reserve(periods.size() * length * 9);
+  for (Index n = 0; n < std::ssize(periods); ++n) {
+    const Index period = periods[n];
     for (Index t = 0; t < length; ++t) {
       const Index phase = t % period;
       for (const Index cycle : {t - period, t, t + period}) {
@@ -32,25 +34,34 @@ Tensor inception(Pass& pass, const Tensor& x, const std::vector<Index>& neighbou
   return (narrow + dense(pass, take_rows(x, neighbours).view({x.size(0), x.size(1), -1}), pass.width)) / 2;
 }
 
-Tensor times_block(Pass& pass, const Tensor& x) {
-  const Index length = x.size(1);
-  const std::vector<Tensor> parts = product(fourier_basis(frequencies(length), length), x).square().chunk(2, 1);
-  const Tensor amplitudes = (parts[0] + parts[1] + 1e-8).sqrt().mean(2);
-  std::vector<Index> strongest = greatest(amplitudes, kPeriods);
-  const Tensor shares = values_at(amplitudes, strongest).softmax(1);
-  for (Index& frequency : strongest) ++frequency;
+struct Folding {
+  Tensor shares;  // [examples, kPeriods]
+  std::vector<Index> neighbours;
+};
 
-  const std::vector<Index> neighbours = folded_neighbours(strongest, length);
+Folding folding_of(const Tensor& past, Index length) {
+  const Index window = past.size(1);
+  const std::vector<Tensor> parts = product(fourier_basis(frequencies(window), window), past).square().chunk(2, 1);
+  const Tensor amplitudes = (parts[0] + parts[1]).sqrt().mean(2);
+  std::vector<Index> periods = greatest(amplitudes, kPeriods);
+  const Tensor shares = values_at(amplitudes, periods).softmax(1);
+  for (Index& period : periods) period = window / (period + 1);
+  return {shares, folded_neighbours(periods, length)};
+}
+
+Tensor times_block(Pass& pass, const Tensor& x, const Folding& folding) {
+  const auto& [shares, neighbours] = folding;
   const Tensor copies = x.unsqueeze(1).expand({-1, kPeriods, -1, -1}).flatten(0, 1);
-  const Tensor folded = inception(pass, inception(pass, copies, neighbours).relu(), neighbours);
+  const Tensor folded = inception(pass, at::gelu(inception(pass, copies, neighbours)), neighbours);
   return x + product(shares.unsqueeze(1), folded.view({x.size(0), kPeriods, -1})).view(x.sizes());
 }
 
 }  // namespace
 
 Tensor timesnet(Pass& pass, const Tensor& past) {
+  const Folding folding = folding_of(past, pass.window + pass.horizon);
   Tensor x = along_time(pass, with_positions(convolved(pass, past, pass.width)), pass.window + pass.horizon);
-  for (Index layer = 0; layer < pass.layers; ++layer) x = normalised(pass, times_block(pass, x.contiguous()));
+  for (Index layer = 0; layer < pass.layers; ++layer) x = normalised(pass, times_block(pass, x.contiguous(), folding));
   return dense(pass, x.slice(1, pass.window), pass.outputs);
 }
 

@@ -74,6 +74,8 @@ double nanoseconds_of(const Blueprint& blueprint) {
   const auto layers = static_cast<double>(blueprint.layers);
   const auto window = static_cast<double>(blueprint.window);
   if (blueprint.design < Design::dlinear) return 4 * Cost::kKernel * width * (inputs + layers * (width + 20));
+  if (blueprint.design == Design::dlinear)
+    return inputs * window * (4 + 0.1 * (window + static_cast<double>(blueprint.horizon)));
   const bool across_sensors = blueprint.design == Design::itransformer || blueprint.design == Design::timexer;
   const double attended = across_sensors ? inputs : window + static_cast<double>(blueprint.horizon);
   const double per_token = width * (12 + 0.4 * width) + attended * (2 + 0.1 * width);
