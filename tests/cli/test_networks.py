@@ -62,9 +62,9 @@ class Case:
         return np.array([self.reference(without=without)(example.astype(float)) for example in self.inputs])
 
     def expected_loss(self, shift=0):
-        normals = np.zeros(100)
-        self.probe.normals(self.blueprint.seed, len(normals), normals.ctypes)
-        noise = iter(normals)
+        draws, normal = np.zeros(100), self.blueprint.design == "vae"
+        self.probe.draw(self.blueprint.seed, normal, len(draws), draws.ctypes)
+        noise = iter(draws if normal else (draws - 0.5) * np.sqrt(12))
         pairs = zip(self.inputs.astype(float), self.goals, strict=True)
         return np.mean([self.reference(shift, noise=noise).loss(*pair) for pair in pairs])
 

@@ -41,8 +41,8 @@ void sample(int seed, int stream, int population, int count, std::int64_t* indic
   std::ranges::copy(Random(seed, stream).sample(population, count), indices);
 }
 
-void normals(int seed, int count, double* values) {
+void draw(int seed, int normal, int count, double* values) {
   Random random(seed);
-  std::generate_n(values, count, [&] { return random.normal(); });
+  std::generate_n(values, count, [&] { return normal != 0 ? random.normal() : random.uniform(); });
 }
 }

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numbers>
 
 #include "../parts.hpp"
 #include "pass.hpp"
@@ -120,9 +121,12 @@ Tensor Pass::take(at::IntArrayRef shape, double spread, double centre) {
   return taken_.back();
 }
 
-Tensor Pass::noise_like(const Tensor& x) {
+Tensor Pass::noise_like(const Tensor& x, Noise law) {
   Tensor values = at::zeros(x.sizes(), at::kFloat);
-  if (learning_) std::generate_n(values.data_ptr<float>(), values.numel(), [&] { return noise_.normal(); });
+  if (learning_)
+    std::generate_n(values.data_ptr<float>(), values.numel(), [&] {
+      return law == Noise::normal ? noise_.normal() : std::numbers::sqrt3 * (2 * noise_.uniform() - 1);
+    });
   return values;
 }
 

@@ -20,8 +20,9 @@ class Pass : public Blueprint {
   Tensor take(at::IntArrayRef shape, double spread, double centre = 0);
   const std::vector<Tensor>& taken() const { return taken_; }
 
-  /// Standard normal values while a loss is computed, and zeros otherwise.
-  Tensor noise_like(const Tensor& x);
+  enum class Noise { normal, uniform };
+  /// Of mean 0 and deviation 1 while a loss is computed, and zeros otherwise.
+  Tensor noise_like(const Tensor& x, Noise law);
   /// At most `count` different indices below `population`, rising. The same in every pass.
   std::vector<Index> sample(Index population, Index count);
 

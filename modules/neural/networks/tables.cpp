@@ -31,7 +31,8 @@ void decay_weights(Pass& pass, double rate) {
 
 // Denoising (Vincent et al., 2008), so that it pulls an odd row towards the healthy ones instead of copying it.
 Tensor autoencoder(Pass& pass, const Tensor& rows) {
-  const Tensor code = dense(pass, hidden(pass, rows + kInputNoise * pass.noise_like(rows)), code_size(pass));
+  const Tensor code =
+      dense(pass, hidden(pass, rows + kInputNoise * pass.noise_like(rows, Pass::Noise::uniform)), code_size(pass));
   return dense(pass, hidden(pass, code), pass.outputs);
 }
 
@@ -41,7 +42,8 @@ Tensor vae(Pass& pass, const Tensor& rows) {
   const Tensor mean = dense(pass, features, code_size(pass));
   const Tensor log_variance = dense(pass, features, code_size(pass)).clamp(-12, 6);
   pass.penalty = kOutputVariance * (mean.square() + log_variance.exp() - log_variance - 1).sum(1).mean();
-  return dense(pass, hidden(pass, mean + (log_variance / 2).exp() * pass.noise_like(mean)), pass.outputs);
+  return dense(pass, hidden(pass, mean + (log_variance / 2).exp() * pass.noise_like(mean, Pass::Noise::normal)),
+               pass.outputs);
 }
 
 // Ruff et al., 2018. No layer has offsets, with which it could map every row to the centre.

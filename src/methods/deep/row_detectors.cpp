@@ -12,6 +12,9 @@ namespace andon::methods {
 namespace {
 
 constexpr Param<int> kWidth = width_param(64);
+// Autoencoders do as well with few passes at a higher rate.
+constexpr double kRebuildingPasses = 12;
+constexpr Param<double> kRebuildingRate{kRate.name, 0.015, kRate.least, kRate.most, kRate.doc};
 constexpr float kLeastCentre = 0.1F;  // Ruff et al.: a coordinate near zero is met by zero weights
 
 Blueprint blueprint_of(Design design, std::size_t inputs, const Params& params, std::uint64_t seed = 0) {
@@ -55,8 +58,12 @@ template <Design kDesign>
 StagePtr fit_reconstruction(const Training& training, const Params& params, const Context& ctx) {
   const InputRange range(training.rows);
   const Matrix rows = range(training.rows);
+  Lessons lessons = lessons_of(rows, rows);
+  lessons.most_passes = kRebuildingPasses;
+  Params settings = params;
+  settings.values.emplace(kRebuildingRate.name, kRebuildingRate.preset);
   return std::make_shared<Reconstruction>(
-      range, train(blueprint_of(kDesign, rows.cols(), params, ctx.seed), lessons_of(rows, rows), params, ctx));
+      range, train(blueprint_of(kDesign, rows.cols(), params, ctx.seed), lessons, settings, ctx));
 }
 
 template <Design kDesign>
@@ -126,7 +133,7 @@ Cost cost(Shape shape, const Params& params) {
 
 Method declared(Method method) {
   method.deep = true;
-  method.params = {kWidth, kLayers, kSteps, kBatch, kRate};
+  method.params = {kWidth, kLayers, kSteps, kBatch, method.fit == fit_sphere ? kRate : kRebuildingRate};
   method.cost = cost;
   return method;
 }

@@ -14,7 +14,6 @@ namespace {
 
 constexpr double kValidationShare = 0.15;
 constexpr std::size_t kValidationBatches = 8;
-constexpr double kMostEpochs = 60;
 constexpr std::size_t kChecks = 12;
 constexpr int kPatience = 4;           // checks without a better loss
 constexpr double kDivergence = 10;     // times the loss before training
@@ -29,8 +28,8 @@ double batch_for(const Blueprint& blueprint, const Params& params) {
   return blueprint.window == 1 ? 64 : std::clamp(kTokensInBatch / tokens_of(blueprint), 8.0, 32.0);
 }
 
-double steps_for(double examples, double batch, const Params& params) {
-  return std::min<double>(params[kSteps], kMostEpochs * std::ceil(examples / batch));
+double steps_for(double examples, double batch, double passes, const Params& params) {
+  return std::min<double>(params[kSteps], passes * std::ceil(examples / batch));
 }
 
 /// Kingma and Ba, 2015.
@@ -125,7 +124,7 @@ Network train(const Blueprint& blueprint, const Lessons& lessons, const Params& 
   const auto batch = static_cast<std::size_t>(batch_for(blueprint, params));
   const Split split = split_of(blueprint, lessons.examples, kValidationBatches * batch);
   const auto steps = static_cast<std::size_t>(
-      steps_for(static_cast<double>(split.training.size()), static_cast<double>(batch), params));
+      steps_for(static_cast<double>(split.training.size()), static_cast<double>(batch), lessons.most_passes, params));
 
   std::vector<float> weights = networks->first_weights(blueprint);
   const auto loss_on = [&](std::span<const std::size_t> examples, std::uint64_t noise, std::span<float> slopes) {
@@ -166,7 +165,7 @@ Cost training_cost(const Blueprint& blueprint, double examples, const Params& pa
   const double batch = batch_for(blueprint, params);
   const double each = nanoseconds_of(blueprint);
   const double overhead = kStepOverhead * static_cast<double>(blueprint.layers) * (blueprint.window == 1 ? 1 : 4);
-  return {.fit = steps_for(examples, 32, params) * (overhead + 3.5 * batch * each), .per_row = each};
+  return {.fit = steps_for(examples, 32, kMostPasses, params) * (overhead + 3.5 * batch * each), .per_row = each};
 }
 
 }  // namespace andon::methods
