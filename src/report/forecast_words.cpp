@@ -20,8 +20,8 @@ double error_over_naive(const ForecastResult& found) {
   std::vector<double> ratios;
   for (std::size_t target = 0; target < found.checks.size(); ++target) {
     const ForecastCheck& check = found.checks[target];
-    const bool exact = !(check.naive.mean > 1e-6 * found.model.deviations[target]);
-    if (!exact) ratios.push_back(check.blend.mean / check.naive.mean);
+    const double naive = std::min(check.naive.mean, check.last_reading.mean);
+    if (naive > 1e-6 * found.model.deviations[target]) ratios.push_back(check.blend.mean / naive);
   }
   return moments(ratios).mean;
 }
@@ -42,8 +42,9 @@ std::string outlook_words(const ForecastModel& model, const Forecast& forecast) 
 std::string summary(const ForecastResult& found) {
   const double ratio = error_over_naive(found);
   const bool seasonal = std::ranges::max(found.model.outlook.periods) > 0;
-  const std::string rival = seasonal ? "repeating the last period" : "repeating the last reading";
-  std::string outcome = fmt::format("{} made no error to compare with", rival);
+  const std::string rival =
+      seasonal ? "repeating the last period or reading, whichever did better" : "repeating the last reading";
+  std::string outcome = "the naive forecast made no error to compare with";
   if (std::abs(ratio - 1) < 0.02) {
     outcome = "the error was about that of " + rival;
   } else if (!std::isnan(ratio)) {

@@ -9,7 +9,7 @@ namespace andon::report {
 /// A row's number where there is no clock.
 std::string time_text(double time, std::optional<Clock> clock);
 
-/// The mean over the targets of the backtest's error over the seasonal-naive one; NaN if that made no error.
+/// The mean over the targets of the backtest's error over the better naive one; NaN if that made no error.
 double error_over_naive(const ForecastResult& found);
 
 /// Where the first target is heading.
