@@ -32,13 +32,13 @@ test:
 	cmake --build --preset release
 	ctest --preset release --parallel $(shell nproc)
 
-# The tests of images and deep methods use the ordinary build's module, if there is one.
-sanitize: export ANDON_NEURAL_MODULE = $(CURDIR)/build/libandon_neural.so
+# The unit tests borrow the ordinary build's module. Whole runs with it are too slow here, and are left to `make test`.
 sanitize:
 	@scripts/install-packages build test
 	cmake --preset sanitize
 	cmake --build --preset sanitize
-	ctest --preset sanitize --parallel $(shell nproc)
+	ANDON_NEURAL_MODULE="$(CURDIR)/build/libandon_neural.so" ctest --preset sanitize --parallel $(shell nproc) -E '^cli'
+	ctest --preset sanitize --parallel $(shell nproc) -R '^cli'
 
 lint:
 	@scripts/install-packages build neural test lint
