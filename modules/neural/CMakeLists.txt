@@ -15,6 +15,12 @@ pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET libturbojpeg)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(andon_neural MODULE ${sources})
+if(ANDON_TORCH) # the wheel has the headers of another fmt, which must not hide those of the one that is linked
+  find_path(FMT_HEADERS fmt/core.h REQUIRED)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/first)
+  file(CREATE_LINK ${FMT_HEADERS}/fmt ${CMAKE_CURRENT_BINARY_DIR}/first/fmt SYMBOLIC)
+  target_include_directories(andon_neural SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/first)
+endif()
 target_include_directories(andon_neural SYSTEM PRIVATE ${TORCH_HEADERS} ${OPENCV_HEADERS})
 target_link_libraries(andon_neural PRIVATE andon_numeric andon_services OpenMP::OpenMP_CXX PkgConfig::turbojpeg
                       ${torch_cpu_file} ${c10_file}
