@@ -5,7 +5,7 @@ import json
 import random
 from typing import Any
 
-from harness import ROOT, CommandLineTest
+from harness import MODULE, ROOT, CommandLineTest
 
 Row = dict[str, object]
 READINGS = ["part", "pressure", "temp", "line", "noise"]
@@ -150,7 +150,7 @@ class Tasks(LabelledTest):
 
     def test_every_predictor_runs_by_its_last_alias(self) -> None:
         for method in json.loads(self.andon("methods", "--json").stdout):
-            if method["role"] == "predictor":
+            if method["role"] == "predictor" and (MODULE.exists() or method["name"] != "mlp"):
                 self.learn(parts(60), "defect", "--method", [method["name"], *method["aliases"]][-1].title())
                 self.assertEqual([plan["predictor"]["method"] for plan in self.result()["plan"]], [method["name"]])
 
