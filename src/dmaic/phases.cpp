@@ -59,8 +59,9 @@ void Phases::complete_brief(std::size_t fitting_rows) {
   brief_.profile.keywords = std::move(keywords);
   result_.phases.back().from_memory = from_memory;
 
+  const bool has_module = has_neural_module();
   for (const Method& method : every_method()) {
-    if (method.deep && !has_neural_module()) brief_.unusable.emplace_back(method.name);
+    if (method.deep && !has_module) brief_.unusable.emplace_back(method.name);
   }
   brief_.task = request_.task;
   brief_.fitting = {static_cast<double>(fitting_rows), static_cast<double>(data_.values.size())};

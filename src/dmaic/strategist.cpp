@@ -69,9 +69,9 @@ std::vector<Plan> every_forecast_plan(const Profile& profile) {
   std::vector<Plan> plans{forecast_plan(method_named("seasonal_naive"), profile),
                           forecast_plan(method_named("ridge"), profile)};
   for (const Method& method : every_method()) {
-    if (method.plays(Role::forecaster) && std::ranges::count(plans, forecast_plan(method, profile)) == 0) {
-      plans.push_back(forecast_plan(method, profile));
-    }
+    if (!method.plays(Role::forecaster)) continue;
+    Plan plan = forecast_plan(method, profile);
+    if (std::ranges::count(plans, plan) == 0) plans.push_back(std::move(plan));
   }
   return plans;
 }

@@ -19,4 +19,16 @@ ImageDetectorPtr load_bank(const Reader& in, const BankStyle& style, std::size_t
 
 Cost bank_cost(GridShape shape, const BankStyle& style);
 
+/// Of a bank whose style follows from its method's parameters.
+template <BankStyle (*kStyle)(const Params&)>
+constexpr ImageDetection bank_detection(std::string_view partner) {
+  return {.finding = "local defect",
+          .partner = partner,
+          .cost = [](GridShape shape, const Params& params) { return bank_cost(shape, kStyle(params)); },
+          .fit = [](const GoodPatches& good, const Params& params,
+                    const Context& ctx) { return fit_bank(good, kStyle(params), ctx); },
+          .load = [](const Reader& in, const Params& params,
+                     std::size_t channels) { return load_bank(in, kStyle(params), channels); }};
+}
+
 }  // namespace andon::methods

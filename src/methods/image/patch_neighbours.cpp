@@ -14,14 +14,7 @@ BankStyle style(const Params& params) {
           .highest_share = params[kHighest]};
 }
 
-constexpr ImageDetection kDetection{
-    .finding = "local defect",
-    .partner = "dinov2_small",
-    .cost = [](GridShape shape, const Params& params) { return bank_cost(shape, style(params)); },
-    .fit = [](const GoodPatches& good, const Params& params,
-              const Context& ctx) { return fit_bank(good, style(params), ctx); },
-    .load = [](const Reader& in, const Params& params,
-               std::size_t channels) { return load_bank(in, style(params), channels); }};
+constexpr ImageDetection kDetection = bank_detection<style>("dinov2_small");
 
 }  // namespace
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/cells/stamp.hpp"
 #include "data/time.hpp"
 #include "numeric/statistics.hpp"
 #include "pipeline/encoder.hpp"
@@ -10,10 +11,11 @@
 namespace andon {
 namespace {
 
+using data::kSecondsPerDay;
+
 constexpr std::size_t kMostSteps = 65536;
 constexpr std::size_t kMostCells = std::size_t{1} << 23U;
-constexpr double kDay = 86400;
-constexpr double kMonth = 365.25 * kDay / 12;
+constexpr double kMonth = 365.25 * kSecondsPerDay / 12;
 constexpr double kSpikeWidths = 4;
 constexpr std::size_t kRowsPerSpike = 200;
 constexpr double kLeastSeason = 0.2;  // autocorrelation
@@ -60,11 +62,11 @@ Spacing Spacing::of(const Table& table) {
   Spacing spacing{usual_time_step(table.times)};
   if (spacing.step == 0 || table.schema.time->clock != Clock::calendar) return spacing;
   const double months = std::round(spacing.step / kMonth);
-  const bool monthly = months >= 1 && months <= 12 && std::abs(spacing.step - months * kMonth) < 3 * kDay;
+  const bool monthly = months >= 1 && months <= 12 && std::abs(spacing.step - months * kMonth) < 3 * kSecondsPerDay;
   const auto on_its_day = [&](double time) {
     return std::abs(
                months_after(table.times.back(), static_cast<int>(std::lround((time - table.times.back()) / kMonth))) -
-               time) <= 3 * kDay;
+               time) <= 3 * kSecondsPerDay;
   };
   if (monthly && std::ranges::all_of(table.times, on_its_day)) spacing.months = static_cast<int>(months);
   return spacing;
@@ -116,7 +118,7 @@ std::size_t season_of(std::span<const double> values, Spacing spacing, bool in_s
   if (spacing.months > 0) {
     candidates.push_back(12.0 / spacing.months);
   } else if (in_seconds && spacing.step > 0) {
-    candidates.insert(candidates.end(), {kDay / spacing.step, 7 * kDay / spacing.step});
+    candidates.insert(candidates.end(), {kSecondsPerDay / spacing.step, 7 * kSecondsPerDay / spacing.step});
   }
   std::ranges::sort(candidates);
   std::size_t best = 0;
