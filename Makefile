@@ -1,5 +1,5 @@
 # Each target installs the Debian packages that it needs, if they are missing.
-.PHONY: andon core demo demo-images test sanitize lint bench bench-images bench-deep clean
+.PHONY: andon core demo demo-images test sanitize lint bench bench-images bench-deep bench-judge bench-paper experience clean
 
 # TORCH names the `torch` folder of PyTorch's wheel, to build against instead of Debian's libtorch.
 NEURAL = -DANDON_NEURAL=ON $(if $(TORCH),-DANDON_TORCH="$(TORCH)")
@@ -60,12 +60,13 @@ bench: core
 IMAGES_PYTHON ?= .cache/bench-images/bin/python
 bench-images: andon
 	@scripts/install-packages bench
-	@cmake --build build --target andon_backbone_layers
+	@cmake --build build --target andon_backbone_layers andon_sentence_embeddings
 	@test "$(origin IMAGES_PYTHON)" != file || scripts/python-environment bench/image-requirements.txt .cache/bench-images
 	$(IMAGES_PYTHON) -B bench/backbones.py
+	$(IMAGES_PYTHON) -B bench/sentences.py
 	$(if $(BENCH_IMAGES),$(IMAGES_PYTHON) -B bench/images.py $(BENCH_IMAGES))
 
-# BENCH_DATA names a folder with the folders `tabular` and `timeseries`.
+# BENCH_DATA names a folder with the folders `tabular`, `timeseries`, `graph` and `image`.
 DEEP_PYTHON ?= .cache/bench-deep/bin/python
 BENCH_DATA ?= ../shared/data
 BENCH_SERIES ?= nab_ambient_temperature ucr_135 skab_other_11
@@ -76,6 +77,20 @@ bench-deep: andon
 	$(DEEP_PYTHON) -B bench/deep_tables.py $(BENCH_DATA)/tabular
 	$(DEEP_PYTHON) -B bench/deep_forecasts.py $(addprefix $(BENCH_DATA)/timeseries/,$(BENCH_SERIES))
 	$(DEEP_PYTHON) -B bench/series_detectors.py $(BENCH_DATA)/timeseries
+
+bench-judge: andon
+	python3 -B bench/judges.py $(BENCH_DATA) --write
+
+bench-paper: andon
+	python3 -B bench/paper.py $(BENCH_DATA) --write $(BENCH_ARGS)
+
+# Runs only the plans that have no record yet, and then trains the judges that Andon ships with.
+experience: andon
+	python3 -B bench/experience.py $(BENCH_DATA)
+	for judge in profile semantic; do \
+	    build/andon judge train --judge $$judge --experience assets/judge/experience --out assets/judge/$$judge.judge || exit; \
+	done
+	@cmake --build build --target andon
 
 clean:
 	rm -rf build build-sanitize

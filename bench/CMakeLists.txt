@@ -1,5 +1,6 @@
-foreach(tool IN ITEMS backbone_layers bare_forecaster bare_method)
+foreach(tool IN ITEMS backbone_layers bare_forecaster bare_method sentence_embeddings)
   add_executable(andon_${tool} ${tool}.cpp)
   target_link_libraries(andon_${tool} PRIVATE andon_methods)
   set_target_properties(andon_${tool} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endforeach()
+target_link_libraries(andon_sentence_embeddings PRIVATE andon_dmaic)

@@ -6,6 +6,7 @@
 
 #include "core/file.hpp"
 #include "core/text.hpp"
+#include "dmaic/judge/semantic_judge.hpp"
 #include "methods/catalogue.hpp"
 #include "methods/image/image_method.hpp"
 #include "report/output_folder.hpp"
@@ -14,7 +15,8 @@ namespace andon::cli {
 namespace {
 
 std::string_view repository_of(const std::string& name) {
-  std::vector<std::string> known;
+  if (fold(name) == kSemanticJudge || name == kSentenceModel) return kSentenceModel;
+  std::vector<std::string> known{std::string(kSemanticJudge)};
   for (const Method& method : image_methods()) {
     if (method.image_features == nullptr || method.image_features->repository.empty()) continue;
     if (find_method(name) == &method || name == method.image_features->repository)
@@ -33,14 +35,17 @@ std::string fetch_weights(std::vector<std::string> names, const std::string& out
   std::ranges::transform(names, repositories.begin(), repository_of);
   std::string lines;
   for (const std::string_view repository : repositories) {
-    Weights weights = neural_module().weights(repository, "", {}, ctx);
+    std::map<std::string, Weights> files{{"model.safetensors", neural_module().weights(repository, "", {}, ctx)}};
+    if (repository == kSentenceModel) files["vocab.txt"] = neural_module().vocabulary(repository, {}, ctx);
     if (!out.empty()) {
       OutputFolder folder(out / std::filesystem::path(repository).filename());
-      folder.write("model.safetensors", read_file(weights.path, SIZE_MAX, ErrorCode::bad_model));
+      for (auto& [name, file] : files) {
+        folder.write(name, read_file(file.path, SIZE_MAX, ErrorCode::bad_model));
+        file.path = folder.path() / name;
+      }
       folder.commit({});
-      weights.path = folder.path() / "model.safetensors";
     }
-    lines += fmt::format("{}  {}\n", weights.sha256, weights.path);
+    for (const auto& [name, file] : files) lines += fmt::format("{}  {}\n", file.sha256, file.path);
   }
   return lines;
 }

@@ -1,19 +1,13 @@
 // DINOv2's small vision transformer (Oquab et al., 2023), with the names that Hugging Face's transformers gives it.
 #include <ATen/ops/cat.h>
-#include <ATen/ops/empty.h>
 #include <ATen/ops/gelu.h>
-#include <ATen/ops/layer_norm.h>
-#include <ATen/ops/linear.h>
 #include <ATen/ops/upsample_bicubic2d.h>
 #include <c10/core/InferenceMode.h>
 #include <fmt/core.h>
 
-#include <cmath>
 #include <mutex>
 
-#include "numeric/attention.hpp"
-#include "numeric/kernels.hpp"
-#include "tensors.hpp"
+#include "transformer.hpp"
 
 namespace andon::neural {
 namespace {
@@ -25,97 +19,26 @@ constexpr std::int64_t kBlocks = 12;
 constexpr std::int64_t kTrainedSide = 37;  // in patches
 constexpr double kEpsilon = 1e-6;
 
-MatrixView view_of(const at::Tensor& rows) {
-  return {rows.data_ptr<float>(), static_cast<std::size_t>(rows.size(0)), static_cast<std::size_t>(rows.size(1)),
-          static_cast<std::size_t>(rows.stride(0))};
-}
-
-class Linear {
- public:
-  Linear(const at::Tensor& weight, const at::Tensor& bias, bool own_kernels) : bias_(bias) {
-    if (own_kernels) {
-      panels_ = {view_of(weight), 1, std::span(bias.data_ptr<float>(), bias.numel()), 0};
-    } else {
-      weight_ = weight;
-    }
-  }
-
-  at::Tensor operator()(const at::Tensor& tokens) const {
-    constexpr std::size_t kCachedRows = 96;
-    if (weight_.defined()) return at::linear(tokens, weight_, bias_);
-    at::Tensor output = at::empty({tokens.size(0), bias_.size(0)}, at::kFloat);
-    const MatrixView rows = view_of(tokens);
-    for (std::size_t top = 0; top < rows.rows; top += kCachedRows) {
-      kernels::multiply(rows.slice(top, std::min(top + kCachedRows, rows.rows)), panels_,
-                        output.data_ptr<float>() + top * panels_.size());
-    }
-    return output;
-  }
-
- private:
-  at::Tensor weight_;
-  at::Tensor bias_;
-  kernels::Panels panels_;
-};
-
-/// `scale` names a factor per output, which is folded in.
-Linear linear(const Checkpoint& weights, const std::string& name, std::int64_t inputs, std::int64_t outputs,
-              const std::string& scale = "") {
-  at::Tensor weight = weights(name + ".weight", {outputs, inputs});
-  at::Tensor bias = weights(name + ".bias", {outputs});
-  if (!scale.empty()) {
-    weight.mul_(weights(scale, {outputs}).unsqueeze(1));
-    bias.mul_(weights(scale, {outputs}));
-  }
-  return {weight, bias, weights.own_kernels()};
-}
-
-class Norm {
- public:
-  Norm(const Checkpoint& weights, const std::string& name)
-      : weight_(weights(name + ".weight", {kWidth})), bias_(weights(name + ".bias", {kWidth})) {}
-  at::Tensor operator()(const at::Tensor& tokens) const {
-    return at::layer_norm(tokens, {kWidth}, weight_, bias_, kEpsilon);
-  }
-
- private:
-  at::Tensor weight_;
-  at::Tensor bias_;
-};
-
 class Block {
  public:
   Block(const Checkpoint& weights, const std::string& name)
       : own_kernels_(weights.own_kernels()),
-        before_attention_(weights, name + "norm1"),
+        before_attention_(weights, name + "norm1", kWidth, kEpsilon),
         query_(linear(weights, name + "attention.attention.query", kWidth, kWidth)),
         key_(linear(weights, name + "attention.attention.key", kWidth, kWidth)),
         value_(linear(weights, name + "attention.attention.value", kWidth, kWidth)),
         merge_(linear(weights, name + "attention.output.dense", kWidth, kWidth, name + "layer_scale1.lambda1")),
-        before_widening_(weights, name + "norm2"),
+        before_widening_(weights, name + "norm2", kWidth, kEpsilon),
         widen_(linear(weights, name + "mlp.fc1", kWidth, 4 * kWidth)),
         narrow_(linear(weights, name + "mlp.fc2", 4 * kWidth, kWidth, name + "layer_scale2.lambda1")) {}
 
   void update(at::Tensor& tokens) const {
     const at::Tensor normed = before_attention_(tokens);
-    tokens.add_(merge_(attend(query_(normed), key_(normed), value_(normed))));
+    tokens.add_(merge_(attend(query_(normed), key_(normed), value_(normed), kHeads, own_kernels_)));
     tokens.add_(narrow_(at::gelu(widen_(before_widening_(tokens)))));
   }
 
  private:
-  at::Tensor attend(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values) const {
-    if (own_kernels_) {
-      at::Tensor output = at::empty(queries.sizes(), at::kFloat);
-      kernels::attend(view_of(queries), view_of(keys), view_of(values), kHeads, output.data_ptr<float>());
-      return output;
-    }
-    const auto by_head = [](const at::Tensor& tokens) {
-      return tokens.view({-1, kHeads, kWidth / kHeads}).transpose(0, 1);
-    };
-    const at::Tensor likeness = by_head(queries).matmul(by_head(keys).transpose(1, 2)).div_(std::sqrt(kWidth / kHeads));
-    return likeness.softmax(-1).matmul(by_head(values)).transpose(0, 1).reshape({-1, kWidth});
-  }
-
   bool own_kernels_;
   Norm before_attention_;
   Linear query_;

@@ -10,7 +10,16 @@ class Module final : public NeuralModule {
 
   Weights weights(std::string_view repository, const std::string& sha256, const NeuralOptions& options,
                   const Context& ctx) const override {
-    return find_weights(repository, sha256, options, ctx);
+    return find_file({repository, kWeightsFile}, sha256, options, ctx);
+  }
+
+  Weights vocabulary(std::string_view repository, const NeuralOptions& options, const Context& ctx) const override {
+    return find_file({repository, "vocab.txt"}, "", options, ctx);
+  }
+
+  std::unique_ptr<const SentenceEncoder> mini_lm(const Weights& weights, const Weights& vocabulary,
+                                                 const NeuralOptions& options) const override {
+    return load_mini_lm(weights, vocabulary, options);
   }
 
   std::shared_ptr<const Backbone> backbone(Architecture architecture, const Weights& weights,
@@ -22,7 +31,7 @@ class Module final : public NeuralModule {
 }  // namespace
 }  // namespace andon::neural
 
-const andon::NeuralModule* andon_neural_module_2() {
+const andon::NeuralModule* andon_neural_module_3() {
   static const andon::neural::Module loaded;
   return &loaded;
 }

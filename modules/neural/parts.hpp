@@ -2,6 +2,7 @@
 #pragma once
 
 #include "methods/neural/module.hpp"
+#include "services/hub_cache.hpp"
 
 namespace andon::neural {
 
@@ -11,10 +12,12 @@ const ImageTools& opencv_tools();
 
 const Networks& torch_networks();
 
-Weights find_weights(std::string_view repository, const std::string& sha256, const NeuralOptions& options,
-                     const Context& ctx);
+Weights find_file(const HubFile& wanted, const std::string& sha256, const NeuralOptions& options, const Context& ctx);
 
 std::shared_ptr<const Backbone> load_backbone(Architecture architecture, const Weights& weights,
                                               const NeuralOptions& options, const Context& ctx);
+
+std::unique_ptr<const SentenceEncoder> load_mini_lm(const Weights& weights, const Weights& vocabulary,
+                                                    const NeuralOptions& options);
 
 }  // namespace andon::neural

@@ -1,11 +1,12 @@
 #include "core/file.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <cstdio>
-#include <filesystem>
+#include <fstream>
 #include <memory>
 #include <system_error>
 
@@ -28,6 +29,19 @@ std::string read_file(const std::string& path, std::size_t most_bytes, ErrorCode
   }
   if (std::ferror(file.get()) != 0) refuse(std::generic_category().message(errno));
   return bytes;
+}
+
+void replace_file(const std::filesystem::path& path, std::string_view bytes) {
+  const std::filesystem::path staged = path.parent_path() / fmt::format(".{}.{}", path.filename().string(), getpid());
+  std::error_code error;
+  if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path(), error);
+  if (!error && !(std::ofstream(staged, std::ios::binary) << bytes).flush()) error = {errno, std::generic_category()};
+  if (!error) std::filesystem::rename(staged, path, error);
+  if (!error) return;
+  std::error_code ignored;
+  std::filesystem::remove(staged, ignored);
+  throw Error(ErrorCode::bad_output, fmt::format("Cannot write {}: {}", path.string(), error.message()),
+              "Check the folder's permissions and free space");
 }
 
 }  // namespace andon

@@ -31,6 +31,13 @@ std::string sha256(std::string_view bytes) {
   return hash.hex();
 }
 
+std::string git_blob_name(std::string_view bytes) {
+  const std::string blob = fmt::format("blob {}{}{}", bytes.size(), '\0', bytes);
+  std::array<unsigned char, SHA_DIGEST_LENGTH> digest{};
+  EVP_Digest(blob.data(), blob.size(), digest.data(), nullptr, EVP_sha1(), nullptr);
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
 std::string base64(std::string_view bytes) {
   std::string text((bytes.size() + 2) / 3 * 4, '\0');
   EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()), reinterpret_cast<const unsigned char*>(bytes.data()),

@@ -21,6 +21,9 @@ class Sha256 {
 
 std::string sha256(std::string_view bytes);
 
+/// The SHA-1 by which git knows a file with these bytes.
+std::string git_blob_name(std::string_view bytes);
+
 std::string base64(std::string_view bytes);
 
 }  // namespace andon

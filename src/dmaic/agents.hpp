@@ -18,6 +18,8 @@ class Agent {
   virtual std::string name() const = 0;
 };
 
+inline constexpr std::size_t kMostCandidates = 16;
+
 /// What is known when planning starts.
 struct Brief {
   std::string task;
@@ -26,6 +28,7 @@ struct Brief {
   Shape fitting;  // of the healthy rows that plans are fitted on
   double scored_rows = 0;
   double budget_seconds = 0;
+  std::size_t candidates = 10;        // K in the paper
   std::size_t shortlist = 0;          // the most plans to average
   std::vector<std::string> unusable;  // methods whose weights or module cannot be had
 };
@@ -52,6 +55,8 @@ class Strategist : public Agent {
 class Judge : public Agent {
  public:
   virtual std::vector<Candidate> rank(std::span<const Plan> plans, const Brief& brief, const Context& ctx) const = 0;
+  /// There is none of labelled tasks and forecasts, so the SOP's judge then stands in.
+  virtual bool needs_experience() const { return false; }
 };
 
 /// Control. Adds the chosen candidates to the trainer, and updates them to what was really fitted.
@@ -64,6 +69,8 @@ class Executor : public Agent {
 std::shared_ptr<const Inspector> embedded_inspector();
 std::shared_ptr<const Consultant> embedded_consultant();
 std::shared_ptr<const Strategist> embedded_strategist();
+/// Predicts from the experience that Andon ships with. For other trained judges, see judge/trained_judge.hpp.
+std::shared_ptr<const Judge> profile_judge();
 /// Ranks by the SOP's recommendations and the estimated cost.
 std::shared_ptr<const Judge> sop_judge();
 /// Keeps the plans in the order given.
@@ -74,18 +81,18 @@ struct Agents {
   std::shared_ptr<const Inspector> inspector = embedded_inspector();
   std::shared_ptr<const Consultant> consultant = embedded_consultant();  // null skips Define
   std::shared_ptr<const Strategist> strategist = embedded_strategist();
-  std::shared_ptr<const Judge> judge = sop_judge();
+  std::shared_ptr<const Judge> judge = profile_judge();
   std::shared_ptr<const Executor> executor = embedded_executor();
 };
+
+/// All that the embedded Strategist chooses from.
+std::vector<Plan> plan_pool(const Brief& brief);
 
 /// The plan that the embedded Strategist would build around one detector.
 Plan plan_around(const Method& detector, const Profile& profile);
 
 /// With fewer steps of training, if it has those and would else take longer.
 Plan within_seconds(Plan plan, double seconds, const Brief& brief);
-
-/// The part of a plan's estimated cost that a chosen one of `others` has already paid, for the same image features.
-double shared_seconds(const Plan& plan, std::span<const Candidate> others, const Brief& brief);
 
 /// How strongly the SOP recommends a plan's detector, scaling and features together.
 double support(const Plan& plan, const Sop& sop);

@@ -19,11 +19,41 @@ constexpr double kLeastAlignment = 0.75;
 constexpr double kSecondsPerImage = 3;
 constexpr double kMostReduction = 3;  // of a side, without a warning
 
-class ImageRun final : public Phases {
+class ImageRun final : public Phases, public Rehearsal {
  public:
   using Phases::Phases;
 
+  Setting begin() override {
+    study();
+    if (unsupervised_) {
+      throw Error(ErrorCode::bad_usage, "Experience of images needs good ones to learn from",
+                  "Give them as DATA, and the labelled images with --test");
+    }
+    return {brief_, {good_.source}, labels_of(scored_)};
+  }
+
+  Rehearsed try_plan(const Plan& plan) override {
+    result_.candidates = {{.plan = plan, .chosen = true}};
+    fit();
+    const std::size_t count = scored_.files.size();
+    Rehearsed trial{{std::vector<float>(count, NAN), std::vector<std::uint8_t>(count, 1)}, Matrix(count, 1)};
+    parallel_task(ctx_, "Inspecting", count, [&](std::size_t i) {
+      const ImageMember& member = fit_.model.members[0];
+      const Sighting sighting = member.detector->judge(trainer_.patches(member.plan.features, scored_.files[i]), ctx_);
+      trial.scores.score[i] = fit_.model.calibration(trial.to_average(i, 0) = member.calibration(sighting.score));
+      trial.scores.alarm[i] = trial.scores.score[i] < threshold_for(request_.false_alarm_rate) ? 0 : 1;
+    });
+    return trial;
+  }
+
  private:
+  static std::vector<std::int8_t> labels_of(const ImageSet& set) {
+    std::vector<std::int8_t> labels(set.files.size());
+    std::ranges::transform(set.files, labels.begin(), &ImageFile::label);
+    if (std::ranges::count(labels, kUnlabelled) == std::ssize(labels)) labels.clear();
+    return labels;
+  }
+
   void read() override {
     const std::optional<MvtecFolders> layout = mvtec_layout(request_.data);
     history_ = list_images(layout ? layout->train : request_.data, ctx_);
@@ -81,8 +111,9 @@ class ImageRun final : public Phases {
     Profile& profile =
         brief_.profile = {.kind = Kind::image, .kind_reason = "the files are images", .rows = good_.files.size()};
     profile.task_type = unsupervised_ ? kUnsupervised : kOneClass;
-    profile.images = {good_.usual.width, good_.usual.height, good_.usual.bits, good_.usual.colour, good_.mixed_sizes};
-    const bool aligned = good_.alignment() >= kLeastAlignment;
+    profile.images = {good_.usual.width,  good_.usual.height, good_.usual.bits,
+                      good_.usual.colour, good_.mixed_sizes,  good_.alignment()};
+    const bool aligned = profile.images.alignment >= kLeastAlignment;
     if (aligned) profile.traits.emplace_back("aligned");
     if (good_.mixed_sizes) profile.traits.emplace_back("mixed_sizes");
 
@@ -95,9 +126,9 @@ class ImageRun final : public Phases {
   }
 
   /// Why the weights of a chosen plan cannot be had; empty if all can.
-  std::string load_weights(ImageTrainer& trainer) const try {
+  std::string load_weights() try {
     for (const Candidate& candidate : result_.candidates) {
-      if (candidate.chosen) trainer.prepare(candidate.plan.features, ctx_);
+      if (candidate.chosen) trainer_.prepare(candidate.plan.features, ctx_);
     }
     return "";
   } catch (const Error& error) {
@@ -150,20 +181,19 @@ class ImageRun final : public Phases {
                     history_.name, quoted_list(ids, 5)));
   }
 
-  void fit(ImageTrainer& trainer) {
-    result_.attempts = request_.agents.executor->execute(result_.candidates, brief_, trainer, ctx_);
-    fit_ = trainer.finish(request_.false_alarm_rate);
+  void fit() {
+    result_.attempts = request_.agents.executor->execute(result_.candidates, brief_, trainer_, ctx_);
+    fit_ = trainer_.finish(request_.false_alarm_rate);
   }
 
   void control() override {
-    ImageTrainer trainer(good_, request_.neural);
-    if (const std::string trouble = load_weights(trainer); !trouble.empty()) plan_with_weights_at_hand(trouble);
-    fit(trainer);
+    if (const std::string trouble = load_weights(); !trouble.empty()) plan_with_weights_at_hand(trouble);
+    fit();
     if (unsupervised_) {
       const std::vector<bool> marked = standing_out(fit_);
       const std::size_t set_aside = std::ranges::count(marked, true);
       good_.remove(marked);
-      if (set_aside > 0) fit(trainer);
+      if (set_aside > 0) fit();
       ctx_.warn(
           fmt::format("No images were named good, so Andon set aside {} that stood out and took the rest as normal. "
                       "--test gives a surer result.",
@@ -181,14 +211,11 @@ class ImageRun final : public Phases {
       known[good_.files[i].id] = std::move(fit_.held_out[i]);
     FolderFindings found = inspect_folder(fit_.model, std::move(scored_), known, request_.heat_maps, ctx_);
 
-    std::vector<std::int8_t> labels(found.set.files.size());
-    std::ranges::transform(found.set.files, labels.begin(), &ImageFile::label);
-    if (std::ranges::count(labels, kUnlabelled) < std::ssize(labels))
-      result_.metrics = andon::measure(found.scores, labels);
     if (!unsupervised_) result_.sources.push_back(good_.source);
     result_.sources.push_back(found.source);
     result_.scores = found.scores;
     result_.verdict = found.verdict;
+    compare_with_labels(labels_of(found.set), found.member_scores);
 
     std::vector<std::optional<ImageFile>> nearest(found.worst.size());
     parallel_each(ctx_, nearest.size(), [&](std::size_t w) {
@@ -204,6 +231,7 @@ class ImageRun final : public Phases {
   ImageSet scored_;
   bool unsupervised_ = false;
   GoodImages good_;
+  ImageTrainer trainer_{good_, request_.neural};
   ImageFit fit_;
 };
 
@@ -224,6 +252,11 @@ void require_no_columns(const ReadOptions& options) {
     throw Error(ErrorCode::bad_usage, fmt::format("{} does not apply to images", option),
                 "Leave it out. For metrics, sort the test images into a subfolder 'good' and others");
   }
+}
+
+std::unique_ptr<Rehearsal> image_rehearsal(const RunRequest& request, const Context& ctx) {
+  require_no_columns(request.read);
+  return std::make_unique<ImageRun>(request, ctx);
 }
 
 RunResult run_images(const RunRequest& request, const Context& ctx) {

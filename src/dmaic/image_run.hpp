@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dmaic/run.hpp"
+#include "dmaic/rehearsal.hpp"
 
 namespace andon {
 
@@ -10,5 +10,6 @@ bool is_image_run(const RunRequest& request);
 void require_no_columns(const ReadOptions& options);
 
 RunResult run_images(const RunRequest& request, const Context& ctx);
+std::unique_ptr<Rehearsal> image_rehearsal(const RunRequest& request, const Context& ctx);
 
 }  // namespace andon

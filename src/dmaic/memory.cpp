@@ -18,10 +18,10 @@ std::string dump(const nlohmann::json& json) {
 
 }  // namespace
 
-std::optional<std::filesystem::path> default_memory_path() {
+std::optional<std::filesystem::path> user_data_path(std::string_view name) {
   for (const auto& [variable, below] : {std::pair{"XDG_DATA_HOME", "andon"}, std::pair{"HOME", ".local/share/andon"}}) {
     const char* base = std::getenv(variable);
-    if (base != nullptr && base[0] == '/') return std::filesystem::path(base) / below / "memory.sqlite";
+    if (base != nullptr && base[0] == '/') return std::filesystem::path(base) / below / name;
   }
   return {};
 }

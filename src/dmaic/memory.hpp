@@ -12,8 +12,8 @@
 
 namespace andon {
 
-/// $XDG_DATA_HOME/andon/memory.sqlite, or the same under ~/.local/share; nothing if neither is set.
-std::optional<std::filesystem::path> default_memory_path();
+/// $XDG_DATA_HOME/andon/NAME, or the same under ~/.local/share; nothing if neither is set.
+std::optional<std::filesystem::path> user_data_path(std::string_view name);
 
 template <class Answer>
 struct Recalled {

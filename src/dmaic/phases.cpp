@@ -5,21 +5,30 @@
 #include <chrono>
 
 #include "core/text.hpp"
+#include "dmaic/judge/experience_store.hpp"
+#include "dmaic/judge/figures.hpp"
+#include "dmaic/judge/shortlist.hpp"
 #include "methods/catalogue.hpp"
 #include "methods/neural/module.hpp"
 
 namespace andon {
 
-RunResult Phases::perform() && {
+void Phases::study() {
   const Agents& agents = request_.agents;
   phase("read", nullptr, &Phases::read);
   phase("measure", agents.inspector.get(), &Phases::measure);
+  brief_.profile.figures = figures_of(brief_.profile);
   if (agents.consultant) phase("define", agents.consultant.get(), &Phases::define);
+}
+
+RunResult Phases::perform() && {
+  const Agents& agents = request_.agents;
+  study();
   if (plans_given()) {
     phase("analyze", nullptr, &Phases::take_given_plans);
   } else {
     phase("analyze", agents.strategist.get(), &Phases::analyze);
-    phase("improve", agents.judge.get(), &Phases::improve);
+    phase("improve", &judge(), &Phases::improve);
   }
   phase("control", agents.executor.get(), &Phases::control);
   phase("score", nullptr, &Phases::score);
@@ -81,12 +90,53 @@ void Phases::define() {
   }
 }
 
+const Judge& Phases::judge() const {
+  static const std::shared_ptr<const Judge> by_advice = sop_judge();
+  return brief_.profile.detects() || !request_.agents.judge->needs_experience() ? *request_.agents.judge : *by_advice;
+}
+
 void Phases::analyze() { plans_ = request_.agents.strategist->propose(brief_, ctx_); }
-void Phases::improve() { result_.candidates = request_.agents.judge->rank(plans_, brief_, ctx_); }
+void Phases::improve() { result_.candidates = judge().rank(plans_, brief_, ctx_); }
 
 void Phases::plan() {
   analyze();
   improve();
+}
+
+void Phases::compare_with_labels(std::span<const std::int8_t> labels, MatrixView member_scores) {
+  if (labels.empty()) return;
+  result_.metrics = andon::measure(result_.scores, labels);
+  if (member_scores.cols == 1) result_.plan_metrics = {*result_.metrics};
+  Scores alone = result_.scores;
+  const double threshold = threshold_for(request_.false_alarm_rate);
+  for (std::size_t m = result_.plan_metrics.size(); m < member_scores.cols; ++m) {
+    for (std::size_t i = 0; i < alone.size(); ++i) {
+      if (alone.judged(i)) alone.alarm[i] = (alone.score[i] = member_scores(i, m)) < threshold ? 0 : 1;
+    }
+    result_.plan_metrics.push_back(andon::measure(alone, labels));
+  }
+  if (request_.experience && result_.metrics->auroc) remember_outcome(labels);
+}
+
+void Phases::remember_outcome(std::span<const std::int8_t> labels) const try {
+  Experience outcome{.inputs = inputs_digest(result_.sources, brief_.profile, labels),
+                     .seed = ctx_.seed,
+                     .false_alarm_rate = request_.false_alarm_rate,
+                     .brief = brief_};
+  outcome.brief.candidates = 0;
+  outcome.name = outcome.group = default_name(request_.data, outcome);
+  auto metrics = result_.plan_metrics.begin();
+  for (const Attempt& attempt : result_.attempts) {
+    if (attempt.outcome != "fitted") continue;
+    const Metrics& reached = *metrics++;
+    if (!reached.auroc || outcome.has(attempt.plan)) continue;
+    outcome.records.push_back({attempt.plan, false, *reached.auroc, reached.auprc.value_or(0),
+                               reached.false_alarm_rate.value_or(0),
+                               estimated_seconds(attempt.plan, brief_.fitting, brief_.scored_rows)});
+  }
+  remember(std::move(outcome), request_.experience.value_or(""), ctx_);
+} catch (const Error& error) {
+  ctx_.warn(fmt::format("This run was not added to your experience. {}", error.what()));
 }
 
 void Phases::take_given_plans() {
@@ -101,7 +151,8 @@ void Phases::take_given_plans() {
     const Plan plan = validated(given, brief_.profile.kind, last);
     const double seconds = estimated_seconds(plan, brief_.fitting, brief_.scored_rows);
     total += seconds - shared_seconds(plan, result_.candidates, brief_);
-    result_.candidates.push_back({plan, 0, seconds, true, "Asked for by the user."});
+    result_.candidates.push_back(
+        {.plan = plan, .estimated_seconds = seconds, .chosen = true, .why = "Asked for by the user."});
   }
   if (total > brief_.budget_seconds) {
     throw Error(ErrorCode::bad_plan,

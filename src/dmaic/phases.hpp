@@ -18,6 +18,8 @@ class Phases {
   RunResult perform() &&;
 
  protected:
+  /// Read, Measure and Define.
+  void study();
   void read_data();
   /// Reads any test file against the schema of `data_`.
   void read_test();
@@ -25,6 +27,8 @@ class Phases {
   void complete_brief(std::size_t fitting_rows);
   /// Analyze and Improve, which may be repeated with another brief.
   void plan();
+  /// Sets the metrics, of the result's scores and of each column of `member_scores`. Does nothing without labels.
+  void compare_with_labels(std::span<const std::int8_t> labels, MatrixView member_scores);
   bool plans_given() const { return request_.method || !request_.plans.empty(); }
 
   const RunRequest& request_;
@@ -42,10 +46,12 @@ class Phases {
   virtual void score() = 0;
 
   void phase(const char* name, const Agent* agent, void (Phases::*work)());
+  const Judge& judge() const;
   void define();
   void analyze();
   void improve();
   void take_given_plans();
+  void remember_outcome(std::span<const std::int8_t> labels) const;
 
   Memory memory_;
   std::vector<Plan> plans_;

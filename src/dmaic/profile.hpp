@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -65,7 +66,11 @@ struct ImageProfile {
   std::size_t bits = 0;
   bool colour = false;
   bool mixed_sizes = false;
+  double alignment = 0;  // near 1 if the part lies the same way in all
 };
+
+/// A profile as the judge reads it: numbers by name, on scales where equal differences matter about equally.
+using Figures = std::map<std::string, double, std::less<>>;
 
 struct Profile {
   Kind kind = Kind::table;
@@ -85,6 +90,7 @@ struct Profile {
   std::vector<std::string> keywords;   // what the Inspector made of the column names
   std::vector<ColumnProfile> columns;  // in the schema's order
   ImageProfile images;
+  Figures figures;
 
   bool detects() const { return task_type.empty() || task_type == kOneClass || task_type == kUnsupervised; }
   bool forecasts() const { return task_type == kForecast; }

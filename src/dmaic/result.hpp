@@ -25,7 +25,8 @@ struct Model;
 
 struct Candidate {
   Plan plan;
-  double utility = 0;  // as the judge predicts it; higher is better
+  double utility = 0;                 // as the judge predicts it; higher is better
+  std::optional<double> uncertainty;  // the deviation of `utility`, from a judge that knows it
   double estimated_seconds = 0;
   bool chosen = false;  // part of the model
   std::string why;      // chosen or not, in a sentence
@@ -66,6 +67,8 @@ struct RunResult {
   std::vector<Neighbourhood> neighbourhoods;  // of a graph's first top rows
   Verdict verdict;
   std::optional<Metrics> metrics;
+  /// With labels, what each plan of the model would have reached alone, in the order of the fitted `attempts`.
+  std::vector<Metrics> plan_metrics;
   /// Set for a labelled task, which has no `model`, `healthy`, `events` or `top_rows`, and `scores` only if binary.
   std::shared_ptr<const LabelledResult> labelled;
   /// Set for images, which have no `model`, `healthy`, `scored`, `events` or `top_rows`.

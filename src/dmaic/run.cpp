@@ -13,6 +13,7 @@
 #include "dmaic/labelled_run.hpp"
 #include "dmaic/measure.hpp"
 #include "dmaic/phases.hpp"
+#include "dmaic/rehearsal.hpp"
 #include "methods/catalogue.hpp"
 #include "pipeline/findings.hpp"
 #include "pipeline/glitches.hpp"
@@ -24,9 +25,29 @@ namespace {
 using Rows = std::vector<std::size_t>;
 
 /// A run that learns what is healthy.
-class Run final : public Phases {
+class Run final : public Phases, public Rehearsal {
  public:
   using Phases::Phases;
+
+  Setting begin() override {
+    study();
+    Setting setting{brief_, result_.sources, (test_ ? *test_ : data_).labels};
+    for (const std::size_t row : request_.healthy && !setting.labels.empty() ? healthy_ : Rows())
+      setting.labels[row] = kUnlabelled;
+    return setting;
+  }
+
+  Rehearsed try_plan(const Plan& plan) override {
+    result_.candidates = {{.plan = plan, .chosen = true}};
+    CrossFitted fitted = fit(result_.healthy, fitting_);
+    if (const Rows kept = kept_by(fitted); kept.size() < fitting_.size()) fitted = fit(data_.select(kept), kept);
+    Rehearsed trial;
+    judge_rows(fitted, [&](std::size_t /*begin*/, const Judgement& judgement, bool /*healthy*/) {
+      trial.scores.append(judgement.scores);
+      trial.to_average.append(judgement.members);
+    });
+    return trial;
+  }
 
  private:
   bool unsupervised() const { return !request_.test && !request_.healthy; }
@@ -69,8 +90,10 @@ class Run final : public Phases {
     return kept;
   }
 
-  CrossFitted fit() {
-    Trainer trainer(result_.healthy, fitting_, brief_.profile.kind, ctx_);
+  Rows kept_by(const CrossFitted& fitted) const { return unsupervised() ? without_outliers(fitted) : fitting_; }
+
+  CrossFitted fit(const Table& healthy, const Rows& rows) {
+    Trainer trainer(healthy, rows, brief_.profile.kind, ctx_);
     if (graph_) trainer.describe_nodes(graph_->features());
     for (Attempt& attempt : request_.agents.executor->execute(result_.candidates, brief_, trainer, ctx_)) {
       result_.attempts.push_back(std::move(attempt));
@@ -79,13 +102,13 @@ class Run final : public Phases {
   }
 
   void control() override {
-    fitted_ = fit();
-    if (Rows kept = unsupervised() ? without_outliers(*fitted_) : fitting_; kept.size() < fitting_.size()) {
+    fitted_ = fit(result_.healthy, fitting_);
+    if (Rows kept = kept_by(*fitted_); kept.size() < fitting_.size()) {
       fitting_ = set_aside(std::move(kept));
       result_.healthy = data_.select(fitting_);
       measure_columns(brief_.profile, result_.healthy, ctx_);
       std::erase_if(result_.attempts, [](const Attempt& attempt) { return attempt.outcome == "fitted"; });
-      fitted_ = fit();
+      fitted_ = fit(result_.healthy, fitting_);
     }
     if (set_aside_ > 0) {
       ctx_.warn(
@@ -96,31 +119,44 @@ class Run final : public Phases {
     fitted_->model.check_rate(ctx_);
   }
 
-  /// Healthy rows of a series are passed through the model too, since the rows after them depend on them.
-  void score() override {
-    const Model& model = fitted_->model;
-    Table& table = test_ ? *test_ : data_;
-    std::vector<bool> skipped(table.rows());
-    for (const std::size_t row : request_.healthy ? healthy_ : Rows()) skipped[row] = true;
+  /// Visits every row of the scored table, in batches. Those that were named healthy are judged only in a series, where
+  /// the rows after them depend on them.
+  void judge_rows(const CrossFitted& fitted,
+                  const std::function<void(std::size_t begin, const Judgement&, bool healthy)>& visit) const {
+    const Model& model = fitted.model;
+    const Table& table = test_ ? *test_ : data_;
+    std::vector<bool> healthy(table.rows());
+    for (const std::size_t row : request_.healthy ? healthy_ : Rows()) healthy[row] = true;
 
-    Findings findings(model);
     ModelState state = model.start();
-    Rows scored;
     for (std::size_t begin = 0, end = 0; begin < table.rows(); begin = end) {
       ctx_.progress("Scoring", static_cast<double>(begin) / static_cast<double>(table.rows()));
-      while (end < table.rows() && end - begin < model.batch_rows() && skipped[end] == skipped[begin]) ++end;
-      if (skipped[begin]) {
-        findings.interrupt();
-        if (model.kind == Kind::series) model.score(table, begin, end, state, ctx_);
-        continue;
+      while (end < table.rows() && end - begin < model.batch_rows() && healthy[end] == healthy[begin]) ++end;
+      if (healthy[begin] && model.kind != Kind::series) {
+        visit(begin, Judgement(end - begin, 0, model.members.size()), true);
+      } else {
+        visit(begin,
+              unsupervised() ? fitted.score_out_of_fold(table, begin, end, state, ctx_)
+                             : model.score(table, begin, end, state, ctx_),
+              healthy[begin]);
       }
-      const Judgement judgement = unsupervised() ? fitted_->score_out_of_fold(table, begin, end, state, ctx_)
-                                                 : model.score(table, begin, end, state, ctx_);
+    }
+  }
+
+  void score() override {
+    Table& table = test_ ? *test_ : data_;
+    Findings findings(fitted_->model);
+    Rows scored;
+    Matrix member_scores;
+    judge_rows(*fitted_, [&](std::size_t begin, const Judgement& judgement, bool healthy) {
+      if (healthy) return findings.interrupt();
       findings.add(table, begin, judgement);
       result_.scores.append(judgement.scores);
-      for (std::size_t row = begin; row < end && request_.healthy; ++row) scored.push_back(row);
-    }
+      if (!table.labels.empty()) member_scores.append(judgement.members);
+      for (std::size_t i = 0; i < judgement.scores.size() && request_.healthy; ++i) scored.push_back(begin + i);
+    });
     result_.scored = request_.healthy ? table.select(scored) : std::move(table);
+    compare_with_labels(result_.scored.labels, member_scores);
     conclude(findings);
   }
 
@@ -130,7 +166,6 @@ class Run final : public Phases {
     result_.top_rows = findings.top_rows();
     explain(result_.top_rows, result_.scored, result_.healthy, ctx_);
     if (graph_) result_.neighbourhoods = graph_->neighbourhoods(result_, request_.healthy ? data_ : result_.scored);
-    if (!result_.scored.labels.empty()) result_.metrics = andon::measure(result_.scores, result_.scored.labels);
     result_.model = std::make_shared<const Model>(std::move(fitted_->model));
   }
 
@@ -141,9 +176,7 @@ class Run final : public Phases {
   std::optional<CrossFitted> fitted_;
 };
 
-}  // namespace
-
-RunResult run(const RunRequest& request, const Context& ctx) {
+void require_consistent(const RunRequest& request) {
   require_valid_rate(request.false_alarm_rate);
   if (!(request.budget_seconds.value_or(1) > 0) || request.top == 0U) {
     throw Error(ErrorCode::bad_usage, "--budget or --top leaves room for no plan", "Give a number above 0");
@@ -154,6 +187,18 @@ RunResult run(const RunRequest& request, const Context& ctx) {
   if (request.data == "-" && request.test == "-") {
     throw Error(ErrorCode::bad_usage, "Standard input can be read only once", "Give DATA or --test as a file");
   }
+}
+
+}  // namespace
+
+std::unique_ptr<Rehearsal> rehearsal_of(const RunRequest& request, const Context& ctx) {
+  require_consistent(request);
+  if (is_image_run(request)) return image_rehearsal(request, ctx);
+  return std::make_unique<Run>(request, ctx);
+}
+
+RunResult run(const RunRequest& request, const Context& ctx) {
+  require_consistent(request);
   if (request.forecast) return run_forecast(request, ctx);
   if (!request.read.targets.empty() && (request.read.edges || request.kind == Kind::graph)) {
     throw Error(ErrorCode::bad_usage, "--target learns from tables and series, and this is a graph",

@@ -29,8 +29,8 @@ struct RunRequest {
   /// Either of these stands in for the Strategist and the Judge.
   std::vector<Plan> plans;
   std::optional<std::string> method;
-  /// The most plans to average. By default 3; 2 for images; and 1 for a graph, whose own detector weighs several kinds
-  /// of evidence.
+  /// The most plans to average; the judge may take fewer. By default 3; 2 for images; and 1 for a graph, whose own
+  /// detector weighs several kinds of evidence.
   std::optional<std::size_t> top;
   /// Of estimated cost. By default a minute, and a minute more for each million rows scored or each twenty images.
   std::optional<double> budget_seconds;
@@ -40,6 +40,8 @@ struct RunRequest {
 
   Agents agents;
   std::optional<std::filesystem::path> memory;
+  /// A folder to which a run with labels adds how its plans did.
+  std::optional<std::filesystem::path> experience;
 };
 
 RunResult run(const RunRequest& request, const Context& ctx);

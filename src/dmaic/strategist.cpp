@@ -11,10 +11,12 @@
 namespace andon {
 namespace {
 
-constexpr std::size_t kPlans = 10;
 constexpr double kRepeatPenalty = 0.3;  // for each earlier plan with the same detector
 constexpr std::size_t kMostColumnsRegressed = 300;
 constexpr std::size_t kLeastRowsForGroups = 60;
+constexpr double kQuickView = 16;  // rows of window statistics
+constexpr double kSlowView = 48;
+constexpr std::size_t kRowsForSlowView = 480;
 constexpr std::size_t kLeastWindow = 32;  // of a network that forecasts
 constexpr std::size_t kMostWindow = 192;
 constexpr double kFitsOfDearRegressors = 5;
@@ -34,6 +36,9 @@ Plan compose(const Method& detector, std::string_view scaling, std::string_view 
   Plan plan{.features = {std::string(features)}, .detector = {std::string(detector.name)}};
   if (!series && profile.task_type == kUnsupervised && profile.rows >= kLeastRowsForGroups) {
     plan.detector.params = detector.pairing.among_faults;
+  }
+  if (features == "window_stats") {
+    plan.features.params.values["window"] = profile.rows < kRowsForSlowView ? kQuickView : kSlowView;
   }
   if (series) plan.prepare.push_back({"impute_last"});
   if ((series || detector.pairing.linear) && profile.columns.size() <= kMostColumnsRegressed) {
@@ -105,19 +110,13 @@ std::vector<Plan> every_plan(const Profile& profile) {
 
 class CatalogueStrategist final : public Strategist {
  public:
-  std::string name() const override { return "embedded strategist 1"; }
+  std::string name() const override { return "embedded strategist 2"; }
 
   std::vector<Plan> propose(const Brief& brief, const Context& /*ctx*/) const override {
-    std::vector<Plan> pool = brief.profile.kind == Kind::image ? every_image_plan(brief) : every_plan(brief.profile);
-    // A deep method costs many times what the others do, so it needs the SOP's word.
-    std::erase_if(pool, [&](const Plan& plan) {
-      const std::string& name = plan.detector.method;
-      return std::ranges::count(brief.unusable, name) > 0 ||
-             (method_named(name).deep && std::ranges::count(brief.sop.methods, name, &Recommendation::method) == 0);
-    });
+    std::vector<Plan> pool = plan_pool(brief);
     std::map<std::string, int> uses;
     std::vector<Plan> plans;
-    while (plans.size() < kPlans && !pool.empty()) {
+    while (plans.size() < brief.candidates && !pool.empty()) {
       const auto best = std::ranges::max_element(pool, {}, [&](const Plan& plan) {
         return support(plan, brief.sop) - kRepeatPenalty * uses[plan.detector.method];
       });
@@ -130,6 +129,17 @@ class CatalogueStrategist final : public Strategist {
 };
 
 }  // namespace
+
+std::vector<Plan> plan_pool(const Brief& brief) {
+  std::vector<Plan> pool = brief.profile.kind == Kind::image ? every_image_plan(brief) : every_plan(brief.profile);
+  // A deep method costs many times what the others do, so it needs the SOP's word.
+  std::erase_if(pool, [&](const Plan& plan) {
+    const std::string& name = plan.detector.method;
+    return std::ranges::count(brief.unusable, name) > 0 ||
+           (method_named(name).deep && std::ranges::count(brief.sop.methods, name, &Recommendation::method) == 0);
+  });
+  return pool;
+}
 
 Plan plan_around(const Method& detector, const Profile& profile) {
   if (profile.kind == Kind::image) return image_plan_around(detector, profile);

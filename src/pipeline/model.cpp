@@ -36,7 +36,7 @@ void score_unbroken(const Model& model, MatrixView encoded, std::size_t first, M
         for (std::size_t j = 0; j < encoded.cols && model.kind != Kind::series; ++j) {
           if (std::isnan(encoded(i, j))) evidence.blame(i, j) = 0;
         }
-        sums[i] += evidence.score[i];
+        sums[i] += judgement.members(first + i, m) = evidence.score[i];
         add_blame(evidence.blame.row(i), evidence.score[i], shares.row(i));
       }
     });
@@ -77,15 +77,17 @@ void require_valid_rate(double rate) {
               "Give a share from 1e-9 to 0.5, such as 0.01 for 1%");
 }
 
-Judgement::Judgement(std::size_t rows, std::size_t columns)
+Judgement::Judgement(std::size_t rows, std::size_t columns, std::size_t member_count)
     : scores{std::vector<float>(rows), std::vector<std::uint8_t>(rows), std::vector<std::uint32_t>(rows)},
-      shares(rows, columns) {}
+      shares(rows, columns),
+      members(rows, member_count) {}
 
 void Judgement::copy_row(std::size_t row, const Judgement& from, std::size_t from_row) {
   scores.score[row] = from.scores.score[from_row];
   scores.alarm[row] = from.scores.alarm[from_row];
   scores.cause[row] = from.scores.cause[from_row];
   std::ranges::copy(from.shares.row(from_row), shares.row(row).begin());
+  std::ranges::copy(from.members.row(from_row), members.row(row).begin());
 }
 
 ModelState Model::start() const {
@@ -96,7 +98,7 @@ ModelState Model::start() const {
 
 Judgement Model::score(const Table& table, std::size_t begin, std::size_t end, ModelState& state,
                        const Context& ctx) const {
-  Judgement judgement(end - begin, schema.columns.size());
+  Judgement judgement(end - begin, schema.columns.size(), members.size());
   const bool timed = !table.times.empty();
   for (std::size_t first = begin, last = begin; first < end; first = last) {
     if (timed && is_pause(state.last_time, table.times[first])) state = start();

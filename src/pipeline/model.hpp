@@ -17,9 +17,10 @@ namespace andon {
 /// Scored rows with the evidence behind them.
 struct Judgement {
   Scores scores;
-  Matrix shares;  // per row and schema column; a judged row's add up to 1
+  Matrix shares;   // per row and schema column; a judged row's add up to 1
+  Matrix members;  // per row and member: the calibrated scores that were averaged
 
-  Judgement(std::size_t rows, std::size_t columns);
+  Judgement(std::size_t rows, std::size_t columns, std::size_t member_count);
   void copy_row(std::size_t row, const Judgement& from, std::size_t from_row);
 };
 

@@ -7,6 +7,7 @@
 
 #include "core/file.hpp"
 #include "core/hash.hpp"
+#include "core/parsing.hpp"
 #include "core/version.hpp"
 
 namespace andon {
@@ -18,8 +19,8 @@ constexpr std::size_t kMostBytes = std::size_t{4} << 30U;
 }  // namespace
 
 Kind saved_kind(const Reader& in) {
-  const auto* kind = std::ranges::find(kKinds, in.text("kind"), [](Kind known) { return name_of(known); });
-  Reader::require(kind != kKinds.end(), "kind");
+  const std::optional<Kind> kind = kind_named(in.text("kind"));
+  Reader::require(kind.has_value(), "kind");
   return *kind;
 }
 

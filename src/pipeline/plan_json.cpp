@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "core/parsing.hpp"
 #include "pipeline/plan.hpp"
 
 namespace andon {
@@ -10,7 +11,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int kMostDepth = 32;
 constexpr std::size_t kMostPlans = 32;
 
 [[noreturn]] void refuse(const std::string& cause) {
@@ -64,16 +64,8 @@ Plan parse_plan(const Json& json) {
   return plan;
 }
 
-Json parse_json(std::string_view text) {
-  try {
-    return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
-      if (depth > kMostDepth) refuse(fmt::format("The plan is nested more than {} deep", kMostDepth));
-      return true;
-    });
-  } catch (const Json::exception& error) {
-    const std::string_view what = error.what();
-    refuse(fmt::format("The plan is not valid JSON: {}", what.substr(what.find(']') + 2, 160)));
-  }
+Json document_of(std::string_view text) try { return parse_json(text); } catch (const std::exception& error) {
+  refuse("The plan is not valid JSON: " + cause_of(error));
 }
 
 }  // namespace
@@ -86,7 +78,7 @@ void to_json(Json& json, const Plan& plan) {
 }
 
 std::vector<Plan> parse_plans(std::string_view json) {
-  const Json document = parse_json(json);
+  const Json document = document_of(json);
   const Json& given = document.contains("plan") ? document["plan"] : document;
   if (!given.is_array()) return {parse_plan(given)};
   if (given.empty() || given.size() > kMostPlans) {

@@ -232,8 +232,8 @@ Judgement CrossFitted::score_out_of_fold(const Table& table, std::size_t begin, 
   }
 
   const bool series = model.kind == Kind::series;
-  Judgement judgement =
-      series ? model.score(table, begin, end, state, ctx) : Judgement(end - begin, table.values.size());
+  Judgement judgement = series ? model.score(table, begin, end, state, ctx)
+                               : Judgement(end - begin, table.values.size(), model.members.size());
   for (std::size_t fold = 0; fold < (series ? kFolds : kFolds + 1); ++fold) {
     const std::vector<std::size_t>& wanted = by_fold[fold];
     if (wanted.empty()) continue;

@@ -54,6 +54,7 @@ Json profile_json(const Profile& profile, const Schema& schema) {
           {"period", profile.period},
           {"traits", profile.traits},
           {"keywords", profile.keywords},
+          {"figures", profile.figures},
           {"columns", list(profile.columns, [&](const auto& column) { return column_json(column, profile.kind); })},
           {"unused_columns", list(schema.unused, unused_json)}};
 }
@@ -115,6 +116,7 @@ Json report::record_json(const RunResult& result, const Schema& schema, const Js
   const auto candidate_json = [](const Candidate& candidate) {
     return Json{{"plan", candidate.plan},
                 {"utility", candidate.utility},
+                {"uncertainty", candidate.uncertainty ? Json(*candidate.uncertainty) : Json()},
                 {"estimated_seconds", candidate.estimated_seconds},
                 {"chosen", candidate.chosen},
                 {"why", candidate.why}};

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "core/text.hpp"
@@ -99,18 +101,29 @@ Html analyze_phase(const RunResult& result) {
               name_of(result.profile.role()));
 }
 
+std::string predicted(const Candidate& candidate) {
+  if (!candidate.uncertainty) return figure(candidate.utility, 0.1);
+  return fmt::format("{:.3f} ± {:.2f}", candidate.utility, *candidate.uncertainty);
+}
+
 Html improve_phase(const RunResult& result) {
   Html rows;
   for (std::size_t rank = 0; rank < result.candidates.size(); ++rank) {
     const Candidate& candidate = result.candidates[rank];
-    rows +=
-        html(R"(<tr><td class="tight"><span class="rank">{}</span>{}</td>
+    rows += html(R"(<tr><td class="tight"><span class="rank">{}</span>{}</td>
 <td><code>{}</code><br><span class="also">{}</span></td><td class="number">{}</td><td class="number">{}</td></tr>
 )",
-             std::to_string(rank + 1), candidate.chosen ? badge("good", "chosen") : Html(), describe(candidate.plan),
-             candidate.why, figure(candidate.utility, 0.1), duration(candidate.estimated_seconds));
+                 std::to_string(rank + 1), candidate.chosen ? badge("good", "chosen") : Html(),
+                 describe(candidate.plan), candidate.why, predicted(candidate), duration(candidate.estimated_seconds));
   }
-  return table({"Rank", "Plan, and why it was chosen or not", "#Utility", "#Estimated cost"}, rows);
+  Html ranking = table({"Rank", "Plan, and why it was chosen or not", "#Utility", "#Estimated cost"}, rows);
+  if (std::ranges::any_of(result.candidates,
+                          [](const Candidate& candidate) { return candidate.uncertainty.has_value(); })) {
+    ranking += note(
+        "Utility is mostly the AUROC that the plan should reach alone, going by data with a like profile. The ± is one "
+        "deviation, and mostly says how hard the faults may be, which moves all plans together.");
+  }
+  return ranking;
 }
 
 Html control_phase(const RunResult& result) {

@@ -52,7 +52,8 @@ void back_off(const HttpReply& reply, int tries, const Context& ctx) {
 
 class Download {
  public:
-  Download(std::string_view repository, const Context& ctx) : repository_(repository), ctx_(ctx), cache_(repository) {
+  Download(const HubFile& wanted, const Context& ctx)
+      : repository_(wanted.repository), file_(wanted.name), ctx_(ctx), cache_(wanted) {
     if (endpoint_.empty()) endpoint_ = "https://huggingface.co";
     while (endpoint_.ends_with('/')) endpoint_.pop_back();
     if (token_.empty()) std::ifstream(hub_home() / "token") >> token_;
@@ -62,12 +63,13 @@ class Download {
     describe();
     const auto lock = take_lock();
     if (!fs::exists(cache_.blob(identity_))) {
-      ctx_.warn(fmt::format("Downloading the weights {} ({} MB) from {}. This happens once.", repository_,
+      ctx_.warn(fmt::format("Downloading {} {} ({} MB) from {}. This happens once.",
+                            file_ == kWeightsFile ? "the weights" : file_ + " of", repository_,
                             (size_ + 999'999) / 1'000'000, origin_of(endpoint_)));
       fetch();
     }
     cache_.publish(identity_, commit_);
-    return cache_.weights().value_or(cache_.blob(identity_));
+    return cache_.file().value_or(cache_.blob(identity_));
   } catch (const fs::filesystem_error& error) {
     fail(fmt::format("{} cannot be written: {}", error.path1().string(), error.code().message()));
   }
@@ -77,6 +79,9 @@ class Download {
     throw Error(ErrorCode::unavailable, fmt::format("The weights {} could not be downloaded: {}", repository_, cause),
                 kHowToGetWeights);
   }
+
+  /// The hub names a small text file as git does, and a large one by its SHA-256.
+  bool in_git() const { return file_ != kWeightsFile && is_hex(identity_, 40); }
 
   HttpRequest request() const { return {url_, origin_of(url_) == origin_of(endpoint_) ? token_ : ""}; }
 
@@ -91,7 +96,7 @@ class Download {
 
   /// A relative redirect is a renamed repository. An absolute one leads to the storage, and itself describes the file.
   void describe() {
-    url_ = fmt::format("{}/{}/resolve/main/{}", endpoint_, repository_, kWeightsFile);
+    url_ = fmt::format("{}/{}/resolve/main/{}", endpoint_, repository_, file_);
     HttpReply reply = head();
     for (int hops = 0; hops < kMostRedirects && reply.status >= 300 && reply.header("location").starts_with('/');
          ++hops) {
@@ -106,7 +111,7 @@ class Download {
     std::erase(identity_, '"');
     const bool linked = redirected || reply.headers.contains("x-linked-size");
     size_ = std::strtoull(reply.header(linked ? "x-linked-size" : "content-length").c_str(), nullptr, 10);
-    if (!is_hex(commit_, 40) || !is_hex(identity_, 64) || size_ == 0 || size_ > kMostWeightBytes) {
+    if (!is_hex(commit_, 40) || !(is_hex(identity_, 64) || in_git()) || size_ == 0 || size_ > kMostWeightBytes) {
       fail("the server did not give the file's commit, SHA-256 and size");
     }
   }
@@ -147,9 +152,10 @@ class Download {
     for (int tries = 1;; ++tries) {
       HttpReply reply = continue_into(partial);
       if (fs::file_size(partial) >= size_) {
-        if (sha256(read_file(partial, kMostWeightBytes, ErrorCode::unavailable)) == identity_) break;
+        const std::string bytes = read_file(partial, kMostWeightBytes, ErrorCode::unavailable);
+        if ((in_git() ? git_blob_name(bytes) : sha256(bytes)) == identity_) break;
         fs::remove(partial);
-        reply.failure = "what arrived does not match its SHA-256";
+        reply.failure = fmt::format("what arrived does not match its {}", in_git() ? "SHA-1" : "SHA-256");
       }
       if (tries == kTries || (reply.status >= 300 && !worth_retrying(reply.status))) fail(in_words(reply));
       back_off(reply, tries, ctx_);
@@ -158,6 +164,7 @@ class Download {
   }
 
   std::string repository_;
+  std::string file_;
   const Context& ctx_;
   HubCache cache_;
   std::string endpoint_ = environment("HF_ENDPOINT");
@@ -175,8 +182,6 @@ bool hub_is_off() {
   return value == "1" || value == "on" || value == "yes" || value == "true";
 }
 
-fs::path download_weights(std::string_view repository, const Context& ctx) {
-  return Download(repository, ctx).perform();
-}
+fs::path download(const HubFile& wanted, const Context& ctx) { return Download(wanted, ctx).perform(); }
 
 }  // namespace andon

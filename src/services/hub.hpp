@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/context.hpp"
+#include "services/hub_cache.hpp"
 
 namespace andon {
 
@@ -14,7 +15,7 @@ inline constexpr const char* kHowToGetWeights =
 /// Whether $HF_HUB_OFFLINE forbids it.
 bool hub_is_off();
 
-/// Puts a repository's weights into the cache, going on from any earlier attempt. Throws ErrorCode::unavailable.
-std::filesystem::path download_weights(std::string_view repository, const Context& ctx);
+/// Puts a repository's file into the cache, going on from any earlier attempt. Throws ErrorCode::unavailable.
+std::filesystem::path download(const HubFile& wanted, const Context& ctx);
 
 }  // namespace andon

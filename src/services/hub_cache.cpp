@@ -30,21 +30,21 @@ bool is_hex(std::string_view text, std::size_t digits) {
   return text.size() == digits && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
-HubCache::HubCache(std::string_view repository, const std::optional<fs::path>& root)
-    : root_(root.value_or(variable_or("HF_HUB_CACHE", hub_home() / "hub"))), name_("models--") {
-  for (const char c : repository) name_ += c == '/' ? "--" : std::string(1, c);
+HubCache::HubCache(const HubFile& wanted, const std::optional<fs::path>& root)
+    : root_(root.value_or(variable_or("HF_HUB_CACHE", hub_home() / "hub"))), name_("models--"), file_(wanted.name) {
+  for (const char c : wanted.repository) name_ += c == '/' ? "--" : std::string(1, c);
 }
 
-std::optional<fs::path> HubCache::weights() const {
+std::optional<fs::path> HubCache::file() const {
   std::string commit;
   std::ifstream(root_ / name_ / "refs/main") >> commit;
-  const fs::path file = root_ / name_ / "snapshots" / commit / kWeightsFile;
+  const fs::path file = root_ / name_ / "snapshots" / commit / file_;
   std::error_code ignored;
   return is_hex(commit, 40) && fs::is_regular_file(file, ignored) ? std::optional(file) : std::nullopt;
 }
 
 void HubCache::publish(const std::string& identity, const std::string& commit) const {
-  const fs::path file = root_ / name_ / "snapshots" / commit / kWeightsFile;
+  const fs::path file = root_ / name_ / "snapshots" / commit / file_;
   fs::create_directories(file.parent_path());
   fs::remove(file);
   std::error_code without_links;

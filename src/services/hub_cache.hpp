@@ -1,4 +1,4 @@
-// One model's place in the cache that Hugging Face's own clients use.
+// One file's place in the cache that Hugging Face's own clients use.
 #pragma once
 
 #include <filesystem>
@@ -11,6 +11,11 @@ namespace andon {
 inline constexpr std::string_view kWeightsFile = "model.safetensors";
 inline constexpr std::size_t kMostWeightBytes = std::size_t{4} << 30U;
 
+struct HubFile {
+  std::string_view repository;
+  std::string_view name = kWeightsFile;
+};
+
 /// Empty if it is not set.
 std::string environment(const char* name);
 
@@ -22,20 +27,21 @@ bool is_hex(std::string_view text, std::size_t digits);
 class HubCache {
  public:
   /// By default under $HF_HUB_CACHE, or its default.
-  explicit HubCache(std::string_view repository, const std::optional<std::filesystem::path>& root = {});
+  explicit HubCache(const HubFile& wanted, const std::optional<std::filesystem::path>& root = {});
 
-  /// Those of the main branch, when it was last asked for.
-  std::optional<std::filesystem::path> weights() const;
+  /// That of the main branch, when it was last asked for.
+  std::optional<std::filesystem::path> file() const;
   std::filesystem::path blob(const std::string& identity) const { return root_ / name_ / "blobs" / identity; }
   std::filesystem::path lock(const std::string& identity) const {
     return root_ / ".locks" / name_ / (identity + ".lock");
   }
-  /// Makes a finished blob the weights of the main branch.
+  /// Makes a finished blob the file of the main branch.
   void publish(const std::string& identity, const std::string& commit) const;
 
  private:
   std::filesystem::path root_;
   std::string name_;
+  std::string file_;
 };
 
 }  // namespace andon

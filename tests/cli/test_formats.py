@@ -41,3 +41,10 @@ class Formats(CommandLineTest):
             shutil.copyfile(folder / "memory.sqlite", memory)
             self.assertNotIn("memory", self.andon("run", folder / "test.csv", "--task", "a fan").stderr)
             self.assertLess(answers(folder / "memory.sqlite"), answers(memory))
+
+    def test_experience_opens_whole_and_a_judge_predicts_what_it_did(self):
+        for stored in (folder / "judge" for folder in FORMATS):
+            done = self.andon("judge", "train", "--experience", stored, "--out", "again.judge")
+            self.assertIn("22 records of 2 sets", done.stdout)
+            self.andon("run", stored.parent / "test.csv", "--kind", "table", "--judge", stored / "profile.judge")
+            self.assertEqual(self.json("andon-run/run.json")["plan"][0]["detector"]["method"], "cross_prediction")

@@ -21,7 +21,7 @@ Profile profile_of(const Table& table, std::optional<Kind> kind = {}) {
 Brief brief_for(const std::string& task, Kind kind) {
   Profile profile = profile_of(noise(300, 4, 1), kind);
   profile.images = {2448, 2048};
-  return {task, profile, embedded_consultant()->advise(task, profile, {}), {5000, 20}, 5000, 60, 3};
+  return {task, profile, embedded_consultant()->advise(task, profile, {}), {5000, 20}, 5000, 60, 10, 3};
 }
 
 TEST(Measure, TellsASeriesByItsTimesOrItsMemory) {
@@ -127,7 +127,7 @@ std::vector<std::string> shortlist_for(const Brief& brief, const Context& ctx = 
 TEST(Judge, ChoosesTheBackboneAndResolutionThatTheBudgetAllows) {
   const auto chosen = [](double budget, std::vector<std::string> unusable = {}) {
     Brief brief = brief_for("", Kind::image);
-    brief = {"", brief.profile, brief.sop, {100}, 100, budget, 2, std::move(unusable)};
+    brief = {"", brief.profile, brief.sop, {100}, 100, budget, 10, 2, std::move(unusable)};
     std::vector<Candidate> ranked = sop_judge()->rank(embedded_strategist()->propose(brief, {}), brief, {});
     std::erase_if(ranked, [](const Candidate& candidate) { return !candidate.chosen; });
     EXPECT_EQ(ranked.size(), budget > 15 ? 2 : 1) << budget;

@@ -69,7 +69,7 @@ Model bare_model(Kind kind) {
 
 /// Column 1 has three quarters of the blame throughout.
 Judgement judgement_of(const std::vector<float>& scores) {
-  Judgement judgement(scores.size(), 2);
+  Judgement judgement(scores.size(), 2, 1);
   judgement.scores.score = scores;
   for (std::size_t i = 0; i < scores.size(); ++i) {
     judgement.scores.alarm[i] = scores[i] < 2 ? 0 : 1;

@@ -74,6 +74,14 @@ class Backbone {
   virtual std::vector<PatchGrid> layers(const Picture& picture, std::size_t first, std::size_t last) const = 0;
 };
 
+/// A frozen sentence transformer, with its tokenizer.
+class SentenceEncoder {
+ public:
+  virtual ~SentenceEncoder() = default;
+  /// Of length 1.
+  virtual std::vector<float> embed(std::string_view text) const = 0;
+};
+
 struct Weights {
   std::string path;
   std::string sha256;
@@ -90,6 +98,10 @@ class NeuralModule {
                           const Context& ctx) const = 0;
   virtual std::shared_ptr<const Backbone> backbone(Architecture architecture, const Weights& weights,
                                                    const NeuralOptions& options, const Context& ctx) const = 0;
+  /// As `weights`, for the tokenizer's vocab.txt.
+  virtual Weights vocabulary(std::string_view repository, const NeuralOptions& options, const Context& ctx) const = 0;
+  virtual std::unique_ptr<const SentenceEncoder> mini_lm(const Weights& weights, const Weights& vocabulary,
+                                                         const NeuralOptions& options) const = 0;
 };
 
 /// Loads the module on first use. Throws ErrorCode::unavailable if this build lacks it.
@@ -102,4 +114,4 @@ inline const ImageTools& image_tools() { return neural_module().images(); }
 }  // namespace andon
 
 /// The module's one entry point. Its number rises with every change to this file and to networks.hpp.
-extern "C" const andon::NeuralModule* andon_neural_module_2();
+extern "C" const andon::NeuralModule* andon_neural_module_3();

@@ -55,15 +55,17 @@ float ImageModel::mean_score(std::span<const Sighting> sightings) const {
 }
 
 Inspection ImageModel::conclude(std::span<const Sighting> sightings) const {
+  std::vector<float> scores(members.size());
+  for (std::size_t m = 0; m < scores.size(); ++m) scores[m] = members[m].calibration(sightings[m].score);
   const auto claim = [&](const ImageMember& member) {
-    const float score = member.calibration(sightings[&member - members.data()].score);
+    const float score = scores[&member - members.data()];
     if (detection_of(member.plan).local) return score >= kTellingScore ? 2 * score : kTellingScore + score / 2;
     return score;
   };
   const ImageMember& leader = *std::ranges::max_element(members, {}, claim);
   Picture heat = sightings[&leader - members.data()].map;
   for (float& value : heat.values) value = (value - leader.usual_heat) / (leader.heat_limit - leader.usual_heat);
-  return {calibration(mean_score(sightings)), detection_of(leader.plan).finding, std::move(heat)};
+  return {calibration(mean_score(sightings)), detection_of(leader.plan).finding, std::move(heat), std::move(scores)};
 }
 
 void ImageModel::check_rate(const Context& ctx) const {

@@ -25,6 +25,7 @@ struct Inspection {
   std::string_view cause;  // the finding of the plan that `heat` comes from
   /// Covers the image. 0 is usual, and 1 is the most that good images are likely to show.
   Picture heat;
+  std::vector<float> members;  // the calibrated scores that were averaged
 };
 
 /// It is immutable, so threads may share it.

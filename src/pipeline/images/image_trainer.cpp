@@ -34,10 +34,12 @@ ImageTrainer::Store::Store(const GoodImages& good, const Step& features, const N
       extractor(std::make_shared<Extractor>(method_named(features.method), features.params, "", options, ctx)),
       good_(good) {}
 
-PatchGrid ImageTrainer::Store::patches(const View& view) const {
-  const ImageFile& file = good_.files[view.image];
-  return spool_.get({file.id, view.warp},
-                    [&] { return (*extractor)(*reread_photo(file.path), good_.exposure, view.warp); });
+PatchGrid ImageTrainer::Store::patches(const ImageFile& file, const Warp& warp) const {
+  return spool_.get({file.path, warp}, [&] { return (*extractor)(*reread_photo(file.path), good_.exposure, warp); });
+}
+
+PatchGrid ImageTrainer::patches(const Step& features, const ImageFile& file) const {
+  return std::ranges::find(stores_, features, &Store::step)->patches(file, {});
 }
 
 const ImageTrainer::Store& ImageTrainer::store_for(const Step& features, const Context& ctx) {

@@ -25,13 +25,16 @@ class ImageTrainer final : public PlanFitter {
   void add(const Plan& plan, const Context& ctx) override;
   /// Needs at least one plan, and leaves the trainer without any.
   ImageFit finish(double false_alarm_rate);
+  /// Of an image to be scored; they are kept for the next plan with these features. Call `prepare` first.
+  PatchGrid patches(const Step& features, const ImageFile& file) const;
 
  private:
   class Store final : public GoodPatches {
    public:
     Store(const GoodImages& good, const Step& features, const NeuralOptions& options, const Context& ctx);
     std::size_t images() const override { return good_.files.size(); }
-    PatchGrid patches(const View& view) const override;
+    PatchGrid patches(const View& view) const override { return patches(good_.files[view.image], view.warp); }
+    PatchGrid patches(const ImageFile& file, const Warp& warp) const;
 
     Step step;
     std::shared_ptr<const Extractor> extractor;

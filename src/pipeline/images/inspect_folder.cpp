@@ -41,6 +41,7 @@ class FolderInspection {
     result_ = {.set = std::move(set),
                .scores = {std::vector<float>(count, NAN), std::vector<std::uint8_t>(count, 1),
                           std::vector<std::uint32_t>(count)},
+               .member_scores = Matrix(count, model.members.size()),
                .findings = std::vector<ImageFinding>(count)};
   }
 
@@ -61,6 +62,7 @@ class FolderInspection {
     const bool alarm = seen.score >= static_cast<float>(threshold_for(model_.false_alarm_rate));
     result_.scores.score[index] = seen.score;
     result_.scores.alarm[index] = alarm ? 1 : 0;
+    std::ranges::copy(seen.members, result_.member_scores.row(index).begin());
     finding = {std::string(alarm ? seen.cause : ""), read.photo->format()};
     Picture heat = softened(seen.heat);
     if (alarm) finding.defects = defects_in(heat, finding.format.width, finding.format.height);

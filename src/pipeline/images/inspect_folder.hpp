@@ -31,7 +31,8 @@ struct WorstImage {
 struct FolderFindings {
   ImageSet set;
   Source source;
-  Scores scores;  // these two are file for file with `set`
+  Scores scores;  // these three are file for file with `set`
+  Matrix member_scores;
   std::vector<ImageFinding> findings;
   std::vector<WorstImage> worst;  // highest first
   Verdict verdict;

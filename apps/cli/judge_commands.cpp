@@ -1,0 +1,182 @@
+#include "judge_commands.hpp"
+
+#include <fmt/core.h>
+
+#include "core/file.hpp"
+#include "core/text.hpp"
+#include "dmaic/judge/evaluation.hpp"
+#include "dmaic/judge/experience_store.hpp"
+#include "dmaic/judge/semantic_judge.hpp"
+#include "dmaic/memory.hpp"
+#include "judge_text.hpp"
+#include "set_list.hpp"
+
+namespace andon::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path own(const std::string& name) {
+  if (const std::optional<fs::path> path = user_data_path(name)) return *path;
+  throw Error(ErrorCode::bad_usage, "There is no home folder to keep this in", "Set $XDG_DATA_HOME, or give --out");
+}
+
+std::optional<fs::path> own_if_there(const std::string& name) {
+  std::optional<fs::path> path = user_data_path(name);
+  std::error_code ignored;
+  return path && fs::exists(*path, ignored) ? path : std::nullopt;
+}
+
+TrainedJudgePtr judge_in_use(const std::string& sort, const Options& options) {
+  const std::optional<fs::path> file = options.no_memory ? std::nullopt : own_if_there(sort + ".judge");
+  if (!file) return shipped_judge(sort, options.request.neural);
+  TrainedJudgePtr judge = read_judge(*file, options.request.neural);
+  if (judge->schooling().sort == sort) return judge;
+  throw Error(ErrorCode::bad_model, fmt::format("{} is not a {} judge", file->string(), sort), "Move it away");
+}
+
+/// What `andon judge train` and `eval` learn from.
+struct Library {
+  explicit Library(const Options& options) : school(std::make_shared<Embeddings>(options.request.neural)) {
+    if (options.experience.empty()) {
+      owned = shipped_experience(options.ctx);
+      shipped = owned.size();
+      const std::optional<fs::path> folder = options.no_memory ? std::nullopt : own_if_there("experience");
+      if (folder) add_experience(owned, *folder, options.ctx);
+    }
+    for (const std::string& folder : options.experience) add_experience(owned, folder, options.ctx);
+    for (const Experience& set : owned) sets.push_back(&set);
+    if (sets.empty()) throw Error(ErrorCode::bad_usage, "--experience holds no records", "Run `andon judge collect`");
+  }
+
+  School school;
+  std::vector<Experience> owned;
+  std::size_t shipped = 0;
+  SetList sets;
+};
+
+Schooling schooling_of(std::string_view sort, const Options& options) {
+  Schooling schooling{std::string(sort)};
+  if (sort != kSemanticJudge) return schooling;
+  schooling.width = options.width.value_or(schooling.width);
+  schooling.seed = options.ctx.seed;
+  return schooling;
+}
+
+std::string size_of(const SetList& sets) {
+  std::size_t records = 0;
+  for (const Experience* set : sets) records += set->records.size();
+  return counted(records, "record") + " of " + counted(sets.size(), "set");
+}
+
+std::string train_into_file(const Library& library, const Schooling& schooling, const Options& options) {
+  const std::vector<std::string> known = groups_of(library.sets);
+  for (const std::string& group : options.groups) {
+    if (std::ranges::count(known, group) > 0) continue;
+    throw Error(ErrorCode::bad_usage, fmt::format("There is no group '{}'", group),
+                "Choose from " + quoted_list(known, known.size()));
+  }
+  if (std::error_code ignored; fs::exists(options.out, ignored))
+    read_judge(options.out, {});  // only a judge is overwritten
+  const SetList sets = sets_where(
+      library.sets, [&](const Experience& set) { return std::ranges::count(options.groups, set.group) == 0; });
+  options.ctx.progress("Training");
+  replace_file(options.out, library.school.train(schooling, sets, options.ctx)->serialise());
+  return fmt::format("Trained a {} judge on {}.\nJudge: {}", schooling.sort, size_of(sets), options.out);
+}
+
+std::string train_successor(const Library& library, const Schooling& schooling, const Options& options) {
+  const fs::path file = own(schooling.sort + ".judge");
+  const Succession outcome =
+      succession(library.school, *judge_in_use(schooling.sort, options), schooling, library.sets, options.ctx);
+  if (!outcome.anything_new) {
+    return fmt::format(
+        "The {} judge has already learnt from all {}. A run with labels adds more, as does `andon judge collect`.",
+        schooling.sort, size_of(library.sets));
+  }
+  const std::string figures = fmt::format(
+      "Trained a {} judge on {}, {} of them your own.\nWith each of {} left out, its mean AUROC is {:.5f}, and the old "
+      "one's {:.5f}.\n",
+      schooling.sort, size_of(library.sets), library.sets.size() - library.shipped, counted(outcome.groups, "group"),
+      outcome.new_auroc, outcome.old_auroc);
+  if (!outcome.judge)
+    return figures +
+           "That is no better, so the old one stays. --out FILE keeps a new one anyway, for `run --judge FILE`.";
+  replace_file(file, outcome.judge->serialise());
+  return figures + "It replaces the old one. To go back to Andon's own, delete " + file.string();
+}
+
+}  // namespace
+
+std::shared_ptr<const Judge> judge_of(const Options& options) {
+  const std::string name = options.judge.empty() ? std::string(kProfileJudge) : fold(options.judge);
+  if (name == "none") return no_judge();
+  if (name == "sop") return sop_judge();
+  const RunRequest& request = options.request;
+  const bool detects = request.read.targets.empty() && !request.forecast;
+  if (!detects && !options.judge.empty())
+    options.ctx.warn("Trained judges have no experience of --target or --forecast, so the SOP chooses the plans.");
+  if (!detects || request.method || !request.plans.empty()) return sop_judge();
+  if (name == kProfileJudge || name == kSemanticJudge) return judge_in_use(name, options);
+  if (std::error_code ignored; fs::exists(options.judge, ignored)) return read_judge(options.judge, request.neural);
+  throw Error(ErrorCode::bad_usage, fmt::format("There is no judge '{}'", options.judge),
+              "Give profile, semantic, sop, none, or a file of `andon judge train --out`");
+}
+
+void collect_command(const Options& options, Terminal& terminal) {
+  if (options.sets.empty() && options.request.data.empty()) {
+    throw Error(ErrorCode::bad_usage, "There is no data to collect experience on", "Give DATA or --sets");
+  }
+  LabelledSet given{options.request, options.collection};
+  given.collection.folder = options.out.empty() ? own("experience") : fs::path(options.out);
+  std::size_t records = 0;
+  for (const auto& [request, collection] :
+       options.sets.empty() ? std::vector{given} : read_set_list(options.sets, given)) {
+    const auto [experience, added] = collect(request, collection, options.ctx);
+    const Record& best = *std::ranges::max_element(experience.records, {}, &Record::auroc);
+    records += experience.records.size();
+    terminal.clear();
+    fmt::print("{}: {}, {} new. The best has AUROC {:.3f}: {}\n", printable(experience.name),
+               counted(experience.records.size(), "record"), added, best.auroc, describe(best.plan));
+    std::fflush(stdout);
+  }
+  fmt::print("{} in {}\n", counted(records, "record"), printable(given.collection.folder.string()));
+}
+
+void train_command(const Options& options, Terminal& terminal) {
+  const Library library(options);
+  const Schooling schooling =
+      schooling_of(options.judge.empty() ? kProfileJudge : std::string_view(options.judge), options);
+  const std::string words =
+      options.out.empty() ? train_successor(library, schooling, options) : train_into_file(library, schooling, options);
+  terminal.clear();
+  fmt::print("{}\n", printable(words));
+}
+
+void eval_command(const Options& options, Terminal& terminal) {
+  const Library library(options);
+  Examination examination{.groups = options.groups, .candidates = options.candidates.value_or(kMostCandidates)};
+  for (const std::string_view sort : {kProfileJudge, kSemanticJudge}) {
+    if (!options.judge.empty() && options.judge != sort) continue;
+    try {
+      library.school.prepare(schooling_of(sort, options), library.sets, options.ctx);
+      examination.judges.push_back(schooling_of(sort, options));
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::unavailable || !options.judge.empty()) throw;
+      options.ctx.warn(fmt::format("The semantic judge is left out. {}", error.what()));
+    }
+  }
+  const Evaluation evaluation = evaluate(library.school, examination, library.sets, options.ctx);
+  terminal.clear();
+  fmt::print("{}", options.json ? evaluation_json(evaluation) : evaluation_text(evaluation));
+}
+
+void rate_command(const Options& options, Terminal& terminal) {
+  const auto judge = std::static_pointer_cast<const SemanticJudge>(judge_in_use(std::string(kSemanticJudge), options));
+  const std::vector<double> utilities = judge->rate(options.plan_texts, options.request.task, options.ctx);
+  terminal.clear();
+  for (std::size_t p = 0; p < utilities.size(); ++p)
+    fmt::print("{:.3f}  {}\n", utilities[p], printable(options.plan_texts[p]));
+}
+
+}  // namespace andon::cli

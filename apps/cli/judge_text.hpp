@@ -1,0 +1,11 @@
+// What `andon judge eval` prints.
+#pragma once
+
+#include "dmaic/judge/evaluation.hpp"
+
+namespace andon::cli {
+
+std::string evaluation_text(const Evaluation& evaluation);
+std::string evaluation_json(const Evaluation& evaluation);
+
+}  // namespace andon::cli

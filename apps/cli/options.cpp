@@ -1,0 +1,233 @@
+#include "options.hpp"
+
+#include <fmt/core.h>
+#include <CLI/CLI.hpp>
+
+#include "core/parsing.hpp"
+#include "core/version.hpp"
+#include "dmaic/judge/utility_mlp.hpp"
+#include "pipeline/forecast/forecast_model.hpp"
+#include "terminal.hpp"
+
+namespace andon::cli {
+namespace {
+
+CLI::Validator within(std::size_t least, std::size_t most) { return CLI::Range(least, most).description(""); }
+
+CLI::Option* add_list(CLI::App& command, const char* name, std::vector<std::string>& list, const char* help) {
+  return command.add_option(name, list, help)->delimiter(',')->allow_extra_args(false);
+}
+
+void add_seed(CLI::App& command, Options& options) {
+  command.add_option("--seed", options.ctx.seed, "Seed of all sampling [0]")
+      ->check(CLI::Validator([](const std::string& text) { return text.starts_with('-') ? "it is negative" : ""; }, ""))
+      ->type_name("N");
+}
+
+void add_machine_options(CLI::App& command, Options& options) {
+  command.add_option("--threads", options.ctx.threads, "Threads to use [all cores]")
+      ->check(CLI::Range(1, 1024).description(""))
+      ->type_name("N");
+  NeuralOptions& neural = options.request.neural;
+  command.add_flag("--offline", neural.offline, "Forbid any use of the network");
+  command.add_option("--weights", neural.weights, "Take pretrained weights from this folder; see `andon fetch`")
+      ->envname("ANDON_WEIGHTS")
+      ->type_name("DIR");
+}
+
+void add_scoring_options(CLI::App& command, Options& options, const std::string& out, const std::string& rate) {
+  command.add_option("--out", options.out, "Folder for the results [" + out + "]")->type_name("DIR");
+  command
+      .add_option("--false-alarm-rate", options.false_alarm_rate, "Share of healthy rows that may alarm [" + rate + "]")
+      ->type_name("P");
+  command.add_option("--edges", options.request.read.edges, "The edge list of a graph; DATA is then its node table")
+      ->type_name("FILE");
+  command.add_option("--encoding", options.request.read.encoding, "Text encoding, such as utf-16 or cp1252 [utf-8]")
+      ->type_name("NAME");
+  add_machine_options(command, options);
+  command.add_option("--device", options.request.neural.device, "Images: cpu, cuda or cuda:N [cpu]")->type_name("NAME");
+}
+
+void add_alarm_exit(CLI::App& command, Options& options) {
+  command.add_flag("--fail-on-alarm", options.fail_on_alarm, "Exit with 3 if any row alarms");
+}
+
+/// Returns DATA.
+CLI::Option* add_data_options(CLI::App& command, RunRequest& request) {
+  CLI::Option* data = command
+                          .add_option("DATA", request.data,
+                                      "CSV, TSV, .dat, JSON Lines, xlsx, or a folder of images; - is standard input")
+                          ->type_name("");
+  command.add_option("--test", request.test, "Score this file or folder; DATA is then the healthy history")
+      ->type_name("PATH");
+  command
+      .add_option("--healthy", request.healthy,
+                  "The first N rows, or that time range, are healthy; the rest are scored")
+      ->type_name("N|FROM..TO");
+  command.add_option("--task", request.task, "A sentence on the equipment and the faults to find");
+  command.add_option("--label", request.read.label, "Column with the truth, used for metrics only")->type_name("COL");
+  return data;
+}
+
+void add_inferred_options(CLI::App& command, RunRequest& request) {
+  command.option_defaults()->group("What was inferred");
+  command
+      .add_option_function<std::string>(
+          "--kind", [&request](const std::string& name) { request.kind = kind_named(name); },
+          "Independent rows, rows in time order, an edge list, or images")
+      ->transform(CLI::IsMember({"table", "series", "graph", "image"}, CLI::ignore_case))
+      ->type_name("");
+  command.add_option("--time", request.read.time, "The time column")->type_name("COL");
+  command.add_option("--id", request.read.id, "The column that names each row")->type_name("COL");
+  add_list(command, "--ignore", request.read.ignore, "Columns to leave out")->type_name("COL,...");
+}
+
+void add_run_options(CLI::App& run, Options& options) {
+  RunRequest& request = options.request;
+  add_data_options(run, request)->required();
+  add_list(run, "--target", request.read.targets, "Learn to predict these columns, from the rows that have them")
+      ->type_name("COL,...");
+  run.add_option("--forecast", request.forecast, "Forecast this many steps, of the --target columns or of all")
+      ->check(within(1, kMostHorizon))
+      ->type_name("STEPS");
+  add_scoring_options(run, options, "andon-run", "0.01");
+  add_alarm_exit(run, options);
+  add_inferred_options(run, request);
+
+  run.option_defaults()->group("Planning");
+  auto* plan = run.add_option("--plan", options.plan, "Run this plan, or the plans of a run.json")->type_name("FILE");
+  run.add_option("--method", request.method, "Run this detector, predictor or forecaster; see `andon methods`")
+      ->excludes(plan)
+      ->type_name("NAME");
+  run.add_option("--top", request.top, "Most plans to average [3; 1 for a graph; 1 or 2 for images]")
+      ->check(within(1, 10))
+      ->type_name("N");
+  run.add_option("--judge", options.judge, "profile, semantic, sop, none, or a file of `andon judge train` [profile]")
+      ->type_name("NAME");
+  run.add_flag("--no-sop", options.no_sop, "Skip the knowledge cards");
+  run.add_flag("--no-memory", options.no_memory,
+               "Neither use nor add to what earlier runs left: memory, experience, a trained judge");
+  run.add_option("--budget", request.budget_seconds, "Limit on the plans' estimated cost [60, and more for much data]")
+      ->type_name("SECONDS");
+  add_seed(run, options);
+}
+
+void add_score_options(CLI::App& score, Options& options) {
+  score.add_option("MODEL", options.model, "The model.andon of a run")->required()->type_name("");
+  score.add_option("DATA", options.request.data, "The file or folder to score; - is standard input")
+      ->required()
+      ->type_name("");
+  add_scoring_options(score, options, "andon-scores", "as fitted");
+  add_alarm_exit(score, options);
+}
+
+void add_collect_options(CLI::App& collect, Options& options) {
+  Collection& collection = options.collection;
+  add_data_options(collect, options.request);
+  collect.add_option("--name", collection.name, "Of the set and its file [from DATA]")->type_name("NAME");
+  collect.add_option("--group", collection.group, "Related sets share one, and are left out together [the name]")
+      ->type_name("NAME");
+  CLI::Option* sets =
+      collect.add_option("--sets", options.sets, "A JSON list of sets, instead of DATA")->type_name("FILE");
+  collect.add_option("--plans", collection.plans, "Plans per set; the Strategist's ten always run [64]")
+      ->check(within(1, 1000))
+      ->type_name("N");
+  add_scoring_options(collect, options, "your own experience", "0.01");
+  add_seed(collect, options);
+  add_inferred_options(collect, options.request);
+  for (const char* of_one_set : {"DATA", "--test", "--healthy", "--task", "--name", "--edges"})
+    sets->excludes(of_one_set);
+}
+
+void add_learning_options(CLI::App& command, Options& options, const char* judges) {
+  command.add_option("--judge", options.judge, judges)
+      ->transform(CLI::IsMember({"profile", "semantic"}, CLI::ignore_case))
+      ->type_name("");
+  command.add_option("--experience", options.experience, "Use this folder, instead of Andon's experience and your own")
+      ->allow_extra_args(false)
+      ->type_name("DIR");
+  command.add_flag("--no-memory", options.no_memory, "Leave out your own experience");
+  command.add_option("--width", options.width, "Of the semantic judge's hidden layer [128]")
+      ->check(within(1, kMostWidth))
+      ->type_name("N");
+  add_seed(command, options);
+  add_machine_options(command, options);
+}
+
+void add_train_options(CLI::App& train, Options& options) {
+  CLI::Option* out = train
+                         .add_option("--out", options.out,
+                                     "Write it here, for `run --judge FILE`, and leave the judge in use as it is")
+                         ->type_name("FILE");
+  add_list(train, "--without", options.groups, "Groups of sets to leave out")->type_name("GROUP,...")->needs(out);
+  add_learning_options(train, options, "Which to train [profile]");
+  train.get_option("--no-memory")->needs(out);
+}
+
+void add_eval_options(CLI::App& eval, Options& options) {
+  eval.add_option("GROUP", options.groups, "Report on these groups of sets [all but the generated ones]")
+      ->type_name("");
+  eval.add_option("--candidates", options.candidates, "Offer only the Strategist's first K plans [10]")
+      ->check(within(1, kMostCandidates))
+      ->type_name("K");
+  eval.add_flag("--json", options.json, "Print JSON, with every set");
+  add_learning_options(eval, options, "Of the two trained judges, only this one [both]");
+}
+
+void add_rate_options(CLI::App& rate, Options& options) {
+  rate.add_option("PLAN", options.plan_texts, "A plan in words, of any methods")->required()->type_name("");
+  rate.add_option("--task", options.request.task, "A sentence on the equipment and the faults to find")->required();
+  add_machine_options(rate, options);
+}
+
+}  // namespace
+
+Options parse_options(int argc, char** argv) {
+  Options options;
+  CLI::App app("Finds faults in plant data: what went wrong, when, and which sensor shows it.", "andon");
+  app.set_version_flag("--version", fmt::format("andon {}", version()));
+  app.require_subcommand(0, 1);
+  app.get_formatter()->column_width(34);
+  app.failure_message([](const CLI::App* /*app*/, const CLI::Error& error) {
+    return fmt::format("error: {}. --help lists the options.\n", printable(error.what()));
+  });
+  const auto add = [&](CLI::App& parent, Command command, const char* name, const char* help) -> CLI::App& {
+    return *parent.add_subcommand(name, help)->callback([&options, command] { options.command = command; });
+  };
+
+  add_run_options(
+      add(app, Command::run, "run", "Learn what is healthy, score the rest, and write a report and a model"), options);
+  add_score_options(add(app, Command::score, "score", "Score new data with a saved model"), options);
+  CLI::App& methods = add(app, Command::methods, "methods", "List the catalogue, or describe one method");
+  methods.add_option("NAME", options.method, "A method's name or alias")->type_name("");
+  methods.add_flag("--json", options.json, "Print JSON");
+  CLI::App& fetch =
+      add(app, Command::fetch, "fetch", "Download pretrained weights ahead, as for a plant without a network");
+  fetch
+      .add_option("NAME", options.backbones,
+                  "Backbones, as `andon methods` names them, or `semantic` for that judge [dinov2_small]")
+      ->type_name("");
+  fetch.add_option("--out", options.out, "Also copy them to this folder, for --weights")->type_name("DIR");
+  CLI::App& judge = *app.add_subcommand("judge", "Teach and test the judge, which chooses plans without running them");
+  add_collect_options(
+      add(judge, Command::judge_collect, "collect", "Run many plans on labelled data, and record how they did"),
+      options);
+  add_train_options(add(judge, Command::judge_train, "train",
+                        "Refit a judge on Andon's experience and yours, and use it if it is better"),
+                    options);
+  add_eval_options(add(judge, Command::judge_eval, "eval", "Compare the judges on sets that they have not seen"),
+                   options);
+  add_rate_options(add(judge, Command::judge_rate, "rate", "Ask the semantic judge about plans given in words"),
+                   options);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return {.command = app.exit(error) == 0 ? Command::help : Command::mistaken};
+  }
+  if (options.command == Command::mistaken) fmt::print(stderr, "{}", app.help());
+  options.request.false_alarm_rate = options.false_alarm_rate.value_or(options.request.false_alarm_rate);
+  return options;
+}
+
+}  // namespace andon::cli

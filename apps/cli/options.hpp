@@ -1,0 +1,40 @@
+// The command line, parsed.
+#pragma once
+
+#include "dmaic/judge/collect.hpp"
+#include "dmaic/run.hpp"
+
+namespace andon::cli {
+
+/// The last two have already been answered.
+enum class Command { run, score, methods, fetch, judge_collect, judge_train, judge_eval, judge_rate, help, mistaken };
+
+struct Options {
+  Command command = Command::mistaken;
+  RunRequest request;
+  Context ctx;
+  std::string out;
+  std::string model;
+  std::string plan;
+  std::string judge;
+  std::string method;
+  std::vector<std::string> backbones;
+  std::optional<double> false_alarm_rate;
+  bool no_sop = false;
+  bool no_memory = false;
+  bool fail_on_alarm = false;
+  bool json = false;
+
+  // Of `andon judge`.
+  Collection collection;
+  std::string sets;
+  std::vector<std::string> experience;
+  std::vector<std::string> groups;
+  std::vector<std::string> plan_texts;
+  std::optional<std::size_t> width;
+  std::optional<std::size_t> candidates;
+};
+
+Options parse_options(int argc, char** argv);
+
+}  // namespace andon::cli

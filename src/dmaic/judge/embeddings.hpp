@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "methods/neural/module.hpp"
+#include "numeric/matrix.hpp"
+
+namespace andon {
+
+inline constexpr std::string_view kSentenceModel = "sentence-transformers/all-MiniLM-L6-v2";
+inline constexpr std::size_t kEmbeddingSize = 384;
+
+/// Sentence embeddings, each computed once. It may be shared between threads.
+class Embeddings {
+ public:
+  explicit Embeddings(NeuralOptions options) : options_(std::move(options)) {}
+  /// Of another encoder.
+  explicit Embeddings(std::unique_ptr<const SentenceEncoder> encoder) : encoder_(std::move(encoder)) {}
+
+  /// A row per text. The first call loads the model, and downloads it if need be. Throws ErrorCode::unavailable.
+  Matrix of(std::span<const std::string> texts, const Context& ctx);
+
+ private:
+  NeuralOptions options_;
+  std::mutex mutex_;
+  std::unique_ptr<const SentenceEncoder> encoder_;
+  std::map<std::string, std::vector<float>> known_;
+};
+
+}  // namespace andon
