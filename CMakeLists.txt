@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(andon VERSION 0.1.0 LANGUAGES CXX)
 
 option(ANDON_TESTS "Build the tests" OFF)
-option(ANDON_NEURAL "Build the module for images and deep methods, which needs libtorch, OpenCV and libcurl" OFF)
+option(ANDON_NEURAL "Build the module for images and deep methods, which needs libtorch and OpenCV" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -24,12 +24,11 @@ find_package(nlohmann_json REQUIRED)
 include(cmake/layers.cmake)
 
 # Each layer may link only those before it.
-set(ANDON_LAYERS core numeric data methods pipeline dmaic report)
+set(ANDON_LAYERS core numeric data services methods pipeline dmaic report)
 foreach(layer IN LISTS ANDON_LAYERS)
   add_subdirectory(src/${layer})
 endforeach()
 if(ANDON_NEURAL)
-  add_subdirectory(src/services)
   add_subdirectory(modules/neural)
 endif()
 add_subdirectory(apps/cli)

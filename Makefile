@@ -1,5 +1,5 @@
 # Each target installs the Debian packages that it needs, if they are missing.
-.PHONY: andon core demo demo-images test sanitize lint bench bench-images bench-deep bench-judge bench-paper experience clean
+.PHONY: andon core demo demo-images test sanitize lint bench bench-images bench-deep bench-judge bench-paper bench-llm local-model experience clean
 
 # TORCH names the `torch` folder of PyTorch's wheel, to build against instead of Debian's libtorch.
 NEURAL = -DANDON_NEURAL=ON $(if $(TORCH),-DANDON_TORCH="$(TORCH)")
@@ -28,6 +28,7 @@ demo-images: andon
 
 test:
 	@scripts/install-packages build neural test
+	-@scripts/python-environment tests/cli/client-requirements.txt .cache/clients # without them one test skips
 	cmake --preset release $(NEURAL) -DANDON_TESTS=ON
 	cmake --build --preset release
 	ctest --preset release --parallel $(shell nproc)
@@ -83,6 +84,15 @@ bench-judge: andon
 
 bench-paper: andon
 	python3 -B bench/paper.py $(BENCH_DATA) --write $(BENCH_ARGS)
+
+# Serves until it is stopped.
+local-model:
+	@scripts/install-packages bench
+	scripts/local-model
+
+BENCH_MODELS ?= --model='--llm-url http://127.0.0.1:8080/v1 --llm-model SmolLM2-135M-Instruct'
+bench-llm: andon
+	python3 -B bench/language_models.py $(BENCH_DATA) --write $(BENCH_MODELS) $(BENCH_ARGS)
 
 # Runs only the plans that have no record yet, and then trains the judges that Andon ships with.
 experience: andon

@@ -24,7 +24,7 @@ def judge_without(group: str, file: Path, *options: object) -> Path:
 
 def whole_run(entry: LabelledSet, *options: object) -> Figures:
     """Its run.json with `seconds` added, or only that if it did not end in a report."""
-    command = [ANDON, "run", entry["data"], "--no-memory", *map(str, options)]
+    command: list[str] = [str(ANDON), "run", entry["data"], "--no-memory", *map(str, options)]
     for option in ("test", "edges", "label", "kind", "task"):
         command += [f"--{option}", entry[option]] if option in entry else []
     with tempfile.TemporaryDirectory() as out:

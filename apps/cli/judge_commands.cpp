@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "core/environment.hpp"
 #include "core/file.hpp"
 #include "core/text.hpp"
 #include "dmaic/judge/evaluation.hpp"
 #include "dmaic/judge/experience_store.hpp"
 #include "dmaic/judge/semantic_judge.hpp"
-#include "dmaic/memory.hpp"
 #include "judge_text.hpp"
 #include "set_list.hpp"
 
@@ -112,15 +112,17 @@ std::shared_ptr<const Judge> judge_of(const Options& options) {
   const std::string name = options.judge.empty() ? std::string(kProfileJudge) : fold(options.judge);
   if (name == "none") return no_judge();
   if (name == "sop") return sop_judge();
+  const bool built_in = name == kProfileJudge || name == kSemanticJudge;
+  if (std::error_code ignored; !built_in && !fs::exists(options.judge, ignored)) {
+    throw Error(ErrorCode::bad_usage, fmt::format("There is no judge '{}'", options.judge),
+                "Give profile, semantic, sop, none, or a file of `andon judge train --out`");
+  }
   const RunRequest& request = options.request;
   const bool detects = request.read.targets.empty() && !request.forecast;
   if (!detects && !options.judge.empty())
     options.ctx.warn("Trained judges have no experience of --target or --forecast, so the SOP chooses the plans.");
   if (!detects || request.method || !request.plans.empty()) return sop_judge();
-  if (name == kProfileJudge || name == kSemanticJudge) return judge_in_use(name, options);
-  if (std::error_code ignored; fs::exists(options.judge, ignored)) return read_judge(options.judge, request.neural);
-  throw Error(ErrorCode::bad_usage, fmt::format("There is no judge '{}'", options.judge),
-              "Give profile, semantic, sop, none, or a file of `andon judge train --out`");
+  return built_in ? judge_in_use(name, options) : read_judge(options.judge, request.neural);
 }
 
 void collect_command(const Options& options, Terminal& terminal) {

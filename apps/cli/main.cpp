@@ -2,10 +2,11 @@
 
 #include <csignal>
 
+#include "core/environment.hpp"
 #include "core/file.hpp"
 #include "dmaic/image_run.hpp"
-#include "dmaic/memory.hpp"
 #include "dmaic/run.hpp"
+#include "doctor.hpp"
 #include "fetch.hpp"
 #include "judge_commands.hpp"
 #include "methods/catalogue.hpp"
@@ -68,6 +69,7 @@ int run_command(Options& options, Terminal& terminal) {
   if (request.test) require_apart_from_run(*request.test, folder);
   if (request.read.edges) require_apart_from_run(*request.read.edges, folder);
   if (images) request.heat_maps = heat_maps_into(folder);
+  request.models = engage_models(options.models, request.neural.offline, options.ctx);
   const RunResult result = run(request, options.ctx);
   save_run(result, folder, options.ctx);
   terminal.clear();
@@ -132,6 +134,8 @@ int dispatch(int argc, char** argv) {
       return methods_command(options);
     case Command::fetch:
       return fetch_command(options, terminal);
+    case Command::doctor:
+      return doctor_command(options, terminal) ? kDone : kFailure;
     case Command::judge_collect:
       collect_command(options, terminal);
       break;

@@ -14,6 +14,10 @@ namespace {
 
 CLI::Validator within(std::size_t least, std::size_t most) { return CLI::Range(least, most).description(""); }
 
+CLI::Validator not_empty() {
+  return {[](const std::string& text) { return text.empty() ? "it is empty" : ""; }, ""};
+}
+
 CLI::Option* add_list(CLI::App& command, const char* name, std::vector<std::string>& list, const char* help) {
   return command.add_option(name, list, help)->delimiter(',')->allow_extra_args(false);
 }
@@ -82,6 +86,49 @@ void add_inferred_options(CLI::App& command, RunRequest& request) {
   add_list(command, "--ignore", request.read.ignore, "Columns to leave out")->type_name("COL,...");
 }
 
+/// Returns --llm-url.
+CLI::Option* add_endpoint_options(CLI::App& command, ModelOptions& models) {
+  command.add_option("--llm-config", models.config, "Names endpoints and teams [~/.config/andon/llm.toml]")
+      ->type_name("FILE");
+  CLI::Option* url = command
+                         .add_option("--llm-url", models.url,
+                                     "Any Chat Completions server, without that file; its key is $ANDON_LLM_KEY")
+                         ->type_name("URL");
+  CLI::Option* model = command.add_option("--llm-model", models.model, "The model at --llm-url")->type_name("NAME");
+  for (CLI::Option* option : {url->needs(model), model->needs(url)}) option->check(not_empty());
+  return url;
+}
+
+void add_model_options(CLI::App& run, ModelOptions& models) {
+  run.option_defaults()->group("Language models");
+  CLI::Option* name = run.add_option("--llm", models.name, "This endpoint or team plays the agents")
+                          ->check(not_empty())
+                          ->type_name("NAME");
+  name->excludes(add_endpoint_options(run, models));
+  run.add_option("--references", models.references, "Your manuals, for the Consultant: text, Markdown and PDF")
+      ->type_name("DIR");
+  run.add_flag("--search", models.search, "The Consultant also searches arXiv, OpenAlex and any configured web search");
+  run.add_flag("--share-samples", models.share_samples, "Send five rows too, not only names and statistics");
+  run.add_flag("--allow-generated-code", models.allow_generated_code,
+               "The model may write a detector, which runs in a sandbox");
+  run.add_flag("--llm-plans-only", models.own_plans_only, "Leave out the embedded Strategist's plans");
+  run.add_option("--llm-tokens", models.token_cap, "The most tokens of a run [100000]")
+      ->check(within(100, 1'000'000'000))
+      ->type_name("N");
+  run.add_option("--prompts", models.prompts, "Its files replace the prompts of the same names")->type_name("DIR");
+  CLI::Option* record =
+      run.add_option("--llm-record", models.record, "Keep every reply in this file")->type_name("FILE");
+  run.add_option("--llm-replay", models.replay, "Take the replies from that file, and call nothing")
+      ->excludes(record)
+      ->type_name("FILE");
+}
+
+void add_doctor_options(CLI::App& doctor, Options& options) {
+  add_endpoint_options(doctor, options.models);
+  doctor.add_flag("--search", options.models.search, "Also try arXiv and OpenAlex");
+  add_machine_options(doctor, options);
+}
+
 void add_run_options(CLI::App& run, Options& options) {
   RunRequest& request = options.request;
   add_data_options(run, request)->required();
@@ -110,6 +157,7 @@ void add_run_options(CLI::App& run, Options& options) {
   run.add_option("--budget", request.budget_seconds, "Limit on the plans' estimated cost [60, and more for much data]")
       ->type_name("SECONDS");
   add_seed(run, options);
+  add_model_options(run, options.models);
 }
 
 void add_score_options(CLI::App& score, Options& options) {
@@ -208,6 +256,8 @@ Options parse_options(int argc, char** argv) {
                   "Backbones, as `andon methods` names them, or `semantic` for that judge [dinov2_small]")
       ->type_name("");
   fetch.add_option("--out", options.out, "Also copy them to this folder, for --weights")->type_name("DIR");
+  add_doctor_options(add(app, Command::doctor, "doctor", "Check the installation and each configured service"),
+                     options);
   CLI::App& judge = *app.add_subcommand("judge", "Teach and test the judge, which chooses plans without running them");
   add_collect_options(
       add(judge, Command::judge_collect, "collect", "Run many plans on labelled data, and record how they did"),

@@ -7,11 +7,24 @@
 namespace andon::cli {
 
 /// The last two have already been answered.
-enum class Command { run, score, methods, fetch, judge_collect, judge_train, judge_eval, judge_rate, help, mistaken };
+enum class Command {
+  run,
+  score,
+  methods,
+  fetch,
+  doctor,
+  judge_collect,
+  judge_train,
+  judge_eval,
+  judge_rate,
+  help,
+  mistaken
+};
 
 struct Options {
   Command command = Command::mistaken;
   RunRequest request;
+  ModelOptions models;
   Context ctx;
   std::string out;
   std::string model;

@@ -28,7 +28,7 @@ LabelledSet set_in(const nlohmann::ordered_json& json, LabelledSet set, const st
     } else if (key == "label") {
       request.read.label = value;
     } else if (key == "ignore") {
-      request.read.ignore = value;
+      request.read.ignore = value.is_string() ? nlohmann::ordered_json::array({value}) : value;
     } else if (key == "kind" && kind_named(value.get<std::string>())) {
       request.kind = kind_named(value.get<std::string>());
     } else if (key == "name") {

@@ -26,6 +26,22 @@ std::string fold(std::string_view text) {
   return std::string(trim(size < 0 ? text : std::string_view(reinterpret_cast<const char*>(bytes), size)));
 }
 
+std::string shortened(std::string_view text, std::size_t bytes) {
+  std::size_t end = std::min(text.size(), bytes);
+  while (end > 0 && end < text.size() && (text[end] & 0xC0) == 0x80) --end;
+  std::string kept(text.substr(0, end));
+  std::ranges::replace_if(kept, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
+  return end < text.size() ? kept + "…" : kept;
+}
+
+std::string replaced(std::string text, std::string_view part, std::string_view replacement) {
+  std::string result;
+  std::size_t from = 0;
+  for (std::size_t at = 0; !part.empty() && (at = text.find(part, from)) != std::string::npos; from = at + part.size())
+    result.append(text, from, at - from).append(replacement);
+  return from == 0 ? std::move(text) : result.append(text, from);
+}
+
 std::string quoted_list(std::span<const std::string> names, std::size_t most) {
   const std::size_t shown = std::min(names.size(), most);
   std::string list;

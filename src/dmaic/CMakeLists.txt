@@ -1,10 +1,12 @@
 find_package(SQLite3 REQUIRED)
 file(GLOB cards CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/assets/cards/*.json)
+file(GLOB prompts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/assets/prompts/*.txt)
 file(GLOB judges CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/assets/judge/*.judge)
 file(GLOB experience CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/assets/judge/experience/*.json.gz)
 
 andon_layer(dmaic)
 andon_embed(andon_dmaic card_assets ${cards})
+andon_embed(andon_dmaic prompt_assets ${prompts})
 andon_embed(andon_dmaic judge_assets ${judges})
 andon_embed(andon_dmaic experience_assets ${experience})
 target_link_libraries(andon_dmaic PUBLIC andon_pipeline PRIVATE nlohmann_json::nlohmann_json SQLite::SQLite3)

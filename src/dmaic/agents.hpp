@@ -19,6 +19,7 @@ class Agent {
 };
 
 inline constexpr std::size_t kMostCandidates = 16;
+inline constexpr int kMostRepairs = 4;  // T_max in the paper
 
 /// What is known when planning starts.
 struct Brief {
@@ -31,12 +32,20 @@ struct Brief {
   std::size_t candidates = 10;        // K in the paper
   std::size_t shortlist = 0;          // the most plans to average
   std::vector<std::string> unusable;  // methods whose weights or module cannot be had
+  /// A language model's plans that the embedded Strategist would not make, and so no judge has experience of.
+  std::vector<Plan> untried;
+};
+
+struct Insight {
+  std::vector<std::string> keywords;
+  std::map<std::string, std::string> meanings;  // by column
 };
 
 /// Measure. The statistics are computed whoever the Inspector is (dmaic/measure.hpp); it adds what the columns mean.
 class Inspector : public Agent {
  public:
-  virtual std::vector<std::string> keywords(const Schema& schema, const Context& ctx) const = 0;
+  virtual Insight inspect(const std::string& task, const Profile& profile, const Table& data,
+                          const Context& ctx) const = 0;
 };
 
 /// Define. It may read the profile's kind, traits and keywords, by which memory recalls its answer.
@@ -77,6 +86,11 @@ std::shared_ptr<const Judge> sop_judge();
 std::shared_ptr<const Judge> no_judge();
 std::shared_ptr<const Executor> embedded_executor();
 
+/// Gives another plan for one that failed with `error`, or nothing. It also writes an invention's first script.
+using Mender = std::function<std::optional<Plan>(const Plan&, const std::string& error, const Brief&, const Context&)>;
+/// The embedded Executor, which turns to `mend` where it has no repair of its own.
+std::shared_ptr<const Executor> mending_executor(std::string name, Mender mend);
+
 struct Agents {
   std::shared_ptr<const Inspector> inspector = embedded_inspector();
   std::shared_ptr<const Consultant> consultant = embedded_consultant();  // null skips Define
@@ -84,6 +98,12 @@ struct Agents {
   std::shared_ptr<const Judge> judge = profile_judge();
   std::shared_ptr<const Executor> executor = embedded_executor();
 };
+
+/// The detectors, predictors or forecasters that suit the task, and the features and scalings that go with them.
+std::vector<const Method*> usable_methods(const Profile& profile);
+
+/// A plan of those, with the other steps that the embedded Strategist would add. Throws ErrorCode::bad_plan.
+Plan plan_of(const Method& detector, std::string_view features, std::string_view scaling, const Brief& brief);
 
 /// All that the embedded Strategist chooses from.
 std::vector<Plan> plan_pool(const Brief& brief);

@@ -40,13 +40,9 @@ class CardIndex {
     database_.run("COMMIT");
   }
 
-  /// By card number. Each word is a quoted string, so none is read as query syntax.
+  /// By card number.
   std::map<std::size_t, double> search(const std::vector<std::string>& words) const {
-    std::string query;
-    for (std::string word : words) {
-      std::erase(word, '"');
-      query += (query.empty() ? "\"" : " OR \"") + word + '"';
-    }
+    const std::string query = any_of_words(words);
     std::map<std::size_t, double> scores;
     if (query.empty()) return scores;
     for (const auto& row : database_.run(
@@ -92,15 +88,6 @@ const Card& general_card(const Profile& profile) {
   });
 }
 
-void recommend(Sop& sop, Recommendation advice) {
-  const auto known = std::ranges::find(sop.methods, advice.method, &Recommendation::method);
-  if (known == sop.methods.end()) {
-    sop.methods.push_back(std::move(advice));
-  } else if (advice.weight > known->weight) {
-    *known = std::move(advice);
-  }
-}
-
 class CardConsultant final : public Consultant {
  public:
   std::string name() const override { return "embedded consultant 1, cards " + cards_fingerprint(); }
@@ -116,9 +103,9 @@ class CardConsultant final : public Consultant {
     for (const auto& [card, relevance] : matches) {
       sop.sources.push_back({card->id, card->title, relevance / total});
       for (const std::string& step : card->steps) sop.steps.push_back({step, card->id});
-      for (const auto& [method, weight, why] : card->methods) recommend(sop, {method, relevance * weight, why});
+      for (const auto& [method, weight, why] : card->methods) sop.recommend({method, relevance * weight, why});
     }
-    std::ranges::stable_sort(sop.methods, std::greater{}, &Recommendation::weight);
+    sop.put_strongest_first();
     return sop;
   }
 };

@@ -50,9 +50,7 @@ class ForecastRun final : public Phases {
     brief_.scored_rows = static_cast<double>(trainer_->backtest_origins());
   }
 
-  void control() override {
-    result_.attempts = request_.agents.executor->execute(result_.candidates, brief_, *trainer_, ctx_);
-  }
+  void control() override { result_.attempts = executor().execute(result_.candidates, brief_, *trainer_, ctx_); }
 
   void score() override {
     result_.forecast = std::make_shared<const ForecastResult>(std::move(*trainer_).finish(ctx_));

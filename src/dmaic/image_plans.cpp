@@ -50,20 +50,36 @@ double affordable_size(const Method& features, std::span<const Method* const> de
   });
 }
 
-}  // namespace
-
-std::vector<Plan> every_image_plan(const Brief& brief) {
+std::vector<const Method*> detectors_for(const Profile& profile) {
   std::vector<const Method*> detectors;
   for (const Method& method : image_methods()) {
     if (method.role == Role::detector) detectors.push_back(&method);
   }
-  if (brief.profile.rows >= kLeastForTables)
+  if (profile.rows >= kLeastForTables)
     detectors.insert(detectors.end(), {&method_named("knn"), &method_named("mahalanobis")});
+  return detectors;
+}
+
+}  // namespace
+
+std::vector<const Method*> usable_image_methods(const Profile& profile) {
+  std::vector<const Method*> usable = detectors_for(profile);
+  for (const Method& method : image_methods()) {
+    if (method.role == Role::features) usable.push_back(&method);
+  }
+  return usable;
+}
+
+Plan image_plan_of(const Method& detector, const Method& features, const Brief& brief) {
+  return compose(features, affordable_size(features, detectors_for(brief.profile), brief), detector, brief.profile);
+}
+
+std::vector<Plan> every_image_plan(const Brief& brief) {
   std::vector<Plan> plans;
   for (const Method& features : image_methods()) {
     if (features.role != Role::features || std::ranges::count(brief.unusable, features.name) > 0) continue;
-    const double size = affordable_size(features, detectors, brief);
-    for (const Method* detector : detectors) plans.push_back(compose(features, size, *detector, brief.profile));
+    for (const Method* detector : detectors_for(brief.profile))
+      plans.push_back(image_plan_of(*detector, features, brief));
   }
   return plans;
 }

@@ -182,7 +182,7 @@ class ImageRun final : public Phases, public Rehearsal {
   }
 
   void fit() {
-    result_.attempts = request_.agents.executor->execute(result_.candidates, brief_, trainer_, ctx_);
+    result_.attempts = executor().execute(result_.candidates, brief_, trainer_, ctx_);
     fit_ = trainer_.finish(request_.false_alarm_rate);
   }
 

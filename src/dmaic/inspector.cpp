@@ -6,12 +6,13 @@ namespace {
 
 class NameInspector final : public Inspector {
  public:
-  std::string name() const override { return "embedded inspector 1"; }
+  std::string name() const override { return "embedded inspector 2"; }
 
-  std::vector<std::string> keywords(const Schema& schema, const Context& /*ctx*/) const override {
+  Insight inspect(const std::string& /*task*/, const Profile& /*profile*/, const Table& data,
+                  const Context& /*ctx*/) const override {
     std::string names;
-    for (const ColumnSpec& column : schema.columns) names += column.name + ' ';
-    return telling_words(names);
+    for (const ColumnSpec& column : data.schema.columns) names += column.name + ' ';
+    return {telling_words(names)};
   }
 };
 

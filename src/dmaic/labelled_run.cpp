@@ -87,7 +87,7 @@ class LabelledRun final : public Phases {
   }
 
   void control() override {
-    result_.attempts = request_.agents.executor->execute(result_.candidates, brief_, *trainer_, ctx_);
+    result_.attempts = executor().execute(result_.candidates, brief_, *trainer_, ctx_);
     fit_ = std::move(*trainer_).finish(request_.false_alarm_rate, ctx_);
     trainer_.reset();
     fit_->model.check_rate(ctx_);

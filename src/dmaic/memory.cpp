@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
-
 #include "core/hash.hpp"
 #include "dmaic/sop_json.hpp"
 
@@ -16,15 +14,12 @@ std::string dump(const nlohmann::json& json) {
   return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
+bool worth_keeping(const Insight& /*insight*/) { return true; }
+bool worth_keeping(const Sop& sop) { return !sop.incomplete; }
+
 }  // namespace
 
-std::optional<std::filesystem::path> user_data_path(std::string_view name) {
-  for (const auto& [variable, below] : {std::pair{"XDG_DATA_HOME", "andon"}, std::pair{"HOME", ".local/share/andon"}}) {
-    const char* base = std::getenv(variable);
-    if (base != nullptr && base[0] == '/') return std::filesystem::path(base) / below / name;
-  }
-  return {};
-}
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Insight, keywords, meanings)
 
 template <class Action>
 void Memory::guarded(Action action) {
@@ -69,15 +64,18 @@ auto Memory::recall(const std::string& question, Ask ask) -> Recalled<decltype(a
   if (recalled.from_memory) return recalled;
   recalled.answer = ask();
   guarded([&] {
-    if (database_) database_->run("INSERT OR REPLACE INTO answers VALUES (?, ?)", {key, dump(recalled.answer)});
+    if (database_ && worth_keeping(recalled.answer))
+      database_->run("INSERT OR REPLACE INTO answers VALUES (?, ?)", {key, dump(recalled.answer)});
   });
   return recalled;
 }
 
-Recalled<std::vector<std::string>> Memory::keywords(const Inspector& inspector, const Schema& schema) {
-  nlohmann::json question = nlohmann::json::array({inspector.name()});
-  for (const ColumnSpec& column : schema.columns) question.push_back({column.name, column.unit, name_of(column.type)});
-  return recall(dump(question), [&] { return inspector.keywords(schema, ctx_); });
+Recalled<Insight> Memory::inspect(const Inspector& inspector, const std::string& task, const Profile& profile,
+                                  const Table& data) {
+  nlohmann::json question = nlohmann::json::array({inspector.name(), task});
+  for (const ColumnSpec& column : data.schema.columns)
+    question.push_back({column.name, column.unit, name_of(column.type)});
+  return recall(dump(question), [&] { return inspector.inspect(task, profile, data, ctx_); });
 }
 
 Recalled<Sop> Memory::advise(const Consultant& consultant, const std::string& task, const Profile& profile) {

@@ -1,5 +1,5 @@
-// What agents concluded in earlier runs (DMAIC-IAD, 3.7), in SQLite. Runs may share it. A key holds everything that the
-// agent read, so memory changes no result, and a memory that cannot be used is only a warning.
+// What agents concluded in earlier runs (DMAIC-IAD, 3.7), in SQLite. Runs may share it. A key holds everything that an
+// embedded agent read, so memory changes none of their results, and a memory that cannot be used is only a warning.
 #pragma once
 
 #include <filesystem>
@@ -12,9 +12,6 @@
 
 namespace andon {
 
-/// $XDG_DATA_HOME/andon/NAME, or the same under ~/.local/share; nothing if neither is set.
-std::optional<std::filesystem::path> user_data_path(std::string_view name);
-
 template <class Answer>
 struct Recalled {
   Answer answer;
@@ -26,7 +23,9 @@ class Memory {
   /// Without a path, nothing is recalled or kept.
   Memory(const std::optional<std::filesystem::path>& path, const Context& ctx);
 
-  Recalled<std::vector<std::string>> keywords(const Inspector& inspector, const Schema& schema);
+  /// By the task and the schema, whatever the statistics.
+  Recalled<Insight> inspect(const Inspector& inspector, const std::string& task, const Profile& profile,
+                            const Table& data);
   Recalled<Sop> advise(const Consultant& consultant, const std::string& task, const Profile& profile);
 
  private:

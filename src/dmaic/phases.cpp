@@ -8,10 +8,52 @@
 #include "dmaic/judge/experience_store.hpp"
 #include "dmaic/judge/figures.hpp"
 #include "dmaic/judge/shortlist.hpp"
+#include "dmaic/llm/model_agents.hpp"
 #include "methods/catalogue.hpp"
+#include "methods/generated/script.hpp"
 #include "methods/neural/module.hpp"
 
 namespace andon {
+
+namespace {
+
+const ModelAgents& models_of(const RunRequest& request) {
+  static const ModelAgents none;
+  return request.models ? *request.models : none;
+}
+
+/// A recording must hold every call, and a replay must make them all.
+bool is_taped(const ModelAgents& models) { return models.client && models.client->tape().in_use(); }
+
+}  // namespace
+
+bool asks_for_invention(const RunRequest& request) {
+  return request.method && models_of(request).options.allow_generated_code && find_method(*request.method) == nullptr;
+}
+
+Phases::Phases(const RunRequest& request, const Context& caller)
+    : request_(request),
+      ctx_(recording_warnings(caller, result_.warnings)),
+      models_(models_of(request)),
+      memory_(is_taped(models_) ? std::nullopt : request.memory, ctx_),
+      record_(std::make_shared<ModelRecord>()) {}
+
+template <class Role, class Ask>
+auto Phases::by_model(const char* role, const std::shared_ptr<const Role>& agent, Ask ask)
+    -> std::optional<decltype(ask(*agent))> {
+  if (!agent) return {};
+  try {
+    auto answer = ask(*agent);
+    result_.phases.back().agent = agent->name();
+    result_.phases.back().by_model = true;
+    return answer;
+  } catch (const ServiceError& failure) {
+    ctx_.warn(handover(role, failure));
+    return {};
+  }
+}
+
+const Executor& Phases::executor() const { return models_.executor ? *models_.executor : *request_.agents.executor; }
 
 void Phases::study() {
   const Agents& agents = request_.agents;
@@ -30,13 +72,36 @@ RunResult Phases::perform() && {
     phase("analyze", agents.strategist.get(), &Phases::analyze);
     phase("improve", &judge(), &Phases::improve);
   }
-  phase("control", agents.executor.get(), &Phases::control);
+  phase("control", &executor(), &Phases::control);
   phase("score", nullptr, &Phases::score);
   result_.task = request_.task;
   result_.seed = ctx_.seed;
   result_.false_alarm_rate = request_.false_alarm_rate;
   result_.profile = std::move(brief_.profile);
+  for (ColumnProfile& column : result_.profile.columns) {
+    if (meanings_.contains(column.name)) column.meaning = meanings_[column.name];
+  }
+  if (models_.client) phase("account", nullptr, &Phases::record_models);
   return std::move(result_);
+}
+
+void Phases::record_models() {
+  if (result_.ran_generated_code())
+    ctx_.warn("These scores come from code that a language model wrote, so no model is saved.");
+  try {
+    if (models_.reporter) record_->account = models_.reporter->explain(result_, ctx_);
+  } catch (const ServiceError& failure) {
+    ctx_.warn(fmt::format("The report goes without the language model's account. {}", failure.what()));
+  }
+  try {
+    models_.client->tape().save();
+  } catch (const Error& error) {
+    ctx_.warn(fmt::format("The recording was not saved. {}", error.what()));
+  }
+  record_->exchanges = models_.client->exchanges();
+  record_->replayed = models_.client->tape().replays();
+  record_->shared_samples = models_.options.share_samples;
+  result_.llm = record_;
 }
 
 void Phases::phase(const char* name, const Agent* agent, void (Phases::*work)()) {
@@ -64,8 +129,13 @@ void Phases::read_test() {
 }
 
 void Phases::complete_brief(std::size_t fitting_rows) {
-  auto [keywords, from_memory] = memory_.keywords(*request_.agents.inspector, data_.schema);
-  brief_.profile.keywords = std::move(keywords);
+  const auto inspect = [&](const Inspector& inspector) {
+    return memory_.inspect(inspector, request_.task, brief_.profile, data_);
+  };
+  auto modelled = by_model("Inspector", models_.inspector, inspect);
+  auto [insight, from_memory] = modelled ? std::move(*modelled) : inspect(*request_.agents.inspector);
+  brief_.profile.keywords = std::move(insight.keywords);
+  meanings_ = std::move(insight.meanings);
   result_.phases.back().from_memory = from_memory;
 
   const bool has_module = has_neural_module();
@@ -80,10 +150,15 @@ void Phases::complete_brief(std::size_t fitting_rows) {
 }
 
 void Phases::define() {
-  auto [sop, from_memory] = memory_.advise(*request_.agents.consultant, request_.task, brief_.profile);
+  const auto advise = [&](const Consultant& consultant) {
+    return memory_.advise(consultant, request_.task, brief_.profile);
+  };
+  auto modelled = by_model("Consultant", models_.consultant, advise);
+  if (modelled) cards_sop_ = advise(*request_.agents.consultant).answer;
+  auto [sop, from_memory] = modelled ? std::move(*modelled) : advise(*request_.agents.consultant);
   result_.sop = brief_.sop = std::move(sop);
   result_.phases.back().from_memory = from_memory;
-  if (!trim(request_.task).empty() && !brief_.sop.matches_task && brief_.profile.detects()) {
+  if (!trim(request_.task).empty() && !brief_.sop.matches_task && brief_.profile.detects() && !cards_sop_) {
     ctx_.warn(
         "No knowledge card matches the task, so the plans follow general advice. Naming the equipment in English "
         "may find one.");
@@ -95,8 +170,54 @@ const Judge& Phases::judge() const {
   return brief_.profile.detects() || !request_.agents.judge->needs_experience() ? *request_.agents.judge : *by_advice;
 }
 
-void Phases::analyze() { plans_ = request_.agents.strategist->propose(brief_, ctx_); }
-void Phases::improve() { result_.candidates = judge().rank(plans_, brief_, ctx_); }
+void Phases::draft_by_model() {
+  drafts_ = by_model("Strategist", models_.strategist, [&](const ModelStrategist& strategist) {
+              Drafts drafts = strategist.draft(brief_, ctx_);
+              record_->drafts = drafts.tally;
+              if (drafts.plans.empty()) throw ServiceError("None of its plans was valid.");
+              return std::move(drafts.plans);
+            }).value_or(std::vector<Plan>());
+}
+
+void Phases::analyze() {
+  if (!drafts_) draft_by_model();
+  plans_ = *drafts_;
+  std::erase_if(plans_,
+                [&](const Plan& plan) { return std::ranges::count(brief_.unusable, plan.features.method) > 0; });
+  if (!plans_.empty()) {
+    const std::vector<Plan> pool = plan_pool(brief_);
+    brief_.untried = plans_;
+    std::erase_if(brief_.untried, [&](const Plan& plan) { return std::ranges::count(pool, plan) > 0; });
+    if (models_.options.own_plans_only) return;
+  }
+  // Drafted from the cards alone, so that a poor SOP cannot spoil these too.
+  Brief by_cards = brief_;
+  by_cards.sop = cards_sop_.value_or(brief_.sop);
+  for (Plan& plan : request_.agents.strategist->propose(by_cards, ctx_)) {
+    if (std::ranges::count(plans_, plan) == 0) plans_.push_back(std::move(plan));
+  }
+}
+
+void Phases::improve() {
+  result_.candidates = judge().rank(plans_, brief_, ctx_);
+  for (Candidate& candidate : result_.candidates)
+    candidate.by_model = drafts_ && std::ranges::count(*drafts_, candidate.plan) > 0;
+}
+
+void Phases::retire_scripts(const Error& error) {
+  std::vector<Candidate>& candidates = result_.candidates;
+  std::erase_if(result_.attempts, [](const Attempt& attempt) { return attempt.outcome == "fitted"; });
+  for (const Candidate& candidate : candidates) {
+    if (candidate.chosen && candidate.plan.detector.invention)
+      result_.attempts.push_back({candidate.plan, "failed", error.what()});
+  }
+  std::erase_if(candidates, [](const Candidate& candidate) { return candidate.plan.detector.invention != nullptr; });
+  if (candidates.empty()) throw error;
+  if (std::ranges::none_of(candidates, &Candidate::chosen)) choose_in_order(candidates, brief_, ctx_);
+  ctx_.warn(
+      "A generated script failed on the scored rows, so the run goes on without generated code. The audit trail has "
+      "its trace.");
+}
 
 void Phases::plan() {
   analyze();
@@ -129,7 +250,7 @@ void Phases::remember_outcome(std::span<const std::int8_t> labels) const try {
   for (const Attempt& attempt : result_.attempts) {
     if (attempt.outcome != "fitted") continue;
     const Metrics& reached = *metrics++;
-    if (!reached.auroc || outcome.has(attempt.plan)) continue;
+    if (!reached.auroc || outcome.has(attempt.plan) || attempt.plan.detector.invention) continue;
     outcome.records.push_back({attempt.plan, false, *reached.auroc, reached.auprc.value_or(0),
                                reached.false_alarm_rate.value_or(0),
                                estimated_seconds(attempt.plan, brief_.fitting, brief_.scored_rows)});
@@ -142,7 +263,10 @@ void Phases::remember_outcome(std::span<const std::int8_t> labels) const try {
 void Phases::take_given_plans() {
   const Role last = brief_.profile.role();
   plans_ = request_.plans;
-  if (request_.method) {
+  if (asks_for_invention(request_)) {
+    plans_.push_back(plan_around(generated_method(), brief_.profile));
+    plans_.back().detector.invention = std::make_shared<Invention>(shortened(*request_.method, 200));
+  } else if (request_.method) {
     plans_.push_back(within_seconds(plan_around(method_named(*request_.method, last), brief_.profile),
                                     brief_.budget_seconds, brief_));
   }
@@ -159,6 +283,12 @@ void Phases::take_given_plans() {
                 fmt::format("The plan would take an estimated {:.3g} s, and the budget is {:.3g} s", total,
                             brief_.budget_seconds),
                 "Raise --budget, or choose a cheaper plan");
+  }
+  if (!asks_for_invention(request_)) return;
+  for (Candidate& reserve : judge().rank(request_.agents.strategist->propose(brief_, ctx_), brief_, ctx_)) {
+    reserve.chosen = false;
+    reserve.why = "In reserve, in case the script fails.";
+    result_.candidates.push_back(std::move(reserve));
   }
 }
 

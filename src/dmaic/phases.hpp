@@ -11,8 +11,7 @@ namespace andon {
 
 class Phases {
  public:
-  Phases(const RunRequest& request, const Context& caller)
-      : request_(request), ctx_(recording_warnings(caller, result_.warnings)), memory_(request.memory, ctx_) {}
+  Phases(const RunRequest& request, const Context& caller);
   virtual ~Phases() = default;
 
   RunResult perform() &&;
@@ -29,6 +28,10 @@ class Phases {
   void plan();
   /// Sets the metrics, of the result's scores and of each column of `member_scores`. Does nothing without labels.
   void compare_with_labels(std::span<const std::int8_t> labels, MatrixView member_scores);
+  const Executor& executor() const;
+  /// Takes the plans with generated code out of the shortlist, so that Control can be repeated. Rethrows if no other is
+  /// left.
+  void retire_scripts(const Error& error);
   bool plans_given() const { return request_.method || !request_.plans.empty(); }
 
   const RunRequest& request_;
@@ -47,13 +50,24 @@ class Phases {
 
   void phase(const char* name, const Agent* agent, void (Phases::*work)());
   const Judge& judge() const;
+  /// What `ask` gives for the language model's agent, if there is one and it does not fail.
+  template <class Role, class Ask>
+  auto by_model(const char* role, const std::shared_ptr<const Role>& agent, Ask ask)
+      -> std::optional<decltype(ask(*agent))>;
   void define();
+  void draft_by_model();
+  void record_models();
   void analyze();
   void improve();
   void take_given_plans();
   void remember_outcome(std::span<const std::int8_t> labels) const;
 
+  const ModelAgents& models_;
   Memory memory_;
+  std::map<std::string, std::string> meanings_;  // of the columns, which may be measured again
+  std::optional<Sop> cards_sop_;                 // the embedded Consultant's, where the SOP is a language model's
+  std::optional<std::vector<Plan>> drafts_;      // of a language model
+  std::shared_ptr<ModelRecord> record_;
   std::vector<Plan> plans_;
 };
 

@@ -36,6 +36,7 @@ constexpr std::string_view name_of(Grade grade) {
 struct ColumnProfile {
   std::string name;
   std::string unit;
+  std::string meaning;  // in a language model's words, if one was asked
   ColumnType type = ColumnType::number;
   double gap_share = 0;
   std::size_t distinct = 0;  // in a sample of the rows

@@ -1,6 +1,7 @@
 // All that a run decided and found, as plain values.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -22,14 +23,16 @@ struct ForecastResult;
 struct ImageResult;
 struct LabelledResult;
 struct Model;
+struct ModelRecord;
 
 struct Candidate {
   Plan plan;
   double utility = 0;                 // as the judge predicts it; higher is better
   std::optional<double> uncertainty;  // the deviation of `utility`, from a judge that knows it
   double estimated_seconds = 0;
-  bool chosen = false;  // part of the model
-  std::string why;      // chosen or not, in a sentence
+  bool chosen = false;    // part of the model
+  std::string why;        // chosen or not, in a sentence
+  bool by_model = false;  // a language model drafted it, perhaps as the embedded Strategist did
 };
 
 /// One try of the Executor at one plan.
@@ -44,6 +47,7 @@ struct PhaseRecord {
   std::string agent;  // its name and version; empty for reading and scoring
   double seconds = 0;
   bool from_memory = false;
+  bool by_model = false;
 };
 
 struct RunResult {
@@ -78,6 +82,13 @@ struct RunResult {
 
   std::vector<std::string> warnings;
   std::vector<PhaseRecord> phases;
+  std::shared_ptr<const ModelRecord> llm;  // null without language models
+
+  /// Then there is no model to save.
+  bool ran_generated_code() const {
+    return std::ranges::any_of(
+        candidates, [](const Candidate& candidate) { return candidate.chosen && candidate.plan.detector.invention; });
+  }
 };
 
 }  // namespace andon

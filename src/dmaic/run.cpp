@@ -15,6 +15,7 @@
 #include "dmaic/phases.hpp"
 #include "dmaic/rehearsal.hpp"
 #include "methods/catalogue.hpp"
+#include "methods/generated/script.hpp"
 #include "pipeline/findings.hpp"
 #include "pipeline/glitches.hpp"
 #include "pipeline/screening.hpp"
@@ -95,7 +96,7 @@ class Run final : public Phases, public Rehearsal {
   CrossFitted fit(const Table& healthy, const Rows& rows) {
     Trainer trainer(healthy, rows, brief_.profile.kind, ctx_);
     if (graph_) trainer.describe_nodes(graph_->features());
-    for (Attempt& attempt : request_.agents.executor->execute(result_.candidates, brief_, trainer, ctx_)) {
+    for (Attempt& attempt : executor().execute(result_.candidates, brief_, trainer, ctx_)) {
       result_.attempts.push_back(std::move(attempt));
     }
     return std::move(trainer).finish(request_.false_alarm_rate);
@@ -143,7 +144,15 @@ class Run final : public Phases, public Rehearsal {
     }
   }
 
-  void score() override {
+  /// A script that passed its checks can still fail on the scored rows.
+  void score() override try { score_all(); } catch (const ScriptError& error) {
+    retire_scripts(error);
+    result_.scores = {};
+    control();
+    score();
+  }
+
+  void score_all() {
     Table& table = test_ ? *test_ : data_;
     Findings findings(fitted_->model);
     Rows scored;
@@ -206,7 +215,8 @@ RunResult run(const RunRequest& request, const Context& ctx) {
   }
   const bool images = is_image_run(request);
   if (!request.read.targets.empty() && !images) return run_labelled(request, ctx);
-  if (request.method) method_named(*request.method, Role::detector);  // a typo is refused before any reading
+  // A typo is refused before any reading.
+  if (request.method && (images || !asks_for_invention(request))) method_named(*request.method, Role::detector);
   return images ? run_images(request, ctx) : Run(request, ctx).perform();
 }
 

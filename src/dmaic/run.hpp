@@ -9,6 +9,7 @@
 #include "data/image_set.hpp"
 #include "data/reader.hpp"
 #include "dmaic/agents.hpp"
+#include "dmaic/llm/options.hpp"
 #include "dmaic/result.hpp"
 #include "methods/neural/options.hpp"
 
@@ -39,10 +40,15 @@ struct RunRequest {
   HeatMapSink heat_maps;  // may be empty
 
   Agents agents;
+  /// Language models, which go before those agents. They serve one run.
+  std::shared_ptr<const ModelAgents> models;
   std::optional<std::filesystem::path> memory;
   /// A folder to which a run with labels adds how its plans did.
   std::optional<std::filesystem::path> experience;
 };
+
+/// Whether `method` is outside the catalogue, and a language model may write it.
+bool asks_for_invention(const RunRequest& request);
 
 RunResult run(const RunRequest& request, const Context& ctx);
 

@@ -36,4 +36,13 @@ std::vector<Database::Row> Database::run(const char* sql, std::initializer_list<
   return rows;
 }
 
+std::string any_of_words(const std::vector<std::string>& words) {
+  std::string query;
+  for (std::string word : words) {
+    std::erase(word, '"');
+    query += (query.empty() ? "\"" : " OR \"") + word + '"';
+  }
+  return query;
+}
+
 }  // namespace andon

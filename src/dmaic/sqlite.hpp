@@ -24,4 +24,7 @@ class Database {
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
 };
 
+/// A full-text query. Each word is a quoted string, so none is read as syntax.
+std::string any_of_words(const std::vector<std::string>& words);
+
 }  // namespace andon

@@ -7,6 +7,7 @@
 #include "dmaic/image_plans.hpp"
 #include "methods/catalogue.hpp"
 #include "methods/deep/training.hpp"
+#include "methods/generated/script.hpp"
 
 namespace andon {
 namespace {
@@ -34,6 +35,7 @@ bool looks_back(const Profile& profile) { return profile.kind == Kind::series &&
 Plan compose(const Method& detector, std::string_view scaling, std::string_view features, const Profile& profile) {
   const bool series = looks_back(profile);
   Plan plan{.features = {std::string(features)}, .detector = {std::string(detector.name)}};
+  if (&detector == &generated_method()) plan.detector.invention = std::make_shared<Invention>();
   if (!series && profile.task_type == kUnsupervised && profile.rows >= kLeastRowsForGroups) {
     plan.detector.params = detector.pairing.among_faults;
   }
@@ -73,9 +75,8 @@ Plan forecast_plan(const Method& method, const Profile& profile) {
 std::vector<Plan> every_forecast_plan(const Profile& profile) {
   std::vector<Plan> plans{forecast_plan(method_named("seasonal_naive"), profile),
                           forecast_plan(method_named("ridge"), profile)};
-  for (const Method& method : every_method()) {
-    if (!method.plays(Role::forecaster)) continue;
-    Plan plan = forecast_plan(method, profile);
+  for (const Method* method : usable_methods(profile)) {
+    Plan plan = forecast_plan(*method, profile);
     if (std::ranges::count(plans, plan) == 0) plans.push_back(std::move(plan));
   }
   return plans;
@@ -84,11 +85,7 @@ std::vector<Plan> every_forecast_plan(const Profile& profile) {
 /// Each detector's plain plan, then the variations that can change its scores.
 std::vector<Plan> every_plan(const Profile& profile) {
   if (profile.forecasts()) return every_forecast_plan(profile);
-  std::vector<const Method*> usable;
-  for (const Method& method : every_method()) {
-    if (method.forecast_only() || (method.classes_only && profile.task_type == kRegression)) continue;
-    if (method.suits(profile.kind) && (!method.series_only || looks_back(profile))) usable.push_back(&method);
-  }
+  std::vector<const Method*> usable = usable_methods(profile);
   std::vector<Plan> plans;
   const auto add = [&](Plan plan) {
     if (std::ranges::count(plans, plan) == 0) plans.push_back(std::move(plan));
@@ -129,6 +126,27 @@ class CatalogueStrategist final : public Strategist {
 };
 
 }  // namespace
+
+std::vector<const Method*> usable_methods(const Profile& profile) {
+  if (profile.kind == Kind::image) return usable_image_methods(profile);
+  const auto is_usable = [&](const Method& method) {
+    if (profile.forecasts()) return method.plays(Role::forecaster);
+    if (method.forecast_only() || (method.classes_only && profile.task_type == kRegression)) return false;
+    const bool has_a_part = method.role == profile.role() || method.role == Role::features || is_scaling(method);
+    return has_a_part && method.suits(profile.kind) && (!method.series_only || looks_back(profile));
+  };
+  std::vector<const Method*> usable;
+  for (const Method& method : every_method()) {
+    if (is_usable(method)) usable.push_back(&method);
+  }
+  return usable;
+}
+
+Plan plan_of(const Method& detector, std::string_view features, std::string_view scaling, const Brief& brief) {
+  const Profile& profile = brief.profile;
+  if (profile.kind == Kind::image) return image_plan_of(detector, method_named(features), brief);
+  return profile.forecasts() ? forecast_plan(detector, profile) : compose(detector, scaling, features, profile);
+}
 
 std::vector<Plan> plan_pool(const Brief& brief) {
   std::vector<Plan> pool = brief.profile.kind == Kind::image ? every_image_plan(brief) : every_plan(brief.profile);

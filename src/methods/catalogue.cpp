@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "methods/generated/script.hpp"
 
 namespace andon {
 namespace methods {
@@ -45,7 +46,7 @@ const Method* find_method(std::string_view name) {
   for (const Method& method : every_method()) {
     if (method.name == folded || std::ranges::count(method.aliases, folded) > 0) return &method;
   }
-  return nullptr;
+  return folded == generated_method().name ? &generated_method() : nullptr;
 }
 
 const Method& method_named(std::string_view name, std::optional<Role> role) {

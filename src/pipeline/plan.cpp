@@ -8,6 +8,7 @@
 
 #include "core/text.hpp"
 #include "methods/catalogue.hpp"
+#include "methods/generated/script.hpp"
 #include "pipeline/forecast/forecast_model.hpp"
 #include "pipeline/images/image_plan.hpp"
 
@@ -63,6 +64,10 @@ void require_suitable(const Method& method, Kind kind) {
 
 const Method& normalise(Step& step, Role role, Kind kind) {
   const Method& method = method_named(step.method, role);
+  if (&method == &generated_method() && !step.invention) {
+    throw Error(ErrorCode::bad_plan, "Generated code does not run from a plan",
+                "Repeat its run with --llm-replay, or name the method with --method and --allow-generated-code");
+  }
   require_suitable(method, kind);
   check_params(method, step.params);
   step.method = method.name;
@@ -141,6 +146,7 @@ std::string_view last_role(const Plan& plan) {
 }
 
 StagePtr fit_step(const Step& step, const Training& training, const Context& ctx) {
+  if (step.invention) return fit_script(*step.invention, training, ctx);
   try {
     return method_named(step.method).fit(training, step.params, ctx);
   } catch (RepairableError& error) {
@@ -187,7 +193,7 @@ std::string describe(const Plan& plan) {
   if (is_image_plan(plan)) std::ranges::rotate(steps.begin(), steps.end() - 2, steps.end() - 1);  // features come first
   for (const Step* step : steps) {
     if (step->method == Plan().features.method) continue;
-    std::string changed;
+    std::string changed = step->invention ? '(' + step->invention->name : "";
     for (const ParamSpec& spec : method_named(step->method).params) {
       const auto given = step->params.values.find(spec.name);
       if (given == step->params.values.end() || given->second == spec.preset) continue;

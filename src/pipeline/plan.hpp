@@ -15,9 +15,12 @@ namespace andon {
 
 inline constexpr std::size_t kFolds = 5;
 
+struct Invention;
+
 struct Step {
   std::string method;
   Params params;
+  std::shared_ptr<const Invention> invention;  // of the method "generated"
 
   bool operator==(const Step&) const = default;
 };

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/parsing.hpp"
+#include "methods/generated/script.hpp"
 #include "pipeline/plan.hpp"
 
 namespace andon {
@@ -23,6 +24,7 @@ Json step_json(const Step& step) {
   for (const auto& [name, value] : step.params.values) {
     json["params"][name] = value == std::floor(value) ? Json(static_cast<std::int64_t>(value)) : Json(value);
   }
+  if (step.invention) json["invention"] = {{"name", step.invention->name}, {"idea", step.invention->idea}};
   return json;
 }
 
@@ -31,7 +33,7 @@ Step parse_step(const Json& json, const std::string& field) {
   if (!json.contains("method") || !json["method"].is_string()) refuse(fmt::format("'{}' names no method", field));
   Step step{json["method"].get<std::string>()};
   for (const auto& [key, value] : json.items()) {
-    if (key == "method") continue;
+    if (key == "method" || (key == "invention" && step.method == generated_method().name)) continue;
     if (key != "params" || !value.is_object()) refuse(fmt::format("'{}' of '{}' is not understood", key, field));
     for (const auto& [name, number] : value.items()) {
       if (!number.is_number()) refuse(fmt::format("The parameter '{}' of '{}' is not a number", name, step.method));

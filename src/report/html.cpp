@@ -50,6 +50,7 @@ std::string report_html(const RunResult& result) {
   Html links = link("verdict", "Verdict");
   const LabelledResult* labelled = result.labelled.get();
   Html body = labelled != nullptr ? verdict_section(result, *labelled) : verdict_section(result);
+  body += generated_code_section(result);
   std::string script;
   if (labelled != nullptr) {
     links += link("accuracy", "Accuracy");
@@ -78,6 +79,10 @@ std::string report_html(const RunResult& result) {
   if (result.metrics) {
     links += link("labels", labelled != nullptr ? "Alarms" : "Labels");
     body += metrics_section(result);
+  }
+  if (const Html account = account_section(result); !account.empty()) {
+    links += link("account", "Account");
+    body += account;
   }
   links += html("{}{}", link("quality", "Data quality"), link("audit", "Audit trail"));
   body += quality_section(result);

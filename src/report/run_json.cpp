@@ -2,11 +2,13 @@
 
 #include "core/version.hpp"
 #include "dmaic/sop_json.hpp"
+#include "methods/generated/script.hpp"
 #include "pipeline/model.hpp"
 #include "report/forecast_files.hpp"
 #include "report/image_files.hpp"
 #include "report/json_parts.hpp"
 #include "report/labelled_json.hpp"
+#include "report/model_files.hpp"
 #include "report/score_file.hpp"
 #include "report/verdict.hpp"
 
@@ -20,6 +22,7 @@ Json column_json(const ColumnProfile& column, Kind kind) {
             {"type", name_of(column.type)}, {"grade", name_of(column.grade)},
             {"remarks", column.remarks},    {"gap_share", column.gap_share},
             {"distinct", column.distinct}};
+  if (!column.meaning.empty()) json["meaning"] = column.meaning;
   if (column.type == ColumnType::category) return json;
   json.update({{"mean", column.mean},
                {"deviation", column.deviation},
@@ -119,10 +122,13 @@ Json report::record_json(const RunResult& result, const Schema& schema, const Js
                 {"uncertainty", candidate.uncertainty ? Json(*candidate.uncertainty) : Json()},
                 {"estimated_seconds", candidate.estimated_seconds},
                 {"chosen", candidate.chosen},
-                {"why", candidate.why}};
+                {"why", candidate.why},
+                {"by_model", candidate.by_model}};
   };
   const auto attempt_json = [](const Attempt& attempt) {
-    return Json{{"plan", describe(attempt.plan)}, {"outcome", attempt.outcome}, {"detail", attempt.detail}};
+    Json json{{"plan", describe(attempt.plan)}, {"outcome", attempt.outcome}, {"detail", attempt.detail}};
+    if (attempt.plan.detector.invention) json["script"] = attempt.plan.detector.invention->script;
+    return json;
   };
   Json timings;
   Json agents = Json::object();
@@ -142,7 +148,7 @@ Json report::record_json(const RunResult& result, const Schema& schema, const Js
           {"attempts", list(result.attempts, attempt_json)},
           {"agents", agents},
           {"timings", timings},
-          {"llm", {{"calls", 0}, {"tokens", 0}}}};
+          {"llm", llm_json(result)}};
 }
 
 Json report::record_json(const ScoreResult& result, const Json& verdict) {

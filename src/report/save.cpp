@@ -17,6 +17,7 @@
 #include "report/html.hpp"
 #include "report/image_files.hpp"
 #include "report/labelled_files.hpp"
+#include "report/model_files.hpp"
 #include "report/run_json.hpp"
 
 namespace andon {
@@ -29,7 +30,7 @@ void save_scores_and_model(const RunResult& result, OutputFolder& folder) {
     EventsCsv events(folder.open("events.csv"), result.scored.schema);
     for (const Event& event : result.events) events.add(event);
   }
-  folder.write("model.andon", serialise(model));
+  if (!result.ran_generated_code()) folder.write("model.andon", serialise(model));
 }
 
 bool is_own_output(const std::filesystem::path& file) {
@@ -38,6 +39,8 @@ bool is_own_output(const std::filesystem::path& file) {
   if (!std::filesystem::is_regular_file(std::filesystem::symlink_status(file, ignored))) return false;
   std::string start(512, '\0');
   std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  if (file.extension() == ".andon") return start.starts_with("andon-model");
+  if (file.extension() == ".py") return start.starts_with(report::kScriptHeader);
   if (file.extension() == ".csv") {
     std::ostringstream header;
     const EventsCsv empty(header, {});
@@ -72,11 +75,11 @@ void require_apart_from_run(const std::string& input, const OutputFolder& folder
                  "report.html", "score.json"});
 }
 
-void commit_outputs(OutputFolder& folder, const Context& ctx) {
+void commit_outputs(OutputFolder& folder, const Context& ctx, std::vector<std::string> outdated) {
   ctx.throw_if_cancelled();
-  folder.commit(
-      {"scores.csv", "events.csv", "predictions.csv", "defects.csv", "forecast.csv", "score.json", kHeatMapFolder},
-      is_own_output);
+  outdated.insert(outdated.end(), {"scores.csv", "events.csv", "predictions.csv", "defects.csv", "forecast.csv",
+                                   "score.json", kHeatMapFolder});
+  folder.commit(outdated, is_own_output);
 }
 
 void save_run(const RunResult& result, OutputFolder& folder, const Context& ctx) {
@@ -95,7 +98,10 @@ void save_run(const RunResult& result, OutputFolder& folder, const Context& ctx)
   }
   folder.write("run.json", run_json(result));
   folder.write("report.html", report_html(result));
-  commit_outputs(folder, ctx);
+  report::write_scripts(result, folder);
+  std::vector<std::string> outdated = report::script_files();
+  outdated.emplace_back("model.andon");
+  commit_outputs(folder, ctx, outdated);
 }
 
 }  // namespace andon

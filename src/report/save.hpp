@@ -15,8 +15,9 @@ void require_apart(const std::string& input, const OutputFolder& folder, std::in
 /// The same for all that save_run may write or remove.
 void require_apart_from_run(const std::string& input, const OutputFolder& folder);
 
-/// Puts what was written in place, and removes the results of an earlier command that this one did not replace.
-void commit_outputs(OutputFolder& folder, const Context& ctx);
+/// Puts what was written in place, and removes the results of an earlier command that this one did not replace, with
+/// any of `outdated`.
+void commit_outputs(OutputFolder& folder, const Context& ctx, std::vector<std::string> outdated = {});
 
 /// Writes and commits all of a run's files.
 void save_run(const RunResult& result, OutputFolder& folder, const Context& ctx);

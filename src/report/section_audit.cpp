@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "core/version.hpp"
+#include "report/model_files.hpp"
 #include "report/sections.hpp"
 #include "report/words.hpp"
 
@@ -26,9 +27,11 @@ Html phase(const RunResult& result, const std::string& name, std::string_view pu
   if (record != result.phases.end()) {
     credit = {record->agent, duration(record->seconds), record->from_memory ? "from memory" : ""};
   }
-  return html(R"(<li><h3>{} <span>{}</span><small>{}</small></h3>{}</li>
+  const bool written = record != result.phases.end() && record->by_model && name == "define";
+  return html(R"(<li><h3>{} <span>{}</span>{}<small>{}</small></h3>{}</li>
 )",
-              capitalised(name), purpose, joined(credit, " · "), body);
+              capitalised(name), purpose, written ? badge("fair", "model-written") : Html(), joined(credit, " · "),
+              body);
 }
 
 std::string spacing(const RunResult& result) {
@@ -82,8 +85,8 @@ Html define_phase(const RunResult& result) {
   Html sources;
   for (std::size_t index = 0; index < sop.sources.size(); ++index) {
     const SopSource& source = sop.sources[index];
-    sources += html(" <sup>{}</sup>{} ({} of the advice).", std::to_string(index + 1), source.title,
-                    percent(source.relevance));
+    sources += html(" <sup>{}</sup>{}{} ({} of the advice).", std::to_string(index + 1), source.title,
+                    source.url.empty() ? Html() : html(", <code>{}</code>", source.url), percent(source.relevance));
   }
   Html methods;
   for (const Recommendation& method : sop.methods) {
@@ -96,9 +99,9 @@ Html define_phase(const RunResult& result) {
 }
 
 Html analyze_phase(const RunResult& result) {
-  return html("<p>{} {} drawn up, each a preparation, features and a {}. Improve lists them.</p>",
+  return html("<p>{} {} drawn up, each a preparation, features and a {}. Improve lists them.{}</p>",
               counted(result.candidates.size(), "plan"), result.candidates.size() == 1 ? "was" : "were",
-              name_of(result.profile.role()));
+              name_of(result.profile.role()), drafts_of_models(result));
 }
 
 std::string predicted(const Candidate& candidate) {
@@ -111,10 +114,11 @@ Html improve_phase(const RunResult& result) {
   for (std::size_t rank = 0; rank < result.candidates.size(); ++rank) {
     const Candidate& candidate = result.candidates[rank];
     rows += html(R"(<tr><td class="tight"><span class="rank">{}</span>{}</td>
-<td><code>{}</code><br><span class="also">{}</span></td><td class="number">{}</td><td class="number">{}</td></tr>
+<td><code>{}</code> {}<br><span class="also">{}</span></td><td class="number">{}</td><td class="number">{}</td></tr>
 )",
                  std::to_string(rank + 1), candidate.chosen ? badge("good", "chosen") : Html(),
-                 describe(candidate.plan), candidate.why, predicted(candidate), duration(candidate.estimated_seconds));
+                 describe(candidate.plan), candidate.by_model ? badge("plain", "the model's") : Html(), candidate.why,
+                 predicted(candidate), duration(candidate.estimated_seconds));
   }
   Html ranking = table({"Rank", "Plan, and why it was chosen or not", "#Utility", "#Estimated cost"}, rows);
   if (std::ranges::any_of(result.candidates,
@@ -129,11 +133,13 @@ Html improve_phase(const RunResult& result) {
 Html control_phase(const RunResult& result) {
   Html rows;
   for (const Attempt& attempt : result.attempts) {
+    const std::string script = script_file(result, attempt);
     const char* tone = "fair";
     if (attempt.outcome == "fitted") tone = "good";
     if (attempt.outcome == "failed") tone = "poor";
-    rows += html(R"(<tr><td class="tight">{}</td><td><code>{}</code><div class="also">{}</div></td></tr>)",
-                 badge(tone, attempt.outcome), describe(attempt.plan), attempt.detail);
+    rows += html(R"(<tr><td class="tight">{}</td><td><code>{}</code><div class="also">{}</div>{}</td></tr>)",
+                 badge(tone, attempt.outcome), describe(attempt.plan), attempt.detail,
+                 script.empty() ? Html() : html("Script: <code>{}</code>", script));
   }
   return table({"Outcome", "Plan"}, rows);
 }
@@ -149,7 +155,7 @@ Html record(const RunResult& result) {
   for (const PhaseRecord& phase : result.phases) timings.push_back(phase.phase + ' ' + duration(phase.seconds));
   return facts({fact("Inputs", inputs), fact("Task", result.task),
                 fact("False alarm rate", result.forecast ? "" : percent(result.false_alarm_rate)),
-                fact("Timings", joined(timings, ", ")),
+                fact("Language models", use_of_models(result)), fact("Timings", joined(timings, ", ")),
                 fact("Version", html("Andon {}, seed {}", version(), std::to_string(result.seed)))});
 }
 

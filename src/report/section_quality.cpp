@@ -59,9 +59,10 @@ Html column_row(const RunResult& result, std::size_t index) {
   for (const std::string& remark : column.remarks) add(shortened(remark, 200));
   add(gap_markers(result, index));
   return html(
-      R"(<tr><td>{}</td><td>{}</td><td>{}</td><td class="number">{}</td><td class="number">{}</td><td>{}</td></tr>
+      R"(<tr><td>{}{}</td><td>{}</td><td>{}</td><td class="number">{}</td><td class="number">{}</td><td>{}</td></tr>
 )",
-      shortened(column.name), badge(name_of(column.grade), name_of(column.grade)), name_of(column.type), band(column),
+      shortened(column.name), column.meaning.empty() ? Html() : html(R"(<div class="also">{}</div>)", column.meaning),
+      badge(name_of(column.grade), name_of(column.grade)), name_of(column.type), band(column),
       percent(column.gap_share), remarks);
 }
 
@@ -79,10 +80,13 @@ Html columns(const RunResult& result) {
     const auto count = std::ranges::count(profiles, grade, &ColumnProfile::grade);
     if (count > 0) tally.push_back(grouped(count) + ' ' + std::string(name_of(grade)));
   }
+  const bool explained =
+      std::ranges::any_of(profiles, [](const ColumnProfile& column) { return !column.meaning.empty(); });
   return html(
       "{}{}{}",
-      note(html("{}, graded on the {} learnt from: {}.", counted(profiles.size(), "column"),
-                counted(result.profile.rows, "row"), joined(tally, ", "))),
+      note(html("{}, graded on the {} learnt from: {}.{}", counted(profiles.size(), "column"),
+                counted(result.profile.rows, "row"), joined(tally, ", "),
+                explained ? " The meanings below the names are model-written." : "")),
       table({"Column", "Grade", "Type", '#' + capitalised(normal_word(result)) + " band", "#Gaps", "Remarks"}, rows),
       omitted(order.size(), profiles.size(), "column", "run.json"));
 }

@@ -30,6 +30,11 @@ Html top_rows_section(const RunResult& result);
 Html graph_section(const RunResult& result);
 /// Needs metrics.
 Html metrics_section(const RunResult& result);
+/// These four are empty where no language model did that.
+Html generated_code_section(const RunResult& result);
+Html account_section(const RunResult& result);
+std::string use_of_models(const RunResult& result);
+std::string drafts_of_models(const RunResult& result);
 Html quality_section(const RunResult& result);
 Html audit_section(const RunResult& result);
 

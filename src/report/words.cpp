@@ -10,14 +10,6 @@
 
 namespace andon::report {
 
-std::string shortened(std::string_view text, std::size_t bytes) {
-  std::size_t end = std::min(text.size(), bytes);
-  while (end > 0 && end < text.size() && (text[end] & 0xC0) == 0x80) --end;
-  std::string kept(text.substr(0, end));
-  std::ranges::replace_if(kept, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
-  return end < text.size() ? kept + "…" : kept;
-}
-
 std::string grouped(std::size_t count) {
   const std::string text = counted(count, "");
   return text.substr(0, text.find(' '));

@@ -6,13 +6,11 @@
 #include <string>
 #include <string_view>
 
+#include "core/text.hpp"
 #include "data/table.hpp"
 #include "pipeline/scores.hpp"
 
 namespace andon::report {
-
-/// Cut between characters to about `bytes`, with control characters made spaces.
-std::string shortened(std::string_view text, std::size_t bytes = 100);
 
 /// 12,000
 std::string grouped(std::size_t count);

@@ -1,9 +1,15 @@
 #include "services/http.hpp"
 
 #include <curl/curl.h>
+#include <fmt/core.h>
 
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <ctime>
 #include <exception>
 #include <memory>
+#include <thread>
 
 #include "core/text.hpp"
 #include "core/version.hpp"
@@ -13,84 +19,162 @@ namespace {
 
 constexpr long kConnectSeconds = 10;
 constexpr long kSilentSeconds = 60;
+constexpr std::size_t kMostApiBytes = std::size_t{16} << 20U;
 
-struct Transfer {
-  const HttpRequest& request;
-  const Context& ctx;
-  std::unique_ptr<CURL, void (*)(CURL*)> curl{curl_easy_init(), curl_easy_cleanup};
-  std::exception_ptr thrown;
+/// Empty if the address lacks it.
+std::string part_of(const std::string& url, CURLUPart which) {
+  const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed(curl_url(), curl_url_cleanup);
+  curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0);
+  char* text = nullptr;
+  curl_url_get(parsed.get(), which, &text, CURLU_DEFAULT_PORT);
+  const std::unique_ptr<char, void (*)(void*)> owned(text, curl_free);
+  return text == nullptr ? "" : text;
+}
+
+class Transfer {
+ public:
+  Transfer(const std::string& url, const Context& ctx) : ctx_(ctx) {
+    if (!curl_) throw std::bad_alloc();
+    set(CURLOPT_URL, url.c_str());
+    set(CURLOPT_PROTOCOLS_STR, "http,https");
+    set(CURLOPT_USERAGENT, std::string("andon/").append(version()).c_str());
+    set(CURLOPT_ACCEPT_ENCODING, "identity");
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
+    set(CURLOPT_NOPROGRESS, 0L);
+    set(CURLOPT_XFERINFOFUNCTION, on_tick);
+    set(CURLOPT_XFERINFODATA, this);
+    set(CURLOPT_WRITEFUNCTION, on_body);
+    set(CURLOPT_WRITEDATA, this);
+    set(CURLOPT_NOPROXY, no_proxy(url));
+  }
+
+  template <class Value>
+  void set(CURLoption option, Value value) {
+    curl_easy_setopt(curl_.get(), option, value);
+  }
 
   long status() const {
     long code = 0;
-    curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &code);
+    curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &code);
     return code;
   }
+
+  /// `receive` gives false to stop.
+  HttpReply perform(std::function<bool(std::string_view)> receive) {
+    receive_ = std::move(receive);
+    const CURLcode outcome = curl_easy_perform(curl_.get());
+    if (thrown_) std::rethrow_exception(thrown_);
+    ctx_.throw_if_cancelled();
+    HttpReply reply{.status = status(),
+                    .failure = outcome == CURLE_OK ? "" : curl_easy_strerror(outcome),
+                    .timed_out = outcome == CURLE_OPERATION_TIMEDOUT};
+    for (curl_header* header = nullptr;
+         (header = curl_easy_nextheader(curl_.get(), CURLH_HEADER, -1, header)) != nullptr;)
+      reply.headers[fold(header->name)] = header->value;
+    return reply;
+  }
+
+ private:
+  /// A plant's proxy must not be handed what is meant for this machine.
+  static const char* no_proxy(const std::string& url) {
+    const std::string host = part_of(url, CURLUPART_HOST);
+    return host == "localhost" || host == "127.0.0.1" || host == "[::1]" ? "*" : nullptr;
+  }
+
+  static std::size_t on_body(char* bytes, std::size_t /*one*/, std::size_t count, Transfer* transfer) try {
+    return transfer->receive_({bytes, count}) ? count : 0;
+  } catch (...) {
+    transfer->thrown_ = std::current_exception();
+    return 0;
+  }
+
+  static int on_tick(Transfer* transfer, curl_off_t /*unused*/, curl_off_t /*unused*/, curl_off_t /*unused*/,
+                     curl_off_t /*unused*/) {
+    return transfer->ctx_.cancelled && transfer->ctx_.cancelled() ? 1 : 0;
+  }
+
+  const Context& ctx_;
+  std::unique_ptr<CURL, void (*)(CURL*)> curl_{curl_easy_init(), curl_easy_cleanup};
+  std::function<bool(std::string_view)> receive_;
+  std::exception_ptr thrown_;
 };
 
-std::size_t on_body(char* bytes, std::size_t /*one*/, std::size_t count, Transfer* transfer) try {
-  if (transfer->status() / 100 == 2) transfer->request.receive(transfer->status(), {bytes, count});
-  return count;
-} catch (...) {
-  transfer->thrown = std::current_exception();
-  return 0;
-}
-
-int on_tick(Transfer* transfer, curl_off_t /*unused*/, curl_off_t /*unused*/, curl_off_t /*unused*/,
-            curl_off_t /*unused*/) {
-  return transfer->ctx.cancelled && transfer->ctx.cancelled() ? 1 : 0;
+std::optional<double> number_in(const std::string& text) {
+  char* end = nullptr;
+  const double value = std::strtod(text.c_str(), &end);
+  return text.empty() || *end != 0 || std::isnan(value) ? std::nullopt : std::optional(std::max(0.0, value));
 }
 
 }  // namespace
 
 HttpReply send(const HttpRequest& request, const Context& ctx) {
-  Transfer transfer{request, ctx};
-  CURL* curl = transfer.curl.get();
-  if (curl == nullptr) throw std::bad_alloc();
-  curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
-  curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-  curl_easy_setopt(curl, CURLOPT_USERAGENT, std::string("andon/").append(version()).c_str());
-  curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "identity");
-  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
-  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, kSilentSeconds);
-  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_tick);
-  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
+  Transfer transfer(request.url, ctx);
+  transfer.set(CURLOPT_LOW_SPEED_LIMIT, 1L);
+  transfer.set(CURLOPT_LOW_SPEED_TIME, kSilentSeconds);
   if (!request.token.empty()) {
-    curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-    curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, request.token.c_str());
+    transfer.set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    transfer.set(CURLOPT_XOAUTH2_BEARER, request.token.c_str());
   }
-  if (request.from > 0) curl_easy_setopt(curl, CURLOPT_RANGE, (std::to_string(request.from) + '-').c_str());
-  if (request.receive) {
-    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
-    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 5L);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
-  } else {
-    curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
-  }
+  if (request.from > 0) transfer.set(CURLOPT_RANGE, (std::to_string(request.from) + '-').c_str());
+  transfer.set(request.receive ? CURLOPT_FOLLOWLOCATION : CURLOPT_NOBODY, 1L);
+  transfer.set(CURLOPT_MAXREDIRS, 5L);
+  return transfer.perform([&](std::string_view piece) {
+    if (transfer.status() / 100 == 2) request.receive(transfer.status(), piece);
+    return true;
+  });
+}
 
-  const CURLcode outcome = curl_easy_perform(curl);
-  if (transfer.thrown) std::rethrow_exception(transfer.thrown);
-  ctx.throw_if_cancelled();
-  HttpReply reply{transfer.status(), outcome == CURLE_OK ? "" : curl_easy_strerror(outcome)};
-  for (curl_header* header = nullptr; (header = curl_easy_nextheader(curl, CURLH_HEADER, -1, header)) != nullptr;) {
-    reply.headers[fold(header->name)] = header->value;
+HttpReply send(const ApiRequest& request, const Context& ctx) {
+  Transfer transfer(request.url, ctx);
+  transfer.set(CURLOPT_TIMEOUT_MS, std::lround(std::ceil(1000 * request.seconds)));
+  const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(curl_slist_append(nullptr, "Expect:"),
+                                                                   curl_slist_free_all);
+  for (const std::string& header : request.headers) curl_slist_append(headers.get(), header.c_str());
+  if (!request.json.empty()) {
+    curl_slist_append(headers.get(), "Content-Type: application/json");
+    transfer.set(CURLOPT_POSTFIELDS, request.json.c_str());
   }
+  transfer.set(CURLOPT_HTTPHEADER, headers.get());
+  std::string body;
+  HttpReply reply =
+      transfer.perform([&](std::string_view piece) { return body.append(piece).size() <= kMostApiBytes; });
+  if (body.size() > kMostApiBytes) reply.failure = fmt::format("The reply is over {} MB", kMostApiBytes >> 20U);
+  reply.body = std::move(body);
   return reply;
 }
 
+std::optional<double> asked_wait(const HttpReply& reply) {
+  if (const auto milliseconds = number_in(reply.header("retry-after-ms"))) return *milliseconds / 1000;
+  const std::string after = reply.header("retry-after");
+  if (const auto seconds = number_in(after)) return seconds;
+  const std::time_t until = curl_getdate(after.c_str(), nullptr);
+  return until < 0 ? std::nullopt : std::optional(std::max(0.0, std::difftime(until, std::time(nullptr))));
+}
+
+void wait(double seconds, const Context& ctx) {
+  using Steady = std::chrono::steady_clock;
+  for (const auto end = Steady::now() + std::chrono::duration<double>(seconds); Steady::now() < end;) {
+    ctx.throw_if_cancelled();
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+}
+
 std::string origin_of(const std::string& url) {
-  const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed(curl_url(), curl_url_cleanup);
-  curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0);
-  const auto part = [&](CURLUPart which) {
-    char* text = nullptr;
-    curl_url_get(parsed.get(), which, &text, CURLU_DEFAULT_PORT);
-    const std::unique_ptr<char, void (*)(void*)> owned(text, curl_free);
-    return std::string(text == nullptr ? "" : text);
-  };
-  return part(CURLUPART_SCHEME) + "://" + part(CURLUPART_HOST) + ':' + part(CURLUPART_PORT);
+  return part_of(url, CURLUPART_SCHEME) + "://" + part_of(url, CURLUPART_HOST) + ':' + part_of(url, CURLUPART_PORT);
+}
+
+bool is_plain_url(const std::string& url) {
+  const std::string scheme = part_of(url, CURLUPART_SCHEME);
+  return (scheme == "http" || scheme == "https") &&
+         url.find_first_of(std::string_view("@?#\0", 4)) == std::string::npos;
+}
+
+std::string url_encoded(std::string_view text) {
+  if (text.empty()) return "";
+  const std::unique_ptr<char, void (*)(void*)> encoded(
+      curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free);
+  return encoded.get();
 }
 
 }  // namespace andon

@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/context.hpp"
 
@@ -24,13 +26,36 @@ struct HttpReply {
   long status = 0;
   std::string failure;                         // why there was no whole reply, if so
   std::map<std::string, std::string> headers;  // by their names in lower case
+  bool timed_out = false;
+  std::string body;  // of an ApiRequest, whatever the status
 
   std::string header(const std::string& name) const { return headers.contains(name) ? headers.at(name) : ""; }
 };
 
 HttpReply send(const HttpRequest& request, const Context& ctx);
 
+/// A small exchange, which follows no redirect.
+struct ApiRequest {
+  std::string url;
+  std::vector<std::string> headers;
+  std::string json;  // is posted; without it the request is a GET
+  double seconds = 0;
+};
+
+HttpReply send(const ApiRequest& request, const Context& ctx);
+
+/// What Retry-After or retry-after-ms asks for, in seconds.
+std::optional<double> asked_wait(const HttpReply& reply);
+
+/// Can be cancelled.
+void wait(double seconds, const Context& ctx);
+
 /// scheme://host:port
 std::string origin_of(const std::string& url);
+
+/// Whether it is an http or https address without credentials, query or fragment, and so may be shown.
+bool is_plain_url(const std::string& url);
+
+std::string url_encoded(std::string_view text);
 
 }  // namespace andon

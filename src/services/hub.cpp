@@ -4,13 +4,12 @@
 #include <sys/file.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <fstream>
 #include <memory>
-#include <thread>
 #include <utility>
 
+#include "core/environment.hpp"
 #include "core/error.hpp"
 #include "core/file.hpp"
 #include "core/hash.hpp"
@@ -33,13 +32,6 @@ bool worth_retrying(long status) {
 
 std::string in_words(const HttpReply& reply) {
   return reply.failure.empty() ? fmt::format("the server answered {}", reply.status) : reply.failure;
-}
-
-void wait(double seconds, const Context& ctx) {
-  for (int tenth = 0; tenth < 10 * seconds; ++tenth) {
-    ctx.throw_if_cancelled();
-    std::this_thread::sleep_for(std::chrono::milliseconds(100));
-  }
 }
 
 /// The hub asks for a wait as in `RateLimit: "api";r=0;t=55`.

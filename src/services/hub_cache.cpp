@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "core/environment.hpp"
+
 namespace andon {
 namespace {
 
@@ -15,11 +17,6 @@ fs::path variable_or(const char* name, const fs::path& otherwise) {
 }
 
 }  // namespace
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 fs::path hub_home() {
   return variable_or("HF_HOME",

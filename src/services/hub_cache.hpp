@@ -16,9 +16,6 @@ struct HubFile {
   std::string_view name = kWeightsFile;
 };
 
-/// Empty if it is not set.
-std::string environment(const char* name);
-
 /// $HF_HOME, or its default.
 std::filesystem::path hub_home();
 

@@ -54,9 +54,11 @@ class Collecting(JudgeTest):
                 self.assertAlmostEqual(metrics[name], expected[name], delta=2e-3, msg=name)
 
     def test_it_goes_on_where_it_stopped_and_keeps_other_data_apart(self):
-        self.assertIn("11 records, 11 new", self.collect("--plans", 11).stdout)
-        self.assertIn("14 records, 3 new", self.collect("--plans", 14).stdout)
+        self.assertIn("11 records, 11 new", self.collect("--plans", 11, "--group", "lathe", "--task", "Pins").stdout)
+        self.assertIn("14 records, 3 new", self.collect("--plans", 14, "--task", "Pins").stdout)
+        self.assertEqual(read_experience(self.folder / "mine/parts.json.gz")["group"], "lathe")
         before = self.files("mine")
+        self.assertIn("the task 'Pins'", self.collect(code=2).stderr)
         self.assertIn("another seed", self.collect("--seed", 1, code=2).stderr)
         self.assertEqual(self.files("mine"), before)
 
@@ -141,6 +143,12 @@ class Learning(JudgeTest):
         self.assertIn(f"{own} is damaged", self.andon("judge", "train", code=2).stderr)
         own.unlink()
         self.assertEqual(judge(), shipped)
+
+    def test_a_run_without_a_limit_leaves_experience_that_opens(self):
+        self.andon("run", *self.parts(), "--budget", "inf")
+        self.assertIn(
+            "1 set", self.andon("judge", "train", "--experience", "home/andon/experience", "--out", "j").stdout
+        )
 
     def test_train_overwrites_nothing_but_a_judge(self):
         name, *_ = self.parts()

@@ -7,6 +7,7 @@
 #include <chrono>
 
 #include "core/file.hpp"
+#include "core/text.hpp"
 #include "dmaic/judge/experience_store.hpp"
 #include "dmaic/rehearsal.hpp"
 #include "numeric/random.hpp"
@@ -49,7 +50,7 @@ class Collector {
     path_ = collection.folder / (experience_.name + std::string(kExperienceEnding));
     const std::vector<Plan> candidates = request.agents.strategist->propose(setting_.brief, ctx);
     experience_.brief.candidates = candidates.size();
-    resume(candidates);
+    resume(candidates, collection);
     try_others(collection.plans);
   }
 
@@ -78,8 +79,15 @@ class Collector {
   }
 
   /// Averages need the candidates' scores, so a change in the candidates runs them all again.
-  void resume(const std::vector<Plan>& candidates) {
+  void resume(const std::vector<Plan>& candidates, const Collection& collection) {
     Experience saved = earlier();
+    if (experience_.brief.task.empty() && !saved.brief.task.empty()) {
+      throw Error(ErrorCode::bad_usage,
+                  fmt::format("{} was collected with the task '{}'", path_.string(), shortened(saved.brief.task)),
+                  "Give that --task again, or another");
+    }
+    if (collection.group.empty() && !saved.group.empty()) experience_.group = saved.group;
+    experience_.generated = experience_.generated || saved.generated;
     const auto proposed = std::span(saved.records).first(saved.records.empty() ? 0 : saved.brief.candidates);
     if (std::ranges::equal(proposed, candidates, {}, &Record::plan)) {
       experience_.averages = std::move(saved.averages);

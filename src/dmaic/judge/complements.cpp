@@ -73,10 +73,15 @@ std::string reason(const Candidate& candidate, double loss, bool alone, const Br
 void choose_complements(std::vector<Candidate>& candidates, const PairGain& gain, std::span<const Plan> favoured,
                         const Brief& brief, const Context& ctx) {
   std::ranges::stable_sort(candidates, std::greater{}, &Candidate::utility);
+  std::ranges::stable_partition(
+      candidates, [&](const Candidate& candidate) { return std::ranges::count(favoured, candidate.plan) > 0; });
   const auto weighed = std::span(candidates).first(std::min(candidates.size(), kMostCandidates));
   const std::vector<double> worth = worth_of_all(weighed, gain, favoured, brief);
   const auto best = static_cast<Members>(std::ranges::max_element(worth) - worth.begin());
-  if (best == 0) return choose_in_order(candidates, brief, ctx);
+  if (best == 0) {
+    std::ranges::stable_sort(candidates, std::greater{}, &Candidate::utility);
+    return choose_in_order(candidates, brief, ctx);
+  }
 
   for (Candidate& candidate : candidates) candidate.why = "Too many others should do better.";
   for (std::size_t c = 0; c < weighed.size(); ++c) {
@@ -87,7 +92,8 @@ void choose_complements(std::vector<Candidate>& candidates, const PairGain& gain
     }
     weighed[c].why = reason(weighed[c], worth[best] - otherwise, std::has_single_bit(best), brief);
   }
-  std::ranges::stable_partition(candidates, &Candidate::chosen);
+  std::ranges::stable_sort(candidates, std::greater{},
+                           [](const Candidate& candidate) { return std::pair(candidate.chosen, candidate.utility); });
 }
 
 }  // namespace andon

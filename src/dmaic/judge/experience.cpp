@@ -20,6 +20,7 @@ using Json = nlohmann::ordered_json;
 
 constexpr int kFormat = 1;
 constexpr std::size_t kMostBytes = std::size_t{16} << 20U;
+constexpr double kHuge = 1e12;
 constexpr double kAuprcWeight = 0.2;       // AUROC has the rest
 constexpr double kFalseAlarmWeight = 0.1;  // on what exceeds the rate asked for
 
@@ -48,7 +49,7 @@ Json brief_json(const Brief& brief) {
             {"rows", brief.fitting.rows},
             {"columns", brief.fitting.cols},
             {"scored_rows", brief.scored_rows},
-            {"budget_seconds", rounded(brief.budget_seconds)},
+            {"budget_seconds", rounded(std::min(brief.budget_seconds, kHuge))},
             {"top", brief.shortlist},
             {"candidates", brief.candidates}};
   for (const auto& [name, value] : brief.profile.figures) json["profile"][name] = rounded(value);
@@ -57,7 +58,6 @@ Json brief_json(const Brief& brief) {
 }
 
 Brief brief_in(const Json& json) {
-  constexpr double kHuge = 1e12;
   const std::optional<Kind> kind = kind_named(json.at("kind").get<std::string>());
   require(kind.has_value(), "kind");
   Brief brief{.task = json.at("task"),

@@ -54,6 +54,7 @@ void KnownProfiles::add(const Profile& profile, double weight) {
 
 std::vector<double> KnownProfiles::values_of(const std::string& figure) const {
   std::vector<double> values;
+  values.reserve(sets_.size());
   for (const Known& set : sets_) values.push_back(set.figures.contains(figure) ? set.figures.at(figure) : NAN);
   return values;
 }

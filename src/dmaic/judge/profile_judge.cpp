@@ -18,22 +18,28 @@ namespace {
 
 constexpr double kRidge = 0.3;  // in sets
 constexpr double kPairRidge = 1;
-constexpr double kSopWeight = 0.04;  // the utility of a full recommendation
+constexpr double kSopWeight = 0.04;      // the utility of a full recommendation
+constexpr std::size_t kEnoughSets = 15;  // of a kind of data
 constexpr double kMostSensorsOfOneMachine = 12;
+constexpr double kDoubt = 0.02;  // the utility lost by a plan unlike those of its experience
 // Leads and gains are cut to this, or one set on which a plan is a freak success would decide for all.
 constexpr double kMostLead = 0.1;
 
 /// A fault of one machine is often a small lasting shift of one sensor. The cards' plans raise the alarm on those,
 /// which the experience cannot tell: it records how faults rank, and few public series have such faults.
-std::vector<Plan> favoured(std::span<const Plan> plans, const Brief& brief) {
-  const Figures& figures = brief.profile.figures;
-  if (brief.profile.kind != Kind::series || !figures.contains("columns") || !figures.contains("discreteness"))
-    return {};
+bool is_one_machine(const Profile& profile) {
+  const Figures& figures = profile.figures;
+  if (profile.kind != Kind::series || !figures.contains("columns") || !figures.contains("discreteness")) return false;
   const double sensors = std::round(std::pow(10, figures.at("columns")) * (1 - figures.at("discreteness")));
-  if (sensors < 2 || sensors > kMostSensorsOfOneMachine || brief.sop.methods.empty()) return {};
+  return sensors >= 2 && sensors <= kMostSensorsOfOneMachine;
+}
+
+/// The SOP's shortlist, where experience is a poor guide.
+std::vector<Plan> favoured(std::span<const Plan> plans, const Brief& brief, std::size_t known_sets) {
+  if (brief.sop.methods.empty() || (known_sets >= kEnoughSets && !is_one_machine(brief.profile))) return {};
   std::vector<Plan> advised;
   for (const Candidate& candidate : sop_judge()->rank(plans, brief, {})) {
-    if (candidate.chosen) advised.push_back(candidate.plan);
+    if (candidate.chosen && support(candidate.plan, brief.sop) > 0) advised.push_back(candidate.plan);
   }
   return advised;
 }
@@ -123,11 +129,12 @@ class ProfileJudge final : public TrainedJudge {
     for (Candidate& candidate : candidates) {
       const Terms terms = terms_of(candidate.plan);
       candidate.utility = utility(terms) + kSopWeight * (support(candidate.plan, brief.sop) - most_support);
+      if (is_untried(candidate.plan, brief)) candidate.utility -= kDoubt;
       if (strange.empty()) candidate.uncertainty = utility.deviation(terms);
     }
     choose_complements(
-        candidates, [&](const Plan& a, const Plan& b) { return gain(terms_of(a, b)); }, favoured(plans, brief), brief,
-        ctx);
+        candidates, [&](const Plan& a, const Plan& b) { return gain(terms_of(a, b)); },
+        favoured(plans, brief, knowledge.profiles.size()), brief, ctx);
     for (Candidate& candidate : candidates) {
       if (!utility.knows(terms_of(candidate.plan))) candidate.why += " The judge has no experience of this detector.";
     }

@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "dmaic/judge/shortlist.hpp"
 #include "methods/catalogue.hpp"
+#include "methods/generated/script.hpp"
 
 namespace andon {
 namespace {
@@ -30,8 +31,11 @@ class DistinctTexts {
 std::string plan_text(const Plan& plan) {
   std::string text;
   for (const Step* step : {&plan.detector, &plan.features}) {
-    if (step->method != Plan().features.method)
+    if (step->invention) {
+      text += fmt::format("{}: {} ", step->invention->name, step->invention->idea);
+    } else if (step->method != Plan().features.method) {
       text += fmt::format("{}: {} ", step->method, method_named(step->method).summary);
+    }
   }
   text += "Steps: " + describe(plan);
   std::ranges::replace(text, '_', ' ');

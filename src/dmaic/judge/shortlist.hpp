@@ -14,4 +14,6 @@ double shared_seconds(const Plan& plan, std::span<const Candidate> others, const
 /// much. If none fits, it takes the cheapest and warns.
 void choose_in_order(std::span<Candidate> ranked, const Brief& brief, const Context& ctx);
 
+inline bool is_untried(const Plan& plan, const Brief& brief) { return std::ranges::count(brief.untried, plan) > 0; }
+
 }  // namespace andon

@@ -1,0 +1,31 @@
+#include "core/environment.hpp"
+
+#include <cstdlib>
+
+namespace andon {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::optional<fs::path> user_path(const char* variable, const char* below_home, std::string_view name) {
+  fs::path base = environment(variable);
+  if (!base.is_absolute()) base = fs::path(environment("HOME")) / below_home;
+  return base.is_absolute() ? std::optional(base / "andon" / name) : std::nullopt;
+}
+
+}  // namespace
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::optional<fs::path> user_data_path(std::string_view name) {
+  return user_path("XDG_DATA_HOME", ".local/share", name);
+}
+
+std::optional<fs::path> user_config_path(std::string_view name) {
+  return user_path("XDG_CONFIG_HOME", ".config", name);
+}
+
+}  // namespace andon

@@ -1,0 +1,22 @@
+// What language models add to a run's files.
+#pragma once
+
+#include "report/json_parts.hpp"
+#include "report/output_folder.hpp"
+
+namespace andon::report {
+
+inline constexpr std::string_view kScriptHeader = "# A language model wrote this for Andon. Nobody has reviewed it.\n";
+
+/// The `llm` of run.json.
+Json llm_json(const RunResult& result);
+
+/// Every name that a script's file may have.
+std::vector<std::string> script_files();
+
+/// The file of a script that was used; else empty.
+std::string script_file(const RunResult& result, const Attempt& attempt);
+
+void write_scripts(const RunResult& result, OutputFolder& folder);
+
+}  // namespace andon::report

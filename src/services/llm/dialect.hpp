@@ -1,0 +1,16 @@
+// How each API spells a request and a reply.
+#pragma once
+
+#include "services/http.hpp"
+#include "services/llm/chat.hpp"
+
+namespace andon {
+
+/// With the endpoint's limit on output and its timeout.
+ApiRequest http_request(const Endpoint& endpoint, const std::string& key, const ChatRequest& request,
+                        std::uint64_t seed);
+
+/// Nothing if the body is no reply of that API.
+std::optional<ChatReply> chat_reply(Api api, const Json& body);
+
+}  // namespace andon
