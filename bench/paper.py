@@ -77,19 +77,25 @@ def mean_pair(runs: list[Figures]) -> str:
     return pair(mean(run["auroc"] for run in runs), mean(run["auprc"] for run in runs)) if runs else "failed"
 
 
-def publish_runs(entries: list[LabelledSet], keep: Path, write: bool) -> None:
+def publish_runs(entries: list[LabelledSet], image_seeds: int, keep: Path, write: bool) -> None:
     accuracy, costs = [], []
+    seeds_by_set = [SEEDS[:image_seeds] if Path(entry["data"]).is_dir() else SEEDS for entry in entries]
     for variant in VARIANTS:
         by_set = [
-            [kept(keep, f"{variant} {e['name']} {seed}", partial(one_run, e, variant, seed, keep)) for seed in SEEDS]
-            for e in entries
+            [kept(keep, f"{variant} {e['name']} {seed}", partial(one_run, e, variant, seed, keep)) for seed in seeds]
+            for e, seeds in zip(entries, seeds_by_set, strict=True)
         ]
         accuracy.append([variant, *(mean_pair([run for run in runs if run]) for runs in by_set)])
         if variant in TABLE_1:
             accuracy.append(["*the paper's*", *(f"*{pair(*figures)}*" for figures in TABLE_1[variant])])
         done = [run for runs in by_set for run in runs if run]
         planning, seconds, tokens = (mean(run[key] for run in done) for key in ("planning", "seconds", "tokens"))
-        ours = [f"{len(done)} of {len(entries) * len(SEEDS)}", f"{planning:.2f} s", f"{seconds:.1f} s", f"{tokens:.0f}"]
+        ours = [
+            f"{len(done)} of {sum(map(len, seeds_by_set))}",
+            f"{planning:.2f} s",
+            f"{seconds:.1f} s",
+            f"{tokens:.0f}",
+        ]
         costs.append([variant, *ours, TABLE_2.get(variant, "")])
     publish("table 1", table(["AUROC / AUPRC", *(entry["name"] for entry in entries)], accuracy), write, PAGE)
     header = ["", "Ended in a report", "Planning", "Whole run", "Tokens", "The paper's success, time and tokens"]
@@ -112,13 +118,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="has the folders tabular, timeseries, graph and image")
     parser.add_argument("--keep", type=Path, help="a folder for the figures, so that a later call can go on")
+    parser.add_argument("--image-seeds", type=int, default=len(SEEDS), help="fewer, for the slow runs on images")
     parser.add_argument("--write", action="store_true", help="rewrite the tables of docs/paper.md")
     options = parser.parse_args()
     entries = [described(options.data.resolve() / name) for name in SETS]
     with tempfile.TemporaryDirectory() as scratch:
         keep = options.keep or Path(scratch)
         keep.mkdir(parents=True, exist_ok=True)
-        publish_runs(entries, keep, options.write)
+        publish_runs(entries, options.image_seeds, keep, options.write)
         publish_sizes(entries, keep, options.write)
 
 
