@@ -1,5 +1,5 @@
 # Each target installs the Debian packages that it needs, if they are missing.
-.PHONY: andon core demo demo-images test sanitize lint bench bench-images bench-deep bench-judge bench-paper bench-llm local-model experience clean
+.PHONY: andon core demo demo-images test sanitize lint bench bench-images bench-deep bench-judge bench-paper bench-inspect bench-llm local-model experience clean
 
 # TORCH names the `torch` folder of PyTorch's wheel, to build against instead of Debian's libtorch.
 NEURAL = -DANDON_NEURAL=ON $(if $(TORCH),-DANDON_TORCH="$(TORCH)")
@@ -84,6 +84,9 @@ bench-judge: andon
 
 bench-paper: andon
 	python3 -B bench/paper.py $(BENCH_DATA) --write $(BENCH_ARGS)
+
+bench-inspect: andon
+	python3 -B bench/inspection.py $(BENCH_DATA)/image --write $(BENCH_ARGS)
 
 # Serves until it is stopped.
 local-model:

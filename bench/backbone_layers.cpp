@@ -1,10 +1,19 @@
-// Writes a backbone's layers for one picture, both as raw floats, for backbones.py to compare.
+// Writes a backbone's layers, or the output of clip or real_esrgan, for one picture, both as raw floats, for
+// backbones.py to compare.
 #include <fmt/core.h>
 
 #include <iostream>
 
 #include "methods/catalogue.hpp"
 #include "methods/image/image_method.hpp"
+
+namespace {
+
+void print(std::span<const float> values) {
+  std::cout.write(reinterpret_cast<const char*>(values.data()), std::ssize(std::as_bytes(values)));
+}
+
+}  // namespace
 
 int main(int argc, char** argv) try {
   using namespace andon;
@@ -16,11 +25,15 @@ int main(int argc, char** argv) try {
   Picture picture(std::stoul(argv[3]), std::stoul(argv[4]), 3);
   std::cin.read(reinterpret_cast<char*>(picture.values.data()), std::ssize(std::as_bytes(std::span(picture.values))));
   const NeuralOptions options{.own_kernels = std::string_view(argv[6]) == "own"};
-  const auto backbone =
-      neural_module().backbone(method_named(argv[1]).image_features->architecture, {argv[2]}, options, {});
-  for (const PatchGrid& layer : backbone->layers(picture, 1, std::stoul(argv[5]))) {
-    std::cout.write(reinterpret_cast<const char*>(layer.patches.values().data()),
-                    std::ssize(std::as_bytes(layer.patches.values())));
+  const std::string_view name = argv[1];
+  if (name == "clip") {
+    print(neural_module().clip({argv[2]}, options)->embed(picture));
+  } else if (name == "real_esrgan") {
+    print(neural_module().real_esrgan({argv[2]}, options)->enlarged(picture).values);
+  } else {
+    const auto backbone =
+        neural_module().backbone(method_named(name).image_features->architecture, {argv[2]}, options, {});
+    for (const PatchGrid& layer : backbone->layers(picture, 1, std::stoul(argv[5]))) print(layer.patches.values());
   }
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

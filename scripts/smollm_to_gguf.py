@@ -1,4 +1,7 @@
-"""Downloads a SmolLM2 model and rewrites it for llama.cpp, whose packages come without their converter."""
+"""Downloads SmolLM2 or SmolVLM and rewrites it for llama.cpp, whose packages come without their converter.
+
+Usage: smollm_to_gguf.py REPOSITORY MODEL PROJECTOR. Only SmolVLM has a projector, which holds its image encoder.
+"""
 
 import json
 import sys
@@ -9,6 +12,9 @@ import gguf
 import numpy as np
 from huggingface_hub import snapshot_download
 from safetensors import deserialize
+
+FILES = ["*config.json", "tokenizer.json", "model.safetensors"]
+VISION_PARTS = ("model.vision_model.", "model.connector.")
 
 
 def add_shape(writer: Any, config: dict[str, Any]) -> None:
@@ -24,8 +30,9 @@ def add_shape(writer: Any, config: dict[str, Any]) -> None:
 
 def add_tokenizer(writer: Any, folder: Path) -> None:
     tokenizer = json.loads((folder / "tokenizer.json").read_text())
-    special = {token["content"] for token in tokenizer["added_tokens"]}
-    tokens = sorted(tokenizer["model"]["vocab"], key=tokenizer["model"]["vocab"].get)
+    special = {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
+    numbers = tokenizer["model"]["vocab"] | special
+    tokens = sorted(numbers, key=numbers.get)
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
@@ -34,33 +41,81 @@ def add_tokenizer(writer: Any, folder: Path) -> None:
     writer.add_add_bos_token(False)
 
 
-def add_weights(writer: Any, folder: Path, config: dict[str, Any]) -> None:
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    head_width = config["hidden_size"] // config["num_attention_heads"]
-    for name, tensor in sorted(deserialize((folder / "model.safetensors").read_bytes())):
-        values = gguf.dequantize(np.frombuffer(tensor["data"], np.uint8), gguf.GGMLQuantizationType[tensor["dtype"]])
-        values = values.reshape(tensor["shape"])
-        if name.endswith(
-            ("q_proj.weight", "k_proj.weight")
-        ):  # llama.cpp rotates neighbouring rows, not a head's halves
-            values = values.reshape(-1, 2, head_width // 2, values.shape[1]).swapaxes(1, 2).reshape(values.shape)
-        kind = gguf.GGMLQuantizationType.Q8_0 if values.ndim > 1 else gguf.GGMLQuantizationType.F32
-        writer.add_tensor(names.get_name(name, [".weight"]), gguf.quantize(values, kind), raw_dtype=kind)
+def add_tensor(writer: Any, name: str, values: Any) -> None:
+    """llama.cpp multiplies by matrices in eight bits, but adds and convolves in floats."""
+    multiplies = values.ndim == 2 and "position" not in name
+    kind = gguf.GGMLQuantizationType.Q8_0 if multiplies else gguf.GGMLQuantizationType.F32
+    writer.add_tensor(name, gguf.quantize(values, kind), raw_dtype=kind)
 
 
-def main(repository: str, file: Path) -> None:
-    folder = Path(snapshot_download(repository, allow_patterns=["config.json", "tokenizer*.json", "model.safetensors"]))
-    config = json.loads((folder / "config.json").read_text())
-    file.parent.mkdir(parents=True, exist_ok=True)
-    writer = gguf.GGUFWriter(file, "llama")
+def language_model(folder: Path, config: dict[str, Any], tensors: dict[str, Any]) -> Any:
+    writer = gguf.GGUFWriter(None, "llama")
     add_shape(writer, config)
     add_tokenizer(writer, folder)
-    add_weights(writer, folder, config)
-    writer.write_header_to_file()
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    head_width = config["hidden_size"] // config["num_attention_heads"]
+    for name, values in tensors.items():
+        # llama.cpp rotates neighbouring rows, not a head's halves.
+        if name.endswith(("q_proj.weight", "k_proj.weight")):
+            values = values.reshape(-1, 2, head_width // 2, values.shape[1]).swapaxes(1, 2).reshape(values.shape)
+        add_tensor(writer, names.get_name(name.replace("text_model.", ""), [".weight"]), values)
+    return writer
+
+
+def projector(folder: Path, config: dict[str, Any], tensors: dict[str, Any]) -> Any:
+    """The preprocessor's size is left out, so that llama.cpp encodes an image once and cuts no tiles."""
+    vision = config["vision_config"]
+    colours = json.loads((folder / "preprocessor_config.json").read_text())
+    widths = [len(values) for name, values in tensors.items() if name.endswith("fc1.bias")]
+    writer = gguf.GGUFWriter(None, "clip")
+    writer.add_type(gguf.GGUFType.MMPROJ)
+    writer.add_clip_has_vision_encoder(True)
+    writer.add_clip_projector_type(gguf.VisionProjectorType.IDEFICS3)
+    writer.add_vision_image_size(vision["image_size"])
+    writer.add_vision_image_mean(colours["image_mean"])
+    writer.add_vision_image_std(colours["image_std"])
+    writer.add_vision_patch_size(vision["patch_size"])
+    writer.add_vision_block_count(len(widths))
+    writer.add_vision_embedding_length(vision["hidden_size"])
+    writer.add_vision_feed_forward_length(widths[0])
+    writer.add_vision_head_count(vision["num_attention_heads"])
+    writer.add_vision_attention_layernorm_eps(vision.get("layer_norm_eps", 1e-6))
+    writer.add_vision_use_gelu(True)
+    writer.add_vision_projector_scale_factor(config["scale_factor"])
+    writer.add_vision_projection_dim(config["text_config"]["hidden_size"])
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.MMPROJ, len(widths))
+    for name, values in tensors.items():
+        add_tensor(writer, names.get_name(name, [".weight", ".bias"]), values)
+    return writer
+
+
+def read_tensors(file: Path) -> dict[str, Any]:
+    tensors = {}
+    for name, tensor in sorted(deserialize(file.read_bytes())):
+        values = gguf.dequantize(np.frombuffer(tensor["data"], np.uint8), gguf.GGMLQuantizationType[tensor["dtype"]])
+        tensors[name] = values.reshape(tensor["shape"])
+    return tensors
+
+
+def save(writer: Any, file: Path) -> None:
+    partial = file.with_suffix(".part")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    writer.write_header_to_file(partial)
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
+    partial.replace(file)
+
+
+def main(repository: str, model_file: Path, projector_file: Path) -> None:
+    folder = Path(snapshot_download(repository, allow_patterns=FILES))
+    config = json.loads((folder / "config.json").read_text())
+    tensors = read_tensors(folder / "model.safetensors")
+    vision = {name: tensors.pop(name) for name in list(tensors) if name.startswith(VISION_PARTS)}
+    if vision:  # first, since the model's file marks the work as done
+        save(projector(folder, config, vision), projector_file)
+    save(language_model(folder, config.get("text_config", config), tensors), model_file)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    main(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]))

@@ -1,8 +1,13 @@
-"""Run clang-tidy on every C++ source of a finished Ninja build, except those that passed with the same inputs."""
+"""Run clang-tidy on every C++ source of a finished Ninja build, except those that passed with the same inputs.
+
+The build compiles sources in batches. Here each stands alone, which also shows that it includes what it needs.
+"""
 
 import hashlib
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -27,11 +32,18 @@ def included_files(build: Path) -> dict[Path, list[Path]]:
     return {files[0]: files for files in records if files}
 
 
-def passes(build: Path, source: Path, inputs: list[str]) -> bool:
+def sources_of(build: Path, compiled: Path) -> list[Path]:
+    """The project's sources in a compiled file: itself, or those of a batch. A generated file has none."""
+    if not compiled.is_relative_to(build):
+        return [compiled]
+    return [Path(name).resolve() for name in re.findall(r'^#include "(.+\.cpp)"', compiled.read_text(), re.MULTILINE)]
+
+
+def passes(database: Path, source: Path, inputs: list[str]) -> bool:
     stamp = PASSED / hashlib.sha256("\n".join(inputs).encode()).hexdigest()
     if stamp.exists():
         return True
-    done = subprocess.run([TIDY, "--quiet", "-p", build, source], capture_output=True, text=True)
+    done = subprocess.run([TIDY, "--quiet", "-p", database, source], capture_output=True, text=True)
     if done.returncode:
         print(done.stdout, done.stderr, flush=True)
         return False
@@ -45,13 +57,26 @@ def main() -> None:
     version = subprocess.run([TIDY, "--version"], check=True, capture_output=True, text=True).stdout
     includes = included_files(build)
     jobs = {}
+    commands = []
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        source = Path(entry["file"]).resolve()
-        if not source.is_relative_to(build):
-            command = entry["command"].replace(str(ROOT), "")
-            jobs[source] = [version, command, digest(ROOT / ".clang-tidy"), *map(digest, includes[source])]
+        compiled = Path(entry["file"]).resolve()
+        flags = entry["command"].partition(" -o ")[0]
+        headers = [digest(path) for path in includes[compiled] if path.suffix not in (".cpp", ".cxx")]
+        for source in sources_of(build, compiled):
+            command = f"{flags} -c {shlex.quote(str(source))}"
+            commands.append({"directory": entry["directory"], "file": str(source), "command": command})
+            jobs[source] = [
+                version,
+                command.replace(str(ROOT), ""),
+                digest(ROOT / ".clang-tidy"),
+                digest(source),
+                *headers,
+            ]
+    database = build / "tidy"
+    database.mkdir(exist_ok=True)
+    (database / "compile_commands.json").write_text(json.dumps(commands))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(lambda source: passes(build, source, jobs[source]), jobs))
+        results = list(pool.map(lambda source: passes(database, source, jobs[source]), jobs))
     print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
     sys.exit(not all(results))
 

@@ -6,12 +6,12 @@
 #include "core/environment.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
-#include "dmaic/llm/voice.hpp"
 #include "judge_commands.hpp"
 #include "methods/catalogue.hpp"
 #include "methods/image/image_method.hpp"
 #include "methods/neural/module.hpp"
 #include "services/llm/config.hpp"
+#include "services/llm/voice.hpp"
 #include "services/sandbox.hpp"
 
 namespace andon::cli {

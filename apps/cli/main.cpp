@@ -8,6 +8,7 @@
 #include "dmaic/run.hpp"
 #include "doctor.hpp"
 #include "fetch.hpp"
+#include "inspect_command.hpp"
 #include "judge_commands.hpp"
 #include "methods/catalogue.hpp"
 #include "methods_text.hpp"
@@ -130,6 +131,8 @@ int dispatch(int argc, char** argv) {
       return run_command(options, terminal);
     case Command::score:
       return score_command(options, terminal);
+    case Command::inspect:
+      return inspect_command(options, terminal) > 0 && options.fail_on_alarm ? kAlarms : kDone;
     case Command::methods:
       return methods_command(options);
     case Command::fetch:

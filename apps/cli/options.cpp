@@ -1,6 +1,6 @@
 #include "options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
 #include "core/parsing.hpp"
@@ -42,7 +42,8 @@ void add_machine_options(CLI::App& command, Options& options) {
 void add_scoring_options(CLI::App& command, Options& options, const std::string& out, const std::string& rate) {
   command.add_option("--out", options.out, "Folder for the results [" + out + "]")->type_name("DIR");
   command
-      .add_option("--false-alarm-rate", options.false_alarm_rate, "Share of healthy rows that may alarm [" + rate + "]")
+      .add_option("--false-alarm-rate", options.false_alarm_rate,
+                  "Share of healthy items that may alarm [" + rate + "]")
       ->type_name("P");
   command.add_option("--edges", options.request.read.edges, "The edge list of a graph; DATA is then its node table")
       ->type_name("FILE");
@@ -53,7 +54,7 @@ void add_scoring_options(CLI::App& command, Options& options, const std::string&
 }
 
 void add_alarm_exit(CLI::App& command, Options& options) {
-  command.add_flag("--fail-on-alarm", options.fail_on_alarm, "Exit with 3 if any row alarms");
+  command.add_flag("--fail-on-alarm", options.fail_on_alarm, "Exit with 3 if any item alarms");
 }
 
 /// Returns DATA.
@@ -169,6 +170,75 @@ void add_score_options(CLI::App& score, Options& options) {
   add_alarm_exit(score, options);
 }
 
+void add_agent_options(CLI::App& inspect, Options& options) {
+  inspection::Settings& settings = options.inspection.settings;
+  inspect.option_defaults()->group("The agent");
+  inspect
+      .add_option_function<std::string>(
+          "--mode", [&options](const std::string& mode) { options.as_in_paper = mode == "paper"; },
+          "`paper` turns off all that Andon adds to the paper [full]")
+      ->transform(CLI::IsMember({"full", "paper"}, CLI::ignore_case).description(""))
+      ->type_name("full|paper");
+  const std::vector<std::string> features(inspection::kFeatureNames.begin(), inspection::kFeatureNames.end());
+  const auto leave_out = [&settings, features](const std::vector<std::string>& names) {
+    for (const std::string& name : names)
+      settings.without.insert(static_cast<inspection::Feature>(std::ranges::find(features, name) - features.begin()));
+  };
+  inspect
+      .add_option_function<std::vector<std::string>>("--without", leave_out,
+                                                     fmt::format("Any of {}", fmt::join(features, ", ")))
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->transform(CLI::IsMember(features, CLI::ignore_case,
+                                [](std::string name) {
+                                  std::ranges::replace(name, '_', '-');
+                                  return name;
+                                })
+                      .description(""))
+      ->type_name("PART,...");
+  const auto add_count = [&](const char* name, std::size_t& count, const char* help, std::size_t least,
+                             std::size_t most) {
+    inspect.add_option(name, count, fmt::format("{} [{}]", help, count))->check(within(least, most))->type_name("N");
+  };
+  add_count("--top-k", settings.top_k, "Candidates matched to each caption, on either side", 1, 50);
+  add_count("--confirmations", settings.confirmations, "Normal verdicts in a row that pass a part", 1, 20);
+  add_count("--max-calls", settings.most_calls, "Calls of Planner, Reasoner and Reflector, per image", 2, 100);
+  add_count("--max-tools", settings.most_tools, "Uses of tools, per image", 0, 50);
+  add_count("--concurrency", options.inspection.concurrency, "Calls at a time", 1, 64);
+}
+
+void add_inspect_options(CLI::App& inspect, Options& options) {
+  inspection::Request& request = options.inspection;
+  const auto add_text = [&](const char* name, std::string& text, const char* help, const char* type) {
+    return inspect.add_option(name, text, help)->check(not_empty())->type_name(type);
+  };
+  inspect.add_option("IMAGES", request.images, "Images, and folders of them")->required()->type_name("");
+  add_text("--class", request.settings.part, R"(What the part is, such as "juice bottle")", "NAME")->required();
+  add_text("--normal", request.normal, "Images of good parts; one is enough", "DIR");
+  add_text("--task", request.settings.task, "A sentence on what counts as a defect", "TEXT");
+  add_text("--rules", request.rules, "Sentences that a good part meets, one to a line", "FILE");
+  add_text("--examples", request.examples,
+           "Earlier images for the agent to look up, in folders named for what they show", "DIR");
+  add_text("--candidates", request.candidates, "Phrases for good and bad parts; written first if it is not there",
+           "FILE");
+  add_scoring_options(inspect, options, "andon-inspection", "0.01");
+  for (const char* of_tables : {"--edges", "--encoding"}) inspect.remove_option(inspect.get_option(of_tables));
+  add_alarm_exit(inspect, options);
+  inspect.add_flag("--no-memory", options.no_memory, "Neither use nor keep this part's candidates and calibration");
+  add_seed(inspect, options);
+
+  inspect.option_defaults()->group("Models");
+  add_text("--llm", options.models.name, "The endpoint of a vision model", "NAME")
+      ->excludes(add_endpoint_options(inspect, options.models));
+  add_text("--llm-text", options.text_model, "The endpoint for calls without an image [the same]", "NAME");
+  add_text("--llm-embeddings", options.embedding_model, "The endpoint for embeddings [Andon's own encoder]", "NAME");
+  inspect.add_option("--llm-tokens", options.models.token_cap, "The most tokens of the batch [no cap]")
+      ->check(within(100, 1'000'000'000))
+      ->type_name("N");
+  add_text("--prompts", request.prompts, "Its files replace the prompts of the same names", "DIR");
+  add_agent_options(inspect, options);
+}
+
 void add_collect_options(CLI::App& collect, Options& options) {
   Collection& collection = options.collection;
   add_data_options(collect, options.request);
@@ -246,6 +316,8 @@ Options parse_options(int argc, char** argv) {
   add_run_options(
       add(app, Command::run, "run", "Learn what is healthy, score the rest, and write a report and a model"), options);
   add_score_options(add(app, Command::score, "score", "Score new data with a saved model"), options);
+  add_inspect_options(add(app, Command::inspect, "inspect", "Judge images of a part that has few good images, or none"),
+                      options);
   CLI::App& methods = add(app, Command::methods, "methods", "List the catalogue, or describe one method");
   methods.add_option("NAME", options.method, "A method's name or alias")->type_name("");
   methods.add_flag("--json", options.json, "Print JSON");
@@ -253,7 +325,7 @@ Options parse_options(int argc, char** argv) {
       add(app, Command::fetch, "fetch", "Download pretrained weights ahead, as for a plant without a network");
   fetch
       .add_option("NAME", options.backbones,
-                  "Backbones, as `andon methods` names them, or `semantic` for that judge [dinov2_small]")
+                  "Backbones, as `andon methods` names them, `semantic`, `clip` or `real_esrgan` [dinov2_small]")
       ->type_name("");
   fetch.add_option("--out", options.out, "Also copy them to this folder, for --weights")->type_name("DIR");
   add_doctor_options(add(app, Command::doctor, "doctor", "Check the installation and each configured service"),

@@ -3,6 +3,7 @@
 
 #include "dmaic/judge/collect.hpp"
 #include "dmaic/run.hpp"
+#include "inspect/request.hpp"
 
 namespace andon::cli {
 
@@ -10,6 +11,7 @@ namespace andon::cli {
 enum class Command {
   run,
   score,
+  inspect,
   methods,
   fetch,
   doctor,
@@ -37,6 +39,12 @@ struct Options {
   bool no_memory = false;
   bool fail_on_alarm = false;
   bool json = false;
+
+  // Of `andon inspect`.
+  inspection::Request inspection;
+  std::string text_model;
+  std::string embedding_model;
+  bool as_in_paper = false;
 
   // Of `andon judge`.
   Collection collection;

@@ -6,7 +6,7 @@ foreach(name IN ITEMS torch torch_cpu c10)
 endforeach()
 # Debian's OpenCV has no CMake or pkg-config file unless all of it is installed.
 find_path(OPENCV_HEADERS opencv2/imgcodecs.hpp PATH_SUFFIXES opencv4 REQUIRED)
-foreach(name IN ITEMS core imgproc imgcodecs)
+foreach(name IN ITEMS core imgproc imgcodecs photo)
   find_library(opencv_${name}_file opencv_${name} REQUIRED)
 endforeach()
 
@@ -15,6 +15,7 @@ pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET libturbojpeg)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(andon_neural MODULE ${sources})
+andon_batch(andon_neural)
 if(ANDON_TORCH) # the wheel has the headers of another fmt, which must not hide those of the one that is linked
   find_path(FMT_HEADERS fmt/core.h REQUIRED)
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/first)
@@ -24,7 +25,7 @@ endif()
 target_include_directories(andon_neural SYSTEM PRIVATE ${TORCH_HEADERS} ${OPENCV_HEADERS})
 target_link_libraries(andon_neural PRIVATE andon_numeric andon_services OpenMP::OpenMP_CXX PkgConfig::turbojpeg
                       ${torch_cpu_file} ${c10_file}
-                      ${opencv_core_file} ${opencv_imgproc_file} ${opencv_imgcodecs_file}
+                      ${opencv_core_file} ${opencv_imgproc_file} ${opencv_imgcodecs_file} ${opencv_photo_file}
                       -Wl,--no-as-needed ${torch_file} -Wl,--as-needed) # it brings in the CUDA kernels, if any
 target_compile_definitions(andon_neural PRIVATE AT_PER_OPERATOR_HEADERS) # else ATen's own headers include every operator
 target_link_options(andon_neural PRIVATE -Wl,--no-undefined)

@@ -64,13 +64,14 @@ class DecodedPhoto final : public Photo {
             pixels_.channels() == 3};
   }
 
-  Picture resized(std::size_t width, std::size_t height) const override {
+  Picture part(const Box& box, std::size_t width, std::size_t height) const override {
+    const cv::Mat shown = pixels_(cv::Rect(cv::Point(size_of(box.x, box.y)), size_of(box.width, box.height)));
     cv::Mat scaled;
-    if (width * height < pixels_.total()) {
-      cv::resize(pixels_, scaled, size_of(width, height), 0, 0, cv::INTER_AREA);
+    if (width * height < shown.total()) {
+      cv::resize(shown, scaled, size_of(width, height), 0, 0, cv::INTER_AREA);
       scaled.convertTo(scaled, CV_32F, 1 / white_);
     } else {
-      pixels_.convertTo(scaled, CV_32F, 1 / white_);
+      shown.convertTo(scaled, CV_32F, 1 / white_);
       cv::resize(scaled, scaled, size_of(width, height), 0, 0, cv::INTER_CUBIC);
     }
     Picture picture(width, height, 3);

@@ -12,29 +12,29 @@
 namespace andon::neural {
 namespace {
 
-constexpr std::int64_t kPatch = 14;
-constexpr std::int64_t kWidth = 384;
-constexpr std::int64_t kHeads = 6;
-constexpr std::int64_t kBlocks = 12;
+constexpr std::int64_t kDinoPatch = 14;
+constexpr std::int64_t kDinoWidth = 384;
+constexpr std::int64_t kDinoHeads = 6;
+constexpr std::int64_t kDinoBlocks = 12;
 constexpr std::int64_t kTrainedSide = 37;  // in patches
-constexpr double kEpsilon = 1e-6;
+constexpr double kDinoEpsilon = 1e-6;
 
-class Block {
+class DinoBlock {
  public:
-  Block(const Checkpoint& weights, const std::string& name)
+  DinoBlock(const Checkpoint& weights, const std::string& name)
       : own_kernels_(weights.own_kernels()),
-        before_attention_(weights, name + "norm1", kWidth, kEpsilon),
-        query_(linear(weights, name + "attention.attention.query", kWidth, kWidth)),
-        key_(linear(weights, name + "attention.attention.key", kWidth, kWidth)),
-        value_(linear(weights, name + "attention.attention.value", kWidth, kWidth)),
-        merge_(linear(weights, name + "attention.output.dense", kWidth, kWidth, name + "layer_scale1.lambda1")),
-        before_widening_(weights, name + "norm2", kWidth, kEpsilon),
-        widen_(linear(weights, name + "mlp.fc1", kWidth, 4 * kWidth)),
-        narrow_(linear(weights, name + "mlp.fc2", 4 * kWidth, kWidth, name + "layer_scale2.lambda1")) {}
+        before_attention_(weights, name + "norm1", kDinoWidth, kDinoEpsilon),
+        query_(linear(weights, name + "attention.attention.query", kDinoWidth, kDinoWidth)),
+        key_(linear(weights, name + "attention.attention.key", kDinoWidth, kDinoWidth)),
+        value_(linear(weights, name + "attention.attention.value", kDinoWidth, kDinoWidth)),
+        merge_(linear(weights, name + "attention.output.dense", kDinoWidth, kDinoWidth, name + "layer_scale1.lambda1")),
+        before_widening_(weights, name + "norm2", kDinoWidth, kDinoEpsilon),
+        widen_(linear(weights, name + "mlp.fc1", kDinoWidth, 4 * kDinoWidth)),
+        narrow_(linear(weights, name + "mlp.fc2", 4 * kDinoWidth, kDinoWidth, name + "layer_scale2.lambda1")) {}
 
   void update(at::Tensor& tokens) const {
     const at::Tensor normed = before_attention_(tokens);
-    tokens.add_(merge_(attend(query_(normed), key_(normed), value_(normed), kHeads, own_kernels_)));
+    tokens.add_(merge_(attend(query_(normed), key_(normed), value_(normed), kDinoHeads, own_kernels_)));
     tokens.add_(narrow_(at::gelu(widen_(before_widening_(tokens)))));
   }
 
@@ -54,28 +54,29 @@ class Dinov2 final : public Backbone {
  public:
   explicit Dinov2(const Checkpoint& weights)
       : device_(weights.device()),
-        embed_(weights("embeddings.patch_embeddings.projection.weight", {kWidth, 3, kPatch, kPatch}).view({kWidth, -1}),
-               weights("embeddings.patch_embeddings.projection.bias", {kWidth}), weights.own_kernels()) {
+        embed_(weights("embeddings.patch_embeddings.projection.weight", {kDinoWidth, 3, kDinoPatch, kDinoPatch})
+                   .view({kDinoWidth, -1}),
+               weights("embeddings.patch_embeddings.projection.bias", {kDinoWidth}), weights.own_kernels()) {
     const at::Tensor places =
-        weights("embeddings.position_embeddings", {1, 1 + kTrainedSide * kTrainedSide, kWidth})[0];
-    class_token_ = weights("embeddings.cls_token", {1, 1, kWidth})[0].add(places[0]);
-    places_ = places.slice(0, 1).view({1, kTrainedSide, kTrainedSide, kWidth}).permute({0, 3, 1, 2}).contiguous();
-    for (int index = 0; index < kBlocks; ++index)
+        weights("embeddings.position_embeddings", {1, 1 + kTrainedSide * kTrainedSide, kDinoWidth})[0];
+    class_token_ = weights("embeddings.cls_token", {1, 1, kDinoWidth})[0].add(places[0]);
+    places_ = places.slice(0, 1).view({1, kTrainedSide, kTrainedSide, kDinoWidth}).permute({0, 3, 1, 2}).contiguous();
+    for (int index = 0; index < kDinoBlocks; ++index)
       blocks_.emplace_back(weights, fmt::format("encoder.layer.{}.", index));
   }
 
   std::vector<PatchGrid> layers(const Picture& picture, std::size_t first, std::size_t last) const override {
     const c10::InferenceMode inference;
-    const auto down = static_cast<std::int64_t>(picture.height) / kPatch;
-    const auto across = static_cast<std::int64_t>(picture.width) / kPatch;
+    const auto down = static_cast<std::int64_t>(picture.height) / kDinoPatch;
+    const auto across = static_cast<std::int64_t>(picture.width) / kDinoPatch;
     const at::Tensor patches =
-        input_of(picture, device_).reshape({3, down, kPatch, across, kPatch}).permute({1, 3, 0, 2, 4});
+        input_of(picture, device_).reshape({3, down, kDinoPatch, across, kDinoPatch}).permute({1, 3, 0, 2, 4});
     at::Tensor tokens =
         at::cat({class_token_, embed_(patches.reshape({down * across, -1}).contiguous()).add_(places(down, across))});
     std::vector<PatchGrid> grids;
     for (std::size_t block = 1; block <= last; ++block) {
       blocks_.at(block - 1).update(tokens);
-      if (block >= first) grids.push_back(grid_of(tokens.slice(0, 1).view({down, across, kWidth})));
+      if (block >= first) grids.push_back(grid_of(tokens.slice(0, 1).view({down, across, kDinoWidth})));
     }
     return grids;
   }
@@ -87,14 +88,14 @@ class Dinov2 final : public Backbone {
     if (!resized_.defined() || resized_.size(0) != down || resized_.size(1) != across) {
       resized_ = at::upsample_bicubic2d(places_, {down, across}, false)[0].permute({1, 2, 0}).contiguous();
     }
-    return resized_.view({-1, kWidth});
+    return resized_.view({-1, kDinoWidth});
   }
 
   at::Device device_;
   Linear embed_;
   at::Tensor class_token_;
   at::Tensor places_;
-  std::vector<Block> blocks_;
+  std::vector<DinoBlock> blocks_;
   mutable std::mutex resizing_;
   mutable at::Tensor resized_;
 };

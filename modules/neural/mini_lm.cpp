@@ -12,29 +12,29 @@
 namespace andon::neural {
 namespace {
 
-constexpr std::int64_t kWidth = 384;
-constexpr std::int64_t kHeads = 12;
+constexpr std::int64_t kTextWidth = 384;
+constexpr std::int64_t kTextHeads = 12;
 constexpr int kLayers = 6;
 constexpr std::int64_t kWords = 30522;
 constexpr std::int64_t kPlaces = 512;
 constexpr std::size_t kMostTokens = 256;
-constexpr double kEpsilon = 1e-12;
+constexpr double kTextEpsilon = 1e-12;
 
 class Layer {
  public:
   Layer(const Checkpoint& weights, const std::string& name)
       : own_kernels_(weights.own_kernels()),
-        query_(linear(weights, name + "attention.self.query", kWidth, kWidth)),
-        key_(linear(weights, name + "attention.self.key", kWidth, kWidth)),
-        value_(linear(weights, name + "attention.self.value", kWidth, kWidth)),
-        merge_(linear(weights, name + "attention.output.dense", kWidth, kWidth)),
-        after_attention_(weights, name + "attention.output.LayerNorm", kWidth, kEpsilon),
-        widen_(linear(weights, name + "intermediate.dense", kWidth, 4 * kWidth)),
-        narrow_(linear(weights, name + "output.dense", 4 * kWidth, kWidth)),
-        after_narrowing_(weights, name + "output.LayerNorm", kWidth, kEpsilon) {}
+        query_(linear(weights, name + "attention.self.query", kTextWidth, kTextWidth)),
+        key_(linear(weights, name + "attention.self.key", kTextWidth, kTextWidth)),
+        value_(linear(weights, name + "attention.self.value", kTextWidth, kTextWidth)),
+        merge_(linear(weights, name + "attention.output.dense", kTextWidth, kTextWidth)),
+        after_attention_(weights, name + "attention.output.LayerNorm", kTextWidth, kTextEpsilon),
+        widen_(linear(weights, name + "intermediate.dense", kTextWidth, 4 * kTextWidth)),
+        narrow_(linear(weights, name + "output.dense", 4 * kTextWidth, kTextWidth)),
+        after_narrowing_(weights, name + "output.LayerNorm", kTextWidth, kTextEpsilon) {}
 
   at::Tensor operator()(const at::Tensor& tokens) const {
-    const at::Tensor heard = attend(query_(tokens), key_(tokens), value_(tokens), kHeads, own_kernels_);
+    const at::Tensor heard = attend(query_(tokens), key_(tokens), value_(tokens), kTextHeads, own_kernels_);
     const at::Tensor mixed = after_attention_(merge_(heard).add_(tokens));
     return after_narrowing_(narrow_(at::gelu(widen_(mixed))).add_(mixed));
   }
@@ -55,10 +55,10 @@ class MiniLm final : public SentenceEncoder {
  public:
   MiniLm(const Checkpoint& weights, WordPieces pieces)
       : pieces_(std::move(pieces)),
-        words_(weights("embeddings.word_embeddings.weight", {kWords, kWidth})),
-        places_(weights("embeddings.position_embeddings.weight", {kPlaces, kWidth})
-                    .add_(weights("embeddings.token_type_embeddings.weight", {2, kWidth})[0])),
-        norm_(weights, "embeddings.LayerNorm", kWidth, kEpsilon) {
+        words_(weights("embeddings.word_embeddings.weight", {kWords, kTextWidth})),
+        places_(weights("embeddings.position_embeddings.weight", {kPlaces, kTextWidth})
+                    .add_(weights("embeddings.token_type_embeddings.weight", {2, kTextWidth})[0])),
+        norm_(weights, "embeddings.LayerNorm", kTextWidth, kTextEpsilon) {
     for (int index = 0; index < kLayers; ++index)
       layers_.emplace_back(weights, fmt::format("encoder.layer.{}.", index));
   }
@@ -72,7 +72,7 @@ class MiniLm final : public SentenceEncoder {
     for (const Layer& layer : layers_) tokens = layer(tokens);
     const at::Tensor sum = tokens.sum(0);
     const at::Tensor unit = sum.div(sum.norm()).cpu();
-    return {unit.data_ptr<float>(), unit.data_ptr<float>() + kWidth};
+    return {unit.data_ptr<float>(), unit.data_ptr<float>() + kTextWidth};
   }
 
  private:

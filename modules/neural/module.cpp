@@ -13,8 +13,17 @@ class Module final : public NeuralModule {
     return find_file({repository, kWeightsFile}, sha256, options, ctx);
   }
 
-  Weights vocabulary(std::string_view repository, const NeuralOptions& options, const Context& ctx) const override {
-    return find_file({repository, "vocab.txt"}, "", options, ctx);
+  Weights file(std::string_view repository, std::string_view name, const NeuralOptions& options,
+               const Context& ctx) const override {
+    return find_file({repository, name}, "", options, ctx);
+  }
+
+  std::unique_ptr<const ImageEncoder> clip(const Weights& weights, const NeuralOptions& options) const override {
+    return load_clip(weights, options);
+  }
+
+  std::unique_ptr<const Upscaler> real_esrgan(const Weights& weights, const NeuralOptions& options) const override {
+    return load_real_esrgan(weights, options);
   }
 
   std::unique_ptr<const SentenceEncoder> mini_lm(const Weights& weights, const Weights& vocabulary,
@@ -31,7 +40,7 @@ class Module final : public NeuralModule {
 }  // namespace
 }  // namespace andon::neural
 
-const andon::NeuralModule* andon_neural_module_3() {
+const andon::NeuralModule* andon_neural_module_4() {
   static const andon::neural::Module loaded;
   return &loaded;
 }

@@ -1,6 +1,7 @@
 #include <opencv2/core/utils/logger.hpp>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
+#include <opencv2/photo.hpp>
 
 #include "mats.hpp"
 #include "parts.hpp"
@@ -8,13 +9,19 @@
 namespace andon::neural {
 namespace {
 
-constexpr int kJpegQuality = 82;
-
 cv::Mat eight_bits(const Picture& picture) {
   cv::Mat pixels;
   mat_of(picture).convertTo(pixels, CV_8U, 255);
   if (picture.channels == 3) cv::cvtColor(pixels, pixels, cv::COLOR_RGB2BGR);
   return pixels;
+}
+
+Picture picture_of(const cv::Mat& eight, cv::ColorConversionCodes to_rgb) {
+  cv::Mat pixels;
+  cv::cvtColor(eight, pixels, to_rgb);
+  Picture picture(pixels.cols, pixels.rows, 3);
+  pixels.convertTo(mat_of(picture), CV_32F, 1.0 / 255);
+  return picture;
 }
 
 std::string encoded(const char* extension, const cv::Mat& pixels, const std::vector<int>& settings = {}) {
@@ -32,8 +39,8 @@ class OpenCvTools final : public ImageTools {
 
   std::unique_ptr<const Photo> decode(std::string_view bytes) const override { return neural::decode(bytes); }
 
-  std::string jpeg(const Picture& picture) const override {
-    return encoded(".jpg", eight_bits(picture), {cv::IMWRITE_JPEG_QUALITY, kJpegQuality});
+  std::string jpeg(const Picture& picture, int quality) const override {
+    return encoded(".jpg", eight_bits(picture), {cv::IMWRITE_JPEG_QUALITY, quality});
   }
 
   std::string png(const Picture& picture, std::size_t width, std::size_t height) const override {
@@ -78,6 +85,23 @@ class OpenCvTools final : public ImageTools {
       regions.areas.push_back(extent(cv::CC_STAT_AREA));
     }
     return regions;
+  }
+
+  Picture denoised(const Picture& picture, double strength) const override {
+    cv::Mat pixels;
+    cv::fastNlMeansDenoisingColored(eight_bits(picture), pixels, static_cast<float>(strength),
+                                    static_cast<float>(strength), 7, 21);
+    return picture_of(pixels, cv::COLOR_BGR2RGB);
+  }
+
+  Picture equalised(const Picture& picture, double clip) const override {
+    cv::Mat pixels;
+    cv::Mat lightness;
+    cv::cvtColor(eight_bits(picture), pixels, cv::COLOR_BGR2Lab);
+    cv::extractChannel(pixels, lightness, 0);
+    cv::createCLAHE(clip, {8, 8})->apply(lightness, lightness);
+    cv::insertChannel(lightness, pixels, 0);
+    return picture_of(pixels, cv::COLOR_Lab2RGB);
   }
 };
 

@@ -14,17 +14,17 @@
 namespace andon::neural {
 namespace {
 
-constexpr double kEpsilon = 1e-5;
+constexpr double kBatchNormEpsilon = 1e-5;
 constexpr std::int64_t kStemChannels = 64;
 
 /// With the batch normalisation after it folded in.
-class Convolution {
+class NormalisedConvolution {
  public:
-  Convolution(const Checkpoint& weights, const std::string& name, const std::string& norm, std::int64_t inputs,
-              std::int64_t outputs, std::int64_t side, std::int64_t stride)
+  NormalisedConvolution(const Checkpoint& weights, const std::string& name, const std::string& norm,
+                        std::int64_t inputs, std::int64_t outputs, std::int64_t side, std::int64_t stride)
       : stride_(stride), by_onednn_(weights.own_kernels() && at::hasMKLDNN()) {
     const auto of_norm = [&](const char* part) { return weights(norm + part, {outputs}); };
-    const at::Tensor scale = of_norm(".weight").div(of_norm(".running_var").add(kEpsilon).sqrt());
+    const at::Tensor scale = of_norm(".weight").div(of_norm(".running_var").add(kBatchNormEpsilon).sqrt());
     kernel_ = weights(name + ".weight", {outputs, inputs, side, side})
                   .mul(scale.view({-1, 1, 1, 1}))
                   .contiguous(at::MemoryFormat::ChannelsLast);
@@ -46,13 +46,13 @@ class Convolution {
   bool by_onednn_;
 };
 
-struct Block {
-  std::vector<Convolution> path;
-  std::optional<Convolution> shortcut;
+struct ResidualBlock {
+  std::vector<NormalisedConvolution> path;
+  std::optional<NormalisedConvolution> shortcut;
 
   at::Tensor operator()(const at::Tensor& input) const {
     at::Tensor output = path.front()(input);
-    for (const Convolution& convolution : std::span(path).subspan(1)) output = convolution(output.relu_());
+    for (const NormalisedConvolution& convolution : std::span(path).subspan(1)) output = convolution(output.relu_());
     return output.add_(shortcut ? (*shortcut)(input) : input).relu_();
   }
 };
@@ -71,7 +71,7 @@ class ResNet final : public Backbone {
       for (int index = 0; index < depths[stage]; ++index, inputs = outputs) {
         const std::string name = fmt::format("layer{}.{}.", stage + 1, index);
         const std::int64_t stride = index == 0 && stage > 0 ? 2 : 1;
-        Block& block = stages_[stage].emplace_back();
+        ResidualBlock& block = stages_[stage].emplace_back();
         const auto add = [&](std::int64_t from, std::int64_t to, std::int64_t side, std::int64_t step) {
           const std::size_t number = block.path.size() + 1;
           block.path.emplace_back(weights, fmt::format("{}conv{}", name, number), fmt::format("{}bn{}", name, number),
@@ -91,7 +91,7 @@ class ResNet final : public Backbone {
     at::Tensor maps = at::max_pool2d(stem_(input_of(picture, device_)).relu_(), 3, 2, 1);
     std::vector<PatchGrid> grids;
     for (std::size_t stage = 1; stage <= last; ++stage) {
-      for (const Block& block : stages_.at(stage - 1)) maps = block(maps);
+      for (const ResidualBlock& block : stages_.at(stage - 1)) maps = block(maps);
       if (stage >= first) grids.push_back(grid_of(maps[0].permute({1, 2, 0})));
     }
     return grids;
@@ -99,8 +99,8 @@ class ResNet final : public Backbone {
 
  private:
   at::Device device_;
-  Convolution stem_;
-  std::array<std::vector<Block>, 4> stages_;
+  NormalisedConvolution stem_;
+  std::array<std::vector<ResidualBlock>, 4> stages_;
 };
 
 }  // namespace

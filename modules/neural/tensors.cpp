@@ -6,8 +6,8 @@
 #include <ATen/ops/from_blob.h>
 #include <fmt/format.h>
 
-#include <array>
 #include <cmath>
+#include <set>
 
 #include "core/error.hpp"
 #include "core/file.hpp"
@@ -36,7 +36,9 @@ Checkpoint::Checkpoint(const std::string& path, const NeuralOptions& options)
       own_kernels_(options.own_kernels && device_.is_cpu()),
       path_(path),
       file_(read_file(path, kMostWeightBytes, ErrorCode::bad_model)),
-      tensors_(parse_safetensors(file_, path)) {}
+      tensors_(parse_safetensors(file_, path)) {
+  at::globalContext().setAllowTF32CuDNN(false);  // it keeps three digits, and a GPU's scores would differ
+}
 
 at::Tensor Checkpoint::operator()(const std::string& name, at::IntArrayRef shape) const {
   static const std::map<std::string, at::ScalarType> kTypes{
@@ -59,14 +61,20 @@ at::Tensor Checkpoint::operator()(const std::string& name, at::IntArrayRef shape
   return tensor.to(device_);
 }
 
-at::Tensor input_of(const Picture& picture, at::Device device) {
-  constexpr std::array kMeans{0.485F, 0.456F, 0.406F};
-  constexpr std::array kDeviations{0.229F, 0.224F, 0.225F};
+std::size_t Checkpoint::count(std::string_view prefix) const {
+  std::set<std::string> parts;
+  for (const auto& [name, tensor] : tensors_) {
+    if (name.starts_with(prefix)) parts.insert(name.substr(0, name.find('.', prefix.size())));
+  }
+  return parts.size();
+}
+
+at::Tensor input_of(const Picture& picture, at::Device device, const Colours& colours) {
   const at::Tensor input = at::empty(
       {1, static_cast<std::int64_t>(picture.height), static_cast<std::int64_t>(picture.width), 3}, at::kFloat);
   auto* values = input.data_ptr<float>();
   for (std::size_t i = 0; i < picture.values.size(); ++i)
-    values[i] = (picture.values[i] - kMeans[i % 3]) / kDeviations[i % 3];
+    values[i] = (picture.values[i] - colours.means[i % 3]) / colours.deviations[i % 3];
   return input.permute({0, 3, 1, 2}).to(device);
 }
 
@@ -79,7 +87,6 @@ PatchGrid grid_of(const at::Tensor& cells) {
 std::shared_ptr<const Backbone> load_backbone(Architecture architecture, const Weights& weights,
                                               const NeuralOptions& options, const Context& ctx) {
   at::set_num_threads(ctx.thread_count());
-  at::globalContext().setAllowTF32CuDNN(false);  // it keeps three digits, and a GPU's scores would differ
   const Checkpoint checkpoint(weights.path, options);
   return architecture == Architecture::dinov2_small ? dinov2(checkpoint) : resnet(architecture, checkpoint);
 }

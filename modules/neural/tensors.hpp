@@ -1,7 +1,9 @@
-// What the backbones share.
+// What the pretrained networks share.
 #pragma once
 
 #include <ATen/core/Tensor.h>
+
+#include <array>
 
 #include "methods/neural/module.hpp"
 #include "services/safetensors.hpp"
@@ -16,6 +18,8 @@ class Checkpoint {
 
   /// Throws ErrorCode::bad_model if it is missing, has another shape, or is not finite.
   at::Tensor operator()(const std::string& name, at::IntArrayRef shape) const;
+  /// How many different parts follow `prefix`, up to the next dot: the length of a list of layers.
+  std::size_t count(std::string_view prefix) const;
   at::Device device() const { return device_; }
   bool own_kernels() const { return own_kernels_; }
 
@@ -27,8 +31,16 @@ class Checkpoint {
   std::map<std::string, StoredTensor> tensors_;
 };
 
-/// 1 by 3 by height by width, standardised as ImageNet was.
-at::Tensor input_of(const Picture& picture, at::Device device);
+/// Red, green and blue, in the images that a network was trained on.
+struct Colours {
+  std::array<float, 3> means;
+  std::array<float, 3> deviations;
+};
+
+inline constexpr Colours kImageNetColours{.means = {0.485F, 0.456F, 0.406F}, .deviations = {0.229F, 0.224F, 0.225F}};
+
+/// 1 by 3 by height by width, standardised.
+at::Tensor input_of(const Picture& picture, at::Device device, const Colours& colours = kImageNetColours);
 
 /// Of a tensor that is height by width by channels.
 PatchGrid grid_of(const at::Tensor& cells);

@@ -1,6 +1,5 @@
 #include "core/gzip.hpp"
 
-#define ZLIB_CONST
 #include <zlib.h>
 
 #include <array>

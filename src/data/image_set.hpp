@@ -14,7 +14,7 @@
 
 namespace andon {
 
-/// Marks a folder of Andon's own heat maps, which are never read as images.
+/// Marks a folder of Andon's own pictures, such as heat maps, which are never read as images.
 inline constexpr std::string_view kHeatMapMark = ".andon-heatmaps";
 
 /// Takes a PNG file and its path inside the folder of heat maps, from any thread.

@@ -4,8 +4,8 @@
 
 #include "dmaic/agents.hpp"
 #include "dmaic/cards.hpp"
-#include "dmaic/sqlite.hpp"
 #include "dmaic/words.hpp"
+#include "services/sqlite.hpp"
 
 namespace andon {
 namespace {

@@ -9,18 +9,13 @@
 namespace andon {
 namespace {
 
-constexpr double kEnlargement = 1.4;  // of small images, whose defects would else be smaller than a patch
-constexpr double kLeastSize = 224;
-constexpr std::size_t kViews = 32;  // fewer good images are turned, to make about this many
-constexpr std::size_t kMostTurns = 8;
 constexpr std::size_t kLeastForTables = 20;
 constexpr double kFirstPlanShare = 0.9;  // of the budget
 
 /// Falling: with tiles where the images have the pixels for them, then the usual size, then cheaper ones.
 std::vector<double> sizes_for(const Method& features, const ImageProfile& images) {
   const double native = std::sqrt(static_cast<double>(images.width * images.height));
-  const double preset = std::ranges::find(features.params, size_param(0).name, &ParamSpec::name)->preset;
-  const double usual = std::round(std::clamp(kEnlargement * native, kLeastSize, preset));
+  const double usual = usual_size(features, images.width, images.height);
   std::vector<double> sizes;
   for (const double tiled : {1600, 1220, 830}) {
     if (tiled <= 1.1 * native) sizes.push_back(tiled);
@@ -29,24 +24,15 @@ std::vector<double> sizes_for(const Method& features, const ImageProfile& images
   return sizes;
 }
 
-Plan compose(const Method& features, double size, const Method& detector, const Profile& profile) {
-  Plan plan{.features = {std::string(features.name), {{{"size", size}}}}, .detector = {std::string(detector.name)}};
-  if (std::ranges::count(detector.params, kTurns.name, &ParamSpec::name) > 0) {
-    plan.detector.params.values["turns"] =
-        static_cast<double>(std::clamp<std::size_t>(kViews / std::max<std::size_t>(profile.rows, 1), 1, kMostTurns));
-  }
-  return validated(std::move(plan), Kind::image);
-}
-
 /// One size serves all of its detectors, so that they can share the features. It suits the SOP's favourite.
 double affordable_size(const Method& features, std::span<const Method* const> detectors, const Brief& brief) {
-  const Method& favourite = **std::ranges::max_element(detectors, {}, [&](const Method* detector) {
-    return support(compose(features, kLeastSize, *detector, brief.profile), brief.sop);
-  });
   const std::vector<double> sizes = sizes_for(features, brief.profile.images);
+  const Method& favourite = **std::ranges::max_element(detectors, {}, [&](const Method* detector) {
+    return support(image_plan(features, sizes.back(), *detector, brief.profile.rows), brief.sop);
+  });
   return *std::find_if(sizes.begin(), sizes.end() - 1, [&](double size) {
-    return estimated_seconds(compose(features, size, favourite, brief.profile), brief.fitting, brief.scored_rows) <=
-           kFirstPlanShare * brief.budget_seconds;
+    return estimated_seconds(image_plan(features, size, favourite, brief.profile.rows), brief.fitting,
+                             brief.scored_rows) <= kFirstPlanShare * brief.budget_seconds;
   });
 }
 
@@ -71,23 +57,25 @@ std::vector<const Method*> usable_image_methods(const Profile& profile) {
 }
 
 Plan image_plan_of(const Method& detector, const Method& features, const Brief& brief) {
-  return compose(features, affordable_size(features, detectors_for(brief.profile), brief), detector, brief.profile);
+  return image_plan(features, affordable_size(features, detectors_for(brief.profile), brief), detector,
+                    brief.profile.rows);
 }
 
 std::vector<Plan> every_image_plan(const Brief& brief) {
+  const std::vector<const Method*> detectors = detectors_for(brief.profile);
   std::vector<Plan> plans;
   for (const Method& features : image_methods()) {
     if (features.role != Role::features || std::ranges::count(brief.unusable, features.name) > 0) continue;
-    for (const Method* detector : detectors_for(brief.profile))
-      plans.push_back(image_plan_of(*detector, features, brief));
+    const double size = affordable_size(features, detectors, brief);
+    for (const Method* detector : detectors) plans.push_back(image_plan(features, size, *detector, brief.profile.rows));
   }
   return plans;
 }
 
 Plan image_plan_around(const Method& detector, const Profile& profile) {
   const Method& features = method_named(detection_of({.detector = {std::string(detector.name)}}).partner);
-  const std::vector<double> sizes = sizes_for(features, profile.images);
-  return compose(features, sizes[sizes.size() - 3], detector, profile);
+  return image_plan(features, usual_size(features, profile.images.width, profile.images.height), detector,
+                    profile.rows);
 }
 
 }  // namespace andon

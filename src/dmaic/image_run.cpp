@@ -15,7 +15,6 @@
 namespace andon {
 namespace {
 
-constexpr double kLeastAlignment = 0.75;
 constexpr double kSecondsPerImage = 3;
 constexpr double kMostReduction = 3;  // of a side, without a warning
 
@@ -62,23 +61,11 @@ class ImageRun final : public Phases, public Rehearsal {
     unsupervised_ = !test && !request_.healthy;
     if (test) {
       scored_ = list_images(*test, ctx_);
-      leave_out_faulty();
+      keep_good(history_, ctx_);
     } else if (request_.healthy) {
       split_history(*request_.healthy);
     } else {
       scored_ = history_;
-    }
-  }
-
-  void leave_out_faulty() {
-    const auto is_faulty = [](const ImageFile& file) { return file.label == 1; };
-    if (std::ranges::all_of(history_.files, is_faulty)) {
-      throw Error(ErrorCode::bad_data, history_.name + " has a subfolder for good images, and it is empty",
-                  "Put the good images there");
-    }
-    if (const std::size_t faulty = std::erase_if(history_.files, is_faulty); faulty > 0) {
-      ctx_.warn(fmt::format("{} has a subfolder of good images, so nothing is learnt from the {} in its others.",
-                            history_.name, counted(faulty, "image")));
     }
   }
 
@@ -113,7 +100,7 @@ class ImageRun final : public Phases, public Rehearsal {
     profile.task_type = unsupervised_ ? kUnsupervised : kOneClass;
     profile.images = {good_.usual.width,  good_.usual.height, good_.usual.bits,
                       good_.usual.colour, good_.mixed_sizes,  good_.alignment()};
-    const bool aligned = profile.images.alignment >= kLeastAlignment;
+    const bool aligned = good_.aligned();
     if (aligned) profile.traits.emplace_back("aligned");
     if (good_.mixed_sizes) profile.traits.emplace_back("mixed_sizes");
 
@@ -168,19 +155,6 @@ class ImageRun final : public Phases, public Rehearsal {
                     reduction, 4 * reduction));
   }
 
-  void warn_of_odd_good_images() const {
-    const std::vector<bool> marked = standing_out(fit_);
-    std::vector<std::string> ids;
-    for (std::size_t i = 0; i < std::min(marked.size(), good_.files.size()); ++i) {
-      if (marked[i]) ids.push_back(good_.files[i].id);
-    }
-    if (ids.empty()) return;
-    ctx_.warn(
-        fmt::format("{}: these good images stand out from the others, and so raise the threshold: {}. If one is "
-                    "not good, remove it and run again, since faults like it would pass.",
-                    history_.name, quoted_list(ids, 5)));
-  }
-
   void fit() {
     result_.attempts = executor().execute(result_.candidates, brief_, trainer_, ctx_);
     fit_ = trainer_.finish(request_.false_alarm_rate);
@@ -199,7 +173,7 @@ class ImageRun final : public Phases, public Rehearsal {
                       "--test gives a surer result.",
                       counted(set_aside, "image")));
     } else {
-      warn_of_odd_good_images();
+      warn_of_odd_good_images(fit_, good_, ctx_);
     }
     fit_.model.check_rate(ctx_);
     warn_of_reduction();

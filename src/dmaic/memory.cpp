@@ -8,7 +8,7 @@
 namespace andon {
 namespace {
 
-constexpr int kFormat = 1;
+constexpr int kMemoryFormat = 1;
 
 std::string dump(const nlohmann::json& json) {
   return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
@@ -41,11 +41,11 @@ Memory::Memory(const std::optional<std::filesystem::path>& path, const Context& 
     std::filesystem::create_directories(path->parent_path());
     database_.emplace(path_);
     const int format = std::stoi(database_->run("PRAGMA user_version")[0][0]);
-    if (format > kFormat) throw std::runtime_error("a newer Andon wrote it");
-    if (format == kFormat) return;
+    if (format > kMemoryFormat) throw std::runtime_error("a newer Andon wrote it");
+    if (format == kMemoryFormat) return;
     database_->run("BEGIN IMMEDIATE");
     database_->run("CREATE TABLE IF NOT EXISTS answers (question TEXT PRIMARY KEY, answer TEXT NOT NULL)");
-    database_->run(fmt::format("PRAGMA user_version = {}", kFormat).c_str());
+    database_->run(fmt::format("PRAGMA user_version = {}", kMemoryFormat).c_str());
     database_->run("COMMIT");
   });
 }

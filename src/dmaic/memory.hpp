@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "dmaic/agents.hpp"
-#include "dmaic/sqlite.hpp"
+#include "services/sqlite.hpp"
 
 namespace andon {
 

@@ -12,7 +12,7 @@
 namespace andon {
 namespace {
 
-constexpr double kRepeatPenalty = 0.3;  // for each earlier plan with the same detector
+constexpr double kSameDetectorPenalty = 0.3;  // for each earlier plan with the same detector
 constexpr std::size_t kMostColumnsRegressed = 300;
 constexpr std::size_t kLeastRowsForGroups = 60;
 constexpr double kQuickView = 16;  // rows of window statistics
@@ -115,7 +115,7 @@ class CatalogueStrategist final : public Strategist {
     std::vector<Plan> plans;
     while (plans.size() < brief.candidates && !pool.empty()) {
       const auto best = std::ranges::max_element(pool, {}, [&](const Plan& plan) {
-        return support(plan, brief.sop) - kRepeatPenalty * uses[plan.detector.method];
+        return support(plan, brief.sop) - kSameDetectorPenalty * uses[plan.detector.method];
       });
       ++uses[best->detector.method];
       plans.push_back(within_seconds(*best, brief.budget_seconds / static_cast<double>(brief.shortlist), brief));

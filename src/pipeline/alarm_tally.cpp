@@ -8,7 +8,7 @@
 namespace andon {
 namespace {
 
-constexpr double kChance = 0.001;
+constexpr double kTallyChance = 0.001;
 
 /// P(at least `count`) for a Poisson count whose `mean` was itself estimated from `evidence` cases: a negative
 /// binomial.
@@ -31,13 +31,15 @@ void AlarmTally::add(float score) {
   for (std::size_t d = 0; d < above_.size() && score >= threshold + static_cast<float>(d); ++d) ++above_[d];
 }
 
-bool AlarmTally::too_high(double tries) const { return above_[0] > 0 && highest_ > std::log10(tries / (5 * kChance)); }
+bool AlarmTally::too_high(double tries) const {
+  return above_[0] > 0 && highest_ > std::log10(tries / (5 * kTallyChance));
+}
 
 bool AlarmTally::too_many(double tries, double calibrated_on, double correlation) const {
   double rate = rate_;
   for (const std::size_t count : above_) {
     const double evidence = std::max(2.0, calibrated_on * rate);
-    if (chance_of_count(static_cast<double>(count) / correlation, tries * rate, evidence) < kChance) return true;
+    if (chance_of_count(static_cast<double>(count) / correlation, tries * rate, evidence) < kTallyChance) return true;
     rate /= 10;
   }
   return false;

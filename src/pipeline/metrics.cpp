@@ -9,8 +9,6 @@ namespace {
 
 constexpr double kCurveSpacing = 0.005;
 
-double ratio(std::size_t part, std::size_t whole) { return static_cast<double>(part) / static_cast<double>(whole); }
-
 /// Tied scores share a threshold.
 void add_ranking(Metrics& metrics, std::vector<std::pair<float, bool>> labelled) {
   std::sort(labelled.begin(), labelled.end(), [](auto a, auto b) { return a.first > b.first; });
@@ -25,6 +23,7 @@ void add_ranking(Metrics& metrics, std::vector<std::pair<float, bool>> labelled)
     auroc += (point.false_alarm_rate - last.false_alarm_rate) * (point.recall + last.recall) / 2;
     auprc += (point.recall - last.recall) * point.precision;
     last = point;
+    metrics.f1_max = std::max(metrics.f1_max.value_or(0), ratio(2 * hits, seen + metrics.faulty));
 
     const auto along = [](const CurvePoint& at) { return at.false_alarm_rate + at.recall; };
     if (metrics.curve.empty() || seen == labelled.size() ||

@@ -27,9 +27,14 @@ struct Metrics {
   std::optional<double> recall;
   std::optional<double> precision;
   std::optional<double> f1;
+  std::optional<double> f1_max;  // over all thresholds
   std::optional<double> f1_always_alarm;
   std::vector<CurvePoint> curve;  // as the threshold falls; thinned to some hundreds of points
 };
+
+inline double ratio(std::size_t part, std::size_t whole) {
+  return static_cast<double>(part) / static_cast<double>(whole);
+}
 
 /// Unlabelled and unjudged rows are left out.
 Metrics measure(const Scores& scores, std::span<const std::int8_t> labels);

@@ -21,24 +21,24 @@ constexpr std::size_t kOnsetRows = 150;  // drawn in full on each side of an eve
 constexpr std::size_t kLeastHistoryRows = 100;
 constexpr std::size_t kMostLevels = 200;
 
-class Json {
+class ChartJson {
  public:
-  Json& raw(std::string_view text) {
+  ChartJson& raw(std::string_view text) {
     text_ += text;
     return *this;
   }
   /// Each value ends in a comma, which close() takes back from the last.
-  Json& close(std::string_view bracket) {
+  ChartJson& close(std::string_view bracket) {
     if (text_.back() == ',') text_.pop_back();
     return raw(bracket);
   }
-  Json& number(double value) {
+  ChartJson& number(double value) {
     if (!std::isfinite(value)) return raw("null,");
     std::array<char, 32> digits{};
     text_.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
     return raw(",");
   }
-  Json& text(std::string_view value) {
+  ChartJson& text(std::string_view value) {
     raw("\"");
     for (const char c : shortened(value, 40)) {
       if (c == '"' || c == '\\') text_ += '\\';
@@ -65,9 +65,9 @@ bool drawable(std::span<const double> times) {
 }
 
 /// The rows that the charts run over: the end of the healthy history, where it comes just before, then those scored.
-class Timeline {
+class ChartAxis {
  public:
-  explicit Timeline(const RunResult& result)
+  explicit ChartAxis(const RunResult& result)
       : result_(result), timed_(result.scored.schema.time && drawable(result.scored.times)) {
     const Table& scored = result.scored;
     const double first = place(scored, 0);
@@ -128,7 +128,7 @@ class Timeline {
   std::vector<std::size_t> pauses_;
 };
 
-std::vector<Zone> zones_of(const Timeline& timeline, std::span<const Event* const> events) {
+std::vector<Zone> zones_of(const ChartAxis& timeline, std::span<const Event* const> events) {
   std::vector<Zone> zones{{0, timeline.size(), kOverviewBuckets}};
   for (const std::size_t row : timeline.pauses()) zones.push_back({row, row + 1, 1});
   for (const Event* event : events.first(std::min(events.size(), kDetailedEvents))) {
@@ -142,7 +142,7 @@ std::vector<Zone> zones_of(const Timeline& timeline, std::span<const Event* cons
 }
 
 /// x, y, x, y and so on, with a null y for a gap.
-void write_points(Json& json, const Timeline& timeline, std::span<const double> values,
+void write_points(ChartJson& json, const ChartAxis& timeline, std::span<const double> values,
                   std::span<const std::size_t> ends) {
   json.raw("\"points\":[");
   std::span<const std::size_t> pauses = timeline.pauses();
@@ -157,7 +157,7 @@ void write_points(Json& json, const Timeline& timeline, std::span<const double> 
 }
 
 /// Stretches of rows labelled faulty, joined where they are closer than a bucket.
-void write_labels(Json& json, const Timeline& timeline, std::span<const std::int8_t> labels, std::size_t bucket) {
+void write_labels(ChartJson& json, const ChartAxis& timeline, std::span<const std::int8_t> labels, std::size_t bucket) {
   json.raw("\"labelled\":[");
   for (std::size_t first = 0; first < labels.size(); ++first) {
     if (labels[first] != 1) continue;
@@ -171,7 +171,7 @@ void write_labels(Json& json, const Timeline& timeline, std::span<const std::int
   json.close("],");
 }
 
-void write_band(Json& json, const RunResult& result, std::size_t column) {
+void write_band(ChartJson& json, const RunResult& result, std::size_t column) {
   const ColumnSpec& spec = result.scored.schema.columns[column];
   if (spec.type != ColumnType::category) {
     const ColumnProfile& profile = result.profile.columns[column];
@@ -193,11 +193,11 @@ void write_band(Json& json, const RunResult& result, std::size_t column) {
 
 ChartData chart_data(const RunResult& result, std::span<const Event* const> events,
                      std::span<const std::size_t> columns) {
-  const Timeline timeline(result);
+  const ChartAxis timeline(result);
   const std::vector<std::size_t> ends = bucket_ends(timeline.size(), zones_of(timeline, events));
   const std::size_t bucket = (timeline.size() + kOverviewBuckets - 1) / kOverviewBuckets;
 
-  Json json;
+  ChartJson json;
   json.raw("{\"axis\":").text(timeline.axis());
   json.raw("\"threshold\":").number(threshold_for(result.false_alarm_rate));
   json.raw("\"extent\":[").number(timeline.x(0)).number(timeline.x(timeline.size() - 1)).close("],");

@@ -9,21 +9,26 @@
 #include "report/save.hpp"
 
 namespace andon {
-namespace {
 
 using namespace report;
 
-Json model_json(const ImageModel& model) {
-  Json json = settings_json(Kind::image, model.false_alarm_rate,
-                            list(model.members, [](const ImageMember& member) { return Json(member.plan); }));
+Json report::detectors_json(const ImageModel* model, double false_alarm_rate) {
+  const std::span<const ImageMember> members = model != nullptr ? model->members : std::span<const ImageMember>();
+  Json json = settings_json(Kind::image, false_alarm_rate,
+                            list(members, [](const ImageMember& member) { return Json(member.plan); }));
   json["weights"] = Json::object();
-  for (const ImageMember& member : model.members) {
+  for (const ImageMember& member : members) {
     if (!member.extractor->sha256().empty()) json["weights"][member.plan.features.method] = member.extractor->sha256();
   }
   return json;
 }
 
-}  // namespace
+void write_defects(std::ostream& out, const std::string& id, std::span<const Defect> defects) {
+  for (const auto& [box, heat] : defects) {
+    out << fmt::format("{},{},{},{},{},{}\n", csv_field(id), box.x, box.y, box.width, box.height,
+                       std::isnan(heat) ? "" : fmt::format("{:.3f}", heat));
+  }
+}
 
 HeatMapSink heat_maps_into(OutputFolder& folder) { return folder.open_folder(kHeatMapFolder, kHeatMapMark); }
 
@@ -37,14 +42,12 @@ void write_findings(const FolderFindings& found, OutputFolder& folder) {
     std::string score;
     if (found.scores.judged(i)) append_number(score, found.scores.score[i], 7);
     scores << fmt::format("{},{},{},{}\n", id, score, found.scores.alarm[i], csv_field(found.findings[i].cause));
-    for (const auto& [box, heat] : found.findings[i].defects) {
-      defects << fmt::format("{},{},{},{},{},{:.3f}\n", id, box.x, box.y, box.width, box.height, heat);
-    }
+    write_defects(defects, found.set.files[i].id, found.findings[i].defects);
   }
 }
 
 std::string run_json(const RunResult& result, const ImageResult& images) {
-  Json json = model_json(images.model);
+  Json json = detectors_json(&images.model, images.model.false_alarm_rate);
   json.update(record_json(result, {}, verdict_json(result.verdict, {}, summary(images.scored))));
   const ImageProfile& profile = result.profile.images;
   json["profile"]["images"] = {{"width", profile.width},
@@ -74,7 +77,7 @@ ScoreResult score_file(const ImageModel& model, const std::string& path, const R
   result.sources = {found.source};
   result.verdict = found.verdict;
   result.summary = summary(found);
-  Json json = model_json(model);
+  Json json = detectors_json(&model, model.false_alarm_rate);
   json.update(record_json(result, verdict_json(result.verdict, {}, result.summary)));
   folder.write("score.json", dump(json));
   commit_outputs(folder, ctx);

@@ -10,8 +10,11 @@ namespace andon {
 
 inline constexpr std::string_view kDefectsHeader = "id,x,y,width,height,heat\n";
 inline constexpr const char* kHeatMapFolder = "heatmaps";
+inline constexpr const char* kViewFolder = "views";
 
 HeatMapSink heat_maps_into(OutputFolder& folder);
+
+void write_defects(std::ostream& out, const std::string& id, std::span<const Defect> defects);
 
 /// scores.csv and defects.csv.
 void write_findings(const FolderFindings& found, OutputFolder& folder);

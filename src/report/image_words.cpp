@@ -2,31 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <array>
-
 #include "core/text.hpp"
 #include "report/verdict.hpp"
 #include "report/words.hpp"
 
 namespace andon::report {
-namespace {
-
-std::string_view place_of(const Box& box, const PhotoFormat& format) {
-  constexpr std::array<std::string_view, 9> kPlaces{"at the top left",    "at the top",    "at the top right",
-                                                    "at the left",        "in the middle", "at the right",
-                                                    "at the bottom left", "at the bottom", "at the bottom right"};
-  if (3 * box.width * box.height > format.width * format.height) return "over much of the image";
-  return kPlaces.at(3 * (box.y + box.height / 2) / format.height * 3 + 3 * (box.x + box.width / 2) / format.width);
-}
-
-}  // namespace
-
-std::string finding_in_words(const ImageFinding& finding) {
-  if (finding.defects.empty()) return "";
-  const std::size_t others = finding.defects.size() - 1;
-  return fmt::format("{} {}{}", finding.cause, place_of(finding.defects[0].box, finding.format),
-                     others > 0 ? ", and in " + counted(others, "other place") : "");
-}
 
 std::string summary(const FolderFindings& found) {
   const Verdict& verdict = found.verdict;

@@ -7,9 +7,6 @@
 
 namespace andon::report {
 
-/// "a local defect at the top left"; empty for an image that did not alarm.
-std::string finding_in_words(const ImageFinding& finding);
-
 std::string summary(const FolderFindings& found);
 
 }  // namespace andon::report

@@ -1,17 +1,18 @@
 // What run.json and score.json hold whatever the task.
 #pragma once
 
-#include <nlohmann/json.hpp>
-
 #include <span>
 #include <string>
 
 #include "dmaic/result.hpp"
 #include "report/score_file.hpp"
+#include "services/service.hpp"
+
+namespace andon {
+struct ImageModel;
+}  // namespace andon
 
 namespace andon::report {
-
-using Json = nlohmann::ordered_json;
 
 std::string dump(const Json& json);
 
@@ -22,12 +23,17 @@ Json list(const Items& items, Convert convert) {
   return json;
 }
 
+Json metrics_json(const std::optional<Metrics>& metrics);
+Json source_json(const Source& source);
 Json shares_json(std::span<const Share> shares, const Schema& schema);
 
 Json verdict_json(const Verdict& verdict, const Schema& schema, const std::string& words);
 
 /// The keys that both files start with.
 Json settings_json(Kind kind, double false_alarm_rate, const Json& plans);
+
+/// The same for images, with the weights. The model may be null.
+Json detectors_json(const ImageModel* model, double false_alarm_rate);
 
 /// The rest of run.json, and of score.json.
 Json record_json(const RunResult& result, const Schema& schema, const Json& verdict);

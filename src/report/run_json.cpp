@@ -62,25 +62,6 @@ Json profile_json(const Profile& profile, const Schema& schema) {
           {"unused_columns", list(schema.unused, unused_json)}};
 }
 
-Json metrics_json(const std::optional<Metrics>& metrics) {
-  if (!metrics) return {};
-  Json json{{"healthy", metrics->healthy}, {"faulty", metrics->faulty}};
-  for (const auto& [name, figure] : {std::pair{"auroc", metrics->auroc},
-                                     {"auprc", metrics->auprc},
-                                     {"false_alarm_rate", metrics->false_alarm_rate},
-                                     {"recall", metrics->recall},
-                                     {"precision", metrics->precision},
-                                     {"f1", metrics->f1},
-                                     {"f1_always_alarm", metrics->f1_always_alarm}}) {
-    json[name] = figure ? Json(*figure) : Json();
-  }
-  return json;
-}
-
-Json source_json(const Source& source) {
-  return {{"name", source.name}, {"format", source.format}, {"rows", source.rows}, {"sha256", source.sha256}};
-}
-
 Json model_json(const Model& model) {
   return settings_json(model.kind, model.false_alarm_rate,
                        list(model.members, [](const Member& member) { return Json(member.plan); }));
@@ -89,6 +70,26 @@ Json model_json(const Model& model) {
 }  // namespace
 
 std::string report::dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
+
+Json report::metrics_json(const std::optional<Metrics>& metrics) {
+  if (!metrics) return {};
+  Json json{{"healthy", metrics->healthy}, {"faulty", metrics->faulty}};
+  for (const auto& [name, figure] : {std::pair{"auroc", metrics->auroc},
+                                     {"auprc", metrics->auprc},
+                                     {"false_alarm_rate", metrics->false_alarm_rate},
+                                     {"recall", metrics->recall},
+                                     {"precision", metrics->precision},
+                                     {"f1", metrics->f1},
+                                     {"f1_max", metrics->f1_max},
+                                     {"f1_always_alarm", metrics->f1_always_alarm}}) {
+    json[name] = figure ? Json(*figure) : Json();
+  }
+  return json;
+}
+
+Json report::source_json(const Source& source) {
+  return {{"name", source.name}, {"format", source.format}, {"rows", source.rows}, {"sha256", source.sha256}};
+}
 
 Json report::shares_json(std::span<const Share> shares, const Schema& schema) {
   return list(shares, [&](const Share& share) {

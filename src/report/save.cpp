@@ -35,7 +35,8 @@ void save_scores_and_model(const RunResult& result, OutputFolder& folder) {
 
 bool is_own_output(const std::filesystem::path& file) {
   std::error_code ignored;
-  if (file.filename() == kHeatMapFolder) return std::filesystem::exists(file / kHeatMapMark, ignored);
+  if (file.filename() == kHeatMapFolder || file.filename() == kViewFolder)
+    return std::filesystem::exists(file / kHeatMapMark, ignored);
   if (!std::filesystem::is_regular_file(std::filesystem::symlink_status(file, ignored))) return false;
   std::string start(512, '\0');
   std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
@@ -78,7 +79,7 @@ void require_apart_from_run(const std::string& input, const OutputFolder& folder
 void commit_outputs(OutputFolder& folder, const Context& ctx, std::vector<std::string> outdated) {
   ctx.throw_if_cancelled();
   outdated.insert(outdated.end(), {"scores.csv", "events.csv", "predictions.csv", "defects.csv", "forecast.csv",
-                                   "score.json", kHeatMapFolder});
+                                   "score.json", kHeatMapFolder, kViewFolder});
   folder.commit(outdated, is_own_output);
 }
 

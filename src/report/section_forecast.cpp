@@ -14,7 +14,7 @@
 namespace andon::report {
 namespace {
 
-constexpr std::size_t kShownTargets = 12;
+constexpr std::size_t kShownForecasts = 12;
 constexpr std::size_t kListedTargets = 150;
 constexpr std::size_t kShownTrials = 6;
 constexpr std::size_t kMostPast = 1500;  // steps drawn before a forecast
@@ -217,7 +217,7 @@ Html verdict_section(const RunResult& result, const ForecastResult& found) {
 }
 
 Html forecast_sections(const ForecastResult& found) {
-  const std::size_t shown = std::min(found.checks.size(), kShownTargets);
+  const std::size_t shown = std::min(found.checks.size(), kShownForecasts);
   Html sections;
   for (std::size_t target = 0; target < shown; ++target) {
     Html body = target_part(found, target);

@@ -26,7 +26,10 @@ Html curve(std::string_view title, std::span<const Plot::Point> points, std::arr
   return html("<div><h3>{}</h3>{}</div>", title, plot.svg(title, x_title, y_title));
 }
 
-Html curves(const Metrics& metrics, const std::string& items) {
+}  // namespace
+
+Html metric_curves(const Metrics& metrics, const std::string& item) {
+  const std::string items = item + 's';
   if (metrics.curve.empty() || metrics.healthy == 0 || metrics.faulty == 0) return {};
   std::vector<Plot::Point> roc{{0, 0}};
   std::vector<Plot::Point> precision;
@@ -45,17 +48,20 @@ Html curves(const Metrics& metrics, const std::string& items) {
       note("The dot is the threshold in use, and the dashed line is what guessing would give."));
 }
 
-}  // namespace
-
-Html metrics_section(const RunResult& result) {
-  const Metrics& metrics = *result.metrics;
-  const bool learnt = result.labelled != nullptr;
-  const std::string item(item_of(result.profile.kind));
+Html metric_tiles(const Metrics& metrics, const std::string& item) {
   Html tiles;
   if (metrics.recall) tiles += tile(percent(*metrics.recall), "of faulty " + item + "s caught");
   if (metrics.false_alarm_rate) tiles += tile(percent(*metrics.false_alarm_rate), "of healthy " + item + "s alarmed");
   if (metrics.precision) tiles += tile(percent(*metrics.precision), "of alarms were right");
   if (metrics.f1) tiles += tile(decimal(metrics.f1), "F1; always alarming gives " + decimal(metrics.f1_always_alarm));
+  return tiles;
+}
+
+Html metrics_section(const RunResult& result) {
+  const Metrics& metrics = *result.metrics;
+  const bool learnt = result.labelled != nullptr;
+  const std::string item(item_of(result.profile.kind));
+  Html tiles = metric_tiles(metrics, item);
   if (result.images && result.images->scored.pixels) {
     const PixelMetrics& pixels = *result.images->scored.pixels;
     tiles += tile(decimal(pixels.auroc), "pixel AUROC");
@@ -67,7 +73,7 @@ Html metrics_section(const RunResult& result) {
       learnt ? "Unlike the predictions above, alarms are held to the false-alarm rate, however many faults that misses."
              : "They played no part in planning, fitting or the threshold, and each " + item + " counts by itself."));
   return section("labels", learnt ? "Alarms" : "Checked against your labels",
-                 html(R"({}<div class="tiles">{}</div>{})", counts, tiles, curves(metrics, item + 's')));
+                 html(R"({}<div class="tiles">{}</div>{})", counts, tiles, metric_curves(metrics, item)));
 }
 
 }  // namespace andon::report

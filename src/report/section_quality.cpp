@@ -13,17 +13,8 @@ namespace andon::report {
 namespace {
 
 constexpr std::size_t kListedColumns = 150;
-constexpr std::size_t kListedWarnings = 50;
 constexpr std::size_t kListedUnused = 30;
 constexpr std::size_t kListedMarkers = 4;
-
-Html warnings(std::span<const std::string> texts) {
-  if (texts.empty()) return {};
-  const std::size_t listed = std::min(texts.size(), kListedWarnings);
-  Html items;
-  for (const std::string& text : texts.first(listed)) items += html("<li>{}</li>", shortened(text, 700));
-  return html(R"(<ul class="warnings">{}</ul>{})", items, omitted(listed, texts.size(), "warning", "run.json"));
-}
 
 /// Over every input file.
 std::string gap_markers(const RunResult& result, std::size_t column) {
@@ -115,7 +106,7 @@ Html unused(std::span<const UnusedColumn> columns) {
 
 Html quality_section(const RunResult& result) {
   return section("quality", "Data quality",
-                 html("{}{}{}", warnings(result.warnings), result.images ? images(result.profile) : columns(result),
+                 html("{}{}{}", warning_list(result.warnings), result.images ? images(result.profile) : columns(result),
                       unused(result.scored.schema.unused)));
 }
 

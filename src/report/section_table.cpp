@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t kListedRows = 50;
 constexpr std::size_t kColumnsPerRow = 3;
-constexpr double kNotableShare = 0.1;
+constexpr double kNotableColumnShare = 0.1;
 
 /// Both axes are logarithmic, so that one alarm shows beside a million quiet rows, and a threshold of 2 beside 500.
 Html distribution(const Scores& scores, double threshold, const std::string& item) {
@@ -85,7 +85,7 @@ Html gauge(const Deviation& deviation) {
 Html row_group(const RunResult& result, const ExplainedRow& row) {
   std::vector<Html> lines;
   for (const Deviation& deviation : row.deviations) {
-    if (lines.size() == kColumnsPerRow || (!lines.empty() && deviation.blame.share < kNotableShare)) break;
+    if (lines.size() == kColumnsPerRow || (!lines.empty() && deviation.blame.share < kNotableColumnShare)) break;
     const ColumnSpec& column = result.scored.schema.columns[deviation.blame.column];
     const Comparison values = compare(deviation, column);
     lines.push_back(html(R"(<td>{} <span class="also">{}</span></td><td class="number"><b>{}</b></td>

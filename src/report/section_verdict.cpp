@@ -53,15 +53,7 @@ Html verdict_section(const RunResult& result) {
 }
 
 Html verdict_frame(const RunResult& result, const Signal& signal, const Html& tiles) {
-  Html context;
-  if (!result.task.empty()) context += html("<span>Task: {}</span>", shortened(result.task, 300));
-  if (!result.warnings.empty()) {
-    context += html(R"(<a href="#quality">{} to read</a>)", counted(result.warnings.size(), "warning"));
-  }
-  return html(R"(<section id="verdict" class="{}"><div class="lamp" aria-hidden="true"><i></i><i></i><i></i></div>
-<div><h1>{}</h1><p class="summary">{}</p><p class="context">{}</p></div><div class="tiles">{}</div></section>
-)",
-              signal.tone, signal.headline, summary(result), context, tiles);
+  return verdict_frame(signal, summary(result), result.task, result.warnings.size(), tiles);
 }
 
 }  // namespace andon::report

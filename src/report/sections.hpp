@@ -2,16 +2,10 @@
 #pragma once
 
 #include "dmaic/result.hpp"
-#include "report/markup.hpp"
+#include "report/page.hpp"
 
 namespace andon::report {
 
-struct Signal {
-  const char* tone;  // "good", "fair" or "poor"
-  std::string headline;
-};
-
-/// The lamp, the headline, the summary and the tiles.
 Html verdict_frame(const RunResult& result, const Signal& signal, const Html& tiles);
 Html alarm_tiles(const RunResult& result);
 Html verdict_section(const RunResult& result);

@@ -24,7 +24,7 @@ namespace fs = std::filesystem;
 
 constexpr int kTries = 4;
 constexpr int kMostRedirects = 5;
-constexpr long kLongestWait = 60;  // seconds
+constexpr long kLongestRetrySeconds = 60;  // seconds
 
 bool worth_retrying(long status) {
   return status == 408 || status == 429 || status == 500 || (status >= 502 && status <= 504);
@@ -39,7 +39,7 @@ void back_off(const HttpReply& reply, int tries, const Context& ctx) {
   const std::string limit = reply.header("ratelimit");
   const std::size_t at = reply.status == 429 ? limit.find(";t=") : std::string::npos;
   const long asked = at == std::string::npos ? 0 : std::strtol(&limit[at + 3], nullptr, 10);
-  wait(std::max(0.5 * tries, static_cast<double>(std::min(asked, kLongestWait))), ctx);
+  wait(std::max(0.5 * tries, static_cast<double>(std::min(asked, kLongestRetrySeconds))), ctx);
 }
 
 class Download {

@@ -11,7 +11,7 @@ namespace andon {
 namespace {
 
 constexpr std::size_t kFormat = 1;
-constexpr std::size_t kMostBytes = std::size_t{256} << 20U;
+constexpr std::size_t kMostTapeBytes = std::size_t{256} << 20U;
 
 }  // namespace
 
@@ -20,7 +20,7 @@ Tape::Tape(std::filesystem::path file, Json setup) : file_(std::move(file)), set
 }
 
 Tape::Tape(const std::filesystem::path& file) : file_(file), replays_(true) {
-  const std::string text = read_file(file, kMostBytes, ErrorCode::bad_data);
+  const std::string text = read_file(file, kMostTapeBytes, ErrorCode::bad_data);
   try {
     const Json json = parse_json(text);
     if (json.at("andon_recording").get<std::size_t>() > kFormat) throw std::invalid_argument("a newer Andon wrote it");

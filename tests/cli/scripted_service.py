@@ -81,6 +81,8 @@ def anthropic_reply(said):
 
 REPLIES = {"completions": chat_reply, "responses": responses_reply, "messages": anthropic_reply}
 PURPOSES = {"columns": "inspector", "keywords": "keywords", "scenario": "consultant", "method": "reporter"}
+PURPOSES |= {"overall": "captioner", "anomalous": "candidates", "general": "reports", "suspected": "planner"}
+PURPOSES |= {"reason": "reasoner", "missing": "reflector", "fit": "relations", "1": "rules"}
 
 
 @dataclass
@@ -96,7 +98,8 @@ class Request:
 
     @property
     def data(self):
-        return json.loads(self.messages[0])
+        first = self.messages[0]
+        return json.loads(first if isinstance(first, str) else first[-1]["text"])
 
     @property
     def schema(self):
@@ -147,7 +150,7 @@ class Handler(BaseHTTPRequestHandler):
         request = Request(urlsplit(self.path).path.split("/")[-1], self.headers, body)
         test.requests.append(request)
         queue = test.script[request.purpose]
-        reply = queue.pop(0) if queue else usual_answer(request)
+        reply = queue.pop(0) if queue else test.usual_answer(request)
         if not isinstance(reply, Raw):
             request.reply = REPLIES[request.route](reply if isinstance(reply, Said) else Said(json.dumps(reply)))
             reply = Raw(200, request.reply)
@@ -168,6 +171,8 @@ class Handler(BaseHTTPRequestHandler):
 
 class ScriptedTest(CommandLineTest):
     """`script` holds the next replies by purpose. Each API is an endpoint of that name, at this server."""
+
+    usual_answer = staticmethod(usual_answer)
 
     def setUp(self):
         super().setUp()

@@ -2,6 +2,7 @@
 
 #include "methods/catalogue.hpp"
 #include "methods/image/extractor.hpp"
+#include "neural/waves.hpp"
 #include "numeric/random.hpp"
 #include "pipeline/images/inspect_folder.hpp"
 #include "services/safetensors.hpp"
@@ -9,18 +10,6 @@
 
 namespace andon::testing {
 namespace {
-
-/// bench/backbones.py draws the same.
-Picture waves(std::size_t width, std::size_t height) {
-  Picture picture(width, height, 3);
-  for (std::size_t i = 0; i < picture.values.size(); ++i) {
-    const std::size_t x = i / 3 % width;
-    const std::size_t y = i / 3 / width;
-    picture.values[i] = static_cast<float>(
-        0.5 + 0.5 * std::sin(0.002 * static_cast<double>(x * y) + 0.1 * static_cast<double>(x + 7 * (i % 3))));
-  }
-  return picture;
-}
 
 /// `expected` is what timm or transformers gives for the first channels of the second row's third patch.
 void expect_features(std::string_view name, std::size_t layer, const std::vector<double>& expected) {
@@ -92,7 +81,7 @@ TEST(Defects, AreBoxedInTheOriginalsPixels) {
 }
 
 TEST(Photos, CutShortAnywhereAreRefused) {
-  for (const std::string& bytes : {image_tools().jpeg(waves(40, 30)), image_tools().png(waves(40, 30), 40, 30)}) {
+  for (const std::string& bytes : {image_tools().jpeg(waves(40, 30), 82), image_tools().png(waves(40, 30), 40, 30)}) {
     EXPECT_EQ(image_tools().decode(bytes)->format().width, 40);
     for (std::size_t kept = 0; kept < bytes.size(); kept += 97) {
       EXPECT_THAT(refusal([&] { image_tools().decode(bytes.substr(0, kept)); }), Not(IsEmpty())) << kept;

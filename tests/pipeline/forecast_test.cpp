@@ -36,7 +36,7 @@ Table noisy_days(std::size_t rows, std::uint64_t seed = 1) {
       rows, 2, [&](std::size_t i, std::size_t j) { return 10 + wave(i + 5 * j, 24) + 0.2 * random.normal(); }));
 }
 
-Plan plan_of(std::string_view method, Params params = {}) {
+Plan forecast_plan(std::string_view method, Params params = {}) {
   return validated({.detector = {std::string(method), std::move(params)}}, Kind::series, Role::forecaster);
 }
 
@@ -57,7 +57,7 @@ void for_each_forecaster(Check check) {
 
 TEST(EveryForecaster, BeatsTheLastReadingOnACycle) {
   for_each_forecaster([](const Method& method) {
-    Plan plan = plan_of(method.name, method.deep ? Params{{{"steps", 80}}} : Params());
+    Plan plan = forecast_plan(method.name, method.deep ? Params{{{"steps", 80}}} : Params());
     if (method.role == Role::predictor) plan.features.params.values["fits"] = 2;
     const ForecastCheck check = forecast_with(plan, noisy_days(400), 6, {"a"}).checks[0];
     EXPECT_LT(check.blend.mean, 0.6 * check.last_reading.mean);
@@ -66,7 +66,7 @@ TEST(EveryForecaster, BeatsTheLastReadingOnACycle) {
 
 TEST(EveryForecaster, IgnoresLaterRowsAndGivesTheSameOnOtherThreadsAndAfterLoading) {
   for_each_forecaster([](const Method& method) {
-    const Plan plan = plan_of(method.name, method.deep ? Params{{{"steps", 10}}} : Params());
+    const Plan plan = forecast_plan(method.name, method.deep ? Params{{{"steps", 10}}} : Params());
     const Table table = noisy_days(170);
     const ForecastResult found = forecast_with(plan, table, 2, {}, {.threads = 1});
     const std::string bytes = serialise(found.model);
@@ -90,7 +90,7 @@ TEST(EveryForecaster, IgnoresLaterRowsAndGivesTheSameOnOtherThreadsAndAfterLoadi
 
 TEST(Forecast, TheNaiveOneRepeatsTheLastPeriod) {
   const Table table = noisy_days(240);
-  const ForecastResult found = forecast_with(plan_of("naive"), table, 30);
+  const ForecastResult found = forecast_with(forecast_plan("naive"), table, 30);
   EXPECT_THAT(found.model.outlook.periods, ElementsAre(24, 24));
   for (std::size_t step = 0; step < 30; ++step) {
     EXPECT_NEAR(found.forecast.targets[1].forecast[step], table.values[1][216 + step % 24], 1e-5);
@@ -101,7 +101,7 @@ TEST(Forecast, TheNaiveOneRepeatsTheLastPeriod) {
 
 TEST(Forecast, ARegressorContinuesATrendWithACycle) {
   const auto value = [](std::size_t i, auto) { return 0.05 * static_cast<double>(i) + wave(i, 17); };
-  const ForecastResult found = forecast_with(plan_of("ridge"), hourly(matrix_of(600, 1, value)), 20);
+  const ForecastResult found = forecast_with(forecast_plan("ridge"), hourly(matrix_of(600, 1, value)), 20);
   EXPECT_EQ(found.model.outlook.periods[0], 17);
   for (std::size_t step = 0; step < 20; ++step)
     EXPECT_NEAR(found.forecast.targets[0].forecast[step], value(600 + step, 0), 0.02);
@@ -111,7 +111,7 @@ TEST(Forecast, ARegressorFindsTheSensorThatMovesFirst) {
   Random random(1);
   Matrix rows = noise(500, 3, random);
   for (std::size_t i = 7; i < 500; ++i) rows(i, 2) = rows(i - 7, 1);
-  const ForecastResult found = forecast_with(plan_of("ridge"), hourly(rows), 9, {"C"});
+  const ForecastResult found = forecast_with(forecast_plan("ridge"), hourly(rows), 9, {"C"});
   EXPECT_EQ(found.model.outlook.periods[0], 0);
   for (std::size_t step = 0; step < 7; ++step)
     EXPECT_NEAR(found.forecast.targets[0].forecast[step], rows(493 + step, 1), 0.05);
@@ -119,7 +119,7 @@ TEST(Forecast, ARegressorFindsTheSensorThatMovesFirst) {
 }
 
 TEST(Forecast, IntervalsHoldTheirShareOfNewReadings) {
-  const ForecastModel model = forecast_with(plan_of("ridge"), noisy_days(2000), 12, {"a"}).model;
+  const ForecastModel model = forecast_with(forecast_plan("ridge"), noisy_days(2000), 12, {"a"}).model;
   const Table later = noisy_days(1500, 2);
   double inside = 0;
   for (std::size_t origin = 300; origin < 1500; origin += 12) {

@@ -102,7 +102,7 @@ TEST(Page, OfATableHasActualAndExpectedValuesAndNoScript) {
 
 TEST(Page, WithLabelsSetsF1BesideAlwaysAlarming) {
   RunResult result = blocked_pump();
-  result.metrics = {700, 300, 0.95, 0.9, 0.01, 0.8, 0.97, 0.877, 0.462, {{0.01, 0.8, 0.97}, {1, 1, 0.3}}};
+  result.metrics = {700, 300, 0.95, 0.9, 0.01, 0.8, 0.97, 0.877, 0.9, 0.462, {{0.01, 0.8, 0.97}, {1, 1, 0.3}}};
   EXPECT_THAT(report_html(result),
               AllOf(HasSubstr("<b>0.877</b><span>F1; always alarming gives 0.462"), HasSubstr("ROC curve, area 0.950"),
                     HasSubstr("Precision-recall, average 0.900")));

@@ -10,14 +10,9 @@
 #include <vector>
 
 #include "data/table.hpp"
-#include "numeric/random.hpp"
+#include "numeric/samples.hpp"
 
 namespace andon::testing {
-
-inline double normal(Random& random) {
-  const double radius = std::sqrt(-2 * std::log(1 - random.uniform()));
-  return radius * std::cos(2 * std::numbers::pi * random.uniform());
-}
 
 inline std::vector<std::size_t> first_rows(std::size_t count) {
   std::vector<std::size_t> rows(count);

@@ -17,7 +17,7 @@
 namespace andon::data {
 namespace {
 
-constexpr std::size_t kBlockBytes = 1 << 16;
+constexpr std::size_t kDecodedBytes = 1 << 16;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 bool looks_binary(std::string_view start) {
@@ -82,7 +82,7 @@ class LineReader::Inflater {
 
  private:
   z_stream stream_{};
-  std::string packed_ = std::string(kBlockBytes, '\0');
+  std::string packed_ = std::string(kDecodedBytes, '\0');
   bool between_members_ = false;
 };
 
@@ -151,7 +151,7 @@ void LineReader::tidy(std::string& block) {
 }
 
 bool LineReader::append_block() {
-  block_.resize(kBlockBytes);
+  block_.resize(kDecodedBytes);
   const std::size_t size = inflater_ ? inflater_->read(file_, offset_, block_) : file_.read(offset_, block_);
   if (!inflater_) offset_ += size;
   block_.resize(size);

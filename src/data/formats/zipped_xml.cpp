@@ -12,7 +12,7 @@
 namespace andon::data {
 namespace {
 
-constexpr int kBlockBytes = 1 << 16;
+constexpr int kXmlBytes = 1 << 16;
 constexpr std::size_t kDeepestXml = 64;
 
 std::string_view local_name(std::string_view name) { return name.substr(name.find(':') + 1); }
@@ -148,9 +148,9 @@ XmlPart::XmlPart(const ZipArchive& archive, std::string name, std::size_t most_b
 
 bool XmlPart::advance() {
   if (ended_) return false;
-  void* const block = XML_GetBuffer(parser_.get(), kBlockBytes);
+  void* const block = XML_GetBuffer(parser_.get(), kXmlBytes);
   if (block == nullptr) throw std::bad_alloc();
-  const zip_int64_t size = zip_fread(entry_.get(), block, kBlockBytes);
+  const zip_int64_t size = zip_fread(entry_.get(), block, kXmlBytes);
   read_ += static_cast<std::size_t>(std::max<zip_int64_t>(size, 0));
   // Expat reads an unfinished tag again with every block, so a huge one would take quadratic time.
   if (size < 0 || read_ > size_ || read_ - read_at_last_event_ > kMaxCellBytes) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "methods/neural/pretrained.hpp"
 
 namespace andon {
 
@@ -13,9 +14,7 @@ Matrix Embeddings::of(std::span<const std::string> texts, const Context& ctx) {
       throw Error(ErrorCode::unavailable, "The semantic judge needs Andon's neural module",
                   "Run `make` in Andon's source folder, or use --judge profile");
     }
-    const NeuralModule& module = neural_module();
-    const Weights weights = module.weights(kSentenceModel, "", options_, ctx);
-    encoder_ = module.mini_lm(weights, module.vocabulary(kSentenceModel, options_, ctx), options_);
+    encoder_ = sentence_encoder(options_, ctx);
   }
   std::vector<std::vector<float>> fresh(texts.size());
   parallel_each(ctx, texts.size(), [&](std::size_t t) {

@@ -8,7 +8,6 @@
 
 namespace andon {
 
-inline constexpr std::string_view kSentenceModel = "sentence-transformers/all-MiniLM-L6-v2";
 inline constexpr std::size_t kEmbeddingSize = 384;
 
 /// Sentence embeddings, each computed once. It may be shared between threads.

@@ -18,8 +18,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int kFormat = 1;
-constexpr std::size_t kMostBytes = std::size_t{16} << 20U;
+constexpr int kExperienceFormat = 1;
+constexpr std::size_t kMostExperienceBytes = std::size_t{16} << 20U;
 constexpr double kHuge = 1e12;
 constexpr double kAuprcWeight = 0.2;       // AUROC has the rest
 constexpr double kFalseAlarmWeight = 0.1;  // on what exceeds the rate asked for
@@ -169,7 +169,7 @@ std::string inputs_digest(std::span<const Source> sources, const Profile& profil
 }
 
 std::string serialise(const Experience& experience) {
-  Json json{{"format", kFormat},
+  Json json{{"format", kExperienceFormat},
             {"name", experience.name},
             {"group", experience.group},
             {"generated", experience.generated},
@@ -195,8 +195,8 @@ std::string serialise(const Experience& experience) {
 
 Experience parse_experience(std::string_view bytes, const std::string& name, const Context& ctx) {
   try {
-    const Json json = parse_json(gunzip(bytes, kMostBytes));
-    if (number(json, "format", 1, HUGE_VAL) <= kFormat) return experience_in(json, name, ctx);
+    const Json json = parse_json(gunzip(bytes, kMostExperienceBytes));
+    if (number(json, "format", 1, HUGE_VAL) <= kExperienceFormat) return experience_in(json, name, ctx);
   } catch (const std::exception& error) {
     throw Error(ErrorCode::bad_data, fmt::format("The experience in {} is damaged ({})", name, cause_of(error)),
                 "It was left as it is. Restore it or move it away");
@@ -206,7 +206,7 @@ Experience parse_experience(std::string_view bytes, const std::string& name, con
 }
 
 Experience read_experience(const std::filesystem::path& file, const Context& ctx) {
-  return parse_experience(read_file(file, kMostBytes, ErrorCode::bad_data), file, ctx);
+  return parse_experience(read_file(file, kMostExperienceBytes, ErrorCode::bad_data), file, ctx);
 }
 
 }  // namespace andon

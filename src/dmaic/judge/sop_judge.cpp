@@ -8,9 +8,9 @@
 namespace andon {
 namespace {
 
-constexpr double kCostWeight = 0.2;     // the utility lost by a plan that takes the whole budget
-constexpr double kDoubt = 0.2;          // that lost by a language model's own variation
-constexpr double kRepeatPenalty = 0.2;  // for each better plan with the same detector: averaging gains from variety
+constexpr double kWholeBudgetCost = 0.2;  // the utility lost by a plan that takes the whole budget
+constexpr double kModelDoubt = 0.2;       // that lost by a language model's own variation
+constexpr double kRepeatPenalty = 0.2;    // for each better plan with the same detector: averaging gains from variety
 
 std::string reason_to_choose(const Candidate& candidate, const Sop& sop) {
   const auto advice = std::ranges::find(sop.methods, candidate.plan.detector.method, &Recommendation::method);
@@ -50,8 +50,8 @@ class SopJudge final : public Judge {
       // Without an SOP, cost alone would choose the weakest plans; the Strategist's order is the better guide.
       const double place =
           brief.sop.methods.empty() ? 1 - 0.1 * static_cast<double>(&candidate - candidates.data()) : 0;
-      candidate.utility = support(candidate.plan, brief.sop) + place - kCostWeight * cost -
-                          (is_untried(candidate.plan, brief) ? kDoubt : 0);
+      candidate.utility = support(candidate.plan, brief.sop) + place - kWholeBudgetCost * cost -
+                          (is_untried(candidate.plan, brief) ? kModelDoubt : 0);
     }
     for (auto next = candidates.begin(); next != candidates.end(); ++next) {
       const auto best = std::ranges::max_element(next, candidates.end(), {}, &Candidate::utility);

@@ -17,8 +17,8 @@ std::span<const Asset> judge_assets();
 
 namespace {
 
-constexpr std::size_t kFormat = 1;
-constexpr std::size_t kMostBytes = std::size_t{256} << 20U;
+constexpr std::size_t kJudgeFormat = 1;
+constexpr std::size_t kMostJudgeBytes = std::size_t{256} << 20U;
 constexpr double kGeneratedWeight = 0.1;
 
 /// Unpacks it only when it is asked, which `andon score` and given plans never do.
@@ -47,7 +47,7 @@ std::string TrainedJudge::name() const {
 
 std::string TrainedJudge::serialise() const {
   Writer out;
-  out.count("format", kFormat);
+  out.count("format", kJudgeFormat);
   out.text("judge", schooling_.sort);
   out.count("width", schooling_.width);
   out.count("seed", schooling_.seed);
@@ -69,9 +69,9 @@ std::vector<double> set_weights(const SetList& sets) {
 
 TrainedJudgePtr parse_judge(std::string_view bytes, const std::string& name, const NeuralOptions& neural) {
   try {
-    const std::string archive = gunzip(bytes, kMostBytes);
+    const std::string archive = gunzip(bytes, kMostJudgeBytes);
     const Reader in(archive);
-    if (in.count("format") <= kFormat) {
+    if (in.count("format") <= kJudgeFormat) {
       Schooling schooling{in.text("judge"), in.count("width", kMostWidth), in.count("seed"), in.texts("sets")};
       if (schooling.sort == kProfileJudge) return load_profile_judge(std::move(schooling), in.child("learnt"));
       Reader::require(schooling.sort == kSemanticJudge, "judge");
@@ -86,7 +86,7 @@ TrainedJudgePtr parse_judge(std::string_view bytes, const std::string& name, con
 }
 
 TrainedJudgePtr read_judge(const std::filesystem::path& file, const NeuralOptions& neural) {
-  return parse_judge(read_file(file, kMostBytes, ErrorCode::bad_model), file, neural);
+  return parse_judge(read_file(file, kMostJudgeBytes, ErrorCode::bad_model), file, neural);
 }
 
 TrainedJudgePtr shipped_judge(std::string_view sort, const NeuralOptions& neural) {

@@ -7,6 +7,9 @@
 #include "services/sandbox.hpp"
 
 namespace andon {
+
+std::span<const Asset> prompt_assets();
+
 namespace {
 
 /// Who takes part in a run.
@@ -84,7 +87,7 @@ std::shared_ptr<const ModelAgents> engage_models(const ModelOptions& options, bo
   require_roles(options, cast.team);
   if (cast.team.empty()) return nullptr;
 
-  const auto prompts = std::make_shared<const Prompts>(read_prompts(options.prompts));
+  const auto prompts = std::make_shared<const Prompts>(read_prompts(prompt_assets(), options.prompts));
   Sources sources{References(options.references, ctx), cast.search, cast.web_search};
   const std::string packages = options.allow_generated_code ? sandbox_packages(ctx) : "";
   if (!options.record.empty()) tape = std::make_unique<Tape>(options.record, setup_of(cast));

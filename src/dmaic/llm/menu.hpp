@@ -3,7 +3,7 @@
 #pragma once
 
 #include "dmaic/agents.hpp"
-#include "dmaic/llm/voice.hpp"
+#include "services/llm/voice.hpp"
 
 namespace andon {
 

@@ -5,7 +5,7 @@
 #include "dmaic/llm/model_record.hpp"
 #include "dmaic/llm/options.hpp"
 #include "dmaic/llm/references.hpp"
-#include "dmaic/llm/voice.hpp"
+#include "services/llm/voice.hpp"
 #include "services/search.hpp"
 
 namespace andon {

@@ -12,10 +12,10 @@ namespace andon {
 namespace {
 
 constexpr std::size_t kMostColumns = 24;
-constexpr std::size_t kSampleRows = 5;
-constexpr std::size_t kNameBytes = 80;
+constexpr std::size_t kRowsShown = 5;
+constexpr std::size_t kColumnNameBytes = 80;
 constexpr std::size_t kMeaningBytes = 60;
-constexpr std::size_t kMostKeywords = 6;
+constexpr std::size_t kMostTaskKeywords = 6;
 
 std::string statistics_of(const ColumnProfile& column) {
   if (column.type == ColumnType::category) return counted(column.distinct, "kind");
@@ -26,7 +26,7 @@ std::string statistics_of(const ColumnProfile& column) {
 
 Json samples_of(const Table& table, std::size_t columns) {
   Json rows = Json::array();
-  const std::size_t count = std::min(kSampleRows, table.rows());
+  const std::size_t count = std::min(kRowsShown, table.rows());
   for (std::size_t s = 0; s < count; ++s) {
     Json& row = rows.emplace_back(Json::array());
     for (std::size_t c = 0; c < columns; ++c) {
@@ -49,25 +49,25 @@ class ModelInspector final : public Inspector {
     const auto columns = std::span(profile.columns).first(std::min(profile.columns.size(), kMostColumns));
     Json seen{{"task", shortened(task, kMostTaskBytes)}, {"kind", name_of(profile.kind)}, {"columns", Json::object()}};
     for (const ColumnProfile& column : columns)
-      seen["columns"][shortened(column.name, kNameBytes)] = statistics_of(column);
+      seen["columns"][shortened(column.name, kColumnNameBytes)] = statistics_of(column);
     if (share_samples_) seen["sample_rows"] = samples_of(data, columns.size());
     const Json column_schema =
-        schemas::object({{"name", schemas::text(kNameBytes + 1)}, {"meaning", schemas::text(kMeaningBytes)}});
+        schemas::object({{"name", schemas::text(kColumnNameBytes + 1)}, {"meaning", schemas::text(kMeaningBytes)}});
     const Json answer =
         voice_.ask({"inspector", seen,
                     schemas::object({{"columns", schemas::list(column_schema, 1, columns.size())},
-                                     {"keywords", schemas::list(schemas::text(30), 1, kMostKeywords)}})},
+                                     {"keywords", schemas::list(schemas::text(30), 1, kMostTaskKeywords)}})},
                    ctx);
 
     Insight insight = embedded_inspector()->inspect(task, profile, data, ctx);
-    for (const std::string& keyword : texts_in(answer["keywords"], kMostKeywords, 40)) {
+    for (const std::string& keyword : texts_in(answer["keywords"], kMostTaskKeywords, 40)) {
       for (std::string& word : telling_words(keyword)) {
         if (std::ranges::count(insight.keywords, word) == 0) insight.keywords.push_back(std::move(word));
       }
     }
     for (const Json& said : answer["columns"]) {
       const auto column = std::ranges::find(columns, fold(text_at(said, "/name")), [](const ColumnProfile& known) {
-        return fold(shortened(known.name, kNameBytes));
+        return fold(shortened(known.name, kColumnNameBytes));
       });
       const std::string meaning = shortened(trim(text_at(said, "/meaning")), 2 * kMeaningBytes);
       const bool tells = column != columns.end() && !meaning.empty() && fold(meaning) != "unknown" &&

@@ -9,8 +9,8 @@
 #include "core/hash.hpp"
 #include "core/text.hpp"
 #include "data/formats/line_reader.hpp"
-#include "dmaic/sqlite.hpp"
 #include "services/process.hpp"
+#include "services/sqlite.hpp"
 
 namespace andon {
 namespace {

@@ -34,6 +34,8 @@ struct Tiling {
   }
 };
 
+}  // namespace
+
 Picture cropped(const Picture& picture, const Box& box) {
   Picture crop(box.width, box.height, picture.channels);
   for (std::size_t y = 0; y < box.height; ++y) {
@@ -43,10 +45,7 @@ Picture cropped(const Picture& picture, const Box& box) {
   return crop;
 }
 
-}  // namespace
-
-Picture exposed(const Photo& photo, std::size_t width, std::size_t height, Exposure exposure) {
-  Picture picture = photo.resized(width, height);
+Picture exposed(Picture picture, Exposure exposure) {
   change_each(picture.values, [&](float value) {
     return std::clamp((value - exposure.black) / (exposure.white - exposure.black), -kMostOverexposure,
                       1 + kMostOverexposure);
@@ -70,8 +69,8 @@ PatchGrid Extractor::operator()(const Photo& photo, Exposure exposure, const War
   const auto side = [&](double pixels) {
     return features_.unit * std::max<std::size_t>(2, std::lround(pixels / static_cast<double>(features_.unit)));
   };
-  Picture picture =
-      exposed(photo, side(size_of(params_) * std::sqrt(aspect)), side(size_of(params_) / std::sqrt(aspect)), exposure);
+  Picture picture = exposed(
+      photo.resized(side(size_of(params_) * std::sqrt(aspect)), side(size_of(params_) / std::sqrt(aspect))), exposure);
   if (warp != Warp{}) picture = image_tools().warped(picture, warp);
   if (static_cast<double>(picture.width * picture.height) > kTileSlack * std::pow(params_[kTile], 2))
     return tiled(picture);

@@ -10,7 +10,10 @@ struct Exposure {
   float white = 1;
 };
 
-Picture exposed(const Photo& photo, std::size_t width, std::size_t height, Exposure exposure);
+Picture exposed(Picture picture, Exposure exposure);
+
+/// The box must lie inside it.
+Picture cropped(const Picture& picture, const Box& box);
 
 /// A features method, with its weights loaded.
 class Extractor {

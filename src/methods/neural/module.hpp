@@ -27,8 +27,12 @@ class Photo {
  public:
   virtual ~Photo() = default;
   virtual PhotoFormat format() const = 0;
-  /// The whole of it, in three channels.
-  virtual Picture resized(std::size_t width, std::size_t height) const = 0;
+  /// In three channels. The box must lie inside it. It is enlarged bicubically.
+  virtual Picture part(const Box& box, std::size_t width, std::size_t height) const = 0;
+
+  Picture resized(std::size_t width, std::size_t height) const {
+    return part({0, 0, format().width, format().height}, width, height);
+  }
 };
 
 /// A turn about the centre, then a shift in shares of the width and height.
@@ -53,7 +57,7 @@ class ImageTools {
   /// Throws ErrorCode::bad_data, with a reason that does not name the file.
   virtual std::unique_ptr<const Photo> decode(std::string_view bytes) const = 0;
   /// These two store 0 to 1 in eight bits. The PNG is enlarged to the given size.
-  virtual std::string jpeg(const Picture& picture) const = 0;
+  virtual std::string jpeg(const Picture& picture, int quality) const = 0;
   virtual std::string png(const Picture& picture, std::size_t width, std::size_t height) const = 0;
 
   /// Bilinear.
@@ -62,6 +66,11 @@ class ImageTools {
   virtual Picture warped(const Picture& picture, const Warp& warp) const = 0;
   virtual Picture blurred(const Picture& picture, double deviation) const = 0;
   virtual Regions regions_above(const Picture& plane, float level) const = 0;
+
+  /// These two take three channels, and work in eight bits. Non-local means, with patches of 7 in windows of 21.
+  virtual Picture denoised(const Picture& picture, double strength) const = 0;
+  /// CLAHE on the lightness, in 8 by 8 tiles.
+  virtual Picture equalised(const Picture& picture, double clip) const = 0;
 };
 
 enum class Architecture { resnet18, resnet50, wide_resnet50, dinov2_small };
@@ -82,6 +91,24 @@ class SentenceEncoder {
   virtual std::vector<float> embed(std::string_view text) const = 0;
 };
 
+inline constexpr std::size_t kClipSide = 224;
+
+/// The image half of CLIP ViT-B/32. It standardises its input itself.
+class ImageEncoder {
+ public:
+  virtual ~ImageEncoder() = default;
+  /// Of length 1. The picture is kClipSide square.
+  virtual std::vector<float> embed(const Picture& picture) const = 0;
+};
+
+/// Real-ESRGAN's RRDB network.
+class Upscaler {
+ public:
+  virtual ~Upscaler() = default;
+  /// Four times as wide and as high.
+  virtual Picture enlarged(const Picture& picture) const = 0;
+};
+
 struct Weights {
   std::string path;
   std::string sha256;
@@ -98,10 +125,13 @@ class NeuralModule {
                           const Context& ctx) const = 0;
   virtual std::shared_ptr<const Backbone> backbone(Architecture architecture, const Weights& weights,
                                                    const NeuralOptions& options, const Context& ctx) const = 0;
-  /// As `weights`, for the tokenizer's vocab.txt.
-  virtual Weights vocabulary(std::string_view repository, const NeuralOptions& options, const Context& ctx) const = 0;
+  /// As `weights`, for any file of the repository.
+  virtual Weights file(std::string_view repository, std::string_view name, const NeuralOptions& options,
+                       const Context& ctx) const = 0;
   virtual std::unique_ptr<const SentenceEncoder> mini_lm(const Weights& weights, const Weights& vocabulary,
                                                          const NeuralOptions& options) const = 0;
+  virtual std::unique_ptr<const ImageEncoder> clip(const Weights& weights, const NeuralOptions& options) const = 0;
+  virtual std::unique_ptr<const Upscaler> real_esrgan(const Weights& weights, const NeuralOptions& options) const = 0;
 };
 
 /// Loads the module on first use. Throws ErrorCode::unavailable if this build lacks it.
@@ -114,4 +144,4 @@ inline const ImageTools& image_tools() { return neural_module().images(); }
 }  // namespace andon
 
 /// The module's one entry point. Its number rises with every change to this file and to networks.hpp.
-extern "C" const andon::NeuralModule* andon_neural_module_3();
+extern "C" const andon::NeuralModule* andon_neural_module_4();

@@ -13,8 +13,8 @@ namespace {
 
 using data::kSecondsPerDay;
 
-constexpr std::size_t kMostSteps = 65536;
-constexpr std::size_t kMostCells = std::size_t{1} << 23U;
+constexpr std::size_t kMostTimelineSteps = 65536;
+constexpr std::size_t kMostTimelineCells = std::size_t{1} << 23U;
 constexpr double kMonth = 365.25 * kSecondsPerDay / 12;
 constexpr double kSpikeWidths = 4;
 constexpr std::size_t kRowsPerSpike = 200;
@@ -91,7 +91,8 @@ Timeline::Timeline(const Table& table, std::span<const std::size_t> columns, Spa
   if (end == 0) return;
   end_time = spacing.step > 0 ? table.times[end - 1] : static_cast<double>(table.row_numbers[end - 1]);
 
-  const auto most = static_cast<double>(std::clamp<std::size_t>(kMostCells / columns.size(), 4096, kMostSteps));
+  const auto most =
+      static_cast<double>(std::clamp<std::size_t>(kMostTimelineCells / columns.size(), 4096, kMostTimelineSteps));
   for (std::size_t row = end; row-- > 0; ++rows_used) {
     const double back =
         spacing.step > 0 ? spacing.steps_between(table.times[row], end_time) : static_cast<double>(rows_used);

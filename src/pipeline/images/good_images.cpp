@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "core/text.hpp"
 #include "numeric/neighbours.hpp"
@@ -19,6 +18,7 @@ constexpr std::size_t kThumbnail = 24;
 constexpr std::size_t kRangeSide = 96;  // the range is taken at this size, where a hot pixel hardly counts
 constexpr double kHeadroom = 0.15;      // of the good range, on either side
 constexpr double kFullRange = 0.5;
+constexpr double kLeastAlignment = 0.75;
 
 struct Look {
   PhotoFormat format;
@@ -79,6 +79,8 @@ double GoodImages::alignment() const {
   return (squared_norm(sum) - count) / (count * (count - 1));
 }
 
+bool GoodImages::aligned() const { return alignment() >= kLeastAlignment; }
+
 void GoodImages::remove(const std::vector<bool>& marked) {
   for (std::size_t i = marked.size(); i-- > 0;) {
     if (!marked[i]) continue;
@@ -95,6 +97,23 @@ std::optional<std::size_t> GoodImages::most_like(const Photo& photo, const std::
     if (files[i].path != file && (!nearest || distance(i) < distance(*nearest))) nearest = i;
   }
   return nearest;
+}
+
+Exposure exposure_of(const Photo& photo) {
+  const Look look = look_at(photo);
+  return exposure_of({&look, 1}, look.format.bits);
+}
+
+void keep_good(ImageSet& set, const Context& ctx) {
+  const auto is_faulty = [](const ImageFile& file) { return file.label == 1; };
+  if (std::ranges::all_of(set.files, is_faulty)) {
+    throw Error(ErrorCode::bad_data, set.name + " has a subfolder for good images, and it is empty",
+                "Put the good images there");
+  }
+  if (const std::size_t faulty = std::erase_if(set.files, is_faulty); faulty > 0) {
+    ctx.warn(fmt::format("{} has a subfolder of good images, so nothing is learnt from the {} in its others.", set.name,
+                         counted(faulty, "image")));
+  }
 }
 
 void warn_of_unreadable(const ImageSet& set, std::span<const std::string> faults, std::string_view consequence,
@@ -123,11 +142,10 @@ GoodImages survey(const ImageSet& set, const Context& ctx) {
 
   GoodImages good{.source = source_of(sample, hashes)};
   std::vector<Look> kept;
-  std::set<std::string> seen;
   std::vector<std::string> copies;
   for (std::size_t i = 0; i < looks.size(); ++i) {
     if (!faults[i].empty()) continue;
-    if (!seen.insert(hashes[i]).second) {
+    if (!good.hashes.insert(hashes[i]).second) {
       copies.push_back(sample.files[i].id);
       continue;
     }

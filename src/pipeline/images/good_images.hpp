@@ -1,6 +1,7 @@
 // A first look at the images to learn from.
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "data/image_set.hpp"
@@ -13,6 +14,7 @@ inline constexpr std::size_t kMostGoodImages = 400;
 struct GoodImages {
   std::vector<ImageFile> files;  // readable and different; of many, an even sample
   std::vector<Picture> thumbnails;
+  std::set<std::string> hashes;
   Source source;
   PhotoFormat usual;  // of the median image, by area
   bool mixed_sizes = false;
@@ -20,13 +22,20 @@ struct GoodImages {
 
   /// The mean correlation between two of them, as thumbnails: near 1 if the part lies the same way in all.
   double alignment() const;
+  bool aligned() const;
   void remove(const std::vector<bool>& marked);
   /// The index of the one that looks most like this, other than the file itself; nothing if there is no other.
   std::optional<std::size_t> most_like(const Photo& photo, const std::filesystem::path& file) const;
 };
 
+/// As `survey` would choose it for this image alone.
+Exposure exposure_of(const Photo& photo);
+
 /// Warns of each file that is left out. Throws ErrorCode::bad_data if none is left.
 GoodImages survey(const ImageSet& set, const Context& ctx);
+
+/// Leaves out what lies beside a subfolder of good images, with a warning. Throws ErrorCode::bad_data if that is all.
+void keep_good(ImageSet& set, const Context& ctx);
 
 /// Warns of files that could not be read, by name. `faults` is empty for the others.
 void warn_of_unreadable(const ImageSet& set, std::span<const std::string> faults, std::string_view consequence,

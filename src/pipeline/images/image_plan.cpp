@@ -1,10 +1,20 @@
 #include "pipeline/images/image_plan.hpp"
 
+#include <cmath>
+
 #include "methods/catalogue.hpp"
 #include "methods/image/extractor.hpp"
 #include "pipeline/images/pooled_detector.hpp"
 
 namespace andon {
+namespace {
+
+constexpr double kEnlargement = 1.4;  // of small images, whose defects would else be smaller than a patch
+constexpr double kLeastSize = 224;
+constexpr std::size_t kViews = 32;  // fewer good images are turned, to make about this many
+constexpr std::size_t kMostTurns = 8;
+
+}  // namespace
 
 bool is_image_plan(const Plan& plan) { return method_named(plan.features.method).image_only(); }
 
@@ -12,6 +22,20 @@ const ImageDetection& detection_of(const Plan& plan) {
   static constexpr ImageDetection kPooled{.finding = "overall appearance", .local = false, .partner = "dinov2_small"};
   const ImageDetection* own = method_named(plan.detector.method).image_detection;
   return own != nullptr ? *own : kPooled;
+}
+
+double usual_size(const Method& features, std::size_t width, std::size_t height) {
+  const double preset = std::ranges::find(features.params, size_param(0).name, &ParamSpec::name)->preset;
+  return std::round(std::clamp(kEnlargement * std::sqrt(static_cast<double>(width * height)), kLeastSize, preset));
+}
+
+Plan image_plan(const Method& features, double size, const Method& detector, std::size_t good_images) {
+  Plan plan{.features = {std::string(features.name), {{{"size", size}}}}, .detector = {std::string(detector.name)}};
+  if (std::ranges::count(detector.params, kTurns.name, &ParamSpec::name) > 0) {
+    plan.detector.params.values["turns"] =
+        static_cast<double>(std::clamp<std::size_t>(kViews / std::max<std::size_t>(good_images, 1), 1, kMostTurns));
+  }
+  return validated(std::move(plan), Kind::image);
 }
 
 double feature_seconds(const Step& features, double images) {

@@ -1,8 +1,11 @@
 #include "pipeline/images/image_trainer.hpp"
 
+#include <fmt/core.h>
+
 #include <cmath>
 #include <utility>
 
+#include "core/text.hpp"
 #include "methods/catalogue.hpp"
 #include "numeric/statistics.hpp"
 #include "pipeline/images/image_plan.hpp"
@@ -94,6 +97,19 @@ std::vector<bool> standing_out(const ImageFit& fit) {
   }
   if (2 * std::ranges::count(marked, true) >= std::ssize(marked)) marked.assign(marked.size(), false);
   return marked;
+}
+
+void warn_of_odd_good_images(const ImageFit& fit, const GoodImages& good, const Context& ctx) {
+  const std::vector<bool> marked = standing_out(fit);
+  std::vector<std::string> ids;
+  for (std::size_t i = 0; i < std::min(marked.size(), good.files.size()); ++i) {
+    if (marked[i]) ids.push_back(good.files[i].id);
+  }
+  if (ids.empty()) return;
+  ctx.warn(
+      fmt::format("{}: these good images stand out from the others, and so raise the threshold: {}. If one is "
+                  "not good, remove it and run again, since faults like it would pass.",
+                  good.source.name, quoted_list(ids, 5)));
 }
 
 }  // namespace andon

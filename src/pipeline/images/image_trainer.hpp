@@ -56,4 +56,6 @@ class ImageTrainer final : public PlanFitter {
 /// Which good images score too high for the others' tail.
 std::vector<bool> standing_out(const ImageFit& fit);
 
+void warn_of_odd_good_images(const ImageFit& fit, const GoodImages& good, const Context& ctx);
+
 }  // namespace andon

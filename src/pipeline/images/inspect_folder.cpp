@@ -6,7 +6,6 @@
 #include <cmath>
 #include <mutex>
 
-#include "core/hash.hpp"
 #include "core/text.hpp"
 #include "pipeline/alarm_tally.hpp"
 #include "pipeline/images/good_images.hpp"
@@ -16,21 +15,8 @@ namespace andon {
 namespace {
 
 constexpr std::size_t kWorstKept = 24;
-constexpr std::size_t kMostDefects = 10;
-constexpr std::size_t kFineness = 4;  // heat pixels along a patch
-constexpr double kBlur = 0.625 * kFineness;
 constexpr double kMostMetricPixels = 1e6;  // a larger mask is reduced
 constexpr double kOtherProportions = 1.25;
-
-Picture softened(const Picture& heat) {
-  return image_tools().blurred(image_tools().resized(heat, kFineness * heat.width, kFineness * heat.height), kBlur);
-}
-
-/// Black is usual, mid-grey is the limit of good images, and white is twice as far out or more.
-std::string heat_map_png(Picture heat, const PhotoFormat& format) {
-  for (float& value : heat.values) value /= 2;
-  return image_tools().png(heat, format.width, format.height);
-}
 
 class FolderInspection {
  public:
@@ -66,7 +52,7 @@ class FolderInspection {
     finding = {std::string(alarm ? seen.cause : ""), read.photo->format()};
     Picture heat = softened(seen.heat);
     if (alarm) finding.defects = defects_in(heat, finding.format.width, finding.format.height);
-    if (heat_maps) heat_maps(heat_map_name(file), heat_map_png(heat, finding.format));
+    if (heat_maps) heat_maps(derived_name(file) + ".png", heat_map_png(heat, finding.format));
     if (masked_ && file.label != kUnlabelled) compare_with_masks(index, heat);
     rank(index, std::move(heat));
   }
@@ -172,35 +158,6 @@ class FolderInspection {
 };
 
 }  // namespace
-
-std::string heat_map_name(const ImageFile& file) {
-  constexpr std::size_t kLongestName = 250;  // bytes, so that the extension still fits
-  std::filesystem::path path = file.id;
-  if (path.filename().native().size() > kLongestName) path.replace_filename(sha256(path.filename().native()));
-  return path.string() + ".png";
-}
-
-std::vector<Defect> defects_in(const Picture& heat, std::size_t width, std::size_t height) {
-  // Above the limit of good images, but within the upper half of a strong defect and around the peak of a weak one.
-  const float peak = std::ranges::max(heat.values);
-  const Regions regions = image_tools().regions_above(heat, std::max(std::min(1.0F, 0.8F * peak), 0.5F * peak));
-  std::vector<Defect> defects;
-  for (const Box& box : regions.boxes) {
-    const std::size_t left = box.x * width / heat.width;
-    const std::size_t top = box.y * height / heat.height;
-    const std::size_t right = ((box.x + box.width) * width + heat.width - 1) / heat.width;
-    const std::size_t bottom = ((box.y + box.height) * height + heat.height - 1) / heat.height;
-    defects.push_back({{left, top, right - left, bottom - top}});
-  }
-  for (std::size_t pixel = 0; pixel < heat.values.size(); ++pixel) {
-    if (const std::int32_t region = regions.of_pixel[pixel]; region != 0) {
-      defects[region - 1].heat = std::max(defects[region - 1].heat, heat.values[pixel]);
-    }
-  }
-  std::ranges::stable_sort(defects, std::greater{}, &Defect::heat);
-  defects.resize(std::min(defects.size(), kMostDefects));
-  return defects;
-}
 
 FolderFindings inspect_folder(const ImageModel& model, ImageSet set,
                               const std::map<std::string, std::vector<Sighting>>& known, const HeatMapSink& heat_maps,

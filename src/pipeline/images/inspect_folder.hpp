@@ -5,22 +5,12 @@
 #include <optional>
 
 #include "data/image_set.hpp"
+#include "pipeline/images/heat.hpp"
 #include "pipeline/images/image_model.hpp"
 #include "pipeline/images/pixel_metrics.hpp"
 #include "pipeline/scores.hpp"
 
 namespace andon {
-
-struct Defect {
-  Box box;
-  float heat = 0;  // at its peak
-};
-
-struct ImageFinding {
-  std::string cause;  // of its alarm, or why it could not be judged
-  PhotoFormat format;
-  std::vector<Defect> defects;  // hottest first; only if it alarms
-};
 
 /// One of the highest scores.
 struct WorstImage {
@@ -38,12 +28,6 @@ struct FolderFindings {
   Verdict verdict;
   std::optional<PixelMetrics> pixels;
 };
-
-/// The file in the folder of heat maps.
-std::string heat_map_name(const ImageFile& file);
-
-/// Hottest first. `heat` may have any size.
-std::vector<Defect> defects_in(const Picture& heat, std::size_t width, std::size_t height);
 
 /// `known` holds, by id, the held-out sightings of images that the model was fitted on.
 FolderFindings inspect_folder(const ImageModel& model, ImageSet set,

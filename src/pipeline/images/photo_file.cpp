@@ -34,6 +34,16 @@ std::unique_ptr<const Photo> reread_photo(const std::filesystem::path& path) {
               "Run on a copy of the folder");
 }
 
+Picture fitted(const Photo& photo, const Box& box, std::size_t side, Exposure exposure) {
+  const std::size_t longer = std::max(box.width, box.height);
+  const auto scaled = [&](std::size_t pixels) { return (pixels * side + longer - 1) / longer; };
+  return exposed(photo.part(box, scaled(box.width), scaled(box.height)), exposure);
+}
+
+Picture fitted(const Photo& photo, std::size_t side, Exposure exposure) {
+  return fitted(photo, {0, 0, photo.format().width, photo.format().height}, side, exposure);
+}
+
 Source source_of(const ImageSet& set, std::span<const std::string> hashes) {
   Sha256 hash;
   for (std::size_t i = 0; i < set.files.size(); ++i) hash.add(fmt::format("{}  {}\n", hashes[i], set.files[i].id));

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "data/image_set.hpp"
-#include "methods/neural/module.hpp"
+#include "methods/image/extractor.hpp"
 
 namespace andon {
 
@@ -19,6 +19,10 @@ PhotoFile read_photo(const std::filesystem::path& path);
 
 /// For a file that was read before. Throws ErrorCode::bad_data.
 std::unique_ptr<const Photo> reread_photo(const std::filesystem::path& path);
+
+/// The part in `box`, in its own proportions, with `side` pixels along its longer side.
+Picture fitted(const Photo& photo, const Box& box, std::size_t side, Exposure exposure);
+Picture fitted(const Photo& photo, std::size_t side, Exposure exposure);
 
 /// `hashes` are of the files' bytes, and the source's is of those and their ids.
 Source source_of(const ImageSet& set, std::span<const std::string> hashes);

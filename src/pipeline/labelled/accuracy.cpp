@@ -3,13 +3,12 @@
 #include <algorithm>
 
 #include "numeric/statistics.hpp"
+#include "pipeline/metrics.hpp"
 
 namespace andon {
 namespace {
 
 using Rows = std::vector<std::size_t>;
-
-double ratio(std::size_t part, std::size_t whole) { return static_cast<double>(part) / static_cast<double>(whole); }
 
 /// By the rank sum of Mann and Whitney.
 std::optional<double> auroc_of(std::size_t own, const Matrix& chances, const Answers& answers, const Rows& rows) {

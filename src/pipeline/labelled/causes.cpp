@@ -10,7 +10,7 @@ namespace andon {
 namespace {
 
 constexpr std::size_t kMostSuspects = 16;
-constexpr std::uint64_t kStream = 1102;
+constexpr std::uint64_t kCausesStream = 1102;
 
 double total_error(const Blend& blend, MatrixView rows, std::span<const float> answers, const Context& ctx) {
   const Matrix estimates = blend(rows, ctx);
@@ -32,7 +32,7 @@ std::vector<double> importance_by_shuffling(std::span<const HeldOut> folds, std:
   std::vector<double> importance(donors.cols());
   parallel_each(ctx, candidates.size(), [&](std::size_t c) {
     const std::size_t input = candidates[c];
-    const std::vector<std::size_t> order = Random(ctx.seed, kStream + input).sample(donors.rows(), donors.rows());
+    const std::vector<std::size_t> order = Random(ctx.seed, kCausesStream + input).sample(donors.rows(), donors.rows());
     std::size_t next = 0;
     double error = 0;
     for (const auto& [blend, examples] : folds) {

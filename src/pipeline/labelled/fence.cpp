@@ -7,7 +7,7 @@
 namespace andon {
 namespace {
 
-constexpr double kMoreGaps = 0.2;  // of the rows, beyond the share learnt with
+constexpr double kMoreGapsThanLearnt = 0.2;  // of the rows, beyond the share learnt with
 
 }  // namespace
 
@@ -56,7 +56,8 @@ void FenceWatch::warn(const Schema& schema, const Context& ctx) const {
   for (std::size_t j = 0; j < held_.size(); ++j) {
     const std::string& name = schema.columns[encoder_.column(j)].name;
     if (held_[j]) held.push_back(name);
-    if (static_cast<double>(gaps_[j]) > (encoder_.habits(j).gap_share + kMoreGaps) * static_cast<double>(rows_)) {
+    if (static_cast<double>(gaps_[j]) >
+        (encoder_.habits(j).gap_share + kMoreGapsThanLearnt) * static_cast<double>(rows_)) {
       patchy.push_back(name);
     }
   }

@@ -13,7 +13,7 @@ namespace {
 constexpr double kCommon = 0.05;  // a rarer class may first turn up late, and is then simply missed
 constexpr std::size_t kLeastExamples = 2;
 constexpr std::size_t kFaultsToLearn = 5;  // one in this many of a class's rows
-constexpr std::uint64_t kStream = 1101;
+constexpr std::uint64_t kFoldsStream = 1101;
 
 /// Where forward folds can start, so that each common class has both a past and a future; 0 if nowhere.
 std::size_t first_tested_row(const Target& target, std::span<const float> answers) {
@@ -38,7 +38,7 @@ std::size_t first_tested_row(const Target& target, std::span<const float> answer
 
 Folds make_folds(const Target& target, std::span<const float> answers, Kind kind, const Context& ctx) {
   if (kind != Kind::series) {
-    Random random(ctx.seed, kStream);
+    Random random(ctx.seed, kFoldsStream);
     return {Validation::shuffled, stratified_folds(answers, kFolds, random)};
   }
   Folds folds{Validation::forward, std::vector<std::uint8_t>(answers.size())};

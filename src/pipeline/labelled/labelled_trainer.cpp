@@ -13,12 +13,12 @@
 namespace andon {
 namespace {
 
-constexpr std::size_t kMostRows = 65536;
-constexpr std::size_t kMostCells = std::size_t{1} << 24U;
+constexpr std::size_t kMostLabelledRows = 65536;
+constexpr std::size_t kMostLabelledCells = std::size_t{1} << 24U;
 constexpr std::size_t kLeastRows = 2 * kFolds;
 constexpr std::size_t kShuffledRows = 100;  // per fold
 constexpr std::size_t kShuffledColumns = 64;
-constexpr std::uint64_t kStream = 1100;
+constexpr std::uint64_t kTrainerStream = 1100;
 
 template <class Test>
 std::vector<std::size_t> indices_where(std::size_t count, Test test) {
@@ -104,8 +104,8 @@ void LabelledTrainer::add_lesson(const Target& target, const Answers& answers, c
   }
   validated.folds = make_folds(target, goals, model.kind, ctx);
 
-  Random random(ctx.seed, kStream);
-  const std::size_t most = std::clamp<std::size_t>(kMostCells / model.encoder.size(), 4096, kMostRows);
+  Random random(ctx.seed, kTrainerStream);
+  const std::size_t most = std::clamp<std::size_t>(kMostLabelledCells / model.encoder.size(), 4096, kMostLabelledRows);
   const std::vector<std::size_t> kept = sample_by_class(goals, classes, most, random);
   Lesson lesson{.examples = {.rows = select_rows(encoded.rows, picked(validated.rows, kept)),
                              .levels = encoded.levels,

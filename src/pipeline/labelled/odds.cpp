@@ -8,7 +8,7 @@
 namespace andon {
 namespace {
 
-constexpr int kMostSteps = 30;
+constexpr int kMostIterations = 30;
 constexpr double kLeastSlope = 0.01;  // keeps the order of the rows, even where it seems no better than chance
 constexpr double kSlopePrior = 0.5;   // towards 1; it keeps classes that are fully apart from infinite odds
 constexpr double kOffsetPrior = 0.01;
@@ -24,7 +24,7 @@ double margin_of(std::span<const float> margins, std::size_t own) {
 
 Odds::Odds(MatrixView margins, std::span<const float> answers, std::span<const double> shares)
     : offsets_(shares.size()) {
-  for (int step = 0; !shares.empty() && step < kMostSteps && improve(margins, answers);) ++step;
+  for (int step = 0; !shares.empty() && step < kMostIterations && improve(margins, answers);) ++step;
   for (std::size_t c = 0; c < shares.size(); ++c) {
     const auto seen = static_cast<double>(std::ranges::count(answers, static_cast<float>(c)));
     if (seen > 0) offsets_[c] += std::log(shares[c] * static_cast<double>(answers.size()) / seen);
@@ -80,7 +80,7 @@ bool Odds::improve(MatrixView margins, std::span<const float> answers) {
   }
   const Dense step = product(inverse(curvature), gradient);
   const double before = loss(margins, answers);
-  for (int halvings = 0; halvings < kMostSteps; ++halvings) {
+  for (int halvings = 0; halvings < kMostIterations; ++halvings) {
     Odds moved = *this;
     for (std::size_t c = 0; c < last; ++c) moved.offsets_[c] -= std::ldexp(step(c, 0), -halvings);
     moved.slope_ = std::max(kLeastSlope, slope_ - std::ldexp(step(last, 0), -halvings));

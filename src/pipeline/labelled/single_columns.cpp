@@ -9,8 +9,8 @@
 namespace andon {
 namespace {
 
-constexpr std::size_t kMostRows = 2000;
-constexpr double kLeastExamples = 5;  // fewer could lie side by side by chance
+constexpr std::size_t kMostRowsSorted = 2000;
+constexpr double kLeastSideBySide = 5;  // fewer could lie side by side by chance
 
 /// Row numbers in the order of a column's values, gaps last and ties in random order.
 struct Line {
@@ -58,7 +58,7 @@ double skill_on_classes(const Line& line, std::span<const float> answers, std::s
   double recall = 0;
   double judged = 0;
   for (std::size_t c = 0; c < classes; ++c) {
-    if (rows[c] < kLeastExamples) continue;
+    if (rows[c] < kLeastSideBySide) continue;
     recall += hits[c] / rows[c];
     ++judged;
   }
@@ -68,7 +68,7 @@ double skill_on_classes(const Line& line, std::span<const float> answers, std::s
 }  // namespace
 
 std::vector<double> single_column_skill(const Training& examples, const Context& ctx) {
-  const Training sample = sample_examples(examples, kMostRows, ctx);
+  const Training sample = sample_examples(examples, kMostRowsSorted, ctx);
   const std::vector<std::size_t> shuffled = Random(ctx.seed).sample(sample.rows.rows(), sample.rows.rows());
   const std::vector<double> places = ranks(std::vector<double>(sample.answers.begin(), sample.answers.end()));
   std::vector<double> skill(sample.rows.cols());

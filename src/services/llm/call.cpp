@@ -118,16 +118,15 @@ ChatReply without_key(ChatReply reply, const std::string& key) {
   return reply;
 }
 
-}  // namespace
-
-ChatReply call(const Endpoint& endpoint, const ChatRequest& request, const Context& ctx) {
-  const std::string key = key_in(endpoint.key_variable);
-  const ApiRequest http = http_request(endpoint, key, request, ctx.seed);
+/// `read` gives nothing for a body that is no answer.
+template <class Read>
+auto with_retries(const Endpoint& endpoint, const std::string& key, const ApiRequest& http, Read read,
+                  const Context& ctx) {
   for (int retries = 0, loading = 0;;) {
     const HttpReply reply = send(http, ctx);
     const Json body = body_of(reply);
     if (reply.failure.empty() && reply.status / 100 == 2) {
-      if (std::optional<ChatReply> answer = chat_reply(endpoint.api, body)) return without_key(std::move(*answer), key);
+      if (auto answer = read(body)) return std::move(*answer);
     }
     const Failure failure(endpoint, key, reply, body);
     if (failure.loading() && ++loading <= kLoadingSeconds) {
@@ -138,6 +137,20 @@ ChatReply call(const Endpoint& endpoint, const ChatRequest& request, const Conte
     if (++retries > kRetries || seconds > kLongestWait || !failure.worth_retrying()) failure.raise();
     wait(seconds, ctx);
   }
+}
+
+}  // namespace
+
+ChatReply call(const Endpoint& endpoint, const ChatRequest& request, const Context& ctx) {
+  const std::string key = key_in(endpoint.key_variable);
+  const auto read = [&](const Json& body) { return chat_reply(endpoint.api, body); };
+  return without_key(with_retries(endpoint, key, http_request(endpoint, key, request, ctx.seed), read, ctx), key);
+}
+
+EmbeddingReply call(const Endpoint& endpoint, std::span<const std::string> texts, const Context& ctx) {
+  const std::string key = key_in(endpoint.key_variable);
+  const auto read = [&](const Json& body) { return embeddings_reply(body, texts.size()); };
+  return with_retries(endpoint, key, embeddings_request(endpoint, key, texts), read, ctx);
 }
 
 }  // namespace andon

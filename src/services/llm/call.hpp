@@ -1,6 +1,8 @@
 // One call of a language model, with its retries.
 #pragma once
 
+#include <span>
+
 #include "core/context.hpp"
 #include "services/llm/chat.hpp"
 
@@ -14,5 +16,6 @@ class EndpointDown : public ServiceError {
 
 /// Throws ServiceError, naming the cause and the remedy. Neither that nor the reply holds the key.
 ChatReply call(const Endpoint& endpoint, const ChatRequest& request, const Context& ctx);
+EmbeddingReply call(const Endpoint& endpoint, std::span<const std::string> texts, const Context& ctx);
 
 }  // namespace andon

@@ -60,6 +60,11 @@ struct ChatReply {
   std::vector<Citation> citations;
 };
 
+struct EmbeddingReply {
+  std::vector<std::vector<float>> vectors;  // one per text, all of one size
+  std::size_t input_tokens = 0;
+};
+
 NLOHMANN_JSON_SERIALIZE_ENUM(Ending, {{Ending::complete, "complete"},
                                       {Ending::truncated, "truncated"},
                                       {Ending::refused, "refused"}})

@@ -60,6 +60,20 @@ ChatReply reply_in(const Json& json) {
   return reply;
 }
 
+ChatRequest smallest_request(Endpoint& endpoint) {
+  endpoint.most_output_tokens = kLeastOutput;
+  endpoint.timeout_seconds = std::min(endpoint.timeout_seconds, kCheckSeconds);
+  return {.purpose = "check", .messages = {{"Say OK."}}};
+}
+
+bool still_answers(Endpoint endpoint, const Context& ctx) try {
+  const ChatRequest request = smallest_request(endpoint);
+  call(endpoint, request, ctx);
+  return true;
+} catch (const ServiceError&) {
+  return false;
+}
+
 }  // namespace
 
 std::size_t ModelClient::reserve(Endpoint& endpoint, std::size_t input_tokens) {
@@ -77,6 +91,10 @@ std::size_t ModelClient::reserve(Endpoint& endpoint, std::size_t input_tokens) {
 void ModelClient::settle(Exchange exchange, std::size_t reserved) {
   const std::scoped_lock lock(mutex_);
   tokens_ = tokens_ - reserved + exchange.input_tokens + exchange.output_tokens;
+  if (batch_) {
+    exchange.sent = {};
+    exchange.reply = std::string();
+  }
   exchanges_.push_back(std::move(exchange));
 }
 
@@ -93,6 +111,7 @@ ChatReply ModelClient::exchange(Endpoint endpoint, const ChatRequest& request, c
       if (reply.output_tokens == 0) reply.output_tokens = reply.text.size() / kBytesPerToken;
       return reply_json(reply);
     } catch (const EndpointDown&) {
+      if (batch_ && request.purpose != "check" && still_answers(endpoint, ctx)) throw;
       const std::scoped_lock lock(mutex_);
       down_.insert(endpoint.name);
       throw;
@@ -132,9 +151,29 @@ ChatReply ModelClient::complete(const Endpoint& endpoint, const ChatRequest& req
 
 void ModelClient::check(Endpoint endpoint, const Context& ctx) {
   ctx.progress("Checking " + endpoint.name);
-  endpoint.most_output_tokens = kLeastOutput;
-  endpoint.timeout_seconds = std::min(endpoint.timeout_seconds, kCheckSeconds);
-  exchange(endpoint, {.purpose = "check", .messages = {{"Say OK."}}}, ctx);
+  const ChatRequest request = smallest_request(endpoint);
+  exchange(endpoint, request, ctx);
+}
+
+std::vector<std::vector<float>> ModelClient::embed(Endpoint endpoint, std::span<const std::string> texts,
+                                                   const Context& ctx) {
+  std::size_t estimate = 0;
+  for (const std::string& text : texts) estimate += 1 + text.size() / kBytesPerToken;
+  endpoint.most_output_tokens = 0;
+  Exchange record{"embeddings", endpoint.name, endpoint.model};
+  const std::size_t reserved = reserve(endpoint, estimate);
+  const Steady::time_point start = Steady::now();
+  EmbeddingReply reply;
+  try {
+    reply = call(endpoint, texts, ctx);
+    record.input_tokens = reply.input_tokens > 0 ? reply.input_tokens : estimate;
+  } catch (const ServiceError& error) {
+    record.failure = error.what();
+  }
+  record.seconds = seconds_since(start);
+  settle(record, reserved);
+  if (!record.failure.empty()) throw ServiceError(record.failure);
+  return std::move(reply.vectors);
 }
 
 Json ModelClient::search(const std::string& service, const std::string& query, const std::function<Json()>& ask,

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <set>
+#include <span>
 
 #include "services/llm/chat.hpp"
 #include "services/tape.hpp"
@@ -34,6 +35,11 @@ class ModelClient {
   ChatReply complete(const Endpoint& endpoint, const ChatRequest& request, const Context& ctx);
   /// The smallest of calls. Throws ServiceError for a wrong key, an unknown model or a dead server.
   void check(Endpoint endpoint, const Context& ctx);
+  /// Counts towards the cap, and is not on the tape. Throws ServiceError.
+  std::vector<std::vector<float>> embed(Endpoint endpoint, std::span<const std::string> texts, const Context& ctx);
+  /// For a batch, in which one item may trouble a server: an endpoint is given up only if the smallest call fails too.
+  /// What was sent and replied is no longer kept.
+  void serve_batch() { batch_ = true; }
   /// Puts another service's answer on the record and the tape.
   Json search(const std::string& service, const std::string& query, const std::function<Json()>& ask,
               const Context& ctx);
@@ -48,6 +54,7 @@ class ModelClient {
   void settle(Exchange exchange, std::size_t reserved);
 
   std::size_t token_cap_;
+  bool batch_ = false;
   std::unique_ptr<Tape> tape_;
   mutable std::mutex mutex_;
   std::size_t tokens_ = 0;  // spent or reserved

@@ -13,7 +13,7 @@
 namespace andon {
 namespace {
 
-constexpr std::size_t kMostBytes = std::size_t{64} << 10U;
+constexpr std::size_t kMostConfigBytes = std::size_t{64} << 10U;
 constexpr std::size_t kMostDots = 1000;  // the parser's stack grows with the parts of a key
 
 struct ApiFacts {
@@ -197,7 +197,7 @@ void read_search(const Section& section, ServiceConfig& config) {
 }
 
 toml::table document_of(const std::string& file) try {
-  const std::string text = read_file(file, kMostBytes, ErrorCode::bad_usage);
+  const std::string text = read_file(file, kMostConfigBytes, ErrorCode::bad_usage);
   if (std::cmp_greater(std::ranges::count(text, '.'), kMostDots))
     throw Error(ErrorCode::bad_usage, fmt::format("{} has over {} dots, far more than its keys need", file, kMostDots),
                 "");
@@ -207,6 +207,13 @@ toml::table document_of(const std::string& file) try {
               fmt::format("{}, line {}, column {}: this is not TOML", file, error.source().begin.line,
                           error.source().begin.column),
               "Put text in straight quotes, give each key once, and save it as UTF-8");
+}
+
+[[noreturn]] void refuse_unconfigured(const std::string& name, std::string_view option, const std::string& file) {
+  throw Error(ErrorCode::bad_usage, fmt::format("{} names '{}', and no endpoint is configured", option, name),
+              fmt::format("Add [endpoints.{}] with its url and model to {}{}", name,
+                          file.empty() ? user_config_path("llm.toml").value_or("--llm-config FILE").string() : file,
+                          option == "--llm" ? ", or give --llm-url and --llm-model" : ""));
 }
 
 }  // namespace
@@ -234,12 +241,16 @@ Team ServiceConfig::team(const std::string& name) const {
   std::map<std::string, Team> all = teams;
   for (const auto& [own, endpoint] : endpoints) all[own] = in_every_role(endpoint);
   if (const Team* found = find_named(all, name)) return *found;
-  if (!all.empty())
-    throw Error(ErrorCode::bad_usage, fmt::format("{} has no endpoint or team '{}'", file, name),
-                "Choose from " + quoted_list(names_of(all)));
-  throw Error(ErrorCode::bad_usage, fmt::format("--llm names '{}', and no endpoint is configured", name),
-              fmt::format("Add [endpoints.{}] with its url and model to {}, or give --llm-url and --llm-model", name,
-                          file.empty() ? user_config_path("llm.toml").value_or("--llm-config FILE").string() : file));
+  if (all.empty()) refuse_unconfigured(name, "--llm", file);
+  throw Error(ErrorCode::bad_usage, fmt::format("{} has no endpoint or team '{}'", file, name),
+              "Choose from " + quoted_list(names_of(all)));
+}
+
+Endpoint ServiceConfig::endpoint(const std::string& name, std::string_view option) const {
+  if (const Endpoint* found = find_named(endpoints, name)) return *found;
+  if (endpoints.empty()) refuse_unconfigured(name, option, file);
+  throw Error(ErrorCode::bad_usage, fmt::format("{} names '{}', which is no endpoint in {}", option, name, file),
+              "Choose from " + quoted_list(names_of(endpoints)));
 }
 
 Endpoint endpoint_at(const std::string& url, const std::string& model) {

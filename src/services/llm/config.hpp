@@ -24,6 +24,8 @@ struct ServiceConfig {
 
   /// A team, or an endpoint in every role. Throws ErrorCode::bad_usage.
   Team team(const std::string& name) const;
+  /// `option` is the one that gave the name. Throws ErrorCode::bad_usage.
+  Endpoint endpoint(const std::string& name, std::string_view option) const;
 };
 
 /// Without a file, that in the user's configuration folder, if it is there. Throws ErrorCode::bad_usage.

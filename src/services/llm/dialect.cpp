@@ -1,5 +1,7 @@
 #include "services/llm/dialect.hpp"
 
+#include <algorithm>
+
 #include "core/hash.hpp"
 
 namespace andon {
@@ -132,15 +134,20 @@ std::optional<ChatReply> anthropic_reply(const Json& body) {
   return reply;
 }
 
+ApiRequest addressed_to(const Endpoint& endpoint, const std::string& key) {
+  ApiRequest http{.url = endpoint.url, .seconds = endpoint.timeout_seconds};
+  if (!key.empty())
+    http.headers.push_back((endpoint.api == Api::anthropic ? "x-api-key: " : "Authorization: Bearer ") + key);
+  return http;
+}
+
 }  // namespace
 
 ApiRequest http_request(const Endpoint& endpoint, const std::string& key, const ChatRequest& request,
                         std::uint64_t seed) {
-  ApiRequest http{.url = endpoint.url, .seconds = endpoint.timeout_seconds};
+  ApiRequest http = addressed_to(endpoint, key);
   Json body{{"model", endpoint.model}};
   if (endpoint.temperature) body["temperature"] = *endpoint.temperature;
-  if (!key.empty())
-    http.headers.push_back((endpoint.api == Api::anthropic ? "x-api-key: " : "Authorization: Bearer ") + key);
   if (endpoint.api == Api::anthropic) {
     http.url += "/messages";
     http.headers.emplace_back("anthropic-version: 2023-06-01");
@@ -159,6 +166,28 @@ ApiRequest http_request(const Endpoint& endpoint, const std::string& key, const 
 std::optional<ChatReply> chat_reply(Api api, const Json& body) {
   if (api == Api::anthropic) return anthropic_reply(body);
   return api == Api::openai_responses ? responses_reply(body) : completions_reply(body);
+}
+
+ApiRequest embeddings_request(const Endpoint& endpoint, const std::string& key, std::span<const std::string> texts) {
+  ApiRequest http = addressed_to(endpoint, key);
+  http.url += "/embeddings";
+  http.json = compact({{"model", endpoint.model}, {"input", std::vector(texts.begin(), texts.end())}});
+  return http;
+}
+
+std::optional<EmbeddingReply> embeddings_reply(const Json& body, std::size_t texts) {
+  EmbeddingReply reply{std::vector<std::vector<float>>(texts), count_at(body, "/usage/prompt_tokens")};
+  const auto is_float = [](const Json& value) { return value.is_number() && std::abs(value.get<double>()) < 1e15; };
+  for (const Json& item : list_at(body, "/data")) {
+    const std::size_t index = count_at(item, "/index");
+    const Json& vector = list_at(item, "/embedding");
+    if (index >= texts || !std::ranges::all_of(vector, is_float)) return {};
+    vector.get_to(reply.vectors[index]);
+  }
+  for (const std::vector<float>& vector : reply.vectors) {
+    if (vector.empty() || vector.size() != reply.vectors[0].size()) return {};
+  }
+  return reply;
 }
 
 }  // namespace andon

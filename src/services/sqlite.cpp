@@ -1,4 +1,4 @@
-#include "dmaic/sqlite.hpp"
+#include "services/sqlite.hpp"
 
 #include <sqlite3.h>
 

@@ -1,4 +1,4 @@
-#include "dmaic/llm/voice.hpp"
+#include "services/llm/voice.hpp"
 
 #include <fmt/core.h>
 
@@ -6,16 +6,12 @@
 #include <regex>
 #include <utility>
 
-#include "core/asset.hpp"
 #include "core/file.hpp"
 #include "core/hash.hpp"
 #include "core/parsing.hpp"
 #include "core/text.hpp"
 
 namespace andon {
-
-std::span<const Asset> prompt_assets();
-
 namespace {
 
 namespace fs = std::filesystem;
@@ -30,8 +26,9 @@ Json answer_in(std::string_view text, const Json& schema) {
   if (begin == text.npos) throw std::invalid_argument("it holds no JSON object");
   Json answer = parse_json(text.substr(begin, text.rfind('}') + 1 - begin));
   for (const auto& [key, property] : schema["properties"].items()) {
-    if (!answer.contains(key) || answer[key].type_name() != property["type"].get<std::string>())
-      throw std::invalid_argument(fmt::format("it lacks the {} '{}'", property["type"].get<std::string>(), key));
+    const std::string type = property["type"] == "integer" ? "number" : property["type"].get<std::string>();
+    if (!answer.contains(key) || answer[key].type_name() != type)
+      throw std::invalid_argument(fmt::format("it lacks the {} '{}'", type, key));
   }
   return answer;
 }
@@ -47,10 +44,10 @@ void require_known_insertions(const std::string& prompt, const std::string& orig
 
 }  // namespace
 
-Prompts read_prompts(const std::string& folder) {
+Prompts read_prompts(std::span<const Asset> embedded, const std::string& folder) {
   Prompts prompts;
   std::vector<std::string> names;
-  for (const Asset& asset : prompt_assets()) prompts[fs::path(names.emplace_back(asset.name)).stem()] = asset.bytes;
+  for (const Asset& asset : embedded) prompts[fs::path(names.emplace_back(asset.name)).stem()] = asset.bytes;
   if (folder.empty()) return prompts;
   const std::string remedy = "Give a folder with any of " + quoted_list(names, names.size());
   std::error_code error;
@@ -73,14 +70,19 @@ Prompts read_prompts(const std::string& folder) {
 }
 
 Json Voice::ask(const Question& question, const Context& ctx) const {
-  ChatRequest request{question.prompt, prompts->at(question.prompt), {{compact(question.data)}}, question.schema};
+  ChatRequest request{question.prompt,
+                      prompts->at(question.prompt),
+                      {{compact(question.data), false, question.images}},
+                      question.schema};
   for (const auto& [name, text] : question.insertions)
     request.system = replaced(request.system, "{{" + name + "}}", text);
   for (bool again = false;; again = true) {
     ctx.progress(fmt::format("Asking {}: {}", shortened(endpoint.name, 16), question.prompt));
     const std::string text = client->complete(endpoint, request, ctx).text;
     try {
-      return answer_in(text, question.schema);
+      Json answer = answer_in(text, question.schema);
+      if (question.check) question.check(answer);
+      return answer;
     } catch (const std::exception& error) {
       const std::string fault = shortened(cause_of(error), 160);
       if (again)

@@ -4,15 +4,16 @@
 #include <map>
 #include <memory>
 
+#include "core/asset.hpp"
 #include "services/llm/client.hpp"
 
 namespace andon {
 
-/// Texts by the names of assets/prompts, without their ending.
+/// Texts by the names of their files, without the ending.
 using Prompts = std::map<std::string, std::string, std::less<>>;
 
 /// The embedded ones, less those that `folder` replaces. Throws ErrorCode::bad_usage.
-Prompts read_prompts(const std::string& folder);
+Prompts read_prompts(std::span<const Asset> embedded, const std::string& folder);
 
 inline constexpr std::size_t kMostTaskBytes = 4000;  // that a model is sent
 
@@ -21,6 +22,9 @@ struct Question {
   Json data;
   Json schema;
   std::map<std::string, std::string> insertions;  // for {{name}} in the prompt; never a user's or a model's text
+  std::vector<ChatImage> images;
+  /// Throws std::invalid_argument for an answer that has the schema's keys and is of no use all the same.
+  std::function<void(const Json&)> check;
 };
 
 struct Voice {
@@ -28,7 +32,7 @@ struct Voice {
   Endpoint endpoint;
   std::shared_ptr<const Prompts> prompts;
 
-  /// An object with each of the schema's keys, which are all that is checked. An answer without is sent back once.
+  /// An object with each of the schema's keys, which passed the question's check. Any other is sent back once.
   /// Throws ServiceError.
   Json ask(const Question& question, const Context& ctx) const;
   /// An agent's name: its model, and a digest of the endpoint, the prompts and whatever else steers it.

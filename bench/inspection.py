@@ -1,0 +1,144 @@
+"""`andon inspect` on sets in the layout of MVTec AD. It rewrites the tables of docs/inspect.md.
+
+Without --model: the detectors alone, and their cascade. With it: AnomalyAgent's experiments, for each model given.
+"""
+
+import argparse
+import json
+import os
+import random
+import shlex
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from statistics import mean
+
+from page import DOCS, Figures, kept, publish, table
+from whole_runs import ANDON
+
+PAGE = DOCS / "inspect.md"
+CLASSES = {"mvtec_metal_nut": "metal nut", "loco_juice_bottle": "juice bottle", "headct": "CT slice of a head"}
+TASKS = {"headct": "Only bleeding counts as an anomaly"}  # the paper's run of this set is told so too
+DRAWS = 3
+PAPER = "--mode paper"
+# The good images and the options of each row. K is 5 and N is 3 unless they say otherwise.
+EXPERIMENTS = {
+    **{f"{shots} shots": (shots, PAPER) for shots in (0, 1, 2, 4)},
+    "Base": (0, f"{PAPER} --without reflection,tools,templates"),
+    "With reflection": (0, f"{PAPER} --without tools,templates"),
+    "With reflection and tools": (0, f"{PAPER} --without templates"),
+    "4 shots, hard-normal note only": (4, f"{PAPER} --without calibration"),
+    "4 shots, calibration only": (4, f"{PAPER} --without hard-normal"),
+    **{f"K = {k}": (0, f"{PAPER} --top-k {k}") for k in (1, 3, 7, 9)},
+    **{f"N = {n}": (0, f"{PAPER} --confirmations {n}") for n in (1, 2, 4)},
+    "Andon, 0 shots": (0, ""),
+    "Andon, 4 shots": (4, ""),
+}
+
+
+def copy_images(files: Sequence[Path], folder: Path) -> Path:
+    for file in files:
+        (folder / file.parent.name).mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, folder / file.parent.name)
+    return folder
+
+
+def inspected(source: Path, shots: int, draw: int, options: Sequence[str], work: Path, sample: int = 0) -> Figures:
+    """Its run.json. Runs in one `work` share the answers to equal questions."""
+    tested = sorted(source.glob("test/*/*"))
+    if sample:
+        sides = [[file for file in tested if (file.parent.name == "good") == good] for good in (True, False)]
+        tested = [file for side in sides for file in random.Random(0).sample(side, min(sample, len(side)))]
+    with tempfile.TemporaryDirectory() as scratch:
+        command = [ANDON, "inspect", copy_images(tested, Path(scratch, "test")), "--out", work / "out", *options]
+        command += ["--class", CLASSES.get(source.name, source.name.replace("_", " "))]
+        command += ["--task", TASKS[source.name]] if source.name in TASKS else []
+        if shots:
+            good = random.Random(draw).sample(sorted(source.glob("train/good/*")), shots)
+            command += ["--normal", copy_images(good, Path(scratch, "normal"))]
+        environment = os.environ | {"XDG_DATA_HOME": str(work.resolve())}
+        subprocess.run(list(map(str, command)), env=environment, check=True, stdout=subprocess.DEVNULL)
+    run: Figures = json.loads((work / "out/run.json").read_text())
+    return run
+
+
+def detector_figures(source: Path, draw: int, work: Path) -> Figures:
+    run = inspected(source, 4, draw, [], work / f"{source.name}-{draw}")
+    good = [image["verdict"] for image in run["images"] if image["id"].startswith("good/")]
+    bad = [image["verdict"] for image in run["images"] if not image["id"].startswith("good/")]
+    return {
+        "auroc": run["metrics"]["auroc"],
+        "f1_max": run["metrics"]["f1_max"],
+        "f1_always": run["metrics"]["f1_always_alarm"],
+        "good_settled": 1 - good.count("needs_review") / len(good),
+        "bad_settled": 1 - bad.count("needs_review") / len(bad),
+        "wrong": (good.count("anomalous") + bad.count("normal")) / sum(one != "needs_review" for one in good + bad),
+        "bad_passed": bad.count("normal") / len(bad),
+    }
+
+
+def detector_table(sources: Sequence[Path], work: Path) -> str:
+    rows = []
+    for source in sources:
+        draws = [kept(work, f"{source.name}-{d}", partial(detector_figures, source, d, work)) for d in range(DRAWS)]
+        means = [mean(figures[key] for figures in draws) for key in draws[0]]
+        rows.append([source.name, *(f"{one:.3f}" for one in means[:3]), *(f"{one:.1%}" for one in means[3:])])
+    header = ["Set", "AUROC", "F1-max", "F1 of always alarming", "Good settled", "Bad settled"]
+    return table([*header, "Settled wrongly", "Bad that pass"], rows)
+
+
+def agent_figures(source: Path, experiment: str, model: str, work: Path, sample: int) -> Figures:
+    shots, options = EXPERIMENTS[experiment]
+    run = inspected(source, shots, 0, shlex.split(f"{model} {options}"), work, sample)
+    return {
+        **run["metrics"],
+        "model": run["llm"]["models"]["vision"],
+        "images": len(run["images"]),
+        "review": run["verdict"]["needs_review"],
+        "answers": run["llm"]["calls"] + run["llm"]["reused"],
+    }
+
+
+def agent_table(sources: Sequence[Path], arguments: argparse.Namespace, work: Path) -> str:
+    rows = []
+    for number, model in enumerate(arguments.model):
+        for source in sources:
+            own = work / f"model{number}-{source.name}"
+            own.mkdir(exist_ok=True)
+            for experiment in arguments.experiment or EXPERIMENTS:
+                found = kept(own, experiment, partial(agent_figures, source, experiment, model, own, arguments.sample))
+                figures = [found.get(key) for key in ("auroc", "verdict_auroc", "f1_max", "f1_always_alarm")]
+                rows.append(
+                    [found["model"], source.name, experiment]
+                    + ["" if figure is None else f"{figure:.3f}" for figure in figures]
+                    + [f"{found['review']} of {found['images']}", str(found["answers"])]
+                )
+    header = ["Model", "Set", "Experiment", "AUROC", "Of the verdicts", "F1-max", "F1 of always alarming"]
+    return table([*header, "For review", "Calls"], rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="holds the sets")
+    parser.add_argument("--sets", nargs="+", default=list(CLASSES))
+    parser.add_argument("--model", action="append", help="its options, as in --model='--llm gpt'")
+    parser.add_argument("--experiment", action="append", choices=EXPERIMENTS, help="only these")
+    parser.add_argument("--sample", type=int, default=0, help="only this many good images of a set, and as many bad")
+    parser.add_argument("--keep", type=Path, help="a folder for the results, from which a stopped run goes on")
+    parser.add_argument("--write", action="store_true")
+    arguments = parser.parse_args()
+    sources = [arguments.folder / name for name in arguments.sets]
+    with tempfile.TemporaryDirectory() as scratch:
+        work = arguments.keep or Path(scratch)
+        work.mkdir(parents=True, exist_ok=True)
+        if arguments.model:
+            publish("agent", agent_table(sources, arguments, work), arguments.write, PAGE)
+        else:
+            publish("detectors", detector_table(sources, work), arguments.write, PAGE)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,5 @@
+file(GLOB prompts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/assets/inspect/*.txt)
+
+andon_layer(inspect)
+andon_embed(andon_inspect inspection_prompts ${prompts})
+target_link_libraries(andon_inspect PUBLIC andon_pipeline andon_services)

@@ -1,0 +1,70 @@
+// The template tools: equations 2, 4, 5, 12, 14 and 15 of AnomalyAgent. Every embedding has a length of 1.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "numeric/matrix.hpp"
+
+namespace andon::inspection {
+
+inline constexpr double kNeutralWeight = 0.5;
+
+struct Sides {
+  std::vector<std::string> anomalous;
+  std::vector<std::string> normal;
+
+  /// The anomalous ones first. Candidates are numbered in this order.
+  std::vector<std::string> all() const;
+};
+
+/// The sentences whose means are the general prototypes, after WinCLIP's ensembles.
+Sides general_sentences(const std::string& part);
+
+/// The mean of the rows, scaled to a length of 1.
+std::vector<float> prototype_of(MatrixView embeddings);
+
+double cosine(std::span<const float> a, std::span<const float> b);
+
+struct Templates {
+  std::vector<float> anomalous_prototype;
+  std::vector<float> normal_prototype;
+  Sides candidates;
+  Matrix embeddings;  // of the candidates
+};
+
+struct Match {
+  std::size_t candidate = 0;
+  double similarity = 0;
+  double logit = 0;  // equation 14
+};
+
+struct CaptionEvidence {
+  double general_margin = 0;  // the cosine to the anomalous prototype, less that to the normal one
+  double soft_score = 0;
+  std::vector<Match> anomalous;  // these two are the top K, best first
+  std::vector<Match> normal;
+  double margin = 0;  // equation 15, which is equation 5 while the weights are neutral
+  double strength = 0;
+};
+
+/// Means over the captions.
+struct Evidence {
+  std::vector<CaptionEvidence> captions;
+  double general_margin = 0;
+  double soft_score = 0;
+  double margin = 0;
+  double spread = 0;  // the deviation of the general margins
+
+  /// "low", "moderate" or "high"
+  std::string_view uncertainty() const;
+};
+
+/// `weights` has one per candidate, or is empty for neutral ones.
+Evidence weigh(MatrixView captions, const Templates& templates, std::span<const double> weights, std::size_t top_k);
+
+/// Equation 12, for each candidate.
+std::vector<double> matching_strengths(MatrixView captions, const Templates& templates);
+
+}  // namespace andon::inspection

@@ -1,0 +1,141 @@
+#include "report/inspection_files.hpp"
+
+#include <fmt/core.h>
+
+#include "report/csv.hpp"
+#include "report/image_files.hpp"
+#include "report/json_parts.hpp"
+#include "report/save.hpp"
+#include "report/words.hpp"
+
+namespace andon {
+namespace {
+
+using inspection::Decision;
+using inspection::Outcome;
+using inspection::Result;
+using report::list;
+
+constexpr const char* kAnswerLog = "answers.sqlite";
+
+void write_tables(const Result& result, OutputFolder& folder) {
+  std::ostream& scores = folder.open("scores.csv");
+  std::ostream& defects = folder.open("defects.csv");
+  scores << "id,score,alarm,cause,verdict,reason\n";
+  defects << kDefectsHeader;
+  for (std::size_t i = 0; i < result.records.size(); ++i) {
+    const Decision& decision = result.records[i].decision;
+    std::string score;
+    if (!std::isnan(decision.score)) append_number(score, decision.score, 7);
+    scores << fmt::format("{},{},{:d},{},{},{}\n", csv_field(result.set.files[i].id), score,
+                          decision.outcome != Outcome::normal, csv_field(decision.cause), name_of(decision.outcome),
+                          csv_field(decision.reason));
+    write_defects(defects, result.set.files[i].id, decision.defects);
+  }
+}
+
+Json image_json(const ImageFile& file, const inspection::Record& record) {
+  const Decision& decision = record.decision;
+  const auto step_json = [](const inspection::Step& step) {
+    Json json{{"role", step.role}};
+    json.update(step.said);
+    return json;
+  };
+  return {{"id", file.id},
+          {"verdict", name_of(decision.outcome)},
+          {"decided_by", decision.by.empty() ? Json() : Json(decision.by)},
+          {"score", decision.score},
+          {"detector_score", record.detection ? Json(record.detection->score) : Json()},
+          {"reason", decision.reason},
+          {"steps", list(record.steps, step_json)}};
+}
+
+Json settings_json(const inspection::Settings& settings) {
+  const auto name = [](inspection::Feature feature) {
+    return inspection::kFeatureNames.at(static_cast<std::size_t>(feature));
+  };
+  return {{"top_k", settings.top_k},
+          {"confirmations", settings.confirmations},
+          {"max_calls", settings.most_calls},
+          {"max_tools", settings.most_tools},
+          {"without", list(settings.without, name)}};
+}
+
+Json calibration_json(const inspection::Knowledge& knowledge) {
+  if (knowledge.memory.references.empty()) return {};
+  Json json = memory_json(knowledge.memory);
+  json.erase("format");
+  for (Json& reference : json["references"]) reference.erase("look");
+  json.update({{"note_enabled", knowledge.memory.note_enabled()},
+               {"file", knowledge.calibration_file},
+               {"reused", knowledge.calibration_reused}});
+  return json;
+}
+
+std::string run_json(const Result& result, const inspection::Request& request, const Context& ctx) {
+  Json json = report::detectors_json(result.detectors ? &*result.detectors : nullptr, request.false_alarm_rate);
+  Json verdict{{"summary", summary(result)}};
+  for (const Outcome outcome : {Outcome::normal, Outcome::anomalous, Outcome::needs_review})
+    verdict[std::string(name_of(outcome))] = result.count(outcome);
+  Json metrics = report::metrics_json(result.metrics);
+  if (result.verdict_auroc) metrics["verdict_auroc"] = *result.verdict_auroc;
+  json.update({{"class", request.settings.part},
+               {"task", request.settings.task},
+               {"seed", ctx.seed},
+               {"settings", settings_json(request.settings)},
+               {"inputs", list(result.sources, report::source_json)},
+               {"verdict", verdict},
+               {"metrics", metrics},
+               {"warnings", result.warnings},
+               {"llm",
+                {{"calls", result.usage.calls},
+                 {"tokens", result.usage.tokens},
+                 {"reused", result.usage.reused},
+                 {"models", result.models}}},
+               {"candidates",
+                {{"file", result.knowledge.candidates_file},
+                 {"anomalous", result.candidates.anomalous},
+                 {"normal", result.candidates.normal}}},
+               {"calibration", calibration_json(result.knowledge)}});
+  for (const auto& [phase, seconds] : result.seconds) json["timings"][phase] = seconds;
+  for (std::size_t i = 0; i < result.records.size(); ++i)
+    json["images"].push_back(image_json(result.set.files[i], result.records[i]));
+  return report::dump(json);
+}
+
+}  // namespace
+
+std::string summary(const Result& result) {
+  const auto settled = [](const inspection::Record& record) { return record.decision.by == "detectors"; };
+  const std::size_t review = result.count(Outcome::needs_review);
+  std::string text =
+      fmt::format("Of {}: {} anomalous, {} normal, and {} for a person to review.",
+                  counted(result.records.size(), "image"), report::grouped(result.count(Outcome::anomalous)),
+                  report::grouped(result.count(Outcome::normal)), report::grouped(review));
+  if (result.models.is_null())
+    return text + (review > 0 ? " A vision model, given with --llm, can look at the unsure ones." : "");
+  if (const std::size_t count = std::ranges::count_if(result.records, settled); count > 0)
+    text += fmt::format(" The detectors settled {}.", report::grouped(count));
+  text += fmt::format(" It took {} and {}", counted(result.usage.calls, "model call"),
+                      counted(result.usage.tokens, "token"));
+  return text +
+         (result.usage.reused > 0 ? fmt::format(", and reused {}.", counted(result.usage.reused, "answer")) : ".");
+}
+
+Result inspect_into(OutputFolder& folder, inspection::Request request, const Context& ctx) {
+  for (const std::string& input : {request.rules, request.candidates}) require_apart_from_run(input, folder);
+  if (request.needs_detectors()) request.heat_maps = heat_maps_into(folder);
+  if (request.endpoints) request.views = folder.open_folder(kViewFolder, kHeatMapMark);
+  request.answer_log = folder.path() / kAnswerLog;
+  Result result = inspect(request, ctx);
+
+  ctx.progress("Writing");
+  write_tables(result, folder);
+  if (result.detectors) folder.write("model.andon", serialise(*result.detectors));
+  folder.write("run.json", run_json(result, request, ctx));
+  folder.write("report.html", report_html(result, request.settings));
+  commit_outputs(folder, ctx, {"model.andon"});
+  return result;
+}
+
+}  // namespace andon
