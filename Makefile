@@ -1,5 +1,5 @@
 # Each target installs the Debian packages that it needs, if they are missing.
-.PHONY: andon core demo demo-images test sanitize lint bench bench-images bench-deep bench-judge bench-paper bench-inspect bench-llm local-model experience clean
+.PHONY: andon core demo demo-images test sanitize lint bench bench-images bench-deep bench-judge bench-paper bench-inspect bench-line bench-llm local-model experience clean
 
 # TORCH names the `torch` folder of PyTorch's wheel, to build against instead of Debian's libtorch.
 NEURAL = -DANDON_NEURAL=ON $(if $(TORCH),-DANDON_TORCH="$(TORCH)")
@@ -28,16 +28,18 @@ demo-images: andon
 
 test:
 	@scripts/install-packages build neural test
-	-@scripts/python-environment tests/cli/client-requirements.txt .cache/clients # without them one test skips
+	-@scripts/python-environment tests/cli/client-requirements.txt .cache/clients # without them some tests skip
 	cmake --preset release $(NEURAL) -DANDON_TESTS=ON
 	cmake --build --preset release
 	ctest --preset release --parallel $(shell nproc)
 
 # The unit tests borrow the ordinary build's module. Whole runs with it are too slow here, and are left to `make test`.
+# GCC 12's leak check can crash on the thread-local storage of a module that was loaded later, unless it is told so.
 sanitize:
 	@scripts/install-packages build test
 	cmake --preset sanitize
 	cmake --build --preset sanitize
+	ASAN_OPTIONS=intercept_tls_get_addr=0 \
 	ANDON_NEURAL_MODULE="$(CURDIR)/build/libandon_neural.so" ctest --preset sanitize --parallel $(shell nproc) -E '^cli'
 	ctest --preset sanitize --parallel $(shell nproc) -R '^cli'
 
@@ -87,6 +89,13 @@ bench-paper: andon
 
 bench-inspect: andon
 	python3 -B bench/inspection.py $(BENCH_DATA)/image --write $(BENCH_ARGS)
+
+bench-line: core
+	@scripts/install-packages bench test
+	@test "$(origin BENCH_PYTHON)" != file || scripts/python-environment bench/requirements.txt .cache/bench
+	$(BENCH_PYTHON) -B bench/line_speed.py --write
+	python3 -B bench/line_faults.py --write
+	python3 -B bench/line_learning.py $(BENCH_DATA)/timeseries --write
 
 # Serves until it is stopped.
 local-model:

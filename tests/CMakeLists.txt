@@ -27,10 +27,15 @@ if(ANDON_NEURAL)
 endif()
 
 find_program(PYTHON python3 HINTS /usr/bin REQUIRED) # the system's, which has the packages of packages.txt
+set(CLIENTS ${PROJECT_SOURCE_DIR}/.cache/clients/bin/python) # has other makers' clients; without it their tests skip
 file(GLOB command_line_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file IN LISTS command_line_tests)
   get_filename_component(name ${file} NAME_WE)
-  add_test(NAME cli.${name} COMMAND ${PYTHON} -B -m unittest ${name} --verbose
+  set(python ${PYTHON})
+  if(name MATCHES _clients$ AND EXISTS ${CLIENTS})
+    set(python ${CLIENTS})
+  endif()
+  add_test(NAME cli.${name} COMMAND ${python} -B -m unittest ${name} --verbose
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
   set_tests_properties(cli.${name} PROPERTIES ENVIRONMENT ANDON_BUILD=${PROJECT_BINARY_DIR})
 endforeach()

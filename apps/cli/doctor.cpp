@@ -69,7 +69,7 @@ void check_installation(Checkup& check, const Options& options) {
   const Context& ctx = options.ctx;
   check("andon", [&] { return fmt::format("{}, {}", version(), counted(ctx.thread_count(), "thread")); });
   check("memory", data_folder, true);
-  check("judge", [&] { return judge_of(options)->name(); });
+  check("judge", [&] { return staffed_request(options).agents.judge->name(); });
   if (check("neural module", [] { return neural_module(), "images and deep methods can run"; }, !has_neural_module())) {
     NeuralOptions at_hand = options.request.neural;
     at_hand.offline = true;

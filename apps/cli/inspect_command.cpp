@@ -44,7 +44,7 @@ std::optional<Endpoints> endpoints_of(const Options& options) {
 
 }  // namespace
 
-std::size_t inspect_command(const Options& options, Terminal& terminal) {
+inspection::Request inspection_request(const Options& options) {
   inspection::Request request = options.inspection;
   request.endpoints = endpoints_of(options);
   request.token_cap = options.models.token_cap.value_or(request.token_cap);
@@ -56,7 +56,11 @@ std::size_t inspect_command(const Options& options, Terminal& terminal) {
       options.ctx.warn("--mode paper turns --rules off, so no rule is checked.");
   }
   if (!options.no_memory) request.store = user_data_path("parts");
+  return request;
+}
 
+std::size_t inspect_command(const Options& options, Terminal& terminal) {
+  inspection::Request request = inspection_request(options);
   const std::filesystem::path out = options.out.empty() ? "andon-inspection" : options.out;
   OutputFolder folder(out);
   const inspection::Result result = inspect_into(folder, std::move(request), options.ctx);

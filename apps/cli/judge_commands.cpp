@@ -106,8 +106,6 @@ std::string train_successor(const Library& library, const Schooling& schooling, 
   return figures + "It replaces the old one. To go back to Andon's own, delete " + file.string();
 }
 
-}  // namespace
-
 std::shared_ptr<const Judge> judge_of(const Options& options) {
   const std::string name = options.judge.empty() ? std::string(kProfileJudge) : fold(options.judge);
   if (name == "none") return no_judge();
@@ -123,6 +121,19 @@ std::shared_ptr<const Judge> judge_of(const Options& options) {
     options.ctx.warn("Trained judges have no experience of --target or --forecast, so the SOP chooses the plans.");
   if (!detects || request.method || !request.plans.empty()) return sop_judge();
   return built_in ? judge_in_use(name, options) : read_judge(options.judge, request.neural);
+}
+
+}  // namespace
+
+RunRequest staffed_request(const Options& options) {
+  RunRequest request = options.request;
+  request.agents.judge = judge_of(options);
+  if (options.no_sop) request.agents.consultant = nullptr;
+  if (!options.no_memory) {
+    request.memory = user_data_path("memory.sqlite");
+    request.experience = user_data_path("experience");
+  }
+  return request;
 }
 
 void collect_command(const Options& options, Terminal& terminal) {

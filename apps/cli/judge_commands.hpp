@@ -6,8 +6,8 @@
 
 namespace andon::cli {
 
-/// That of `run --judge`.
-std::shared_ptr<const Judge> judge_of(const Options& options);
+/// The options' request, with its judge, its other agents and its memory.
+RunRequest staffed_request(const Options& options);
 
 void collect_command(const Options& options, Terminal& terminal);
 void train_command(const Options& options, Terminal& terminal);

@@ -2,14 +2,15 @@
 
 #include <csignal>
 
-#include "core/environment.hpp"
 #include "core/file.hpp"
 #include "dmaic/image_run.hpp"
 #include "dmaic/run.hpp"
 #include "doctor.hpp"
+#include "feedback_command.hpp"
 #include "fetch.hpp"
 #include "inspect_command.hpp"
 #include "judge_commands.hpp"
+#include "line_commands.hpp"
 #include "methods/catalogue.hpp"
 #include "methods_text.hpp"
 #include "options.hpp"
@@ -57,12 +58,7 @@ int run_command(Options& options, Terminal& terminal) {
   Role last = request.read.targets.empty() ? Role::detector : Role::predictor;
   if (request.forecast) last = Role::forecaster;
   if (!options.plan.empty()) request.plans = read_plans(options.plan, last, images);
-  request.agents.judge = judge_of(options);
-  if (options.no_sop) request.agents.consultant = nullptr;
-  if (!options.no_memory) {
-    request.memory = user_data_path("memory.sqlite");
-    request.experience = user_data_path("experience");
-  }
+  request = staffed_request(options);
 
   const std::filesystem::path out = options.out.empty() ? "andon-run" : options.out;
   OutputFolder folder(out);
@@ -133,6 +129,17 @@ int dispatch(int argc, char** argv) {
       return score_command(options, terminal);
     case Command::inspect:
       return inspect_command(options, terminal) > 0 && options.fail_on_alarm ? kAlarms : kDone;
+    case Command::watch:
+      return watch_command(options) ? kDone : kFailure;
+    case Command::serve:
+      serve_command(options);
+      break;
+    case Command::mcp:
+      mcp_command(options);
+      break;
+    case Command::feedback:
+      feedback_command(options, terminal);
+      break;
     case Command::methods:
       return methods_command(options);
     case Command::fetch:

@@ -214,7 +214,7 @@ void add_inspect_options(CLI::App& inspect, Options& options) {
   };
   inspect.add_option("IMAGES", request.images, "Images, and folders of them")->required()->type_name("");
   add_text("--class", request.settings.part, R"(What the part is, such as "juice bottle")", "NAME")->required();
-  add_text("--normal", request.normal, "Images of good parts; one is enough", "DIR");
+  add_text("--normal", request.normal, "Images of good parts; best four or more", "DIR");
   add_text("--task", request.settings.task, "A sentence on what counts as a defect", "TEXT");
   add_text("--rules", request.rules, "Sentences that a good part meets, one to a line", "FILE");
   add_text("--examples", request.examples,
@@ -237,6 +237,114 @@ void add_inspect_options(CLI::App& inspect, Options& options) {
       ->type_name("N");
   add_text("--prompts", request.prompts, "Its files replace the prompts of the same names", "DIR");
   add_agent_options(inspect, options);
+}
+
+void add_state(CLI::App& command, Options& options) {
+  command.add_option("--state", options.state, "Folder of assets, versions and events [~/.local/share/andon/line]")
+      ->envname("ANDON_STATE")
+      ->type_name("DIR");
+}
+
+CLI::Validator seconds() { return CLI::Range(0.0, 1e9).description(""); }
+
+void add_watch_options(CLI::App& watch, Options& options) {
+  monitor::WatchRequest& request = options.watch;
+  watch.add_option("MODEL", request.model, "The model.andon of a run, or an asset's name")->required()->type_name("");
+  watch
+      .add_option("SOURCE", request.source, "A growing file, mqtt://HOST/TOPIC, or a camera's folder [standard input]")
+      ->type_name("");
+  watch.add_option("--asset", request.asset, "Its name on the board [from the source and the model]")
+      ->check(not_empty())
+      ->type_name("NAME");
+  watch.add_option("--to", request.to, "Send to mqtt://HOST/TOPIC or a webhook, instead of printing")
+      ->check(not_empty())
+      ->type_name("URL");
+  CLI::Option* events = watch.add_flag("--events-only", request.events_only, "Leave out the scores");
+  watch.add_flag("--post-scores", request.post_scores, "A webhook gets the scores too")->excludes(events);
+  watch.add_flag("--once", request.once, "Stop at the end of the file or folder");
+  watch.add_flag("--afresh", request.afresh, "Score the source from its start again");
+  watch.add_option("--lateness", request.lateness, "Wait this long for rows that are out of order [0]")
+      ->check(seconds())
+      ->type_name("SECONDS");
+  watch
+      .add_option("--silence", request.silence,
+                  "Raise an event after this long without readings; 0 for never [ten steps, at least 60]")
+      ->check(seconds())
+      ->type_name("SECONDS");
+  watch.add_option("--batch", request.batch, "The most rows scored at once [those that have come]")
+      ->check(within(1, 65536))
+      ->type_name("N");
+  add_scoring_options(watch, options, "", "as fitted");
+  for (const char* of_files : {"--out", "--edges"}) watch.remove_option(watch.get_option(of_files));
+  add_state(watch, options);
+}
+
+void add_serve_options(CLI::App& serve, Options& options) {
+  serve::ServeOptions& server = options.server;
+  serve
+      .add_option("--host", server.address, "The address to listen on; any but loopback needs $ANDON_TOKEN [127.0.0.1]")
+      ->check(not_empty())
+      ->type_name("ADDRESS");
+  serve.add_option("--port", server.port, "0 takes a free one [8470]")
+      ->check(CLI::Range(0, 65535).description(""))
+      ->type_name("N");
+  add_list(serve, "--allow-host", server.hosts, "Further names that browsers call this server by")
+      ->type_name("NAME,...");
+  serve.add_option("--max-upload", server.upload_megabytes, "The largest upload [2048]")
+      ->check(within(1, 1'000'000))
+      ->type_name("MB");
+  serve.add_flag("--no-memory", options.no_memory, "Neither use nor add to memory and experience");
+  add_state(serve, options);
+  add_machine_options(serve, options);
+}
+
+void add_mcp_options(CLI::App& mcp, Options& options) {
+  mcp.add_option("FOLDER", options.folder, "The tools read and write only inside it")->required()->type_name("");
+  mcp.add_option("--llm", options.models.name, "The endpoint of a vision model, for inspect")
+      ->check(not_empty())
+      ->type_name("NAME")
+      ->excludes(add_endpoint_options(mcp, options.models));
+  mcp.add_flag("--no-memory", options.no_memory, "Neither use nor add to memory and experience");
+  add_machine_options(mcp, options);
+}
+
+void add_feedback_commands(CLI::App& feedback, Options& options) {
+  FeedbackOptions& given = options.feedback;
+  feedback.require_subcommand(1);
+  const auto add = [&](const char* name, const char* help, const char* subject) -> CLI::App& {
+    CLI::App& command = *feedback.add_subcommand(name, help)->callback([&options, name] {
+      options.command = Command::feedback;
+      options.feedback.action = name;
+    });
+    command.add_option(subject, given.subject)->required()->type_name("");
+    command.add_flag("--json", options.json, "Print JSON");
+    add_state(command, options);
+    add_machine_options(command, options);
+    return command;
+  };
+  CLI::App& events = add("events", "List the latest events, of one asset or of all", "ASSET");
+  events.get_option("ASSET")->required(false);
+  events.add_flag("--all", given.all, "Also the brief alarms that chance explains");
+  CLI::App& fault = add("fault", "Confirm an event as a real fault", "EVENT");
+  fault.add_option("--name", given.name, "Events like it will be called so")->type_name("TEXT");
+  CLI::App& false_alarm = add("false-alarm", "Dismiss an event, and those like it", "EVENT");
+  CLI::App& downtime = add("downtime", "Mark a range in which the plant stood still", "ASSET");
+  downtime.add_option("FROM..TO", given.range, "Times, or row numbers without a time column")
+      ->required()
+      ->type_name("");
+  for (CLI::App* answer : {&fault, &false_alarm, &downtime})
+    answer->add_option("--note", given.note, "For the record")->type_name("TEXT");
+  for (CLI::App* answer : {&fault, &false_alarm})
+    answer->add_flag("--no-memory", options.no_memory, "Do not add to the judge's experience");
+  add("retrain", "Fit the same plans on the asset's latest rows", "ASSET")
+      .add_option("--healthy", given.range, "Only this range, even where it alarmed")
+      ->type_name("FROM..TO");
+  add("versions", "List an asset's models", "ASSET");
+  add("restore", "Put any version in use", "ASSET")
+      .add_option("VERSION", given.version)
+      ->required()
+      ->check(within(1, 1'000'000'000))
+      ->type_name("");
 }
 
 void add_collect_options(CLI::App& collect, Options& options) {
@@ -318,6 +426,11 @@ Options parse_options(int argc, char** argv) {
   add_score_options(add(app, Command::score, "score", "Score new data with a saved model"), options);
   add_inspect_options(add(app, Command::inspect, "inspect", "Judge images of a part that has few good images, or none"),
                       options);
+  add_watch_options(add(app, Command::watch, "watch", "Score a live source, and raise its events"), options);
+  add_serve_options(add(app, Command::serve, "serve", "Serve the web console and the HTTP API"), options);
+  add_feedback_commands(*app.add_subcommand("feedback", "Answer a watch's events, and keep its model's versions"),
+                        options);
+  add_mcp_options(add(app, Command::mcp, "mcp", "Offer Andon as tools to an AI assistant, over MCP"), options);
   CLI::App& methods = add(app, Command::methods, "methods", "List the catalogue, or describe one method");
   methods.add_option("NAME", options.method, "A method's name or alias")->type_name("");
   methods.add_flag("--json", options.json, "Print JSON");

@@ -4,6 +4,8 @@
 #include "dmaic/judge/collect.hpp"
 #include "dmaic/run.hpp"
 #include "inspect/request.hpp"
+#include "monitor/watch.hpp"
+#include "serve/server.hpp"
 
 namespace andon::cli {
 
@@ -19,8 +21,22 @@ enum class Command {
   judge_train,
   judge_eval,
   judge_rate,
+  watch,
+  serve,
+  mcp,
+  feedback,
   help,
   mistaken
+};
+
+struct FeedbackOptions {
+  std::string action;   // the subcommand's name
+  std::string subject;  // an event's id, or an asset
+  std::string range;
+  std::string name;
+  std::string note;
+  std::size_t version = 0;
+  bool all = false;
 };
 
 struct Options {
@@ -45,6 +61,13 @@ struct Options {
   std::string text_model;
   std::string embedding_model;
   bool as_in_paper = false;
+
+  // On the line.
+  std::string state;
+  monitor::WatchRequest watch;
+  serve::ServeOptions server;
+  FeedbackOptions feedback;
+  std::string folder;  // of `andon mcp`
 
   // Of `andon judge`.
   Collection collection;

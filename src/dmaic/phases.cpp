@@ -106,6 +106,7 @@ void Phases::record_models() {
 
 void Phases::phase(const char* name, const Agent* agent, void (Phases::*work)()) {
   const auto start = std::chrono::steady_clock::now();
+  if (request_.on_phase) request_.on_phase(name);
   result_.phases.push_back({name, agent == nullptr ? "" : agent->name()});
   (this->*work)();
   result_.phases.back().seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

@@ -38,6 +38,8 @@ struct RunRequest {
 
   NeuralOptions neural;
   HeatMapSink heat_maps;  // may be empty
+  /// Is told of each phase as it starts, by PhaseRecord's name for it. It may be empty.
+  std::function<void(std::string_view phase)> on_phase;
 
   Agents agents;
   /// Language models, which go before those agents. They serve one run.

@@ -5,9 +5,14 @@
 namespace andon {
 
 AnyModel load_any_model(const std::string& path, const NeuralOptions& options, const Context& ctx) {
+  return parse_any_model(read_model_file(path), path, options, ctx);
+}
+
+AnyModel parse_any_model(std::string_view bytes, const std::string& name, const NeuralOptions& options,
+                         const Context& ctx) {
   std::optional<AnyModel> model;
   std::optional<Reader> images;
-  unseal(read_model_file(path), path, [&](const Reader& in) {
+  unseal(bytes, name, [&](const Reader& in) {
     if (saved_kind(in) == Kind::image) {
       images = in;
     } else if (in.has("horizon")) {
@@ -22,7 +27,7 @@ AnyModel load_any_model(const std::string& path, const NeuralOptions& options, c
   try {
     return image_model_in(*images, options, ctx);
   } catch (const Error& error) {
-    throw error.in(path);  // missing weights are no fault of the file
+    throw error.in(name);  // missing weights are no fault of the file
   }
 }
 

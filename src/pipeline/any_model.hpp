@@ -14,5 +14,8 @@ using AnyModel = std::variant<Model, LabelledModel, ImageModel, ForecastModel>;
 
 /// Opens a model file of any sort. Throws ErrorCode::bad_model, or as NeuralModule::weights does.
 AnyModel load_any_model(const std::string& path, const NeuralOptions& options, const Context& ctx);
+/// The same from its bytes, calling the file `name`.
+AnyModel parse_any_model(std::string_view bytes, const std::string& name, const NeuralOptions& options,
+                         const Context& ctx);
 
 }  // namespace andon

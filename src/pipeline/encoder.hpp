@@ -24,6 +24,9 @@ struct CounterSteps {
   double next(double value, double clock);
 };
 
+inline constexpr std::size_t kLeastStillRows = 50;
+inline constexpr std::size_t kStillnessRatio = 10;  // to the longest run in the healthy rows
+
 /// The longest run of rows without a new reading: gaps, or the same value again.
 struct Stillness {
   double value = NAN;
@@ -51,6 +54,11 @@ class Encoder {
     double gap_share = 0;
     std::size_t longest_still = 0;  // 0 unless it is a number that kept changing in a series
     bool passing_levels = false;    // they follow each other and never return, as lots do: new ones are gaps
+
+    /// Whether so many rows without a new reading mean that its sensor sticks.
+    bool is_stuck(std::size_t still_rows) const {
+      return longest_still > 0 && still_rows >= std::max(kLeastStillRows, kStillnessRatio * longest_still);
+    }
   };
 
   /// Warns of each column that it leaves out.

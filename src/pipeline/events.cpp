@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <utility>
 
 namespace andon {
 namespace {
@@ -60,11 +59,17 @@ std::optional<Event> EventTracker::add(const Moment& moment, float score, bool a
   return ended;
 }
 
-std::optional<Event> EventTracker::close() {
-  std::optional<Event> event = std::exchange(open_, std::nullopt);
+std::optional<Event> EventTracker::so_far() const {
+  std::optional<Event> event = open_;
   if (!event) return event;
   event->leading = leading_shares(blame_);
   event->beyond_chance = beyond_chance(*event, model_);
+  return event;
+}
+
+std::optional<Event> EventTracker::close() {
+  std::optional<Event> event = so_far();
+  open_.reset();
   std::ranges::fill(blame_, 0);
   return event;
 }

@@ -18,6 +18,8 @@ class EventTracker {
 
   /// Takes the next scored row, and returns the event that has just ended, if one has.
   std::optional<Event> add(const Moment& moment, float score, bool alarm, std::span<const float> shares);
+  /// The open event, as far as it has come.
+  std::optional<Event> so_far() const;
   /// Ends the open event, at the end of the data or at a break in it.
   std::optional<Event> close();
 

@@ -11,8 +11,6 @@ namespace {
 
 constexpr std::size_t kNamedLevels = 4;
 constexpr double kMoreGaps = 0.2;  // of the rows, beyond the healthy share
-constexpr std::size_t kLeastStillRows = 50;
-constexpr std::size_t kStillnessRatio = 10;  // to the longest in the healthy rows
 constexpr double kStepRatio = 1.9;
 constexpr double kMostSteps = 0.9;
 constexpr std::size_t kLeastSteps = 10;
@@ -83,7 +81,7 @@ std::vector<std::size_t> InputWatch::finish(const Context& ctx) const {
     const std::size_t still = found.stillness.longest;
     if (static_cast<double>(found.gaps) > (habits.gap_share + kMoreGaps) * static_cast<double>(rows_)) {
       patchy.push_back(name);
-    } else if (habits.longest_still > 0 && still >= std::max(kLeastStillRows, kStillnessRatio * habits.longest_still)) {
+    } else if (habits.is_stuck(still)) {
       ctx.warn(
           fmt::format("'{}' gave no new reading for {}, up to row {}; when healthy it never paused for more than {}. "
                       "Check the sensor.",

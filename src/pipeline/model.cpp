@@ -11,6 +11,8 @@ namespace andon {
 namespace {
 
 constexpr std::size_t kBridgedSilence = 10;  // rows of a series without any reading that are still judged
+/// A smoothed score outlasts its cause, and so must the side that the cause was on.
+constexpr double kLeaningMemory = 0.9;
 
 /// Adds a member's blame, weighted so steeply by its score that those which fired decide.
 void add_blame(std::span<float> blame, float score, std::span<float> shares) {
@@ -23,6 +25,15 @@ void add_blame(std::span<float> blame, float score, std::span<float> shares) {
   const float square = bounded * bounded;
   const float weight = square * square / total;
   for (std::size_t j = 0; j < blame.size(); ++j) shares[j] += weight * blame[j];
+}
+
+void note_sides(const Model& model, std::span<const float> row, ModelState& state, std::span<std::uint8_t> below) {
+  const double memory = model.kind == Kind::series ? kLeaningMemory : 0;
+  for (std::size_t j = 0; j < row.size(); ++j) {
+    const double value = std::isnan(row[j]) ? 0 : row[j];
+    state.leanings[j] = memory * state.leanings[j] + value * std::abs(value);
+    below[model.encoder.column(j)] = state.leanings[j] < 0 ? 1 : 0;
+  }
 }
 
 void score_unbroken(const Model& model, MatrixView encoded, std::size_t first, ModelState& state, Judgement& judgement,
@@ -49,13 +60,16 @@ void score_unbroken(const Model& model, MatrixView encoded, std::size_t first, M
     const bool judged = state.silent_rows <= (model.kind == Kind::series ? kBridgedSilence : 0);
     const float score = judged ? model.calibration(sums[i] / static_cast<float>(model.members.size())) : NAN;
     const auto parts = shares.row(i);
-    scores.score[first + i] = score;
-    scores.alarm[first + i] = score < threshold ? 0 : 1;
+    scores.score[first + i] = judgement.untaught[first + i] = score;
     scores.cause[first + i] = model.encoder.column(std::ranges::max_element(parts) - parts.begin());
+    note_sides(model, encoded.row(i), state, std::span(judgement.below).subspan((first + i) * judgement.shares.cols()));
     const float total = std::accumulate(parts.begin(), parts.end(), 0.0F);
     for (std::size_t j = 0; j < parts.size() && total > 0; ++j) {
       judgement.shares(first + i, model.encoder.column(j)) = parts[j] / total;
     }
+    if (!model.lessons.dismissals.empty() && score > threshold / 2)
+      scores.score[first + i] = std::max(threshold / 2, score / model.lessons.damping_of(judgement.pattern(first + i)));
+    scores.alarm[first + i] = scores.score[first + i] < threshold ? 0 : 1;
   }
 }
 
@@ -80,7 +94,9 @@ void require_valid_rate(double rate) {
 Judgement::Judgement(std::size_t rows, std::size_t columns, std::size_t member_count)
     : scores{std::vector<float>(rows), std::vector<std::uint8_t>(rows), std::vector<std::uint32_t>(rows)},
       shares(rows, columns),
-      members(rows, member_count) {}
+      members(rows, member_count),
+      below(rows * columns),
+      untaught(rows) {}
 
 void Judgement::copy_row(std::size_t row, const Judgement& from, std::size_t from_row) {
   scores.score[row] = from.scores.score[from_row];
@@ -88,10 +104,22 @@ void Judgement::copy_row(std::size_t row, const Judgement& from, std::size_t fro
   scores.cause[row] = from.scores.cause[from_row];
   std::ranges::copy(from.shares.row(from_row), shares.row(row).begin());
   std::ranges::copy(from.members.row(from_row), members.row(row).begin());
+  std::ranges::copy(std::span(from.below).subspan(from_row * shares.cols(), shares.cols()),
+                    &below[row * shares.cols()]);
+  untaught[row] = from.untaught[from_row];
+}
+
+Pattern Judgement::pattern(std::size_t row) const {
+  const std::size_t columns = shares.cols();
+  Pattern signed_shares(2 * columns);
+  for (std::size_t j = 0; j < columns; ++j) signed_shares[below[row * columns + j] * columns + j] = shares(row, j);
+  return normalised(std::move(signed_shares));
 }
 
 ModelState Model::start() const {
-  ModelState state{.encoder = encoder.start(), .last_row = std::vector<float>(encoder.size(), NAN)};
+  ModelState state{.encoder = encoder.start(),
+                   .last_row = std::vector<float>(encoder.size(), NAN),
+                   .leanings = std::vector<double>(encoder.size())};
   for (const Member& member : members) state.members.push_back(member.start());
   return state;
 }
@@ -101,8 +129,14 @@ Judgement Model::score(const Table& table, std::size_t begin, std::size_t end, M
   Judgement judgement(end - begin, schema.columns.size(), members.size());
   const bool timed = !table.times.empty();
   for (std::size_t first = begin, last = begin; first < end; first = last) {
+    if (lessons.stands_still(table, last++)) {  // it scores 0, and the rows after it start afresh
+      state = start();
+      continue;
+    }
     if (timed && is_pause(state.last_time, table.times[first])) state = start();
-    for (++last; last < end && !(timed && is_pause(table.times[last - 1], table.times[last]));) ++last;
+    while (last < end && !(timed && is_pause(table.times[last - 1], table.times[last])) &&
+           !lessons.stands_still(table, last))
+      ++last;
     score_unpaused(*this, encoder(table, first, last, state.encoder), first - begin, state, judgement, ctx);
     if (timed) state.last_time = table.times[last - 1];
   }
@@ -121,6 +155,7 @@ void ModelState::save(Writer out) const {
     clocks.insert(clocks.end(), {counter.last_value, counter.last_clock});
   out.array("clocks", clocks);
   out.array("last_row", last_row);
+  out.array("leanings", leanings);
   out.count("seen", encoder.seen);
   out.count("silent_rows", silent_rows);
   for (const std::vector<State>& member : members) {
@@ -137,6 +172,7 @@ ModelState Model::load_state(const Reader& in) const {
   const auto clocks = in.array<double>("clocks", 1 + 2 * encoder.size());
   state.last_time = clocks[0];
   state.last_row = in.array<float>("last_row", encoder.size());
+  state.leanings = in.array<double>("leanings", encoder.size());
   for (std::size_t j = 0; j < encoder.size(); ++j) state.encoder.counters[j] = {clocks[1 + 2 * j], clocks[2 + 2 * j]};
   state.encoder.seen = in.count("seen");
   state.silent_rows = in.count("silent_rows");

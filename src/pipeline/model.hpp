@@ -7,6 +7,7 @@
 #include "core/kind.hpp"
 #include "data/table.hpp"
 #include "pipeline/encoder.hpp"
+#include "pipeline/lessons.hpp"
 #include "pipeline/member.hpp"
 #include "pipeline/node_features.hpp"
 #include "pipeline/scores.hpp"
@@ -17,11 +18,14 @@ namespace andon {
 /// Scored rows with the evidence behind them.
 struct Judgement {
   Scores scores;
-  Matrix shares;   // per row and schema column; a judged row's add up to 1
-  Matrix members;  // per row and member: the calibrated scores that were averaged
+  Matrix shares;                    // per row and schema column; a judged row's add up to 1
+  Matrix members;                   // per row and member: the calibrated scores that were averaged
+  std::vector<std::uint8_t> below;  // as `shares`: 1 where the column leans below its usual value
+  std::vector<float> untaught;      // per row: the score before any lesson
 
   Judgement(std::size_t rows, std::size_t columns, std::size_t member_count);
   void copy_row(std::size_t row, const Judgement& from, std::size_t from_row);
+  Pattern pattern(std::size_t row) const;
 };
 
 /// Throws ErrorCode::bad_usage for a false-alarm rate that makes no sense.
@@ -31,7 +35,8 @@ void require_valid_rate(double rate);
 struct ModelState {
   Encoder::State encoder;
   std::vector<std::vector<State>> members;
-  std::vector<float> last_row;  // encoded
+  std::vector<float> last_row;   // encoded
+  std::vector<double> leanings;  // per input: which side of its usual value it has lately been on, by their sign
   double last_time = NAN;
   std::size_t silent_rows = 0;  // in a row, without any reading
 
@@ -52,6 +57,7 @@ struct Model {
   double false_alarm_rate = 0;
   double correlation_rows = 1;  // how many consecutive healthy scores are worth one independent one
   double independent_rows = 0;  // how many independent scores the calibration rests on
+  Lessons lessons;
 
   ModelState start() const;
   ModelState load_state(const Reader& in) const;

@@ -33,7 +33,8 @@ Model model_in(const Reader& in) {
               .calibration = Calibration::load(in.child("calibration")),
               .false_alarm_rate = in.number("false_alarm_rate"),
               .correlation_rows = in.number("correlation_rows"),
-              .independent_rows = in.number("independent_rows")};
+              .independent_rows = in.number("independent_rows"),
+              .lessons = Lessons::load(in, schema.columns.size(), 2 * schema.columns.size())};
   if (model.kind == Kind::graph) model.nodes.emplace(in.child("nodes"), schema);
   model.switches = Switches(in.child("switches"), model.encoder.size());
   for (const Reader& member : in.list("members")) {
@@ -71,6 +72,7 @@ std::string serialise(const Model& model) {
   out.number("false_alarm_rate", model.false_alarm_rate);
   out.number("correlation_rows", model.correlation_rows);
   out.number("independent_rows", model.independent_rows);
+  model.lessons.save(out);
   return sealed(out);
 }
 

@@ -24,6 +24,7 @@ Json list(const Items& items, Convert convert) {
 }
 
 Json metrics_json(const std::optional<Metrics>& metrics);
+Json profile_json(const Profile& profile, const Schema& schema);
 Json source_json(const Source& source);
 Json shares_json(std::span<const Share> shares, const Schema& schema);
 

@@ -29,14 +29,14 @@ class Html {
 };
 
 /// Accepts only text known when compiling.
-struct Pattern {
-  consteval Pattern(const char* literal) : text(literal) {}
+struct Template {
+  consteval Template(const char* literal) : text(literal) {}
   std::string_view text;
 };
 
 /// Replaces each {} with the next value.
 template <class... Values>
-Html html(Pattern pattern, const Values&... values) {
+Html html(Template pattern, const Values&... values) {
   return Html::fill(pattern.text, {Html(values)...});
 }
 

@@ -38,7 +38,14 @@ Json column_json(const ColumnProfile& column, Kind kind) {
   return json;
 }
 
-Json profile_json(const Profile& profile, const Schema& schema) {
+Json model_json(const Model& model) {
+  return settings_json(model.kind, model.false_alarm_rate,
+                       list(model.members, [](const Member& member) { return Json(member.plan); }));
+}
+
+}  // namespace
+
+Json report::profile_json(const Profile& profile, const Schema& schema) {
   const auto unused_json = [](const UnusedColumn& column) {
     return Json{{"name", column.name}, {"type", name_of(column.type)}, {"reason", column.reason}};
   };
@@ -61,13 +68,6 @@ Json profile_json(const Profile& profile, const Schema& schema) {
           {"columns", list(profile.columns, [&](const auto& column) { return column_json(column, profile.kind); })},
           {"unused_columns", list(schema.unused, unused_json)}};
 }
-
-Json model_json(const Model& model) {
-  return settings_json(model.kind, model.false_alarm_rate,
-                       list(model.members, [](const Member& member) { return Json(member.plan); }));
-}
-
-}  // namespace
 
 std::string report::dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
 

@@ -21,7 +21,8 @@ std::vector<Database::Row> Database::run(const char* sql, std::initializer_list<
   int index = 0;
   for (const std::string_view value : values) {
     if (status != SQLITE_OK) break;
-    status = sqlite3_bind_text64(prepared, ++index, value.data(), value.size(), SQLITE_STATIC, SQLITE_UTF8);
+    status = sqlite3_bind_text64(prepared, ++index, value.empty() ? "" : value.data(), value.size(), SQLITE_STATIC,
+                                 SQLITE_UTF8);
   }
   std::vector<Row> rows;
   if (status == SQLITE_OK) status = sqlite3_step(prepared);
@@ -29,11 +30,22 @@ std::vector<Database::Row> Database::run(const char* sql, std::initializer_list<
     Row& row = rows.emplace_back();
     for (int column = 0; column < sqlite3_column_count(prepared); ++column) {
       const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(prepared, column));
-      row.emplace_back(text == nullptr ? "" : text);
+      row.emplace_back(text == nullptr ? "" : text, static_cast<std::size_t>(sqlite3_column_bytes(prepared, column)));
     }
   }
   if (status != SQLITE_DONE) throw std::runtime_error(sqlite3_errmsg(connection_.get()));
   return rows;
+}
+
+void Database::transaction(const std::function<void()>& work) const {
+  run("BEGIN IMMEDIATE");
+  try {
+    work();
+    run("COMMIT");
+  } catch (...) {
+    sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+    throw;
+  }
 }
 
 std::string any_of_words(const std::vector<std::string>& words) {

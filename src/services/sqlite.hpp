@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <string>
@@ -19,6 +20,8 @@ class Database {
 
   /// Runs one statement, with `values` bound as text.
   std::vector<Row> run(const char* sql, std::initializer_list<std::string_view> values = {}) const;
+  /// All that `work` writes is kept, or none of it.
+  void transaction(const std::function<void()>& work) const;
 
  private:
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;

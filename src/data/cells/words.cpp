@@ -64,6 +64,27 @@ bool named_like_id(std::string_view name) {
          (listed(words.back(), "no nr num number nummer index idx record row key seq sequence") && !nitric_oxide);
 }
 
+bool named_like_tag(std::string_view name) {
+  return has_word(name,
+                  "tag tagname tagid tagpath tagindex var varname variable signal sensor sensorid point pointid "
+                  "parameter metric channel item name path measurement field address topic messstelle kanal");
+}
+
+bool named_like_value(std::string_view name) {
+  return has_word(name,
+                  "value val varvalue intvalue floatvalue stringvalue datevalue realvalue reading wert messwert valeur "
+                  "valor");
+}
+
+bool named_like_quality(std::string_view name) {
+  return has_word(name, "quality validity valid dataintegrity status statuscode qualität");
+}
+
+bool spells_bad_quality(std::string_view word) {
+  return !word.starts_with("Good") &&
+         has_word(word, "bad uncertain invalid false error fail failed fault stale timeout questionable schlecht");
+}
+
 bool looks_like_unit(std::string_view cell) {
   constexpr std::string_view kUnits =
       "- c f k degc degf deg bar mbar barg pa hpa kpa mpa psi psig v mv kv volts a ma amps w kw mw wh kwh mwh kva hz "

@@ -24,6 +24,11 @@ bool has_word(std::string_view name, std::string_view list);
 /// Named as the time axis is: "Timestamp" or "time [s]", but not "cycle time".
 bool named_like_time(std::string_view name);
 bool named_like_id(std::string_view name);
+/// The columns of an export with one line per tag and time.
+bool named_like_tag(std::string_view name);
+bool named_like_value(std::string_view name);
+bool named_like_quality(std::string_view name);
+bool spells_bad_quality(std::string_view word);
 bool looks_like_unit(std::string_view cell);
 
 /// A program's way to write a blank, such as NaN or #N/A. `folded` has been through fold().

@@ -12,26 +12,10 @@
 namespace andon::data {
 namespace {
 
-bool named_like_tag(std::string_view name) {
-  return has_word(name,
-                  "tag tagname tagid tagpath tagindex var varname variable signal sensor sensorid point pointid "
-                  "parameter metric channel item name path measurement field address topic messstelle kanal");
-}
-
 /// Whole numbers under "signal" or "sensor_2" are readings; under "tagid" or "sensor no" they are tags.
 bool named_like_tag_code(std::string_view name) {
   return listed(fold(name), "tag tagid tagindex sensorid pointid channel kanal address") ||
          (named_like_tag(name) && named_like_id(name));
-}
-
-bool named_like_value(std::string_view name) {
-  return has_word(name,
-                  "value val varvalue intvalue floatvalue stringvalue datevalue realvalue reading wert messwert valeur "
-                  "valor");
-}
-
-bool named_like_quality(std::string_view name) {
-  return has_word(name, "quality validity valid dataintegrity status statuscode qualität");
 }
 
 bool named_like_remark(std::string_view name) {

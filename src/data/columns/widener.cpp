@@ -16,10 +16,7 @@ bool is_bad_quality(const RawColumn& quality, std::size_t row, double good) {
   const double code = quality.cells[row];
   if (!std::isnan(code)) return good == 192 ? code < 192 || code > 219 : code != good;  // OPC's good codes
   const auto word = Words::index_in(code);
-  if (!word) return false;
-  const std::string& text = quality.words.list()[*word];
-  return !text.starts_with("Good") &&
-         has_word(text, "bad uncertain invalid false error fail failed fault stale timeout questionable schlecht");
+  return word && spells_bad_quality(quality.words.list()[*word]);
 }
 
 }  // namespace

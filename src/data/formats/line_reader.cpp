@@ -1,24 +1,20 @@
 #include "data/formats/line_reader.hpp"
 
 #include <fmt/core.h>
-#include <iconv.h>
 #include <utf8proc.h>
 #include <zlib.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdint>
 #include <cstring>
 
 #include "core/error.hpp"
-#include "data/cells/words.hpp"
 #include "data/limits.hpp"
 
 namespace andon::data {
 namespace {
 
 constexpr std::size_t kDecodedBytes = 1 << 16;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 bool looks_binary(std::string_view start) {
   start = start.substr(0, 512);
@@ -86,41 +82,9 @@ class LineReader::Inflater {
   bool between_members_ = false;
 };
 
-class LineReader::Decoder {
- public:
-  explicit Decoder(const std::string& encoding) : converter_(iconv_open("UTF-8", encoding.c_str())) {
-    if (reinterpret_cast<std::intptr_t>(converter_) == -1) {
-      throw Error(ErrorCode::bad_usage, fmt::format("The encoding '{}' is unknown", encoding),
-                  "Give --encoding a name that `iconv -l` lists, such as utf-16 or windows-1252");
-    }
-  }
-  Decoder(const Decoder&) = delete;
-  Decoder& operator=(const Decoder&) = delete;
-  ~Decoder() { iconv_close(converter_); }
-
-  /// Decodes in place; an empty block is the end. A fault leaves a byte that is never UTF-8, to be met on its line.
-  void decode(std::string& block) {
-    const bool ended = block.empty();
-    undecoded_ += block;
-    block.resize(undecoded_.size() * 12 + 1);
-    char* from = undecoded_.data();
-    char* to = block.data();
-    std::size_t left = undecoded_.size();
-    std::size_t room = block.size();
-    const bool failed = iconv(converter_, &from, &left, &to, &room) == SIZE_MAX && (errno == EILSEQ || ended);
-    block.resize(block.size() - room);
-    undecoded_.erase(0, failed ? undecoded_.size() : undecoded_.size() - left);
-    if (failed) block += "\xFF\n";
-  }
-
- private:
-  iconv_t converter_;
-  std::string undecoded_;
-};
-
 LineReader::LineReader(const InputFile& file, const std::string& encoding) : file_(file), encoding_(encoding) {
   if (file.starts_with("\x1F\x8B")) inflater_ = std::make_unique<Inflater>();
-  if (!listed(ascii_lower(encoding), "utf-8 utf8 utf-8-sig")) decoder_ = std::make_unique<Decoder>(encoding);
+  decoder_ = Decoder::of(encoding);
 }
 
 LineReader::~LineReader() = default;

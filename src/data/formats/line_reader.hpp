@@ -6,9 +6,12 @@
 #include <string>
 #include <string_view>
 
+#include "data/formats/decoder.hpp"
 #include "data/formats/input_file.hpp"
 
 namespace andon::data {
+
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 bool is_utf8(std::string_view text);
 
@@ -29,7 +32,6 @@ class LineReader {
 
  private:
   class Inflater;
-  class Decoder;
 
   bool append_block();
   void tidy(std::string& block);

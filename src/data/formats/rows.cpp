@@ -50,14 +50,22 @@ std::unique_ptr<RowSource> open_rows(const InputFile& file, const std::string& e
   return json ? open_json_lines(file, encoding, ctx) : open_delimited(file, encoding);
 }
 
+Refusal too_many_columns() {
+  return {fmt::format("there are more than the limit of {}", counted(kMaxColumns, "column")),
+          "Export fewer columns, with one row for each sample"};
+}
+
+Refusal too_long_cell() {
+  return {fmt::format("a cell is longer than the limit of {} MB", kMaxCellBytes / kMebibyte),
+          "Leave that column out of the export"};
+}
+
 void refuse_columns(const InputFile& file, std::size_t line) {
-  file.refuse(line, fmt::format("there are more than the limit of {}", counted(kMaxColumns, "column")),
-              "Export fewer columns, with one row for each sample");
+  file.refuse(line, too_many_columns().cause, too_many_columns().remedy);
 }
 
 void refuse_long_cell(const InputFile& file, std::size_t line) {
-  file.refuse(line, fmt::format("a cell is longer than the limit of {} MB", kMaxCellBytes / kMebibyte),
-              "Leave that column out of the export");
+  file.refuse(line, too_long_cell().cause, too_long_cell().remedy);
 }
 
 }  // namespace andon::data

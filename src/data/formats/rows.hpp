@@ -59,6 +59,13 @@ std::unique_ptr<RowSource> open_delimited(const InputFile& file, const std::stri
 std::unique_ptr<RowSource> open_json_lines(const InputFile& file, const std::string& encoding, const Context& ctx);
 std::unique_ptr<RowSource> open_workbook(const InputFile& file, const Context& ctx);
 
+struct Refusal {
+  std::string cause;
+  std::string remedy;
+};
+
+Refusal too_many_columns();
+Refusal too_long_cell();
 [[noreturn]] void refuse_columns(const InputFile& file, std::size_t line);
 [[noreturn]] void refuse_long_cell(const InputFile& file, std::size_t line);
 

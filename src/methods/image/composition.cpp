@@ -42,6 +42,12 @@ class Layouts final : public ImageDetector {
     return nearest;
   }
 
+  ImageDetectorPtr taught(const PatchGrid& grid, const Context& /*ctx*/) const override {
+    Matrix cells = cells_;
+    cells.append(layout_of(grid, side_, projection_));
+    return std::make_shared<Layouts>(side_, projection_, std::move(cells));
+  }
+
  private:
   std::size_t side_;
   Projection projection_;

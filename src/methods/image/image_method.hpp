@@ -68,6 +68,10 @@ struct Sighting {
 class ImageDetector : public Stage {
  public:
   virtual Sighting judge(const PatchGrid& grid, const Context& ctx) const = 0;
+  /// A copy that also knows this good image; null if it can learn only by a new fit.
+  virtual std::shared_ptr<const ImageDetector> taught(const PatchGrid& /*grid*/, const Context& /*ctx*/) const {
+    return nullptr;
+  }
 };
 
 using ImageDetectorPtr = std::shared_ptr<const ImageDetector>;

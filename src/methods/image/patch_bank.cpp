@@ -1,7 +1,9 @@
 #include "methods/image/patch_bank.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include "methods/image/projection.hpp"
@@ -64,6 +66,16 @@ class Bank final : public ImageDetector {
   void save(Writer& out) const override { patches_.points().save(out, "patches"); }
   Sighting judge(const PatchGrid& grid, const Context& ctx) const override {
     return sight(grid, {&patches_, 1}, 1, style_, ctx);
+  }
+  ImageDetectorPtr taught(const PatchGrid& grid, const Context& ctx) const override {
+    const Picture map = judge(grid, ctx).map;
+    std::vector<std::size_t> oddest(map.values.size());
+    std::iota(oddest.begin(), oddest.end(), 0);
+    std::ranges::stable_sort(oddest, std::greater{}, [&](std::size_t patch) { return map.values[patch]; });
+    oddest.resize((oddest.size() + 1) / 2);  // the others have near twins in the bank
+    Matrix points = patches_.points();
+    points.append(select_rows(grid.patches, oddest));
+    return std::make_shared<Bank>(std::move(points), style_);
   }
 
  private:

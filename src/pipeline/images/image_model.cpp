@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <cmath>
+#include <numeric>
 
 #include "core/text.hpp"
 #include "methods/catalogue.hpp"
@@ -15,6 +16,24 @@ namespace {
 
 /// Below this score, a detector of the whole image does not displace one that outlines defects.
 constexpr float kTellingScore = 2;
+
+constexpr double kOddestShare = 0.02;  // of the patches; those above their mean make an image's pattern
+
+Pattern pattern_of(const PatchGrid& grid, const Picture& map) {
+  const float limit = mean_of_highest(map, kOddestShare);
+  std::vector<float> weights(grid.patches.rows());
+  for (std::size_t p = 0; p < weights.size(); ++p) {
+    const std::size_t x = p % grid.width * map.width / grid.width;
+    const std::size_t y = p / grid.width * map.height / grid.height;
+    weights[p] = map.values[y * map.width + x] >= limit ? 1 : 0;
+  }
+  const float mean = std::reduce(weights.begin(), weights.end()) / static_cast<float>(weights.size());
+  Pattern pattern(grid.channels());
+  for (std::size_t p = 0; p < weights.size(); ++p) {
+    for (std::size_t c = 0; c < pattern.size(); ++c) pattern[c] += (weights[p] - mean) * grid.patches(p, c);
+  }
+  return normalised(std::move(pattern));
+}
 
 ImageMember member_in(const Reader& in, std::span<const ImageMember> earlier, const NeuralOptions& options,
                       const Context& ctx) {
@@ -45,7 +64,18 @@ Inspection ImageModel::inspect(const Photo& photo, const Context& ctx) const {
     if (is_new) grid->second = (*member.extractor)(photo, exposure);
     sightings.push_back(member.detector->judge(grid->second, ctx));
   }
-  return conclude(sightings);
+  Inspection inspection = conclude(sightings);
+  inspection.pattern = pattern_of(grids.at(members[0].extractor.get()), sightings[0].map);
+  return inspection;
+}
+
+ImageModel ImageModel::taught(const Photo& photo, const Context& ctx) const {
+  ImageModel model = *this;
+  for (ImageMember& member : model.members) {
+    if (ImageDetectorPtr wiser = member.detector->taught((*member.extractor)(photo, exposure), ctx))
+      member.detector = std::move(wiser);
+  }
+  return model;
 }
 
 float ImageModel::mean_score(std::span<const Sighting> sightings) const {
@@ -102,6 +132,7 @@ std::string serialise(const ImageModel& model) {
   model.calibration.save(out.child("calibration"));
   out.number("false_alarm_rate", model.false_alarm_rate);
   out.count("good_images", model.good_images);
+  model.lessons.save(out);
   return sealed(out);
 }
 
@@ -117,6 +148,7 @@ ImageModel image_model_in(const Reader& in, const NeuralOptions& options, const 
   for (const Reader& member : in.list("members"))
     model.members.push_back(member_in(member, model.members, options, ctx));
   Reader::require(!model.members.empty(), "members");
+  model.lessons = Lessons::load(in, 0, model.members[0].extractor->channels());
   return model;
 }
 

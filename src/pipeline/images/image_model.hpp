@@ -5,6 +5,7 @@
 
 #include "methods/image/extractor.hpp"
 #include "pipeline/calibration.hpp"
+#include "pipeline/lessons.hpp"
 #include "pipeline/plan.hpp"
 
 namespace andon {
@@ -26,6 +27,7 @@ struct Inspection {
   /// Covers the image. 0 is usual, and 1 is the most that good images are likely to show.
   Picture heat;
   std::vector<float> members;  // the calibrated scores that were averaged
+  Pattern pattern;             // how the first member's oddest patches differ from the rest; only from `inspect`
 };
 
 /// It is immutable, so threads may share it.
@@ -36,8 +38,11 @@ struct ImageModel {
   Calibration calibration;  // of the members' mean score
   double false_alarm_rate = 0;
   std::size_t good_images = 0;
+  Lessons lessons;  // only its faults: a dismissed image joins the good ones
 
   Inspection inspect(const Photo& photo, const Context& ctx) const;
+  /// A copy whose detectors also know this good image, as far as they can without a new fit.
+  ImageModel taught(const Photo& photo, const Context& ctx) const;
   /// Takes one sighting per member.
   Inspection conclude(std::span<const Sighting> sightings) const;
   float mean_score(std::span<const Sighting> sightings) const;

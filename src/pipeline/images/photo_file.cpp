@@ -10,18 +10,25 @@
 namespace andon {
 
 PhotoFile read_photo(const std::filesystem::path& path) {
-  const ImageTools& tools = image_tools();
+  image_tools();  // a missing module is no fault of the file
   std::error_code error;
   const std::uintmax_t size = std::filesystem::file_size(path, error);  // which a pipe or a device does not have
   if (error) return {.fault = "The file cannot be opened: " + error.message()};
   if (size > data::kMaxImageBytes) return {.fault = fmt::format("The file is over {} MB", data::kMaxImageBytes >> 20U)};
-  PhotoFile file;
   try {
-    const std::string bytes = read_file(path, data::kMaxImageBytes, ErrorCode::bad_data);
-    file.sha256 = sha256(bytes);
+    return photo_in(read_file(path, data::kMaxImageBytes, ErrorCode::bad_data));
+  } catch (const Error&) {
+    return {.fault = "The file cannot be opened"};
+  }
+}
+
+PhotoFile photo_in(std::string_view bytes) {
+  const ImageTools& tools = image_tools();
+  PhotoFile file{.sha256 = sha256(bytes)};
+  try {
     file.photo = tools.decode(bytes);
   } catch (const Error& refusal) {
-    file.fault = file.sha256.empty() ? "The file cannot be opened." : refusal.what();
+    file.fault = refusal.what();
     file.fault.pop_back();
   }
   return file;

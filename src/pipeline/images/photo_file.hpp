@@ -16,6 +16,7 @@ struct PhotoFile {
 };
 
 PhotoFile read_photo(const std::filesystem::path& path);
+PhotoFile photo_in(std::string_view bytes);
 
 /// For a file that was read before. Throws ErrorCode::bad_data.
 std::unique_ptr<const Photo> reread_photo(const std::filesystem::path& path);

@@ -1,0 +1,78 @@
+#include "feedback_command.hpp"
+
+#include <fmt/core.h>
+
+#include "core/environment.hpp"
+#include "monitor/feedback.hpp"
+
+namespace andon::cli {
+namespace {
+
+constexpr std::size_t kListedEvents = 50;
+
+monitor::Range range_in(const std::string& text) {
+  const std::size_t dots = text.find("..");
+  if (dots == std::string::npos)
+    throw Error(ErrorCode::bad_usage, fmt::format("'{}' is no range", text),
+                "Give FROM..TO, such as \"2024-03-13 06:00..2024-03-13 08:00\"");
+  return {text.substr(0, dots), text.substr(dots + 2)};
+}
+
+Json events_json(const monitor::Home& home, const FeedbackOptions& given) {
+  if (!given.subject.empty()) version_of(home, given.subject);
+  Json events = Json::array();
+  for (const monitor::StoredEvent& event : find_events(
+           home,
+           {.asset = given.subject, .only_notable = !given.all, .most = given.all ? SIZE_MAX / 2 : kListedEvents}))
+    events.push_back(event.shown());
+  return {{"events", events}};
+}
+
+Json feedback_json(const Options& options) {
+  const FeedbackOptions& given = options.feedback;
+  const monitor::Home home(options.state);
+  const monitor::Learner learner{home, options.request.neural,
+                                 options.no_memory ? std::nullopt : user_data_path("experience"), options.ctx};
+  if (given.action == "events") return events_json(home, given);
+  if (given.action == "fault") return learner.answer(given.subject, monitor::kFault, given.name, given.note);
+  if (given.action == "false-alarm") return learner.answer(given.subject, monitor::kFalseAlarm, "", given.note);
+  if (given.action == "downtime") return learner.downtime(given.subject, range_in(given.range), given.note);
+  if (given.action == "retrain")
+    return learner.retrain(given.subject, given.range.empty() ? std::nullopt : std::optional(range_in(given.range)));
+  if (given.action == "restore") restore(home, given.subject, given.version);
+  return model_json(home, given.subject);
+}
+
+std::vector<std::string> feedback_lines(const Json& json) {
+  if (json.contains("text")) return {json["text"].get<std::string>()};
+  std::vector<std::string> lines;
+  for (const Json& event : list_at(json, "/events")) {
+    const std::string answer = text_at(event, "/answer");
+    const std::string name = text_at(event, "/name");
+    lines.push_back(
+        fmt::format("{}  {}  {:19}  {:6}  {:11}  {}{}", text_at(event, "/id"), text_at(event, "/asset"),
+                    event["start"].is_null() ? "row " + compact(event["start_row"]) : text_at(event, "/start"),
+                    event["state"] == "closed" ? "closed" : "open", answer.empty() ? "unanswered" : answer,
+                    name.empty() ? "" : name + ": ", text_at(event, "/text")));
+  }
+  for (const Json& version : list_at(json, "/versions")) {
+    const char* standing = version["promoted"] == true ? "" : "refused";
+    lines.push_back(fmt::format("{:>3}  {:7}  {}  {}. {}", count_at(version, "/version"),
+                                version["version"] == json["version"] ? "in use" : standing,
+                                text_at(version, "/created"), text_at(version, "/origin"),
+                                text_at(version, "/reason")));
+  }
+  if (lines.empty()) lines.emplace_back("There are no events. --all also lists brief alarms.");
+  return lines;
+}
+
+}  // namespace
+
+void feedback_command(const Options& options, Terminal& terminal) {
+  const Json json = feedback_json(options);
+  terminal.clear();
+  if (options.json) return fmt::print("{}\n", compact(json));
+  for (const std::string& line : feedback_lines(json)) fmt::print("{}\n", printable(line));
+}
+
+}  // namespace andon::cli

@@ -1,0 +1,72 @@
+#include "line_commands.hpp"
+
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "core/text.hpp"
+#include "inspect_command.hpp"
+#include "judge_commands.hpp"
+#include "serve/mcp.hpp"
+
+namespace andon::cli {
+namespace {
+
+void tell(const std::string& news) { fmt::print(stderr, "{}\n", printable(news)); }
+
+/// Any thread may warn, and there is no line of progress.
+Context logging(const Options& options) {
+  return {.threads = options.ctx.threads,
+          .on_warning = [](const std::string& text) { tell("warning: " + text); },
+          .cancelled = options.ctx.cancelled};
+}
+
+std::string tally_in_words(const monitor::Tally& tally) {
+  std::string text = fmt::format("Scored {}, with {} and {}.", counted(tally.rows, "item"),
+                                 counted(tally.alarms, "alarm"), counted(tally.events, "event"));
+  if (tally.malformed + tally.late + tally.repeated == 0) return text;
+  return text +
+         fmt::format(" Skipped: {} malformed, {} late, {} repeated.", tally.malformed, tally.late, tally.repeated);
+}
+
+}  // namespace
+
+bool watch_command(const Options& options) {
+  monitor::WatchRequest request = options.watch;
+  request.state = options.state;
+  request.encoding = options.request.read.encoding;
+  request.false_alarm_rate = options.false_alarm_rate;
+  request.neural = options.request.neural;
+  request.on_news = tell;
+  request.print = [](std::string_view lines) {
+    if (std::fwrite(lines.data(), 1, lines.size(), stdout) != lines.size() || std::fflush(stdout) != 0)
+      throw Error(ErrorCode::bad_output, "Standard output cannot be written", "");
+  };
+  const monitor::Watched watched = watch(request, logging(options));
+  tell(tally_in_words(watched.tally));
+  if (watched.tally.rows == 0 && watched.tally.malformed > 0)
+    throw Error(ErrorCode::bad_data, "Nothing in the source could be read", "The first warning says why");
+  if (watched.undelivered > 0)
+    tell(fmt::format("{} not yet delivered. The same command sends them.", counted(watched.undelivered, "message")));
+  return watched.undelivered == 0;
+}
+
+void serve_command(const Options& options) {
+  std::signal(SIGPIPE, SIG_IGN);
+  serve::ServeOptions server = options.server;
+  server.state = options.state;
+  server.token = key_in("ANDON_TOKEN");
+  const auto announce = [](const std::string& url) {
+    fmt::print("The console is at {}\n", url);
+    std::fflush(stdout);
+  };
+  serve::serve(server, staffed_request(options), announce, logging(options));
+}
+
+void mcp_command(Options options) {
+  if (auto& weights = options.request.neural.weights) weights = std::filesystem::absolute(*weights);
+  serve::serve_mcp({serve::Confinement(options.folder), staffed_request(options), inspection_request(options)},
+                   logging(options));
+}
+
+}  // namespace andon::cli

@@ -1,0 +1,46 @@
+import {ask, field, h, problem, show} from './dom.js';
+
+let signingIn;
+
+function signIn() {
+  signingIn ??= ask({
+    title: 'Sign in',
+    text: 'This server needs its token.',
+    fields: field('Token', h('input', {name: 'token', type: 'password', required: true})),
+    action: 'Sign in',
+    submit: async ({token}) => {
+      const reply = await fetch('/api/session', {method: 'POST', headers: {Authorization: `Bearer ${token}`}});
+      if (!reply.ok) throw new Error('That is not the token.');
+    },
+  }).finally(() => signingIn = null);
+  return signingIn;
+}
+
+/** A template tag that escapes what is put in. */
+export const path = (parts, ...values) => String.raw({raw: parts}, ...values.map(encodeURIComponent));
+
+export async function api(url, body, method = body ? 'POST' : 'GET') {
+  const options = {method, body: body instanceof FormData ? body : JSON.stringify(body)};
+  const reply = await fetch(url, options).catch(() => null);
+  document.getElementById('offline').hidden = reply !== null;
+  if (!reply) throw new Error('The server does not answer.');
+  if (reply.status === 401) return signIn().then(() => api(url, body, method));
+  const json = await reply.json();
+  if (!reply.ok) throw new Error(json.error);
+  return json;
+}
+
+/** Draws what `load` gives whenever that changes, while `node` is on the page and until `draw` returns true. */
+export async function follow(node, load, draw, milliseconds = 1000) {
+  for (let last; node.isConnected; await new Promise((resolve) => setTimeout(resolve, milliseconds))) {
+    try {
+      const data = await load();
+      const text = JSON.stringify(data);
+      if (text === last || node.matches(':active')) continue; // a button under a finger stays where it is
+      last = text;
+      if (draw(data)) return;
+    } catch (error) {
+      if (!last) show(node, problem(error));
+    }
+  }
+}

@@ -1,0 +1,126 @@
+import {api, path} from './api.js';
+import {badge, counted, field, h, heading, problem, show, table, warnings} from './dom.js';
+import {dropZone} from './drop_zone.js';
+import {rangeChart} from './range_chart.js';
+
+const GRADES = {good: 'green', fair: 'amber', poor: 'red'};
+const MOST_COLUMNS_SHOWN = 200;
+
+// It outlives the page, so that a run that failed can be changed.
+const draft = {files: {data: [], test: []}, dataset: null, read: {}, ignored: new Set(), values: {}};
+
+const step = (number, title, ...content) => h('section', {}, h('h2', {}, h('span', {class: 'number'}, number), title), content);
+const given = (values) => Object.fromEntries(Object.entries(values).filter(([, value]) => value));
+const input = (name, attributes) =>
+  h('input', {name, value: draft.values[name], oninput: ({target}) => draft.values[name] = target.value, ...attributes});
+
+async function upload() {
+  const form = new FormData();
+  for (const [name, files] of Object.entries(draft.files)) {
+    for (const [file, where] of files) form.append(name, file, where);
+  }
+  return api('/api/datasets', form);
+}
+
+function inferred(profile, refresh) {
+  if (profile.kind === 'image') {
+    const others = profile.test_rows ? `, and ${profile.test_rows} to check` : '. Those that stand out will be set aside';
+    return h('p', {}, `${counted(profile.rows, 'image')} to learn from${others}.`);
+  }
+  const names = [profile.time_column, profile.id_column, draft.read.label, ...[...profile.columns, ...profile.unused_columns].map(({name}) => name)];
+  const columns = [['', 'None'], ...[...new Set(names)].filter(Boolean).slice(0, MOST_COLUMNS_SHOWN).map((name) => [name, name])];
+  const choice = (name, options, chosen) => h('select', {name, onchange: ({target}) => refresh({[name]: target.value})},
+      options.map(([value, text]) => h('option', {value, selected: value === (chosen ?? '')}, text)));
+  const columnRow = ({name, unit, type, grade, remarks}) => [
+    h('input', {
+      type: 'checkbox', checked: !draft.ignored.has(name), 'aria-label': `Use ${name}`,
+      onchange: ({target}) => draft.ignored[target.checked ? 'delete' : 'add'](name),
+    }),
+    name, unit, type, badge(GRADES[grade], grade), remarks.join('; '),
+  ];
+  return [
+    h('p', {class: 'soft'}, `${profile.format}: ${counted(profile.rows, 'row')} of ${counted(profile.columns.length, 'column')}. ${profile.kind_reason}.`),
+    h('div', {class: 'pair'},
+        field('The rows are', choice('kind', [['series', 'Readings over time'], ['table', 'Separate parts or items']], profile.kind)),
+        field('Time column', choice('time', columns, profile.time_column)),
+        field('Known faults, only to check the result', choice('label', columns, draft.read.label))),
+    table(['Use', 'Column', 'Unit', 'Type', 'Quality', ''], profile.columns.slice(0, MOST_COLUMNS_SHOWN).map(columnRow)),
+    warnings(profile.unused_columns.map(({name, reason}) => `'${name}' is left out: ${reason}`)),
+  ];
+}
+
+function healthyRange({preview}) {
+  const [from, to] = [input('from'), input('to')];
+  return step(4, 'Mark a healthy stretch',
+      h('p', {class: 'soft'}, 'Drag across a time when all was well. Without one, Andon sets aside what stands out.'),
+      rangeChart(preview, from, to), h('div', {class: 'pair'}, field('Healthy from', from), field('Healthy to', to)));
+}
+
+function jobForm(profile, refresh) {
+  const error = h('div');
+  const onsubmit = async (event) => {
+    event.preventDefault();
+    const {task, name, from = '', to = ''} = Object.fromEntries(new FormData(event.target));
+    Object.assign(draft.values, {from, to});
+    const chosen = given({task, name: name.trim(), healthy: (from || to) && `${from}..${to}`, ...draft.read});
+    const ignore = [...draft.ignored].filter((column) => profile.columns.some((used) => used.name === column));
+    try {
+      location.hash = path`#/runs/${(await api('/api/runs', {dataset: draft.dataset.id, ignore, ...chosen})).id}`;
+    } catch (failure) {
+      show(error, problem(failure));
+    }
+  };
+  return h('form', {onsubmit},
+      step(2, 'Describe the job', h('div', {class: 'pair wide'},
+          field('The equipment, and what to find', input('task', {placeholder: 'Cooling water pump; find blockages and wear'})),
+          field('Its name on the board', input('name', {maxlength: 80})))),
+      step(3, 'Confirm what Andon inferred', inferred(profile, refresh), warnings(profile.warnings)),
+      profile.preview && !draft.dataset.has_test && healthyRange(profile),
+      error, h('div', {class: 'buttons last'}, h('button', {class: 'primary large'}, 'Run')));
+}
+
+export function newRunPage(page) {
+  const zones = h('div', {class: 'pair'});
+  const rest = h('div');
+  let latest = 0;
+
+  async function refresh(changes) {
+    const turn = ++latest;
+    Object.assign(draft.read, changes);
+    if (!draft.files.data.length) return;
+    if (!changes) show(rest, h('section', {class: 'progress'}, h('span', {}, 'Reading'), h('progress')));
+    try {
+      const dataset = draft.dataset ?? await upload();
+      if (turn !== latest) return;
+      draft.dataset = dataset;
+      draft.values.name ??= dataset.data === 'data' ? 'camera' : dataset.data.split('/').pop().replace(/\..*/, '').slice(0, 40);
+      const profile = await api(`/api/datasets/${dataset.id}/profile?${new URLSearchParams(given(draft.read))}`);
+      if (turn === latest) show(rest, jobForm(profile, refresh));
+    } catch (error) {
+      const encoding = h('input', {placeholder: 'windows-1252', onchange: ({target}) => refresh({encoding: target.value})});
+      if (turn !== latest) return;
+      show(rest, h('section', {}, problem(error), /encoding/.test(error.message) && field('Encoding', encoding),
+          changes && h('button', {onclick: () => refresh(draft.read = {})}, 'Undo my changes')));
+    }
+  }
+
+  function drawZones() {
+    const take = (name) => (files) => {
+      draft.files[name] = files;
+      Object.assign(draft, {dataset: null, read: {}, ignored: new Set(), values: {task: draft.values.task}});
+      drawZones();
+      refresh();
+    };
+    show(zones,
+        dropZone('data', 'Drop a file, or images', 'CSV, Excel or JSON Lines, as it was exported', draft.files.data, take('data')),
+        dropZone('test', 'Optional: new data to check', 'The first is then taken as healthy throughout', draft.files.test, take('test')));
+  }
+
+  const reset = () => {
+    Object.assign(draft, {files: {data: [], test: []}, dataset: null, values: {}});
+    newRunPage(page);
+  };
+  show(page, heading('New run', h('button', {onclick: reset}, 'Clear')), step(1, 'Bring the data', zones), rest);
+  drawZones();
+  refresh();
+}

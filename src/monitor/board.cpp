@@ -1,0 +1,79 @@
+#include "monitor/board.hpp"
+
+#include <algorithm>
+
+#include "monitor/courier.hpp"
+#include "monitor/event_store.hpp"
+
+namespace andon::monitor {
+namespace {
+
+constexpr std::size_t kMostOpenShown = 20;
+constexpr std::size_t kMostWaitingShown = 3;
+constexpr std::size_t kRecentItems = 20;  // for so long, a part that barely alarmed is shown too
+
+/// Closed anomalies: the notable ones first.
+std::vector<StoredEvent> awaiting_answer(const Home& home, const std::string& asset, std::size_t rows) {
+  std::vector<StoredEvent> events =
+      find_events(home, {.asset = asset, .only_notable = true, .answer = "", .most = 100});
+  std::erase_if(events, [](const StoredEvent& event) { return event.is_open() || !event.is_anomaly(); });
+  for (StoredEvent& event : find_events(home, {.asset = asset, .answer = "", .most = kRecentItems})) {
+    if (!event.is_notable() && event.body.contains("item") && event.last + kRecentItems >= rows)
+      events.push_back(std::move(event));
+  }
+  return events;
+}
+
+/// The colour, and why.
+std::pair<const char*, const char*> light_of(const std::vector<StoredEvent>& events, bool watched, bool ever_watched) {
+  const auto any = [&](auto test) { return std::ranges::any_of(events, test); };
+  const auto counts = [](const StoredEvent& event) { return event.answer.empty() || event.answer == kFault; };
+  // An alarm on a part or an image is over at once, and so is red until it is answered.
+  const auto is_alarm = [](const StoredEvent& event) { return event.is_open() || event.body.contains("item"); };
+  if (!ever_watched) return {"off", "Not watched yet"};
+  if (any([&](const StoredEvent& e) {
+        return e.is_anomaly() && is_alarm(e) && counts(e) && (e.is_notable() || e.answer == kFault);
+      }))
+    return {"red", "Fault"};
+  if (!watched) return {"amber", "The watch has stopped"};
+  for (const auto& [kind, words] : {std::pair{"silence", "No readings"},
+                                    {"stuck", "A sensor sticks"},
+                                    {"drift", "Drifting"},
+                                    {"anomaly", "Brief alarm"}}) {
+    const std::string_view wanted = kind;
+    if (any([&](const StoredEvent& e) { return e.is_open() && counts(e) && e.body["kind"] == wanted; }))
+      return {"amber", words};
+  }
+  if (any([](const StoredEvent& e) { return !e.is_open(); })) return {"amber", "An event awaits an answer"};
+  return {"green", "Healthy"};
+}
+
+}  // namespace
+
+Json board_json(const Home& home) {
+  Json assets = Json::array();
+  for (const Database::Row& row : home.db().run("SELECT name, version, status FROM assets ORDER BY name")) {
+    const std::string& name = row[0];
+    std::vector<StoredEvent> events = find_events(home, {.asset = name, .only_open = true, .most = kMostOpenShown});
+    const Json status = row[2].empty() ? Json::object() : Json::parse(row[2]);
+    std::vector<StoredEvent> waiting = awaiting_answer(home, name, status.value("rows", std::size_t{0}));
+    std::move(waiting.begin(), waiting.begin() + std::min<std::ptrdiff_t>(std::ssize(waiting), kMostWaitingShown),
+              std::back_inserter(events));
+    const bool watched = home.is_watched(name);
+    const auto [light, why] = light_of(events, watched, !row[2].empty());
+    Json asset{{"name", name},
+               {"version", std::stoull(row[1])},
+               {"light", light},
+               {"condition", why},
+               {"watched", watched},
+               {"awaiting_answer", waiting.size()},
+               {"undelivered", undelivered(home, name)},
+               {"events", Json::array()}};
+    asset.update(status);
+    for (const StoredEvent& event : events) asset["events"].push_back(event.shown());
+    assets.push_back(std::move(asset));
+  }
+  return {{"assets", assets}};
+}
+
+}  // namespace andon::monitor

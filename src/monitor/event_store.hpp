@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+
+#include "monitor/home.hpp"
+
+namespace andon::monitor {
+
+inline constexpr std::string_view kAnomaly = "anomaly";
+inline constexpr std::string_view kFault = "fault";
+inline constexpr std::string_view kFalseAlarm = "false_alarm";
+inline constexpr std::string_view kDowntime = "downtime";
+
+struct StoredEvent {
+  Json body;              // as docs/line.md has it
+  std::size_t first = 0;  // these two are positions among the asset's scored items
+  std::size_t last = 0;
+  std::string evidence;  // of an anomaly: its Imprint
+  std::string answer;    // empty, or one of the three above
+  std::string name;
+  std::string note;
+
+  std::string id() const { return body["id"]; }
+  bool is_open() const { return body["state"] != "closed"; }
+  bool is_anomaly() const { return body["kind"] == kAnomaly; }
+  /// All but the alarms that chance explains.
+  bool is_notable() const { return !is_anomaly() || body["beyond_chance"] == true || !body["name"].is_null(); }
+  /// The body with the operator's answer.
+  Json shown() const;
+};
+
+/// Keeps any answer that it has.
+void put_event(const Home& home, const StoredEvent& event);
+void put_answer(const Home& home, const StoredEvent& event);
+/// Throws NotFound.
+StoredEvent event_with_id(const Home& home, const std::string& id);
+
+struct EventQuery {
+  std::string asset;  // empty for all
+  bool only_open = false;
+  bool only_notable = false;
+  std::optional<std::string> answer;
+  std::size_t most = SIZE_MAX / 2;
+};
+
+/// Newest first.
+std::vector<StoredEvent> find_events(const Home& home, const EventQuery& query);
+
+/// Removes the oldest beyond `kept`, with their images, unless they are open or answered.
+void prune_events(const Home& home, const std::string& asset, std::size_t kept);
+
+}  // namespace andon::monitor

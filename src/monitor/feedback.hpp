@@ -1,0 +1,27 @@
+// Learning from the operator. Each call returns `text`, and any new `version` with whether it was `promoted`.
+#pragma once
+
+#include "monitor/gate.hpp"
+
+namespace andon::monitor {
+
+/// Both ends are included: times or, without a time column, row numbers. An empty end is open.
+struct Range {
+  std::string from;
+  std::string to;
+};
+
+struct Learner {
+  const Home& home;
+  NeuralOptions neural;
+  std::optional<std::filesystem::path> experience;  // the judge's folder
+  const Context& ctx;
+
+  /// `answer` is kFault or kFalseAlarm. It replaces an earlier one.
+  Json answer(const std::string& id, std::string_view answer, const std::string& name, const std::string& note) const;
+  Json downtime(const std::string& asset, const Range& range, const std::string& note) const;
+  /// Fits the same plans on the kept rows that count as healthy; in a `range`, unanswered events count so too.
+  Json retrain(const std::string& asset, const std::optional<Range>& range) const;
+};
+
+}  // namespace andon::monitor

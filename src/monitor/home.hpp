@@ -1,0 +1,49 @@
+// The folder that watches, the server and feedback share: one SQLite file, and the models and images that it names.
+#pragma once
+
+#include <filesystem>
+
+#include "core/descriptor.hpp"
+#include "services/service.hpp"
+#include "services/sqlite.hpp"
+
+namespace andon::monitor {
+
+/// A name or id that the home does not have.
+class NotFound : public Error {
+ public:
+  NotFound(const std::string& cause, const std::string& remedy) : Error(ErrorCode::bad_usage, cause, remedy) {}
+};
+
+/// One thread's connection to it.
+class Home {
+ public:
+  /// An empty `folder` is the user's own. Throws ErrorCode::bad_output.
+  explicit Home(const std::filesystem::path& folder);
+
+  const std::filesystem::path& folder() const { return folder_; }
+  const Database& db() const { return db_; }
+  std::filesystem::path model_file(const std::string& sha256) const { return folder_ / "models" / (sha256 + ".andon"); }
+  std::filesystem::path image_file(const std::string& event) const { return folder_ / "images" / event; }
+
+  /// Held while the asset is watched. Throws ErrorCode::bad_usage if another watch has it.
+  Descriptor claim_watch(const std::string& asset) const;
+  bool is_watched(const std::string& asset) const;
+  /// Held while its versions change; it waits for another holder.
+  Descriptor claim_versions(const std::string& asset) const;
+
+ private:
+  Descriptor lock_file(const std::string& purpose, const std::string& asset) const;
+
+  std::filesystem::path folder_;
+  Database db_;
+};
+
+/// Throws ErrorCode::bad_usage.
+void require_asset_name(const std::string& name);
+
+/// Seconds since 1970, and the same as 2024-03-13T06:00:00Z.
+double now();
+std::string utc_text(double seconds);
+
+}  // namespace andon::monitor

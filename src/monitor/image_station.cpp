@@ -1,0 +1,93 @@
+#include <fmt/core.h>
+
+#include "monitor/drift_watch.hpp"
+#include "monitor/imprint.hpp"
+#include "monitor/station.hpp"
+#include "pipeline/images/heat.hpp"
+#include "pipeline/images/photo_file.hpp"
+
+namespace andon::monitor {
+namespace {
+
+constexpr double kDriftImages = 50;
+constexpr double kClearMargin = 1;  // over the threshold: ten times as rare
+
+/// A message's topic is an image's id, and its text the path.
+class ImageStation final : public Station {
+ public:
+  ImageStation(ImageModel model, const Home* home, Ledger& ledger, const Context& ctx)
+      : model_(std::move(model)), home_(home), ledger_(ledger), ctx_{.seed = ctx.seed, .threads = ctx.threads} {}
+
+  bool take(const Message& message) override {
+    const PhotoFile read = read_photo(message.text);
+    const Mark mark{ledger_.tally.rows, ledger_.tally.rows + 1};
+    if (!read.photo) {
+      ledger_.malformed(std::string(message.topic), read.fault + '.');
+      ledger_.score(message.topic, NAN, true, "unreadable: " + read.fault, mark);
+      return true;
+    }
+    const Inspection seen = model_.inspect(*read.photo, ctx_);
+    const double threshold = threshold_for(model_.false_alarm_rate);
+    const bool alarm = !(seen.score < threshold);
+    const bool clear = seen.score >= threshold + kClearMargin;
+    ledger_.score(message.topic, seen.score, alarm, alarm ? seen.cause : "", mark);
+    if (alarm && !std::isnan(seen.score)) raise(message, read, seen, clear);
+    if (!clear) drift_.add(seen.score, {}, ledger_);
+    return true;
+  }
+
+  void settle(double /*idle_seconds*/) override {}
+  double usual_step() const override { return 0; }
+  void interrupt() override {}
+  void store(const std::string& /*asset*/) override {}
+  void save(Writer out) const override { drift_.save(out.child("drift")); }
+  void load(const Reader& in, bool same_fit) override {
+    if (same_fit) drift_.load(in.child("drift"));
+  }
+
+ private:
+  void raise(const Message& message, const PhotoFile& read, const Inspection& seen, bool clear) {
+    const PhotoFormat format = read.photo->format();
+    const ImageFinding finding{std::string(seen.cause), format,
+                               defects_in(softened(seen.heat), format.width, format.height)};
+    Json defects = Json::array();
+    for (const auto& [box, heat] : finding.defects) defects.push_back({box.x, box.y, box.width, box.height});
+    const std::string name = model_.lessons.recognise(seen.pattern);
+    const std::string words = finding_in_words(finding);
+    Imprint imprint;
+    imprint.add(seen.pattern, seen.score);
+
+    StoredEvent& event = ledger_.open(std::string(kAnomaly), ledger_.last(), read.sha256);
+    event.body.update({{"text", fmt::format("{}: {}", message.topic, words.empty() ? seen.cause : words)},
+                       {"name", name.empty() ? Json() : Json(name)},
+                       {"cause", seen.cause},
+                       {"peak_score", std::round(1e4 * seen.score) / 1e4},
+                       {"beyond_chance", clear},
+                       {"item", message.topic},
+                       {"size", {format.width, format.height}},
+                       {"defects", defects}});
+    event.evidence = imprint.serialised();
+    if (home_ != nullptr) {  // cameras clear their folders, and an answer needs the image
+      std::error_code ignored;
+      std::filesystem::copy_file(message.text, home_->image_file(event.id()),
+                                 std::filesystem::copy_options::overwrite_existing, ignored);
+    }
+    ledger_.announce(event);
+    ledger_.close(std::string(kAnomaly), ledger_.last());
+  }
+
+  const ImageModel model_;
+  const Home* home_;
+  Ledger& ledger_;
+  Context ctx_;
+  DriftWatch drift_{kDriftImages, {}};
+};
+
+}  // namespace
+
+std::unique_ptr<Station> station_for(ImageModel model, const StationOptions& options, Ledger& ledger,
+                                     const Context& ctx) {
+  return std::make_unique<ImageStation>(std::move(model), options.home, ledger, ctx);
+}
+
+}  // namespace andon::monitor

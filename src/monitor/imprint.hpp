@@ -1,0 +1,30 @@
+#pragma once
+
+#include "pipeline/lessons.hpp"
+
+namespace andon::monitor {
+
+/// What an event's alarms looked like, in a bounded size. An answer turns it into lessons.
+class Imprint {
+ public:
+  struct Look {
+    Pattern pattern;
+    float peak = 0;  // of the scores before any lesson
+  };
+
+  Imprint() = default;
+  /// From `serialised`, or from nothing.
+  explicit Imprint(std::string_view bytes);
+
+  void add(const Pattern& pattern, float score);
+  /// Every alarm is like one of these, unless there were too many kinds.
+  const std::vector<Look>& looks() const { return looks_; }
+  Pattern overall() const { return normalised(sum_); }
+  std::string serialised() const;
+
+ private:
+  std::vector<Look> looks_;
+  Pattern sum_;
+};
+
+}  // namespace andon::monitor

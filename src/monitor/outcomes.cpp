@@ -1,0 +1,68 @@
+#include "monitor/outcomes.hpp"
+
+#include <fmt/core.h>
+
+#include "core/file.hpp"
+#include "core/hash.hpp"
+#include "dmaic/judge/experience.hpp"
+#include "dmaic/judge/figures.hpp"
+#include "dmaic/measure.hpp"
+#include "pipeline/metrics.hpp"
+#include "pipeline/trainer.hpp"
+
+namespace andon::monitor {
+
+void record_outcomes(const Home& home, const std::string& asset, const Model& model,
+                     const std::filesystem::path& folder, const Context& ctx) try {
+  const Dossier dossier(home, asset, model.schema);
+  const Table& table = dossier.history.table;
+  std::vector<std::size_t> healthy;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    if (dossier.healthy[row]) healthy.push_back(row);
+  }
+  if (dossier.faults.empty() || healthy.size() < kLeastHealthyRows) return;
+
+  Matrix scores = select_rows(replay(model, table, ctx).members, healthy);
+  std::vector<std::int8_t> labels(healthy.size(), 0);
+  for (const Dossier::Fault& fault : dossier.faults) {
+    const Matrix own = replay(model, fault.rows.table, ctx).members;
+    scores.append(MatrixView(own).slice(fault.begin, own.rows()));
+    labels.resize(scores.rows(), 1);
+  }
+
+  const std::string digest = sha256(home.folder().string() + '\n' + asset).substr(0, 16);
+  Experience outcome{.name = "line-" + digest,
+                     .group = "line-" + digest,
+                     .inputs = digest,
+                     .false_alarm_rate = model.false_alarm_rate};
+  Brief& brief = outcome.brief;
+  brief.profile = infer_kind(table, healthy, model.kind);
+  brief.profile.task_type = kOneClass;
+  brief.profile.rows = healthy.size();
+  measure_columns(brief.profile, table.select(healthy), {.threads = ctx.threads});
+  brief.profile.figures = figures_of(brief.profile);
+  brief.fitting = {static_cast<double>(healthy.size()), static_cast<double>(table.values.size())};
+  brief.scored_rows = static_cast<double>(table.rows());
+  brief.budget_seconds = 60;
+  brief.candidates = 0;
+  brief.shortlist = model.members.size();
+  for (std::size_t m = 0; m < model.members.size(); ++m) {
+    Scores alone;
+    for (std::size_t row = 0; row < scores.rows(); ++row) {
+      alone.score.push_back(scores(row, m));
+      alone.alarm.push_back(scores(row, m) < threshold_for(model.false_alarm_rate) ? 0 : 1);
+    }
+    const Metrics reached = measure(alone, labels);
+    const Plan& plan = model.members[m].plan;
+    if (!reached.auroc || outcome.has(plan)) continue;
+    outcome.records.push_back({plan, false, *reached.auroc, reached.auprc.value_or(0),
+                               reached.false_alarm_rate.value_or(0),
+                               estimated_seconds(plan, brief.fitting, brief.scored_rows)});
+  }
+  if (!outcome.records.empty())
+    replace_file(folder / (outcome.name + std::string(kExperienceEnding)), serialise(outcome));
+} catch (const Error& error) {
+  ctx.warn(fmt::format("This answer was not added to your experience. {}", error.what()));
+}
+
+}  // namespace andon::monitor

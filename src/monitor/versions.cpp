@@ -1,0 +1,114 @@
+#include "monitor/versions.hpp"
+
+#include <fmt/core.h>
+
+#include "core/file.hpp"
+#include "core/hash.hpp"
+#include "core/text.hpp"
+#include "pipeline/model_file.hpp"
+
+namespace andon::monitor {
+namespace {
+
+Version version_in(const Database::Row& row) {
+  return {std::stoull(row[0]), row[1], row[2], row[3], row[4], row[5] == "1", row[6]};
+}
+
+void require_asset(const Home& home, const std::string& asset) {
+  if (has_asset(home, asset)) return;
+  const std::vector<std::string> names = asset_names(home);
+  throw NotFound(fmt::format("There is no asset '{}'", shortened(asset)),
+                 names.empty() ? "`andon watch --asset NAME` makes one" : "There are " + quoted_list(names));
+}
+
+}  // namespace
+
+LineModel line_model_in(std::string_view bytes, const std::string& name, const NeuralOptions& options,
+                        const Context& ctx) {
+  AnyModel any = parse_any_model(bytes, name, options, ctx);
+  if (auto* images = std::get_if<ImageModel>(&any)) return std::move(*images);
+  if (auto* rows = std::get_if<Model>(&any); rows != nullptr && !rows->nodes) return std::move(*rows);
+  throw Error(ErrorCode::bad_model, name + " is of a graph, a labelled task or a forecast, which cannot go on the line",
+              "Use it with `andon score`");
+}
+
+LineModel load_version(const Home& home, const Version& version, const NeuralOptions& options, const Context& ctx) {
+  return line_model_in(read_model_file(home.model_file(version.sha256)), fmt::format("Version {}", version.number),
+                       options, ctx);
+}
+
+std::vector<std::string> asset_names(const Home& home) {
+  std::vector<std::string> names;
+  for (const Database::Row& row : home.db().run("SELECT name FROM assets ORDER BY name")) names.push_back(row[0]);
+  return names;
+}
+
+bool has_asset(const Home& home, const std::string& asset) {
+  return !home.db().run("SELECT 1 FROM assets WHERE name = ?", {asset}).empty();
+}
+
+std::vector<Version> versions_of(const Home& home, const std::string& asset) {
+  require_asset(home, asset);
+  std::vector<Version> versions;
+  for (const Database::Row& row : home.db().run("SELECT number, sha256, fit, created, origin, promoted, reason FROM "
+                                                "versions WHERE asset = ? ORDER BY number",
+                                                {asset}))
+    versions.push_back(version_in(row));
+  return versions;
+}
+
+Version version_of(const Home& home, const std::string& asset, std::size_t number) {
+  const std::vector<Database::Row> rows = home.db().run(
+      "SELECT number, sha256, fit, created, origin, promoted, reason FROM versions JOIN assets ON asset = name"
+      " WHERE asset = ?1 AND number = iif(?2 = '0', version, CAST(?2 AS INTEGER))",
+      {asset, std::to_string(number)});
+  if (!rows.empty()) return version_in(rows[0]);
+  throw NotFound(fmt::format("'{}' has no version {}", asset, number),
+                 fmt::format("It has {}", counted(versions_of(home, asset).size(), "version")));
+}
+
+void restore(const Home& home, const std::string& asset, std::size_t number) {
+  const Version version = version_of(home, asset, number);
+  const Descriptor claim = home.claim_versions(asset);
+  const std::string restored = std::to_string(version.number);
+  home.db().transaction([&] {
+    home.db().run("UPDATE assets SET version = ? WHERE name = ?", {restored, asset});
+    home.db().run("DELETE FROM downtime WHERE asset = ? AND version > ?", {asset, restored});
+    home.db().run(
+        "UPDATE events SET answer = '' WHERE asset = ? AND answer = 'downtime' AND NOT EXISTS (SELECT 1 FROM downtime"
+        " WHERE downtime.asset = events.asset AND downtime.first <= events.last AND downtime.last >= events.first)",
+        {asset});
+  });
+}
+
+Version add_version(const Home& home, const std::string& asset, std::string_view bytes, Version version) {
+  version.sha256 = sha256(bytes);
+  if (version.fit.empty()) version.fit = version.sha256;
+  version.created = utc_text(now());
+  if (!std::filesystem::exists(home.model_file(version.sha256))) replace_file(home.model_file(version.sha256), bytes);
+  const Database& db = home.db();
+  db.transaction([&] {
+    const std::string number = db.run("SELECT count(*) + 1 FROM versions WHERE asset = ?", {asset})[0][0];
+    version.number = std::stoull(number);
+    db.run("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+           {asset, number, version.sha256, version.fit, version.created, version.origin, version.promoted ? "1" : "0",
+            version.reason});
+    if (version.promoted)
+      db.run("INSERT INTO assets (name, version) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET version = ?2",
+             {asset, number});
+  });
+  return version;
+}
+
+Json version_json(const Version& version) {
+  return {{"version", version.number}, {"sha256", version.sha256},     {"created", version.created},
+          {"origin", version.origin},  {"promoted", version.promoted}, {"reason", version.reason}};
+}
+
+Json model_json(const Home& home, const std::string& asset) {
+  Json json{{"name", asset}, {"version", version_of(home, asset).number}};
+  for (const Version& version : versions_of(home, asset)) json["versions"].push_back(version_json(version));
+  return json;
+}
+
+}  // namespace andon::monitor

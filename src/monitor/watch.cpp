@@ -1,0 +1,295 @@
+#include "monitor/watch.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/hash.hpp"
+#include "core/text.hpp"
+#include "monitor/courier.hpp"
+#include "monitor/gate.hpp"
+#include "monitor/station.hpp"
+#include "pipeline/model_file.hpp"
+
+namespace andon::monitor {
+namespace {
+
+constexpr double kPollSeconds = 0.2;
+constexpr double kStoreSeconds = 1;
+constexpr double kLeastSilence = 60;  // seconds
+constexpr double kSilentSteps = 10;
+constexpr double kFarewellSeconds = 10;  // without a delivery, at the end of the source
+constexpr std::size_t kKeptEvents = 10'000;
+constexpr std::size_t kKeptImageEvents = 1000;
+
+bool exists(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored);
+}
+
+std::string whole_name(const std::string& source) {
+  return source == "-" || is_mqtt_url(source)
+             ? source
+             : std::filesystem::weakly_canonical(std::filesystem::absolute(source)).string();
+}
+
+/// The same for the same model and source, so that the same command resumes.
+std::string usual_asset_name(const std::string& source, std::string_view model) {
+  std::string stem =
+      is_mqtt_url(source) ? MqttAddress(source, true).topic : std::filesystem::path(whole_name(source)).stem().string();
+  std::ranges::replace_if(stem, [](unsigned char c) { return c > 'z' || std::isalnum(c) == 0; }, ' ');
+  stem = replaced(std::string(trim(std::string_view(stem).substr(0, 40))), " ", "-");
+  return fmt::format("{}-{}", stem.empty() ? "input" : stem, sha256(sha256(model) + whole_name(source)).substr(0, 6));
+}
+
+class Watch {
+ public:
+  Watch(const WatchRequest& request, const Context& ctx) : request_(request), ctx_(ctx) {
+    LineModel model = find_model();
+    images_ = std::holds_alternative<ImageModel>(model);
+    feed_ = open_feed();
+    const bool to_webhook = !request.to.empty() && !is_mqtt_url(request.to);
+    ledger_.emplace(asset_, !request.events_only && (!to_webhook || request.post_scores), request.to.empty(), ctx);
+    start(std::move(model), home_ ? stored_state() : "", true);
+    if (!request.to.empty()) courier_.emplace(request.to, *home_, asset_, ctx);
+  }
+
+  Watched run() && {
+    if (home_ && request_.on_news)
+      request_.on_news(fmt::format("Watching '{}' with version {} of its model.", asset_, version_.number));
+    const Tally before = ledger_->tally;
+    heard_ = now();
+    bool ended = false;
+    for (store(); !ended && !(ctx_.cancelled && ctx_.cancelled());) ended = !step();
+    if (ended && !is_resumed()) {
+      station_->settle(HUGE_VAL);
+      station_->interrupt();
+      ledger_->close("silence", ledger_->last());
+    }
+    store();
+    if (ended && courier_) await_delivery();
+
+    const Tally& after = ledger_->tally;
+    return {{after.rows - before.rows, after.alarms - before.alarms, after.events - before.events,
+             after.malformed - before.malformed, after.late - std::min(after.late, before.late),
+             after.repeated - before.repeated},
+            courier_ ? undelivered(*home_, asset_) : 0};
+  }
+
+ private:
+  /// Whether the end of the source is only as far as a named asset's file has come.
+  bool is_resumed() const { return request_.source != "-" && (!request_.asset.empty() || asset_ == request_.model); }
+
+  LineModel find_model() {
+    std::error_code ignored;
+    const bool is_file = exists(request_.model) && !std::filesystem::is_directory(request_.model, ignored);
+    const bool by_name =
+        !is_file && request_.model.find('/') == std::string::npos && !request_.model.ends_with(".andon");
+    std::string bytes;
+    std::optional<LineModel> given;
+    if (by_name) {
+      home_.emplace(request_.state);
+      bytes = read_model_file(home_->model_file(version_of(*home_, request_.model).sha256));
+    } else {
+      bytes = read_model_file(request_.model);
+    }
+    given = line_model_in(bytes, request_.model, request_.neural, ctx_);
+    asset_ = request_.asset;
+    if (asset_.empty()) asset_ = by_name ? request_.model : usual_asset_name(request_.source, bytes);
+    require_asset_name(asset_);
+    if (!by_name && request_.source == "-" && request_.asset.empty() && request_.to.empty() && request_.state.empty())
+      return std::move(*given);
+
+    if (!is_mqtt_url(request_.source) && request_.source != "-" && !exists(request_.source))
+      throw Error(ErrorCode::bad_data, "There is no file or folder " + request_.source, "Check the path");
+    if (!home_) home_.emplace(request_.state);
+    claim_ = home_->claim_watch(asset_);
+    const Version own = adopt(*home_, asset_, bytes, "Given to the watch", request_.neural, ctx_);
+    version_ = version_of(*home_, asset_);
+    if (own.number == version_.number) return std::move(*given);
+    if (!own.promoted)
+      ctx_.warn(
+          fmt::format("This model is version {} of '{}', and was not promoted. {} `andon feedback restore` puts it in "
+                      "use all the same.",
+                      own.number, asset_, own.reason));
+    return load_version(*home_, version_, request_.neural, ctx_);
+  }
+
+  std::unique_ptr<Feed> open_feed() const {
+    const std::string& source = request_.source;
+    if (images_) return folder_feed(source, !request_.once, ctx_);
+    if (std::error_code ignored; std::filesystem::is_directory(source, ignored))
+      throw Error(ErrorCode::bad_usage, fmt::format("The model is of rows, and '{}' is a folder", source),
+                  "Name a file");
+    if (!is_mqtt_url(source)) return line_feed(source, request_.encoding, !request_.once, is_resumed(), ctx_);
+    if (request_.once) throw Error(ErrorCode::bad_usage, "A topic has no end", "Leave out --once");
+    return mqtt_feed(source, asset_, ctx_);
+  }
+
+  std::string stored_state() const {
+    return home_->db().run("SELECT state FROM assets WHERE name = ?", {asset_})[0][0];
+  }
+
+  void start(LineModel model, const std::string& state, bool is_first) {
+    const StationOptions options{request_.lateness, request_.batch, !is_mqtt_url(request_.source),
+                                 home_ ? &*home_ : nullptr};
+    std::visit(
+        [&](auto& own) {
+          own.false_alarm_rate = request_.false_alarm_rate.value_or(own.false_alarm_rate);
+          require_valid_rate(own.false_alarm_rate);
+          threshold_ = threshold_for(own.false_alarm_rate);
+          station_ = station_for(std::move(own), options, *ledger_, ctx_);
+        },
+        model);
+    ledger_->version = version_.number;
+    if (state.empty()) return;
+    const Reader in(state);
+    if (is_first) ledger_->load(in.child("ledger"));
+    const bool afresh = is_first && request_.afresh;
+    const bool same_fit = in.text("fit") == version_.fit && !afresh;
+    if (!same_fit) ledger_->close_all();
+    if (!afresh) station_->load(in.child("station"), same_fit);
+    if (is_first && !afresh) feed_->load(in.child("feed"));
+  }
+
+  std::string state() const {
+    Writer out;
+    out.text("fit", version_.fit);
+    ledger_->save(out.child("ledger"));
+    station_->save(out.child("station"));
+    Writer feed = out.child("feed");
+    feed_->save(feed);
+    return out.serialise();
+  }
+
+  bool step() {
+    bool any = false;
+    bool readings = false;
+    bool goes_on = true;
+    try {
+      goes_on = feed_->poll(kPollSeconds, [&](const Message& message) {
+        any = true;
+        if (!station_->take(message)) return;
+        readings = true;
+        if (!ledger_->open_events().empty()) ledger_->close("silence", ledger_->last());
+      });
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::cancelled) throw;
+    }
+    const std::size_t rows = ledger_->tally.rows;
+    station_->settle(readings ? 0 : now() - heard_);
+    if (readings) heard_ = now();
+    notice_silence(now() - heard_);
+    unstored_ |= any || ledger_->tally.rows > rows;
+
+    const bool due = now() - stored_at_ >= kStoreSeconds;
+    if (!ledger_->announced.empty() || (unstored_ && (due || feed_->forgets()))) {
+      store();
+    } else {
+      emit();
+    }
+    feed_->acknowledge();
+    if (home_ && now() - looked_at_ >= kPollSeconds) take_new_version();
+    return goes_on;
+  }
+
+  void notice_silence(double idle) {
+    const double limit = request_.silence.value_or(std::max(kLeastSilence, kSilentSteps * station_->usual_step()));
+    if (limit == 0 || idle < limit || ledger_->find("silence") != nullptr) return;
+    StoredEvent& event = ledger_->open("silence", ledger_->last(), std::to_string(ledger_->tally.events));
+    event.body["text"] = fmt::format("The source has sent no readings for {:g} s.", limit);
+    ledger_->announce(event);
+  }
+
+  void emit() {
+    if (ledger_->lines.empty()) return;
+    if (courier_) {
+      courier_->hand_over(ledger_->lines);
+    } else {
+      request_.print(ledger_->lines);
+    }
+    ledger_->lines.clear();
+  }
+
+  /// It prints first: after a kill in between, a line comes twice, and never not at all.
+  void store() {
+    emit();
+    const std::vector<StoredEvent> announced = std::exchange(ledger_->announced, {});
+    stored_at_ = now();
+    unstored_ = false;
+    if (!home_) return;
+    Json status = ledger_->status();
+    status.update({{"source", request_.source},
+                   {"threshold", threshold_},
+                   {"images", images_},
+                   {"stored", utc_text(stored_at_)}});
+    home_->db().transaction([&] {
+      for (const StoredEvent& event : announced) {
+        put_event(*home_, event);
+        if (!request_.to.empty()) post(*home_, asset_, event.body);
+      }
+      for (const auto& [key, event] : ledger_->open_events()) put_event(*home_, event);
+      if (!announced.empty()) prune_events(*home_, asset_, images_ ? kKeptImageEvents : kKeptEvents);
+      station_->store(asset_);
+      home_->db().run("UPDATE assets SET status = ?, state = CAST(? AS BLOB) WHERE name = ?",
+                      {compact(status), state(), asset_});
+    });
+    if (courier_ && !announced.empty()) courier_->hand_over("");
+  }
+
+  void take_new_version() {
+    looked_at_ = now();
+    const Version latest = version_of(*home_, asset_);
+    if (latest.number == version_.number || latest.number == refused_) return;
+    std::optional<LineModel> model;
+    try {
+      model = load_version(*home_, latest, request_.neural, ctx_);
+      if (std::holds_alternative<ImageModel>(*model) != images_)
+        throw Error(ErrorCode::bad_model, "It is for another kind of source", "");
+    } catch (const Error& error) {
+      refused_ = latest.number;
+      return ctx_.warn(fmt::format("The watch stays with version {}. {}", version_.number, error.what()));
+    }
+    if (latest.fit != version_.fit) station_->interrupt();
+    store();
+    const std::string carried = state();
+    version_ = latest;
+    start(std::move(*model), carried, false);
+    store();
+    if (request_.on_news) request_.on_news(fmt::format("Version {} is now in use.", version_.number));
+  }
+
+  void await_delivery() const {
+    std::size_t left = SIZE_MAX;
+    for (double deadline = HUGE_VAL; now() < deadline && !(ctx_.cancelled && ctx_.cancelled()); pause(0.02)) {
+      const std::size_t before = std::exchange(left, undelivered(*home_, asset_));
+      if (left == 0 && !courier_->has_scores()) return;
+      if (left < before) deadline = now() + kFarewellSeconds;
+    }
+  }
+
+  const WatchRequest& request_;
+  const Context& ctx_;
+  std::optional<Home> home_;  // none for a plain pipe
+  std::string asset_;
+  Descriptor claim_;
+  Version version_;
+  std::size_t refused_ = 0;  // a version that could not be loaded
+  bool images_ = false;
+  double threshold_ = 0;
+  std::unique_ptr<Feed> feed_;
+  std::optional<Ledger> ledger_;
+  std::unique_ptr<Station> station_;
+  std::optional<Courier> courier_;
+
+  double heard_ = 0;  // these three are clock times: of the last readings, store and look for a new version
+  double stored_at_ = 0;
+  double looked_at_ = 0;
+  bool unstored_ = false;
+};
+
+}  // namespace
+
+Watched watch(const WatchRequest& request, const Context& ctx) { return Watch(request, ctx).run(); }
+
+}  // namespace andon::monitor

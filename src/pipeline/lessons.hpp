@@ -1,0 +1,56 @@
+// What an operator's answers have taught a model. See docs/line.md.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/table.hpp"
+
+namespace andon {
+
+/// What an alarm looks like, with a length of 1. Of a row: each column's share of the blame, first for the columns that
+/// lie above their usual value and then for those below.
+using Pattern = std::vector<float>;
+
+/// Two patterns are alike from this cosine on.
+inline constexpr float kAlikePatterns = 0.7F;
+
+float likeness(std::span<const float> a, std::span<const float> b);
+Pattern normalised(Pattern pattern);
+
+struct Dismissal {
+  std::string event;  // that was answered
+  Pattern pattern;
+  float damping = 1;  // divides the scores of like rows
+};
+
+struct KnownFault {
+  std::string event;
+  Pattern pattern;
+  std::string name;
+};
+
+/// The plant stands still while all these columns lie within their bounds.
+struct Standstill {
+  std::vector<std::uint64_t> columns;
+  std::vector<double> low;
+  std::vector<double> high;
+};
+
+struct Lessons {
+  std::vector<Dismissal> dismissals;
+  std::vector<KnownFault> faults;
+  std::vector<Standstill> standstills;
+
+  float damping_of(std::span<const float> pattern) const;
+  /// The name of the most like fault; empty if none is alike.
+  std::string recognise(std::span<const float> pattern) const;
+  bool stands_still(const Table& table, std::size_t row) const;
+  void forget(const std::string& event);
+
+  void save(Writer& model) const;
+  static Lessons load(const Reader& model, std::size_t columns, std::size_t pattern_size);
+};
+
+}  // namespace andon

@@ -1,0 +1,42 @@
+// Uploaded files. They lie under an id of the server's, and no name that a client gives leads out of that folder.
+#pragma once
+
+#include <filesystem>
+
+#include "dmaic/run.hpp"
+#include "monitor/home.hpp"
+#include "serve/exchange.hpp"
+
+namespace andon::serve {
+
+/// Removes what it holds, unless it is kept.
+class Upload {
+ public:
+  /// Reads a form with files under `data`, `test` and `edges`; or a plain body as the one file of `data`.
+  Upload(const monitor::Home& home, const Call& call, std::size_t most_bytes);
+  Upload(const Upload&) = delete;
+  Upload& operator=(const Upload&) = delete;
+  ~Upload();
+
+  const std::string& id() const { return id_; }
+  std::size_t files() const { return files_; }
+  void keep() { folder_.clear(); }
+
+ private:
+  Upload(const monitor::Home& home, std::string id);
+
+  std::string id_;
+  std::filesystem::path folder_;
+  std::size_t files_ = 0;
+};
+
+/// Sets the request's files. Throws HttpError for an unknown id.
+RunRequest with_dataset(RunRequest request, const monitor::Home& home, const std::string& id);
+
+/// Messages name a file as it was uploaded.
+std::string without_folders(std::string text, const std::filesystem::path& home);
+
+/// Those that are a day old, unless a run still needs them.
+void remove_old_datasets(const monitor::Home& home);
+
+}  // namespace andon::serve

@@ -1,0 +1,180 @@
+// The Open Inference Protocol (KServe v2).
+#include <fmt/core.h>
+#include <openssl/evp.h>
+
+#include <algorithm>
+#include <charconv>
+#include <numeric>
+
+#include "core/text.hpp"
+#include "core/version.hpp"
+#include "data/layout/roles.hpp"
+#include "data/live/cell_reader.hpp"
+#include "data/time.hpp"
+#include "serve/fields.hpp"
+#include "serve/scored_items.hpp"
+#include "serve/site.hpp"
+#include "serve/tensors.hpp"
+
+namespace andon::serve {
+namespace {
+
+constexpr std::size_t kMostInferBytes = 32 * kMebibytes;
+constexpr std::array<std::pair<const char*, const char*>, 3> kOutputs{
+    {{"score", "FP32"}, {"alarm", "BOOL"}, {"cause", "BYTES"}}};
+
+Json tensor_json(std::string_view name, std::string_view type, const Json& rows) {
+  return {{"name", name}, {"datatype", type}, {"shape", Json::array({rows})}};
+}
+
+Json inputs_of(const Model& model) {
+  Json inputs = Json::array();
+  for (const ColumnSpec& spec : model.schema.columns)
+    inputs.push_back(tensor_json(spec.name, spec.type == ColumnType::category ? "BYTES" : "FP64", -1));
+  return inputs;
+}
+
+Json inputs_of(const ImageModel& /*model*/) { return Json::array({tensor_json("image", "BYTES", -1)}); }
+
+std::vector<double> times_in(const Tensor& tensor, const Schema& schema) {
+  std::vector<double> times = tensor.numbers;
+  for (const std::string& text : tensor.texts) times.push_back(parse_time_bound(text, schema, false).value_or(NAN));
+  if (!std::ranges::all_of(times, [](double time) { return std::isfinite(time); }) || !std::ranges::is_sorted(times))
+    throw HttpError(400, fmt::format("The input '{}' must hold times, in order.", tensor.name), tensor.name);
+  return times;
+}
+
+/// One input per column, by name; or one of [rows, columns] in the order of the metadata.
+ScoredItems infer_with(const Model& model, const std::vector<Tensor>& tensors, const Context& ctx) {
+  const std::vector<ColumnSpec>& columns = model.schema.columns;
+  const data::NameIndex names = data::NameIndex::of(tensors);
+  const Tensor* time = nullptr;
+  if (const auto place = names.find(model.schema.time.value_or(TimeSpec()).name); place && model.schema.time)
+    time = &tensors[*place];
+  const Tensor& first = time == tensors.data() ? tensors.back() : tensors.front();
+  const bool is_matrix =
+      tensors.size() == (time != nullptr ? 2U : 1U) && (first.shape.size() == 2 || columns.size() == 1);
+  const std::size_t rows = first.shape[0];
+  if (is_matrix && first.size() != rows * columns.size())
+    throw HttpError(
+        400, fmt::format("The input's 'shape' must be [rows, {}], as the model's metadata lists.", columns.size()),
+        "shape");
+  const auto require_rows = [&](const Tensor& tensor) {
+    if (tensor.size() != rows)
+      throw HttpError(400, fmt::format("The input '{}' has another 'shape' than '{}'.", tensor.name, first.name),
+                      "shape");
+  };
+
+  data::CellReader cells(model.schema);
+  Table table{.row_numbers = std::vector<std::uint64_t>(rows)};
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    const std::optional<std::size_t> own = names.find(columns[j].name);
+    if (!is_matrix && !own)
+      throw HttpError(400, fmt::format("The input '{}' is missing.", columns[j].name), columns[j].name);
+    const Tensor& tensor = is_matrix ? first : tensors[*own];
+    if (!is_matrix) require_rows(tensor);
+    std::vector<double>& values = table.values.emplace_back(rows);
+    for (std::size_t i = 0; i < rows; ++i) {
+      const std::size_t at = is_matrix ? i * columns.size() + j : i;
+      values[i] = tensor.is_text ? cells.read(j, trim(tensor.texts[at]), true) : cells.read(j, tensor.numbers[at]);
+    }
+  }
+  if (time != nullptr) {
+    require_rows(*time);
+    table.times = times_in(*time, model.schema);
+  }
+  return {model, table, ctx};
+}
+
+std::string from_base64(const std::string& text) {
+  std::string bytes(text.size() / 4 * 3 + 3, '\0');
+  const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                                   reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
+  if (size < 0) throw HttpError(400, "An image in 'data' is not base64.", "data");
+  bytes.resize(static_cast<std::size_t>(size) -
+               std::min<std::size_t>(size, text.size() - 1 - text.find_last_not_of('=')));
+  return bytes;
+}
+
+ScoredItems infer_with(const ImageModel& model, const std::vector<Tensor>& tensors, const Context& ctx) {
+  const Tensor& images = tensors[0];
+  if (tensors.size() > 1 || !images.is_text)
+    throw HttpError(400, "The 'inputs' must be one of the 'datatype' BYTES, with image files.", "inputs");
+  return {model, images.size(),
+          [&](std::size_t i) { return photo_in(images.was_binary ? images.texts[i] : from_base64(images.texts[i])); },
+          ctx};
+}
+
+Json outputs_of(const ScoredItems& items, const Json& wanted) {
+  Json all;
+  const std::array<Json, 3> data{Json(items.score), Json(items.alarm), Json(items.cause)};
+  for (std::size_t i = 0; i < kOutputs.size(); ++i) {
+    Json& output = all[kOutputs.at(i).first] =
+        tensor_json(kOutputs.at(i).first, kOutputs.at(i).second, items.score.size());
+    output["data"] = data.at(i);
+  }
+  Json outputs = Json::array();
+  if (wanted.size() > kOutputs.size()) throw HttpError(400, "There are only three 'outputs'.", "outputs");
+  for (const Json& one : wanted.empty() ? all : wanted) {
+    const std::string name = text_at(one, "/name");
+    if (!all.contains(name))
+      throw HttpError(400, fmt::format("'outputs' has no '{}'; there are score, alarm and cause.", shortened(name)),
+                      "outputs");
+    outputs.push_back(all[name]);
+  }
+  return outputs;
+}
+
+Reply infer(Site& site, const Call& call) {
+  const auto found = site.model(call);
+  const std::string body = call.body(kMostInferBytes);
+  std::size_t json_bytes = body.size();
+  if (const std::string stated = call.header("Inference-Header-Content-Length"); !stated.empty()) {
+    if (std::from_chars(stated.data(), stated.data() + stated.size(), json_bytes).ec != std::errc() ||
+        json_bytes > body.size())
+      throw HttpError(400, "Inference-Header-Content-Length is no length within the body.",
+                      "Inference-Header-Content-Length");
+  }
+  return site.in_turn([&](const Context& ctx) {
+    const Json request = json_body(std::string_view(body).substr(0, json_bytes));
+    const std::vector<Tensor> tensors = tensors_in(request, std::string_view(body).substr(json_bytes));
+    const ScoredItems items =
+        std::visit([&](const auto& model) { return infer_with(model, tensors, ctx); }, *found.second);
+    return Json{{"model_name", call.path.at("name")},
+                {"model_version", std::to_string(found.first.number)},
+                {"id", text_at(request, "/id")},
+                {"outputs", outputs_of(items, list_at(request, "/outputs"))}};
+  });
+}
+
+Json metadata(Site& site, const Call& call) {
+  const std::string& name = call.path.at("name");
+  Json json{{"name", name},
+            {"platform", "andon"},
+            {"inputs", std::visit([](const auto& model) { return inputs_of(model); }, *site.model(call).second)}};
+  for (const auto& [output, type] : kOutputs) json["outputs"].push_back(tensor_json(output, type, -1));
+  for (const monitor::Version& version : versions_of(site.home(), name))
+    json["versions"].push_back(std::to_string(version.number));
+  return json;
+}
+
+}  // namespace
+
+void add_kserve_routes(Handlers& handlers, Site& site) {
+  handlers["serverLive"] = [](const Call&) { return Json{{"live", true}}; };
+  handlers["serverReady"] = handlers["health"] = [&site](const Call&) {
+    site.home();
+    return Json{{"ready", true}};
+  };
+  handlers["serverMetadata"] = [](const Call&) {
+    return Json{{"name", "andon"}, {"version", version()}, {"extensions", {"binary_tensor_data"}}};
+  };
+  handlers["modelMetadata"] = handlers["versionMetadata"] = [&site](const Call& call) { return metadata(site, call); };
+  handlers["modelReady"] = handlers["versionReady"] = [&site](const Call& call) {
+    site.model(call);
+    return Json{{"name", call.path.at("name")}, {"ready", true}};
+  };
+  handlers["infer"] = handlers["inferWithVersion"] = [&site](const Call& call) { return infer(site, call); };
+}
+
+}  // namespace andon::serve

@@ -1,0 +1,160 @@
+#include "serve/mcp_tools.hpp"
+
+#include <algorithm>
+
+#include "core/file.hpp"
+#include "core/parsing.hpp"
+#include "data/cells/number.hpp"
+#include "data/formats/rows.hpp"
+#include "dmaic/image_run.hpp"
+#include "pipeline/any_model.hpp"
+#include "report/forecast_files.hpp"
+#include "report/image_files.hpp"
+#include "report/inspection_files.hpp"
+#include "report/labelled_files.hpp"
+#include "report/save.hpp"
+#include "serve/exchange.hpp"
+#include "serve/run_fields.hpp"
+
+namespace andon::serve {
+namespace {
+
+/// The rows of one of Andon's CSV files with the highest values in a column, highest first.
+Json highest_rows(const std::filesystem::path& path, std::string_view column, std::size_t most, const Context& ctx) {
+  Json rows = Json::array();
+  if (!std::filesystem::exists(path)) return rows;
+  const data::InputFile file(path, ctx);
+  const std::unique_ptr<data::RowSource> source = data::open_delimited(file, "utf-8");
+  data::Row row;
+  if (!source->next(row)) return rows;
+  const data::StoredRow header(row);
+  const std::size_t place = std::ranges::find(header.cells, column) - header.cells.begin();
+  std::multimap<double, data::StoredRow, std::greater<>> highest;
+  while (source->next(row) && place < row.cells.size()) {
+    const double value = data::parse_number(row.cells[place], data::Decimal::point).value_or(HUGE_VAL);
+    if (highest.size() < most || value > highest.rbegin()->first) highest.emplace(value, row);
+    if (highest.size() > most) highest.erase(std::prev(highest.end()));
+  }
+  for (const auto& [value, kept] : highest) {
+    Json& json = rows.emplace_back();
+    for (std::size_t i = 0; i < header.cells.size(); ++i) {
+      if (!kept.cell(i).empty()) json[header.cells[i]] = kept.cell(i);
+    }
+  }
+  return rows;
+}
+
+class ToolCall {
+ public:
+  ToolCall(const Tools& tools, const Json& arguments, const Context& ctx)
+      : tools_(tools), arguments_(arguments), ctx_(ctx) {}
+
+  Json profile() const { return profile_data(request(), false, ctx_); }
+
+  Json run() const {
+    RunRequest run = request();
+    OutputFolder folder(out("andon-run"));
+    for (const auto& input : {std::optional(run.data), run.test, run.read.edges}) {
+      if (input) require_apart_from_run(*input, folder);
+    }
+    if (is_image_run(run)) run.heat_maps = heat_maps_into(folder);
+    const RunResult result = andon::run(run, ctx_);
+    save_run(result, folder, ctx_);
+    return with_files(outcome_json(result), folder);
+  }
+
+  Json score() const {
+    const RunRequest given = request();
+    AnyModel loaded = load_any_model(*path("model"), given.neural, ctx_);
+    OutputFolder folder(out("andon-scores"));
+    for (const auto& input : {std::optional(given.data), path("model"), given.read.edges}) {
+      if (input) require_apart_from_scores(*input, folder);
+    }
+    const ScoreResult result =
+        std::visit([&](auto& model) { return score_file(model, given.data, given.read, folder, ctx_); }, loaded);
+    return with_files({{"summary", result.summary},
+                       {"found", result.verdict.found},
+                       {"alarms", result.verdict.alarms},
+                       {"scored", result.verdict.rows},
+                       {"warnings", result.warnings}},
+                      folder);
+  }
+
+  Json explain() const {
+    const std::filesystem::path folder = *path("out");
+    const bool of_scores = std::filesystem::exists(folder / "score.json");
+    const Json record =
+        parse_json(read_file(folder / (of_scores ? "score.json" : "run.json"), 256 * kMebibytes, ErrorCode::bad_usage));
+    const std::size_t most = arguments_.value("limit", 10U);
+    Json json{{"strongest_events", highest_rows(folder / "events.csv", "peak_score", most, ctx_)},
+              {"highest_scores", highest_rows(folder / "scores.csv", "score", most, ctx_)}};
+    for (const char* key : {"verdict", "threshold", "plan", "metrics", "warnings"}) {
+      if (record.contains(key)) json[key] = record[key];
+    }
+    for (const Json& candidate : list_at(record, "/candidates")) {
+      if (candidate.contains("chosen") && candidate["chosen"] == true)
+        json["why_these_plans"].push_back(text_at(candidate, "/why"));
+    }
+    return json;
+  }
+
+  Json inspect() const {
+    inspection::Request request = tools_.inspection;
+    request.images = {*path("images")};
+    request.normal = path("normal").value_or("");
+    request.rules = path("rules").value_or("");
+    request.settings.part = arguments_["class"];
+    request.settings.task = arguments_.value("task", "");
+    OutputFolder folder(out("andon-inspection"));
+    const inspection::Result result = inspect_into(folder, std::move(request), ctx_);
+    return with_files({{"summary", summary(result)},
+                       {"worst", highest_rows(folder.path() / "scores.csv", "score", 50, ctx_)},
+                       {"warnings", result.warnings}},
+                      folder);
+  }
+
+ private:
+  std::optional<std::string> path(const char* field) const {
+    if (!arguments_.contains(field)) return {};
+    std::string own = tools_.confinement.inside(arguments_[field], field);
+    // Masks are looked for beside a folder of images.
+    if (std::filesystem::is_directory(own) && own != ".") tools_.confinement.inside(own + "/../ground_truth", field);
+    return own;
+  }
+
+  std::string out(const char* usual) const { return tools_.confinement.inside(arguments_.value("out", usual), "out"); }
+
+  RunRequest request() const {
+    RunRequest request = with_fields(tools_.run, arguments_);
+    request.data = *path("data");
+    request.test = path("test");
+    request.read.edges = path("edges");
+    return request;
+  }
+
+  static Json with_files(Json json, const OutputFolder& folder) {
+    json["out"] = folder.path().lexically_normal().string();
+    for (const auto& entry : std::filesystem::directory_iterator(folder.path())) {
+      if (const std::string name = entry.path().filename(); !name.starts_with('.') && json["files"].size() < 50)
+        json["files"].push_back(name);
+    }
+    return json;
+  }
+
+  const Tools& tools_;
+  const Json& arguments_;
+  const Context& ctx_;
+};
+
+}  // namespace
+
+Json Tools::call(const std::string& name, const Json& arguments, const Context& ctx) const {
+  static const std::map<std::string, Json (ToolCall::*)() const> tools{{"profile", &ToolCall::profile},
+                                                                       {"run", &ToolCall::run},
+                                                                       {"score", &ToolCall::score},
+                                                                       {"explain", &ToolCall::explain},
+                                                                       {"inspect", &ToolCall::inspect}};
+  return (ToolCall(*this, arguments, ctx).*tools.at(name))();
+}
+
+}  // namespace andon::serve

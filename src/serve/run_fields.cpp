@@ -1,0 +1,116 @@
+#include "serve/run_fields.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/parsing.hpp"
+#include "data/time.hpp"
+#include "dmaic/image_run.hpp"
+#include "dmaic/measure.hpp"
+#include "pipeline/trainer.hpp"
+#include "report/json_parts.hpp"
+#include "report/verdict.hpp"
+
+namespace andon::serve {
+namespace {
+
+constexpr std::size_t kPreviewColumns = 6;
+constexpr std::size_t kPreviewBuckets = 600;
+
+template <class T>
+void take(const Json& fields, const char* name, std::optional<T>& into) {
+  if (!fields.contains(name)) return;
+  if (!fields[name].is_string() || !text_at(fields[name], "").empty()) into = fields[name].get<T>();
+}
+
+/// Each bucket's first and last row, as --healthy would name them, and each column's least and greatest value.
+Json preview_of(const Table& table) {
+  const std::size_t buckets = std::min(kPreviewBuckets, table.rows());
+  const auto start = [&](std::size_t bucket) { return bucket * table.rows() / buckets; };
+  const auto label = [&](std::size_t row) {
+    return table.times.empty() ? std::to_string(table.row_numbers[row])
+                               : format_time(table.times[row], table.schema.time->clock);
+  };
+  Json preview{{"from", Json::array()}, {"to", Json::array()}, {"columns", Json::array()}};
+  for (std::size_t b = 0; b < buckets; ++b) {
+    preview["from"].push_back(label(start(b)));
+    preview["to"].push_back(label(start(b + 1) - 1));
+  }
+  for (std::size_t j = 0; j < table.values.size() && preview["columns"].size() < kPreviewColumns; ++j) {
+    const ColumnSpec& spec = table.schema.columns[j];
+    if (spec.type != ColumnType::number || spec.low == spec.high) continue;
+    std::vector<double> low(buckets, NAN);
+    std::vector<double> high(buckets, NAN);
+    for (std::size_t b = 0; b < buckets; ++b) {
+      for (std::size_t row = start(b); row < start(b + 1); ++row) {
+        low[b] = std::fmin(low[b], table.values[j][row]);
+        high[b] = std::fmax(high[b], table.values[j][row]);
+      }
+    }
+    preview["columns"].push_back({{"name", spec.name}, {"unit", spec.unit}, {"low", low}, {"high", high}});
+  }
+  return preview;
+}
+
+Json profile_images(const RunRequest& request, const Context& ctx) {
+  const std::optional<MvtecFolders> layout = request.test ? std::nullopt : mvtec_layout(request.data);
+  const std::optional<std::string> test = layout ? layout->test : request.test;
+  return {{"kind", "image"},
+          {"kind_reason", "The files are images."},
+          {"rows", list_images(layout ? layout->train : request.data, ctx).files.size()},
+          {"test_rows", test ? Json(list_images(*test, ctx).files.size()) : Json()}};
+}
+
+Json profile_table(const RunRequest& request, bool preview, const Context& ctx) {
+  ReadOptions options = request.read;
+  options.edges.reset();
+  options.named_columns_required = !request.test;
+  const Dataset data = read_table(request.data, options, ctx);
+  const Table& table = data.table;
+  std::vector<std::size_t> rows(table.rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  Profile profile = infer_kind(table, rows, request.kind);
+  profile.rows = table.rows();
+  measure_columns(profile, table.select(fitting_rows(table, rows, profile.kind, request.data, ctx)), ctx);
+  Json json = report::profile_json(profile, table.schema);
+  json["format"] = data.source.format;
+  if (preview) json["preview"] = preview_of(table);
+  return json;
+}
+
+}  // namespace
+
+RunRequest with_fields(RunRequest request, const Json& fields) {
+  request.task = fields.value("task", "");
+  if (fields.contains("kind")) request.kind = kind_named(text_at(fields, "/kind"));
+  take(fields, "healthy", request.healthy);
+  take(fields, "time", request.read.time);
+  take(fields, "id", request.read.id);
+  take(fields, "label", request.read.label);
+  take(fields, "method", request.method);
+  take(fields, "forecast", request.forecast);
+  take(fields, "budget", request.budget_seconds);
+  request.read.ignore = fields.value("ignore", std::vector<std::string>());
+  request.read.targets = fields.value("target", std::vector<std::string>());
+  request.read.encoding = fields.value("encoding", request.read.encoding);
+  request.false_alarm_rate = fields.value("false_alarm_rate", request.false_alarm_rate);
+  if (request.forecast || !request.read.targets.empty()) request.agents.judge = sop_judge();
+  return request;
+}
+
+Json profile_data(const RunRequest& request, bool preview, const Context& ctx) {
+  std::vector<std::string> warnings;
+  const Context recording = recording_warnings(ctx, warnings);
+  Json json = is_image_run(request) ? profile_images(request, recording) : profile_table(request, preview, recording);
+  json["warnings"] = warnings;
+  return json;
+}
+
+Json outcome_json(const RunResult& result) {
+  return {{"kind", name_of(result.profile.kind)}, {"summary", summary(result)},
+          {"found", result.verdict.found},        {"alarms", result.verdict.alarms},
+          {"scored", result.verdict.rows},        {"metrics", report::metrics_json(result.metrics)},
+          {"warnings", result.warnings}};
+}
+
+}  // namespace andon::serve

@@ -1,0 +1,175 @@
+#include "serve/run_queue.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "dmaic/image_run.hpp"
+#include "monitor/gate.hpp"
+#include "pipeline/model_file.hpp"
+#include "report/image_files.hpp"
+#include "report/save.hpp"
+#include "serve/datasets.hpp"
+#include "serve/guard.hpp"
+#include "serve/run_fields.hpp"
+
+namespace andon::serve {
+namespace {
+
+constexpr std::size_t kMostQueued = 16;
+constexpr std::array kRunFiles{"report.html",     "scores.csv",   "events.csv", "defects.csv",
+                               "predictions.csv", "forecast.csv", "run.json",   "model.andon"};
+
+std::filesystem::path run_folder(const monitor::Home& home, const std::string& id) {
+  return home.folder() / "runs" / id;
+}
+
+bool is_over(const Json& run) { return run["status"] != "queued" && run["status"] != "running"; }
+
+}  // namespace
+
+RunQueue::RunQueue(const std::filesystem::path& home, RunRequest base, int threads)
+    : base_(std::move(base)), threads_(threads), home_(home) {
+  home_.db().run(
+      "UPDATE runs SET status = 'queued', body = json_set(body, '$.status', 'queued') WHERE status = 'running'");
+  worker_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
+}
+
+void RunQueue::store(const Json& run) const {
+  home_.db().run(
+      "INSERT INTO runs (id, dataset, status, body) VALUES (?1, ?2, ?3, ?4) ON CONFLICT (id) DO UPDATE SET status = "
+      "?3, body = ?4",
+      {text_at(run, "/id"), text_at(run, "/request/dataset"), text_at(run, "/status"), compact(run)});
+}
+
+Json RunQueue::stored(const std::string& id) const {
+  const auto rows = home_.db().run("SELECT body FROM runs WHERE id = ?", {id});
+  if (rows.empty()) throw HttpError(404, fmt::format("There is no run '{}'.", shortened(id)), "id");
+  Json run = Json::parse(rows[0][0]);
+  if (id == running_) run.update(progress_);
+  return run;
+}
+
+Json RunQueue::add(const Json& fields) {
+  const std::scoped_lock lock(mutex_);
+  const RunRequest request = with_dataset(base_, home_, fields["dataset"]);
+  if (fields.contains("name")) monitor::require_asset_name(fields["name"]);
+  if (std::stoull(home_.db().run("SELECT count(*) FROM runs WHERE status = 'queued'")[0][0]) >= kMostQueued)
+    throw HttpError(503, fmt::format("The queue is full, with {} runs. Try again later.", kMostQueued));
+  Json run{{"id", random_id()},
+           {"status", "queued"},
+           {"created", monitor::utc_text(monitor::now())},
+           {"data", without_folders(request.data, home_.folder())},
+           {"request", fields}};
+  store(run);
+  added_.notify_one();
+  return run;
+}
+
+Json RunQueue::list() const {
+  const std::scoped_lock lock(mutex_);
+  Json runs = Json::array();
+  for (const Database::Row& row : home_.db().run("SELECT id FROM runs ORDER BY serial DESC LIMIT 200"))
+    runs.push_back(stored(row[0]));
+  return {{"runs", runs}};
+}
+
+Json RunQueue::find(const std::string& id) const {
+  const std::scoped_lock lock(mutex_);
+  return stored(id);
+}
+
+Json RunQueue::cancel(const std::string& id) {
+  const std::scoped_lock lock(mutex_);
+  Json run = stored(id);
+  if (is_over(run)) throw HttpError(409, "The run is over already.", "id");
+  if (id == running_) {
+    cancelled_ = true;
+  } else {
+    run["status"] = "cancelled";
+    store(run);
+  }
+  return run;
+}
+
+void RunQueue::remove(const std::string& id) {
+  const std::scoped_lock lock(mutex_);
+  if (!is_over(stored(id))) throw HttpError(409, "The run is not over. Cancel it first.", "id");
+  home_.db().run("DELETE FROM runs WHERE id = ?", {id});
+  std::filesystem::remove_all(run_folder(home_, id));
+}
+
+std::filesystem::path RunQueue::file(const std::string& id, const std::string& name) const {
+  const Json run = find(id);
+  if (std::ranges::count(list_at(run, "/files"), Json(name)) == 0)
+    throw HttpError(404, fmt::format("The run has no file '{}'.", shortened(name)), "file");
+  return run_folder(home_, id) / name;
+}
+
+void RunQueue::work(const std::stop_token& stop) {
+  Context ctx{.threads = threads_, .cancelled = [&] { return cancelled_ || stop.stop_requested(); }};
+  ctx.on_progress = [this](std::string_view task, double fraction) {
+    const std::scoped_lock lock(mutex_);
+    progress_.update({{"step", without_folders(std::string(task), home_.folder())},
+                      {"fraction", fraction < 0 ? Json() : Json(fraction)}});
+  };
+  const auto next = [&] {
+    return home_.db().run("SELECT id FROM runs WHERE status = 'queued' ORDER BY serial LIMIT 1");
+  };
+  std::unique_lock lock(mutex_);
+  while (!stop.stop_requested()) {
+    try {
+      if (!added_.wait(lock, stop, [&] { return !next().empty(); })) return;
+      Json run = stored(next()[0][0]);
+      run["status"] = "running";
+      store(run);
+      running_ = run["id"];
+      progress_ = Json::object();
+      cancelled_ = false;
+      lock.unlock();
+      const Json outcome = perform(run, ctx);
+      lock.lock();
+      running_.clear();
+      if (stop.stop_requested() && outcome["status"] == "cancelled") return;
+      run.update(outcome);
+      store(run);
+    } catch (const std::runtime_error&) {  // the state cannot be written, as every request then says
+      added_.wait_for(lock, stop, std::chrono::seconds(1), [] { return false; });
+    }
+  }
+}
+
+Json RunQueue::perform(const Json& run, const Context& caller) try {
+  const monitor::Home home(home_.folder());
+  const Json& fields = run["request"];
+  Context ctx = caller;
+  ctx.seed = fields.value("seed", 0U);
+  RunRequest request = with_fields(with_dataset(base_, home, fields["dataset"]), fields);
+  request.on_phase = [this](std::string_view phase) {
+    const std::scoped_lock lock(mutex_);
+    progress_ = {{"phase", phase}};
+  };
+  OutputFolder folder(run_folder(home, run["id"]));
+  if (is_image_run(request)) request.heat_maps = heat_maps_into(folder);
+  RunResult result = andon::run(request, ctx);
+  for (Source& source : result.sources) source.name = without_folders(source.name, home.folder());
+  for (std::string& warning : result.warnings) warning = without_folders(warning, home.folder());
+  save_run(result, folder, ctx);
+
+  Json outcome = outcome_json(result);
+  outcome["status"] = "done";
+  for (const char* name : kRunFiles) {
+    if (std::filesystem::exists(folder.path() / name)) outcome["files"].push_back(name);
+  }
+  if (fields.contains("name") && result.profile.detects() && result.profile.kind != Kind::graph) {
+    outcome["model"] = version_json(monitor::adopt(home, fields["name"], read_model_file(folder.path() / "model.andon"),
+                                                   "A run on " + text_at(run, "/data"), base_.neural, ctx));
+  }
+  return outcome;
+} catch (const std::exception& error) {
+  if (caller.cancelled()) return {{"status", "cancelled"}};
+  return {{"status", "failed"}, {"error", without_folders(error.what(), home_.folder())}};
+}
+
+}  // namespace andon::serve

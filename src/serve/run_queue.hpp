@@ -1,0 +1,45 @@
+// Runs, one at a time and in order. Those that a stop interrupts start again with the server.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "dmaic/run.hpp"
+#include "monitor/home.hpp"
+
+namespace andon::serve {
+
+class RunQueue {
+ public:
+  /// Each run starts from `base`.
+  RunQueue(const std::filesystem::path& home, RunRequest base, int threads);
+
+  /// All but `list` throw HttpError.
+  Json add(const Json& fields);
+  Json list() const;
+  Json find(const std::string& id) const;
+  Json cancel(const std::string& id);
+  void remove(const std::string& id);
+  /// `name` is one of its `files`.
+  std::filesystem::path file(const std::string& id, const std::string& name) const;
+
+ private:
+  Json stored(const std::string& id) const;
+  void store(const Json& run) const;
+  void work(const std::stop_token& stop);
+  Json perform(const Json& run, const Context& caller);
+
+  const RunRequest base_;
+  const int threads_;
+  mutable std::mutex mutex_;  // for all below
+  monitor::Home home_;
+  std::condition_variable_any added_;
+  std::string running_;
+  Json progress_;
+  std::atomic<bool> cancelled_ = false;
+  std::jthread worker_;
+};
+
+}  // namespace andon::serve

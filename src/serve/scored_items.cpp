@@ -1,0 +1,30 @@
+#include "serve/scored_items.hpp"
+
+namespace andon::serve {
+
+ScoredItems::ScoredItems(const Model& model, const Table& table, const Context& ctx) {
+  ModelState state = model.start();
+  for (std::size_t begin = 0; begin < table.rows(); begin += model.batch_rows()) {
+    const Scores scores =
+        model.score(table, begin, std::min(begin + model.batch_rows(), table.rows()), state, ctx).scores;
+    for (std::size_t i = 0; i < scores.size(); ++i) {
+      score.push_back(scores.score[i]);
+      alarm.push_back(scores.alarm[i] != 0);
+      cause.push_back(scores.judged(i) ? model.schema.columns[scores.cause[i]].name : "no readings");
+    }
+  }
+}
+
+ScoredItems::ScoredItems(const ImageModel& model, std::size_t count, const std::function<PhotoFile(std::size_t)>& read,
+                         const Context& ctx) {
+  for (std::size_t i = 0; i < count; ++i) {
+    const PhotoFile file = read(i);
+    const Inspection seen = file.photo ? model.inspect(*file.photo, ctx) : Inspection{NAN};
+    score.push_back(seen.score);
+    alarm.push_back(!(seen.score < threshold_for(model.false_alarm_rate)));
+    cause.emplace_back(alarm.back() ? seen.cause : "");
+    if (!file.photo) cause.back() = "unreadable: " + file.fault;
+  }
+}
+
+}  // namespace andon::serve

@@ -1,0 +1,211 @@
+#include "serve/server.hpp"
+
+#include <fmt/core.h>
+#include <httplib.h>
+
+#include "core/text.hpp"
+#include "monitor/feed.hpp"
+#include "serve/datasets.hpp"
+#include "serve/guard.hpp"
+#include "serve/metrics.hpp"
+#include "serve/router.hpp"
+#include "serve/site.hpp"
+
+namespace andon::serve {
+namespace {
+
+constexpr std::size_t kConnections = 64;
+constexpr int kBacklog = 256;
+constexpr std::size_t kMostPathBytes = 1024;
+constexpr std::size_t kMostDrainedBytes = 8 * kMebibytes;
+constexpr const char* kConsolePolicy =
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; frame-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+Reply error_reply(int status, const std::string& message, const std::string& field = "") {
+  Reply reply(field.empty() ? Json{{"error", message}} : Json{{"error", message}, {"field", field}}, status);
+  if (status == 401) reply.headers["WWW-Authenticate"] = "Bearer";
+  if (status == 503) reply.headers["Retry-After"] = "1";
+  return reply;
+}
+
+int status_of(const Error& error) {
+  if (dynamic_cast<const monitor::NotFound*>(&error) != nullptr) return 404;
+  if (error.code() == ErrorCode::bad_output) return 500;
+  if (error.code() == ErrorCode::unavailable) return 424;
+  return error.code() == ErrorCode::cancelled ? 503 : 400;
+}
+
+/// The lower layers know no fields, but quote the value at fault.
+std::string field_behind(const Error& error, const Call& call) {
+  Json given = call.fields;
+  given.update(Json(call.path));
+  const auto quotes = [&](const std::string& text) {
+    return std::string_view(error.what()).find('\'' + text + '\'') != std::string::npos;
+  };
+  for (const auto& [name, value] : given.items()) {
+    if (value.is_string() && (quotes(text_at(value, "")) || quotes(name))) return name;
+  }
+  return status_of(error) < 500 ? "body" : "";
+}
+
+/// The library's own limit holds for neither chunked nor packed bodies.
+void read_body(const httplib::Request& request, const httplib::ContentReader& reader, std::size_t most,
+               const Call::Sink& sink, const Call::NextPart& next_part) {
+  const std::string too_large = fmt::format("The body is over this route's limit of {} MB.", most / kMebibytes);
+  if (request.get_header_value<std::uint64_t>("Content-Length") > most + kMostDrainedBytes)
+    throw HttpError(413, too_large, "body");
+  if (!request.has_header("Content-Length") && !request.has_header("Transfer-Encoding")) return;
+  std::exception_ptr failure;
+  std::size_t size = 0;
+  // After a failure it reads on a little, so that the client gets the reply and no reset.
+  const auto carefully = [&](std::size_t bytes, const std::function<void()>& work) {
+    try {
+      size += bytes;
+      if (size > most && !failure) throw HttpError(413, too_large, "body");
+      if (!failure) work();
+    } catch (...) {
+      failure = std::current_exception();
+      most = size;
+    }
+    return !failure || size < most + kMostDrainedBytes;
+  };
+  const httplib::ContentReceiver receive = [&](const char* data, std::size_t bytes) {
+    return carefully(bytes, [&] { sink({data, bytes}); });
+  };
+  const httplib::MultipartContentHeader begin = [&](const httplib::MultipartFormData& part) {
+    return carefully(part.filename.size() + 1, [&] {
+      if (!next_part) throw HttpError(415, "This route takes no form.", "Content-Type");
+      next_part(part.name, part.filename);
+    });
+  };
+  const bool whole = request.is_multipart_form_data() ? reader(begin, receive) : reader(receive);
+  if (failure) std::rethrow_exception(failure);
+  if (!whole) throw HttpError(400, "The body is cut short or ill-formed.", "body");
+}
+
+class Server {
+ public:
+  Server(const ServeOptions& options, const RunRequest& base, const Context& ctx)
+      : guard_(options.address, options.token, options.hosts),
+        site_(options.state, base, options.upload_megabytes * kMebibytes, ctx),
+        ctx_(ctx) {
+    for (const auto add : {add_run_routes, add_line_routes, add_score_routes, add_kserve_routes}) add(handlers_, site_);
+    const auto asset = [](const std::string& name) {
+      if (served_asset(name).empty())
+        throw HttpError(404, fmt::format("There is no file '{}'.", shortened(name)), "file");
+      return Reply(std::string(served_asset(name)), media_type_of(name));
+    };
+    handlers_["getConsole"] = [asset](const Call&) { return asset("index.html"); };
+    handlers_["getConsoleFile"] = [asset](const Call& call) { return asset(call.path.at("file")); };
+    handlers_["getOpenApi"] = [asset](const Call&) { return asset("openapi.json"); };
+    handlers_["getMetrics"] = [this](const Call&) {
+      return Reply(metrics_.text(site_.home()), "text/plain; version=0.0.4; charset=utf-8");
+    };
+    handlers_["signIn"] = [this](const Call&) {
+      Reply reply(Json::object());
+      reply.headers["Set-Cookie"] = guard_.cookie();
+      return reply;
+    };
+  }
+
+  void answer(const httplib::Request& request, httplib::Response& response, const httplib::ContentReader* reader) {
+    const double start = monitor::now();
+    bool is_read = reader == nullptr;
+    Call call{.header = [&](const char* name) { return request.get_header_value(name); },
+              .read =
+                  [&](std::size_t most, const Call::Sink& sink, const Call::NextPart& next_part) {
+                    if (!std::exchange(is_read, true)) read_body(request, *reader, most, sink, next_part);
+                  }};
+    std::string operation = "none";
+    Reply reply = guarded(call, [&] {
+      guard_.require_own_site(call);
+      const Router::Route& route = router_.find(request.method, request.path, call);
+      operation = route.operation;
+      if (!route.is_open) guard_.require_token(call);
+      Router::read_fields(route, request.params, call);
+      return handlers_.at(operation)(call);
+    });
+    if (!is_read) guarded(call, [&] { return Reply(call.body(0), ""); });  // drains it
+
+    reply.headers.insert({{"Content-Security-Policy", kConsolePolicy},
+                          {"X-Content-Type-Options", "nosniff"},
+                          {"Cache-Control", "no-store"},
+                          {"Content-Type", reply.type}});
+    response.status = reply.status;
+    response.headers.insert(reply.headers.begin(), reply.headers.end());
+    response.body = std::move(reply.body);
+    metrics_.add(operation, reply.status, monitor::now() - start);
+  }
+
+ private:
+  Reply guarded(const Call& call, const std::function<Reply()>& work) const {
+    try {
+      return work();
+    } catch (const HttpError& error) {
+      return error_reply(error.status, error.what(), error.field);
+    } catch (const Error& error) {
+      return error_reply(status_of(error), without_folders(error.what(), site_.folder()), field_behind(error, call));
+    } catch (const std::exception& error) {
+      ctx_.warn(fmt::format("A request failed: {}.", error.what()));
+      return error_reply(500, "The server failed. Its log has the cause.");
+    }
+  }
+
+  Guard guard_;
+  Site site_;
+  const Context& ctx_;
+  Router router_;
+  Handlers handlers_;
+  RequestMetrics metrics_;
+};
+
+void route_all(httplib::Server& http, Server& server) {
+  using Handled = httplib::Server::HandlerResponse;
+  http.set_pre_routing_handler([&server](const httplib::Request& request, httplib::Response& response) {
+    auto& changed = const_cast<httplib::Request&>(request);
+    changed.ranges.clear();
+    changed.headers.erase("Accept-Encoding");  // its Brotli takes seconds for a report
+    if (request.method == "POST" && request.path.size() <= kMostPathBytes) return Handled::Unhandled;
+    server.answer(request, response, nullptr);
+    return Handled::Handled;
+  });
+  http.Post(R"([\s\S]*)",
+            [&server](const httplib::Request& request, httplib::Response& response,
+                      const httplib::ContentReader& reader) { server.answer(request, response, &reader); });
+}
+
+}  // namespace
+
+void serve(const ServeOptions& options, const RunRequest& base,
+           const std::function<void(const std::string& url)>& on_ready, const Context& ctx) {
+  Server server(options, base, ctx);
+  httplib::Server http;
+  route_all(http, server);
+  http.new_task_queue = [] { return new httplib::ThreadPool(kConnections); };
+  http.set_keep_alive_max_count(1);  // so that an unread body is never taken for the next request
+  http.set_tcp_nodelay(true);
+  int listener = -1;
+  http.set_socket_options([&](int socket) {  // the library's would let two servers share a port
+    const int on = 1;
+    ::setsockopt(listener = socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  });
+  const int port = options.port == 0 ? http.bind_to_any_port(options.address) : options.port;
+  if (options.port == 0 ? port < 0 : !http.bind_to_port(options.address, port)) {
+    throw Error(ErrorCode::bad_usage, fmt::format("Cannot listen on {}, port {}", options.address, options.port),
+                "If another program has it, give another --port");
+  }
+  ::listen(listener, kBacklog);  // the library's is 5
+
+  const std::jthread stopper([&](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); monitor::pause(0.05)) {
+      if (ctx.cancelled && ctx.cancelled()) http.stop();
+    }
+  });
+  on_ready(fmt::format("http://{}:{}",
+                       options.address.find(':') == std::string::npos ? options.address : '[' + options.address + ']',
+                       port));
+  http.listen_after_bind();
+}
+
+}  // namespace andon::serve

@@ -1,0 +1,21 @@
+// `andon serve`. See docs/server.md.
+#pragma once
+
+#include "dmaic/run.hpp"
+
+namespace andon::serve {
+
+struct ServeOptions {
+  std::string address = "127.0.0.1";
+  int port = 8470;  // 0 takes a free one
+  std::string token;
+  std::vector<std::string> hosts;  // further names of this server
+  std::string state;
+  std::size_t upload_megabytes = 2048;
+};
+
+/// Until it is cancelled. Each run starts from `base`.
+void serve(const ServeOptions& options, const RunRequest& base,
+           const std::function<void(const std::string& url)>& on_ready, const Context& ctx);
+
+}  // namespace andon::serve

@@ -1,0 +1,134 @@
+#include "services/mqtt.hpp"
+
+#include <fmt/core.h>
+#include <mosquitto.h>
+#include <poll.h>
+
+#include <cerrno>
+#include <regex>
+#include <system_error>
+#include <utility>
+
+#include "core/environment.hpp"
+#include "services/service.hpp"
+
+namespace andon {
+namespace {
+
+constexpr int kKeepAliveSeconds = 30;
+constexpr int kAnswerPolls = 100;  // of a tenth of a second
+constexpr std::size_t kMostPacketsAtOnce = 1000;
+constexpr std::size_t kMostUrlBytes = 1000;
+constexpr int kRefusedSubscription = 0x80;
+
+mosquitto* new_client(const std::string& session, void* owner) {
+  [[maybe_unused]] static const int started = mosquitto_lib_init();
+  mosquitto* client = mosquitto_new(session.empty() ? nullptr : session.c_str(), session.empty(), owner);
+  if (client == nullptr) throw std::bad_alloc();
+  return client;
+}
+
+MqttConnection& owner_of(void* owner) { return *static_cast<MqttConnection*>(owner); }
+
+}  // namespace
+
+bool is_mqtt_url(std::string_view text) { return text.starts_with("mqtt://") || text.starts_with("mqtts://"); }
+
+MqttAddress::MqttAddress(const std::string& url, bool wildcards) {
+  static const std::regex form(R"(mqtt(s?)://(?:([^:@/]+)@)?(?:\[([0-9A-Fa-f:]+)\]|([^:@/]+))(?::(\d{1,5}))?/(.+))");
+  std::smatch parts;
+  if (url.size() > kMostUrlBytes || !std::regex_match(url, parts, form)) {
+    throw Error(ErrorCode::bad_usage, "An MQTT address reads mqtt://[USER@]HOST[:PORT]/TOPIC, or mqtts://",
+                "Give any password as $ANDON_MQTT_PASSWORD");
+  }
+  tls = parts[1].length() > 0;
+  user = parts[2];
+  host = parts[3].matched ? parts[3] : parts[4];
+  port = parts[5].matched ? std::stoi(parts[5]) : (tls ? 8883 : 1883);
+  topic = parts[6];
+  if (port == 0 || port > UINT16_MAX) throw Error(ErrorCode::bad_usage, fmt::format("There is no port {}", port), "");
+  if ((wildcards ? mosquitto_sub_topic_check : mosquitto_pub_topic_check)(topic.c_str()) != MOSQ_ERR_SUCCESS) {
+    throw Error(ErrorCode::bad_usage, fmt::format("'{}' is no valid topic", topic),
+                wildcards ? "+ and # stand for whole levels, and # comes last" : "Leave out + and #");
+  }
+}
+
+MqttConnection::MqttConnection(const MqttAddress& address, const std::string& session, const Context& ctx)
+    : name_(fmt::format("{}:{}", address.host, address.port)), client_(new_client(session, this), mosquitto_destroy) {
+  mosquitto* client = client_.get();
+  mosquitto_threaded_set(client, true);  // which only queues what is to be sent
+  mosquitto_int_option(client, MOSQ_OPT_TCP_NODELAY, 1);
+  if (address.tls) check(mosquitto_int_option(client, MOSQ_OPT_TLS_USE_OS_CERTS, 1));
+  if (const std::string password = environment("ANDON_MQTT_PASSWORD"); !address.user.empty())
+    check(mosquitto_username_pw_set(client, address.user.c_str(), password.empty() ? nullptr : password.c_str()));
+
+  mosquitto_connect_with_flags_callback_set(client, [](mosquitto*, void* owner, int answer, int flags) {
+    owner_of(owner).answer_ = answer;
+    owner_of(owner).resumed_ = (flags & 1) != 0;
+  });
+  mosquitto_subscribe_callback_set(client, [](mosquitto*, void* owner, int, int count, const int* granted) {
+    owner_of(owner).refused_topic_ = count > 0 && granted[0] == kRefusedSubscription;
+  });
+  mosquitto_publish_callback_set(client, [](mosquitto*, void* owner, int) {
+    ++owner_of(owner).packets_;
+    --owner_of(owner).under_way_;
+  });
+  mosquitto_message_callback_set(client, [](mosquitto*, void* owner, const mosquitto_message* message) {
+    MqttConnection& self = owner_of(owner);
+    ++self.packets_;
+    if (message->payloadlen == 0 || (message->retain && self.resumed_)) return;  // the session has had that one
+    self.inbox_.push_back(
+        {message->topic, {static_cast<const char*>(message->payload), static_cast<std::size_t>(message->payloadlen)}});
+  });
+
+  check(mosquitto_connect(client, address.host.c_str(), address.port, kKeepAliveSeconds));
+  for (int polls = 0; answer_ < 0; ++polls) {
+    ctx.throw_if_cancelled();
+    if (polls == kAnswerPolls) throw ServiceError(fmt::format("The broker at {} does not answer.", name_));
+    write();
+    receive(0.1);
+  }
+}
+
+void MqttConnection::check(int status) const {
+  if (status == MOSQ_ERR_SUCCESS) return;
+  std::string cause = status == MOSQ_ERR_ERRNO ? std::generic_category().message(errno) : mosquitto_strerror(status);
+  if (answer_ > 0) cause = mosquitto_connack_string(answer_);
+  throw ServiceError(fmt::format("The broker at {} is out of reach: {}", name_, cause));
+}
+
+void MqttConnection::subscribe(const std::string& topic) {
+  check(mosquitto_subscribe(client_.get(), nullptr, topic.c_str(), 1));
+}
+
+void MqttConnection::publish(const std::string& topic, std::string_view payload, bool confirmed) {
+  ++under_way_;
+  check(mosquitto_publish(client_.get(), nullptr, topic.c_str(), static_cast<int>(payload.size()), payload.data(),
+                          confirmed ? 1 : 0, false));
+}
+
+void MqttConnection::receive(double seconds) {
+  pollfd socket{mosquitto_socket(client_.get()), POLLIN};
+  if (socket.fd < 0) check(MOSQ_ERR_CONN_LOST);
+  ::poll(&socket, 1, static_cast<int>(1000 * seconds));
+  const std::size_t most = packets_ + kMostPacketsAtOnce;
+  for (std::size_t before = SIZE_MAX; packets_ != before && packets_ < most;) {
+    before = packets_;
+    check(mosquitto_loop_read(client_.get(), 1));
+  }
+  check(mosquitto_loop_misc(client_.get()));
+  if (refused_topic_) throw ServiceError(fmt::format("The broker at {} does not let this user read the topic.", name_));
+}
+
+std::vector<MqttMessage> MqttConnection::read(double seconds) {
+  try {
+    receive(inbox_.empty() ? seconds : 0);
+  } catch (const ServiceError&) {
+    if (inbox_.empty()) throw;  // else the next call does
+  }
+  return std::exchange(inbox_, {});
+}
+
+void MqttConnection::write() { check(mosquitto_loop_write(client_.get(), 1)); }
+
+}  // namespace andon

@@ -1,0 +1,223 @@
+import json
+import shutil
+import threading
+from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+from image_harness import ImageTest
+from line_harness import COLUMNS, HEADER, LineTest, free_port, of_type, readings, stamp, until
+
+FAULTY = readings(2000, 400, (0, 150, 200, -8))
+
+
+class Streams(LineTest):
+    def setUp(self):
+        super().setUp()
+        self.model = self.fit()
+        self.expected = self.scored(self.write("new.csv", FAULTY))
+
+    def test_scores_and_events_are_those_of_score_in_any_batch(self):
+        self.andon("run", self.demo_log(), "--healthy", 2000, "--label", "fault", "--out", "demo")
+        expected, events = self.scored("log.csv", "demo/model.andon"), self.rows("andon-scores/events.csv")
+        for batch in (1, 7, 4096):
+            lines = self.watched(
+                (self.folder / "log.csv").read_text().splitlines(), "--batch", batch, model="demo/model.andon"
+            )
+            self.assert_scores(lines, expected)
+            closed = of_type(lines, "event", state="closed", kind="anomaly")
+            self.assertEqual(
+                [(e["start"], e["end"], e["alarms"], e["cause"]) for e in closed],
+                [(e["start"], e["end"], int(e["alarms"]), e["sensor_1"]) for e in events],
+            )
+            self.assertEqual([e["id"] for e in of_type(lines, "event", state="open")], [e["id"] for e in closed])
+        self.assertFalse((self.folder / "home/andon/line").exists())
+
+    def test_a_stream_reads_alike_however_it_is_written(self):
+        rows = [line.split(",") for line in FAULTY]
+        epoch = [datetime.fromisoformat(row[0]).replace(tzinfo=UTC).timestamp() for row in rows]
+        forms = {
+            "semicolons": ["\ufeffPump 3 export", "", HEADER.upper().replace(",", ";") + "\r", ";m3/h;bar;K"]
+            + [line.replace(",", ";").replace(".", ",") + ";\r" for line in FAULTY],
+            "reordered": ["\t".join(f'"{cell}"' for cell in ["x", *row[::-1]]) for row in [HEADER.split(","), *rows]],
+            "repeated header": [HEADER, *FAULTY[:9], HEADER, ",,,", *FAULTY[9:]],
+            "date apart": ["Date,Time," + ",".join(COLUMNS)] + [f"{line[8:10]}.03.2024,{line[11:]}" for line in FAULTY],
+            "json": [
+                json.dumps({"ts": 1000 * t, **dict(zip(COLUMNS, map(float, row[1:]), strict=True))})
+                for t, row in zip(epoch, rows, strict=True)
+            ],
+            "long": ["tag,time,value"]
+            + [f"{tag},{row[0]},{row[j + 1]}" for row in rows for j, tag in enumerate(COLUMNS)],
+        }
+        for name, form in forms.items():
+            with self.subTest(name):
+                lines = self.watched(form)
+                self.assert_scores(lines, self.expected)
+                self.assertEqual(lines[0]["time"], stamp(2000))
+                self.assertNotIn("skipped", self.log)
+
+    def test_malformed_lines_are_counted_logged_and_skipped(self):
+        junk = ["1,2", '{"flow": ', '{"other": 1}', 'a,"b,c,d', "{" + '"a":{' * 50, "x" * 17_000_000, "Total,9,9,9"]
+        self.assert_scores(self.watched([HEADER, *FAULTY[:5], *junk, *FAULTY[5:]]), self.expected)
+        self.assertIn("Line 7 was skipped (1 so far): it has 2 cells, and the header 4", self.log)
+        self.assertIn("7 malformed", self.log)
+
+    def test_a_source_that_cannot_work_is_refused_with_the_cause(self):
+        self.watched(["time,flow,pressure", "2024-03-04,1,2"], code=2)
+        self.assertIn("The header lacks '<b>heat</b>'", self.log)
+        self.watched(["a,b", "1,2"], code=2)
+        self.assertIn("no header has named the model's columns", self.log)
+        for options, cause in [
+            (["none.csv"], "no file or folder"),
+            (["."], "is a folder"),
+            (["mqtt://user:secret@127.0.0.1/x"], "ANDON_MQTT_PASSWORD"),
+            (["--to", "ftp://127.0.0.1"], "--to is no"),
+            (["--asset", "../x"], "name of an asset"),
+        ]:
+            self.watched([], *options, code=2)
+            self.assertIn(cause, self.log)
+            self.assertNotIn("secret", self.log)
+
+    def test_late_and_repeated_rows(self):
+        mixed = [HEADER, *FAULTY[:20], FAULTY[21], FAULTY[20], FAULTY[21], *FAULTY[22:]]
+        self.assertEqual(len(of_type(self.watched(mixed), "score")), 399)
+        self.assertIn("1 late, 1 repeated", self.log)
+        patient = of_type(self.watched(mixed, "--lateness", 120), "score")
+        for ours, theirs in zip(patient, self.expected, strict=True):
+            self.assertAlmostEqual(ours["score"], float(theirs["score"]), places=3)
+        self.assertEqual(len(of_type(self.watched([HEADER, *FAULTY[300:], *FAULTY[:60]]), "score")), 160)
+        self.assertIn("set back", self.log)
+
+    def test_a_sensor_that_sticks_or_dies_and_a_silent_source_raise_events(self):
+        rows = [line.split(",") for line in readings(2000, 200)]
+        for row in rows[20:120]:
+            row[1:3] = "50.1", "Bad"
+        watch = self.watching(self.model, "--silence", 0.3)
+        watch.send([HEADER, *map(",".join, rows)])
+        stuck = watch.event(kind="stuck", cause="flow", state="closed")
+        self.assertEqual((stuck["start_row"], stuck["end_row"]), (70, 121))
+        self.assertIn("no reading", watch.event(kind="stuck", cause="pressure")["text"])
+        watch.scores(200)
+        silence = watch.event(kind="silence", state="open", start_row=200)
+        watch.send(readings(2200, 1))
+        watch.event(id=silence["id"], state="closed")
+
+    def test_a_killed_watch_resumes_a_growing_file_within_an_event(self):
+        whole = self.watched([HEADER, *FAULTY], "--asset", "pump", "--state", "other")
+        lines = []
+        for begin, end in ((0, 170), (170, 171), (171, 400)):
+            with (self.folder / "live.csv").open("a") as file:
+                file.write("\n".join([HEADER] * (begin == 0) + FAULTY[begin:end]) + "\n")
+            watch = self.watching(self.model, "live.csv", "--asset", "pump")
+            until(lambda watch=watch, end=end: of_type(watch.lines, "score", id=str(end)))
+            self.assertIn("being watched already", self.andon("watch", "pump", "live.csv", code=2).stderr)
+            watch.stop(kill=True)
+            lines += watch.lines
+        self.assert_scores({line["id"]: line for line in lines}.values(), self.expected)
+        self.assertEqual({e["id"] for e in of_type(lines, "event")}, {e["id"] for e in of_type(whole, "event")})
+
+    def test_it_follows_a_file_that_is_rotated_emptied_or_saved_again(self):
+        watch = self.watching(self.model, self.write("live.csv", FAULTY[:50]))
+        watch.scores(50)
+        (self.folder / "live.csv").rename(self.folder / "old.csv")
+        self.write("live.csv", FAULTY[50:150])
+        watch.scores(150)
+        self.write("live.csv", FAULTY[150:200])
+        watch.scores(200)
+        (self.folder / self.write("saved.csv", FAULTY[150:])).rename(self.folder / "live.csv")
+        self.assert_scores(watch.scores(400), self.expected)
+
+    def test_the_same_command_goes_on_unless_it_is_to_start_afresh(self):
+        self.assert_scores(self.watched([], "new.csv", "--once"), self.expected)
+        self.assertEqual(self.watched([], "new.csv", "--once"), [])
+        self.assertIn("--afresh", self.log)
+        self.assert_scores(self.watched([], "new.csv", "--once", "--afresh"), self.expected)
+
+    def test_rows_under_a_header_that_does_not_fit_are_not_scored(self):
+        lines = self.watched([HEADER, *FAULTY[:9], "time,pressure,flow,other", *FAULTY[9:20], HEADER, *FAULTY[20:30]])
+        self.assertEqual(len(of_type(lines, "score")), 19)
+        self.watched(['{"flow": 50, "presure": 20}'])
+        self.assertIn("lacks 'pressure' and '<b>heat</b>'", self.log)
+
+    def test_files_that_start_alike_or_overlap_are_told_apart(self):
+        preamble = "".join(f"# setting {number}\n" for number in range(90)) + HEADER
+        for rows, new in ((FAULTY[:100], 100), (FAULTY[100:300], 200), (FAULTY[:310], 10)):
+            lines = self.watched([], self.write("day.csv", rows, preamble), "--once", "--asset", "pump")
+            self.assertEqual(len(of_type(lines, "score")), new)
+        long = readings(3000, 2010)
+        for rows, new in ((long[:2000], 2000), (long[10:], 10)):
+            lines = self.watched([], self.write("day.csv", rows), "--once", "--asset", "pump")
+            self.assertEqual(len(of_type(lines, "score")), new)
+
+    def test_a_timer_that_runs_it_once_meets_half_lines_and_open_events(self):
+        (self.folder / "pump").mkdir()
+        whole, lines = (self.folder / "new.csv").read_text(), []
+        for size, model in ((whole.index(FAULTY[170]) + 37, self.model), (len(whole), "pump")):
+            (self.folder / "live.csv").write_text(whole[:size])
+            lines += self.watched([], "live.csv", "--once", "--asset", "pump", model=model)
+        self.assert_scores(lines, self.expected)
+        self.assertEqual(len({event["id"] for event in of_type(lines, "event", beyond_chance=True)}), 1)
+
+    def test_each_row_of_a_table_that_alarms_is_an_event(self):
+        self.fit("--kind", "table", "--method", "knn")
+        lines = self.watched([HEADER, *FAULTY])
+        self.assert_scores(lines, self.scored("new.csv"))
+        alarms = [line["id"] for line in of_type(lines, "score", alarm=1)]
+        self.assertEqual([event["item"] for event in of_type(lines, "event", state="closed", kind="anomaly")], alarms)
+
+    def test_a_webhook_gets_every_event_in_order_after_an_outage(self):
+        port, received, statuses = free_port(), [], [400, 500]
+        self.environment["ANDON_WEBHOOK_TOKEN"] = "open-sesame"
+
+        class Hook(BaseHTTPRequestHandler):
+            def do_POST(self):
+                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                status = statuses.pop() if statuses else 204
+                if status == 204 and self.headers["Authorization"] == "Bearer open-sesame":
+                    received.append(body)
+                self.send_response(status)
+                self.end_headers()
+
+            def log_message(self, *_):
+                pass
+
+        expected = of_type(self.watched([HEADER, *FAULTY], "--asset", "pump", "--state", "other"), "event")
+        options = ("new.csv", "--asset", "pump", "--to", f"http://127.0.0.1:{port}/hook?key=private")
+        watch = self.watching(self.model, *options)
+        until(lambda: "out of reach" in (self.folder / "watch.log").read_text())
+        watch.stop(kill=True)
+        self.assertNotIn("private", (self.folder / "watch.log").read_text())
+        with HTTPServer(("127.0.0.1", port), Hook) as server:
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+            self.watched([], *options, "--once")
+            server.shutdown()
+        self.assertEqual([(e["id"], e["revision"]) for e in received], [(e["id"], e["revision"]) for e in expected[1:]])
+        self.assertIn("refuses this message with status 400", self.log)
+
+
+class Camera(LineTest, ImageTest):
+    def test_a_drop_folder_is_scored_once_and_learns(self):
+        self.andon("run", self.plates(), "--out", "fit")
+        images = sorted((self.folder / "plates/test").glob("*/*"))
+        bad = [image for image in images if image.parent.name != "good"]
+        (self.folder / "drop").mkdir()
+        watch = self.watching("fit/model.andon", "drop", "--asset", "camera")
+        for image in (bad[0], bad[-1], next(image for image in images if image not in bad)):
+            shutil.copy(image, self.folder / "drop" / f"{image.parent.name}.png")
+        scores = sorted(watch.scores(3), key=lambda line: line["id"])
+        self.assert_scores(scores, self.scored("drop"))
+        (self.folder / "drop/cut.png").write_bytes(bad[0].read_bytes()[:100])
+        self.assertEqual([watch.scores(4)[3][key] for key in ("score", "alarm")], [None, 1])
+        watch.stop()
+
+        first, last = (watch.event(item=f"{image.parent.name}.png") for image in (bad[0], bad[-1]))
+        self.assertTrue(first["defects"])
+        shutil.rmtree(self.folder / "drop")
+        self.assertTrue(self.feedback("fault", first["id"], "--name", "as before")["promoted"])
+        self.assertTrue(self.feedback("false-alarm", last["id"])["promoted"])
+        (self.folder / "drop").mkdir()
+        shutil.copy(bad[0], self.folder / "drop/a.png")
+        shutil.copy(bad[-1], self.folder / "drop/b.png")
+        lines = self.watched([], "drop", "--once", model="camera")
+        self.assertEqual([line["alarm"] for line in of_type(lines, "score")], [1, 0])
+        self.assertEqual(of_type(lines, "event")[0]["name"], "as before")
+        self.assertEqual(self.watched([], "drop", "--once", model="camera"), [])

@@ -1,0 +1,58 @@
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+#include "monitor/gate.hpp"
+#include "monitor/imprint.hpp"
+#include "support/support.hpp"
+
+namespace andon::testing {
+namespace {
+
+using monitor::Trial;
+
+TEST(Gate, PromotesOnlyWhatLosesNoFaultAndAlarmsNoMore) {
+  const auto promotes = [](const Trial& old, const Trial& young) { return decided({}, old, young).promoted; };
+  const Trial old{{{"leak", true}, {"wear", false}}, 1000, 10};
+  EXPECT_TRUE(promotes(old, old));
+  EXPECT_FALSE(promotes(old, {old.faults, 1000, 11}));
+  EXPECT_FALSE(promotes(old, {{{"leak", false}, {"wear", true}}, 1000, 0}));
+  EXPECT_FALSE(promotes(old, {{}, 0, 0}));
+  EXPECT_TRUE(promotes(old, {{{"leak", true}, {"wear", true}}, 1000, 11}));  // it wins a confirmed fault back
+}
+
+RC_GTEST_PROP(Imprint, HasALookThatCoversEachAlarm, ()) {
+  std::vector<monitor::Imprint::Look> alarms(*rc::gen::inRange<std::size_t>(1, 17));
+  monitor::Imprint imprint;
+  for (auto& [pattern, score] : alarms) {
+    for (int j = 0; j < 6; ++j) pattern.push_back(static_cast<float>(*rc::gen::inRange(j == 0 ? 1 : 0, 50)));
+    pattern = normalised(pattern);
+    score = static_cast<float>(*rc::gen::inRange(2, 100));
+    imprint.add(pattern, score);
+    imprint = monitor::Imprint(imprint.serialised());
+  }
+  Lessons lessons;
+  for (const auto& [pattern, peak] : imprint.looks()) lessons.dismissals.push_back({"", pattern, peak});
+  for (const auto& [pattern, score] : alarms) RC_ASSERT(lessons.damping_of(pattern) >= score);
+}
+
+TEST(History, KeepsTheLatestRowsInAnotherModelsTerms) {
+  const TempFolder folder;
+  const monitor::Home home(folder.path());
+  const Schema written{
+      .columns = {{.name = "flow"}, {.name = "mode", .type = ColumnType::category, .levels = {"a", "b"}}}};
+  monitor::HistoryWriter writer(written);
+  for (std::size_t row = 0; row < 60'000; ++row) {
+    writer.add({.number = row + 1, .values = {static_cast<double>(row), static_cast<double>(row % 2)}}, row);
+    if (row % 1500 == 1499) writer.store(home, "pump");
+  }
+  const Schema read{.columns = {{.name = "Mode", .type = ColumnType::category, .levels = {"B"}}, {.name = "flow"}}};
+  const monitor::KeptRows rows = load_history(home, "pump", read);
+  EXPECT_EQ(rows.positions.front(), 9000);
+  EXPECT_EQ(rows.table.rows(), 51'000);
+  EXPECT_EQ(rows.table.values[1].back(), 59'999);
+  EXPECT_EQ(rows.table.values[0].back(), 0);
+  EXPECT_THAT(rows.table.schema.columns[0].levels, ElementsAre("B", "a"));
+}
+
+}  // namespace
+}  // namespace andon::testing
