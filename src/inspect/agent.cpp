@@ -171,7 +171,7 @@ class Agent {
   void use_tool() {
     const View& view = toolbox_.use(call_, ctx_);
     view_ = chat_image(view.picture);
-    tools_used_.push_back(view.description);
+    tools_used_.push_back(view.description + (call_.clamped ? " Its x, y or size was not a share from 0 to 1." : ""));
     record("tool", {{"name", name_of(call_.tool)},
                     {"x", rounded(call_.x)},
                     {"y", rounded(call_.y)},
@@ -205,7 +205,10 @@ class Agent {
 
   void reason() {
     const Json answer = look(reasoners_question());
-    const Opinion opinion = opinion_in(answer);
+    Opinion opinion = opinion_in(answer);
+    const double stated = number_at(answer, "chance", 0, 100, 50);
+    const double chance = stated < 1 ? stated : stated / 100;
+    if (uses(Feature::score) && opinion == Opinion::normal && chance > 0.5) opinion = Opinion::uncertain;
     result_.reason = words_at(answer, "/reason");
     Json said{{"verdict", kOpinionNames.at(static_cast<std::size_t>(opinion))}, {"reason", result_.reason}};
     verdicts_.push_back(said);
@@ -213,7 +216,8 @@ class Agent {
       said["defect"] = result_.defect = words_at(answer, "/defect", 80);
       if (uses(Feature::box)) result_.box = box_in(answer["box"], subject_.file.photo->format());
     }
-    if (uses(Feature::score)) said["chance"] = chances_.emplace_back(number_at(answer, "chance", 0, 100, 50) / 100);
+    if (uses(Feature::score)) said["chance"] = chances_.emplace_back(chance);
+    if (const std::optional<Box>& box = result_.box) said["box"] = {box->x, box->y, box->width, box->height};
     record("reasoner", std::move(said));
     loop_.reasoned(opinion);
   }

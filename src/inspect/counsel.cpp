@@ -61,7 +61,7 @@ void Counsel::require_sight(const Context& ctx) try {
 } catch (const ServiceError& error) {
   throw Error(ErrorCode::bad_usage,
               fmt::format("Inspection needs a vision model, and '{}' could not name the colour of a plain image. {} "
-                          "Give one with --llm; a text-only model can serve as --llm-text",
+                          "If it takes no images, give another with --llm; a text-only model can serve as --llm-text",
                           endpoints_.vision.model, error.what()),
               "");
 }

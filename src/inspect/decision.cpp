@@ -49,6 +49,9 @@ Decision by_agent(const Judgement& judgement, const Detection* detection, const 
   const double evidence = detection != nullptr ? detection->score : score_of_chance(judgement.chance);
   Decision decision{judgement.outcome, "agent",
                     static_cast<float>(beside_threshold(evidence, judgement.outcome, threshold)), "", judgement.reason};
+  if (detection != nullptr && judgement.outcome == Outcome::normal && evidence >= threshold)
+    decision.reason += fmt::format(
+        " This overrules the detectors, which scored it {:.2f} against a threshold of {:.2f}.", evidence, threshold);
   if (judgement.outcome == Outcome::needs_review) decision.cause = "unsure";
   if (judgement.outcome == Outcome::anomalous) decision.cause = judgement.defect.empty() ? "defect" : judgement.defect;
   if (judgement.box) {

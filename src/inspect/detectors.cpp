@@ -13,6 +13,8 @@ namespace andon::inspection {
 namespace {
 
 constexpr double kPlainlyGood = 0.6;
+/// With fewer, the threshold rests on moved copies, and good parts pass it.
+constexpr std::size_t kLeastToCondemn = 4;
 
 }  // namespace
 
@@ -26,15 +28,19 @@ ImageModel fit_detectors(const GoodImages& good, double false_alarm_rate, const 
   const Method& features = features_at_hand(
       [&](const Method& tried) { trainer.prepare(plan_of(tried, "patch_neighbours").features, ctx); }, ctx);
   trainer.add(plan_of(features, "patch_neighbours"), ctx);
-  if (good.aligned()) trainer.add(plan_of(features, "composition"), ctx);
+  if (good.files.size() >= kLeastToCondemn && good.aligned()) trainer.add(plan_of(features, "composition"), ctx);
   ImageFit fit = trainer.finish(false_alarm_rate);
   warn_of_odd_good_images(fit, good, ctx);
   fit.model.check_rate(ctx);
+  if (good.files.size() < kLeastToCondemn)
+    ctx.warn(fmt::format(
+        "With fewer than {} good images, a high score alone settles nothing: the detectors only rank the parts.",
+        kLeastToCondemn));
   return std::move(fit.model);
 }
 
 Outcome cascade(double score, const ImageModel& model) {
-  if (score >= threshold_for(model.false_alarm_rate)) return Outcome::anomalous;
+  if (score >= threshold_for(model.false_alarm_rate) && model.good_images >= kLeastToCondemn) return Outcome::anomalous;
   return score <= kPlainlyGood ? Outcome::normal : Outcome::needs_review;
 }
 

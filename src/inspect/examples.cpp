@@ -14,7 +14,7 @@ constexpr std::size_t kRetrieved = 2;
 
 std::string description_of(const ImageFile& file) {
   const std::filesystem::path id = file.id;
-  std::string words = id.has_parent_path() ? id.parent_path() : id.stem();
+  std::string words = id.parent_path();
   std::ranges::replace_if(words, [](char c) { return c == '_' || c == '-' || c == '/'; }, ' ');
   return trim(words).empty() ? "an earlier image" : shortened(trim(words));
 }

@@ -14,7 +14,7 @@ struct Example {
   std::vector<float> meaning;  // and of the description, if texts are embedded
 };
 
-/// What the user filed it under: "hairline_crack/7.png" is "hairline crack", and "dent-2.png" is "dent 2".
+/// What the user filed it under: "hairline_crack/7.png" is "hairline crack". A file's own name is never told.
 std::string description_of(const ImageFile& file);
 
 /// The best two: by the text if there is one, and else by the image, which also parts equal descriptions. The image

@@ -149,7 +149,9 @@ class Batch {
     const auto folder = request_.store ? std::optional(folder_of(*request_.store, settings_.part)) : std::nullopt;
     if (settings_.uses(Feature::templates)) {
       std::string& file = result_.knowledge.candidates_file = request_.candidates;
-      if (file.empty() && folder) file = *folder / "candidates.txt";
+      if (std::error_code ignored; !file.empty() && !std::filesystem::exists(file, ignored))
+        ctx_.warn(fmt::format("There is no file {}, so the model writes its own candidates into it.", file));
+      if (file.empty() && folder) file = *folder / candidates_name(settings_.task);
       result_.candidates = candidates_for(kit, file, ctx_);
       kit.templates = templates_for(kit, result_.candidates, ctx_);
     }
@@ -166,7 +168,7 @@ class Batch {
     Kit kit{settings_, *counsel_, result_.exposure};
     std::vector<std::size_t> asked;
     for (std::size_t i = 0; i < files().size(); ++i) {
-      if (is_open(i) || (faults_[i].empty() && !rules_.empty())) asked.push_back(i);
+      if (is_open(i) || (result_.records[i].decision.outcome == Outcome::normal && !rules_.empty())) asked.push_back(i);
     }
     if (std::ranges::any_of(asked, [&](std::size_t i) { return is_open(i); })) timed("prepare", [&] { prepare(kit); });
     timed("consult", [&] {
@@ -197,7 +199,6 @@ class Batch {
       return with_unknown_rules(by_agent(judgement, detection, settings_, threshold()), answers);
     } catch (const Error& error) {
       if (!is_of_one_image(error)) throw;
-      if (record.decision.outcome == Outcome::anomalous) return record.decision;
       return unjudged("inspection failed", error.what());
     }
   }

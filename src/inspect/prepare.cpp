@@ -74,6 +74,10 @@ fs::path folder_of(const fs::path& store, const std::string& part) {
   return store / fmt::format("{}-{}", name, sha256(fold(part)).substr(0, 8));
 }
 
+std::string candidates_name(const std::string& task) {
+  return trim(task).empty() ? "candidates.txt" : fmt::format("candidates-{}.txt", sha256(fold(task)).substr(0, 8));
+}
+
 Sides candidates_for(const Kit& kit, const std::string& file, const Context& ctx) {
   if (!file.empty() && is_there(file)) return read_candidates(file);
   const Json list = schemas::list(schemas::text(80), kLeastCandidates, kMostWrittenCandidates);

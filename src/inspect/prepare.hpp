@@ -15,6 +15,9 @@ struct Knowledge {
 /// The part's own folder in `store`. Letter case does not count.
 std::filesystem::path folder_of(const std::filesystem::path& store, const std::string& part);
 
+/// Each task has candidates of its own.
+std::string candidates_name(const std::string& task);
+
 /// Equation 3, unless the file is there. An empty name keeps nothing.
 Sides candidates_for(const Kit& kit, const std::string& file, const Context& ctx);
 

@@ -29,7 +29,8 @@ std::vector<RuleAnswer> check_rules(std::span<const std::string> rules, const Su
   for (std::size_t r = 0; r < rules.size(); ++r) {
     const Json& said = reply[std::to_string(r + 1)];
     const double stated = number_at(said, "confidence", 0, 100, 0);
-    RuleAnswer answer{rules[r], Compliance::unknown, stated > 1 ? stated / 100 : stated, words_at(said, "/evidence")};
+    RuleAnswer answer{rules[r], Compliance::unknown, stated > 1 ? stated / 100 : stated, words_at(said, "/evidence"),
+                      words_at(said, "/answer", 20)};
     const auto* name = std::ranges::find(kAnswers, fold(text_at(said, "/answer")));
     if (name != kAnswers.end() && answer.confidence >= kLeastConfidence)
       answer.answer = static_cast<Compliance>(name - kAnswers.begin());
@@ -43,6 +44,7 @@ Json rules_json(std::span<const RuleAnswer> answers) {
   for (const RuleAnswer& answer : answers) {
     json.push_back({{"rule", answer.rule},
                     {"answer", kAnswers.at(static_cast<std::size_t>(answer.answer))},
+                    {"said", answer.said},
                     {"confidence", rounded(answer.confidence)},
                     {"evidence", answer.evidence}});
   }

@@ -12,6 +12,7 @@ struct RuleAnswer {
   Compliance answer = Compliance::unknown;
   double confidence = 0;
   std::string evidence;
+  std::string said;  // the model's own answer, whatever its confidence
 };
 
 /// In one call. An answer of little confidence is unknown. Throws ServiceError.

@@ -40,8 +40,8 @@ std::vector<ToolCall> hot_spots(const Detection& detection) {
 }
 
 Toolbox::Toolbox(const Kit& kit, const Subject& subject) : kit_(kit), subject_(subject) {
-  if (subject.detection != nullptr && !subject.detection->finding.defects.empty()) offered_.push_back(Tool::heat_map);
   if (!kit.settings.uses(Feature::tools)) return;
+  if (subject.detection != nullptr && !subject.detection->finding.defects.empty()) offered_.push_back(Tool::heat_map);
   offered_.insert(offered_.end(), {Tool::zoom, Tool::super_resolution, Tool::brightness, Tool::deblur, Tool::denoise});
   if (!retrieve(kit.examples, subject.file.sha256, {}, {}).empty()) offered_.push_back(Tool::retrieval);
 }
@@ -61,6 +61,7 @@ std::string Toolbox::manual() const {
 
 Json Toolbox::schema() const {
   std::vector<std::string> names;
+  names.reserve(offered_.size() + 1);
   for (const Tool tool : offered_) names.emplace_back(name_of(tool));
   names.emplace_back(name_of(Tool::none));
   return schemas::object({{"name", schemas::one_of(names)},

@@ -88,7 +88,9 @@ ToolCall tool_call_in(const Json& json, std::span<const Tool> offered) {
           size == 0 ? 1 : std::max(size, kLeastShare),
           strength == 0 ? 1 : std::max(strength, kLeastStrength),
           json.contains("on_last_view") && json["on_last_view"] == true,
-          words_at(json, "/query", 200)};
+          words_at(json, "/query", 200),
+          std::ranges::any_of(std::array{"x", "y", "size"},
+                              [&](const char* key) { return number_at(json, key, 0, 2, 0) > 1; })};
 }
 
 Box region_of(const ToolCall& call, std::size_t width, std::size_t height) {

@@ -24,6 +24,7 @@ struct ToolCall {
   double strength = 1;  // times the tool's usual one
   bool on_last_view = false;
   std::string query;
+  bool clamped = false;  // the place that the model gave lay outside the image
 };
 
 /// Whatever the model wrote, the result is within bounds. A tool that is not offered is none.

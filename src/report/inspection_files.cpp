@@ -46,7 +46,11 @@ Json image_json(const ImageFile& file, const inspection::Record& record) {
           {"decided_by", decision.by.empty() ? Json() : Json(decision.by)},
           {"score", decision.score},
           {"detector_score", record.detection ? Json(record.detection->score) : Json()},
+          {"cause", decision.cause},
           {"reason", decision.reason},
+          {"boxes",
+           list(decision.defects,
+                [](const Defect& found) { return Json{found.box.x, found.box.y, found.box.width, found.box.height}; })},
           {"steps", list(record.steps, step_json)}};
 }
 
@@ -112,10 +116,19 @@ std::string summary(const Result& result) {
       fmt::format("Of {}: {} anomalous, {} normal, and {} for a person to review.",
                   counted(result.records.size(), "image"), report::grouped(result.count(Outcome::anomalous)),
                   report::grouped(result.count(Outcome::normal)), report::grouped(review));
+  const auto unsure = [](const inspection::Record& record) { return record.decision.cause == "unsure"; };
   if (result.models.is_null())
-    return text + (review > 0 ? " A vision model, given with --llm, can look at the unsure ones." : "");
+    return text + (std::ranges::any_of(result.records, unsure)
+                       ? " A vision model, given with --llm, can look at the unsure ones."
+                       : "");
   if (const std::size_t count = std::ranges::count_if(result.records, settled); count > 0)
     text += fmt::format(" The detectors settled {}.", report::grouped(count));
+  const auto overruled = [&](const inspection::Record& record) {
+    return record.decision.outcome == Outcome::normal && record.detection &&
+           record.detection->score >= threshold_for(result.detectors->false_alarm_rate);
+  };
+  if (const std::size_t count = std::ranges::count_if(result.records, overruled); count > 0)
+    text += fmt::format(" The model passed {} that the detectors had flagged.", report::grouped(count));
   text += fmt::format(" It took {} and {}", counted(result.usage.calls, "model call"),
                       counted(result.usage.tokens, "token"));
   return text +

@@ -123,6 +123,7 @@ Html method_section(const Result& result, const inspection::Settings& settings) 
   }
   for (const auto& [job, name] : result.models.items()) add(capitalised(job) + " model", name);
   std::vector<std::string> without;
+  without.reserve(settings.without.size());
   for (const inspection::Feature feature : settings.without)
     without.emplace_back(inspection::kFeatureNames.at(static_cast<std::size_t>(feature)));
   add("Left out", joined(without, ", "));

@@ -90,6 +90,16 @@ class Agent(InspectionTest):
         for shown in ("&#60;script&#62;", "It has glare.", "Glare matches.", "zoomed."):
             self.assertIn(shown, page)
 
+    def test_a_verdict_against_its_own_chance_passes_nothing(self):
+        for chance in (95, 0.95):
+            self.script["reasoner"] = [GOOD | {"chance": chance}] * 6
+            self.inspect(self.plate("a.png"))
+            self.assertEqual(self.row()["verdict"], "needs_review")
+
+    def test_calls_under_way_do_not_use_up_the_token_cap(self):
+        self.inspect(*(self.plate(f"{n}.png") for n in range(3)), "--llm-tokens", 14000)
+        self.assertEqual(set(self.verdicts().values()), {"normal"})
+
     def test_retrieval_finds_examples_by_text_and_by_image(self):
         self.plate("earlier/red_spot/1.png", (0.3, 0.3), size=150)
         self.plate("earlier/dull finish/1.png")

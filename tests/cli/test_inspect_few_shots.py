@@ -18,8 +18,8 @@ class WithGoodImages(InspectionTest):
             self.assertIn(ours["verdict"], {"normal", "needs_review"} if "good" in ours["id"] else {"anomalous"})
 
     def test_between_plainly_good_and_bad_a_person_looks(self):
-        for shade in range(120, 150):
-            self.plate(f"parts/{shade}.png", shade=shade)
+        for tenths in range(25):
+            self.plate(f"parts/{tenths}.png", shade=120 + tenths / 10)
         run = self.inspect("parts", "--normal", "good", llm=None)
         for image in run["images"]:
             expected = ("normal", "needs_review", "anomalous")[(image["score"] > 0.6) + (image["score"] >= 2)]
@@ -27,6 +27,17 @@ class WithGoodImages(InspectionTest):
         self.assertEqual(len(set(self.verdicts().values())), 3)
         self.inspect("parts", "--normal", "good", "--without", "cascade", llm=None)
         self.assertEqual(set(self.verdicts().values()), {"normal", "anomalous"})
+
+    def test_one_good_image_condemns_nothing(self):
+        run = self.inspect("parts", "--normal", "good/0.png", llm=None)
+        self.assertEqual(self.row()["verdict"], "needs_review")
+        self.assert_warned(run, "only rank the parts")
+
+    def test_a_part_that_passes_against_the_detectors_says_so(self):
+        self.script["reasoner"] = [GOOD] * 3
+        run = self.inspect("parts", "--normal", "good", "--without", "cascade,calibration,hard-normal")
+        self.assertIn("This overrules the detectors", self.row()["reason"])
+        self.assertIn("passed 1 that the detectors had flagged", run["verdict"]["summary"])
 
     def test_what_the_cascade_settles_costs_no_call(self):
         run = self.inspect("parts", "good/0.png", "--normal", "good")

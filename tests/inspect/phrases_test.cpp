@@ -10,13 +10,17 @@ using namespace inspection;
 
 TEST(Rules, ReadAlikeHoweverTheyWereTyped) {
   const TempFolder folder;
-  for (const char* text : {"one label\n2.5 mm rim",
-                           "\xEF\xBB\xBF"
-                           "one label\r\n\r\n2.5 mm rim\r\n",
-                           "one label\r2.5 mm rim\r", "Rules for line 3:\n\n1. one label\n2) 2.5 mm rim\n",
-                           "# Rules\n - one label \n• 2.5 mm rim\n* one label"}) {
+  for (const char* text :
+       {"one label\n2.5 mm rim", "\uFEFFone label\r\n\r\n2.5 mm rim\r\n", "one label\r2.5 mm rim\r",
+        "Rules\n=====\n\n1. one label\n---\n#2 2.5 mm rim\n", "# Rules\n - one label \n• 2.5 mm rim\n* one label"}) {
     EXPECT_THAT(read_rules(folder.write("rules.txt", text)), ElementsAre("one label", "2.5 mm rim")) << text;
   }
+}
+
+TEST(Rules, KeepTheLineThatLeadsThem) {
+  const TempFolder folder;
+  EXPECT_THAT(read_rules(folder.write("r.txt", "It has none of these:\n- rust\nShape:\n- round")),
+              ElementsAre("It has none of these: rust", "Shape: round"));
 }
 
 TEST(Rules, AreRefusedWithTheCause) {
@@ -48,6 +52,8 @@ TEST(Candidates, OpenAsTheyWereStoredOrTyped) {
   EXPECT_THAT(refusal([&] { read_candidates(folder.write("c.txt", "[anomalous]\ndent")); }),
               HasSubstr("no normal phrase"));
   EXPECT_THAT(refusal([&] { read_candidates(folder.write("c.txt", "dent")); }), HasSubstr("line 1"));
+  EXPECT_THAT(refusal([&] { read_candidates(folder.write("c.txt", "## Normal\nshiny\n[Defects]\ndent")); }),
+              HasSubstr("line 3: this heading is unknown"));
 }
 
 TEST(Parts, EachGetASafeFolder) {

@@ -77,7 +77,10 @@ bool still_answers(Endpoint endpoint, const Context& ctx) try {
 }  // namespace
 
 std::size_t ModelClient::reserve(Endpoint& endpoint, std::size_t input_tokens) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
+  // Calls under way mostly use far less than they set aside.
+  settled_.wait(lock,
+                [&] { return reserved_ == 0 || tokens_ + input_tokens + endpoint.most_output_tokens <= token_cap_; });
   if (down_.contains(endpoint.name))
     throw ServiceError(fmt::format("The endpoint '{}' failed earlier in this run.", endpoint.name));
   if (tokens_ + input_tokens + kLeastOutput > token_cap_)
@@ -85,12 +88,15 @@ std::size_t ModelClient::reserve(Endpoint& endpoint, std::size_t input_tokens) {
                                    counted(token_cap_, "token")));
   endpoint.most_output_tokens = std::min(endpoint.most_output_tokens, token_cap_ - tokens_ - input_tokens);
   tokens_ += input_tokens + endpoint.most_output_tokens;
+  reserved_ += input_tokens + endpoint.most_output_tokens;
   return input_tokens + endpoint.most_output_tokens;
 }
 
 void ModelClient::settle(Exchange exchange, std::size_t reserved) {
   const std::scoped_lock lock(mutex_);
   tokens_ = tokens_ - reserved + exchange.input_tokens + exchange.output_tokens;
+  reserved_ -= reserved;
+  settled_.notify_all();
   if (batch_) {
     exchange.sent = {};
     exchange.reply = std::string();
@@ -127,7 +133,7 @@ ChatReply ModelClient::exchange(Endpoint endpoint, const ChatRequest& request, c
     record.seconds = seconds_since(start);
     settle(std::move(record), reserved);
     return reply;
-  } catch (const ServiceError& error) {
+  } catch (const std::exception& error) {
     record.failure = error.what();
     record.seconds = seconds_since(start);
     if (reserved > 0) settle(std::move(record), reserved);
@@ -167,7 +173,7 @@ std::vector<std::vector<float>> ModelClient::embed(Endpoint endpoint, std::span<
   try {
     reply = call(endpoint, texts, ctx);
     record.input_tokens = reply.input_tokens > 0 ? reply.input_tokens : estimate;
-  } catch (const ServiceError& error) {
+  } catch (const std::exception& error) {
     record.failure = error.what();
   }
   record.seconds = seconds_since(start);
@@ -183,7 +189,7 @@ Json ModelClient::search(const std::string& service, const std::string& query, c
   Json found;
   try {
     record.reply = compact(found = tape_->through(service, record.sent, ask, ctx));
-  } catch (const ServiceError& error) {
+  } catch (const std::exception& error) {
     record.failure = error.what();
   }
   record.seconds = seconds_since(start);

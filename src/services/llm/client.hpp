@@ -1,6 +1,7 @@
 // A run's calls of language models: their cap, their record, and the endpoints that have failed. Threads may share it.
 #pragma once
 
+#include <condition_variable>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -58,6 +59,8 @@ class ModelClient {
   std::unique_ptr<Tape> tape_;
   mutable std::mutex mutex_;
   std::size_t tokens_ = 0;  // spent or reserved
+  std::size_t reserved_ = 0;
+  std::condition_variable settled_;
   std::vector<Exchange> exchanges_;
   std::set<std::string> down_;  // endpoints, by name
 };
