@@ -1,13 +1,13 @@
 // CLIP's ViT-B/32 for images (Radford et al., 2021), with the names that Hugging Face's transformers gives it.
 // The GELU is exact, as LAION trained it. OpenAI's weights have the same names, but need a sigmoid in its place.
 #include <ATen/ops/cat.h>
-#include <ATen/ops/gelu.h>
 #include <ATen/ops/zeros.h>
 #include <c10/core/InferenceMode.h>
 #include <fmt/core.h>
 
 #include "parts.hpp"
 #include "transformer.hpp"
+#include "vision_block.hpp"
 
 namespace andon::neural {
 namespace {
@@ -26,36 +26,18 @@ Linear without_bias(const Checkpoint& weights, const std::string& name, at::IntA
   return {weights(name + ".weight", shape).flatten(1), at::zeros({shape[0]}, weights.device()), weights.own_kernels()};
 }
 
-class ClipBlock {
- public:
-  ClipBlock(const Checkpoint& weights, const std::string& name)
-      : own_kernels_(weights.own_kernels()),
-        before_attention_(weights, name + "layer_norm1", kClipWidth, kClipEpsilon),
-        query_(linear(weights, name + "self_attn.q_proj", kClipWidth, kClipWidth)),
-        key_(linear(weights, name + "self_attn.k_proj", kClipWidth, kClipWidth)),
-        value_(linear(weights, name + "self_attn.v_proj", kClipWidth, kClipWidth)),
-        merge_(linear(weights, name + "self_attn.out_proj", kClipWidth, kClipWidth)),
-        before_widening_(weights, name + "layer_norm2", kClipWidth, kClipEpsilon),
-        widen_(linear(weights, name + "mlp.fc1", kClipWidth, 4 * kClipWidth)),
-        narrow_(linear(weights, name + "mlp.fc2", 4 * kClipWidth, kClipWidth)) {}
-
-  void update(at::Tensor& tokens) const {
-    const at::Tensor normed = before_attention_(tokens);
-    tokens.add_(merge_(attend(query_(normed), key_(normed), value_(normed), kClipHeads, own_kernels_)));
-    tokens.add_(narrow_(at::gelu(widen_(before_widening_(tokens)))));
-  }
-
- private:
-  bool own_kernels_;
-  Norm before_attention_;
-  Linear query_;
-  Linear key_;
-  Linear value_;
-  Linear merge_;
-  Norm before_widening_;
-  Linear widen_;
-  Linear narrow_;
-};
+VisionBlock clip_block(const Checkpoint& weights, const std::string& name) {
+  return {.heads = kClipHeads,
+          .own_kernels = weights.own_kernels(),
+          .before_attention = Norm(weights, name + "layer_norm1", kClipWidth, kClipEpsilon),
+          .query = linear(weights, name + "self_attn.q_proj", kClipWidth, kClipWidth),
+          .key = linear(weights, name + "self_attn.k_proj", kClipWidth, kClipWidth),
+          .value = linear(weights, name + "self_attn.v_proj", kClipWidth, kClipWidth),
+          .merge = linear(weights, name + "self_attn.out_proj", kClipWidth, kClipWidth),
+          .before_widening = Norm(weights, name + "layer_norm2", kClipWidth, kClipEpsilon),
+          .widen = linear(weights, name + "mlp.fc1", kClipWidth, 4 * kClipWidth),
+          .narrow = linear(weights, name + "mlp.fc2", 4 * kClipWidth, kClipWidth)};
+}
 
 class Clip final : public ImageEncoder {
  public:
@@ -68,7 +50,7 @@ class Clip final : public ImageEncoder {
         after_blocks_(weights, "vision_model.post_layernorm", kClipWidth, kClipEpsilon),
         project_(without_bias(weights, "visual_projection", {kEmbedding, kClipWidth})) {
     for (int index = 0; index < kClipBlocks; ++index)
-      blocks_.emplace_back(weights, fmt::format("vision_model.encoder.layers.{}.", index));
+      blocks_.push_back(clip_block(weights, fmt::format("vision_model.encoder.layers.{}.", index)));
   }
 
   std::vector<float> embed(const Picture& picture) const override {
@@ -78,7 +60,7 @@ class Clip final : public ImageEncoder {
                                    .permute({1, 3, 0, 2, 4})
                                    .reshape({kSide * kSide, -1});
     at::Tensor tokens = before_blocks_(at::cat({class_token_, embed_(patches.contiguous())}).add_(places_));
-    for (const ClipBlock& block : blocks_) block.update(tokens);
+    for (const VisionBlock& block : blocks_) block.update(tokens);
     const at::Tensor projected = project_(after_blocks_(tokens.slice(0, 0, 1)));
     const at::Tensor unit = projected.div(projected.norm()).cpu();
     return {unit.data_ptr<float>(), unit.data_ptr<float>() + kEmbedding};
@@ -89,7 +71,7 @@ class Clip final : public ImageEncoder {
   at::Tensor class_token_;
   at::Tensor places_;
   Norm before_blocks_;
-  std::vector<ClipBlock> blocks_;
+  std::vector<VisionBlock> blocks_;
   Norm after_blocks_;
   Linear project_;
 };

@@ -1,6 +1,5 @@
 // DINOv2's small vision transformer (Oquab et al., 2023), with the names that Hugging Face's transformers gives it.
 #include <ATen/ops/cat.h>
-#include <ATen/ops/gelu.h>
 #include <ATen/ops/upsample_bicubic2d.h>
 #include <c10/core/InferenceMode.h>
 #include <fmt/core.h>
@@ -8,6 +7,7 @@
 #include <mutex>
 
 #include "transformer.hpp"
+#include "vision_block.hpp"
 
 namespace andon::neural {
 namespace {
@@ -19,36 +19,19 @@ constexpr std::int64_t kDinoBlocks = 12;
 constexpr std::int64_t kTrainedSide = 37;  // in patches
 constexpr double kDinoEpsilon = 1e-6;
 
-class DinoBlock {
- public:
-  DinoBlock(const Checkpoint& weights, const std::string& name)
-      : own_kernels_(weights.own_kernels()),
-        before_attention_(weights, name + "norm1", kDinoWidth, kDinoEpsilon),
-        query_(linear(weights, name + "attention.attention.query", kDinoWidth, kDinoWidth)),
-        key_(linear(weights, name + "attention.attention.key", kDinoWidth, kDinoWidth)),
-        value_(linear(weights, name + "attention.attention.value", kDinoWidth, kDinoWidth)),
-        merge_(linear(weights, name + "attention.output.dense", kDinoWidth, kDinoWidth, name + "layer_scale1.lambda1")),
-        before_widening_(weights, name + "norm2", kDinoWidth, kDinoEpsilon),
-        widen_(linear(weights, name + "mlp.fc1", kDinoWidth, 4 * kDinoWidth)),
-        narrow_(linear(weights, name + "mlp.fc2", 4 * kDinoWidth, kDinoWidth, name + "layer_scale2.lambda1")) {}
-
-  void update(at::Tensor& tokens) const {
-    const at::Tensor normed = before_attention_(tokens);
-    tokens.add_(merge_(attend(query_(normed), key_(normed), value_(normed), kDinoHeads, own_kernels_)));
-    tokens.add_(narrow_(at::gelu(widen_(before_widening_(tokens)))));
-  }
-
- private:
-  bool own_kernels_;
-  Norm before_attention_;
-  Linear query_;
-  Linear key_;
-  Linear value_;
-  Linear merge_;
-  Norm before_widening_;
-  Linear widen_;
-  Linear narrow_;
-};
+VisionBlock dino_block(const Checkpoint& weights, const std::string& name) {
+  return {
+      .heads = kDinoHeads,
+      .own_kernels = weights.own_kernels(),
+      .before_attention = Norm(weights, name + "norm1", kDinoWidth, kDinoEpsilon),
+      .query = linear(weights, name + "attention.attention.query", kDinoWidth, kDinoWidth),
+      .key = linear(weights, name + "attention.attention.key", kDinoWidth, kDinoWidth),
+      .value = linear(weights, name + "attention.attention.value", kDinoWidth, kDinoWidth),
+      .merge = linear(weights, name + "attention.output.dense", kDinoWidth, kDinoWidth, name + "layer_scale1.lambda1"),
+      .before_widening = Norm(weights, name + "norm2", kDinoWidth, kDinoEpsilon),
+      .widen = linear(weights, name + "mlp.fc1", kDinoWidth, 4 * kDinoWidth),
+      .narrow = linear(weights, name + "mlp.fc2", 4 * kDinoWidth, kDinoWidth, name + "layer_scale2.lambda1")};
+}
 
 class Dinov2 final : public Backbone {
  public:
@@ -62,7 +45,7 @@ class Dinov2 final : public Backbone {
     class_token_ = weights("embeddings.cls_token", {1, 1, kDinoWidth})[0].add(places[0]);
     places_ = places.slice(0, 1).view({1, kTrainedSide, kTrainedSide, kDinoWidth}).permute({0, 3, 1, 2}).contiguous();
     for (int index = 0; index < kDinoBlocks; ++index)
-      blocks_.emplace_back(weights, fmt::format("encoder.layer.{}.", index));
+      blocks_.push_back(dino_block(weights, fmt::format("encoder.layer.{}.", index)));
   }
 
   std::vector<PatchGrid> layers(const Picture& picture, std::size_t first, std::size_t last) const override {
@@ -95,7 +78,7 @@ class Dinov2 final : public Backbone {
   Linear embed_;
   at::Tensor class_token_;
   at::Tensor places_;
-  std::vector<DinoBlock> blocks_;
+  std::vector<VisionBlock> blocks_;
   mutable std::mutex resizing_;
   mutable at::Tensor resized_;
 };

@@ -7,7 +7,7 @@
 #include "core/text.hpp"
 #include "data/cells/number.hpp"
 #include "data/time.hpp"
-#include "monitor/anomaly_watch.hpp"
+#include "monitor/imprint.hpp"
 #include "monitor/outcomes.hpp"
 #include "monitor/standstill.hpp"
 #include "pipeline/images/photo_file.hpp"

@@ -107,7 +107,7 @@ class LineFeed final : public Feed {
       } else {
         take_line(piece, take);
       }
-      if (*end == '\n' || !piece.empty()) line_number_ += *end == '\n' && after_return_ && piece.empty() ? 0 : 1;
+      if (!piece.empty() || (*end == '\n' && !after_return_)) ++line_number_;
       after_return_ = *end == '\r';
       begin = end + 1;
     }

@@ -86,19 +86,18 @@ class Watch {
     const bool by_name =
         !is_file && request_.model.find('/') == std::string::npos && !request_.model.ends_with(".andon");
     std::string bytes;
-    std::optional<LineModel> given;
     if (by_name) {
       home_.emplace(request_.state);
       bytes = read_model_file(home_->model_file(version_of(*home_, request_.model).sha256));
     } else {
       bytes = read_model_file(request_.model);
     }
-    given = line_model_in(bytes, request_.model, request_.neural, ctx_);
+    LineModel given = line_model_in(bytes, request_.model, request_.neural, ctx_);
     asset_ = request_.asset;
     if (asset_.empty()) asset_ = by_name ? request_.model : usual_asset_name(request_.source, bytes);
     require_asset_name(asset_);
     if (!by_name && request_.source == "-" && request_.asset.empty() && request_.to.empty() && request_.state.empty())
-      return std::move(*given);
+      return given;
 
     if (!is_mqtt_url(request_.source) && request_.source != "-" && !exists(request_.source))
       throw Error(ErrorCode::bad_data, "There is no file or folder " + request_.source, "Check the path");
@@ -106,7 +105,7 @@ class Watch {
     claim_ = home_->claim_watch(asset_);
     const Version own = adopt(*home_, asset_, bytes, "Given to the watch", request_.neural, ctx_);
     version_ = version_of(*home_, asset_);
-    if (own.number == version_.number) return std::move(*given);
+    if (own.number == version_.number) return given;
     if (!own.promoted)
       ctx_.warn(
           fmt::format("This model is version {} of '{}', and was not promoted. {} `andon feedback restore` puts it in "

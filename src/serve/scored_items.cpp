@@ -1,17 +1,15 @@
 #include "serve/scored_items.hpp"
 
+#include "monitor/gate.hpp"
+
 namespace andon::serve {
 
 ScoredItems::ScoredItems(const Model& model, const Table& table, const Context& ctx) {
-  ModelState state = model.start();
-  for (std::size_t begin = 0; begin < table.rows(); begin += model.batch_rows()) {
-    const Scores scores =
-        model.score(table, begin, std::min(begin + model.batch_rows(), table.rows()), state, ctx).scores;
-    for (std::size_t i = 0; i < scores.size(); ++i) {
-      score.push_back(scores.score[i]);
-      alarm.push_back(scores.alarm[i] != 0);
-      cause.push_back(scores.judged(i) ? model.schema.columns[scores.cause[i]].name : "no readings");
-    }
+  const Scores scores = monitor::replay(model, table, ctx).scores;
+  score = scores.score;
+  for (std::size_t i = 0; i < scores.size(); ++i) {
+    alarm.push_back(scores.alarm[i] != 0);
+    cause.push_back(scores.judged(i) ? model.schema.columns[scores.cause[i]].name : "no readings");
   }
 }
 

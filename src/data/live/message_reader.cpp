@@ -235,8 +235,8 @@ std::optional<LiveRow> MessageReader::row_at(const Places& places, std::optional
 double MessageReader::time_at(const Places& places) {
   using Form = TimeColumn::Form;
   if (!places.time || row_.cells[*places.time].empty()) return NAN;
-  TimeColumn column{
-      .column = *places.time, .clock = schema().time.value_or(TimeSpec()).clock, .decimal = Decimal::either};
+  const std::optional<TimeSpec>& spec = schema().time;
+  TimeColumn column{.column = *places.time, .clock = spec ? spec->clock : Clock::calendar, .decimal = Decimal::either};
   Stamp stamp;
   for (const Form form : {Form::text, Form::epoch, Form::spreadsheet_days}) {
     column.form = column.clock == Clock::elapsed ? Form::elapsed : form;
@@ -250,7 +250,7 @@ double MessageReader::time_at(const Places& places) {
   if (places.clock && std::isnan(stamp.seconds))  // the date may be the other one
     stamp = TimeColumn{.column = *places.clock, .clock_column = places.time}.read(row_);
   double time = resolver_.resolve(stamp);
-  if (stamp.open && !schema().time.value_or(TimeSpec()).date_order) {
+  if (stamp.open && (!spec || !spec->date_order)) {
     // The reading nearest to the row before, since a stream cannot be looked through first.
     const double other = stamp.resolve(DateOrder::month_first);
     if (std::isnan(time) || std::abs(other - last_time_) < std::abs(time - last_time_)) {

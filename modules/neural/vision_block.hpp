@@ -1,0 +1,29 @@
+#pragma once
+
+#include <ATen/ops/gelu.h>
+
+#include "transformer.hpp"
+
+namespace andon::neural {
+
+/// A block of a vision transformer, which normalises before each of its halves.
+struct VisionBlock {
+  std::int64_t heads;
+  bool own_kernels;
+  Norm before_attention;
+  Linear query;
+  Linear key;
+  Linear value;
+  Linear merge;
+  Norm before_widening;
+  Linear widen;
+  Linear narrow;
+
+  void update(at::Tensor& tokens) const {
+    const at::Tensor normed = before_attention(tokens);
+    tokens.add_(merge(attend(query(normed), key(normed), value(normed), heads, own_kernels)));
+    tokens.add_(narrow(at::gelu(widen(before_widening(tokens)))));
+  }
+};
+
+}  // namespace andon::neural
