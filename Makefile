@@ -1,8 +1,10 @@
 # Each target installs the Debian packages that it needs, if they are missing.
-.PHONY: andon core demo demo-images test sanitize lint bench bench-images bench-deep bench-judge bench-paper bench-inspect bench-line bench-llm local-model experience clean
+.PHONY: andon core demo demo-images wheel deb references test sanitize lint fuzz bench bench-python bench-fleet bench-images bench-deep bench-judge bench-paper bench-inspect bench-line bench-llm local-model experience clean
 
 # TORCH names the `torch` folder of PyTorch's wheel, to build against instead of Debian's libtorch.
 NEURAL = -DANDON_NEURAL=ON $(if $(TORCH),-DANDON_TORCH="$(TORCH)")
+WITH_PYTHON = -DANDON_PYTHON=ON -DPython_EXECUTABLE=/usr/bin/python3
+EVERYTHING = $(NEURAL) $(WITH_PYTHON) -DANDON_TESTS=ON
 
 andon:
 	@scripts/install-packages build neural
@@ -26,10 +28,29 @@ demo-images: andon
 	build/andon run build/demo-images/plates --task "Stamped plates; find scratches and missing holes" \
 	    --out "$(CURDIR)/build/demo-images"
 
+# PYTHON names the interpreter that the wheel is for.
+PYTHON ?= python3
+wheel:
+	@scripts/install-packages build package
+	@scripts/python-environment packaging/requirements.txt .cache/packaging
+	scripts/build-wheel $(PYTHON) dist
+
+deb: andon
+	@scripts/install-packages package
+	@cmake --build build --target andon_cpp andon_manual
+	cpack --config build/CPackConfig.cmake -B build/deb
+	mkdir -p dist && cp build/deb/*.deb dist
+
+references: core
+	@cmake --build build --target andon_reference
+	python3 scripts/references.py build
+
 test:
-	@scripts/install-packages build neural test
-	-@scripts/python-environment tests/cli/client-requirements.txt .cache/clients # without them some tests skip
-	cmake --preset release $(NEURAL) -DANDON_TESTS=ON
+	@scripts/install-packages build neural python package test
+	-@scripts/python-environment tests/cli/client-requirements.txt .cache/clients # without these some tests skip
+	-@scripts/python-environment tests/python/requirements.txt .cache/python
+	-@scripts/python-environment packaging/requirements.txt .cache/packaging
+	cmake --preset release $(EVERYTHING)
 	cmake --build --preset release
 	ctest --preset release --parallel $(shell nproc)
 
@@ -44,10 +65,15 @@ sanitize:
 	ctest --preset sanitize --parallel $(shell nproc) -R '^cli'
 
 lint:
-	@scripts/install-packages build neural test lint
-	cmake --preset release $(NEURAL) -DANDON_TESTS=ON
+	@scripts/install-packages build neural python test lint
+	cmake --preset release $(EVERYTHING)
 	cmake --build --preset release
 	scripts/lint
+
+FUZZ_SECONDS ?= 300
+fuzz:
+	@scripts/install-packages build fuzz
+	scripts/fuzz $(FUZZ_SECONDS)
 
 # BENCH_PYTHON names an interpreter that already has the peers, and BENCH_TABLES a folder of labelled tables.
 BENCH_PYTHON ?= .cache/bench/bin/python
@@ -58,6 +84,13 @@ bench: core
 	$(BENCH_PYTHON) -B bench/speed.py $(BENCH_ARGS)
 	$(if $(BENCH_ARGS),,$(BENCH_PYTHON) -B bench/file_to_report.py)
 	$(if $(BENCH_TABLES),$(BENCH_PYTHON) -B bench/agreement.py $(BENCH_TABLES))
+
+bench-python bench-fleet:
+	@scripts/install-packages build python bench test
+	@scripts/python-environment tests/python/requirements.txt .cache/python
+	@cmake --preset release $(WITH_PYTHON) >/dev/null
+	@cmake --build build --target andon andon_python andon_library_calls
+	PYTHONPATH="$(CURDIR)/build/python" .cache/python/bin/python -B bench/$(if $(@:bench-python=),fleets.py,python_calls.py) --write $(BENCH_ARGS)
 
 # BENCH_IMAGES names a folder of sets in the layout of MVTec AD.
 IMAGES_PYTHON ?= .cache/bench-images/bin/python
@@ -115,4 +148,4 @@ experience: andon
 	@cmake --build build --target andon
 
 clean:
-	rm -rf build build-sanitize
+	rm -rf build build-fuzz build-sanitize dist

@@ -16,10 +16,9 @@ from functools import partial
 from pathlib import Path
 from statistics import mean
 
-from page import DOCS, Figures, kept, publish, table
+from page import Figures, kept, publish, table
 from whole_runs import ANDON
 
-PAGE = DOCS / "inspect.md"
 CLASSES = {"mvtec_metal_nut": "metal nut", "loco_juice_bottle": "juice bottle", "headct": "CT slice of a head"}
 TASKS = {"headct": "Only bleeding counts as an anomaly"}  # the paper's run of this set is told so too
 DRAWS = 3
@@ -135,9 +134,9 @@ def main() -> None:
         work = arguments.keep or Path(scratch)
         work.mkdir(parents=True, exist_ok=True)
         if arguments.model:
-            publish("agent", agent_table(sources, arguments, work), arguments.write, PAGE)
+            publish("agent", agent_table(sources, arguments, work), arguments.write)
         else:
-            publish("detectors", detector_table(sources, work), arguments.write, PAGE)
+            publish("detectors", detector_table(sources, work), arguments.write)
 
 
 if __name__ == "__main__":

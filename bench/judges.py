@@ -7,7 +7,7 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from page import JUDGE_PAGE, Figures, publish, table
+from page import Figures, publish, table
 from public_sets import public_sets
 from whole_runs import andon, judge_without, whole_run
 
@@ -34,7 +34,7 @@ def publish_evaluation(write: bool) -> None:
         f"The winner is the {evaluation['winner']}. The profile judge found {unfamiliar} sets unlike its experience. "
         f"On the others, {evaluation['within_uncertainty']:.0%} of the candidates came within its uncertainty."
     )
-    publish("evaluation", f"{table(header, rows)}\n\n{words}", write, JUDGE_PAGE)
+    publish("evaluation", f"{table(header, rows)}\n\n{words}", write)
 
 
 def held_out_runs(data: Path, kind: str, judges: Path) -> list[str]:
@@ -62,7 +62,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as judges:
         rows = [held_out_runs(options.data, kind, Path(judges)) for kind in options.kinds]
     header = ["", "Ended in a report", "Mean AUROC", "Ranking ten plans, median"]
-    publish("held-out runs", table(header, rows), options.write, JUDGE_PAGE)
+    publish("held-out runs", table(header, rows), options.write)
 
 
 if __name__ == "__main__":

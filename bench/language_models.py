@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from statistics import mean
 
-from page import DOCS, Figures, kept, publish, table
+from page import Figures, kept, publish, table
 from public_sets import LabelledSet, described
 from whole_runs import judge_without, whole_run
 
@@ -110,7 +110,7 @@ def main() -> None:
     titles += ["Tokens a run: mean; most", "Time a run"]
     header, *rows = zip(titles, *columns, strict=True)
     words = f"The embedded agents reach {mean(run['auroc'] for run in baseline):.3f}."
-    publish("models", f"{table(header, rows)}\n\n{words}", options.write, DOCS / "language-models.md")
+    publish("models", f"{table(header, rows)}\n\n{words}", options.write)
 
 
 if __name__ == "__main__":

@@ -17,10 +17,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from page import DOCS, publish
+from page import publish
 from whole_runs import ANDON, andon
 
-PAGE = DOCS / "line.md"
 KILLS = 50
 RESTARTS = 5
 ROWS_A_ROUND = 200
@@ -173,8 +172,8 @@ def main() -> None:
         work = Path(scratch)
         (work / "healthy.jsonl").write_text(as_lines(plant_rows(0, 3000, False)))
         andon("run", work / "healthy.jsonl", "--healthy", 2500, "--no-memory", "--out", work / "fit")
-        publish("kills", kills_in_words(work, work / "fit/model.andon"), write, PAGE)
-        publish("clients", clients_in_words(work, work / "fit/model.andon"), write, PAGE)
+        publish("kills", kills_in_words(work, work / "fit/model.andon"), write)
+        publish("clients", clients_in_words(work, work / "fit/model.andon"), write)
 
 
 if __name__ == "__main__":

@@ -8,10 +8,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from page import DOCS, Figures, publish, table
+from page import Figures, publish, table
 from whole_runs import ANDON, andon
 
-PAGE = DOCS / "line.md"
 ANSWERS = 5
 
 
@@ -94,7 +93,7 @@ def main() -> None:
     found[f"All {len(found)}, of {len(sources)} series"] = [sum(column) for column in zip(*found.values(), strict=True)]
     rows = [[name, *(f"{f[i]:,} → {f[i + 4]:,}" for i in range(3)), str(f[3])] for name, f in found.items()]
     header = ["Series", "False events", "Healthy rows that alarm", "Faults caught", "Faults"]
-    publish("learning", table(header, rows), arguments.write, PAGE)
+    publish("learning", table(header, rows), arguments.write)
 
 
 if __name__ == "__main__":

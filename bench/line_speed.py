@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from page import DOCS, publish, table
+from page import publish, table
 from pyod.models.ecod import ECOD
 from pyod.models.hbos import HBOS
 from pyod.models.iforest import IForest
@@ -18,7 +18,6 @@ from pyod.models.lof import LOF
 from pyod.models.pca import PCA
 from whole_runs import ANDON, andon
 
-PAGE = DOCS / "line.md"
 PEERS = {"knn": KNN, "lof": LOF, "iforest": IForest, "pca": PCA, "hbos": HBOS, "ecod": ECOD}
 COLUMNS = 10
 HEALTHY_ROWS = 5000
@@ -92,8 +91,8 @@ def main() -> None:
         lines = [
             [f"`{name}`", f"{own:,.0f}", f"{peer:,.0f}", f"{own / peer:.0f}"] for name, (own, peer) in rates.items()
         ]
-        publish("speed", table(["Detector", "Andon, rows a second", "PyOD", "Ratio"], lines), write, PAGE)
-        publish("memory", memory_in_words(work, block), write, PAGE)
+        publish("speed", table(["Detector", "Andon, rows a second", "PyOD", "Ratio"], lines), write)
+        publish("memory", memory_in_words(work, block), write)
 
 
 if __name__ == "__main__":

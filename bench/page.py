@@ -7,9 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-DOCS = Path(__file__).resolve().parent.parent / "docs"
-PAGE = DOCS / "benchmarks.md"
-JUDGE_PAGE = DOCS / "judge.md"
+PAGE = Path(__file__).resolve().parent.parent / "docs/benchmarks.md"
 Figures = dict[str, Any]
 
 
@@ -27,13 +25,13 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join([first, "|---" * len(header) + "|", *others])
 
 
-def publish(part: str, text: str, write: bool, page: Path = PAGE) -> None:
+def publish(part: str, text: str, write: bool) -> None:
     """Prints the text. If asked, also puts it between the page's two comments that name the part."""
     print(text, end="\n\n", flush=True)
     if not write:
         return
     start, end = f"<!-- {part} -->", f"<!-- end of {part} -->"
-    whole, count = re.subn(f"{start}.*?{end}", lambda _: f"{start}\n{text}\n{end}", page.read_text(), flags=re.DOTALL)
+    whole, count = re.subn(f"{start}.*?{end}", lambda _: f"{start}\n{text}\n{end}", PAGE.read_text(), flags=re.DOTALL)
     if count != 1:
-        raise RuntimeError(f"{page} needs one {start} and one {end}")
-    page.write_text(whole)
+        raise RuntimeError(f"{PAGE} needs one {start} and one {end}")
+    PAGE.write_text(whole)

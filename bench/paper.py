@@ -7,11 +7,10 @@ from functools import partial
 from pathlib import Path
 from statistics import mean
 
-from page import DOCS, Figures, kept, publish, table
+from page import Figures, kept, publish, table
 from public_sets import LabelledSet, described
 from whole_runs import andon, judge_without, whole_run
 
-PAGE = DOCS / "paper.md"
 SEEDS = range(5)
 SETS = ["tabular/vertebral", "tabular/arrhythmia", "timeseries/psm_excerpt", "graph/books", "graph/enron"]
 SETS += ["image/mvtec_metal_nut"]
@@ -97,9 +96,9 @@ def publish_runs(entries: list[LabelledSet], image_seeds: int, keep: Path, write
             f"{tokens:.0f}",
         ]
         costs.append([variant, *ours, TABLE_2.get(variant, "")])
-    publish("table 1", table(["AUROC / AUPRC", *(entry["name"] for entry in entries)], accuracy), write, PAGE)
+    publish("table 1", table(["AUROC / AUPRC", *(entry["name"] for entry in entries)], accuracy), write)
     header = ["", "Ended in a report", "Planning", "Whole run", "Tokens", "The paper's success, time and tokens"]
-    publish("table 2", table(header, costs), write, PAGE)
+    publish("table 2", table(header, costs), write)
 
 
 def publish_sizes(entries: list[LabelledSet], keep: Path, write: bool) -> None:
@@ -111,7 +110,7 @@ def publish_sizes(entries: list[LabelledSet], keep: Path, write: bool) -> None:
         nut = mean_pair([chosen[entries[-1]["name"]] for chosen in seeds])
         six = mean_pair([figures for chosen in seeds for figures in chosen.values()])
         rows.append([str(candidates), str(width), nut, f"*{pair(*theirs)}*", six])
-    publish("table 6", table(["K", "Width", "Metal nuts", "The paper's", "Mean of the six sets"], rows), write, PAGE)
+    publish("table 6", table(["K", "Width", "Metal nuts", "The paper's", "Mean of the six sets"], rows), write)
 
 
 def main() -> None:

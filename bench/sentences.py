@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from page import JUDGE_PAGE, publish
+from page import publish
 from public_sets import TASKS
 from sentence_transformers import SentenceTransformer
 
@@ -27,7 +27,7 @@ def main() -> None:
     printed = subprocess.check_output(ROOT / "build/andon_sentence_embeddings", input="\n".join([*texts, ""]).encode())
     worst = float(np.abs(np.frombuffer(printed, np.float32).reshape(expected.shape) - expected).max())
     words = f"On {len(texts)} texts, its embeddings differ from those of sentence-transformers by {worst:.0e} at most."
-    publish("sentences", words, True, JUDGE_PAGE)
+    publish("sentences", words, True)
     sys.exit(not worst <= TOLERANCE)
 
 

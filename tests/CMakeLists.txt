@@ -39,3 +39,19 @@ foreach(file IN LISTS command_line_tests)
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
   set_tests_properties(cli.${name} PROPERTIES ENVIRONMENT ANDON_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+
+if(ANDON_PYTHON)
+  set(python ${PROJECT_SOURCE_DIR}/.cache/python/bin/python) # has pandas, Spark and the others; without it the tests skip
+  if(NOT EXISTS ${python})
+    set(python ${PYTHON})
+  endif()
+  file(GLOB package_tests CONFIGURE_DEPENDS python/test_*.py)
+  foreach(file IN LISTS package_tests)
+    get_filename_component(name ${file} NAME)
+    get_filename_component(stem ${file} NAME_WE)
+    add_test(NAME python.${stem} COMMAND ${python} -B -m unittest discover --pattern ${name} --verbose
+             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
+    set_tests_properties(python.${stem} PROPERTIES COST 100 TIMEOUT 2400 ENVIRONMENT
+      "ANDON_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/cli")
+  endforeach()
+endif()

@@ -6,7 +6,6 @@
 #include "core/environment.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
-#include "judge_commands.hpp"
 #include "methods/catalogue.hpp"
 #include "methods/image/image_method.hpp"
 #include "methods/neural/module.hpp"
@@ -69,7 +68,7 @@ void check_installation(Checkup& check, const Options& options) {
   const Context& ctx = options.ctx;
   check("andon", [&] { return fmt::format("{}, {}", version(), counted(ctx.thread_count(), "thread")); });
   check("memory", data_folder, true);
-  check("judge", [&] { return staffed_request(options).agents.judge->name(); });
+  check("judge", [&] { return options.staffed_request().agents.judge->name(); });
   if (check("neural module", [] { return neural_module(), "images and deep methods can run"; }, !has_neural_module())) {
     NeuralOptions at_hand = options.request.neural;
     at_hand.offline = true;

@@ -32,7 +32,7 @@ Json feedback_json(const Options& options) {
   const FeedbackOptions& given = options.feedback;
   const monitor::Home home(options.state);
   const monitor::Learner learner{home, options.request.neural,
-                                 options.no_memory ? std::nullopt : user_data_path("experience"), options.ctx};
+                                 options.staffing.no_memory ? std::nullopt : user_data_path("experience"), options.ctx};
   if (given.action == "events") return events_json(home, given);
   if (given.action == "fault") return learner.answer(given.subject, monitor::kFault, given.name, given.note);
   if (given.action == "false-alarm") return learner.answer(given.subject, monitor::kFalseAlarm, "", given.note);

@@ -21,27 +21,13 @@ fs::path own(const std::string& name) {
   throw Error(ErrorCode::bad_usage, "There is no home folder to keep this in", "Set $XDG_DATA_HOME, or give --out");
 }
 
-std::optional<fs::path> own_if_there(const std::string& name) {
-  std::optional<fs::path> path = user_data_path(name);
-  std::error_code ignored;
-  return path && fs::exists(*path, ignored) ? path : std::nullopt;
-}
-
-TrainedJudgePtr judge_in_use(const std::string& sort, const Options& options) {
-  const std::optional<fs::path> file = options.no_memory ? std::nullopt : own_if_there(sort + ".judge");
-  if (!file) return shipped_judge(sort, options.request.neural);
-  TrainedJudgePtr judge = read_judge(*file, options.request.neural);
-  if (judge->schooling().sort == sort) return judge;
-  throw Error(ErrorCode::bad_model, fmt::format("{} is not a {} judge", file->string(), sort), "Move it away");
-}
-
 /// What `andon judge train` and `eval` learn from.
 struct Library {
   explicit Library(const Options& options) : school(std::make_shared<Embeddings>(options.request.neural)) {
     if (options.experience.empty()) {
       owned = shipped_experience(options.ctx);
       shipped = owned.size();
-      const std::optional<fs::path> folder = options.no_memory ? std::nullopt : own_if_there("experience");
+      const std::optional<fs::path> folder = options.staffing.own("experience");
       if (folder) add_experience(owned, *folder, options.ctx);
     }
     for (const std::string& folder : options.experience) add_experience(owned, folder, options.ctx);
@@ -88,7 +74,8 @@ std::string train_into_file(const Library& library, const Schooling& schooling, 
 std::string train_successor(const Library& library, const Schooling& schooling, const Options& options) {
   const fs::path file = own(schooling.sort + ".judge");
   const Succession outcome =
-      succession(library.school, *judge_in_use(schooling.sort, options), schooling, library.sets, options.ctx);
+      succession(library.school, *options.staffing.trained_judge(schooling.sort, options.request.neural), schooling,
+                 library.sets, options.ctx);
   if (!outcome.anything_new) {
     return fmt::format(
         "The {} judge has already learnt from all {}. A run with labels adds more, as does `andon judge collect`.",
@@ -106,35 +93,7 @@ std::string train_successor(const Library& library, const Schooling& schooling, 
   return figures + "It replaces the old one. To go back to Andon's own, delete " + file.string();
 }
 
-std::shared_ptr<const Judge> judge_of(const Options& options) {
-  const std::string name = options.judge.empty() ? std::string(kProfileJudge) : fold(options.judge);
-  if (name == "none") return no_judge();
-  if (name == "sop") return sop_judge();
-  const bool built_in = name == kProfileJudge || name == kSemanticJudge;
-  if (std::error_code ignored; !built_in && !fs::exists(options.judge, ignored)) {
-    throw Error(ErrorCode::bad_usage, fmt::format("There is no judge '{}'", options.judge),
-                "Give profile, semantic, sop, none, or a file of `andon judge train --out`");
-  }
-  const RunRequest& request = options.request;
-  const bool detects = request.read.targets.empty() && !request.forecast;
-  if (!detects && !options.judge.empty())
-    options.ctx.warn("Trained judges have no experience of --target or --forecast, so the SOP chooses the plans.");
-  if (!detects || request.method || !request.plans.empty()) return sop_judge();
-  return built_in ? judge_in_use(name, options) : read_judge(options.judge, request.neural);
-}
-
 }  // namespace
-
-RunRequest staffed_request(const Options& options) {
-  RunRequest request = options.request;
-  request.agents.judge = judge_of(options);
-  if (options.no_sop) request.agents.consultant = nullptr;
-  if (!options.no_memory) {
-    request.memory = user_data_path("memory.sqlite");
-    request.experience = user_data_path("experience");
-  }
-  return request;
-}
 
 void collect_command(const Options& options, Terminal& terminal) {
   if (options.sets.empty() && options.request.data.empty()) {
@@ -159,7 +118,7 @@ void collect_command(const Options& options, Terminal& terminal) {
 void train_command(const Options& options, Terminal& terminal) {
   const Library library(options);
   const Schooling schooling =
-      schooling_of(options.judge.empty() ? kProfileJudge : std::string_view(options.judge), options);
+      schooling_of(options.staffing.judge.empty() ? kProfileJudge : std::string_view(options.staffing.judge), options);
   const std::string words =
       options.out.empty() ? train_successor(library, schooling, options) : train_into_file(library, schooling, options);
   terminal.clear();
@@ -170,12 +129,12 @@ void eval_command(const Options& options, Terminal& terminal) {
   const Library library(options);
   Examination examination{.groups = options.groups, .candidates = options.candidates.value_or(kMostCandidates)};
   for (const std::string_view sort : {kProfileJudge, kSemanticJudge}) {
-    if (!options.judge.empty() && options.judge != sort) continue;
+    if (!options.staffing.judge.empty() && options.staffing.judge != sort) continue;
     try {
       library.school.prepare(schooling_of(sort, options), library.sets, options.ctx);
       examination.judges.push_back(schooling_of(sort, options));
     } catch (const Error& error) {
-      if (error.code() != ErrorCode::unavailable || !options.judge.empty()) throw;
+      if (error.code() != ErrorCode::unavailable || !options.staffing.judge.empty()) throw;
       options.ctx.warn(fmt::format("The semantic judge is left out. {}", error.what()));
     }
   }
@@ -185,7 +144,8 @@ void eval_command(const Options& options, Terminal& terminal) {
 }
 
 void rate_command(const Options& options, Terminal& terminal) {
-  const auto judge = std::static_pointer_cast<const SemanticJudge>(judge_in_use(std::string(kSemanticJudge), options));
+  const auto judge = std::static_pointer_cast<const SemanticJudge>(
+      options.staffing.trained_judge(std::string(kSemanticJudge), options.request.neural));
   const std::vector<double> utilities = judge->rate(options.plan_texts, options.request.task, options.ctx);
   terminal.clear();
   for (std::size_t p = 0; p < utilities.size(); ++p)

@@ -6,7 +6,6 @@
 
 #include "core/text.hpp"
 #include "inspect_command.hpp"
-#include "judge_commands.hpp"
 #include "serve/mcp.hpp"
 
 namespace andon::cli {
@@ -60,12 +59,12 @@ void serve_command(const Options& options) {
     fmt::print("The console is at {}\n", url);
     std::fflush(stdout);
   };
-  serve::serve(server, staffed_request(options), announce, logging(options));
+  serve::serve(server, options.staffed_request(), announce, logging(options));
 }
 
 void mcp_command(Options options) {
   if (auto& weights = options.request.neural.weights) weights = std::filesystem::absolute(*weights);
-  serve::serve_mcp({serve::Confinement(options.folder), staffed_request(options), inspection_request(options)},
+  serve::serve_mcp({serve::Confinement(options.folder), options.staffed_request(), inspection_request(options)},
                    logging(options));
 }
 

@@ -2,22 +2,19 @@
 
 #include <csignal>
 
-#include "core/file.hpp"
-#include "dmaic/image_run.hpp"
-#include "dmaic/run.hpp"
+#include "dmaic/given_plans.hpp"
 #include "doctor.hpp"
 #include "feedback_command.hpp"
 #include "fetch.hpp"
+#include "fleet/files.hpp"
 #include "inspect_command.hpp"
 #include "judge_commands.hpp"
+#include "library/export.hpp"
 #include "line_commands.hpp"
 #include "methods/catalogue.hpp"
 #include "methods_text.hpp"
 #include "options.hpp"
 #include "pipeline/any_model.hpp"
-#include "report/forecast_files.hpp"
-#include "report/image_files.hpp"
-#include "report/labelled_files.hpp"
 #include "report/run_json.hpp"
 #include "report/save.hpp"
 #include "report/score_file.hpp"
@@ -30,73 +27,69 @@ namespace {
 
 enum ExitCode { kDone = 0, kFailure = 1, kBadInput = 2, kAlarms = 3 };
 
-constexpr std::size_t kMostPlanBytes = std::size_t{64} << 20U;  // a whole run.json may be given
-
-std::vector<Plan> read_plans(const std::string& path, Role last, bool images) {
-  const std::string text = read_file(path, kMostPlanBytes, ErrorCode::bad_plan);
-  try {
-    std::vector<Plan> plans = parse_plans(text);
-    for (const Plan& plan : plans) {
-      const Method* method = find_method(plan.detector.method);
-      const Kind most_allowing = method != nullptr && method->graph_only ? Kind::graph : Kind::series;
-      validated(plan, images ? Kind::image : most_allowing, last);
-    }
-    return plans;
-  } catch (const Error& error) {
-    throw error.in(path);
-  }
+int finish(const Options& options, bool alarmed, const std::string& words, const std::string& pointer) {
+  fmt::print("{}\n{}\n", printable(words), printable(pointer));
+  return options.fail_on_alarm && alarmed ? kAlarms : kDone;
 }
 
-int finish(const Options& options, const Verdict& verdict, const std::string& words, const std::string& pointer) {
-  fmt::print("{}\n{}\n", printable(words), printable(pointer));
-  return options.fail_on_alarm && verdict.alarms + verdict.unjudged > 0 ? kAlarms : kDone;
+bool alarmed(const Verdict& verdict) { return verdict.alarms + verdict.unjudged > 0; }
+
+int finish(const Options& options, const fleet::Result& result, const std::filesystem::path& out) {
+  const auto needs_a_look = [](const fleet::Standing& own) {
+    return own.alarms > 0 || own.status != fleet::Status::clear;
+  };
+  return finish(options, std::ranges::any_of(result.assets, needs_a_look), summary(result),
+                "Report: " + (out / "report.html").string());
 }
 
 int run_command(Options& options, Terminal& terminal) {
-  RunRequest& request = options.request;
-  const bool images = is_image_run(request);
-  Role last = request.read.targets.empty() ? Role::detector : Role::predictor;
-  if (request.forecast) last = Role::forecaster;
-  if (!options.plan.empty()) request.plans = read_plans(options.plan, last, images);
-  request = staffed_request(options);
-
-  const std::filesystem::path out = options.out.empty() ? "andon-run" : options.out;
-  OutputFolder folder(out);
-  require_apart_from_run(request.data, folder);
-  if (request.test) require_apart_from_run(*request.test, folder);
-  if (request.read.edges) require_apart_from_run(*request.read.edges, folder);
-  if (images) request.heat_maps = heat_maps_into(folder);
+  if (!options.plan.empty()) options.request.plans = plans_in_file(options.plan, options.request);
+  RunRequest request = options.staffed_request();
   request.models = engage_models(options.models, request.neural.offline, options.ctx);
+  const std::filesystem::path out = options.out.empty() ? "andon-run" : options.out;
+  if (options.group_by || fleet::is_folder_of_assets(request)) {
+    const fleet::Result result = fleet::run(request, options.group_by, out, options.ctx);
+    terminal.clear();
+    return finish(options, result, out);
+  }
+
+  OutputFolder folder(out);
+  aim_at(folder, request);
   const RunResult result = run(request, options.ctx);
   save_run(result, folder, options.ctx);
   terminal.clear();
-  return finish(options, result.verdict, summary(result), "Report: " + (out / "report.html").string());
-}
-
-template <class Loaded>
-int score_with(Loaded& model, const Options& options, Terminal& terminal) {
-  std::pair written("Scores: ", "scores.csv");
-  if constexpr (std::is_same_v<Loaded, LabelledModel>) written = {"Predictions: ", "predictions.csv"};
-  if constexpr (std::is_same_v<Loaded, ForecastModel>) {
-    written = {"Forecast: ", "forecast.csv"};
-  } else {
-    model.false_alarm_rate = options.false_alarm_rate.value_or(model.false_alarm_rate);
-    require_valid_rate(model.false_alarm_rate);
-  }
-
-  const std::filesystem::path out = options.out.empty() ? "andon-scores" : options.out;
-  OutputFolder folder(out);
-  require_apart_from_scores(options.model, folder);
-  require_apart_from_scores(options.request.data, folder);
-  if (options.request.read.edges) require_apart_from_scores(*options.request.read.edges, folder);
-  const ScoreResult result = score_file(model, options.request.data, options.request.read, folder, options.ctx);
-  terminal.clear();
-  return finish(options, result.verdict, result.summary, written.first + (out / written.second).string());
+  return finish(options, alarmed(result.verdict), summary(result), "Report: " + (out / "report.html").string());
 }
 
 int score_command(const Options& options, Terminal& terminal) {
-  AnyModel loaded = load_any_model(options.model, options.request.neural, options.ctx);
-  return std::visit([&](auto& model) { return score_with(model, options, terminal); }, loaded);
+  const RunRequest& request = options.request;
+  const std::filesystem::path out = options.out.empty() ? "andon-scores" : options.out;
+  if (std::error_code ignored; std::filesystem::is_directory(options.model, ignored)) {
+    const fleet::Result result = fleet::score(
+        {options.model, request.data, options.group_by, request.read, options.false_alarm_rate}, out, options.ctx);
+    terminal.clear();
+    return finish(options, result, out);
+  }
+  if (options.group_by)
+    throw Error(ErrorCode::bad_usage, "--group-by needs a model for each asset",
+                "Give the folder of a fleet's run as MODEL");
+
+  AnyModel model = load_any_model(options.model, request.neural, options.ctx);
+  if (options.false_alarm_rate) set_false_alarm_rate(model, *options.false_alarm_rate);
+  OutputFolder folder(out);
+  require_apart_from_scores(options.model, folder);
+  const ScoreResult result = score_file(model, request.data, request.read, folder, options.ctx);
+  terminal.clear();
+  std::pair written("Scores: ", "scores.csv");
+  if (std::holds_alternative<LabelledModel>(model)) written = {"Predictions: ", "predictions.csv"};
+  if (std::holds_alternative<ForecastModel>(model)) written = {"Forecast: ", "forecast.csv"};
+  return finish(options, alarmed(result.verdict), result.summary, written.first + (out / written.second).string());
+}
+
+void export_command(const Options& options) {
+  const auto language = options.language == "cpp" ? library::Language::cpp : library::Language::python;
+  fmt::print("{}\n", printable(export_run(options.plan, language, options.out.empty() ? "andon-export" : options.out,
+                                          options.ctx)));
 }
 
 int methods_command(const Options& options) {
@@ -127,6 +120,9 @@ int dispatch(int argc, char** argv) {
       return run_command(options, terminal);
     case Command::score:
       return score_command(options, terminal);
+    case Command::export_run:
+      export_command(options);
+      break;
     case Command::inspect:
       return inspect_command(options, terminal) > 0 && options.fail_on_alarm ? kAlarms : kDone;
     case Command::watch:

@@ -59,10 +59,11 @@ void add_alarm_exit(CLI::App& command, Options& options) {
 
 /// Returns DATA.
 CLI::Option* add_data_options(CLI::App& command, RunRequest& request) {
-  CLI::Option* data = command
-                          .add_option("DATA", request.data,
-                                      "CSV, TSV, .dat, JSON Lines, xlsx, or a folder of images; - is standard input")
-                          ->type_name("");
+  CLI::Option* data =
+      command
+          .add_option("DATA", request.data,
+                      "CSV, TSV, .dat, JSON Lines, xlsx, or a folder of those or of images; - is standard input")
+          ->type_name("");
   command.add_option("--test", request.test, "Score this file or folder; DATA is then the healthy history")
       ->type_name("PATH");
   command
@@ -138,6 +139,8 @@ void add_run_options(CLI::App& run, Options& options) {
   run.add_option("--forecast", request.forecast, "Forecast this many steps, of the --target columns or of all")
       ->check(within(1, kMostHorizon))
       ->type_name("STEPS");
+  run.add_option("--group-by", options.group_by, "Column that names each row's asset; each gets its own model")
+      ->type_name("COL");
   add_scoring_options(run, options, "andon-run", "0.01");
   add_alarm_exit(run, options);
   add_inferred_options(run, request);
@@ -150,10 +153,11 @@ void add_run_options(CLI::App& run, Options& options) {
   run.add_option("--top", request.top, "Most plans to average [3; 1 for a graph; 1 or 2 for images]")
       ->check(within(1, 10))
       ->type_name("N");
-  run.add_option("--judge", options.judge, "profile, semantic, sop, none, or a file of `andon judge train` [profile]")
+  run.add_option("--judge", options.staffing.judge,
+                 "profile, semantic, sop, none, or a file of `andon judge train` [profile]")
       ->type_name("NAME");
-  run.add_flag("--no-sop", options.no_sop, "Skip the knowledge cards");
-  run.add_flag("--no-memory", options.no_memory,
+  run.add_flag("--no-sop", options.staffing.no_sop, "Skip the knowledge cards");
+  run.add_flag("--no-memory", options.staffing.no_memory,
                "Neither use nor add to what earlier runs left: memory, experience, a trained judge");
   run.add_option("--budget", request.budget_seconds, "Limit on the plans' estimated cost [60, and more for much data]")
       ->type_name("SECONDS");
@@ -162,12 +166,24 @@ void add_run_options(CLI::App& run, Options& options) {
 }
 
 void add_score_options(CLI::App& score, Options& options) {
-  score.add_option("MODEL", options.model, "The model.andon of a run")->required()->type_name("");
+  score.add_option("MODEL", options.model, "The model.andon of a run, or a fleet's folder")->required()->type_name("");
   score.add_option("DATA", options.request.data, "The file or folder to score; - is standard input")
       ->required()
       ->type_name("");
+  score.add_option("--group-by", options.group_by, "For a fleet: the column that names each row's asset [as fitted]")
+      ->type_name("COL");
   add_scoring_options(score, options, "andon-scores", "as fitted");
   add_alarm_exit(score, options);
+}
+
+void add_export_options(CLI::App& command, Options& options) {
+  command.add_option("RUN", options.plan, "A run's folder, or its run.json")->required()->type_name("");
+  command.add_option("--language", options.language, "Of the program [python]")
+      ->transform(CLI::IsMember({"python", "cpp"}, CLI::ignore_case,
+                                [](const std::string& name) { return name == "c++" ? "cpp" : name; })
+                      .description(""))
+      ->type_name("python|cpp");
+  command.add_option("--out", options.out, "Folder for the program [andon-export]")->type_name("DIR");
 }
 
 void add_agent_options(CLI::App& inspect, Options& options) {
@@ -224,7 +240,8 @@ void add_inspect_options(CLI::App& inspect, Options& options) {
   add_scoring_options(inspect, options, "andon-inspection", "0.01");
   for (const char* of_tables : {"--edges", "--encoding"}) inspect.remove_option(inspect.get_option(of_tables));
   add_alarm_exit(inspect, options);
-  inspect.add_flag("--no-memory", options.no_memory, "Neither use nor keep this part's candidates and calibration");
+  inspect.add_flag("--no-memory", options.staffing.no_memory,
+                   "Neither use nor keep this part's candidates and calibration");
   add_seed(inspect, options);
 
   inspect.option_defaults()->group("Models");
@@ -293,7 +310,7 @@ void add_serve_options(CLI::App& serve, Options& options) {
   serve.add_option("--max-upload", server.upload_megabytes, "The largest upload [2048]")
       ->check(within(1, 1'000'000))
       ->type_name("MB");
-  serve.add_flag("--no-memory", options.no_memory, "Neither use nor add to memory and experience");
+  serve.add_flag("--no-memory", options.staffing.no_memory, "Neither use nor add to memory and experience");
   add_state(serve, options);
   add_machine_options(serve, options);
 }
@@ -304,7 +321,7 @@ void add_mcp_options(CLI::App& mcp, Options& options) {
       ->check(not_empty())
       ->type_name("NAME")
       ->excludes(add_endpoint_options(mcp, options.models));
-  mcp.add_flag("--no-memory", options.no_memory, "Neither use nor add to memory and experience");
+  mcp.add_flag("--no-memory", options.staffing.no_memory, "Neither use nor add to memory and experience");
   add_machine_options(mcp, options);
 }
 
@@ -335,7 +352,7 @@ void add_feedback_commands(CLI::App& feedback, Options& options) {
   for (CLI::App* answer : {&fault, &false_alarm, &downtime})
     answer->add_option("--note", given.note, "For the record")->type_name("TEXT");
   for (CLI::App* answer : {&fault, &false_alarm})
-    answer->add_flag("--no-memory", options.no_memory, "Do not add to the judge's experience");
+    answer->add_flag("--no-memory", options.staffing.no_memory, "Do not add to the judge's experience");
   add("retrain", "Fit the same plans on the asset's latest rows", "ASSET")
       .add_option("--healthy", given.range, "Only this range, even where it alarmed")
       ->type_name("FROM..TO");
@@ -366,13 +383,13 @@ void add_collect_options(CLI::App& collect, Options& options) {
 }
 
 void add_learning_options(CLI::App& command, Options& options, const char* judges) {
-  command.add_option("--judge", options.judge, judges)
+  command.add_option("--judge", options.staffing.judge, judges)
       ->transform(CLI::IsMember({"profile", "semantic"}, CLI::ignore_case))
       ->type_name("");
   command.add_option("--experience", options.experience, "Use this folder, instead of Andon's experience and your own")
       ->allow_extra_args(false)
       ->type_name("DIR");
-  command.add_flag("--no-memory", options.no_memory, "Leave out your own experience");
+  command.add_flag("--no-memory", options.staffing.no_memory, "Leave out your own experience");
   command.add_option("--width", options.width, "Of the semantic judge's hidden layer [128]")
       ->check(within(1, kMostWidth))
       ->type_name("N");
@@ -408,9 +425,8 @@ void add_rate_options(CLI::App& rate, Options& options) {
 
 }  // namespace
 
-Options parse_options(int argc, char** argv) {
-  Options options;
-  CLI::App app("Finds faults in plant data: what went wrong, when, and which sensor shows it.", "andon");
+void declare_commands(CLI::App& app, Options& options) {
+  app.name("andon")->description("Finds faults in plant data: what went wrong, when, and which sensor shows it.");
   app.set_version_flag("--version", fmt::format("andon {}", version()));
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(34);
@@ -424,6 +440,8 @@ Options parse_options(int argc, char** argv) {
   add_run_options(
       add(app, Command::run, "run", "Learn what is healthy, score the rest, and write a report and a model"), options);
   add_score_options(add(app, Command::score, "score", "Score new data with a saved model"), options);
+  add_export_options(add(app, Command::export_run, "export", "Write a run's plans as a Python script or a C++ program"),
+                     options);
   add_inspect_options(add(app, Command::inspect, "inspect", "Judge images of a part that has few good images, or none"),
                       options);
   add_watch_options(add(app, Command::watch, "watch", "Score a live source, and raise its events"), options);
@@ -454,7 +472,12 @@ Options parse_options(int argc, char** argv) {
                    options);
   add_rate_options(add(judge, Command::judge_rate, "rate", "Ask the semantic judge about plans given in words"),
                    options);
+}
 
+Options parse_options(int argc, char** argv) {
+  Options options;
+  CLI::App app;
+  declare_commands(app, options);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -2,10 +2,14 @@
 #pragma once
 
 #include "dmaic/judge/collect.hpp"
-#include "dmaic/run.hpp"
+#include "dmaic/staffing.hpp"
 #include "inspect/request.hpp"
 #include "monitor/watch.hpp"
 #include "serve/server.hpp"
+
+namespace CLI {
+class App;
+}  // namespace CLI
 
 namespace andon::cli {
 
@@ -13,6 +17,7 @@ namespace andon::cli {
 enum class Command {
   run,
   score,
+  export_run,
   inspect,
   methods,
   fetch,
@@ -47,12 +52,12 @@ struct Options {
   std::string out;
   std::string model;
   std::string plan;
-  std::string judge;
+  Staffing staffing;
+  std::optional<std::string> group_by;
+  std::string language = "python";  // of `andon export`
   std::string method;
   std::vector<std::string> backbones;
   std::optional<double> false_alarm_rate;
-  bool no_sop = false;
-  bool no_memory = false;
   bool fail_on_alarm = false;
   bool json = false;
 
@@ -77,7 +82,12 @@ struct Options {
   std::vector<std::string> plan_texts;
   std::optional<std::size_t> width;
   std::optional<std::size_t> candidates;
+
+  RunRequest staffed_request() const { return staffed(request, staffing, ctx); }
 };
+
+/// Adds every command and option, which parsing then leaves in `options`.
+void declare_commands(CLI::App& app, Options& options);
 
 Options parse_options(int argc, char** argv);
 

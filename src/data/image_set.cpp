@@ -8,6 +8,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "data/cells/words.hpp"
 #include "data/limits.hpp"
 
 namespace andon {
@@ -112,6 +113,30 @@ void label(std::vector<ImageFile>& files, const fs::path& folder) {
 bool holds_images(const std::string& path) {
   std::error_code ignored;
   return fs::is_directory(path, ignored) || named_like_image(path);
+}
+
+std::vector<std::string> table_files(const std::string& folder) {
+  std::vector<std::string> files;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const std::string name = fold(entry.path().filename().string());
+    const bool hidden = name.starts_with('.') || name.starts_with("~$");
+    const bool named = data::listed(fs::path(name).extension().string(),
+                                    ".csv .tsv .tab .dat .txt .log .jsonl .ndjson .json .xlsx .xls .gz .parquet");
+    if (named && !hidden && !entry.is_directory(ignored)) files.push_back(entry.path());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+bool holds_tables(const std::string& path) {
+  const std::size_t tables = table_files(path).size();
+  std::size_t images = 0;
+  std::error_code error;
+  fs::recursive_directory_iterator entry(path, fs::directory_options::skip_permission_denied, error);
+  for (; !error && images < tables && entry != fs::end(entry); entry.increment(error))
+    images += named_like_image(entry->path()) ? 1 : 0;
+  return tables > images;
 }
 
 ImageSet list_images(const std::string& path, const Context& ctx) try {

@@ -36,6 +36,12 @@ struct ImageSet {
 /// Whether this is a folder, or a file named like an image.
 bool holds_images(const std::string& path);
 
+/// The files directly in a folder that are named like tables, in order.
+std::vector<std::string> table_files(const std::string& folder);
+
+/// Whether it is a folder with more of those than there are images in and below it.
+bool holds_tables(const std::string& path);
+
 /// One image, or all in and below a folder. If it has a subfolder `good`, the images in subfolders are labelled, and
 /// given any masks in `ground_truth`. Throws ErrorCode::bad_data if there is none.
 ImageSet list_images(const std::string& path, const Context& ctx);

@@ -15,6 +15,7 @@ inline constexpr std::size_t kMaxLevels = 1'000;           // of a category; a s
 inline constexpr std::size_t kMaxHeldCells = 500'000'000;  // in memory at once, pivoted or not
 inline constexpr std::size_t kMaxNodes = 20'000'000;
 inline constexpr std::size_t kMaxEdges = 200'000'000;
+inline constexpr std::size_t kMaxAssets = 200'000;
 inline constexpr std::size_t kMaxImages = 1'000'000;
 inline constexpr std::size_t kMaxImagePixels = 160'000'000;
 inline constexpr std::size_t kMaxImageBytes = 1024 * kMebibyte;

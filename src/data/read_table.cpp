@@ -9,6 +9,7 @@
 #include "data/columns/typing.hpp"
 #include "data/columns/wide_reader.hpp"
 #include "data/formats/line_reader.hpp"
+#include "data/frame.hpp"
 #include "data/reader.hpp"
 
 namespace andon {
@@ -52,6 +53,7 @@ void warn_of_unused(const data::InputFile& file, const Schema& schema, const Con
 }  // namespace
 
 Dataset read_table(const std::string& path, const ReadOptions& options, const Context& ctx) {
+  if (const Frame* frame = plain_frame(path, options)) return read_plain(*frame, path);
   data::WideReader reader(path, options, nullptr, ctx);
   data::RawTable& raw = reader.table();
   Dataset data{.table = {.schema = {.time = reader.time(), .id = reader.id_name()},

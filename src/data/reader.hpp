@@ -1,6 +1,7 @@
 // Reading plant files. Bad input throws ErrorCode::bad_data; whatever is skipped or guessed is a warning.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,6 +11,10 @@
 #include "data/table.hpp"
 
 namespace andon {
+
+namespace data {
+class RowStore;
+}  // namespace data
 
 /// The user's overrides. Column names match as core/text.hpp's fold compares them.
 struct ReadOptions {
@@ -27,6 +32,13 @@ struct ReadOptions {
   std::optional<std::string> edges;
   /// A stream reads at most this many rows at a time, and fewer where they are wide.
   std::size_t chunk_rows = 32768;
+  /// Tables that are no files, by the names that stand in for their paths. See frame.hpp and groups.hpp.
+  std::map<std::string, std::shared_ptr<const data::RowStore>> stores;
+
+  std::shared_ptr<const data::RowStore> store_of(const std::string& path) const {
+    const auto found = stores.find(path);
+    return found == stores.end() ? nullptr : found->second;
+  }
 };
 
 struct Dataset {

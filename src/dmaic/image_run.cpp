@@ -212,7 +212,9 @@ class ImageRun final : public Phases, public Rehearsal {
 }  // namespace
 
 bool is_image_run(const RunRequest& request) {
-  return request.kind ? request.kind == Kind::image : holds_images(request.data);
+  return request.kind
+             ? request.kind == Kind::image
+             : !request.read.store_of(request.data) && holds_images(request.data) && !holds_tables(request.data);
 }
 
 void require_no_columns(const ReadOptions& options) {

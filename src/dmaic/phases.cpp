@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "core/text.hpp"
+#include "dmaic/fields.hpp"
 #include "dmaic/judge/experience_store.hpp"
 #include "dmaic/judge/figures.hpp"
 #include "dmaic/judge/shortlist.hpp"
@@ -75,6 +76,7 @@ RunResult Phases::perform() && {
   phase("control", &executor(), &Phases::control);
   phase("score", nullptr, &Phases::score);
   result_.task = request_.task;
+  result_.options = compact(fields_of(request_));
   result_.seed = ctx_.seed;
   result_.false_alarm_rate = request_.false_alarm_rate;
   result_.profile = std::move(brief_.profile);
@@ -270,6 +272,7 @@ void Phases::take_given_plans() {
   } else if (request_.method) {
     plans_.push_back(within_seconds(plan_around(method_named(*request_.method, last), brief_.profile),
                                     brief_.budget_seconds, brief_));
+    for (const auto& [name, value] : request_.method_params.values) plans_.back().detector.params.values[name] = value;
   }
   double total = 0;
   for (const Plan& given : plans_) {
@@ -277,7 +280,7 @@ void Phases::take_given_plans() {
     const double seconds = estimated_seconds(plan, brief_.fitting, brief_.scored_rows);
     total += seconds - shared_seconds(plan, result_.candidates, brief_);
     result_.candidates.push_back(
-        {.plan = plan, .estimated_seconds = seconds, .chosen = true, .why = "Asked for by the user."});
+        {.plan = plan, .estimated_seconds = seconds, .chosen = true, .why = request_.why_given});
   }
   if (total > brief_.budget_seconds) {
     throw Error(ErrorCode::bad_plan,

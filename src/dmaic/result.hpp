@@ -52,6 +52,7 @@ struct PhaseRecord {
 
 struct RunResult {
   std::string task;
+  std::string options;  // as JSON: see fields.hpp
   std::uint64_t seed = 0;
   double false_alarm_rate = 0;
   std::vector<Source> sources;  // DATA, then the test file if there is one

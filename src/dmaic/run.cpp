@@ -25,6 +25,8 @@ namespace {
 
 using Rows = std::vector<std::size_t>;
 
+constexpr std::size_t kMostAveraged = 10;
+
 /// A run that learns what is healthy.
 class Run final : public Phases, public Rehearsal {
  public:
@@ -185,6 +187,8 @@ class Run final : public Phases, public Rehearsal {
   std::optional<CrossFitted> fitted_;
 };
 
+}  // namespace
+
 void require_consistent(const RunRequest& request) {
   require_valid_rate(request.false_alarm_rate);
   if (!(request.budget_seconds.value_or(1) > 0) || request.top == 0U) {
@@ -196,9 +200,16 @@ void require_consistent(const RunRequest& request) {
   if (request.data == "-" && request.test == "-") {
     throw Error(ErrorCode::bad_usage, "Standard input can be read only once", "Give DATA or --test as a file");
   }
+  if (request.method && !request.plans.empty()) {
+    throw Error(ErrorCode::bad_usage, "--method and --plan both say what to run", "Give one of them");
+  }
+  if (!request.method && !request.method_params.values.empty()) {
+    throw Error(ErrorCode::bad_usage, "There are parameters, but no method", "Name the method that they belong to");
+  }
+  if (request.top > kMostAveraged) {
+    throw Error(ErrorCode::bad_usage, "--top is out of range", fmt::format("Give 1 to {}", kMostAveraged));
+  }
 }
-
-}  // namespace
 
 std::unique_ptr<Rehearsal> rehearsal_of(const RunRequest& request, const Context& ctx) {
   require_consistent(request);

@@ -15,6 +15,8 @@
 
 namespace andon {
 
+inline constexpr double kUsualFalseAlarmRate = 0.01;
+
 struct RunRequest {
   std::string data;
   /// At most one of these two. With neither, the data may hold faults anywhere.
@@ -25,11 +27,13 @@ struct RunRequest {
   std::string task;
   ReadOptions read;
   std::optional<Kind> kind;
-  double false_alarm_rate = 0.01;
+  double false_alarm_rate = kUsualFalseAlarmRate;
 
   /// Either of these stands in for the Strategist and the Judge.
   std::vector<Plan> plans;
   std::optional<std::string> method;
+  Params method_params;
+  std::string why_given = "Asked for by the user.";
   /// The most plans to average; the judge may take fewer. By default 3; 2 for images; and 1 for a graph, whose own
   /// detector weighs several kinds of evidence.
   std::optional<std::size_t> top;
@@ -47,7 +51,16 @@ struct RunRequest {
   std::optional<std::filesystem::path> memory;
   /// A folder to which a run with labels adds how its plans did.
   std::optional<std::filesystem::path> experience;
+
+  /// Of a plan's main step.
+  Role role() const {
+    if (forecast) return Role::forecaster;
+    return read.targets.empty() ? Role::detector : Role::predictor;
+  }
 };
+
+/// Refuses, before any reading, options that are out of range or contradict each other.
+void require_consistent(const RunRequest& request);
 
 /// Whether `method` is outside the catalogue, and a language model may write it.
 bool asks_for_invention(const RunRequest& request);

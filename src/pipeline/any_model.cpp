@@ -4,6 +4,10 @@
 
 namespace andon {
 
+std::string serialise(const AnyModel& model) {
+  return std::visit([](const auto& own) { return serialise(own); }, model);
+}
+
 AnyModel load_any_model(const std::string& path, const NeuralOptions& options, const Context& ctx) {
   return parse_any_model(read_model_file(path), path, options, ctx);
 }

@@ -12,6 +12,8 @@ namespace andon {
 
 using AnyModel = std::variant<Model, LabelledModel, ImageModel, ForecastModel>;
 
+std::string serialise(const AnyModel& model);
+
 /// Opens a model file of any sort. Throws ErrorCode::bad_model, or as NeuralModule::weights does.
 AnyModel load_any_model(const std::string& path, const NeuralOptions& options, const Context& ctx);
 /// The same from its bytes, calling the file `name`.

@@ -10,7 +10,6 @@
 namespace andon {
 namespace {
 
-constexpr std::size_t kLeadingSensors = 5;
 constexpr std::size_t kBlockBytes = std::size_t{1} << 16;
 
 /// A sign also starts negative numbers and device tags such as -M1 or +A2-K3. Those can neither call a function nor

@@ -13,6 +13,8 @@
 
 namespace andon {
 
+inline constexpr std::size_t kLeadingSensors = 5;  // of an event
+
 /// Quoted where CSV needs it, and led by an apostrophe where a spreadsheet could run it as a formula.
 std::string csv_field(std::string_view text);
 

@@ -5,7 +5,6 @@
 #include "report/csv.hpp"
 #include "report/forecast_words.hpp"
 #include "report/json_parts.hpp"
-#include "report/save.hpp"
 
 namespace andon {
 namespace {
@@ -63,12 +62,9 @@ std::string run_json(const RunResult& result, const ForecastResult& found) {
   return dump(json);
 }
 
-ScoreResult score_file(const ForecastModel& model, const std::string& path, const ReadOptions& options,
-                       OutputFolder& folder, const Context& caller) {
+void score_with(const ForecastModel& model, const Scoring& scoring) {
+  const auto& [path, options, sink, result, ctx] = scoring;
   if (options.edges) throw Error(ErrorCode::bad_usage, "The model forecasts a series", "Leave out --edges");
-  ScoreResult result;
-  const Context ctx = recording_warnings(caller, result.warnings);
-  warn_of_earlier_run(folder.path(), ctx);
   const Dataset data = read_table(path, model.schema, options, ctx);
   Forecast forecast;
   try {
@@ -78,14 +74,12 @@ ScoreResult score_file(const ForecastModel& model, const std::string& path, cons
   } catch (const Error& error) {
     throw error.in(path);
   }
-  write_forecast(model, forecast, folder);
+  sink.forecast(model, forecast);
   result.sources = {data.source};
   result.summary = outlook_words(model, forecast);
   Json json = model_json(model);
   json.update(record_json(result, {{"summary", result.summary}}));
-  folder.write("score.json", dump(json));
-  commit_outputs(folder, ctx);
-  return result;
+  result.json = dump(json);
 }
 
 }  // namespace andon

@@ -14,8 +14,7 @@ void write_forecast(const ForecastModel& model, const Forecast& forecast, Output
 
 std::string run_json(const RunResult& result, const ForecastResult& found);
 
-/// Forecasts from the end of the file, and commits forecast.csv and score.json.
-ScoreResult score_file(const ForecastModel& model, const std::string& path, const ReadOptions& options,
-                       OutputFolder& folder, const Context& caller);
+/// Forecasts from the end of the data.
+void score_with(const ForecastModel& model, const Scoring& scoring);
 
 }  // namespace andon

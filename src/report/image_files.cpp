@@ -6,7 +6,6 @@
 #include "report/csv.hpp"
 #include "report/image_words.hpp"
 #include "report/json_parts.hpp"
-#include "report/save.hpp"
 
 namespace andon {
 
@@ -61,27 +60,22 @@ std::string run_json(const RunResult& result, const ImageResult& images) {
   return dump(json);
 }
 
-ScoreResult score_file(const ImageModel& model, const std::string& path, const ReadOptions& options,
-                       OutputFolder& folder, const Context& caller) {
+void score_with(const ImageModel& model, const Scoring& scoring) {
+  const auto& [path, options, sink, result, ctx] = scoring;
   require_no_columns(options);
-  ScoreResult result;
-  const Context ctx = recording_warnings(caller, result.warnings);
   const std::optional<MvtecFolders> layout = mvtec_layout(path);
   ImageSet set = list_images(layout ? layout->test.value_or(path) : path, ctx);
   for (ImageFile& file : set.files) file.masks.clear();
   model.check_rate(ctx);
-  warn_of_earlier_run(folder.path(), ctx);
 
-  const FolderFindings found = inspect_folder(model, std::move(set), {}, heat_maps_into(folder), ctx);
-  write_findings(found, folder);
+  const FolderFindings found = inspect_folder(model, std::move(set), {}, sink.heat_maps(), ctx);
+  sink.findings(found);
   result.sources = {found.source};
   result.verdict = found.verdict;
   result.summary = summary(found);
   Json json = detectors_json(&model, model.false_alarm_rate);
   json.update(record_json(result, verdict_json(result.verdict, {}, result.summary)));
-  folder.write("score.json", dump(json));
-  commit_outputs(folder, ctx);
-  return result;
+  result.json = dump(json);
 }
 
 }  // namespace andon

@@ -21,8 +21,6 @@ void write_findings(const FolderFindings& found, OutputFolder& folder);
 
 std::string run_json(const RunResult& result, const ImageResult& images);
 
-/// Commits those two, the heat maps and score.json.
-ScoreResult score_file(const ImageModel& model, const std::string& path, const ReadOptions& options,
-                       OutputFolder& folder, const Context& caller);
+void score_with(const ImageModel& model, const Scoring& scoring);
 
 }  // namespace andon

@@ -1,33 +1,24 @@
-// The files of a labelled task. See docs/labelled.md.
+// predictions.csv. See docs/labelled.md.
 #pragma once
 
-#include <optional>
 #include <ostream>
 #include <string>
+#include <vector>
 
 #include "pipeline/labelled/labelled_model.hpp"
-#include "report/csv.hpp"
-#include "report/output_folder.hpp"
 #include "report/score_file.hpp"
 
 namespace andon {
 
-/// predictions.csv and, for a binary task, scores.csv.
-class PredictionFiles {
- public:
-  PredictionFiles(const LabelledModel& model, OutputFolder& folder);
+/// The prediction; then a number's bounds, or each class's chance.
+std::vector<std::string> prediction_headings(const Target& target);
 
-  /// One chunk, written in the file's own order.
-  void add(const Table& rows, const Predictions& predictions);
+void write_prediction_headings(std::ostream& out, const LabelledModel& model);
 
- private:
-  const LabelledModel& model_;
-  std::ostream& out_;
-  std::optional<ScoresCsv> scores_;
-};
+/// One chunk, in the file's own order.
+void write_predictions(std::ostream& out, const LabelledModel& model, const Table& rows,
+                       const Predictions& predictions);
 
-/// Predicts a file a chunk at a time, and commits those files and score.json.
-ScoreResult score_file(const LabelledModel& model, const std::string& path, ReadOptions options, OutputFolder& folder,
-                       const Context& caller);
+void score_with(const LabelledModel& model, const Scoring& scoring);
 
 }  // namespace andon

@@ -46,12 +46,16 @@ Descriptor lock_folder(const fs::path& folder) {
   return lock;
 }
 
+bool is_staging(const fs::directory_entry& entry) {
+  const std::string name = entry.path().filename();
+  return name.starts_with(kStagingPrefix) && name.size() == kStagingPrefix.size() + kStagingSuffix.size();
+}
+
 /// A live run holds the lock of its staging folder.
 void clear_abandoned_staging(const fs::path& folder) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    const std::string name = entry.path().filename();
-    if (!name.starts_with(kStagingPrefix) || name.size() != kStagingPrefix.size() + kStagingSuffix.size()) continue;
+    if (!is_staging(entry)) continue;
     const Descriptor staging = open_folder(entry.path());
     if (::flock(staging.get(), LOCK_EX | LOCK_NB) == 0) fs::remove_all(entry.path(), ignored);
   }
@@ -228,6 +232,11 @@ class OutputFolder::State {
 OutputFolder::OutputFolder(const fs::path& folder) : state_(std::make_unique<State>(folder)) {}
 
 OutputFolder::~OutputFolder() = default;
+
+bool OutputFolder::is_unfinished(const fs::path& folder) {
+  std::error_code ignored;
+  return std::ranges::any_of(fs::directory_iterator(folder, ignored), is_staging);
+}
 
 const fs::path& OutputFolder::path() const { return state_->path(); }
 

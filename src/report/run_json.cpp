@@ -139,6 +139,7 @@ Json report::record_json(const RunResult& result, const Schema& schema, const Js
   }
   return {{"task", result.task},
           {"seed", result.seed},
+          {"options", result.options.empty() ? Json() : Json::parse(result.options)},
           {"inputs", list(result.sources, source_json)},
           {"verdict", verdict},
           {"metrics", metrics_json(result.metrics)},

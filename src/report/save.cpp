@@ -10,28 +10,18 @@
 #include <sstream>
 
 #include "core/error.hpp"
+#include "dmaic/image_run.hpp"
 #include "dmaic/labelled_result.hpp"
-#include "pipeline/model_file.hpp"
 #include "report/csv.hpp"
 #include "report/forecast_files.hpp"
 #include "report/html.hpp"
 #include "report/image_files.hpp"
-#include "report/labelled_files.hpp"
 #include "report/model_files.hpp"
+#include "report/result_files.hpp"
 #include "report/run_json.hpp"
 
 namespace andon {
 namespace {
-
-void save_scores_and_model(const RunResult& result, OutputFolder& folder) {
-  const Model& model = *result.model;
-  ScoresCsv(folder.open("scores.csv"), model.kind).add(result.scored, result.scores);
-  if (model.kind == Kind::series) {
-    EventsCsv events(folder.open("events.csv"), result.scored.schema);
-    for (const Event& event : result.events) events.add(event);
-  }
-  if (!result.ran_generated_code()) folder.write("model.andon", serialise(model));
-}
 
 bool is_own_output(const std::filesystem::path& file) {
   std::error_code ignored;
@@ -76,6 +66,21 @@ void require_apart_from_run(const std::string& input, const OutputFolder& folder
                  "report.html", "score.json"});
 }
 
+void aim_at(OutputFolder& folder, RunRequest& request) {
+  for (const std::optional<std::string>& input : {std::optional(request.data), request.test, request.read.edges}) {
+    if (input) require_apart_from_run(*input, folder);
+  }
+  if (is_image_run(request)) request.heat_maps = heat_maps_into(folder);
+}
+
+std::optional<AnyModel> model_of(const RunResult& result) {
+  if (result.labelled) return result.labelled->model;
+  if (result.forecast) return result.forecast->model;
+  if (result.images) return result.images->model;
+  if (result.ran_generated_code()) return std::nullopt;
+  return *result.model;
+}
+
 void commit_outputs(OutputFolder& folder, const Context& ctx, std::vector<std::string> outdated) {
   ctx.throw_if_cancelled();
   outdated.insert(outdated.end(), {"scores.csv", "events.csv", "predictions.csv", "defects.csv", "forecast.csv",
@@ -85,18 +90,9 @@ void commit_outputs(OutputFolder& folder, const Context& ctx, std::vector<std::s
 
 void save_run(const RunResult& result, OutputFolder& folder, const Context& ctx) {
   ctx.progress("Writing");
-  if (const LabelledResult* labelled = result.labelled.get()) {
-    PredictionFiles(labelled->model, folder).add(result.scored, labelled->predictions);
-    folder.write("model.andon", serialise(labelled->model));
-  } else if (const ForecastResult* found = result.forecast.get()) {
-    write_forecast(found->model, found->forecast, folder);
-    folder.write("model.andon", serialise(found->model));
-  } else if (const ImageResult* images = result.images.get()) {
-    write_findings(images->scored, folder);
-    folder.write("model.andon", serialise(images->model));
-  } else {
-    save_scores_and_model(result, folder);
-  }
+  ResultFiles files(folder);
+  pour(result, files);
+  if (const std::optional<AnyModel> model = model_of(result)) folder.write("model.andon", serialise(*model));
   folder.write("run.json", run_json(result));
   folder.write("report.html", report_html(result));
   report::write_scripts(result, folder);

@@ -2,9 +2,11 @@
 
 #include <filesystem>
 #include <initializer_list>
+#include <optional>
 #include <string>
 
-#include "dmaic/result.hpp"
+#include "dmaic/run.hpp"
+#include "pipeline/any_model.hpp"
 #include "report/output_folder.hpp"
 
 namespace andon {
@@ -14,6 +16,12 @@ void require_apart(const std::string& input, const OutputFolder& folder, std::in
 
 /// The same for all that save_run may write or remove.
 void require_apart_from_run(const std::string& input, const OutputFolder& folder);
+
+/// Readies a run for save_run: checks its inputs so, and stages any heat maps.
+void aim_at(OutputFolder& folder, RunRequest& request);
+
+/// Nothing if the scores came from generated code.
+std::optional<AnyModel> model_of(const RunResult& result);
 
 /// Puts what was written in place, and removes the results of an earlier command that this one did not replace, with
 /// any of `outdated`.

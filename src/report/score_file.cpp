@@ -6,7 +6,10 @@
 #include <utility>
 
 #include "pipeline/findings.hpp"
-#include "report/csv.hpp"
+#include "report/forecast_files.hpp"
+#include "report/image_files.hpp"
+#include "report/labelled_files.hpp"
+#include "report/result_files.hpp"
 #include "report/run_json.hpp"
 #include "report/save.hpp"
 #include "report/verdict.hpp"
@@ -41,38 +44,17 @@ class Chunks {
   std::vector<Source> sources_;
 };
 
-}  // namespace
-
-void warn_of_earlier_run(const std::filesystem::path& folder, const Context& ctx) {
-  std::error_code ignored;
-  if (!exists(folder / "run.json", ignored) && !exists(folder / "report.html", ignored)) return;
-  ctx.warn(
-      fmt::format("'{}' holds a run: its CSV files are replaced, while report.html and "
-                  "run.json still describe that run. To keep them together, choose another folder with --out.",
-                  folder.string()));
-}
-
-void require_apart_from_scores(const std::string& input, const OutputFolder& folder) {
-  require_apart(input, folder, {"scores.csv", "events.csv", "predictions.csv", "forecast.csv", "score.json"});
-}
-
-ScoreResult score_file(const Model& judge, const std::string& path, const ReadOptions& options, OutputFolder& folder,
-                       const Context& caller) {
-  ScoreResult result;
-  const Context ctx = recording_warnings(caller, result.warnings);
+void score_with(const Model& judge, const Scoring& scoring) {
+  const Context& ctx = scoring.ctx;
   judge.check_rate(ctx);
-  warn_of_earlier_run(folder.path(), ctx);
-
-  Chunks stream(judge, path, options, ctx);
-  ScoresCsv scores_csv(folder.open("scores.csv"), judge.kind);
-  std::optional<EventsCsv> events_csv;
+  Chunks stream(judge, scoring.path, scoring.options, ctx);
   Findings findings(judge);
+  Schema schema;  // as read, which may lack the model's time column
   std::vector<Event> strongest;
-  const auto write_events = [&] {
-    for (Event& event : findings.take_events()) {
-      events_csv->add(event);
-      strongest.push_back(std::move(event));
-    }
+  const auto pass_events = [&] {
+    const std::vector<Event> ended = findings.take_events();
+    if (judge.kind == Kind::series) scoring.sink.events(ended, schema);
+    strongest.insert(strongest.end(), ended.begin(), ended.end());
     if (strongest.size() <= kEventsKept) return;
     std::ranges::sort(strongest, std::greater{},
                       [](const Event& event) { return std::pair(event.beyond_chance, event.peak_score); });
@@ -80,10 +62,8 @@ ScoreResult score_file(const Model& judge, const std::string& path, const ReadOp
   };
 
   ModelState state = judge.start();
-  Schema schema;  // as read, which may lack the model's time column
   while (const std::optional<Table> chunk = stream.next()) {
     if (schema.columns.empty()) schema = chunk->schema;
-    if (judge.kind == Kind::series && !events_csv) events_csv.emplace(folder.open("events.csv"), schema);
     Scores scores;
     for (std::size_t begin = 0; begin < chunk->rows(); begin += judge.batch_rows()) {
       const Judgement judgement =
@@ -91,16 +71,58 @@ ScoreResult score_file(const Model& judge, const std::string& path, const ReadOp
       findings.add(*chunk, begin, judgement);
       scores.append(judgement.scores);
     }
-    scores_csv.add(*chunk, scores);
-    write_events();
+    scoring.sink.scores(*chunk, scores, judge.kind);
+    pass_events();
   }
+  ScoreResult& result = scoring.result;
   result.verdict = findings.finish(ctx);
-  write_events();
+  pass_events();
 
   result.sources = stream.sources();
   result.summary = summary(result.verdict, strongest, schema, judge.kind);
-  folder.write("score.json", score_json(judge, result));
+  result.json = score_json(judge, result);
+}
+
+}  // namespace
+
+void set_false_alarm_rate(AnyModel& model, double rate) {
+  require_valid_rate(rate);
+  std::visit(
+      [&](auto& own) {
+        if constexpr (requires { own.false_alarm_rate; }) own.false_alarm_rate = rate;
+      },
+      model);
+}
+
+ScoreResult score_into(ResultSink& sink, const AnyModel& model, const std::string& path, const ReadOptions& options,
+                       const Context& caller) {
+  ScoreResult result;
+  const Context ctx = recording_warnings(caller, result.warnings);
+  sink.warn_of_losses(ctx);
+  std::visit([&](const auto& own) { score_with(own, {path, options, sink, result, ctx}); }, model);
+  return result;
+}
+
+void require_apart_from_scores(const std::string& input, const OutputFolder& folder) {
+  require_apart(input, folder, {"scores.csv", "events.csv", "predictions.csv", "forecast.csv", "score.json"});
+}
+
+void require_apart_from_scores(const std::string& path, const ReadOptions& options, const OutputFolder& folder) {
+  require_apart_from_scores(path, folder);
+  if (options.edges) require_apart_from_scores(*options.edges, folder);
+}
+
+void commit_scores(const ScoreResult& result, OutputFolder& folder, const Context& ctx) {
+  folder.write("score.json", result.json);
   commit_outputs(folder, ctx);
+}
+
+ScoreResult score_file(const AnyModel& model, const std::string& path, const ReadOptions& options, OutputFolder& folder,
+                       const Context& ctx) {
+  require_apart_from_scores(path, options, folder);
+  ResultFiles files(folder);
+  ScoreResult result = score_into(files, model, path, options, ctx);
+  commit_scores(result, folder, ctx);
   return result;
 }
 

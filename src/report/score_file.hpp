@@ -1,11 +1,14 @@
+// Scoring new data with a saved model of any sort.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "data/reader.hpp"
-#include "pipeline/model.hpp"
+#include "pipeline/any_model.hpp"
 #include "report/output_folder.hpp"
+#include "report/result_sink.hpp"
 
 namespace andon {
 
@@ -14,16 +17,34 @@ struct ScoreResult {
   Verdict verdict;
   std::string summary;
   std::vector<std::string> warnings;
+  std::string json;  // score.json
 };
 
-/// Refuses an input that score_file may write over or remove.
-void require_apart_from_scores(const std::string& input, const OutputFolder& folder);
+/// One use of a model, which each sort carries out in its own way.
+struct Scoring {
+  const std::string& path;
+  const ReadOptions& options;
+  ResultSink& sink;
+  ScoreResult& result;
+  const Context& ctx;
+};
 
-/// Says so if the folder holds a run, whose scores are about to be replaced.
-void warn_of_earlier_run(const std::filesystem::path& folder, const Context& ctx);
+/// A forecast has none, and is left as it is. Throws ErrorCode::bad_usage.
+void set_false_alarm_rate(AnyModel& model, double rate);
 
-/// Scores a file a chunk at a time, and commits scores.csv, score.json and, for a series, events.csv.
-ScoreResult score_file(const Model& judge, const std::string& path, const ReadOptions& options, OutputFolder& folder,
+/// Rows are read and scored a chunk at a time.
+ScoreResult score_into(ResultSink& sink, const AnyModel& model, const std::string& path, const ReadOptions& options,
                        const Context& caller);
+
+/// Refuses an input that scoring into the folder may write over or remove.
+void require_apart_from_scores(const std::string& input, const OutputFolder& folder);
+void require_apart_from_scores(const std::string& path, const ReadOptions& options, const OutputFolder& folder);
+
+/// Adds score.json to what ResultFiles staged, and commits.
+void commit_scores(const ScoreResult& result, OutputFolder& folder, const Context& ctx);
+
+/// Those three in turn.
+ScoreResult score_file(const AnyModel& model, const std::string& path, const ReadOptions& options, OutputFolder& folder,
+                       const Context& ctx);
 
 }  // namespace andon

@@ -6,13 +6,10 @@
 #include "core/parsing.hpp"
 #include "data/cells/number.hpp"
 #include "data/formats/rows.hpp"
-#include "dmaic/image_run.hpp"
 #include "pipeline/any_model.hpp"
-#include "report/forecast_files.hpp"
-#include "report/image_files.hpp"
 #include "report/inspection_files.hpp"
-#include "report/labelled_files.hpp"
 #include "report/save.hpp"
+#include "report/score_file.hpp"
 #include "serve/exchange.hpp"
 #include "serve/run_fields.hpp"
 
@@ -23,7 +20,7 @@ namespace {
 Json highest_rows(const std::filesystem::path& path, std::string_view column, std::size_t most, const Context& ctx) {
   Json rows = Json::array();
   if (!std::filesystem::exists(path)) return rows;
-  const data::InputFile file(path, ctx);
+  const data::InputFile file(path, {}, ctx);
   const std::unique_ptr<data::RowSource> source = data::open_delimited(file, "utf-8");
   data::Row row;
   if (!source->next(row)) return rows;
@@ -54,10 +51,7 @@ class ToolCall {
   Json run() const {
     RunRequest run = request();
     OutputFolder folder(out("andon-run"));
-    for (const auto& input : {std::optional(run.data), run.test, run.read.edges}) {
-      if (input) require_apart_from_run(*input, folder);
-    }
-    if (is_image_run(run)) run.heat_maps = heat_maps_into(folder);
+    aim_at(folder, run);
     const RunResult result = andon::run(run, ctx_);
     save_run(result, folder, ctx_);
     return with_files(outcome_json(result), folder);
@@ -65,13 +59,10 @@ class ToolCall {
 
   Json score() const {
     const RunRequest given = request();
-    AnyModel loaded = load_any_model(*path("model"), given.neural, ctx_);
+    const AnyModel loaded = load_any_model(*path("model"), given.neural, ctx_);
     OutputFolder folder(out("andon-scores"));
-    for (const auto& input : {std::optional(given.data), path("model"), given.read.edges}) {
-      if (input) require_apart_from_scores(*input, folder);
-    }
-    const ScoreResult result =
-        std::visit([&](auto& model) { return score_file(model, given.data, given.read, folder, ctx_); }, loaded);
+    require_apart_from_scores(*path("model"), folder);
+    const ScoreResult result = score_file(loaded, given.data, given.read, folder, ctx_);
     return with_files({{"summary", result.summary},
                        {"found", result.verdict.found},
                        {"alarms", result.verdict.alarms},

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/parsing.hpp"
 #include "data/time.hpp"
 #include "dmaic/image_run.hpp"
 #include "dmaic/measure.hpp"
@@ -16,12 +15,6 @@ namespace {
 
 constexpr std::size_t kPreviewColumns = 6;
 constexpr std::size_t kPreviewBuckets = 600;
-
-template <class T>
-void take(const Json& fields, const char* name, std::optional<T>& into) {
-  if (!fields.contains(name)) return;
-  if (!fields[name].is_string() || !text_at(fields[name], "").empty()) into = fields[name].get<T>();
-}
 
 /// Each bucket's first and last row, as --healthy would name them, and each column's least and greatest value.
 Json preview_of(const Table& table) {
@@ -79,24 +72,6 @@ Json profile_table(const RunRequest& request, bool preview, const Context& ctx) 
 }
 
 }  // namespace
-
-RunRequest with_fields(RunRequest request, const Json& fields) {
-  request.task = fields.value("task", "");
-  if (fields.contains("kind")) request.kind = kind_named(text_at(fields, "/kind"));
-  take(fields, "healthy", request.healthy);
-  take(fields, "time", request.read.time);
-  take(fields, "id", request.read.id);
-  take(fields, "label", request.read.label);
-  take(fields, "method", request.method);
-  take(fields, "forecast", request.forecast);
-  take(fields, "budget", request.budget_seconds);
-  request.read.ignore = fields.value("ignore", std::vector<std::string>());
-  request.read.targets = fields.value("target", std::vector<std::string>());
-  request.read.encoding = fields.value("encoding", request.read.encoding);
-  request.false_alarm_rate = fields.value("false_alarm_rate", request.false_alarm_rate);
-  if (request.forecast || !request.read.targets.empty()) request.agents.judge = sop_judge();
-  return request;
-}
 
 Json profile_data(const RunRequest& request, bool preview, const Context& ctx) {
   std::vector<std::string> warnings;

@@ -5,10 +5,8 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "dmaic/image_run.hpp"
 #include "monitor/gate.hpp"
 #include "pipeline/model_file.hpp"
-#include "report/image_files.hpp"
 #include "report/save.hpp"
 #include "serve/datasets.hpp"
 #include "serve/guard.hpp"
@@ -151,7 +149,7 @@ Json RunQueue::perform(const Json& run, const Context& caller) try {
     progress_ = {{"phase", phase}};
   };
   OutputFolder folder(run_folder(home, run["id"]));
-  if (is_image_run(request)) request.heat_maps = heat_maps_into(folder);
+  aim_at(folder, request);
   RunResult result = andon::run(request, ctx);
   for (Source& source : result.sources) source.name = without_folders(source.name, home.folder());
   for (std::string& warning : result.warnings) warning = without_folders(warning, home.folder());

@@ -29,11 +29,16 @@ RawReader::RawReader(const InputFile& file, const ReadOptions& options, const Sc
       records_(file, options.encoding, ctx),
       roles_(assign_roles(file, records_, options, model)),
       guessed_numbers_(roles_.columns.size()) {
+  std::vector<std::size_t> measured;
   for (const Roles::Column& role : roles_.columns) {
+    if (!role.may_be_id) measured.push_back(role.index);
     RawColumn& column = table_.columns.emplace_back(RawColumn{records_.headings()[role.index]});
     if (column.unit.empty()) column.unit = role.style.suffix;
   }
   if (roles_.label) labels_.emplace(file, records_.headings()[*roles_.label].name);
+  const std::optional<TimeColumn>& time = roles_.time;
+  const bool whole_stamps = time && time->clock == Clock::calendar && !time->clock_column;
+  records_.spare_text(measured, whole_stamps ? std::optional(time->column) : std::nullopt);
   records_.next(row_);
 }
 
@@ -74,7 +79,7 @@ void RawReader::add_row() {
     const Roles::Column& role = roles_.columns[i];
     RawColumn& column = table_.columns[i];
     const std::string_view cell = row_.cells[role.index];
-    const double plain = plain_number(cell, role.style.decimal);
+    const double plain = cell.empty() ? row_.number(role.index) : plain_number(cell, role.style.decimal);
     column.cells.push_back(std::isnan(plain) ? read_unusual(i, cell) : plain);
     if (role.may_be_id) column.texts.emplace_back(cell);
   }

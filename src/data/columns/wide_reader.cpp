@@ -26,7 +26,7 @@ WideReader::WideReader(const std::string& path, ReadOptions options, const Schem
       options_(with_ignored(given_, model)),
       model_(model),
       ctx_(std::move(ctx)),
-      file_(path, ctx_),
+      file_(path, given_, ctx_),
       raw_(file_, options_, model, ctx_) {
   // A column of classes beside one of readings looks like tags and their values.
   const NameIndex headings = NameIndex::of(raw_.records().headings());

@@ -12,6 +12,7 @@
 
 #include "core/error.hpp"
 #include "core/hash.hpp"
+#include "data/formats/rows.hpp"
 
 namespace andon::data {
 namespace {
@@ -21,9 +22,10 @@ constexpr int kPollMilliseconds = 100;  // a silent pipe must not put off cancel
 
 }  // namespace
 
-InputFile::InputFile(const std::string& path, const Context& ctx)
-    : name_(path == "-" ? "standard input" : path),
-      file_(path == "-" ? fdopen(dup(STDIN_FILENO), "rb") : std::fopen(path.c_str(), "rbe"), std::fclose) {
+InputFile::InputFile(const std::string& path, const ReadOptions& options, const Context& ctx)
+    : name_(path == "-" ? "standard input" : path), store_(options.store_of(path)), file_(nullptr, std::fclose) {
+  if (store_) return;
+  file_.reset(path == "-" ? fdopen(dup(STDIN_FILENO), "rb") : std::fopen(path.c_str(), "rbe"));
   struct stat status{};
   if (!file_ || fstat(descriptor(), &status) != 0) {
     refuse(fmt::format("the file cannot be opened ({})", std::strerror(errno)), "Check its path and permissions");
@@ -90,6 +92,7 @@ bool InputFile::starts_with(std::string_view magic) const {
 }
 
 std::string InputFile::sha256() const {
+  if (store_) return store_->sha256();
   Sha256 hash;
   std::string block(kBlockBytes, '\0');
   for (std::size_t offset = 0; offset < size_; offset += block.size()) hash.add({block.data(), read(offset, block)});

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "core/context.hpp"
+#include "data/reader.hpp"
 
 namespace andon::data {
 
@@ -14,9 +15,10 @@ namespace andon::data {
 /// A pipe is first copied to a nameless temporary file.
 class InputFile {
  public:
-  /// "-" is stdin.
-  InputFile(const std::string& path, const Context& ctx);
+  /// "-" is stdin. One of the options' stores has rows, and no bytes.
+  InputFile(const std::string& path, const ReadOptions& options, const Context& ctx);
 
+  const RowStore* store() const { return store_.get(); }
   const std::string& name() const { return name_; }
   std::size_t size() const { return size_; }
   int descriptor() const;
@@ -33,6 +35,7 @@ class InputFile {
   void copy_pipe(const Context& ctx);
 
   std::string name_;
+  std::shared_ptr<const RowStore> store_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   std::size_t size_ = 0;
 };

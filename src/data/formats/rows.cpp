@@ -19,7 +19,10 @@ void refuse_known_binary(const InputFile& file) {
   for (const std::string_view magic : {"\xFD\x37zXZ"sv, "\x28\xB5\x2F\xFD"sv, "7z\xBC\xAF"sv, "BZh91AY"sv}) {
     if (file.starts_with(magic)) file.refuse("the file is packed in a way other than gzip", "Unpack it first");
   }
-  for (const std::string_view magic : {"PAR1\x15"sv, "%PDF-"sv, "\x89PNG"sv, "\x89HDF"sv, "SQLite format 3"sv}) {
+  if (file.starts_with("PAR1\x15")) {
+    file.refuse("this is a Parquet file", "Pass it to andon.run in Python, or export the data as CSV");
+  }
+  for (const std::string_view magic : {"%PDF-"sv, "\x89PNG"sv, "\x89HDF"sv, "SQLite format 3"sv}) {
     if (file.starts_with(magic)) file.refuse("this is a binary file, not a table in text", "Export the data as CSV");
   }
 }
@@ -36,6 +39,7 @@ std::string first_content(const InputFile& file, const std::string& encoding) {
 }  // namespace
 
 std::unique_ptr<RowSource> open_rows(const InputFile& file, const std::string& encoding, const Context& ctx) {
+  if (file.store() != nullptr) return file.store()->open();
   if (file.starts_with("PK\x03\x04")) return open_workbook(file, ctx);
   refuse_known_binary(file);
   const std::string first = first_content(file, encoding);

@@ -1,8 +1,11 @@
 // Every format as rows of text cells, before anything is known about headers or types.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,7 +17,11 @@ namespace andon::data {
 struct Row {
   std::vector<std::string_view> cells;  // trimmed; valid until the source's next row
   std::size_t line = 0;
-  bool unterminated = false;  // the file ended without a line end
+  bool unterminated = false;        // the file ended without a line end
+  const double* numbers = nullptr;  // if any, one per cell: see RowSource::spare_text
+
+  /// NaN unless the source gave the cell as a number, and not as text.
+  double number(std::size_t column) const { return numbers == nullptr ? NAN : numbers[column]; }
 };
 
 struct StoredRow {
@@ -27,6 +34,7 @@ struct StoredRow {
     row.cells.assign(cells.begin(), cells.end());
     row.line = line;
     row.unterminated = unterminated;
+    row.numbers = nullptr;
   }
 
   std::vector<std::string> cells;
@@ -38,9 +46,10 @@ struct Format {
   std::string name;  // "CSV, semicolons"
   bool gzipped = false;
   char separator = 0;
-  bool names_first = false;    // the first row is the header, whatever it looks like
-  bool omits_blanks = false;   // a short row is not a damaged one
-  bool typed_numbers = false;  // 1.234 has a decimal point
+  bool names_first = false;        // the first row is the header, whatever it looks like
+  bool omits_blanks = false;       // a short row is not a damaged one
+  bool typed_numbers = false;      // 1.234 has a decimal point
+  std::vector<std::string> units;  // of the columns, where the names come first
 };
 
 class RowSource {
@@ -50,6 +59,17 @@ class RowSource {
   virtual bool next(Row& row) = 0;
   virtual Format format() const = 0;
   virtual double fraction_read() const = 0;
+  /// From now on, a source that holds these columns as numbers, or that one as seconds since 1970, need not spell them.
+  virtual void spare_text(std::span<const std::size_t> /*measured*/, std::optional<std::size_t> /*time*/) {}
+};
+
+/// Rows that are not in a file of their own. Any number of threads may read them at once.
+class RowStore {
+ public:
+  virtual ~RowStore() = default;
+  /// The store outlives the source.
+  virtual std::unique_ptr<RowSource> open() const = 0;
+  virtual std::string sha256() const = 0;
 };
 
 /// Tells the format from the content.

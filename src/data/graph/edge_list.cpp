@@ -96,7 +96,7 @@ class EdgeReader {
  public:
   EdgeReader(const std::string& path, const ReadOptions& options, NodeIndex& nodes, const Context& ctx)
       : ctx_(ctx),
-        file_(path, ctx),
+        file_(path, options, ctx),
         records_(file_, options.encoding, ctx),
         columns_(file_, records_, options.edges ? std::span<const std::string>() : options.ignore),
         nodes_(nodes),
@@ -224,9 +224,9 @@ namespace andon {
 
 bool is_edge_list(const std::string& path, const ReadOptions& options) {
   std::error_code ignored;
-  if (path == "-" || !std::filesystem::is_regular_file(path, ignored)) return false;
+  if (!options.store_of(path) && (path == "-" || !std::filesystem::is_regular_file(path, ignored))) return false;
   const Context quiet;
-  const data::InputFile file(path, quiet);
+  const data::InputFile file(path, options, quiet);
   const data::Records records(file, options.encoding, quiet);
   const auto named = std::ranges::count(records.headings(), true, &data::Heading::named);
   if (named < 2 || named > 3) return false;

@@ -256,7 +256,9 @@ class HeaderFinder {
 Header find_header(const std::vector<StoredRow>& rows, const Format& format) {
   if (format.names_first) {
     const std::vector<std::string>& names = rows.front().cells;
-    return {.cells = names, .units = std::vector<std::string>(names.size()), .present = true, .first_data = 1};
+    Header header{.cells = names, .units = format.units, .present = true, .first_data = 1};
+    header.units.resize(names.size());
+    return header;
   }
   const HeaderFinder finder(rows);
   return finder.describe(finder.names_row());

@@ -34,6 +34,9 @@ class Records {
 
   /// From the first data row on. False at the end, where skipped lines are reported.
   bool next(Row& row);
+  void spare_text(std::span<const std::size_t> measured, std::optional<std::size_t> time) {
+    source_->spare_text(measured, time);
+  }
 
  private:
   enum class Verdict { data, skip, perhaps_footer };

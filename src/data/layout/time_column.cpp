@@ -151,6 +151,8 @@ std::optional<Stamp> parse_clock(std::string_view cell) {
 Stamp TimeColumn::read(const Row& row) const {
   const std::string_view cell = row.cells[column];
   Stamp stamp;
+  if (const double seconds = row.number(column); !std::isnan(seconds))
+    return {.seconds = seconds, .has_date = true, .has_clock = true};
   if (form == Form::text) {
     const auto parsed = parse_stamp(cell);
     if (!parsed || parsed->has_date != (clock == Clock::calendar)) return {};

@@ -1,6 +1,7 @@
 #include "methods/neural/module.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -11,15 +12,29 @@
 namespace andon {
 namespace {
 
+/// Beside the program or library that this code is in, else where that one's installation or the system's has it.
 std::filesystem::path module_path() {
+  namespace fs = std::filesystem;
   if (const char* given = std::getenv("ANDON_NEURAL_MODULE")) return given;
-  return std::filesystem::read_symlink("/proc/self/exe").replace_filename("libandon_neural.so");
+  static const fs::path own_folder = [] {
+    Dl_info symbol{};
+    link_map* object = nullptr;
+    dladdr1(reinterpret_cast<void*>(&has_neural_module), &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
+    const bool in_library = object != nullptr && *object->l_name != 0;
+    return fs::weakly_canonical(in_library ? object->l_name : "/proc/self/exe").parent_path();
+  }();
+  constexpr const char* kName = "libandon_neural.so";
+  for (const fs::path& folder :
+       {own_folder, own_folder / "../lib/andon", own_folder / "andon", fs::path("/usr/lib/andon")}) {
+    if (std::error_code ignored; fs::exists(folder / kName, ignored)) return folder / kName;
+  }
+  return own_folder / kName;
 }
 
 const NeuralModule& load() {
   const std::filesystem::path path = module_path();
   constexpr const char* kRemedy =
-      "Run `make` in Andon's source folder, which installs libtorch and OpenCV and builds it";
+      "Install the package andon-neural, or run `make` in Andon's source folder, which builds it";
   if (!std::filesystem::exists(path)) {
     throw Error(ErrorCode::unavailable,
                 "Images and deep methods need Andon's neural module, and there is no " + path.string(), kRemedy);

@@ -1,0 +1,197 @@
+// andon._core, which python/andon/_core.pyi describes. The package around it checks types and converts tables.
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstring>
+#include <future>
+
+#include "core/file.hpp"
+#include "core/text.hpp"
+#include "core/version.hpp"
+#include "fleet/files.hpp"
+#include "library/calls.hpp"
+#include "pipeline/model_file.hpp"
+#include "report/html.hpp"
+
+namespace py = pybind11;
+
+namespace andon::library {
+namespace {
+
+struct HeldModel {
+  std::shared_ptr<const AnyModel> model;
+};
+
+/// Paths and ids need not be UTF-8.
+py::str text_of(std::string_view bytes) {
+  PyObject* text = PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace");
+  if (text == nullptr) throw py::error_already_set();
+  return py::reinterpret_steal<py::str>(text);
+}
+
+py::list texts_of(std::span<const std::string> texts) {
+  py::list list;
+  for (const std::string& text : texts) list.append(text_of(text));
+  return list;
+}
+
+template <class Number>
+py::bytearray bytes_of(const std::vector<Number>& numbers) {
+  return {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(Number)};
+}
+
+/// Of each column: its name, its type, its doubles and its texts.
+using GivenColumn = std::tuple<std::string, int, py::buffer, std::vector<std::string>>;
+using GivenFrames = std::map<std::string, std::pair<bool, std::vector<GivenColumn>>>;
+
+FrameColumn column_of(GivenColumn& given) {
+  auto& [name, type, buffer, texts] = given;
+  const py::buffer_info cells = buffer.request();
+  if (cells.ndim != 1 || cells.format != "d" || type < 0 || type > static_cast<int>(FrameColumn::Type::text))
+    throw py::type_error("A column is a row of doubles");
+  FrameColumn column{std::move(name), static_cast<FrameColumn::Type>(type), std::vector<double>(cells.shape[0]),
+                     std::move(texts)};
+  for (py::ssize_t row = 0; row < cells.shape[0]; ++row)
+    std::memcpy(&column.values[row], static_cast<const char*>(cells.ptr) + row * cells.strides[0], sizeof(double));
+  return column;
+}
+
+py::dict tables_of(const Outcome& outcome) {
+  py::dict tables;
+  for (const auto& [name, frame] : outcome.frames) {
+    py::list columns;
+    for (const FrameColumn& column : frame.columns)
+      columns.append(py::make_tuple(text_of(column.name), static_cast<int>(column.type), bytes_of(column.values),
+                                    texts_of(column.texts)));
+    tables[name.c_str()] = columns;
+  }
+  return tables;
+}
+
+/// Does `work` without the GIL, and cancels it if a signal's handler raises. It gets a thread of its own, so that the
+/// caller is free to look for signals, and so that OpenMP's threads end with it: they would hang a later fork.
+template <class Work>
+auto interruptibly(const std::string& fields, GivenFrames frames, Work work) {
+  constexpr std::chrono::milliseconds kPatience(50);
+  std::atomic<bool> interrupted = false;
+  Call call{.fields = Json::parse(fields), .cancelled = [&] { return interrupted.load(); }};
+  for (auto& [name, given] : frames) {
+    Frame& frame = call.frames[name] = {.plain = given.first};
+    for (GivenColumn& column : given.second) frame.columns.push_back(column_of(column));
+  }
+  auto answer = std::async(std::launch::async, [&] { return work(std::move(call)); });
+  const auto is_ready = [&] {
+    const py::gil_scoped_release others_run;
+    return answer.wait_for(kPatience) == std::future_status::ready;
+  };
+  while (!is_ready()) {
+    if (PyErr_CheckSignals() == 0) continue;
+    interrupted = true;
+    while (!is_ready()) continue;
+    throw py::error_already_set();
+  }
+  return answer.get();
+}
+
+template <class Work>
+py::str text_from(Work work) {
+  std::string text;
+  {
+    const py::gil_scoped_release others_run;
+    text = work();
+  }
+  return text_of(text);
+}
+
+void raise_error(std::exception_ptr thrown) {
+  try {
+    if (thrown) std::rethrow_exception(std::move(thrown));
+  } catch (const Error& error) {
+    const ErrorCode code = error.code();
+    const bool of_input =
+        code != ErrorCode::bad_output && code != ErrorCode::unavailable && code != ErrorCode::cancelled;
+    const py::object type = py::module_::import("andon._errors").attr(of_input ? "InputError" : "Error");
+    PyErr_SetObject(type.ptr(), text_of(error.what()).ptr());
+  }
+}
+
+const RunResult& run_in(const Outcome& outcome) {
+  if (!outcome.run) throw py::value_error("Only a run has this");
+  return *outcome.run;
+}
+
+void bind_model(py::module_& module) {
+  py::class_<HeldModel>(module, "Model")
+      .def(py::init([](const std::string& bytes, const std::string& name, const std::string& fields) {
+        return interruptibly(fields, {}, [&](Call call) {
+          return HeldModel{std::make_shared<const AnyModel>(load_model(bytes, name, std::move(call)))};
+        });
+      }))
+      .def_static("read", [](const std::string& path) { return py::bytes(read_model_file(path)); })
+      .def("write", [](const HeldModel& held, const std::string& path) { replace_file(path, serialise(*held.model)); })
+      .def("to_bytes", [](const HeldModel& held) { return py::bytes(serialise(*held.model)); })
+      .def("kind",
+           [](const HeldModel& held) {
+             if (const auto* rows = std::get_if<Model>(held.model.get())) return name_of(rows->kind);
+             if (const auto* labelled = std::get_if<LabelledModel>(held.model.get())) return name_of(labelled->kind);
+             return name_of(std::holds_alternative<ImageModel>(*held.model) ? Kind::image : Kind::series);
+           })
+      .def("detects", [](const HeldModel& held) { return std::holds_alternative<Model>(*held.model); })
+      .def("score",
+           [](const HeldModel& held, const std::string& fields, GivenFrames frames) {
+             return interruptibly(fields, std::move(frames),
+                                  [&](Call call) { return score(*held.model, std::move(call)); });
+           })
+      .def("plain_scores", [](const HeldModel& held, const std::string& fields, GivenFrames frames) {
+        return bytes_of(interruptibly(fields, std::move(frames),
+                                      [&](Call call) { return plain_scores(*held.model, std::move(call)); }));
+      });
+}
+
+void bind_outcome(py::module_& module) {
+  py::class_<Outcome>(module, "Outcome")
+      .def_readonly("found", &Outcome::found)
+      .def("summary", [](const Outcome& outcome) { return text_of(outcome.summary); })
+      .def("warnings", [](const Outcome& outcome) { return texts_of(outcome.warnings); })
+      .def("tables", tables_of)
+      .def(
+          "model",
+          [](const Outcome& outcome) { return outcome.model ? std::optional(HeldModel{outcome.model}) : std::nullopt; })
+      .def("json", [](const Outcome& outcome) { return text_from([&] { return outcome.json(); }); })
+      .def("report", [](const Outcome& outcome) { return text_from([&] { return report_html(run_in(outcome)); }); })
+      .def("standing", [](const Outcome& outcome) { return text_of(compact(outcome.standing)); });
+}
+
+void bind_calls(py::module_& module) {
+  module.def("version", [] { return std::string(version()); });
+  module.def("fold", fold);
+  module.def("run", [](const std::string& fields, GivenFrames frames) {
+    return interruptibly(fields, std::move(frames), [](Call call) { return run(std::move(call)); });
+  });
+  module.def("run_fleet", [](const std::string& fields, GivenFrames frames) {
+    return texts_of(
+        interruptibly(fields, std::move(frames), [](Call call) { return run_fleet(std::move(call)).warnings; }));
+  });
+  module.def("score_fleet", [](const std::string& models, const std::string& fields, GivenFrames frames) {
+    return texts_of(interruptibly(fields, std::move(frames),
+                                  [&](Call call) { return score_fleet(models, std::move(call)).warnings; }));
+  });
+  module.def("describe_fleet", [](const std::string& json) {
+    fleet::Result result = fleet::parse_fleet(json);
+    result.has_folders = false;
+    return std::pair(text_of(fleet::summary(result)), text_of(fleet::fleet_page(result)));
+  });
+}
+
+}  // namespace
+}  // namespace andon::library
+
+PYBIND11_MODULE(_core, module) {
+  using namespace andon::library;
+  py::register_local_exception_translator(raise_error);
+  bind_model(module);
+  bind_outcome(module);
+  bind_calls(module);
+}

@@ -1,0 +1,161 @@
+"""A call's options, checked and turned into the core's fields."""
+
+import datetime
+import difflib
+import json
+import math
+import numbers
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, Literal, TypeAlias, TypedDict
+
+import numpy as np
+
+from andon._errors import InputError
+from andon._frames import Frame, source_of
+
+PathLike: TypeAlias = str | os.PathLike[str]
+#: A path, a NumPy array, a dict of columns, or a pandas, Polars or Arrow table.
+Data: TypeAlias = Any
+Bound: TypeAlias = int | float | str | datetime.date | np.datetime64 | None
+
+
+class ScoreOptions(TypedDict, total=False):
+    """Each is the command line's option of that name."""
+
+    edges: Data
+    encoding: str
+    false_alarm_rate: float
+    threads: int
+
+
+class Options(ScoreOptions, total=False):
+    """Each is the command line's option of that name. `params` are those of `method`."""
+
+    test: Data
+    healthy: int | str | tuple[Bound, Bound] | None
+    label: str | None
+    target: str | Sequence[str]
+    forecast: int
+    kind: Literal["table", "series", "graph", "image"]
+    time: str
+    id: str
+    ignore: str | Sequence[str]
+    method: str
+    params: Mapping[str, float]
+    plan: PathLike | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+    top: int
+    judge: PathLike
+    no_sop: bool
+    no_memory: bool
+    budget: float
+    seed: int
+    offline: bool
+    weights: PathLike
+    device: str
+    llm: str
+    llm_url: str
+    llm_model: str
+    llm_config: PathLike
+    references: PathLike
+
+
+def _expect(name: str, value: object, kinds: Any, wanted: str) -> None:
+    if not isinstance(value, kinds) or (isinstance(value, bool) and wanted != "True or False"):
+        raise TypeError(f"{name} must be {wanted}, not {type(value).__name__}.")
+
+
+def _text(name: str, value: Any) -> str:
+    _expect(name, value, str, "a str")
+    return str(value)
+
+
+def _path(name: str, value: Any) -> str:
+    _expect(name, value, str | os.PathLike, "a path")
+    return os.path.expanduser(os.fsdecode(value))
+
+
+def _column(name: str, value: Any) -> str:
+    """A table made of an array has numbers for names."""
+    _expect(name, value, str | numbers.Integral, "a column's name")
+    return str(value)
+
+
+def _columns(name: str, value: Any) -> list[str]:
+    many = isinstance(value, Collection) and not isinstance(value, str | bytes)
+    return [_column(name, own) for own in (value if many else [value])]
+
+
+def _count(name: str, value: Any) -> int:
+    _expect(name, value, numbers.Integral, "an int")
+    if not 0 <= value < 2**64:
+        raise InputError(f"--{name} is out of range. Give a whole number that is not negative.")
+    return int(value)
+
+
+def _number(name: str, value: Any) -> float:
+    _expect(name, value, numbers.Real, "a number")
+    if not math.isfinite(value):
+        raise InputError(f"{name} is {value}. Give a finite number.")
+    return float(value)
+
+
+def _flag(name: str, value: Any) -> bool:
+    _expect(name, value, bool | np.bool_, "True or False")
+    return bool(value)
+
+
+def _healthy(name: str, value: Any) -> str:
+    if isinstance(value, tuple | list) and len(value) == 2:
+        return "..".join("" if bound is None else str(bound) for bound in value)
+    _expect(name, value, str | numbers.Integral, "a count, 'FROM..TO' or a pair of times")
+    return str(value)
+
+
+def _params(name: str, value: Any) -> dict[str, float]:
+    _expect(name, value, Mapping, "a dict")
+    return {str(key): _number(str(key), number) for key, number in value.items()}
+
+
+_CONVERSIONS: dict[str, Callable[[str, Any], Any]] = {
+    **dict.fromkeys(["task", "kind", "encoding", "method", "device", "llm", "llm_url", "llm_model"], _text),
+    **dict.fromkeys(["out", "judge", "weights", "llm_config", "references"], _path),
+    **dict.fromkeys(["label", "time", "id", "group_by"], _column),
+    **dict.fromkeys(["target", "ignore"], _columns),
+    **dict.fromkeys(["forecast", "top", "seed", "threads"], _count),
+    **dict.fromkeys(["false_alarm_rate", "budget"], _number),
+    **dict.fromkeys(["no_sop", "no_memory", "offline"], _flag),
+    "healthy": _healthy,
+    "params": _params,
+}
+
+
+def require_known(options: Mapping[str, Any], known: Collection[str]) -> None:
+    for name in options:
+        if name not in known:
+            alike = difflib.get_close_matches(name, known, 1)
+            advice = f"Did you mean '{alike[0]}'?" if alike else f"There are {', '.join(sorted(known))}."
+            raise TypeError(f"There is no option '{name}'. {advice}")
+
+
+def call_of(frames: dict[str, Frame] | None = None, **options: Any) -> tuple[str, dict[str, Frame]]:
+    """The fields as JSON, and the tables that they name. An option that is None is not given."""
+    fields: dict[str, Any] = {}
+    frames = dict(frames or {})
+    for name, value in options.items():
+        if value is None and name != "data":
+            continue
+        if name in ("data", "test", "edges"):
+            fields[name], frame = source_of(value, name)
+            if frame is not None:
+                frames[fields[name]] = frame
+        elif name != "plan":
+            fields[name] = _CONVERSIONS[name](name, value)
+        elif isinstance(value, str | os.PathLike):
+            fields["plan_file"] = _path(name, value)
+        else:
+            fields["plan"] = json.dumps(value, default=lambda number: _number("A plan's parameter", number))
+    text = json.dumps(fields, ensure_ascii=False)
+    if "\\u0000" in text or text.encode(errors="ignore").decode() != text:
+        raise InputError("A path or an option holds a zero byte, or text that is not UTF-8. Rename it.")
+    return text, frames

@@ -1,0 +1,55 @@
+// One model for each of many assets. See docs/fleets.md.
+#pragma once
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dmaic/run.hpp"
+#include "fleet/standing.hpp"
+
+namespace andon::fleet {
+
+/// The plans of all assets that have one set of columns.
+struct SharedPlans {
+  std::string planned_on;
+  std::size_t assets = 0;
+  std::vector<Plan> plans;
+};
+
+struct Result {
+  std::string data;
+  std::string task;
+  std::optional<std::string> group_by;
+  bool fitted = false;           // else scored with saved models
+  bool has_folders = true;       // for each asset, beside the report
+  std::vector<Standing> assets;  // most in need first
+  std::vector<SharedPlans> plans;
+  std::size_t resumed = 0;  // assets whose results were there already
+  std::vector<std::string> warnings;
+
+  std::size_t count(Status status) const { return std::ranges::count(assets, status, &Standing::status); }
+};
+
+/// Whether the request's data is a folder of tables.
+bool is_folder_of_assets(const RunRequest& request);
+
+/// Writes each asset's results under `out` as it is done, and the fleet's at the end. An asset that fails is listed as
+/// broken, and only if all do is that thrown.
+Result run(const RunRequest& request, const std::optional<std::string>& group_by, const std::filesystem::path& out,
+           const Context& caller);
+
+struct ScoreRequest {
+  std::filesystem::path models;  // the `out` of a run
+  std::string data;
+  std::optional<std::string> group_by;  // for a table, by default that of the run
+  ReadOptions read;
+  std::optional<double> false_alarm_rate;
+};
+
+/// Likewise.
+Result score(const ScoreRequest& request, const std::filesystem::path& out, const Context& caller);
+
+}  // namespace andon::fleet

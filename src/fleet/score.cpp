@@ -1,0 +1,81 @@
+#include <fmt/core.h>
+
+#include <map>
+
+#include "core/hash.hpp"
+#include "core/text.hpp"
+#include "data/groups.hpp"
+#include "fleet/files.hpp"
+#include "fleet/rounds.hpp"
+#include "pipeline/model_file.hpp"
+#include "report/result_files.hpp"
+#include "report/score_file.hpp"
+
+namespace andon::fleet {
+namespace {
+
+/// Gives the assets the names that their models have. One that has no model, or no rows, is kept with a flaw.
+void match_to_models(std::vector<Asset>& assets, const std::vector<Standing>& fitted) {
+  std::map<std::string, std::string> unmatched;
+  for (const Standing& standing : fitted) {
+    if (standing.status != Status::broken) unmatched.emplace(fold(standing.asset), standing.asset);
+  }
+  for (Asset& asset : assets) {
+    if (auto model = unmatched.extract(fold(asset.name))) {
+      asset.name = std::move(model.mapped());
+    } else if (asset.flaw.empty()) {
+      asset.flaw = "The fleet has no model of it.";
+    }
+  }
+  for (const auto& [folded, name] : unmatched) assets.push_back({.name = name, .flaw = "It has no rows in this data."});
+}
+
+void score_asset(const ScoreRequest& request, const Asset& asset, std::size_t index,
+                 const std::optional<std::string>& group_by, Rounds& rounds) {
+  const std::string file = request.models / kAssetsFolder / folder_name(asset.name) / "model.andon";
+  const std::string bytes = read_model_file(file);
+  const ReadOptions options = asset.reading(request.read, group_by);
+  const Json inputs{sha256(bytes), input_sha256(asset.data.path, options), request.false_alarm_rate.value_or(0),
+                    options.encoding};
+  rounds.settle(index, inputs, [&](OutputFolder& folder, const auto& record, const Context& ctx) {
+    AnyModel model = parse_any_model(bytes, file, {}, ctx);
+    if (request.false_alarm_rate) set_false_alarm_rate(model, *request.false_alarm_rate);
+    ResultFiles files(folder);
+    Tally tally(&files);
+    const ScoreResult scored = score_into(tally, model, asset.data.path, options, ctx);
+    record({{"standing", tally.standing(scored.verdict, scored.summary, scored.warnings.size())},
+            {"files", Json::array({"score.json"})}});
+    commit_scores(scored, folder, ctx);
+  });
+}
+
+}  // namespace
+
+Result score(const ScoreRequest& request, const std::filesystem::path& out, const Context& caller) {
+  const Result fitted = load_fitted(request.models);
+  if (request.false_alarm_rate) require_valid_rate(*request.false_alarm_rate);
+  if (request.read.edges) throw Error(ErrorCode::bad_usage, "A fleet has no graphs", "Leave out --edges");
+  std::error_code ignored;
+  if (std::filesystem::equivalent(request.models, out, ignored)) {
+    throw Error(ErrorCode::bad_output, fmt::format("'{}' holds the fleet's models", out.string()),
+                "Choose another folder with --out");
+  }
+  Result result{.data = request.data, .task = fitted.task, .group_by = request.group_by};
+  if (!result.group_by &&
+      (request.read.store_of(request.data) || !std::filesystem::is_directory(request.data, ignored)))
+    result.group_by = fitted.group_by;
+  const Context ctx = recording_warnings(caller, result.warnings);
+  OutputFolder folder(out);
+  require_apart_from_fleet(request.data, folder);
+  std::vector<Asset> assets = find_assets(request.data, result.group_by, request.read, out, ctx);
+  match_to_models(assets, fitted.assets);
+
+  Rounds rounds(assets, out, "Scoring the assets", ctx);
+  rounds.side_by_side(assets.size(), [&](std::size_t i) {
+    rounds.attempt(i, [&] { score_asset(request, assets[i], i, result.group_by, rounds); });
+  });
+  std::move(rounds).finish(result, folder);
+  return result;
+}
+
+}  // namespace andon::fleet

@@ -1,0 +1,170 @@
+import csv
+import math
+import random
+import signal
+import time
+
+from harness import ROOT, CommandLineTest
+
+
+def readings(seed, rows=600, fault=range(0)):
+    noise = random.Random(seed)
+    for row in range(rows):
+        load = math.sin(row / 9)
+        flow = 50 + 5 * load + noise.gauss(0, 0.3) - (6 if row in fault else 0)
+        yield [f"2024-03-01 {row // 60:02}:{row % 60:02}:00", f"{flow:.3f}", f"{3 + load + noise.gauss(0, 0.1):.3f}"]
+
+
+PUMPS = {
+    "well": list(readings(1, 640)),
+    "past": list(readings(2, fault=range(450, 520))),
+    "now": list(readings(3, fault=range(570, 600))),
+    "new": list(readings(4, 5)),
+}
+
+
+class Fleets(CommandLineTest):
+    def write(self, name, rows, header=("pump", "time", "flow", "power"), **dialect):
+        (self.folder / name).parent.mkdir(exist_ok=True)
+        with open(self.folder / name, "w", newline="", encoding="utf-8") as file:
+            csv.writer(file, **dialect).writerows([header, *rows])
+        return name
+
+    def table(self, pumps=PUMPS, name="all.csv", part=slice(None)):
+        rows = [[pump, *row] for pump, own in pumps.items() for row in own[part]]
+        return self.write(name, sorted(rows, key=lambda row: row[1]))
+
+    def run_fleet(self, *more, pumps=PUMPS, **options):
+        return self.andon("run", self.table(pumps), "--group-by", "pump", "--healthy", 400, *more, **options)
+
+    def ranking(self, out="andon-run"):
+        return [(row["asset"], row["status"]) for row in self.rows(f"{out}/fleet.csv")]
+
+    def test_assets_are_ranked_and_a_broken_one_stops_no_other(self):
+        done = self.run_fleet("--fail-on-alarm", code=3)
+        self.assertEqual(self.ranking(), [("now", "ongoing"), ("past", "found"), ("new", "broken"), ("well", "clear")])
+        self.assertIn("Look first at 'now'", done.stdout)
+        self.assertIn("Asset 'new' is left out", done.stderr)
+        self.assertEqual(self.rows("andon-run/fleet.csv")[0]["cause"], "flow")
+        self.assertIn('href="assets/now/report.html"', (self.folder / "andon-run/report.html").read_text())
+        self.assertFalse((self.folder / "andon-run/assets/new").exists())
+
+    def test_plans_are_chosen_once_and_each_asset_scores_as_it_would_alone(self):
+        self.run_fleet()
+        (shared,) = self.json("andon-run/fleet.json")["plans"]
+        self.assertEqual(shared["planned_on"], "well")
+        record = self.json("andon-run/assets/past/run.json")
+        self.assertEqual(record["plan"], shared["plan"])
+        self.assertNotIn("improve", record["timings"])
+        self.write("past.csv", PUMPS["past"], ["time", "flow", "power"])
+        self.andon("run", "past.csv", "--healthy", 400, "--plan", "andon-run/assets/well/run.json", "--out", "alone")
+        self.assertEqual(self.files("alone")["scores.csv"], self.files("andon-run/assets/past")["scores.csv"])
+
+    def test_a_folder_and_one_thread_give_the_same_and_other_columns_get_their_own_plans(self):
+        self.run_fleet()
+        for pump, rows in PUMPS.items():
+            self.write(f"pumps/{pump}.csv", rows, ["Time", "flow", "power"], delimiter=";")
+        self.write("pumps/fan.tsv", [row[:2] for row in PUMPS["well"]], ["time", "speed"], delimiter="\t")
+        (self.folder / "pumps/junk.csv").write_bytes(bytes(range(256)))
+        (self.folder / "pumps/layout.png").write_bytes(b"")
+        done = self.andon("run", "pumps", "--healthy", 400, "--threads", 1, "--out", "files")
+        self.assertIn("layout.png", done.stderr)
+        self.assertEqual([own["planned_on"] for own in self.json("files/fleet.json")["plans"]], ["fan", "well"])
+        self.assertIn(("junk", "broken"), self.ranking("files"))
+        for pump in ("well", "past", "now"):
+            self.assertEqual(
+                self.rows(f"files/assets/{pump}/scores.csv"), self.rows(f"andon-run/assets/{pump}/scores.csv")
+            )
+
+    def test_only_what_changed_is_done_again(self):
+        def resumed(*more, **options):
+            self.run_fleet(*more, **options)
+            return self.json("andon-run/fleet.json")["resumed"]
+
+        self.assertEqual(resumed(), 0)
+        first = self.rows("andon-run/fleet.csv")
+        self.assertEqual(resumed(), 3)
+        self.assertEqual(self.rows("andon-run/fleet.csv"), first)
+        (self.folder / "andon-run/assets/now/model.andon").unlink()
+        (self.folder / "andon-run/assets/past/asset.json").write_text("{")
+        self.assertEqual(resumed(), 1)
+        (self.folder / "andon-run/assets/now/.andon-staging-killed").mkdir()
+        self.assertEqual(resumed(), 2)
+        self.assertEqual(resumed(pumps=PUMPS | {"past": PUMPS["past"][:-1]}), 2)
+        for option in (["--seed", 1], ["--false-alarm-rate", 0.02], ["--method", "pca"]):
+            self.assertEqual(resumed(*option), 0)
+
+    def test_a_killed_run_goes_on(self):
+        pumps = {f"p{number}": list(readings(number)) for number in range(24)}
+        process = self.start("run", self.table(pumps), "--group-by", "pump", "--healthy", 400, "--threads", 1)
+        while process.poll() is None and len(list(self.folder.glob("andon-run/assets/*/report.html"))) < 3:
+            time.sleep(0.002)
+        process.send_signal(signal.SIGKILL)
+        process.communicate()
+        self.run_fleet(pumps=pumps)
+        self.assertGreaterEqual(self.json("andon-run/fleet.json")["resumed"], 2)
+        self.run_fleet("--out", "whole", pumps=pumps)
+        self.assertEqual(self.rows("andon-run/fleet.csv"), self.rows("whole/fleet.csv"))
+        self.assertEqual(list(self.folder.glob("andon-run/**/.andon-*")), [])
+
+    def test_no_name_becomes_an_unsafe_path_or_a_formula(self):
+        names = ["../../escape", "/etc/x", "..", "a/b", "a b", "=cmd|x", "泵 1", "x" * 5000, "<script>", "-rf"]
+        self.run_fleet(
+            "--method", "pca", "--out", "deep/run", pumps=dict.fromkeys(names, PUMPS["past"]) | {"": PUMPS["new"]}
+        )
+        folders = [row["folder"] for row in self.rows("deep/run/fleet.csv") if row["status"] != "broken"]
+        models = {str(model.parent.relative_to(self.folder / "deep/run")) for model in self.folder.rglob("model.andon")}
+        self.assertEqual((len(folders), set(folders)), (len(names), models))
+        for folder in folders:
+            self.assertRegex(folder, r"^assets/[\w-]{0,64}~[0-9a-f]{12}$")
+        self.assertIn(("'=cmd|x", "found"), self.ranking("deep/run"))
+        self.assertIn(("", "broken"), self.ranking("deep/run"))
+
+    def test_new_rows_score_as_a_test_file_does(self):
+        history = self.table(name="history.csv", part=slice(400))
+        today = self.table(
+            {"PAST ": PUMPS["past"], "now": PUMPS["now"], "other": PUMPS["now"]}, "today.csv", slice(400, None)
+        )
+        self.andon("run", history, "--test", today, "--group-by", "pump", "--out", "tested")
+        self.andon("run", self.table(), "--healthy", 400, "--group-by", "pump", "--plan", "tested/assets/now/run.json")
+        self.andon("score", "andon-run", today)
+        reasons = {
+            row["asset"]: row["summary"] for row in self.rows("andon-scores/fleet.csv") if row["status"] == "broken"
+        }
+        self.assertEqual(reasons, {"other": "The fleet has no model of it.", "well": "It has no rows in this data."})
+        self.assertEqual(self.ranking("andon-scores")[:2], self.ranking("tested")[:2])
+        self.assert_same_scores(
+            self.rows("andon-scores/assets/past/scores.csv"), self.rows("tested/assets/past/scores.csv")
+        )
+
+    def test_each_asset_can_be_forecast_or_learn_a_target(self):
+        for option, output in ((["--forecast", 5], "forecast.csv"), (["--target", "flow"], "predictions.csv")):
+            self.andon("run", self.table(), "--group-by", "pump", "--top", 1, *option)
+            self.assertTrue(self.rows(f"andon-run/assets/now/{output}"))
+
+    def test_what_is_wrong_with_the_whole_fleet_is_an_error(self):
+        self.run_fleet("--out", "fleet")
+        self.write("pumps/a.csv", PUMPS["well"], ["time", "flow", "power"])
+        for arguments, message in [
+            (["run", "all.csv", "--group-by", "unit"], "no column 'unit' for --group-by"),
+            (["run", "all.csv", "--group-by", "flow"], "too few healthy rows"),
+            (["run", "all.csv", "--group-by", "pump", "--label", "x"], "no column 'x' for --label"),
+            (["run", "all.csv", "--group-by", "pump", "--method", "knm"], "knm"),
+            (["run", "pumps", "--group-by", "pump"], "is a folder"),
+            (["run", "pumps", "--out", "pumps"], "also the folder for the results"),
+            (["run", "fleet/fleet.csv", "--group-by", "asset", "--out", "fleet"], "could be lost"),
+            (["score", "fleet", "all.csv", "--out", "fleet"], "holds the fleet's models"),
+            (["score", "pumps", "all.csv"], "without fleet.json"),
+            (["score", "fleet/assets/now/model.andon", "all.csv", "--group-by", "pump"], "a model for each asset"),
+        ]:
+            with self.subTest(arguments):
+                self.assertIn(message, self.andon(*arguments, code=2).stderr)
+        self.assertFalse((self.folder / "andon-run").exists())
+
+    def test_a_stored_fleet_gives_the_scores_that_it_gave(self):
+        for stored in sorted(ROOT.glob("tests/formats/*/fleet")):
+            self.andon("score", stored, stored / "today.csv")
+            (row,) = self.rows("andon-scores/fleet.csv")
+            self.assert_same_scores(
+                self.rows(f"andon-scores/{row['folder']}/scores.csv"), self.rows(stored / "scores.csv")
+            )

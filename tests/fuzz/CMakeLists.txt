@@ -1,0 +1,11 @@
+# Ordinary builds only compile these, so that they are kept up and linted. scripts/fuzz links and runs them.
+foreach(reader IN ITEMS model plan table weights)
+  if(ANDON_FUZZ)
+    add_executable(fuzz_${reader} ${reader}.cpp)
+    target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${reader} OBJECT ${reader}.cpp)
+    target_compile_options(fuzz_${reader} PRIVATE -O0)
+  endif()
+  target_link_libraries(fuzz_${reader} PRIVATE andon_pipeline)
+endforeach()
