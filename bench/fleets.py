@@ -23,6 +23,7 @@ import andon.spark
 ROOT = Path(__file__).resolve().parent.parent
 ROWS, SENSORS, HEALTHY, FAULTY_EVERY, SAMPLED = 10_000, 10, 5_000, 20, 20
 TASK = "Cooling water pumps"
+QUIET = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"}
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -74,8 +75,8 @@ def run_andon(data: Path, out: Path, *options: str) -> tuple[float, float]:
     return time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024
 
 
-def on_spark(folder: Path) -> float:
-    """From the start of the session, on a cluster that is up. The scores must be those of the local run."""
+def on_spark(folder: Path) -> tuple[float, float]:
+    """Seconds to start a session, and to run in it. The scores must be those of the local run."""
     os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
     with subprocess.Popen(
         [ROOT / "scripts/spark-cluster", sys.executable], stdout=subprocess.PIPE, text=True
@@ -84,7 +85,8 @@ def on_spark(folder: Path) -> float:
             assert cluster.stdout
             url = cluster.stdout.readline().split()[0]
             start = time.perf_counter()
-            with SparkSession.builder.master(url).config("spark.ui.enabled", "false").getOrCreate():
+            with SparkSession.builder.master(url).config(map=QUIET).getOrCreate():
+                started = time.perf_counter()
                 andon.spark.run(
                     folder / "fleet.parquet",
                     TASK,
@@ -93,16 +95,16 @@ def on_spark(folder: Path) -> float:
                     no_memory=True,
                     out=folder / "spark",
                 )
-                seconds = time.perf_counter() - start
+                seconds = time.perf_counter() - started
         finally:
             cluster.terminate()
-    scores = pyarrow.parquet.read_table(folder / "spark/scores", columns=["asset", "row", "score"])
-    ordered = scores.sort_by([("asset", "ascending"), ("row", "ascending")])["score"].to_numpy()
+    assets = pyarrow.parquet.read_table(folder / "spark", columns=["asset", "score_rows"]).sort_by("asset")
+    ordered = assets["score_rows"].combine_chunks().flatten().field("score").to_numpy()
     local = [
         pyarrow.csv.read_csv(file)["score"].to_numpy() for file in sorted(folder.glob("grouped/assets/*/scores.csv"))
     ]
     np.testing.assert_allclose(ordered, np.concatenate(local), rtol=1e-4, atol=1e-6)
-    return seconds
+    return started - start, seconds
 
 
 def megabytes(folder: Path) -> float:
@@ -134,7 +136,7 @@ def measure(folder: Path, assets: int) -> str:
         folder / "fleet.csv", folder / "grouped", "--group-by", "asset"
     )
     runs["The same again, resumed"] = run_andon(folder / "fleet.csv", folder / "grouped", "--group-by", "asset")
-    spark = on_spark(folder)
+    session, spark = on_spark(folder)
     lines = [["One asset, one thread", f"{one:.2f}", "", f"{max(memory for _, memory in alone):.0f}"]]
     lines += [
         [name, f"{seconds:.0f}", f"{seconds / ideal:.2f}", f"{memory:.0f}"] for name, (seconds, memory) in runs.items()
@@ -144,7 +146,8 @@ def measure(folder: Path, assets: int) -> str:
     written, written_locally = (megabytes(folder / out) / assets for out in ("spark", "grouped"))
     return (
         f"{table([f'{assets:,} assets on {CORES} cores', 'Seconds', 'Over the ideal', 'Peak MB'], lines)}\n\n"
-        f"Spark takes {spark / local:.2f} times as long as `--group-by`, and gives the same scores. For each asset it "
+        f"Spark takes {spark / local:.2f} times as long as `--group-by`, or {(session + spark) / local:.2f} with the "
+        f"{session:.0f} s of starting a session, and gives the same scores. For each asset it "
         f"uses {CORES * spark / assets:.2f} core-seconds, reads {read:.2f} MB and writes {written:.2f} MB.\n"
         f"The local run writes {written_locally:.2f} MB for each.\n{ranking_in_words(folder / 'grouped/fleet.csv')}"
     )

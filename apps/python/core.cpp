@@ -14,6 +14,7 @@
 #include "library/calls.hpp"
 #include "pipeline/model_file.hpp"
 #include "report/html.hpp"
+#include "worker.hpp"
 
 namespace py = pybind11;
 
@@ -70,8 +71,7 @@ py::dict tables_of(const Outcome& outcome) {
   return tables;
 }
 
-/// Does `work` without the GIL, and cancels it if a signal's handler raises. It gets a thread of its own, so that the
-/// caller is free to look for signals, and so that OpenMP's threads end with it: they would hang a later fork.
+/// Does `work` without the GIL, and cancels it if a signal's handler raises.
 template <class Work>
 auto interruptibly(const std::string& fields, GivenFrames frames, Work work) {
   constexpr std::chrono::milliseconds kPatience(50);
@@ -81,7 +81,9 @@ auto interruptibly(const std::string& fields, GivenFrames frames, Work work) {
     Frame& frame = call.frames[name] = {.plain = given.first};
     for (GivenColumn& column : given.second) frame.columns.push_back(column_of(column));
   }
-  auto answer = std::async(std::launch::async, [&] { return work(std::move(call)); });
+  std::invoke_result_t<Work, Call> result;
+  std::future<void> answer =
+      Worker::of_this_thread().add(std::packaged_task<void()>([&] { result = work(std::move(call)); }));
   const auto is_ready = [&] {
     const py::gil_scoped_release others_run;
     return answer.wait_for(kPatience) == std::future_status::ready;
@@ -92,7 +94,8 @@ auto interruptibly(const std::string& fields, GivenFrames frames, Work work) {
     while (!is_ready()) continue;
     throw py::error_already_set();
   }
-  return answer.get();
+  answer.get();
+  return result;
 }
 
 template <class Work>

@@ -3,17 +3,17 @@
 import json
 import os
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Unpack
 
 import numpy as np
 import pyarrow as pa
-from pyspark import StorageLevel
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, GroupedData, SparkSession
 from pyspark.sql import functions as sql
-from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
 import andon
 from andon import _core
@@ -27,6 +27,10 @@ _LEADERS_TRIED = 5
 _NO_BUDGET = 1e9  # seconds
 _ROWS_PER_TASK = 2_000_000
 _TASKS_PER_CORE = 8
+_LARGE_ROWS = {
+    "parquet.block.size": 16 << 20,
+    "parquet.page.size.row.check.min": 1,
+}  # so that readers need little memory
 _STATUSES = ("ongoing", "found", "broken", "check", "clear")
 _PLANNING = {"method", "params", "top", "judge", "llm", "llm_url", "llm_model", "llm_config", "references"}
 _STANDING = pa.schema(
@@ -49,48 +53,101 @@ class _Layout:
     names: Sequence[str]
     order: Sequence[str]
 
+    @property
+    def places(self) -> list[str]:
+        return [f"c{i}" for i in range(len(self.names))]
+
+    def place_of(self, group_by: str) -> int:
+        folded = [_core.fold(name) for name in self.names]
+        if _core.fold(group_by) not in folded:
+            listed = ", ".join(f"'{name}'" for name in self.names[:30])
+            raise InputError(
+                f"<data>: there is no column '{group_by}' for --group-by. Name one of its columns: {listed}."
+            )
+        return folded.index(_core.fold(group_by))
+
     def unpack(self, rows: pa.Table) -> pa.Table:
+        """In order, and with the names of those columns that came."""
         ordered = rows.sort_by([(name, "ascending") for name in self.order]) if self.order else rows
-        return ordered.select(range(len(self.names))).rename_columns(self.names)
+        came = {place: name for place, name in zip(self.places, self.names, strict=True) if place in rows.column_names}
+        return ordered.select(list(came)).rename_columns(list(came.values()))
 
 
-def _packed(data: DataFrame | PathLike, group_by: str | None, ordered: bool = True) -> tuple[DataFrame, _Layout]:
-    """With `group_by`, the rows gain the `key` of their asset."""
+def _numbered(frame: DataFrame, column: Column, numbers: Mapping[str, int], name: str) -> DataFrame:
+    """Adds the number of each row's text, which is cheaper to shuffle and sort."""
+    lookup = pa.table({"text": pa.array(numbers.keys(), pa.string()), name: pa.array(numbers.values(), pa.int32())})
+    known = sql.broadcast(frame.sparkSession.createDataFrame(lookup))
+    return frame.join(known, column == known["text"]).drop("text")
+
+
+def _by_key(frame: DataFrame, tasks: int) -> GroupedData:
+    """From Spark 4.1 the assets are dealt out evenly, and before that by their hashes."""
+    return getattr(frame, "repartitionById" if hasattr(DataFrame, "repartitionById") else "repartition")(
+        tasks, "key"
+    ).groupBy("key")
+
+
+def _packed(data: DataFrame | PathLike, ordered: bool = True) -> tuple[DataFrame, _Layout]:
     if isinstance(data, DataFrame):
-        frame, order = data, [sql.monotonically_increasing_id()]
+        frame, order = data, {"place": sql.monotonically_increasing_id()}
     elif isinstance(data, str | os.PathLike):
         frame = SparkSession.active().read.parquet(os.fspath(data))
-        order = [sql.col("_metadata.file_path"), sql.col("_metadata.row_index")]
+        order = {"path": sql.col("_metadata.file_path")} if len(frame.inputFiles()) > 1 else {}
+        order["place"] = sql.col("_metadata.row_index")
     else:
         raise TypeError(
             f"Data cannot be a {type(data).__name__}. Give a Spark DataFrame, or the path of Parquet files."
         )
-    layout = _Layout(frame.columns, [f"order_{i}" for i in range(len(order) if ordered else 0)])
-    places = [f"c{i}" for i in range(len(layout.names))]
-    frame = frame.select("*", *order[: len(layout.order)]).toDF(*places, *layout.order)
-    if group_by is None:
+    layout = _Layout(frame.columns, list(order) if ordered else [])
+    frame = frame.select("*", *(order[name] for name in layout.order)).toDF(*layout.places, *layout.order)
+    if "path" not in layout.order:
         return frame, layout
-    return frame.withColumn("key", _key(places[_place(layout.names, group_by)])), layout
+    paths = sorted(row.path for row in frame.select("path").distinct().collect())
+    frame = _numbered(frame, sql.col("path"), {path: i for i, path in enumerate(paths)}, "file").drop("path")
+    return frame, _Layout(layout.names, ["file", "place"])
 
 
-def _key(column: str) -> Any:
-    return sql.lower(sql.trim(sql.coalesce(sql.col(column).cast("string"), sql.lit(""))))
+class _Roster:
+    """Numbers the assets of any tables. Names that differ only as the command's `--group-by` allows are one."""
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+        self._numbers: dict[str, int] = {}
+
+    def number(self, name: str) -> int:
+        number = self._numbers.setdefault(_core.fold(name), len(self.names))
+        if number == len(self.names):
+            self.names.append(name.strip())
+        return number
 
 
-def _place(names: Sequence[str], group_by: str) -> int:
-    folded = [_core.fold(name) for name in names]
-    if _core.fold(group_by) not in folded:
-        listed = ", ".join(f"'{name}'" for name in names[:30])
-        raise InputError(f"<data>: there is no column '{group_by}' for --group-by. Name one of its columns: {listed}.")
-    return folded.index(_core.fold(group_by))
+class _Grouped:
+    """A table of many assets, with their `sizes` by number."""
 
+    def __init__(self, data: DataFrame | PathLike, group_by: str, roster: _Roster) -> None:
+        self._frame, self.layout = _packed(data)
+        self._place = self.layout.places[self.layout.place_of(group_by)]
+        self._name = sql.col(self._place).cast("string")
+        self._numbers: dict[str, int] = {}
+        self.sizes: Counter[int] = Counter()
+        for name, count in sorted(
+            self._frame.groupBy(self._name).count().collect(), key=lambda row: (-row[1], row[0] or "")
+        ):
+            self._numbers[name or ""] = number = roster.number(name or "")
+            self.sizes[number] += count
 
-def _asset_rows(rows: pa.Table, layout: _Layout, group_by: str) -> tuple[str, pa.Table]:
-    """The asset's name as first spelled, and its rows without it."""
-    table = layout.unpack(rows)
-    place = _place(layout.names, group_by)
-    name = table.column(place)[0].as_py() if len(table) else None
-    return "" if name is None else str(name).strip(), table.remove_column(place)
+    def rows_of(self, number: int) -> pa.Table:
+        spellings = [name for name, own in self._numbers.items() if own == number]
+        return self.layout.unpack(self._frame.where(self._name.isin(spellings)).drop(self._place).toArrow())
+
+    def by_asset(self, tasks: int) -> GroupedData:
+        keyed = _numbered(self._frame, sql.coalesce(self._name, sql.lit("")), self._numbers, "key")
+        return _by_key(keyed.drop(self._place), tasks)
+
+    def tasks(self) -> int:
+        """Spark would size them by their bytes, which are few for the time that fitting takes."""
+        cores = self._frame.sparkSession.sparkContext.defaultParallelism
+        return max(1, min(len(self.sizes), max(_TASKS_PER_CORE * cores, self.sizes.total() // _ROWS_PER_TASK)))
 
 
 def _arrow_table(table: andon.Table, schema: pa.Schema | None = None) -> pa.Table:
@@ -112,6 +169,10 @@ def _result_schema(scores: pa.Schema, events: pa.Schema) -> pa.Schema:
     return pa.schema([*_STANDING, *((name, pa.list_(pa.struct(schema))) for name, schema in nested.items())])
 
 
+def _spark_schema(schema: pa.Schema) -> Any:
+    return from_arrow_schema(schema, prefer_timestamp_ntz=True)
+
+
 def _outcome(name: str, schema: pa.Schema, work: Callable[[], andon.Result], **known: Any) -> pa.Table:
     """An asset that fails is listed as broken."""
     try:
@@ -131,82 +192,82 @@ def _outcome(name: str, schema: pa.Schema, work: Callable[[], andon.Result], **k
     return row
 
 
-def _spread(frame: DataFrame, assets: int, rows: int) -> int:
-    """Spark would size its tasks by their bytes, which are few for the time that fitting takes."""
-    cores = frame.sparkSession.sparkContext.defaultParallelism
-    return max(1, min(assets, max(_TASKS_PER_CORE * cores, rows // _ROWS_PER_TASK)))
-
-
 def _save(results: DataFrame, out: PathLike, mode: str, group_by: str, plans: Any) -> "Fleet":
-    folder = os.fspath(out)
-    results.persist(StorageLevel.DISK_ONLY)
-    try:
-        assets = results.drop("score_rows", "event_rows")
-        assets.withMetadata("asset", {"group_by": group_by, "plans": json.dumps(plans)}).write.parquet(
-            f"{folder}/assets", mode
-        )
-        results.select("asset", sql.inline("score_rows")).write.parquet(f"{folder}/scores", mode)
-        results.select("asset", sql.inline("event_rows")).write.parquet(f"{folder}/events", mode)
-    finally:
-        results.unpersist()
-    return Fleet(out)
+    noted = results.withMetadata("asset", {"group_by": group_by, "plans": json.dumps(plans)})
+    noted.write.options(**_LARGE_ROWS).parquet(os.fspath(out), mode)
+    fleet = Fleet(out)
+    broken = fleet._table.where("status = 'broken'").count()
+    warn([f"{broken} of the assets could not be judged. `assets` says why."] if broken else [])
+    return fleet
 
 
 class Fleet:
-    """The Parquet tables that `run` or `Fleet.score` wrote under `folder`. In a notebook it shows as its report."""
+    """The Parquet table that `run` or `Fleet.score` wrote into `folder`. In a notebook it shows as its report."""
 
     def __init__(self, folder: PathLike) -> None:
         self.folder = os.fspath(folder)
-        read = SparkSession.active().read
-        self._assets = read.parquet(f"{self.folder}/assets")
-        self._notes = self._assets.schema["asset"].metadata
-        #: A row for each scored row: `asset`, then the columns of `andon.Result.table`.
-        self.scores: DataFrame = read.parquet(f"{self.folder}/scores")
-        self.events: DataFrame = read.parquet(f"{self.folder}/events")
+        self._table = SparkSession.active().read.parquet(self.folder)
+        if "score_rows" not in self._table.columns:
+            raise InputError(f"{self.folder} holds no fleet. Give the folder that andon.spark.run wrote.")
+        self._notes = self._table.schema["asset"].metadata
 
     @property
     def assets(self) -> DataFrame:
-        """A row for each, with its `model`. Those most in need of attention come first."""
+        """A row for each, as in `fleet.csv`. Those most in need of attention come first."""
         status = sql.array_position(sql.lit(list(_STATUSES)), sql.col("status"))
-        share = sql.try_divide("alarms", "rows")
-        return self._assets.orderBy(status, share.desc(), sql.col("peak_score").desc(), "asset")
+        listed = self._table.drop("model", "score_rows", "event_rows")
+        return listed.orderBy(status, sql.try_divide("alarms", "rows").desc(), sql.col("peak_score").desc(), "asset")
+
+    @property
+    def scores(self) -> DataFrame:
+        """A row for each scored row: `asset`, then the columns of `andon.Result.table`."""
+        return self._table.select("asset", sql.inline("score_rows"))
+
+    @property
+    def events(self) -> DataFrame:
+        """Likewise for `andon.Result.events`."""
+        return self._table.select("asset", sql.inline("event_rows"))
+
+    @cached_property
+    def _modelled(self) -> dict[str, str]:
+        return {
+            _core.fold(row.asset): row.asset
+            for row in self._table.where("status != 'broken'").select("asset").collect()
+        }
 
     def model(self, asset: str | int) -> andon.Model:
         """That asset's own."""
-        found = self._assets.where(_key("asset") == str(asset).strip().lower()).select("model").first()
-        if found is None or found.model is None:
+        name = self._modelled.get(_core.fold(str(asset)))
+        if name is None:
             raise InputError(f"The fleet has no model of '{asset}'. `assets` lists the names.")
-        return andon.Model.from_bytes(found.model)
+        return andon.Model.from_bytes(self._table.where(sql.col("asset") == name).select("model").collect()[0].model)
 
     def score(self, data: DataFrame | PathLike, *, out: PathLike, mode: str = "error") -> "Fleet":
-        """Score each asset's new rows with its own model, and rank them again."""
+        """Score each asset's new rows with its own model, and rank them again. The result has the models too."""
         if os.fspath(out).rstrip("/") == self.folder.rstrip("/"):
             raise InputError(f"'{self.folder}' holds the fleet's models. Choose another folder with `out`.")
-        group_by = self._notes["group_by"]
-        rows, layout = _packed(data, group_by)
-        schema = _result_schema(
-            *(frame.drop("asset").limit(0).toArrow().schema for frame in (self.scores, self.events))
-        )
+        roster = _Roster()
+        numbers = {name: roster.number(name) for name in self._modelled.values()}
+        rows = _Grouped(data, self._notes["group_by"], roster)
+        names, layout = roster.names, rows.layout
+        schema = _result_schema(*(to_arrow_schema(frame.drop("asset").schema) for frame in (self.scores, self.events)))
 
-        def score_asset(own: pa.Table, models: pa.Table) -> pa.Table:
-            name, table = _asset_rows(own, layout, group_by)
-
+        def score_asset(key: tuple[pa.Scalar], own: pa.Table, models: pa.Table) -> pa.Table:
             def work() -> andon.Result:
-                if not len(models) or not len(table):
+                if not len(models) or not len(own):
                     raise InputError("It has no rows in this data." if len(models) else "The fleet has no model of it.")
-                return andon.Model.from_bytes(models["model"][0].as_py()).score(table, threads=1)
+                return andon.Model.from_bytes(models["model"][0].as_py()).score(layout.unpack(own), threads=1)
 
-            return _outcome(models["asset"][0].as_py() if len(models) else name, schema, work)
+            return _outcome(names[key[0].as_py()], schema, work)
 
-        models = self._assets.where("model is not null").select("asset", "model", _key("asset").alias("key"))
-        results = (
-            rows.groupBy("key").cogroup(models.groupBy("key")).applyInArrow(score_asset, from_arrow_schema(schema))
-        )
-        return _save(results, out, mode, group_by, [])
+        models = _numbered(self._table.select("asset", "model"), sql.col("asset"), numbers, "key")
+        tasks = rows.tasks()
+        pairs = rows.by_asset(tasks).cogroup(_by_key(models, tasks))
+        return _save(pairs.applyInArrow(score_asset, _spark_schema(schema)), out, mode, self._notes["group_by"], [])
 
     @cached_property
     def _description(self) -> tuple[str, str]:
-        assets = self._assets.drop("model", "warning_texts").toArrow().to_pylist()
+        assets = self.assets.drop("warning_texts").toArrow().to_pylist()
         plans = json.loads(self._notes["plans"])
         fleet = {"data": self.folder, "fitted": True, "group_by": None, "plans": plans, "assets": assets}
         return _core.describe_fleet(json.dumps(fleet))
@@ -233,73 +294,58 @@ def run(
     mode: str = "error",
     **options: Unpack[Options],
 ) -> Fleet:
-    """As `andon.run_fleet`, from a DataFrame or Parquet files to the Parquet tables `assets`, `scores` and `events`.
+    """As `andon.run_fleet`, from a DataFrame or Parquet files to a Parquet table with a row for each asset.
 
     The driver plans on the largest asset, and each task then fits whole assets. `mode` is Spark's, such as "overwrite".
     """
     require_known(options, Options.__annotations__.keys() - {"target", "forecast", "edges"})
     given: dict[str, Any] = dict(options)
-    rows, layout = _packed(data, group_by)
-    test = given.pop("test", None)
-    test_rows, test_layout = (None, layout) if test is None else _packed(test, group_by)
+    roster = _Roster()
+    rows = _Grouped(data, group_by, roster)
+    tests = None if given.get("test") is None else _Grouped(given["test"], group_by, roster)
+    given.pop("test", None)
+    names, layout, test_layout = roster.names, rows.layout, (tests or rows).layout
 
-    def fit(own: pa.Table, scored: pa.Table | None, settings: dict[str, Any]) -> tuple[str, Callable[[], andon.Result]]:
-        name, history = _asset_rows(own, layout, group_by)
-        test_name, new = ("", None) if scored is None else _asset_rows(scored, test_layout, group_by)
+    def fit(history: pa.Table, test: pa.Table | None, settings: Mapping[str, Any]) -> andon.Result:
+        if not len(history):
+            raise InputError("It is in --test, and has no healthy history to learn from.")
+        if test is not None and not len(test):
+            raise InputError("It has no rows in --test.")
+        return andon.run(history, task, test=test, **settings)
 
-        def work() -> andon.Result:
-            if not len(history):
-                raise InputError("It is in --test, and has no healthy history to learn from.")
-            if new is not None and not len(new):
-                raise InputError("It has no rows in --test.")
-            return andon.run(history, task, test=new, **settings)
-
-        return name or test_name, work
-
-    sizes = rows.groupBy("key").count().toArrow().sort_by([("count", "descending"), ("key", "ascending")])
-    keys = [key for key in sizes["key"].to_pylist() if key]
+    runnable = [number for number in rows.sizes if names[number] and (tests is None or number in tests.sizes)]
     failures = []
-    for key in keys[:_LEADERS_TRIED]:
-        own, scored = (
-            None if frame is None else frame.where(sql.col("key") == key).toArrow() for frame in (rows, test_rows)
-        )
-        leader, work = fit(own, scored, given)
+    for leader in sorted(runnable, key=lambda number: (-rows.sizes[number], names[number]))[:_LEADERS_TRIED]:
         try:
             with warnings.catch_warnings(action="ignore", category=andon.AndonWarning):
-                planned = work()
+                planned = fit(rows.rows_of(leader), tests and tests.rows_of(leader), given)
             break
         except InputError as error:
             failures.append(error)
     else:
-        raise failures[0] if failures else InputError(f"<data>: no row names an asset in '{group_by}'.")
+        raise (
+            failures[0]
+            if failures
+            else InputError(f"<data>: '{group_by}' names no asset with rows to learn from and to score.")
+        )
 
-    plans = planned.record["plan"]
-    following = {name: value for name, value in given.items() if name not in _PLANNING}
-    following |= {
-        "plan": plans,
-        "kind": planned.model.kind,
-        "budget": _NO_BUDGET,
-        "no_memory": True,
-        "threads": given.get("threads", 1),
-    }
+    shared = {"planned_on": names[leader], "assets": len(runnable), "plan": planned.record["plan"]}
+    following = {"threads": 1} | {name: value for name, value in given.items() if name not in _PLANNING}
+    following |= {"plan": shared["plan"], "kind": planned.model.kind, "budget": _NO_BUDGET, "no_memory": True}
     schema = _result_schema(_arrow_table(planned.table).schema, _arrow_table(planned.events).schema)
 
-    def fit_asset(own: pa.Table, scored: pa.Table | None) -> pa.Table:
-        name, work = fit(own, scored, following)
-        return _outcome(name, schema, work, planned_on=leader)
+    def fit_asset(key: tuple[pa.Scalar], own: pa.Table, test: pa.Table | None) -> pa.Table:
+        def work() -> andon.Result:
+            return fit(layout.unpack(own), None if test is None else test_layout.unpack(test), following)
 
-    tasks = _spread(rows, len(sizes), int(sizes["count"].to_numpy().sum()))
-    groups = rows.repartition(tasks, "key").groupBy("key")
-    if test_rows is None:
-        results = groups.applyInArrow(lambda own: fit_asset(own, None), from_arrow_schema(schema))
+        return _outcome(names[key[0].as_py()], schema, work, planned_on=shared["planned_on"])
+
+    groups = rows.by_asset(rows.tasks())
+    if tests is None:
+        results = groups.applyInArrow(lambda key, own: fit_asset(key, own, None), _spark_schema(schema))
     else:
-        results = groups.cogroup(test_rows.repartition(tasks, "key").groupBy("key")).applyInArrow(
-            fit_asset, from_arrow_schema(schema)
-        )
-    fleet = _save(results, out, mode, group_by, [{"planned_on": leader, "assets": len(keys), "plan": plans}])
-    broken = fleet._assets.where("status = 'broken'").count()
-    warn([f"{broken} of the assets could not be judged. `assets` says why."] if broken else [])
-    return fleet
+        results = groups.cogroup(tests.by_asset(rows.tasks())).applyInArrow(fit_asset, _spark_schema(schema))
+    return _save(results, out, mode, group_by, [shared])
 
 
 def score(
@@ -316,15 +362,16 @@ def score(
     if not isinstance(model, andon.Model) or not model._core.detects() or model.kind == "graph":
         raise InputError("This takes the andon.Model of a detector, for a table or a series.")
     series = model.kind == "series"
-    rows, layout = _packed(data, group_by, ordered=series)
+    rows, layout = _packed(data, ordered=series)
     if taken := [name for name in layout.names if name.lower() in _ADDED.names]:
         raise InputError(f"<data>: there is a column '{taken[0]}' already. Rename it.")
-    places = [f"c{i}" for i in range(len(layout.names))]
+    places = layout.places
+    grouping = [] if group_by is None else [places[layout.place_of(group_by)]]
     rate: Any = false_alarm_rate
 
     def scored(loaded: andon.Model, own: pa.Table) -> pa.Table:
         table = layout.unpack(own)
-        readings = table if group_by is None else table.remove_column(_place(layout.names, group_by))
+        readings = table.select([i for i, place in enumerate(places) if place not in grouping])
         found = loaded.score(readings, false_alarm_rate=rate, threads=1).table
         if not np.array_equal(found["row"], np.arange(len(table))):
             raise InputError("<data>: it has one line per tag and time. Pivot it to a column for each sensor.")
@@ -343,9 +390,9 @@ def score(
             yield from scored(loaded, pa.Table.from_batches([batch])).to_batches()
 
     schema = rows.select(places).schema
-    schema = type(schema)([*schema, *from_arrow_schema(_ADDED)])
+    schema = type(schema)([*schema, *_spark_schema(_ADDED)])
     if series:
-        results = rows.groupBy([] if group_by is None else ["key"]).applyInArrow(score_series, schema)
+        results = rows.groupBy(grouping).applyInArrow(score_series, schema)
     else:
         results = rows.mapInArrow(score_batches, schema)
     return results.toDF(*layout.names, *_ADDED.names)

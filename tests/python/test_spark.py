@@ -72,7 +72,7 @@ class OnSpark(PackageTest):
         self.assert_like_local(fleet, local)
         self.assertEqual(fleet.summary, local.summary)
         self.assertEqual(fleet.model("p01").score(pump()).summary, local.model("p01").score(pump()).summary)
-        self.assertEqual(pd.read_parquet(self.folder / "spark/events").query("beyond_chance")["asset"].nunique(), 2)
+        self.assertEqual(fleet.events.where("beyond_chance").select("asset").distinct().count(), 2)
 
         today = pd.concat([pumps(3), pump().assign(unit="other")]).drop(columns="time")
         again = andon.spark.Fleet(self.folder / "spark").score(
