@@ -23,8 +23,9 @@ from sklearn.metrics import roc_auc_score
 import andon
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
-ROWS, COLUMNS, REPEATS = 100_000, 10, 15
-ESTIMATORS = ["IForest", "KNN", "LOF", "ECOD", "COPOD", "HBOS", "PCA", "CBLOF"]
+ROWS, COLUMNS, REPEATS = 100_000, 10, 25
+PAUSE = 0.1  # seconds, in which the threads of the side before stop spinning
+ESTIMATORS = ["IForest", "KNN", "LOF", "ECOD", "COPOD", "HBOS", "PCA", "INNE"]
 
 
 def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
@@ -54,10 +55,12 @@ def overheads(method: str | None, folder: Path) -> list[list[str]]:
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as library:
         assert library.stdin and library.stdout
         for _ in range(REPEATS):
+            time.sleep(PAUSE)
             print(file=library.stdin, flush=True)
             running, scoring, total = map(float, library.stdout.readline().split())
             seconds["C++"].append((running, scoring))
             for name, data in inputs.items():
+                time.sleep(PAUSE)
                 start = time.perf_counter()
                 fitted = andon.run(data, **options)
                 count = len(fitted.scores)

@@ -130,13 +130,19 @@ std::vector<std::string> table_files(const std::string& folder) {
 }
 
 bool holds_tables(const std::string& path) {
-  const std::size_t tables = table_files(path).size();
-  std::size_t images = 0;
+  const std::vector<std::string> tables = table_files(path);
+  // Cameras leave notes and a file of labels or readings beside each image.
+  const auto is_no_note = [](const fs::path& file) {
+    return !data::listed(fold(file.extension().string()), ".txt .log .json");
+  };
+  const auto weighty = std::ranges::count_if(tables, is_no_note);
+  std::ptrdiff_t images = 0;
   std::error_code error;
   fs::recursive_directory_iterator entry(path, fs::directory_options::skip_permission_denied, error);
-  for (; !error && images < tables && entry != fs::end(entry); entry.increment(error))
-    images += named_like_image(entry->path()) ? 1 : 0;
-  return tables > images;
+  for (; !error && !tables.empty() && entry != fs::end(entry); entry.increment(error)) {
+    if (named_like_image(entry->path()) && 2 * ++images >= weighty) return false;
+  }
+  return !tables.empty();
 }
 
 ImageSet list_images(const std::string& path, const Context& ctx) try {

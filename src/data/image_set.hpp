@@ -39,7 +39,7 @@ bool holds_images(const std::string& path);
 /// The files directly in a folder that are named like tables, in order.
 std::vector<std::string> table_files(const std::string& folder);
 
-/// Whether it is a folder with more of those than there are images in and below it.
+/// Whether it is a folder of those, and any images in and below it are few beside them.
 bool holds_tables(const std::string& path);
 
 /// One image, or all in and below a folder. If it has a subfolder `good`, the images in subfolders are labelled, and

@@ -8,6 +8,7 @@
 #include "dmaic/fields.hpp"
 #include "dmaic/judge/experience_store.hpp"
 #include "dmaic/judge/figures.hpp"
+#include "dmaic/judge/outcome.hpp"
 #include "dmaic/judge/shortlist.hpp"
 #include "dmaic/llm/model_agents.hpp"
 #include "methods/catalogue.hpp"
@@ -230,15 +231,9 @@ void Phases::plan() {
 void Phases::compare_with_labels(std::span<const std::int8_t> labels, MatrixView member_scores) {
   if (labels.empty()) return;
   result_.metrics = andon::measure(result_.scores, labels);
-  if (member_scores.cols == 1) result_.plan_metrics = {*result_.metrics};
-  Scores alone = result_.scores;
-  const double threshold = threshold_for(request_.false_alarm_rate);
-  for (std::size_t m = result_.plan_metrics.size(); m < member_scores.cols; ++m) {
-    for (std::size_t i = 0; i < alone.size(); ++i) {
-      if (alone.judged(i)) alone.alarm[i] = (alone.score[i] = member_scores(i, m)) < threshold ? 0 : 1;
-    }
-    result_.plan_metrics.push_back(andon::measure(alone, labels));
-  }
+  result_.plan_metrics = member_scores.cols == 1
+                             ? std::vector{*result_.metrics}
+                             : measure_members(result_.scores, member_scores, labels, request_.false_alarm_rate);
   if (request_.experience && result_.metrics->auroc) remember_outcome(labels);
 }
 
@@ -254,9 +249,7 @@ void Phases::remember_outcome(std::span<const std::int8_t> labels) const try {
     if (attempt.outcome != "fitted") continue;
     const Metrics& reached = *metrics++;
     if (!reached.auroc || outcome.has(attempt.plan) || attempt.plan.detector.invention) continue;
-    outcome.records.push_back({attempt.plan, false, *reached.auroc, reached.auprc.value_or(0),
-                               reached.false_alarm_rate.value_or(0),
-                               estimated_seconds(attempt.plan, brief_.fitting, brief_.scored_rows)});
+    outcome.records.push_back(record_of(attempt.plan, reached, brief_));
   }
   remember(std::move(outcome), request_.experience.value_or(""), ctx_);
 } catch (const Error& error) {

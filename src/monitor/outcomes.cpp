@@ -4,10 +4,9 @@
 
 #include "core/file.hpp"
 #include "core/hash.hpp"
-#include "dmaic/judge/experience.hpp"
 #include "dmaic/judge/figures.hpp"
+#include "dmaic/judge/outcome.hpp"
 #include "dmaic/measure.hpp"
-#include "pipeline/metrics.hpp"
 #include "pipeline/trainer.hpp"
 
 namespace andon::monitor {
@@ -46,18 +45,11 @@ void record_outcomes(const Home& home, const std::string& asset, const Model& mo
   brief.budget_seconds = 60;
   brief.candidates = 0;
   brief.shortlist = model.members.size();
-  for (std::size_t m = 0; m < model.members.size(); ++m) {
-    Scores alone;
-    for (std::size_t row = 0; row < scores.rows(); ++row) {
-      alone.score.push_back(scores(row, m));
-      alone.alarm.push_back(scores(row, m) < threshold_for(model.false_alarm_rate) ? 0 : 1);
-    }
-    const Metrics reached = measure(alone, labels);
+  const Scores every_row{std::vector<float>(labels.size()), std::vector<std::uint8_t>(labels.size())};
+  const std::vector<Metrics> reached = measure_members(every_row, scores, labels, model.false_alarm_rate);
+  for (std::size_t m = 0; m < reached.size(); ++m) {
     const Plan& plan = model.members[m].plan;
-    if (!reached.auroc || outcome.has(plan)) continue;
-    outcome.records.push_back({plan, false, *reached.auroc, reached.auprc.value_or(0),
-                               reached.false_alarm_rate.value_or(0),
-                               estimated_seconds(plan, brief.fitting, brief.scored_rows)});
+    if (reached[m].auroc && !outcome.has(plan)) outcome.records.push_back(record_of(plan, reached[m], brief));
   }
   if (!outcome.records.empty())
     replace_file(folder / (outcome.name + std::string(kExperienceEnding)), serialise(outcome));

@@ -107,12 +107,6 @@ void unseal(std::string_view bytes, const std::string& name, const std::function
   }
 }
 
-Model parse_model(std::string_view bytes, const std::string& name) {
-  std::optional<Model> model;
-  unseal(bytes, name, [&](const Reader& in) { model = model_in(in); });
-  return std::move(*model);
-}
-
 std::string read_model_file(const std::string& path) { return read_file(path, kMostBytes, ErrorCode::bad_model); }
 
 }  // namespace andon

@@ -27,7 +27,4 @@ Model model_in(const Reader& in);
 
 std::string serialise(const Model& model);
 
-/// Throws ErrorCode::bad_model, calling the file `name`.
-Model parse_model(std::string_view bytes, const std::string& name);
-
 }  // namespace andon

@@ -4,6 +4,7 @@
 
 #include "data/frame.hpp"
 #include "data/groups.hpp"
+#include "data/image_set.hpp"
 #include "data/reading.hpp"
 
 namespace andon::testing {
@@ -92,6 +93,16 @@ TEST_F(Stores, EachGroupReadsAsAFileOfItsOwnRows) {
       RC_ASSERT(table.rows() == group.rows && table.schema.columns.back().unit == "m3/h");
     }
   }));
+}
+
+TEST_F(Stores, ImagesWithFilesBesideThemAreNoFolderOfTables) {
+  EXPECT_FALSE(holds_tables(folder.path()));
+  folder.write("a.txt", "");
+  EXPECT_TRUE(holds_tables(folder.path()));
+  for (const char* name : {"a.png", "a.csv", "labels.csv", "a.json", "notes.txt"}) folder.write(name, "");
+  EXPECT_FALSE(holds_tables(folder.path()));
+  folder.write("b.CSV", "");
+  EXPECT_TRUE(holds_tables(folder.path()));
 }
 
 TEST_F(Stores, AGroupsDigestIsOfItsOwnRowsAlone) {

@@ -2,6 +2,7 @@
 #include <rapidcheck.h>
 
 #include "core/hash.hpp"
+#include "pipeline/any_model.hpp"
 #include "pipeline/findings.hpp"
 #include "pipeline/model_file.hpp"
 #include "pipeline/screening.hpp"
@@ -10,6 +11,10 @@
 
 namespace andon::testing {
 namespace {
+
+Model parse_model(std::string_view bytes, const std::string& name) {
+  return std::get<Model>(parse_any_model(bytes, name, {}, {}));
+}
 
 constexpr const char* kTablePlans = R"([{"prepare": ["impute_nearest"], "detector": "knn"},
                                         {"prepare": ["impute_linear"], "detector": "cross_prediction"}])";

@@ -9,6 +9,7 @@
 #include "core/file.hpp"
 #include "core/text.hpp"
 #include "dmaic/judge/experience_store.hpp"
+#include "dmaic/judge/outcome.hpp"
 #include "dmaic/rehearsal.hpp"
 #include "numeric/random.hpp"
 
@@ -148,19 +149,15 @@ class Collector {
   Rehearsed try_plan(const Plan& plan) {
     const Brief& brief = setting_.brief;
     const auto start = std::chrono::steady_clock::now();
-    Record record{.plan = plan, .estimated_seconds = estimated_seconds(plan, brief.fitting, brief.scored_rows)};
     Rehearsed trial;
     try {
       trial = rehearsal_->try_plan(plan);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::fit_failed) throw;
     }
-    record.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    const Metrics metrics = measure(trial.scores, setting_.labels);
-    record.failed = !metrics.auroc;
-    record.auroc = metrics.auroc.value_or(record.auroc);
-    record.auprc = metrics.auprc.value_or(0);
-    record.false_alarm_rate = metrics.false_alarm_rate.value_or(0);
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    Record record = record_of(plan, measure(trial.scores, setting_.labels), brief);
+    record.seconds = taken.count();
     experience_.records.push_back(std::move(record));
     ++new_records_;
     return trial;
