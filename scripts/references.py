@@ -33,6 +33,27 @@ PYOD_NAMES = {
     "batch": "batch_size",
     "rate": "lr",
 }
+# PyOD's other parameters. They are taken so that a script runs, and those that would change its scores are warned of.
+NEIGHBOURS = "algorithm leaf_size metric p metric_params"
+NETWORK = """preprocessing epoch_num optimizer_name optimizer_params device verbose hidden_activation_name batch_norm
+dropout_rate"""
+PYOD_ONLY = {
+    "abod": f"method {NEIGHBOURS}",
+    "autoencoder": f"{NETWORK} hidden_neuron_list",
+    "cblof": "clustering_estimator use_weights check_estimator",
+    "deep_svdd": "n_features use_ae hidden_neurons optimizer epochs dropout_rate l2_regularizer preprocessing verbose",
+    "feature_bagging": "base_estimator max_features bootstrap_features check_estimator combination verbose",
+    "gmm": "covariance_type tol reg_covar max_iter n_init init_params",
+    "iforest": "max_features bootstrap behaviour verbose",
+    "knn": f"method radius {NEIGHBOURS}",
+    "lof": f"{NEIGHBOURS} novelty",
+    "lscp": "detector_list local_max_features n_bins",
+    "mcd": "store_precision assume_centered",
+    "ocsvm": "kernel degree coef0 tol shrinking cache_size verbose max_iter",
+    "pca": "n_components n_selected_components copy whiten svd_solver tol weighted standardization",
+    "suod": "base_estimators combination verbose",
+    "vae": f"{NETWORK} beta capacity encoder_neuron_list decoder_neuron_list latent_dim output_activation_name",
+}
 BASES = {"table": "Detector", "series": "SeriesDetector", "graph": "GraphDetector", "image": "ImageDetector"}
 ROLES = {
     "prepare": "Preparation",
@@ -57,6 +78,12 @@ def span(param: Method) -> str:
     return f"{param['min']:g} to {param['max']:g}".replace("1e+06", "1000000")
 
 
+def annotation(name: str, param: Method) -> str:
+    if name in ("max_samples", "gamma"):
+        return 'float | Literal["auto"]'
+    return "int" if param["type"] == "integer" else "float"
+
+
 def estimator(method: Method) -> str:
     params = {PYOD_NAMES.get(param["name"], param["name"]): param for param in method["params"]}
     lines = [
@@ -71,12 +98,11 @@ def estimator(method: Method) -> str:
         ),
         '    """',
         "",
-        *(
-            f"    {name}: {'int' if own['type'] == 'integer' else 'float'} | None = None"
-            for name, own in params.items()
-        ),
+        *(f"    {name}: {annotation(name, own)} | None = None" for name, own in params.items()),
+        *(f"    {name}: object = None" for name in PYOD_ONLY.get(method["name"], "").split()),
         "",
         f'    _method = "{method["name"]}"',
+        *(f"    _most_samples = {own['max']}" for name, own in params.items() if name == "max_samples"),
         "    _catalogue_names = {",
         *(f'        "{name}": "{own["name"]}",' for name, own in params.items()),
         "    }",
@@ -89,11 +115,12 @@ def detectors_module(methods: list[Method]) -> str:
     names = sorted(["Auto", "Detector", *map(class_name, detectors)])
     head = f'''"""The catalogue's detectors, and the automatic loop, as estimators with PyOD's interface.
 
-A parameter that is None is chosen as `andon run --method` chooses it.
+A parameter that is None is chosen as `andon run --method` chooses it. Those typed `object` are PyOD's alone.
 """
 
 # Written by `make references`.
 from dataclasses import dataclass
+from typing import Literal
 
 from andon._estimator import Auto, Detector, GraphDetector, ImageDetector, SeriesDetector
 

@@ -36,7 +36,7 @@ bool alarmed(const Verdict& verdict) { return verdict.alarms + verdict.unjudged 
 
 int finish(const Options& options, const fleet::Result& result, const std::filesystem::path& out) {
   const auto needs_a_look = [](const fleet::Standing& own) {
-    return own.alarms > 0 || own.status != fleet::Status::clear;
+    return own.alarms > 0 || own.status < fleet::Status::clear;
   };
   return finish(options, std::ranges::any_of(result.assets, needs_a_look), summary(result),
                 "Report: " + (out / "report.html").string());
@@ -46,13 +46,14 @@ int run_command(Options& options, Terminal& terminal) {
   if (!options.plan.empty()) options.request.plans = plans_in_file(options.plan, options.request);
   RunRequest request = options.staffed_request();
   request.models = engage_models(options.models, request.neural.offline, options.ctx);
-  const std::filesystem::path out = options.out.empty() ? "andon-run" : options.out;
   if (options.group_by || fleet::is_folder_of_assets(request)) {
+    const std::filesystem::path out = options.out.empty() ? "andon-fleet" : options.out;
     const fleet::Result result = fleet::run(request, options.group_by, out, options.ctx);
     terminal.clear();
     return finish(options, result, out);
   }
 
+  const std::filesystem::path out = options.out.empty() ? "andon-run" : options.out;
   OutputFolder folder(out);
   aim_at(folder, request);
   const RunResult result = run(request, options.ctx);

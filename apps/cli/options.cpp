@@ -141,7 +141,7 @@ void add_run_options(CLI::App& run, Options& options) {
       ->type_name("STEPS");
   run.add_option("--group-by", options.group_by, "Column that names each row's asset; each gets its own model")
       ->type_name("COL");
-  add_scoring_options(run, options, "andon-run", "0.01");
+  add_scoring_options(run, options, "andon-run, or andon-fleet", "0.01");
   add_alarm_exit(run, options);
   add_inferred_options(run, request);
 

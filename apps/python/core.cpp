@@ -2,19 +2,17 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include <atomic>
-#include <chrono>
 #include <cstring>
-#include <future>
 
 #include "core/file.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
+#include "data/groups.hpp"
 #include "fleet/files.hpp"
 #include "library/calls.hpp"
 #include "pipeline/model_file.hpp"
 #include "report/html.hpp"
-#include "worker.hpp"
+#include "unlocked.hpp"
 
 namespace py = pybind11;
 
@@ -74,37 +72,23 @@ py::dict tables_of(const Outcome& outcome) {
 /// Does `work` without the GIL, and cancels it if a signal's handler raises.
 template <class Work>
 auto interruptibly(const std::string& fields, GivenFrames frames, Work work) {
-  constexpr std::chrono::milliseconds kPatience(50);
-  std::atomic<bool> interrupted = false;
-  Call call{.fields = Json::parse(fields), .cancelled = [&] { return interrupted.load(); }};
+  Call call{.fields = Json::parse(fields)};
   for (auto& [name, given] : frames) {
     Frame& frame = call.frames[name] = {.plain = given.first};
     for (GivenColumn& column : given.second) frame.columns.push_back(column_of(column));
   }
   std::invoke_result_t<Work, Call> result;
-  std::future<void> answer =
-      Worker::of_this_thread().add(std::packaged_task<void()>([&] { result = work(std::move(call)); }));
-  const auto is_ready = [&] {
-    const py::gil_scoped_release others_run;
-    return answer.wait_for(kPatience) == std::future_status::ready;
-  };
-  while (!is_ready()) {
-    if (PyErr_CheckSignals() == 0) continue;
-    interrupted = true;
-    while (!is_ready()) continue;
-    throw py::error_already_set();
-  }
-  answer.get();
+  work_unlocked([&](const std::function<bool()>& cancelled) {
+    call.cancelled = cancelled;
+    result = work(std::move(call));
+  });
   return result;
 }
 
 template <class Work>
 py::str text_from(Work work) {
   std::string text;
-  {
-    const py::gil_scoped_release others_run;
-    text = work();
-  }
+  work_unlocked([&](const std::function<bool()>& /*cancelled*/) { text = work(); });
   return text_of(text);
 }
 
@@ -170,6 +154,7 @@ void bind_outcome(py::module_& module) {
 void bind_calls(py::module_& module) {
   module.def("version", [] { return std::string(version()); });
   module.def("fold", fold);
+  module.def("group_key", group_key);
   module.def("run", [](const std::string& fields, GivenFrames frames) {
     return interruptibly(fields, std::move(frames), [](Call call) { return run(std::move(call)); });
   });
@@ -194,6 +179,7 @@ void bind_calls(py::module_& module) {
 PYBIND11_MODULE(_core, module) {
   using namespace andon::library;
   py::register_local_exception_translator(raise_error);
+  end_work_at_exit();
   bind_model(module);
   bind_outcome(module);
   bind_calls(module);

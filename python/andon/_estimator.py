@@ -5,10 +5,11 @@ import numbers
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.stats import binom
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -20,6 +21,7 @@ from andon._options import Data, PathLike, call_of
 from andon._run import Model, Result
 
 _NO_BUDGET = 1e9  # seconds
+_NOT_OF_THE_SCORES = {"algorithm", "behaviour", "cache_size", "copy", "leaf_size", "n_features", "novelty", "verbose"}
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -43,10 +45,21 @@ class Detector(BaseEstimator):  # type: ignore[misc]  # scikit-learn has no type
     _method: ClassVar[str]
     _kind: ClassVar[str] = "table"
     _catalogue_names: ClassVar[Mapping[str, str]] = {}  # of the parameters
+    _most_samples: ClassVar[int]
 
-    def _planning(self) -> dict[str, Any]:
-        given = {theirs: getattr(self, ours) for ours, theirs in self._catalogue_names.items()}
-        params = {name: value for name, value in given.items() if value not in (None, "auto")}
+    def _planning(self, rows: int) -> dict[str, Any]:
+        given = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
+        if isinstance(given.get("max_samples"), float) and 0 < given["max_samples"] <= 1:
+            given["max_samples"] = min(max(int(given["max_samples"] * rows), 2), self._most_samples)
+        if "variance" in self._catalogue_names and isinstance(given.get("n_components"), float):
+            given["variance"] = given.pop("n_components")
+        params = {
+            theirs: given[ours] for ours, theirs in self._catalogue_names.items() if given.get(ours, "auto") != "auto"
+        }
+        idle = given.keys() - self._catalogue_names.keys() - Detector.__dataclass_fields__.keys() - _NOT_OF_THE_SCORES
+        if idle:
+            ours = f"Its own are {', '.join(self._catalogue_names)}; `andon methods {self._method}` describes it."
+            warn([f"Andon's {type(self).__name__} does not use PyOD's {', '.join(sorted(idle))}. {ours}"])
         return {"method": self._method, "params": params, "budget": _NO_BUDGET, "no_sop": True, "kind": self._kind}
 
     def _machine(self) -> dict[str, Any]:
@@ -64,11 +77,11 @@ class Detector(BaseEstimator):  # type: ignore[misc]  # scikit-learn has no type
         names = getattr(self, "feature_names_in_", [f"column_{j + 1}" for j in range(matrix.shape[1])])
         return {"data": "<X>", "frames": {"<X>": plain_frame(np.require(matrix, requirements="A"), names)}}
 
-    def _fit(self, inputs: dict[str, Any]) -> Self:
+    def _fit(self, inputs: dict[str, Any], rows: int = 0) -> Self:
         if not isinstance(self.contamination, numbers.Real) or not 0 < float(self.contamination) <= 0.5:
             raise InputError(f"contamination is {self.contamination!r}. Give a share above 0 and up to 0.5.")
         result = Result(
-            _core.run(*call_of(**inputs, **self._planning(), **self._machine(), seed=self._seed(), no_memory=True))
+            _core.run(*call_of(**inputs, **self._planning(rows), **self._machine(), seed=self._seed(), no_memory=True))
         )
         warn(text for text in result.warnings if text.startswith("The plan ") or self._kind == "image")
         self.model_: Model = result.model
@@ -85,7 +98,8 @@ class Detector(BaseEstimator):  # type: ignore[misc]  # scikit-learn has no type
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """`y` is not used."""
-        return self._fit(self._rows(X, reset=True))
+        inputs = self._rows(X, reset=True)
+        return self._fit(inputs, len(inputs["frames"]["<X>"][1][0][2]))
 
     def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
         """-log10 of the chance that a normal row scores as high; NaN for a row of nothing but NaN."""
@@ -93,9 +107,24 @@ class Detector(BaseEstimator):  # type: ignore[misc]  # scikit-learn has no type
         scores = self.model_._core.plain_scores(*call_of(**self._rows(X, reset=False), **self._machine()))
         return np.frombuffer(scores, np.float32).astype(np.float64)
 
-    def predict(self, X: ArrayLike, **inputs: Any) -> NDArray[np.int64]:
+    @overload
+    def predict(self, X: ArrayLike, return_confidence: Literal[False] = False, **inputs: Any) -> NDArray[np.int64]: ...
+    @overload
+    def predict(
+        self, X: ArrayLike, return_confidence: Literal[True], **inputs: Any
+    ) -> tuple[NDArray[np.int64], NDArray[np.float64]]: ...
+    def predict(self, X: ArrayLike, return_confidence: bool = False, **inputs: Any) -> Any:
         """1 for an outlier, else 0."""
-        return self._labels(self.decision_function(X, **inputs))
+        labels = self._labels(self.decision_function(X, **inputs))
+        return (labels, self.predict_confidence(X, **inputs)) if return_confidence else labels
+
+    def predict_confidence(self, X: ArrayLike, **inputs: Any) -> NDArray[np.float64]:
+        """The chance that a fit on other such rows would predict the same: ExCeeD, by Perini and others (2020)."""
+        scores = self.decision_function(X, **inputs)
+        rows = len(self.decision_scores_)
+        below = (1 + np.searchsorted(np.sort(self.decision_scores_), scores, side="right")) / (2 + rows)
+        outlier = binom.sf(rows - int(rows * self.contamination), rows, below)
+        return np.asarray(np.where(self._labels(scores), outlier, 1 - outlier), np.float64)
 
     def fit_predict(self, X: ArrayLike, y: object = None, **inputs: Any) -> NDArray[np.int64]:
         return self.fit(X, y, **inputs).labels_
@@ -177,7 +206,7 @@ class Auto(Detector):
     top: int | None = None
     budget: float | None = None
 
-    def _planning(self) -> dict[str, Any]:
+    def _planning(self, rows: int) -> dict[str, Any]:
         return {"task": self.task, "kind": self.kind, "top": self.top, "budget": self.budget}
 
 

@@ -3,20 +3,17 @@
 import datetime
 import decimal
 import numbers
-import os
 import sys
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from andon._errors import Error, InputError
+from andon._errors import Error, InputError, warn
 
 NUMBER, TIME, TEXT = range(3)
 EXACT_INTEGERS = 2**53
-NESTED = (list, tuple, dict, set, np.ndarray)
 
 Column: TypeAlias = tuple[str, int, NDArray[np.float64], list[str]]
 Frame: TypeAlias = tuple[bool, list[Column]]
@@ -24,12 +21,8 @@ Frame: TypeAlias = tuple[bool, list[Column]]
 
 def _coded(name: str, codes: NDArray[Any], levels: Iterable[Any]) -> Column:
     """A negative code, or NaN, is a blank."""
-    texts = []
-    for level in levels:
-        if isinstance(level, NESTED):
-            raise InputError(f"Column '{name}' holds a {type(level).__name__} in one cell. Give one value to a cell.")
-        texts.append(level.decode(errors="replace") if isinstance(level, bytes) else str(level))
-    return name, TEXT, np.where(codes >= 0, codes, np.nan), [text.encode(errors="replace").decode() for text in texts]
+    spelled = (level if isinstance(level, bytes) else str(level).encode(errors="replace") for level in levels)
+    return name, TEXT, np.where(codes >= 0, codes, np.nan), [text.decode(errors="replace") for text in spelled]
 
 
 def _of_objects(name: str, values: Iterable[Any]) -> Column:
@@ -42,8 +35,6 @@ def _of_objects(name: str, values: Iterable[Any]) -> Column:
     places: dict[Any, int] = {}
     codes = np.full(len(cells), -1)
     for row, cell in enumerate(cells):
-        if isinstance(cell, NESTED):
-            return _coded(name, codes, [cell])
         if cell is not None and not (isinstance(cell, numbers.Real) and cell != cell):
             codes[row] = places.setdefault(cell if isinstance(cell, bytes) else str(cell), len(places))
     return _coded(name, codes, places)
@@ -69,8 +60,17 @@ def _of_array(name: str, values: NDArray[Any]) -> Column:
     raise InputError(f"Column '{name}' holds values of the type {values.dtype}. Give numbers, times or text.")
 
 
+def warn_of_zone(name: str, zone: object) -> None:
+    if zone is not None and str(zone).removeprefix("Etc/") not in ("UTC", "GMT", "Z", "+00:00"):
+        results = f"The times of '{name}' are in the zone {zone}, and all results show them in UTC."
+        warn([f"{results} A `healthy` range is in UTC too, unless its times have a zone."])
+
+
 def _of_pandas_column(name: str, series: Any) -> Column:
+    if hasattr(series, "sparse"):
+        series = series.sparse.to_dense()
     if getattr(series.dtype, "tz", None) is not None:
+        warn_of_zone(name, series.dtype.tz)
         series = series.dt.tz_convert(None)
     if isinstance(series.dtype, np.dtype) and series.dtype.kind != "O":
         return _of_array(name, series.to_numpy())
@@ -84,14 +84,15 @@ def _of_pandas_column(name: str, series: Any) -> Column:
 
 
 def _of_pandas(table: Any) -> list[Column]:
-    """An index counts as a column if it has a name or holds times."""
+    """An index counts as a column, unless it is one of numbers without a name."""
     columns = []
     for level, name in enumerate(table.index.names):
         index = table.index.get_level_values(level)
         if index.dtype.name.startswith("period"):
             index = index.to_timestamp()
-        if (name is not None or index.dtype.kind == "M") and name not in list(table.columns):
-            columns.append(_of_pandas_column("time" if name is None else str(name), index.to_series()))
+        if (name is not None or index.dtype.kind not in "iuf") and name not in list(table.columns):
+            usual = "time" if index.dtype.kind in "Mm" else "index"
+            columns.append(_of_pandas_column(usual if name is None else str(name), index.to_series()))
     for name, series in table.items():
         label = " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name)
         columns.append(_of_pandas_column(label, series))
@@ -100,6 +101,7 @@ def _of_pandas(table: Any) -> list[Column]:
 
 def _of_arrow_column(name: str, column: Any) -> Column:
     arrow = sys.modules["pyarrow"]
+    warn_of_zone(name, getattr(column.type, "tz", None))
     if arrow.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     if arrow.types.is_integer(column.type) and column.null_count:
@@ -113,6 +115,9 @@ def _of_arrow_column(name: str, column: Any) -> Column:
 
 
 def _of_polars_column(series: Any) -> Column:
+    warn_of_zone(series.name, getattr(series.dtype, "time_zone", None))
+    if series.dtype.is_nested():
+        return _of_objects(series.name, series.to_list())
     if series.dtype.is_integer() and series.null_count():
         return _of_array(series.name, np.ma.array(series.fill_null(0).to_numpy(), mask=series.is_null().to_numpy()))
     return _of_array(series.name, series.to_numpy())
@@ -138,7 +143,7 @@ def _is(data: object, library: str, *names: str) -> bool:
     return module is not None and isinstance(data, tuple(getattr(module, name) for name in names))
 
 
-def _arrow(needed_for: str) -> Any:
+def import_arrow(needed_for: str) -> Any:
     try:
         import pyarrow.parquet
     except ImportError:
@@ -156,8 +161,11 @@ def columns_of(data: Any) -> list[Column]:
     if _is(data, "polars", "DataFrame"):
         return [_of_polars_column(series) for series in data.get_columns()]
     if hasattr(data, "__arrow_c_stream__"):
-        table = _arrow("An Arrow table").table(data)
+        table = import_arrow("An Arrow table").table(data)
         return [_of_arrow_column(name, column) for name, column in zip(table.column_names, table.columns, strict=True)]
+    if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
+        names = dict.fromkeys(name for row in data for name in row)
+        return [_of_objects(str(name), (row.get(name) for row in data)) for name in names]
     if isinstance(data, Mapping):
         arrays = {
             str(name): cells if isinstance(cells, np.ndarray) else np.asarray(cells) for name, cells in data.items()
@@ -168,30 +176,6 @@ def columns_of(data: Any) -> list[Column]:
     raise TypeError(
         f"Data cannot be a {type(data).__name__}. Give a path, a NumPy array, or a pandas, Polars or Arrow table."
     )
-
-
-def _is_parquet(path: Path) -> bool:
-    if path.is_dir():
-        return any(path.glob("*.parquet")) or any(path.glob("*=*/*.parquet"))
-    return path.suffix.lower() in (".parquet", ".pq") and path.exists()
-
-
-def _read_parquet(path: Path) -> list[Column]:
-    arrow = _arrow("Parquet")
-    try:
-        table = arrow.parquet.read_table(path)
-    except (arrow.ArrowException, OSError) as error:
-        raise InputError(f"{path}: this is not readable as Parquet ({error}). Export it again.") from None
-    unnamed = [field for field in table.schema if field.name.startswith("__index_level_")]  # as pandas saves an index
-    return columns_of(table.drop_columns([field.name for field in unnamed if not arrow.types.is_timestamp(field.type)]))
-
-
-def source_of(data: Any, role: str) -> tuple[str, Frame | None]:
-    """The name by which the core knows the data, and the data itself unless the core can read that file."""
-    if not isinstance(data, str | os.PathLike):
-        return f"<{role}>", (False, columns_of(data))
-    path = os.path.expanduser(os.fsdecode(data))
-    return path, (False, _read_parquet(Path(path))) if _is_parquet(Path(path)) else None
 
 
 def plain_frame(matrix: NDArray[np.float64], names: Iterable[str]) -> Frame:

@@ -7,16 +7,19 @@ import math
 import numbers
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 
-from andon._errors import InputError
-from andon._frames import Frame, source_of
+from andon._errors import InputError, warn
+from andon._frames import Frame, columns_of
+from andon._parquet import files_in, is_parquet, read_parquet
 
 PathLike: TypeAlias = str | os.PathLike[str]
 #: A path, a NumPy array, a dict of columns, or a pandas, Polars or Arrow table.
 Data: TypeAlias = Any
+Name: TypeAlias = str | int
 Bound: TypeAlias = int | float | str | datetime.date | np.datetime64 | None
 
 
@@ -25,8 +28,8 @@ class ScoreOptions(TypedDict, total=False):
 
     edges: Data
     encoding: str
-    false_alarm_rate: float
-    threads: int
+    false_alarm_rate: float | None
+    threads: int | None
 
 
 class Options(ScoreOptions, total=False):
@@ -34,21 +37,21 @@ class Options(ScoreOptions, total=False):
 
     test: Data
     healthy: int | str | tuple[Bound, Bound] | None
-    label: str | None
-    target: str | Sequence[str]
-    forecast: int
+    label: Name | None
+    target: Name | Sequence[Name]
+    forecast: int | None
     kind: Literal["table", "series", "graph", "image"]
-    time: str
-    id: str
-    ignore: str | Sequence[str]
-    method: str
+    time: Name | None
+    id: Name | None
+    ignore: Name | Sequence[Name]
+    method: str | None
     params: Mapping[str, float]
     plan: PathLike | Mapping[str, Any] | Sequence[Mapping[str, Any]]
-    top: int
+    top: int | None
     judge: PathLike
     no_sop: bool
     no_memory: bool
-    budget: float
+    budget: float | None
     seed: int
     offline: bool
     weights: PathLike
@@ -125,6 +128,7 @@ _CONVERSIONS: dict[str, Callable[[str, Any], Any]] = {
     **dict.fromkeys(["forecast", "top", "seed", "threads"], _count),
     **dict.fromkeys(["false_alarm_rate", "budget"], _number),
     **dict.fromkeys(["no_sop", "no_memory", "offline"], _flag),
+    "shared": lambda _, plans: json.dumps(plans),
     "healthy": _healthy,
     "params": _params,
 }
@@ -138,6 +142,18 @@ def require_known(options: Mapping[str, Any], known: Collection[str]) -> None:
             raise TypeError(f"There is no option '{name}'. {advice}")
 
 
+def _source(data: Data, role: str, grouped: bool) -> tuple[str, Frame | None]:
+    """The name by which the core knows the data, and the data itself unless the core can read that file."""
+    if not isinstance(data, str | os.PathLike):
+        return f"<{role}>", (False, columns_of(data))
+    path = _path(role, data)
+    if not is_parquet(Path(path)):
+        return path, None
+    if not grouped and (count := len(files_in(Path(path)))) > 1:
+        warn([f"{path}: its {count} files are read as one table. If each is an asset, call andon.run_fleet."])
+    return path, (False, columns_of(read_parquet(Path(path))))
+
+
 def call_of(frames: dict[str, Frame] | None = None, **options: Any) -> tuple[str, dict[str, Frame]]:
     """The fields as JSON, and the tables that they name. An option that is None is not given."""
     fields: dict[str, Any] = {}
@@ -146,7 +162,7 @@ def call_of(frames: dict[str, Frame] | None = None, **options: Any) -> tuple[str
         if value is None and name != "data":
             continue
         if name in ("data", "test", "edges"):
-            fields[name], frame = source_of(value, name)
+            fields[name], frame = _source(value, name, grouped=options.get("group_by") is not None)
             if frame is not None:
                 frames[fields[name]] = frame
         elif name != "plan":

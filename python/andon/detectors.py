@@ -1,10 +1,11 @@
 """The catalogue's detectors, and the automatic loop, as estimators with PyOD's interface.
 
-A parameter that is None is chosen as `andon run --method` chooses it.
+A parameter that is None is chosen as `andon run --method` chooses it. Those typed `object` are PyOD's alone.
 """
 
 # Written by `make references`.
 from dataclasses import dataclass
+from typing import Literal
 
 from andon._estimator import Auto, Detector, GraphDetector, ImageDetector, SeriesDetector
 
@@ -70,6 +71,13 @@ class KNN(Detector):
 
     n_neighbors: int | None = None
     max_rows: int | None = None
+    method: object = None
+    radius: object = None
+    algorithm: object = None
+    leaf_size: object = None
+    metric: object = None
+    p: object = None
+    metric_params: object = None
 
     _method = "knn"
     _catalogue_names = {
@@ -89,10 +97,15 @@ class IForest(Detector):
     """
 
     n_estimators: int | None = None
-    max_samples: int | None = None
+    max_samples: float | Literal["auto"] | None = None
     beyond: float | None = None
+    max_features: object = None
+    bootstrap: object = None
+    behaviour: object = None
+    verbose: object = None
 
     _method = "iforest"
+    _most_samples = 8192
     _catalogue_names = {
         "n_estimators": "trees",
         "max_samples": "samples",
@@ -125,6 +138,14 @@ class PCA(Detector):
     """
 
     variance: float | None = None
+    n_components: object = None
+    n_selected_components: object = None
+    copy: object = None
+    whiten: object = None
+    svd_solver: object = None
+    tol: object = None
+    weighted: object = None
+    standardization: object = None
 
     _method = "pca"
     _catalogue_names = {
@@ -175,6 +196,12 @@ class LOF(Detector):
 
     n_neighbors: int | None = None
     max_rows: int | None = None
+    algorithm: object = None
+    leaf_size: object = None
+    metric: object = None
+    p: object = None
+    metric_params: object = None
+    novelty: object = None
 
     _method = "lof"
     _catalogue_names = {
@@ -196,6 +223,9 @@ class CBLOF(Detector):
     n_clusters: int | None = None
     alpha: float | None = None
     beta: float | None = None
+    clustering_estimator: object = None
+    use_weights: object = None
+    check_estimator: object = None
 
     _method = "cblof"
     _catalogue_names = {
@@ -215,9 +245,10 @@ class INNE(Detector):
     """
 
     n_estimators: int | None = None
-    max_samples: int | None = None
+    max_samples: float | Literal["auto"] | None = None
 
     _method = "inne"
+    _most_samples = 256
     _catalogue_names = {
         "n_estimators": "estimators",
         "max_samples": "samples",
@@ -273,8 +304,16 @@ class OCSVM(Detector):
     """
 
     nu: float | None = None
-    gamma: float | None = None
+    gamma: float | Literal["auto"] | None = None
     max_rows: int | None = None
+    kernel: object = None
+    degree: object = None
+    coef0: object = None
+    tol: object = None
+    shrinking: object = None
+    cache_size: object = None
+    verbose: object = None
+    max_iter: object = None
 
     _method = "ocsvm"
     _catalogue_names = {
@@ -295,6 +334,12 @@ class ABOD(Detector):
 
     n_neighbors: int | None = None
     max_rows: int | None = None
+    method: object = None
+    algorithm: object = None
+    leaf_size: object = None
+    metric: object = None
+    p: object = None
+    metric_params: object = None
 
     _method = "abod"
     _catalogue_names = {
@@ -316,6 +361,8 @@ class MCD(Detector):
     support_fraction: float | None = None
     ridge: float | None = None
     starts: int | None = None
+    store_precision: object = None
+    assume_centered: object = None
 
     _method = "mcd"
     _catalogue_names = {
@@ -336,6 +383,12 @@ class GMM(Detector):
 
     n_components: int | None = None
     ridge: float | None = None
+    covariance_type: object = None
+    tol: object = None
+    reg_covar: object = None
+    max_iter: object = None
+    n_init: object = None
+    init_params: object = None
 
     _method = "gmm"
     _catalogue_names = {
@@ -356,11 +409,12 @@ class ExtendedIForest(Detector):
     """
 
     n_estimators: int | None = None
-    max_samples: int | None = None
+    max_samples: float | Literal["auto"] | None = None
     columns: int | None = None
     beyond: float | None = None
 
     _method = "extended_iforest"
+    _most_samples = 8192
     _catalogue_names = {
         "n_estimators": "trees",
         "max_samples": "samples",
@@ -382,6 +436,12 @@ class FeatureBagging(Detector):
     n_estimators: int | None = None
     n_neighbors: int | None = None
     max_rows: int | None = None
+    base_estimator: object = None
+    max_features: object = None
+    bootstrap_features: object = None
+    check_estimator: object = None
+    combination: object = None
+    verbose: object = None
 
     _method = "feature_bagging"
     _catalogue_names = {
@@ -407,6 +467,9 @@ class LSCP(Detector):
     n_neighbors: int | None = None
     local_region_size: int | None = None
     max_rows: int | None = None
+    detector_list: object = None
+    local_max_features: object = None
+    n_bins: object = None
 
     _method = "lscp"
     _catalogue_names = {
@@ -433,6 +496,9 @@ class SUOD(Detector):
     dimensions: int | None = None
     n_estimators: int | None = None
     max_rows: int | None = None
+    base_estimators: object = None
+    combination: object = None
+    verbose: object = None
 
     _method = "suod"
     _catalogue_names = {
@@ -460,6 +526,16 @@ class AutoEncoder(Detector):
     steps: int | None = None
     batch_size: int | None = None
     lr: float | None = None
+    preprocessing: object = None
+    epoch_num: object = None
+    optimizer_name: object = None
+    optimizer_params: object = None
+    device: object = None
+    verbose: object = None
+    hidden_activation_name: object = None
+    batch_norm: object = None
+    dropout_rate: object = None
+    hidden_neuron_list: object = None
 
     _method = "autoencoder"
     _catalogue_names = {
@@ -488,6 +564,21 @@ class VAE(Detector):
     steps: int | None = None
     batch_size: int | None = None
     lr: float | None = None
+    preprocessing: object = None
+    epoch_num: object = None
+    optimizer_name: object = None
+    optimizer_params: object = None
+    device: object = None
+    verbose: object = None
+    hidden_activation_name: object = None
+    batch_norm: object = None
+    dropout_rate: object = None
+    beta: object = None
+    capacity: object = None
+    encoder_neuron_list: object = None
+    decoder_neuron_list: object = None
+    latent_dim: object = None
+    output_activation_name: object = None
 
     _method = "vae"
     _catalogue_names = {
@@ -516,6 +607,15 @@ class DeepSVDD(Detector):
     steps: int | None = None
     batch_size: int | None = None
     lr: float | None = None
+    n_features: object = None
+    use_ae: object = None
+    hidden_neurons: object = None
+    optimizer: object = None
+    epochs: object = None
+    dropout_rate: object = None
+    l2_regularizer: object = None
+    preprocessing: object = None
+    verbose: object = None
 
     _method = "deep_svdd"
     _catalogue_names = {

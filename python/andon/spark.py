@@ -11,6 +11,7 @@ from typing import Any, Unpack
 
 import numpy as np
 import pyarrow as pa
+from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame, GroupedData, SparkSession
 from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
@@ -18,13 +19,13 @@ from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 import andon
 from andon import _core
 from andon._errors import InputError, warn
-from andon._options import Options, PathLike, require_known
+from andon._frames import warn_of_zone
+from andon._options import Options, PathLike, call_of, require_known
 from andon._table import framed
 
 __all__ = ["Fleet", "run", "score"]
 
 _LEADERS_TRIED = 5
-_NO_BUDGET = 1e9  # seconds
 _ROWS_PER_TASK = 2_000_000
 _TASKS_PER_CORE = 8
 _LARGE_ROWS = {
@@ -32,7 +33,7 @@ _LARGE_ROWS = {
     "parquet.page.size.row.check.min": 1,
 }  # so that readers need little memory
 _STATUSES = ("ongoing", "found", "broken", "check", "clear")
-_PLANNING = {"method", "params", "top", "judge", "llm", "llm_url", "llm_model", "llm_config", "references"}
+_FOR_THE_DRIVER = {"judge", "llm", "llm_url", "llm_model", "llm_config", "references"}
 _STANDING = pa.schema(
     [
         *((name, pa.string()) for name in ("asset", "status", "summary", "cause", "last_event", "planned_on")),
@@ -41,6 +42,20 @@ _STANDING = pa.schema(
         ("course", pa.list_(pa.int32())),
         ("warning_texts", pa.list_(pa.string())),
         ("model", pa.binary()),
+    ]
+)
+_TIME = pa.timestamp("us")
+_EVENTS = pa.schema(
+    [
+        *((name, _TIME) for name in ("start", "end", "peak")),
+        ("peak_score", pa.float64()),
+        *((name, pa.int64()) for name in ("start_row", "end_row", "rows", "alarms")),
+        ("beyond_chance", pa.bool_()),
+        *(
+            field
+            for rank in range(1, 6)
+            for field in [(f"sensor_{rank}", pa.string()), (f"share_{rank}", pa.float64())]
+        ),
     ]
 )
 _ADDED = pa.schema([("score", pa.float64()), ("alarm", pa.bool_()), ("cause", pa.string())])
@@ -98,6 +113,8 @@ def _packed(data: DataFrame | PathLike, ordered: bool = True) -> tuple[DataFrame
         raise TypeError(
             f"Data cannot be a {type(data).__name__}. Give a Spark DataFrame, or the path of Parquet files."
         )
+    for name in (name for name, kind in frame.dtypes if kind == "timestamp"):
+        warn_of_zone(name, frame.sparkSession.conf.get("spark.sql.session.timeZone"))
     layout = _Layout(frame.columns, list(order) if ordered else [])
     frame = frame.select("*", *(order[name] for name in layout.order)).toDF(*layout.places, *layout.order)
     if "path" not in layout.order:
@@ -115,7 +132,7 @@ class _Roster:
         self._numbers: dict[str, int] = {}
 
     def number(self, name: str) -> int:
-        number = self._numbers.setdefault(_core.fold(name), len(self.names))
+        number = self._numbers.setdefault(_core.group_key(name), len(self.names))
         if number == len(self.names):
             self.names.append(name.strip())
         return number
@@ -126,6 +143,7 @@ class _Grouped:
 
     def __init__(self, data: DataFrame | PathLike, group_by: str, roster: _Roster) -> None:
         self._frame, self.layout = _packed(data)
+        self.files = self._frame.inputFiles()
         self._place = self.layout.places[self.layout.place_of(group_by)]
         self._name = sql.col(self._place).cast("string")
         self._numbers: dict[str, int] = {}
@@ -164,8 +182,11 @@ def _arrow_table(table: andon.Table, schema: pa.Schema | None = None) -> pa.Tabl
 
 
 def _result_schema(scores: pa.Schema, events: pa.Schema) -> pa.Schema:
-    """One row to an asset. Parquet has no place for a table without columns, such as the events of a table."""
-    nested = {"score_rows": scores, "event_rows": events if len(events) else pa.schema([("start_row", pa.int64())])}
+    """One row to an asset. It has room for a series, even if the asset that was planned on is none."""
+    nested = {
+        "score_rows": scores if "time" in scores.names else scores.append(pa.field("time", _TIME)),
+        "event_rows": events if len(events) else _EVENTS,
+    }
     return pa.schema([*_STANDING, *((name, pa.list_(pa.struct(schema))) for name, schema in nested.items())])
 
 
@@ -190,6 +211,26 @@ def _outcome(name: str, schema: pa.Schema, work: Callable[[], andon.Result], **k
         items = pa.StructArray.from_arrays([own.combine_chunks() for own in flat.columns], fields=list(flat.schema))
         row = row.append_column(field, pa.ListArray.from_arrays([0, len(items)], items, field.type))
     return row
+
+
+def _require_room(out: PathLike, mode: str, inputs: list[str]) -> None:
+    """Spark empties the folder before it reads anything."""
+    if mode not in ("error", "overwrite"):
+        raise InputError(f"mode is {mode!r}. Give 'error' or 'overwrite'.")
+    read = SparkSession.active().read
+    try:
+        there = read.format("binaryFile").option("recursiveFileLookup", True).load(os.fspath(out)).inputFiles()
+    except AnalysisException:  # there is no such folder
+        return
+    if not set(there).isdisjoint(inputs):
+        raise InputError(f"'{out}' holds this call's input, which would be lost. Choose another folder with `out`.")
+    if there and not (
+        all(file.endswith(".parquet") for file in there)
+        and "score_rows" in SparkSession.active().read.parquet(there[0]).columns
+    ):
+        raise InputError(f"'{out}' holds files that are no fleet's. Choose another folder with `out`.")
+    if mode == "error":
+        raise InputError(f"'{out}' is there already. Choose another folder, or pass mode='overwrite'.")
 
 
 def _save(results: DataFrame, out: PathLike, mode: str, group_by: str, plans: Any) -> "Fleet":
@@ -231,24 +272,23 @@ class Fleet:
     @cached_property
     def _modelled(self) -> dict[str, str]:
         return {
-            _core.fold(row.asset): row.asset
+            _core.group_key(row.asset): row.asset
             for row in self._table.where("status != 'broken'").select("asset").collect()
         }
 
     def model(self, asset: str | int) -> andon.Model:
         """That asset's own."""
-        name = self._modelled.get(_core.fold(str(asset)))
+        name = self._modelled.get(_core.group_key(str(asset)))
         if name is None:
             raise InputError(f"The fleet has no model of '{asset}'. `assets` lists the names.")
         return andon.Model.from_bytes(self._table.where(sql.col("asset") == name).select("model").collect()[0].model)
 
     def score(self, data: DataFrame | PathLike, *, out: PathLike, mode: str = "error") -> "Fleet":
         """Score each asset's new rows with its own model, and rank them again. The result has the models too."""
-        if os.fspath(out).rstrip("/") == self.folder.rstrip("/"):
-            raise InputError(f"'{self.folder}' holds the fleet's models. Choose another folder with `out`.")
         roster = _Roster()
         numbers = {name: roster.number(name) for name in self._modelled.values()}
         rows = _Grouped(data, self._notes["group_by"], roster)
+        _require_room(out, mode, rows.files + self._table.inputFiles())
         names, layout = roster.names, rows.layout
         schema = _result_schema(*(to_arrow_schema(frame.drop("asset").schema) for frame in (self.scores, self.events)))
 
@@ -296,7 +336,8 @@ def run(
 ) -> Fleet:
     """As `andon.run_fleet`, from a DataFrame or Parquet files to a Parquet table with a row for each asset.
 
-    The driver plans on the largest asset, and each task then fits whole assets. `mode` is Spark's, such as "overwrite".
+    The driver plans on the largest asset, and each task then fits whole assets.
+    `mode="overwrite"` replaces a fleet in `out`.
     """
     require_known(options, Options.__annotations__.keys() - {"target", "forecast", "edges"})
     given: dict[str, Any] = dict(options)
@@ -304,6 +345,7 @@ def run(
     rows = _Grouped(data, group_by, roster)
     tests = None if given.get("test") is None else _Grouped(given["test"], group_by, roster)
     given.pop("test", None)
+    _require_room(out, mode, rows.files + (tests.files if tests else []))
     names, layout, test_layout = roster.names, rows.layout, (tests or rows).layout
 
     def fit(history: pa.Table, test: pa.Table | None, settings: Mapping[str, Any]) -> andon.Result:
@@ -311,7 +353,7 @@ def run(
             raise InputError("It is in --test, and has no healthy history to learn from.")
         if test is not None and not len(test):
             raise InputError("It has no rows in --test.")
-        return andon.run(history, task, test=test, **settings)
+        return andon.Result(_core.run(*call_of(data=history, task=task, test=test, **settings)))
 
     runnable = [number for number in rows.sizes if names[number] and (tests is None or number in tests.sizes)]
     failures = []
@@ -330,8 +372,10 @@ def run(
         )
 
     shared = {"planned_on": names[leader], "assets": len(runnable), "plan": planned.record["plan"]}
-    following = {"threads": 1} | {name: value for name, value in given.items() if name not in _PLANNING}
-    following |= {"plan": shared["plan"], "kind": planned.model.kind, "budget": _NO_BUDGET, "no_memory": True}
+    following = {"threads": 1} | {name: value for name, value in given.items() if name not in _FOR_THE_DRIVER}
+    following |= {"shared": shared | {"kind": planned.model.kind}, "no_memory": True}
+    if isinstance(given.get("plan"), str | os.PathLike):  # the workers need not have that file
+        following["plan"] = shared["plan"]
     schema = _result_schema(_arrow_table(planned.table).schema, _arrow_table(planned.events).schema)
 
     def fit_asset(key: tuple[pa.Scalar], own: pa.Table, test: pa.Table | None) -> pa.Table:
@@ -367,12 +411,11 @@ def score(
         raise InputError(f"<data>: there is a column '{taken[0]}' already. Rename it.")
     places = layout.places
     grouping = [] if group_by is None else [places[layout.place_of(group_by)]]
-    rate: Any = false_alarm_rate
 
     def scored(loaded: andon.Model, own: pa.Table) -> pa.Table:
         table = layout.unpack(own)
         readings = table.select([i for i, place in enumerate(places) if place not in grouping])
-        found = loaded.score(readings, false_alarm_rate=rate, threads=1).table
+        found = loaded.score(readings, false_alarm_rate=false_alarm_rate, threads=1).table
         if not np.array_equal(found["row"], np.arange(len(table))):
             raise InputError("<data>: it has one line per tag and time. Pivot it to a column for each sensor.")
         return pa.table([*table.columns, *_arrow_table(found, _ADDED).columns], [*places, *_ADDED.names])

@@ -16,7 +16,10 @@ struct RowGroup {
   std::shared_ptr<const data::RowStore> store;  // in which the grouping column is blank
 };
 
-/// Names are compared as fold() has them. The rows wait in a nameless file in `scratch`, so memory does not grow with
+/// The form in which groups' names are compared: folded, and 101 for the 101.0 of a column with a blank in it.
+std::string group_key(std::string_view name);
+
+/// The rows wait in a nameless file in `scratch`, so memory does not grow with
 /// them. Throws ErrorCode::bad_data, or ErrorCode::bad_output if there is no room.
 std::vector<RowGroup> read_groups(const std::string& path, const std::string& column, const ReadOptions& options,
                                   const std::filesystem::path& scratch, const Context& ctx);

@@ -68,7 +68,9 @@ void Phases::study() {
 RunResult Phases::perform() && {
   const Agents& agents = request_.agents;
   study();
-  if (plans_given()) {
+  if (request_.shared && request_.shared->kind == brief_.profile.kind) {
+    phase("analyze", nullptr, &Phases::take_shared_plans);
+  } else if (plans_given()) {
     phase("analyze", nullptr, &Phases::take_given_plans);
   } else {
     phase("analyze", agents.strategist.get(), &Phases::analyze);
@@ -256,6 +258,19 @@ void Phases::remember_outcome(std::span<const std::int8_t> labels) const try {
   ctx_.warn(fmt::format("This run was not added to your experience. {}", error.what()));
 }
 
+/// They kept the budget on the largest asset.
+void Phases::take_shared_plans() {
+  const std::string why =
+      fmt::format("Chosen for the fleet, on its asset '{}'.", shortened(request_.shared->planned_on));
+  for (const Plan& shared : request_.shared->plans) {
+    const Plan plan = validated(shared, brief_.profile.kind, brief_.profile.role());
+    result_.candidates.push_back({.plan = plan,
+                                  .estimated_seconds = estimated_seconds(plan, brief_.fitting, brief_.scored_rows),
+                                  .chosen = true,
+                                  .why = why});
+  }
+}
+
 void Phases::take_given_plans() {
   const Role last = brief_.profile.role();
   plans_ = request_.plans;
@@ -273,7 +288,7 @@ void Phases::take_given_plans() {
     const double seconds = estimated_seconds(plan, brief_.fitting, brief_.scored_rows);
     total += seconds - shared_seconds(plan, result_.candidates, brief_);
     result_.candidates.push_back(
-        {.plan = plan, .estimated_seconds = seconds, .chosen = true, .why = request_.why_given});
+        {.plan = plan, .estimated_seconds = seconds, .chosen = true, .why = "Asked for by the user."});
   }
   if (total > brief_.budget_seconds) {
     throw Error(ErrorCode::bad_plan,

@@ -60,6 +60,7 @@ class Phases {
   void analyze();
   void improve();
   void take_given_plans();
+  void take_shared_plans();
   void remember_outcome(std::span<const std::int8_t> labels) const;
 
   const ModelAgents& models_;

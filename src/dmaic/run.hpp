@@ -17,6 +17,13 @@ namespace andon {
 
 inline constexpr double kUsualFalseAlarmRate = 0.01;
 
+/// What was chosen for a like asset.
+struct SharedPlans {
+  std::string planned_on;
+  Kind kind = Kind::table;
+  std::vector<Plan> plans;
+};
+
 struct RunRequest {
   std::string data;
   /// At most one of these two. With neither, the data may hold faults anywhere.
@@ -33,7 +40,8 @@ struct RunRequest {
   std::vector<Plan> plans;
   std::optional<std::string> method;
   Params method_params;
-  std::string why_given = "Asked for by the user.";
+  /// Goes before all of those, if the data proves to be of its kind.
+  std::optional<SharedPlans> shared;
   /// The most plans to average; the judge may take fewer. By default 3; 2 for images; and 1 for a graph, whose own
   /// detector weighs several kinds of evidence.
   std::optional<std::size_t> top;

@@ -21,6 +21,7 @@ std::shared_ptr<const Judge> judge_for(const RunRequest& request, const Staffing
   if (!detects && !staffing.judge.empty())
     ctx.warn("Trained judges have no experience of --target or --forecast, so the SOP chooses the plans.");
   if (!detects || request.method || !request.plans.empty()) return sop_judge();  // so that none is loaded in vain
+  if (name == kProfileJudge && !staffing.own(name + ".judge")) return profile_judge();  // which is unpacked once
   return built_in ? staffing.trained_judge(name, request.neural) : read_judge(staffing.judge, request.neural);
 }
 

@@ -42,14 +42,14 @@ std::vector<Asset> file_assets(const std::string& folder, const Context& ctx) {
                 fmt::format("Give a folder with one file for each asset, and at most {}", data::kMaxAssets));
   }
   std::map<std::string, std::size_t> namesakes;
-  for (const std::string& file : files) ++namesakes[fold(bare_name(file))];
+  for (const std::string& file : files) ++namesakes[group_key(bare_name(file))];
   std::vector<Asset> assets;
   std::error_code error;
   for (const std::string& file : files) {
     const std::string name = bare_name(file);
     const std::size_t bytes = fs::file_size(file, error);
-    assets.push_back(
-        {namesakes[fold(name)] == 1 ? name : fs::path(file).filename().string(), {file, nullptr, error ? 0 : bytes}});
+    assets.push_back({namesakes[group_key(name)] == 1 ? name : fs::path(file).filename().string(),
+                      {file, nullptr, error ? 0 : bytes}});
     if (error) assets.back().flaw = fmt::format("{} is not a readable file ({}).", file, error.message());
   }
 
@@ -93,9 +93,9 @@ std::vector<Asset> find_assets(const std::string& path, const std::optional<std:
 
 void add_tests(std::vector<Asset>& assets, std::vector<Asset> tests) {
   std::map<std::string, std::size_t> places;
-  for (std::size_t i = 0; i < assets.size(); ++i) places.emplace(fold(assets[i].name), i);
+  for (std::size_t i = 0; i < assets.size(); ++i) places.emplace(group_key(assets[i].name), i);
   for (Asset& test : tests) {
-    const auto place = places.find(fold(test.name));
+    const auto place = places.find(group_key(test.name));
     if (place != places.end()) {
       assets[place->second].test = std::move(test.data);
       if (!test.flaw.empty()) assets[place->second].flaw = test.flaw;

@@ -38,12 +38,28 @@ void require_apart_from_fleet(const std::string& input, const OutputFolder& fold
   require_apart(input, folder, {"fleet.csv", "fleet.json", "report.html"});
 }
 
+void require_room_for_fleet(const std::filesystem::path& folder, bool fitted) {
+  std::error_code ignored;
+  const auto holds_model = [&](const std::filesystem::directory_entry& asset) {
+    return exists(asset.path() / "model.andon", ignored);
+  };
+  const bool single = exists(folder / "run.json", ignored);
+  if (!single && (fitted || std::ranges::none_of(std::filesystem::directory_iterator(folder / kAssetsFolder, ignored),
+                                                 holds_model)))
+    return;
+  throw Error(ErrorCode::bad_output,
+              fmt::format("'{}' holds {}", folder.string(), single ? "a single run" : "a fleet's models"),
+              "Choose another folder with --out");
+}
+
 std::string summary(const Result& result) {
   const std::size_t ongoing = result.count(Status::ongoing);
   const std::size_t faulty = ongoing + result.count(Status::found);
   const std::string all = counted(result.assets.size(), "asset");
   std::string words = faulty == 0 ? fmt::format("Nothing was found among {}.", all)
                                   : fmt::format("A fault was found in {} of {}.", report::grouped(faulty), all);
+  if (const std::size_t done = result.count(Status::done); done > 0)
+    words = fmt::format("There are predictions for {} of {}.", report::grouped(done), all);
   if (ongoing > 0) words += fmt::format(" In {} it lasts to the end of the data.", report::grouped(ongoing));
   if (const Standing& first = result.assets.front(); faulty > 0) {
     words += fmt::format(" Look first at '{}', where {} of the rows alarmed{}.", shortened(first.asset),
@@ -65,7 +81,7 @@ std::string fleet_json(const Result& result) {
     json["folder"] = folder_of(standing);
     return json;
   };
-  const auto plans_json = [](const SharedPlans& shared) {
+  const auto plans_json = [](const FamilyPlans& shared) {
     return Json{{"planned_on", shared.planned_on}, {"assets", shared.assets}, {"plan", shared.plans}};
   };
   return compact({{"format", kFleetFormat},

@@ -9,6 +9,9 @@ namespace andon::fleet {
 /// Refuses an input that `save` would write over.
 void require_apart_from_fleet(const std::string& input, const OutputFolder& folder);
 
+/// Refuses a folder that holds a single run, or a fleet's models unless these are to be `fitted` again.
+void require_room_for_fleet(const std::filesystem::path& folder, bool fitted);
+
 /// The sentences that head the report.
 std::string summary(const Result& result);
 std::string fleet_json(const Result& result);

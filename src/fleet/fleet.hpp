@@ -13,7 +13,7 @@
 namespace andon::fleet {
 
 /// The plans of all assets that have one set of columns.
-struct SharedPlans {
+struct FamilyPlans {
   std::string planned_on;
   std::size_t assets = 0;
   std::vector<Plan> plans;
@@ -26,7 +26,7 @@ struct Result {
   bool fitted = false;           // else scored with saved models
   bool has_folders = true;       // for each asset, beside the report
   std::vector<Standing> assets;  // most in need first
-  std::vector<SharedPlans> plans;
+  std::vector<FamilyPlans> plans;
   std::size_t resumed = 0;  // assets whose results were there already
   std::vector<std::string> warnings;
 

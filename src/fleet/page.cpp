@@ -24,17 +24,20 @@ struct Look {
 };
 
 Look look_of(Status status) {
-  constexpr std::array<Look, 5> kLooks{{{"poor", "fault ongoing"},
+  constexpr std::array<Look, 6> kLooks{{{"poor", "fault ongoing"},
                                         {"poor", "fault found"},
                                         {"plain", "not judged"},
                                         {"fair", "check"},
-                                        {"good", "nothing found"}}};
+                                        {"good", "nothing found"},
+                                        {"plain", "predicted"}}};
   return kLooks.at(static_cast<std::size_t>(status));
 }
 
 Signal fleet_signal(const Result& result) {
   const std::size_t faulty = result.count(Status::ongoing) + result.count(Status::found);
   if (faulty > 0) return {"poor", counted(faulty, "asset") + (faulty == 1 ? " needs attention" : " need attention")};
+  if (const std::size_t done = result.count(Status::done); done > 0)
+    return {done == result.assets.size() ? "good" : "fair", "Predictions for " + counted(done, "asset")};
   if (result.count(Status::clear) == result.assets.size()) return {"good", "Nothing found"};
   return {"fair", "Nothing found, but some assets need a look"};
 }
@@ -50,35 +53,36 @@ Html course_picture(const Standing& standing) {
       std::to_string(std::max<std::size_t>(standing.course.size(), 1)), path);
 }
 
-Html ranked_row(const Standing& own, std::size_t rank, const Result& result) {
-  const Look look = look_of(own.status);
-  Html name = shortened(own.asset);
-  if (result.has_folders) {
-    name = html(R"(<a href="{}/{}/{}">{}</a>)", kAssetsFolder, folder_name(own.asset),
-                result.fitted ? "report.html" : "score.json", name);
-  }
-  return html(R"(<tr title="{}"><td class="tight"><span class="rank">{}</span></td><td>{}</td><td>{}</td><td>{}</td>
-<td class="number">{}</td><td class="number">{}</td><td class="number">{}</td><td>{}</td><td class="tight">{}</td><td class="number">{}</td></tr>
-)",
-              shortened(own.summary, 600), grouped(rank), name, badge(look.tone, look.label), course_picture(own),
-              percent(own.alarm_share()), grouped(own.events), figure(own.peak_score, own.peak_score),
-              shortened(own.cause), own.last_event, own.warnings > 0 ? grouped(own.warnings) : "");
+Html figure_cells(const Standing& own) {
+  return html(
+      R"(<td title="{}">{}</td><td class="number">{}</td><td class="number">{}</td><td class="number">{}</td><td>{}</td>
+<td class="tight">{}</td><td class="number">{}</td>)",
+      shortened(own.summary, 600), course_picture(own), percent(own.alarm_share()), grouped(own.events),
+      figure(own.peak_score, own.peak_score), shortened(own.cause, 40), own.last_event,
+      own.warnings > 0 ? grouped(own.warnings) : "");
 }
 
-Html broken_row(const Standing& own, std::size_t rank) {
+Html asset_row(const Standing& own, std::size_t rank, const Result& result) {
   const Look look = look_of(own.status);
-  return html(
-      R"(<tr><td class="tight"><span class="rank">{}</span></td><td>{}</td><td>{}</td><td colspan="7">{}</td></tr>)",
-      grouped(rank), own.asset.empty() ? "(no name)" : shortened(own.asset), badge(look.tone, look.label),
-      shortened(own.summary, 700));
+  Html name = own.asset.empty() ? "(no name)" : shortened(own.asset);
+  if (result.has_folders && own.status != Status::broken)
+    name = html(R"(<a href="{}/{}/{}">{}</a>)", kAssetsFolder, folder_name(own.asset),
+                result.fitted ? "report.html" : "score.json", name);
+  const bool in_words = own.status == Status::broken || own.status == Status::done;
+  return html(R"(<tr><td class="tight"><span class="rank">{}</span></td><td class="asset">{}</td><td>{}</td>{}</tr>
+)",
+              grouped(rank), name, badge(look.tone, look.label),
+              in_words ? html(R"(<td colspan="7">{}</td>)", shortened(own.summary, 700)) : figure_cells(own));
 }
 
 Html assets_section(const Result& result) {
   const std::size_t listed = std::min(result.assets.size(), kListedAssets);
   Html rows;
-  for (std::size_t i = 0; i < listed; ++i) {
-    const Standing& own = result.assets[i];
-    rows += own.status == Status::broken ? broken_row(own, i + 1) : ranked_row(own, i + 1, result);
+  for (std::size_t i = 0; i < listed; ++i) rows += asset_row(result.assets[i], i + 1, result);
+  if (result.count(Status::done) > 0) {
+    return section("assets", "Assets",
+                   html("{}{}", table({"", "Asset", "Status", "Result"}, rows),
+                        omitted(listed, result.assets.size(), "asset", "fleet.csv")));
   }
   const Html ranking = table({"Rank", "Asset", "Status", "Alarms over time", "#Alarmed", "#Events", "#Peak", "Shows in",
                               "Last event ended", "#Warnings"},
@@ -90,9 +94,9 @@ Html assets_section(const Result& result) {
                       ranking, omitted(listed, result.assets.size(), "asset", "fleet.csv")));
 }
 
-Html plans_section(std::span<const SharedPlans> families) {
+Html plans_section(std::span<const FamilyPlans> families) {
   Html rows;
-  for (const SharedPlans& family : families.first(std::min(families.size(), kListedFamilies))) {
+  for (const FamilyPlans& family : families.first(std::min(families.size(), kListedFamilies))) {
     Html plans;
     for (const Plan& plan : family.plans) plans += html("<code>{}</code><br>", describe(plan));
     rows += html(R"(<tr><td class="number">{}</td><td>{}</td><td>{}</td></tr>)", grouped(family.assets),
@@ -109,8 +113,11 @@ Html plans_section(std::span<const SharedPlans> families) {
 
 std::string fleet_page(const Result& result) {
   Html tiles = tile(grouped(result.assets.size()), "assets");
-  for (const Status status : {Status::ongoing, Status::found, Status::check, Status::broken, Status::clear})
-    tiles += tile(grouped(result.count(status)), look_of(status).label);
+  const std::vector<Status> counted_apart =
+      result.count(Status::done) > 0
+          ? std::vector{Status::done, Status::broken}
+          : std::vector{Status::ongoing, Status::found, Status::check, Status::broken, Status::clear};
+  for (const Status status : counted_apart) tiles += tile(grouped(result.count(status)), look_of(status).label);
   Html body = verdict_frame(fleet_signal(result), summary(result), result.task, result.warnings.size(), tiles);
   body += assets_section(result);
   Html links = link("assets", "Assets");

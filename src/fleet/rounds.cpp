@@ -21,7 +21,6 @@ constexpr std::size_t kMostRecordBytes = std::size_t{1} << 20U;
 
 /// Null unless it is whole, of these inputs, and still beside its results.
 Json earlier_record(const std::filesystem::path& folder, const std::string& inputs) try {
-  if (OutputFolder::is_unfinished(folder)) return {};
   Json record = parse_json(read_file(folder / kRecordFile, kMostRecordBytes, ErrorCode::bad_data));
   const auto is_there = [&](const Json& name) { return std::filesystem::exists(folder / name.get<std::string>()); };
   record.at("standing").get<Standing>();
@@ -72,14 +71,13 @@ Json Rounds::settle(std::size_t asset, const Json& inputs, const Work& work) {
   Json record = earlier_record(path, digest);
   if (record.is_null()) {
     std::filesystem::create_directories(path.parent_path());
+    std::error_code ignored;
+    std::filesystem::remove(path / kRecordFile, ignored);  // it must never describe other results than its own
     OutputFolder folder(path);
-    const auto keep = [&](Json made) {
-      record = std::move(made);
-      record["inputs"] = digest;
-      record["standing"]["asset"] = assets_[asset].name;
-      folder.write(kRecordFile, report::dump(record));
-    };
-    work(folder, keep, {.seed = ctx_.seed, .threads = ctx_.threads, .cancelled = ctx_.cancelled});
+    record = work(folder, {.seed = ctx_.seed, .threads = ctx_.threads, .cancelled = ctx_.cancelled});
+    record["inputs"] = digest;
+    record["files"] = folder.names();
+    replace_file(path / kRecordFile, report::dump(record));
   } else {
     ++resumed_;
   }

@@ -15,8 +15,8 @@ inline constexpr const char* kAssetsFolder = "assets";
 
 class Rounds {
  public:
-  /// Stages an asset's results, and has `record` stage what is to be known of it later, with its "standing". Commits.
-  using Work = std::function<void(OutputFolder& folder, const std::function<void(Json)>& record, const Context& ctx)>;
+  /// Commits an asset's results. Returns its record, which is what is to be known of it later, with its "standing".
+  using Work = std::function<Json(OutputFolder& folder, const Context& ctx)>;
 
   /// `task` names the work in the progress.
   Rounds(const std::vector<Asset>& assets, std::filesystem::path out, const char* task, const Context& ctx);

@@ -17,14 +17,11 @@
 namespace andon::fleet {
 namespace {
 
-constexpr double kNoBudget = 1e9;
-
 /// Assets with the same columns, largest first. The first that can be run is planned for, and the others follow it.
 struct Family {
   std::vector<std::size_t> members;
   std::size_t first_follower = 0;
-  RunRequest following;
-  SharedPlans shared;
+  std::optional<SharedPlans> shared;
 };
 
 Json chosen_plans(const RunResult& result) {
@@ -35,13 +32,40 @@ Json chosen_plans(const RunResult& result) {
   return plans;
 }
 
+/// All that an asset's results depend on.
+Json inputs_of(const RunRequest& request) {
+  Json inputs = fields_of(request);
+  inputs["data"] = input_sha256(request.data, request.read);
+  if (request.test) inputs["test"] = input_sha256(*request.test, request.read);
+  inputs["given"] =
+      Json::array({request.plans, request.method.value_or(""), request.method_params.values, request.top.value_or(0)});
+  inputs["agents"] = Json::array({request.agents.consultant != nullptr, request.agents.judge->name()});
+  if (request.shared) inputs["shared"] = Json::array({name_of(request.shared->kind), request.shared->plans});
+  if (request.models) {
+    const ModelOptions& models = request.models->options;
+    inputs["models"] = Json::array({models.name, models.url, models.model, models.references, models.prompts,
+                                    models.search, models.share_samples, models.own_plans_only});
+  }
+  return inputs;
+}
+
+void require_rows_to_learn_from(const std::vector<Asset>& assets, const std::string& group_by) {
+  const std::size_t most = std::ranges::max(assets, {}, [](const Asset& asset) { return asset.data.size; }).data.size;
+  if (most >= kLeastHealthyRows) return;
+  throw Error(
+      ErrorCode::bad_data,
+      fmt::format("'{}' names {}, and none has more than {}", group_by, counted(assets.size(), "asset"),
+                  counted(most, "row")),
+      fmt::format("Give --group-by the column with the assets' names. Each needs at least {} rows", kLeastHealthyRows));
+}
+
 class FleetRun {
  public:
   FleetRun(const RunRequest& request, const std::optional<std::string>& group_by, const std::vector<Asset>& assets,
            Rounds& rounds)
       : request_(request), group_by_(group_by), assets_(assets), rounds_(rounds) {}
 
-  std::vector<SharedPlans> perform() {
+  std::vector<FamilyPlans> perform() {
     std::vector<Family> families = find_families();
     if (request_.models) {  // they serve one run at a time
       for (Family& family : families) plan(family);
@@ -50,16 +74,16 @@ class FleetRun {
     }
 
     std::vector<std::pair<const Family*, std::size_t>> followers;
-    std::vector<SharedPlans> shared;
+    std::vector<FamilyPlans> shared;
     for (const Family& family : families) {
       for (const std::size_t asset : std::span(family.members).subspan(family.first_follower))
         followers.emplace_back(&family, asset);
-      if (!family.shared.plans.empty()) shared.push_back(family.shared);
+      if (family.shared) shared.push_back({family.shared->planned_on, family.members.size(), family.shared->plans});
     }
     rounds_.side_by_side(followers.size(), [&](std::size_t i) {
       const Family& family = *followers[i].first;
       const std::size_t asset = followers[i].second;
-      rounds_.attempt(asset, [&] { fit(asset, family.following, family.shared.planned_on); });
+      rounds_.attempt(asset, [&] { fit(asset, family.shared); });
     });
     return shared;
   }
@@ -86,62 +110,36 @@ class FleetRun {
   }
 
   void plan(Family& family) {
-    while (family.first_follower < family.members.size() && family.shared.plans.empty()) {
+    while (family.first_follower < family.members.size() && !family.shared) {
       const std::size_t asset = family.members[family.first_follower++];
       rounds_.attempt(asset, [&] {
-        const std::string& name = assets_[asset].name;
-        const Json record = fit(asset, request_, name);
-        family.shared = {name, family.members.size(), parse_plans(compact(record.at("plan")))};
-        family.following = following(request_, family.shared, kind_named(text_at(record, "/kind")));
+        const Json record = fit(asset, std::nullopt);
+        family.shared = {assets_[asset].name, kind_named(text_at(record, "/kind")).value(),
+                         parse_plans(compact(record.at("plan")))};
       });
     }
   }
 
-  static RunRequest following(RunRequest request, const SharedPlans& shared, std::optional<Kind> kind) {
-    request.plans = shared.plans;
-    request.kind = kind;
-    request.why_given = fmt::format("Chosen for the fleet, on its asset '{}'.", shortened(shared.planned_on));
-    request.budget_seconds = kNoBudget;  // they are no larger than the asset that it was kept on
-    request.method.reset();
-    request.method_params = {};
-    request.models.reset();
-    request.memory.reset();
-    return request;
-  }
-
-  Json fit(std::size_t index, RunRequest request, const std::string& planned_on) {
+  Json fit(std::size_t index, const std::optional<SharedPlans>& shared) {
     const Asset& asset = assets_[index];
+    RunRequest request = request_;
     request.data = asset.data.path;
     request.test = asset.test ? std::optional(asset.test->path) : std::nullopt;
     request.read = asset.reading(std::move(request.read), group_by_);
+    request.shared = shared;
     request.experience.reset();  // a fleet's likeness would drown all other experience
-    return rounds_.settle(index, inputs_of(request, planned_on),
-                          [&](OutputFolder& folder, const auto& record, const Context& ctx) {
-                            const RunResult result = andon::run(request, ctx);
-                            Standing standing = standing_of(result);
-                            standing.planned_on = planned_on;
-                            record({{"standing", standing},
-                                    {"kind", name_of(result.profile.kind)},
-                                    {"plan", chosen_plans(result)},
-                                    {"files", {"model.andon", "report.html", "run.json"}}});
-                            save_run(result, folder, ctx);
-                          });
-  }
-
-  /// All that an asset's results depend on.
-  static Json inputs_of(const RunRequest& request, const std::string& planned_on) {
-    Json inputs = fields_of(request);
-    inputs["data"] = input_sha256(request.data, request.read);
-    if (request.test) inputs["test"] = input_sha256(*request.test, request.read);
-    inputs["planning"] = {planned_on,
-                          request.plans,
-                          request.method.value_or(""),
-                          request.method_params.values,
-                          request.top.value_or(0),
-                          request.agents.consultant != nullptr,
-                          request.agents.judge->name(),
-                          request.models ? request.models->strategist != nullptr : false};
-    return inputs;
+    if (shared) {
+      request.models.reset();
+      request.memory.reset();
+    }
+    const auto work = [&](OutputFolder& folder, const Context& ctx) {
+      const RunResult result = andon::run(request, ctx);
+      Standing standing = standing_of(result);
+      standing.planned_on = shared && shared->kind == result.profile.kind ? shared->planned_on : asset.name;
+      save_run(result, folder, ctx);
+      return Json{{"standing", standing}, {"kind", name_of(result.profile.kind)}, {"plan", chosen_plans(result)}};
+    };
+    return rounds_.settle(index, inputs_of(request), work);
   }
 
   const RunRequest& request_;
@@ -175,9 +173,11 @@ Result run(const RunRequest& request, const std::optional<std::string>& group_by
   Result result{.data = request.data, .task = request.task, .group_by = group_by, .fitted = true};
   const Context ctx = recording_warnings(caller, result.warnings);
   OutputFolder folder(out);
+  require_room_for_fleet(out, true);
   require_apart_from_fleet(request.data, folder);
   if (request.test) require_apart_from_fleet(*request.test, folder);
   std::vector<Asset> assets = find_assets(request.data, group_by, request.read, out, ctx);
+  if (group_by) require_rows_to_learn_from(assets, *group_by);
   if (request.test) add_tests(assets, find_assets(*request.test, group_by, request.read, out, ctx));
 
   Rounds rounds(assets, out, "Fitting the assets", ctx);

@@ -3,7 +3,6 @@
 #include <map>
 
 #include "core/hash.hpp"
-#include "core/text.hpp"
 #include "data/groups.hpp"
 #include "fleet/files.hpp"
 #include "fleet/rounds.hpp"
@@ -18,10 +17,10 @@ namespace {
 void match_to_models(std::vector<Asset>& assets, const std::vector<Standing>& fitted) {
   std::map<std::string, std::string> unmatched;
   for (const Standing& standing : fitted) {
-    if (standing.status != Status::broken) unmatched.emplace(fold(standing.asset), standing.asset);
+    if (standing.status != Status::broken) unmatched.emplace(group_key(standing.asset), standing.asset);
   }
   for (Asset& asset : assets) {
-    if (auto model = unmatched.extract(fold(asset.name))) {
+    if (auto model = unmatched.extract(group_key(asset.name))) {
       asset.name = std::move(model.mapped());
     } else if (asset.flaw.empty()) {
       asset.flaw = "The fleet has no model of it.";
@@ -37,15 +36,14 @@ void score_asset(const ScoreRequest& request, const Asset& asset, std::size_t in
   const ReadOptions options = asset.reading(request.read, group_by);
   const Json inputs{sha256(bytes), input_sha256(asset.data.path, options), request.false_alarm_rate.value_or(0),
                     options.encoding};
-  rounds.settle(index, inputs, [&](OutputFolder& folder, const auto& record, const Context& ctx) {
+  rounds.settle(index, inputs, [&](OutputFolder& folder, const Context& ctx) {
     AnyModel model = parse_any_model(bytes, file, {}, ctx);
     if (request.false_alarm_rate) set_false_alarm_rate(model, *request.false_alarm_rate);
     ResultFiles files(folder);
     Tally tally(&files);
     const ScoreResult scored = score_into(tally, model, asset.data.path, options, ctx);
-    record({{"standing", tally.standing(scored.verdict, scored.summary, scored.warnings.size())},
-            {"files", Json::array({"score.json"})}});
     commit_scores(scored, folder, ctx);
+    return Json{{"standing", tally.standing(scored.verdict, scored.summary, scored.warnings.size())}};
   });
 }
 
@@ -56,16 +54,13 @@ Result score(const ScoreRequest& request, const std::filesystem::path& out, cons
   if (request.false_alarm_rate) require_valid_rate(*request.false_alarm_rate);
   if (request.read.edges) throw Error(ErrorCode::bad_usage, "A fleet has no graphs", "Leave out --edges");
   std::error_code ignored;
-  if (std::filesystem::equivalent(request.models, out, ignored)) {
-    throw Error(ErrorCode::bad_output, fmt::format("'{}' holds the fleet's models", out.string()),
-                "Choose another folder with --out");
-  }
   Result result{.data = request.data, .task = fitted.task, .group_by = request.group_by};
   if (!result.group_by &&
       (request.read.store_of(request.data) || !std::filesystem::is_directory(request.data, ignored)))
     result.group_by = fitted.group_by;
   const Context ctx = recording_warnings(caller, result.warnings);
   OutputFolder folder(out);
+  require_room_for_fleet(out, false);
   require_apart_from_fleet(request.data, folder);
   std::vector<Asset> assets = find_assets(request.data, result.group_by, request.read, out, ctx);
   match_to_models(assets, fitted.assets);

@@ -11,7 +11,7 @@
 namespace andon::fleet {
 namespace {
 
-constexpr std::array<std::string_view, 5> kStatusNames{"ongoing", "found", "broken", "check", "clear"};
+constexpr std::array<std::string_view, 6> kStatusNames{"ongoing", "found", "broken", "check", "clear", "done"};
 constexpr std::size_t kStretches = 40;
 constexpr std::size_t kLatestRows = 10;  // an event that reaches them is not over
 
@@ -67,6 +67,16 @@ void Tally::events(std::span<const Event> events, const Schema& schema) {
   ResultSink::events(events, schema);
 }
 
+void Tally::predictions(const LabelledModel& model, const Table& rows, const Predictions& predictions) {
+  predicts_ = true;
+  ResultSink::predictions(model, rows, predictions);
+}
+
+void Tally::forecast(const ForecastModel& model, const Forecast& forecast) {
+  predicts_ = true;
+  ResultSink::forecast(model, forecast);
+}
+
 Standing Tally::standing(const Verdict& verdict, const std::string& summary, std::size_t warnings) const {
   Standing standing{.status = Status::clear,
                     .summary = summary,
@@ -76,7 +86,9 @@ Standing Tally::standing(const Verdict& verdict, const std::string& summary, std
                     .peak_score = peak_,
                     .last_event = last_event_,
                     .warnings = warnings};
-  if (verdict.found) {
+  if (predicts_) {
+    standing.status = Status::done;
+  } else if (verdict.found) {
     standing.status = events_ > 0 && last_position_ + kLatestRows >= alarms_.size() ? Status::ongoing : Status::found;
     if (!verdict.leading.empty()) standing.cause = columns_.at(verdict.leading.front().column);
   } else if (report::inconclusive(verdict) || verdict.unjudged > 0 || !verdict.unwatched.empty()) {

@@ -12,7 +12,7 @@
 namespace andon::fleet {
 
 /// Most pressing first. docs/fleets.md says what each means.
-enum class Status { ongoing, found, broken, check, clear };
+enum class Status { ongoing, found, broken, check, clear, done };
 
 std::string_view name_of(Status status);
 
@@ -46,9 +46,12 @@ class Tally final : public ResultSink {
 
   void scores(const Table& rows, const Scores& scores, Kind kind) override;
   void events(std::span<const Event> events, const Schema& schema) override;
+  void predictions(const LabelledModel& model, const Table& rows, const Predictions& predictions) override;
+  void forecast(const ForecastModel& model, const Forecast& forecast) override;
   Standing standing(const Verdict& verdict, const std::string& summary, std::size_t warnings) const;
 
  private:
+  bool predicts_ = false;  // and so has no verdict
   std::vector<bool> alarms_;
   std::vector<std::string> columns_;
   float peak_ = 0;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/environment.hpp"
+#include "core/parsing.hpp"
 #include "dmaic/fields.hpp"
 #include "dmaic/given_plans.hpp"
 #include "dmaic/staffing.hpp"
@@ -51,6 +52,10 @@ class Job {
   void staff() {
     if (const auto json = text("plan")) request.plans = plans_in_text(*json, request);
     if (const auto file = text("plan_file")) request.plans = plans_in_file(*file, request);
+    if (const auto json = text("shared")) {
+      const Json shared = parse_json(*json);
+      request.shared = {shared.at("planned_on"), kind_named(text_at(shared, "/kind")).value(), parse_plans(*json)};
+    }
     require_consistent(request);
     request =
         staffed(std::move(request),

@@ -13,7 +13,8 @@
 namespace andon::library {
 
 struct Call {
-  /// Named as the command line's options, and of the right types. "plan" is JSON text, and "plan_file" a path.
+  /// Named as the command line's options, and of the right types. "plan" is JSON text, as is "shared", and "plan_file"
+  /// a path.
   Json fields = Json::object();
   /// By the names that "data", "test" and "edges" give in place of a path.
   std::map<std::string, Frame> frames;

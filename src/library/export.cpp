@@ -11,6 +11,7 @@
 #include "data/groups.hpp"
 #include "dmaic/fields.hpp"
 #include "dmaic/given_plans.hpp"
+#include "fleet/files.hpp"
 #include "report/output_folder.hpp"
 
 namespace andon::library {
@@ -28,24 +29,26 @@ struct Recipe {
   std::uint64_t seed = 0;
 };
 
-/// Makes the paths absolute, so that the program runs from anywhere.
-void locate_inputs(Json& options, const Json& sources, const Context& ctx) {
+/// Makes the paths absolute, so that the program runs from anywhere. They are from here, or from `beside` the run.
+void locate_inputs(Json& options, const Json& sources, const fs::path& beside, const Context& ctx) {
   for (const char* input : kInputs) {
     if (!options.contains(input)) continue;
     const std::string path = options[input];
-    if (std::error_code ignored; !fs::exists(path, ignored)) {
+    std::error_code ignored;
+    const fs::path file = fs::exists(path, ignored) ? fs::path(path) : beside / path;
+    if (!fs::exists(file, ignored)) {
       ctx.warn(fmt::format("The run's input '{}' is no file here. Put its path into the program.", shortened(path)));
       continue;
     }
-    options[input] = fs::absolute(path).lexically_normal().string();
+    options[input] = fs::absolute(file).lexically_normal().string();
     const auto source = std::ranges::find(sources, path, [](const Json& own) { return text_at(own, "/name"); });
-    if (source != sources.end() && fs::is_regular_file(path) && text_at(*source, "/sha256") != input_sha256(path, {}))
+    if (source != sources.end() && fs::is_regular_file(file) && text_at(*source, "/sha256") != input_sha256(file, {}))
       ctx.warn(fmt::format("'{}' has changed since the run, so the scores will differ.", shortened(path)));
   }
 }
 
 /// Everything passes through a request and the catalogue, so that nothing in the file can become code.
-Recipe recipe_in(const std::string& text, const Context& ctx) {
+Recipe recipe_in(const std::string& text, const fs::path& beside, const Context& ctx) {
   const Json record = parse_json(text);
   if (!record.contains("options") || !record["options"].is_object())
     throw Error(ErrorCode::bad_plan, "it does not list a run's options",
@@ -63,7 +66,7 @@ Recipe recipe_in(const std::string& text, const Context& ctx) {
     throw Error(ErrorCode::bad_plan, "its detector was written by a language model",
                 "That script is the run's generated.py");
   recipe.plans = plans_in_text(text, request);
-  locate_inputs(recipe.options, list_at(record, "/inputs"), ctx);
+  locate_inputs(recipe.options, list_at(record, "/inputs"), beside, ctx);
   return recipe;
 }
 
@@ -183,13 +186,17 @@ void write_exported(OutputFolder& folder, const std::string& name, const std::st
 std::string export_run(const fs::path& run, Language language, const fs::path& out, const Context& ctx) {
   std::error_code ignored;
   if (fs::exists(run / "fleet.json", ignored))
-    throw Error(ErrorCode::bad_usage, fmt::format("'{}' holds a fleet", run.string()),
-                "Export one of the folders in its `assets`");
+    throw Error(ErrorCode::bad_usage, fmt::format("'{}' holds a fleet", run.string()), "Export the run of one asset");
   const std::string file = fs::is_directory(run, ignored) ? run / "run.json" : run;
   const std::string text = read_file(file, kMostRecordBytes, ErrorCode::bad_plan);
+  const fs::path above = fs::weakly_canonical(fs::absolute(file)).parent_path().parent_path();
+  if (fs::exists(above / "../fleet.json", ignored) && fleet::load_fitted(above.parent_path()).group_by) {
+    throw Error(ErrorCode::bad_usage, "This asset's rows are a part of one table, and a program needs a file of them",
+                fmt::format("Save them as one, run that with --plan {}, and export that run", file));
+  }
   Recipe recipe;
   try {
-    recipe = recipe_in(text, ctx);
+    recipe = recipe_in(text, above, ctx);
   } catch (const Error& error) {
     throw error.in(file);
   } catch (const std::exception& error) {

@@ -140,6 +140,7 @@ class OutputFolder::State {
   ~State() { drop_staging(); }
 
   const fs::path& path() const { return folder_; }
+  const std::vector<std::string>& names() const { return names_; }
 
   std::ostream& open(const std::string& name) {
     refuse_folder_named(name);
@@ -233,10 +234,7 @@ OutputFolder::OutputFolder(const fs::path& folder) : state_(std::make_unique<Sta
 
 OutputFolder::~OutputFolder() = default;
 
-bool OutputFolder::is_unfinished(const fs::path& folder) {
-  std::error_code ignored;
-  return std::ranges::any_of(fs::directory_iterator(folder, ignored), is_staging);
-}
+const std::vector<std::string>& OutputFolder::names() const { return state_->names(); }
 
 const fs::path& OutputFolder::path() const { return state_->path(); }
 

@@ -20,10 +20,9 @@ class OutputFolder {
   explicit OutputFolder(const std::filesystem::path& folder);
   ~OutputFolder();
 
-  /// Whether something is staged there. A killed run leaves that, perhaps with only some of its files in place.
-  static bool is_unfinished(const std::filesystem::path& folder);
-
   const std::filesystem::path& path() const;
+  /// Of the files written.
+  const std::vector<std::string>& names() const;
   /// The stream lives as long as this object, and throws as soon as a write fails.
   std::ostream& open(const std::string& name);
   void write(const std::string& name, std::string_view bytes);

@@ -67,6 +67,10 @@ void require_apart_from_run(const std::string& input, const OutputFolder& folder
 }
 
 void aim_at(OutputFolder& folder, RunRequest& request) {
+  if (std::error_code ignored; exists(folder.path() / "fleet.json", ignored)) {
+    throw Error(ErrorCode::bad_output, fmt::format("'{}' holds a fleet", folder.path().string()),
+                "Choose another folder with --out");
+  }
   for (const std::optional<std::string>& input : {std::optional(request.data), request.test, request.read.edges}) {
     if (input) require_apart_from_run(*input, folder);
   }

@@ -37,7 +37,7 @@ class Fleets(CommandLineTest):
     def run_fleet(self, *more, pumps=PUMPS, **options):
         return self.andon("run", self.table(pumps), "--group-by", "pump", "--healthy", 400, *more, **options)
 
-    def ranking(self, out="andon-run"):
+    def ranking(self, out="andon-fleet"):
         return [(row["asset"], row["status"]) for row in self.rows(f"{out}/fleet.csv")]
 
     def test_assets_are_ranked_and_a_broken_one_stops_no_other(self):
@@ -45,20 +45,20 @@ class Fleets(CommandLineTest):
         self.assertEqual(self.ranking(), [("now", "ongoing"), ("past", "found"), ("new", "broken"), ("well", "clear")])
         self.assertIn("Look first at 'now'", done.stdout)
         self.assertIn("Asset 'new' is left out", done.stderr)
-        self.assertEqual(self.rows("andon-run/fleet.csv")[0]["cause"], "flow")
-        self.assertIn('href="assets/now/report.html"', (self.folder / "andon-run/report.html").read_text())
-        self.assertFalse((self.folder / "andon-run/assets/new").exists())
+        self.assertEqual(self.rows("andon-fleet/fleet.csv")[0]["cause"], "flow")
+        self.assertIn('href="assets/now/report.html"', (self.folder / "andon-fleet/report.html").read_text())
+        self.assertFalse((self.folder / "andon-fleet/assets/new").exists())
 
     def test_plans_are_chosen_once_and_each_asset_scores_as_it_would_alone(self):
         self.run_fleet()
-        (shared,) = self.json("andon-run/fleet.json")["plans"]
+        (shared,) = self.json("andon-fleet/fleet.json")["plans"]
         self.assertEqual(shared["planned_on"], "well")
-        record = self.json("andon-run/assets/past/run.json")
+        record = self.json("andon-fleet/assets/past/run.json")
         self.assertEqual(record["plan"], shared["plan"])
         self.assertNotIn("improve", record["timings"])
         self.write("past.csv", PUMPS["past"], ["time", "flow", "power"])
-        self.andon("run", "past.csv", "--healthy", 400, "--plan", "andon-run/assets/well/run.json", "--out", "alone")
-        self.assertEqual(self.files("alone")["scores.csv"], self.files("andon-run/assets/past")["scores.csv"])
+        self.andon("run", "past.csv", "--healthy", 400, "--plan", "andon-fleet/assets/well/run.json", "--out", "alone")
+        self.assertEqual(self.files("alone")["scores.csv"], self.files("andon-fleet/assets/past")["scores.csv"])
 
     def test_a_folder_and_one_thread_give_the_same_and_other_columns_get_their_own_plans(self):
         self.run_fleet()
@@ -73,39 +73,51 @@ class Fleets(CommandLineTest):
         self.assertIn(("junk", "broken"), self.ranking("files"))
         for pump in ("well", "past", "now"):
             self.assertEqual(
-                self.rows(f"files/assets/{pump}/scores.csv"), self.rows(f"andon-run/assets/{pump}/scores.csv")
+                self.rows(f"files/assets/{pump}/scores.csv"), self.rows(f"andon-fleet/assets/{pump}/scores.csv")
             )
 
     def test_only_what_changed_is_done_again(self):
         def resumed(*more, **options):
             self.run_fleet(*more, **options)
-            return self.json("andon-run/fleet.json")["resumed"]
+            return self.json("andon-fleet/fleet.json")["resumed"]
 
         self.assertEqual(resumed(), 0)
-        first = self.rows("andon-run/fleet.csv")
+        first = self.rows("andon-fleet/fleet.csv")
         self.assertEqual(resumed(), 3)
-        self.assertEqual(self.rows("andon-run/fleet.csv"), first)
-        (self.folder / "andon-run/assets/now/model.andon").unlink()
-        (self.folder / "andon-run/assets/past/asset.json").write_text("{")
+        self.assertEqual(self.rows("andon-fleet/fleet.csv"), first)
+        (self.folder / "andon-fleet/assets/now/model.andon").unlink()
+        (self.folder / "andon-fleet/assets/past/asset.json").write_text("{")
         self.assertEqual(resumed(), 1)
-        (self.folder / "andon-run/assets/now/.andon-staging-killed").mkdir()
+        (self.folder / "andon-fleet/assets/now/scores.csv").unlink()
         self.assertEqual(resumed(), 2)
+        self.assertEqual(resumed(pumps=PUMPS | {"twin": PUMPS["well"]}), 2)  # all but the two that were planned on
         self.assertEqual(resumed(pumps=PUMPS | {"past": PUMPS["past"][:-1]}), 2)
         for option in (["--seed", 1], ["--false-alarm-rate", 0.02], ["--method", "pca"]):
             self.assertEqual(resumed(*option), 0)
 
+    def test_an_asset_of_another_kind_imposes_nothing_on_the_others(self):
+        untimed = [["", *row[1:]] for row in random.Random(0).sample(list(readings(5, 700)), 700)]
+        self.run_fleet(pumps=PUMPS | {"untimed": untimed})
+        self.assertEqual(self.json("andon-fleet/assets/untimed/run.json")["kind"], "table")
+        self.assertEqual(self.ranking()[:2], [("now", "ongoing"), ("past", "found")])
+
+    def test_a_number_is_the_same_name_with_a_decimal_zero(self):
+        self.run_fleet(pumps={"101": PUMPS["now"], "1.10": PUMPS["well"]})
+        self.andon("score", "andon-fleet", self.table({"101.0": PUMPS["now"], "1.1": PUMPS["well"]}))
+        self.assertEqual(self.ranking("andon-scores"), [("101", "ongoing"), ("1.1", "broken"), ("1.10", "broken")])
+
     def test_a_killed_run_goes_on(self):
         pumps = {f"p{number}": list(readings(number)) for number in range(24)}
         process = self.start("run", self.table(pumps), "--group-by", "pump", "--healthy", 400, "--threads", 1)
-        while process.poll() is None and len(list(self.folder.glob("andon-run/assets/*/report.html"))) < 3:
+        while process.poll() is None and len(list(self.folder.glob("andon-fleet/assets/*/report.html"))) < 3:
             time.sleep(0.002)
         process.send_signal(signal.SIGKILL)
         process.communicate()
         self.run_fleet(pumps=pumps)
-        self.assertGreaterEqual(self.json("andon-run/fleet.json")["resumed"], 2)
+        self.assertGreaterEqual(self.json("andon-fleet/fleet.json")["resumed"], 2)
         self.run_fleet("--out", "whole", pumps=pumps)
-        self.assertEqual(self.rows("andon-run/fleet.csv"), self.rows("whole/fleet.csv"))
-        self.assertEqual(list(self.folder.glob("andon-run/**/.andon-*")), [])
+        self.assertEqual(self.rows("andon-fleet/fleet.csv"), self.rows("whole/fleet.csv"))
+        self.assertEqual(list(self.folder.glob("andon-fleet/**/.andon-*")), [])
 
     def test_no_name_becomes_an_unsafe_path_or_a_formula(self):
         names = ["../../escape", "/etc/x", "..", "a/b", "a b", "=cmd|x", "泵 1", "x" * 5000, "<script>", "-rf"]
@@ -127,7 +139,7 @@ class Fleets(CommandLineTest):
         )
         self.andon("run", history, "--test", today, "--group-by", "pump", "--out", "tested")
         self.andon("run", self.table(), "--healthy", 400, "--group-by", "pump", "--plan", "tested/assets/now/run.json")
-        self.andon("score", "andon-run", today)
+        self.andon("score", "andon-fleet", today)
         reasons = {
             row["asset"]: row["summary"] for row in self.rows("andon-scores/fleet.csv") if row["status"] == "broken"
         }
@@ -140,26 +152,30 @@ class Fleets(CommandLineTest):
     def test_each_asset_can_be_forecast_or_learn_a_target(self):
         for option, output in ((["--forecast", 5], "forecast.csv"), (["--target", "flow"], "predictions.csv")):
             self.andon("run", self.table(), "--group-by", "pump", "--top", 1, *option)
-            self.assertTrue(self.rows(f"andon-run/assets/now/{output}"))
+            self.assertTrue(self.rows(f"andon-fleet/assets/now/{output}"))
+            self.assertIn(("now", "done"), self.ranking())
+            self.assertIn("There are predictions for 3 of 4", self.json("andon-fleet/fleet.json")["summary"])
 
     def test_what_is_wrong_with_the_whole_fleet_is_an_error(self):
         self.run_fleet("--out", "fleet")
         self.write("pumps/a.csv", PUMPS["well"], ["time", "flow", "power"])
         for arguments, message in [
             (["run", "all.csv", "--group-by", "unit"], "no column 'unit' for --group-by"),
-            (["run", "all.csv", "--group-by", "flow"], "too few healthy rows"),
+            (["run", "all.csv", "--group-by", "flow"], "and none has more than"),
             (["run", "all.csv", "--group-by", "pump", "--label", "x"], "no column 'x' for --label"),
             (["run", "all.csv", "--group-by", "pump", "--method", "knm"], "knm"),
             (["run", "pumps", "--group-by", "pump"], "is a folder"),
             (["run", "pumps", "--out", "pumps"], "also the folder for the results"),
             (["run", "fleet/fleet.csv", "--group-by", "asset", "--out", "fleet"], "could be lost"),
-            (["score", "fleet", "all.csv", "--out", "fleet"], "holds the fleet's models"),
+            (["score", "fleet", "all.csv", "--out", "fleet"], "holds a fleet's models"),
+            (["run", "pumps/a.csv", "--out", "fleet"], "holds a fleet"),
+            (["run", "pumps", "--out", "fleet/assets/now"], "holds a single run"),
             (["score", "pumps", "all.csv"], "without fleet.json"),
             (["score", "fleet/assets/now/model.andon", "all.csv", "--group-by", "pump"], "a model for each asset"),
         ]:
             with self.subTest(arguments):
                 self.assertIn(message, self.andon(*arguments, code=2).stderr)
-        self.assertFalse((self.folder / "andon-run").exists())
+        self.assertFalse((self.folder / "andon-fleet").exists())
 
     def test_a_stored_fleet_gives_the_scores_that_it_gave(self):
         for stored in sorted(ROOT.glob("tests/formats/*/fleet")):

@@ -79,6 +79,30 @@ class Estimators(PackageTest):
 
         np.testing.assert_array_equal(script(detectors.IForest), script(PyodForest))
 
+    def test_pyods_other_parameters_are_translated_or_warned_of(self):
+        def params(estimator):
+            return estimator.fit(parts()).plan_[0]["detector"]["params"]
+
+        with warnings.catch_warnings(action="error"):
+            self.assertEqual(params(detectors.IForest(max_samples=0.5, verbose=0))["samples"], 200)
+            self.assertEqual(params(detectors.PCA(n_components=0.8))["variance"], 0.8)
+        with self.assertWarnsRegex(andon.AndonWarning, "does not use PyOD's method, metric. Its own are n_neighbors"):
+            detectors.KNN(method="largest", metric="cosine").fit(parts())
+
+    def test_confidence_is_pyods_on_the_same_scores(self):
+        ours = detectors.KNN().fit(parts())
+        theirs = PyodForest().fit(parts())
+        theirs.decision_scores_, theirs.threshold_, theirs.decision_function = (
+            ours.decision_scores_,
+            ours.threshold_,
+            ours.decision_function,
+        )
+        np.testing.assert_allclose(
+            ours.predict(parts(seed=1), return_confidence=True),
+            theirs.predict(parts(seed=1), return_confidence=True),
+            atol=1e-9,
+        )
+
     def test_scores_are_the_commands_and_survive_pickling(self):
         named = pd.DataFrame(parts(), columns=list("abcd"))
         named.to_csv(self.folder / "parts.csv", index=False)

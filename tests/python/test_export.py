@@ -57,6 +57,16 @@ class Export(PackageTest):
                 self.assert_reproduced(output)
             (self.folder / "andon-export/rerun.py").unlink()
 
+    def test_it_finds_the_input_from_elsewhere_and_refuses_an_asset_of_one_table(self):
+        (self.folder / "elsewhere").mkdir()
+        done = subprocess.run(
+            [BUILD / "andon", "export", "../andon-run"], cwd=self.folder / "elsewhere", capture_output=True
+        )
+        self.assertEqual((done.returncode, done.stderr), (0, b""))
+        pump().to_csv(self.folder / "pump.csv", index=False)
+        self.andon("run", "pump.csv", "--group-by", "mode")
+        self.assertIn("needs a file", self.andon("export", "andon-fleet/assets/auto", code=2).stderr)
+
     def test_changed_inputs_are_warned_of_and_an_edited_program_is_kept(self):
         self.andon("export", "andon-run")
         (self.folder / 'the "pump".csv').write_text("other")

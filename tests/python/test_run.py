@@ -7,6 +7,7 @@ import os
 import pickle
 import signal
 import subprocess
+import sys
 import threading
 import time
 from decimal import Decimal
@@ -38,6 +39,9 @@ class Inputs(PackageTest):
             "Parquet": str(self.folder / "pump.parquet"),
             "pandas": frame,
             "time index": frame.set_index("time").rename_axis(None),
+            "index of texts": frame.astype({"time": str}).set_index("time").rename_axis(None),
+            "sparse": frame.astype({"power": "Sparse[float]"}),
+            "list of dicts": frame.to_dict("records"),
             "zoned": zoned,
             "nullable": frame.convert_dtypes(),
             "Arrow-backed": frame.convert_dtypes(dtype_backend="pyarrow"),
@@ -54,6 +58,12 @@ class Inputs(PackageTest):
                 result = andon.run(data, "A pump", healthy=600)
                 self.assert_close(result.scores, self.file_scores("andon-run/scores.csv"))
                 self.assertEqual(result.table["time"][0], frame["time"][600])
+
+    def test_a_time_zone_is_warned_of_and_a_range_may_have_one(self):
+        frame = pump().assign(time=lambda own: own["time"].dt.tz_localize("Asia/Tokyo"))
+        for data in (frame, pl.from_pandas(frame), pa.Table.from_pandas(frame)):
+            with self.assertWarnsRegex(andon.AndonWarning, "zone Asia/Tokyo.*range is in UTC"):
+                self.assertEqual(andon.run(data, healthy=(None, frame["time"][599])).table["row"][0], 600)
 
     def test_arrays_of_any_layout_score_alike(self):
         matrix = parts().round(2)
@@ -103,9 +113,9 @@ class Inputs(PackageTest):
             (np.ones((30, 2), complex), ValueError, "complex"),
             ([[1, 2], [3]], ValueError, "lengths"),
             ({"a": [1, 2], "b": [1]}, ValueError, "one length"),
-            (pd.DataFrame({"a": [[1]] * 30}), ValueError, "in one cell"),
-            (pa.table({"a": [[1]] * 30}), ValueError, "in one cell"),
-            (pl.DataFrame({"a": [{"b": 1}] * 30}), ValueError, "Column 'a'"),
+            (pd.DataFrame({"a": [[row] for row in range(30)]}), ValueError, "no column of measurements"),
+            (pa.table({"a": [[row] for row in range(30)]}), ValueError, "no column of measurements"),
+            (pl.DataFrame({"a": [{"b": row} for row in range(30)]}), ValueError, "no column of measurements"),
             (self.folder / "cut.parquet", ValueError, "Parquet"),
             (self.folder / "none.csv", ValueError, "cannot be opened"),
             ("a\0b", ValueError, "zero byte"),
@@ -195,9 +205,36 @@ class Results(PackageTest):
         self.assertIn("needs attention", fleet._repr_html_())
         again = fleet.score(pumps, out=self.folder / "again")
         self.assert_close(fleet.model(2).score(pump()).scores, self.file_scores(again.folder / "assets/2/scores.csv"))
+        self.assertEqual(again.model(2.0).to_bytes(), fleet.model(2).to_bytes())
+
+        (self.folder / "files").mkdir()
+        for unit, rows in pumps.groupby("unit"):
+            rows.drop(columns="unit").to_parquet(self.folder / f"files/{unit}.parquet")
+        self.assertEqual(
+            andon.run_fleet(self.folder / "files", healthy=600, out=self.folder / "filed").summary, fleet.summary
+        )
+        with self.assertWarnsRegex(andon.AndonWarning, "2 files are read as one table"):
+            andon.run(self.folder / "files")
 
 
 class Interpreter(PackageTest):
+    def test_it_exits_while_daemon_threads_are_at_work(self):
+        script = """if True:
+            import threading, warnings, numpy, andon
+            warnings.simplefilter("ignore")
+            began = threading.Event()
+            def work(rows):
+                while True:
+                    andon.run(numpy.random.normal(size=(rows, 5)), no_memory=True).report
+                    began.set()
+            for rows in (100, 50_000):
+                threading.Thread(target=work, args=[rows], daemon=True).start()
+            began.wait()
+        """
+        for _ in range(3):
+            done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
+            self.assertEqual((done.returncode, done.stderr), (0, ""))
+
     def test_other_threads_run_and_ctrl_c_stops_a_call(self):
         """The signal comes from a Python thread, once the call has begun to write. Left alone, it would take hours."""
 

@@ -79,6 +79,8 @@ class OnSpark(PackageTest):
             self.spark.createDataFrame(today), out=self.folder / "today"
         )
         self.assert_like_local(again, local.score(today, out=self.folder / "local-today"))
+        with self.assertRaisesRegex(andon.InputError, "would be lost"):
+            fleet.score(self.folder / "in", out=os.path.relpath(self.folder / "spark"), mode="overwrite")
 
     def test_a_table_with_a_test_set_has_no_events(self):
         history, new = (
@@ -112,6 +114,11 @@ class OnSpark(PackageTest):
             andon.spark.run(frame, group_by="pump", out=self.folder / "out")
         with self.assertRaisesRegex(andon.InputError, "no column 'x' for --label"):
             andon.spark.run(frame, group_by="unit", label="x", out=self.folder / "out")
+        (self.folder / "lake").mkdir()
+        pumps(1).to_parquet(self.folder / "lake/pumps.parquet")
+        for data, message in [(self.folder / "lake", "would be lost"), (frame, "no fleet's")]:
+            with self.assertRaisesRegex(andon.InputError, message):
+                andon.spark.run(data, group_by="unit", out=self.folder / "lake/../lake", mode="overwrite")
         with self.assertRaisesRegex(andon.InputError, "'power' is missing"):
             andon.spark.score(andon.run(pump()).model, frame.drop(sql.col("power")))
 

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <system_error>
 #include <unordered_map>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/hash.hpp"
@@ -167,7 +168,7 @@ class Grouping {
 
   void add(const std::string& name, const data::Row& row) {
     const auto [spelling, fresh] = by_spelling_.try_emplace(name);
-    if (fresh) spelling->second = by_fold_.try_emplace(fold(name), groups_.size()).first->second;
+    if (fresh) spelling->second = by_key_.try_emplace(group_key(name), groups_.size()).first->second;
     if (spelling->second == groups_.size()) groups_.push_back({name});
     Growing& group = groups_[spelling->second];
     const std::size_t before = group.waiting.size();
@@ -206,11 +207,19 @@ class Grouping {
   std::shared_ptr<Spool> spool_;
   std::vector<Growing> groups_;
   std::unordered_map<std::string, std::size_t> by_spelling_;
-  std::unordered_map<std::string, std::size_t> by_fold_;
+  std::unordered_map<std::string, std::size_t> by_key_;
   std::size_t waiting_ = 0;  // bytes
 };
 
 }  // namespace
+
+std::string group_key(std::string_view name) {
+  std::string key = fold(name);
+  const std::size_t point = key.find_first_not_of("0123456789");
+  if (point > 0 && point < key.size() - 1 && key[point] == '.' && key.find_first_not_of('0', point + 1) == key.npos)
+    key.resize(point);
+  return key;
+}
 
 std::vector<RowGroup> read_groups(const std::string& path, const std::string& column, const ReadOptions& options,
                                   const std::filesystem::path& scratch, const Context& ctx) {
