@@ -4,6 +4,7 @@
 # TORCH names the `torch` folder of PyTorch's wheel, to build against instead of Debian's libtorch.
 NEURAL = -DANDON_NEURAL=ON $(if $(TORCH),-DANDON_TORCH="$(TORCH)")
 WITH_PYTHON = -DANDON_PYTHON=ON -DPython_EXECUTABLE=/usr/bin/python3
+SYSTEM_PYTHON = PATH="/usr/bin:$$PATH" # the one that the module is built for
 EVERYTHING = $(NEURAL) $(WITH_PYTHON) -DANDON_TESTS=ON
 
 andon:
@@ -48,7 +49,7 @@ references: core
 test:
 	@scripts/install-packages build neural python package test
 	-@scripts/python-environment tests/cli/client-requirements.txt .cache/clients # without these some tests skip
-	-@scripts/python-environment tests/python/requirements.txt .cache/python
+	-@$(SYSTEM_PYTHON) scripts/python-environment tests/python/requirements.txt .cache/python
 	-@scripts/python-environment packaging/requirements.txt .cache/packaging
 	cmake --preset release $(EVERYTHING)
 	cmake --build --preset release
@@ -87,7 +88,7 @@ bench: core
 
 bench-python bench-fleet:
 	@scripts/install-packages build python bench test
-	@scripts/python-environment tests/python/requirements.txt .cache/python
+	@$(SYSTEM_PYTHON) scripts/python-environment tests/python/requirements.txt .cache/python
 	@cmake --preset release $(WITH_PYTHON) >/dev/null
 	@cmake --build build --target andon andon_python andon_library_calls
 	PYTHONPATH="$(CURDIR)/build/python" .cache/python/bin/python -B bench/$(if $(@:bench-python=),fleets.py,python_calls.py) --write $(BENCH_ARGS)

@@ -44,11 +44,16 @@ class Table:
 
     def _repr_html_(self) -> str:
         def line(tag: str, cells: Any) -> str:
-            texts = (f"{cell:.4g}" if isinstance(cell, float) else "" if cell is None else str(cell) for cell in cells)
-            return "<tr>" + "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts) + "</tr>"
+            return "<tr>" + "".join(f"<{tag}>{html.escape(_shown(cell))}</{tag}>" for cell in cells) + "</tr>"
 
         rows = "".join(line("td", row.values()) for row in islice(self, _SHOWN_ROWS))
-        return f"<table>{line('th', self.columns)}{rows}</table><p>{len(self):,} rows</p>"
+        return f"<table>{line('th', self.columns)}{rows}</table><p>Rows: {len(self):,}</p>"
+
+
+def _shown(cell: Any) -> str:
+    if isinstance(cell, np.datetime64):
+        return str(cell.item())
+    return "" if cell is None or cell != cell else f"{cell:.6g}" if isinstance(cell, float) else str(cell)
 
 
 def _array(name: str, kind: int, data: bytearray, texts: list[str]) -> NDArray[Any]:
@@ -67,5 +72,6 @@ def table_of(columns: list[tuple[str, int, bytearray, list[str]]]) -> Table:
 
 def framed(page: str) -> str:
     """A report for a notebook, in a frame that keeps its styles and its script to itself."""
+    page = page.replace('<a href="#', '<a href="about:srcdoc#')  # else these would lead into the notebook's own page
     size = "width:100%;height:760px;border:0"
     return f'<iframe sandbox="allow-scripts" style="{size}" srcdoc="{html.escape(page)}"></iframe>'

@@ -218,8 +218,9 @@ def _require_room(out: PathLike, mode: str, inputs: list[str]) -> None:
     if mode not in ("error", "overwrite"):
         raise InputError(f"mode is {mode!r}. Give 'error' or 'overwrite'.")
     read = SparkSession.active().read
+    twice = [os.fspath(out)] * 2  # of a single path that is missing, Spark logs a stack trace
     try:
-        there = read.format("binaryFile").option("recursiveFileLookup", True).load(os.fspath(out)).inputFiles()
+        there = read.format("binaryFile").option("recursiveFileLookup", True).load(twice).inputFiles()
     except AnalysisException:  # there is no such folder
         return
     if not set(there).isdisjoint(inputs):

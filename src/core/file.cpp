@@ -32,7 +32,7 @@ std::string read_file(const std::string& path, std::size_t most_bytes, ErrorCode
 }
 
 void replace_file(const std::filesystem::path& path, std::string_view bytes) {
-  const std::filesystem::path staged = path.parent_path() / fmt::format(".{}.{}", path.filename().string(), getpid());
+  const std::filesystem::path staged = path.parent_path() / fmt::format(".{}.{}", path.filename().string(), gettid());
   std::error_code error;
   if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path(), error);
   if (!error && !(std::ofstream(staged, std::ios::binary) << bytes).flush()) error = {errno, std::generic_category()};

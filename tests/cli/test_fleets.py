@@ -90,9 +90,11 @@ class Fleets(CommandLineTest):
         self.assertEqual(resumed(), 1)
         (self.folder / "andon-fleet/assets/now/scores.csv").unlink()
         self.assertEqual(resumed(), 2)
-        self.assertEqual(resumed(pumps=PUMPS | {"twin": PUMPS["well"]}), 2)  # all but the two that were planned on
-        self.assertEqual(resumed(pumps=PUMPS | {"past": PUMPS["past"][:-1]}), 2)
+        changed = PUMPS | {"past": PUMPS["past"][:-1]}
+        self.assertEqual(resumed(pumps=changed), 2)
+        self.assertEqual(resumed(pumps=changed | {"twin": PUMPS["well"]}), 2)  # all but the two that were planned on
         for option in (["--seed", 1], ["--false-alarm-rate", 0.02], ["--method", "pca"]):
+            resumed()
             self.assertEqual(resumed(*option), 0)
 
     def test_an_asset_of_another_kind_imposes_nothing_on_the_others(self):

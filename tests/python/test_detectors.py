@@ -162,5 +162,5 @@ class Estimators(PackageTest):
         if (fetch := self.start("fetch", "resnet18")).communicate() and fetch.returncode:
             self.skipTest("the weights cannot be downloaded")
         scores = detectors.PaDiM().fit(self.folder / "plates/train").decision_function(self.folder / "plates/test")
-        faulty = [path.parent.name != "good" for path in sorted(self.folder.glob("plates/test/*/*.png"))]
+        faulty = [path.parent.name != "good" for path in sorted(self.folder.glob("plates/test/*/*"))]
         self.assertGreater(roc_auc_score(faulty, scores), 0.8)

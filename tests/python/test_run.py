@@ -147,7 +147,8 @@ class Results(PackageTest):
         self.assertEqual(list(result.table["cause"]), [row["cause"] for row in self.rows("run/scores.csv")])
         self.assertEqual(result.record, self.json("run/run.json"))
         self.assertEqual(result.model.to_bytes(), self.files("run")["model.andon"])
-        self.assertIn(html.escape(self.files("run")["report.html"].decode()), result._repr_html_())
+        self.assertEqual(result.report, self.files("run")["report.html"].decode())
+        self.assertIn(html.escape(result.report), result._repr_html_().replace("about:srcdoc", ""))
         self.assertTrue(result.found)
 
     def test_warnings_point_at_the_caller(self):

@@ -41,6 +41,7 @@ class OnSpark(PackageTest):
         url, *cls.workers = cluster.stdout.readline().split()
         settings = {
             "spark.ui.enabled": "false",
+            "spark.ui.liveUpdate.period": "0",  # for the status tracker
             "spark.ui.showConsoleProgress": "false",
             "spark.sql.shuffle.partitions": "4",
         }
@@ -133,7 +134,7 @@ class OnSpark(PackageTest):
         def kill_while_fitting():
             while not killed and not done.is_set():
                 for stage in filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())):
-                    if stage.numTasks == 16 and stage.numCompletedTasks >= 3 and stage.numActiveTasks == 2:
+                    if stage.numTasks == 16 and stage.numCompletedTasks >= 3:
                         os.killpg(int(self.workers[0]), signal.SIGKILL)
                         killed.append(stage.stageId)
                 time.sleep(0.02)
