@@ -34,7 +34,7 @@ std::filesystem::path module_path() {
 const NeuralModule& load() {
   const std::filesystem::path path = module_path();
   constexpr const char* kRemedy =
-      "Install the package andon-neural, or run `make` in Andon's source folder, which builds it";
+      "Run `make` in Andon's source folder, which builds it, or install the package andon-neural";
   if (!std::filesystem::exists(path)) {
     throw Error(ErrorCode::unavailable,
                 "Images and deep methods need Andon's neural module, and there is no " + path.string(), kRemedy);
