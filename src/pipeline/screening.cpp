@@ -33,10 +33,11 @@ void mark_outliers(std::span<const float> scores, std::vector<bool>& marked) {
   const double upper = quantile(sorted, 1 - kLargestGroup);
   const double scale = (std::sqrt(upper) - std::sqrt(quantile(sorted, 1 - 2 * kLargestGroup))) / std::numbers::ln2;
   if (!(scale > 0)) return;
+  std::erase_if(sorted, [&](double score) { return score <= upper; });
   std::ranges::sort(sorted, std::greater{});
-  const double above = kLargestGroup * static_cast<double>(sorted.size());
+  const double above = kLargestGroup * static_cast<double>(scores.size());
   double fence = INFINITY;
-  for (std::size_t rank = 1; sorted[rank - 1] > upper; ++rank) {
+  for (std::size_t rank = 1; rank <= sorted.size(); ++rank) {
     const double expected = above * std::exp((std::sqrt(upper) - std::sqrt(sorted[rank - 1])) / scale);
     if (expected <= kFalseDiscoveries * static_cast<double>(rank)) fence = sorted[rank - 1];
   }
