@@ -9,7 +9,7 @@ function(andon_tests folder)
   andon_batch(test_${folder})
   target_include_directories(test_${folder} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_definitions(test_${folder} PRIVATE ANDON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  target_compile_options(test_${folder} PRIVATE -O1)
+  target_compile_options(test_${folder} PRIVATE $<$<CONFIG:Release>:-O1>)
   target_link_libraries(test_${folder} PRIVATE ${ARGN} nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main rapidcheck)
   set_target_properties(test_${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}) # beside the module
   gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
