@@ -48,9 +48,9 @@ references: core
 
 test:
 	@scripts/install-packages build neural python package test
-	-@scripts/python-environment tests/cli/client-requirements.txt .cache/clients # without these some tests skip
-	-@$(SYSTEM_PYTHON) scripts/python-environment tests/python/requirements.txt .cache/python
-	-@scripts/python-environment packaging/requirements.txt .cache/packaging
+	@scripts/python-environment tests/cli/client-requirements.txt .cache/clients
+	@$(SYSTEM_PYTHON) scripts/python-environment tests/python/requirements.txt .cache/python
+	@scripts/python-environment packaging/requirements.txt .cache/packaging
 	cmake --preset release $(EVERYTHING)
 	cmake --build --preset release
 	ctest --preset release --parallel $(shell nproc)
@@ -59,11 +59,12 @@ test:
 # GCC 12's leak check can crash on the thread-local storage of a module that was loaded later, unless it is told so.
 sanitize:
 	@scripts/install-packages build test
+	@scripts/python-environment tests/cli/client-requirements.txt .cache/clients
 	cmake --preset sanitize
 	cmake --build --preset sanitize
 	ASAN_OPTIONS=intercept_tls_get_addr=0 \
 	ANDON_NEURAL_MODULE="$(CURDIR)/build/libandon_neural.so" ctest --preset sanitize --parallel $(shell nproc) -E '^cli'
-	ctest --preset sanitize --parallel $(shell nproc) -R '^cli'
+	ctest --preset sanitize --parallel $(shell nproc) -R '^cli' -E '_clients$$'
 
 lint:
 	@scripts/install-packages build neural python test lint

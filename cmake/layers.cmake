@@ -1,7 +1,13 @@
-# andon_batch(TARGET): compiles the sources ten at a time, which parses shared headers once and takes a third as long.
-# The names that such a source keeps to itself must therefore differ from those of the target's other sources.
+# andon_batch(TARGET): compiles the sources in large batches, so that each batch instantiates a shared template once.
+# The names that a source keeps to itself must therefore differ from those of the target's other sources.
 function(andon_batch target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 30
+                        UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+endfunction()
+
+# andon_optimise_lightly(TARGET): for code whose time goes to other layers or to I/O. It compiles a third faster.
+function(andon_optimise_lightly target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endfunction()
 
 # andon_layer(NAME): the static library andon_NAME, from every source file in and below the current folder.

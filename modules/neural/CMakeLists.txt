@@ -28,5 +28,6 @@ target_link_libraries(andon_neural PRIVATE andon_numeric andon_services OpenMP::
                       ${opencv_core_file} ${opencv_imgproc_file} ${opencv_imgcodecs_file} ${opencv_photo_file}
                       -Wl,--no-as-needed ${torch_file} -Wl,--as-needed) # it brings in the CUDA kernels, if any
 target_compile_definitions(andon_neural PRIVATE AT_PER_OPERATOR_HEADERS) # else ATen's own headers include every operator
+target_compile_options(andon_neural PRIVATE -includeATen/core/ivalue.h) # else Clang cannot parse libtorch 1.13 in C++20
 target_link_options(andon_neural PRIVATE -Wl,--no-undefined)
 set_target_properties(andon_neural PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -4,6 +4,7 @@ file(GLOB judges CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/assets/judge/*.judge)
 file(GLOB experience CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/assets/judge/experience/*.json.gz)
 
 andon_layer(dmaic)
+andon_optimise_lightly(andon_dmaic)
 andon_embed(andon_dmaic card_assets ${cards})
 andon_embed(andon_dmaic prompt_assets ${prompts})
 andon_embed(andon_dmaic judge_assets ${judges})

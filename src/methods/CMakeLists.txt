@@ -3,7 +3,6 @@ find_library(SVM_LIBRARY svm REQUIRED)
 find_library(XGBOOST_LIBRARY xgboost REQUIRED)
 
 andon_layer(methods)
-set_property(TARGET andon_methods PROPERTY UNITY_BUILD OFF) # every method has its own `fit`, `load` and `cost`
 andon_embed(andon_methods sandbox_assets ${PROJECT_SOURCE_DIR}/assets/sandbox/main.py)
 target_link_libraries(andon_methods
   PUBLIC andon_numeric andon_data andon_services

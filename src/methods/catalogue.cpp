@@ -9,22 +9,25 @@
 
 namespace andon {
 namespace methods {
-#define METHOD(name) Method name();
+#define METHOD(file, name) \
+  namespace file {         \
+  Method name();           \
+  }
 #include "methods/catalogue.inc"
 #include "methods/image/image_methods.inc"
 #include "methods/supervised/predictors.inc"
-METHOD(lags)
-METHOD(seasonal_naive)
+METHOD(lagged_regressor, lags)
+METHOD(seasonal_naive, seasonal_naive)
 #undef METHOD
 }  // namespace methods
 
 std::span<const Method> every_method() {
   static const std::vector<Method> all{
-#define METHOD(name) methods::name(),
+#define METHOD(file, name) methods::file::name(),
 #include "methods/catalogue.inc"
 #include "methods/image/image_methods.inc"
 #include "methods/supervised/predictors.inc"
-      METHOD(lags) METHOD(seasonal_naive)
+      METHOD(lagged_regressor, lags) METHOD(seasonal_naive, seasonal_naive)
 #undef METHOD
   };
   return all;

@@ -1,2 +1,3 @@
 andon_layer(monitor)
+andon_optimise_lightly(andon_monitor)
 target_link_libraries(andon_monitor PUBLIC andon_dmaic)

@@ -2,6 +2,8 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy libhwy-contrib)
 
 andon_layer(numeric)
-set_property(TARGET andon_numeric PROPERTY UNITY_BUILD OFF) # Highway's kernels include themselves, once per processor
+# Highway's kernels include themselves, once for each processor.
+set_property(SOURCE gram.cpp kernels.cpp least_sums.cpp rank_index.cpp soft_maximum.cpp spheres.cpp strided_product.cpp
+             PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(andon_numeric PUBLIC andon_core PRIVATE Eigen3::Eigen PkgConfig::hwy)
 target_compile_definitions(andon_numeric PRIVATE EIGEN_MPL2_ONLY)

@@ -18,7 +18,7 @@ constexpr std::size_t kFlatRows = 10;
 constexpr double kOftenOutside = 0.1;  // healthy data leaves its band in 1% of rows
 constexpr double kRareLevel = 0.05;
 
-std::vector<double> readings(const RunResult& result, std::size_t column, std::size_t begin, std::size_t end) {
+std::vector<double> readings_between(const RunResult& result, std::size_t column, std::size_t begin, std::size_t end) {
   std::vector<double> values = profiled_values(result.scored, column, begin, end, result.profile.time_step);
   std::erase_if(values, [](double value) { return std::isnan(value); });
   return values;
@@ -132,7 +132,7 @@ std::string number_symptom(const RunResult& result, const Event& event, std::siz
   if (const int side = band.side(middle); side != 0) {
     // A wandering sensor may have left its band long before, and then it did not fall or rise from there.
     const std::size_t start = event.start.position;
-    const double before = median(readings(result, column, start - std::min(start, kRowsBefore), start));
+    const double before = median(readings_between(result, column, start - std::min(start, kRowsBefore), start));
     const double edge = side < 0 ? profile.band_low : profile.band_high;
     if (band.side(before) == side && side * (before - edge) > side * (middle - edge) / 2) {
       return fmt::format("read about {}, {} its {}, as it did just before", band.amount(middle),
@@ -196,7 +196,7 @@ std::string normal_word(const RunResult& result) {
 }
 
 std::string symptom(const RunResult& result, const Event& event, std::size_t column) {
-  const std::vector<double> values = readings(result, column, event.start.position, event.end.position + 1);
+  const std::vector<double> values = readings_between(result, column, event.start.position, event.end.position + 1);
   if (values.empty()) return "gave no readings";
   return result.scored.schema.columns[column].type == ColumnType::category
              ? category_symptom(result, event, column, values)

@@ -54,7 +54,7 @@ Json image_json(const ImageFile& file, const inspection::Record& record) {
           {"steps", list(record.steps, step_json)}};
 }
 
-Json settings_json(const inspection::Settings& settings) {
+Json inspection_settings_json(const inspection::Settings& settings) {
   const auto name = [](inspection::Feature feature) {
     return inspection::kFeatureNames.at(static_cast<std::size_t>(feature));
   };
@@ -86,7 +86,7 @@ std::string run_json(const Result& result, const inspection::Request& request, c
   json.update({{"class", request.settings.part},
                {"task", request.settings.task},
                {"seed", ctx.seed},
-               {"settings", settings_json(request.settings)},
+               {"settings", inspection_settings_json(request.settings)},
                {"inputs", list(result.sources, report::source_json)},
                {"verdict", verdict},
                {"metrics", metrics},

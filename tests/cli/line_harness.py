@@ -1,7 +1,6 @@
 """A small plant, and watches, servers and brokers on loopback that the tests start and stop."""
 
 import http.client
-import importlib
 import json
 import os
 import random
@@ -118,12 +117,6 @@ class Broker:
 
 
 class LineTest(CommandLineTest):
-    def client(self, module):
-        try:
-            return importlib.import_module(module)
-        except ImportError:
-            self.skipTest(f"{module} is not installed; `make test` does that")
-
     def write(self, name, lines, header=HEADER):
         (self.folder / name).write_text("".join(line + "\n" for line in [header, *lines]), encoding="utf-8")
         return name

@@ -5,6 +5,7 @@ import shutil
 
 from image_harness import ImageTest
 from line_harness import HEADER, LineTest, readings, until
+from playwright import sync_api as playwright
 
 LAPTOP, TABLET = {"width": 1366, "height": 800}, {"width": 768, "height": 1024}
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -12,9 +13,6 @@ MARKUP = "<img src=x onerror=alert(1)>"
 
 class Console(LineTest, ImageTest):
     def open(self, viewport):
-        playwright = self.client("playwright.sync_api")
-        if not shutil.which("chromium"):
-            self.skipTest("chromium is not installed")
         self.expect = playwright.expect
         self.expect.set_options(timeout=120_000)
         browser = self.enterContext(playwright.sync_playwright()).chromium.launch(

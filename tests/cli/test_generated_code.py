@@ -1,5 +1,7 @@
 """Scripts from the scripted service, in the real sandbox."""
 
+import shutil
+
 import numpy as np
 from scripted_service import Said, ScriptedTest, plan
 
@@ -17,7 +19,8 @@ class GeneratedCode(ScriptedTest):
         super().setUp()
         lines = self.start("doctor", "--offline").communicate()[0].splitlines()
         if not (line := next(line for line in lines if " sandbox " in line)).startswith("ok"):
-            self.skipTest(line)
+            self.assertTrue(shutil.which("bwrap"), line)
+            self.skipTest(line)  # the kernel forbids user namespaces
         self.rows_given = np.random.default_rng(0).normal(size=(400, 3))
         self.rows_given[390:, 1] += 9
         np.savetxt(self.folder / "parts.csv", self.rows_given, delimiter=",", header="a,b,c", comments="")

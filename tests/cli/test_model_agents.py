@@ -1,7 +1,6 @@
 """Language models in the agents' roles, against the scripted service."""
 
 import os
-import shutil
 
 from harness import MODULE, CommandLineTest
 from PIL import Image
@@ -56,8 +55,6 @@ class Consultant(ScriptedTest):
         return folder
 
     def test_it_cites_cards_manuals_papers_and_pages_that_were_retrieved(self):
-        if not shutil.which("pdftotext"):
-            self.skipTest("poppler-utils is not installed")
         (self.manuals() / "book.pdf").write_text(PDF)
         self.configure(rest='web = "openai-responses"')
         work = {"id": "http://w/1", "doi": None, "title": None, "abstract_inverted_index": {"wear": [1], "Seals": [0]}}

@@ -40,8 +40,6 @@ class Apis(ScriptedTest):
                 self.assertEqual(request.body.get("store"), False if api == "openai-responses" else None)
 
     def test_requests_and_replies_have_the_official_types(self):
-        if not CLIENTS.exists():
-            self.skipTest("`make test` installs the openai and anthropic packages")
         seen = []
         for api in APIS:
             sampling = "" if api == "anthropic" else "temperature = 0"  # its package no longer has that field

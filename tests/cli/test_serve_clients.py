@@ -5,6 +5,11 @@ import base64
 import json
 import shutil
 
+import mcp
+import numpy as np
+import openapi_spec_validator
+import prometheus_client.parser
+import tritonclient.http as triton
 from harness import BUILD
 from image_harness import ImageTest
 from line_harness import COLUMNS, HEADER, LineTest, readings
@@ -20,7 +25,6 @@ class Server(LineTest):
         self.add_model("pump")
 
     def test_tritons_client_gets_the_commands_scores(self):
-        triton, np = self.client("tritonclient.http"), self.client("numpy")
         client = self.enterContext(triton.InferenceServerClient(f"127.0.0.1:{self.port}"))
         self.assertTrue(client.is_server_live() and client.is_server_ready() and client.is_model_ready("pump", "1"))
         self.assertFalse(client.is_model_ready("fan"))
@@ -53,11 +57,9 @@ class Server(LineTest):
             self.assertEqual(self.call("POST /v2/models/pump/infer", body, 400)["field"], field)
 
     def test_the_document_and_the_metrics_are_valid(self):
-        self.client("openapi_spec_validator").validate(self.call("GET /openapi.json"))
+        openapi_spec_validator.validate(self.call("GET /openapi.json"))
         self.watched([HEADER, "junk", *FAULTY], "--asset", 'the "big" one')
-        families = self.client("prometheus_client.parser").text_string_to_metric_families(
-            self.call("GET /metrics").decode()
-        )
+        families = prometheus_client.parser.text_string_to_metric_families(self.call("GET /metrics").decode())
         samples = {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
         self.assertEqual([samples[f"andon_{name}_total", 'the "big" one'] for name in ("rows", "malformed")], [200, 1])
         self.assertEqual(samples["andon_http_requests_total", "addModel", "201"], 1)
@@ -79,7 +81,6 @@ class ServedImages(LineTest, ImageTest):
 
 class Mcp(LineTest, ImageTest):
     def calls(self, *calls, **options):
-        mcp = self.client("mcp")
         server = mcp.StdioServerParameters(
             command=str(BUILD / "andon"), args=["mcp", str(self.folder / "plant")], env=self.environment
         )

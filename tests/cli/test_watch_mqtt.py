@@ -13,8 +13,7 @@ class Mqtt(LineTest):
     def setUp(self):
         super().setUp()
         self.broker = Broker(self.folder)
-        if not self.broker.program:
-            self.skipTest("mosquitto is not installed")
+        self.assertTrue(self.broker.program, "mosquitto is not installed")
         self.model = self.fit()
         self.broker.start()
         self.addCleanup(self.broker.stop)

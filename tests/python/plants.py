@@ -1,20 +1,14 @@
-"""Generated plant data, and a test case with a scratch folder. Without the libraries, importing this skips."""
+"""Generated plant data, and a test case with a scratch folder."""
 
 import os
-import unittest
 import warnings
-
-try:
-    import numpy as np
-    import pandas as pd
-
-    import andon
-except ImportError as error:
-    raise unittest.SkipTest(f"`make test` could not install what this needs: {error}") from None
-
 from unittest import mock
 
+import numpy as np
+import pandas as pd
 from harness import CommandLineTest
+
+import andon
 
 
 def pump(rows=900, seed=0, fault=slice(700, 760)):

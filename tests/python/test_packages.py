@@ -64,11 +64,6 @@ class Packages(CommandLineTest):
 
     def test_pip_installs_from_git_and_the_wheel_made_of_that_carries_its_libraries(self):
         pip = ROOT / ".cache/packaging/bin/pip"
-        if (
-            not pip.exists()
-            or subprocess.run([pip, "download", "-q", "--no-deps", "-d", self.folder, "pybind11"]).returncode
-        ):
-            self.skipTest("the packaging tools cannot be downloaded")
         self.execute(sys.executable, "-m", "venv", "--without-pip", "venv")
         install = [pip, "--python", "venv/bin/python", "install", "--no-compile", "--cache-dir", "cache"]
         commit = self.execute(

@@ -3,14 +3,12 @@
 from plants import PackageTest, parts, pump  # isort: skip
 
 import os
-import shutil
 import signal
 import socket
 import subprocess
 import sys
 import threading
 import time
-import unittest
 
 import pandas as pd
 from harness import ROOT
@@ -30,8 +28,6 @@ def pumps(count, rows=900):
 class OnSpark(PackageTest):
     @classmethod
     def setUpClass(cls):
-        if not shutil.which("java"):
-            raise unittest.SkipTest("Spark needs Java")
         os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]

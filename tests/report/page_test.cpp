@@ -126,9 +126,7 @@ TEST(Page, OfAHugeRunIsSmallAndKeepsItsPeaks) {
 
 class Browser : public ::testing::Test {
  protected:
-  void SetUp() override {
-    if (shell("command -v chromium >/dev/null") != 0) GTEST_SKIP() << "Chromium is not installed";
-  }
+  void SetUp() override {}
 
   /// The page once its script has run, in a time zone far from UTC.
   std::string open(const RunResult& result) const {

@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kMostAveraged = 3;
+constexpr int kMostCombined = 3;
 constexpr double kBudgetShare = 0.03;  // of a sampled plan, unless a candidate is dearer
 
 void require_both_classes(std::span<const std::int8_t> labels, const RunRequest& request) {
@@ -112,7 +112,7 @@ class Collector {
     std::vector<Average>& averages = experience_.averages;
     for (std::uint32_t set = 1; set <= fitted; ++set) {
       const int size = std::popcount(set);
-      if ((set & ~fitted) != 0 || size < 2 || (size > kMostAveraged && set != fitted)) continue;
+      if ((set & ~fitted) != 0 || size < 2 || (size > kMostCombined && set != fitted)) continue;
       std::vector<std::size_t>& members = averages.emplace_back().records;
       for (std::size_t m = 0; m < trials.size(); ++m) {
         if ((set >> m & 1U) != 0) members.push_back(m);

@@ -3,7 +3,7 @@
 #include "methods/deep/training.hpp"
 #include "methods/supervised/predictor.hpp"
 
-namespace andon::methods {
+namespace andon::methods::mlp {
 namespace {
 
 constexpr Param<int> kWidth = width_param(64);
@@ -68,4 +68,4 @@ Method mlp() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::mlp

@@ -8,7 +8,7 @@
 #include "numeric/neighbours.hpp"
 #include "numeric/statistics.hpp"
 
-namespace andon::methods {
+namespace andon::methods::row_detectors {
 namespace {
 
 constexpr Param<int> kWidth = width_param(64);
@@ -164,4 +164,4 @@ Method deep_svdd() {
                    .load = load_sphere});
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::row_detectors

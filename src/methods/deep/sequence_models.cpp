@@ -3,7 +3,7 @@
 
 #include "methods/series/residual_score.hpp"
 
-namespace andon::methods {
+namespace andon::methods::sequence_models {
 namespace {
 
 template <Design kDesign>
@@ -71,4 +71,4 @@ Method fedformer() {
   return sequence_method<Design::fedformer>("fedformer", "Attends among a few frequencies, and adds up trends.");
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::sequence_models

@@ -1,6 +1,6 @@
 #include "methods/method.hpp"
 
-namespace andon::methods {
+namespace andon::methods::none {
 namespace {
 
 class Identity final : public Transform {
@@ -29,4 +29,4 @@ Method none() {
   return {.name = "none", .role = Role::features, .summary = "Keeps the prepared columns.", .fit = fit, .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::none

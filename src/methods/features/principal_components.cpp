@@ -3,7 +3,7 @@
 #include "methods/subspace.hpp"
 #include "numeric/linear_map.hpp"
 
-namespace andon::methods {
+namespace andon::methods::principal_components {
 namespace {
 
 constexpr Param<double> kVariance{"variance", 0.99, 0.01, 1, "Share of the variance that the components keep."};
@@ -72,4 +72,4 @@ Method principal_components() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::principal_components

@@ -5,7 +5,7 @@
 #include "methods/method.hpp"
 #include "numeric/statistics.hpp"
 
-namespace andon::methods {
+namespace andon::methods::row_stats {
 namespace {
 
 constexpr std::size_t kStatistics = 4;  // mean, deviation, least and most, after the row itself
@@ -99,4 +99,4 @@ Method row_stats() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::row_stats

@@ -4,7 +4,7 @@
 #include "methods/method.hpp"
 #include "numeric/statistics.hpp"
 
-namespace andon::methods {
+namespace andon::methods::window_stats {
 namespace {
 
 constexpr Param<int> kWindow{"window", 16, 2, 4096, "Rows in the trailing window."};
@@ -112,4 +112,4 @@ Method window_stats() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::window_stats

@@ -219,7 +219,7 @@ Cost LaggedRegressor::cost(Shape shape) const {
           .per_row = shape.targets * shape.horizon * (each.per_row + 10 * features)};
 }
 
-namespace methods {
+namespace methods::lagged_regressor {
 
 Method lags() {
   return {.name = "lags",
@@ -230,5 +230,5 @@ Method lags() {
           .forecasting = &kPartOfAForecaster};
 }
 
-}  // namespace methods
+}  // namespace methods::lagged_regressor
 }  // namespace andon

@@ -33,7 +33,7 @@ constexpr Forecasting kForecasting{
 
 ForecasterPtr seasonal_naive_for(const Outlook& outlook) { return std::make_shared<SeasonalNaive>(outlook); }
 
-namespace methods {
+namespace methods::seasonal_naive {
 
 Method seasonal_naive() {
   return {.name = "seasonal_naive",
@@ -44,5 +44,5 @@ Method seasonal_naive() {
           .forecasting = &kForecasting};
 }
 
-}  // namespace methods
+}  // namespace methods::seasonal_naive
 }  // namespace andon

@@ -8,7 +8,7 @@
 #include "numeric/random.hpp"
 #include "numeric/statistics.hpp"
 
-namespace andon::methods {
+namespace andon::methods::graph_evidence {
 namespace {
 
 enum Group : std::size_t { kLinks, kContrasts, kAttributes, kGroups };
@@ -136,4 +136,4 @@ Method graph_evidence() {
       .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::graph_evidence

@@ -10,8 +10,8 @@ namespace {
 
 constexpr std::size_t kGrain = 1024;
 constexpr double kDamping = 0.85;
-constexpr double kSettled = 1e-6;  // mean change of a rank
-constexpr int kMostSweeps = 100;
+constexpr double kSettledChange = 1e-6;  // mean change of a rank
+constexpr int kMostGraphSweeps = 100;
 constexpr std::size_t kSourceGroups = 8;  // summed in order, so that threads do not change the rounding
 
 /// Each link at its end with fewer links only, which leaves no node more than the root of twice their number.
@@ -142,7 +142,7 @@ std::vector<double> page_ranks(const Graph& graph, const Context& ctx) {
   std::vector<double> ranks(graph.nodes(), 1);
   std::vector<double> next(graph.nodes());
   std::vector<float> shares(graph.nodes());
-  for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
+  for (int sweep = 0; sweep < kMostGraphSweeps; ++sweep) {
     double stranded = 0;
     for (std::size_t node = 0; node < graph.nodes(); ++node) {
       shares[node] = exits[node] > 0 ? static_cast<float>(ranks[node] / exits[node]) : 0;
@@ -160,7 +160,7 @@ std::vector<double> page_ranks(const Graph& graph, const Context& ctx) {
     const double change = std::transform_reduce(ranks.begin(), ranks.end(), next.begin(), 0.0, std::plus{},
                                                 [](double a, double b) { return std::abs(a - b); });
     ranks.swap(next);
-    if (change < kSettled * nodes) break;
+    if (change < kSettledChange * nodes) break;
   }
   return ranks;
 }

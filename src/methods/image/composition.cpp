@@ -6,7 +6,7 @@
 #include "methods/image/projection.hpp"
 #include "numeric/neighbours.hpp"
 
-namespace andon::methods {
+namespace andon::methods::composition {
 namespace {
 
 constexpr Param<int> kCells{"cells", 12, 1, 24, "Cells along each side; fewer let the pieces move more."};
@@ -95,4 +95,4 @@ Method composition() {
           .image_detection = &kDetection};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::composition

@@ -3,7 +3,7 @@
 
 #include "methods/image/image_method.hpp"
 
-namespace andon::methods {
+namespace andon::methods::dinov2 {
 namespace {
 
 constexpr std::size_t kPatch = 14;
@@ -51,4 +51,4 @@ Method dinov2_small() {
           .image_features = &kFeatures};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::dinov2

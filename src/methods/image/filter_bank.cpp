@@ -5,7 +5,7 @@
 
 #include "methods/image/image_method.hpp"
 
-namespace andon::methods {
+namespace andon::methods::filter_bank {
 namespace {
 
 constexpr std::size_t kPatch = 8;
@@ -76,4 +76,4 @@ Method filter_bank() {
           .image_features = &kFeatures};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::filter_bank

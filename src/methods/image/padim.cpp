@@ -7,7 +7,7 @@
 #include "numeric/linalg.hpp"
 #include "numeric/spans.hpp"
 
-namespace andon::methods {
+namespace andon::methods::padim {
 namespace {
 
 constexpr Param<int> kDimensions{"dimensions", 64, 1, 128, "The features are projected to this many."};
@@ -138,4 +138,4 @@ Method padim() {
           .image_detection = &kDetection};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::padim

@@ -2,7 +2,7 @@
 // It masks no background, and thins a large bank to a coreset.
 #include "methods/image/patch_bank.hpp"
 
-namespace andon::methods {
+namespace andon::methods::patch_neighbours {
 namespace {
 
 constexpr Param<double> kHighest{"highest_share", 0.01, 0, 1, "The share of an image's patches that make its score."};
@@ -27,4 +27,4 @@ Method patch_neighbours() {
           .image_detection = &kDetection};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::patch_neighbours

@@ -2,7 +2,7 @@
 // reweighting of that distance is left out.
 #include "methods/image/patch_bank.hpp"
 
-namespace andon::methods {
+namespace andon::methods::patchcore {
 namespace {
 
 constexpr Param<double> kShare{"share", 0.1, 0.001, 1, "The share of the good patches that the coreset keeps."};
@@ -26,4 +26,4 @@ Method patchcore() {
           .image_detection = &kDetection};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::patchcore

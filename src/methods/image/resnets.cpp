@@ -3,7 +3,7 @@
 
 #include "methods/image/image_method.hpp"
 
-namespace andon::methods {
+namespace andon::methods::resnets {
 namespace {
 
 constexpr Param<int> kFirst{"first_layer", 2, 1, 4,
@@ -66,4 +66,4 @@ Method wide_resnet50() {
   return resnet("wide_resnet50", {"wide_resnet50_2"}, "The features of the PatchCore paper.", kFeatures);
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::resnets

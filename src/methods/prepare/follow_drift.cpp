@@ -8,7 +8,7 @@
 #include "numeric/drift.hpp"
 #include "numeric/statistics.hpp"
 
-namespace andon::methods {
+namespace andon::methods::follow_drift {
 namespace {
 
 constexpr Param<int> kSpan{"span", 10, 1, 100000, "Rows over which the baseline follows the sensor."};
@@ -114,4 +114,4 @@ Method follow_drift() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::follow_drift

@@ -6,7 +6,7 @@
 #include "numeric/drift.hpp"
 #include "numeric/statistics.hpp"
 
-namespace andon::methods {
+namespace andon::methods::impute_last {
 namespace {
 
 constexpr Param<int> kRows{"rows", 3, 0, 1000000, "Longest gap bridged in a smooth sensor that is read on most rows."};
@@ -78,4 +78,4 @@ Method impute_last() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::impute_last

@@ -7,7 +7,7 @@
 #include "numeric/random.hpp"
 #include "numeric/statistics.hpp"
 
-namespace andon::methods {
+namespace andon::methods::impute_linear {
 namespace {
 
 constexpr std::size_t kMostRows = 8192;
@@ -151,4 +151,4 @@ Method impute_linear() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::impute_linear

@@ -3,6 +3,23 @@
 #include "numeric/statistics.hpp"
 
 namespace andon::methods {
+
+std::vector<float> typical_values(const Training& training) {
+  std::vector<float> typical(training.rows.cols());
+  for (std::size_t j = 0; j < typical.size(); ++j) {
+    std::vector<double> values = column_of(training.rows, j);
+    if (training.is_category(j)) {
+      std::vector<std::size_t> counts(training.levels[j] + 1);
+      for (const double code : values) ++counts[static_cast<std::size_t>(code)];
+      typical[j] = static_cast<float>(std::ranges::max_element(counts) - counts.begin());
+    } else if (!values.empty()) {
+      typical[j] = static_cast<float>(quantile(values, 0.5));
+    }
+  }
+  return typical;
+}
+
+namespace impute_median {
 namespace {
 
 class MedianImputer final : public Imputer {
@@ -28,21 +45,6 @@ StagePtr load(const Reader& in, const Params& /*params*/, std::size_t inputs) {
 
 }  // namespace
 
-std::vector<float> typical_values(const Training& training) {
-  std::vector<float> typical(training.rows.cols());
-  for (std::size_t j = 0; j < typical.size(); ++j) {
-    std::vector<double> values = column_of(training.rows, j);
-    if (training.is_category(j)) {
-      std::vector<std::size_t> counts(training.levels[j] + 1);
-      for (const double code : values) ++counts[static_cast<std::size_t>(code)];
-      typical[j] = static_cast<float>(std::ranges::max_element(counts) - counts.begin());
-    } else if (!values.empty()) {
-      typical[j] = static_cast<float>(quantile(values, 0.5));
-    }
-  }
-  return typical;
-}
-
 Method impute_median() {
   return {.name = "impute_median",
           .aliases = {"simpleimputer", "impute"},
@@ -54,4 +56,5 @@ Method impute_median() {
           .load = load};
 }
 
+}  // namespace impute_median
 }  // namespace andon::methods

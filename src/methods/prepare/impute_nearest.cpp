@@ -4,7 +4,7 @@
 #include "numeric/random.hpp"
 #include "numeric/statistics.hpp"
 
-namespace andon::methods {
+namespace andon::methods::impute_nearest {
 namespace {
 
 constexpr Param<int> kDonors{"donors", 512, 1, 100000, "Healthy rows kept to copy from."};
@@ -91,4 +91,4 @@ Method impute_nearest() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::impute_nearest

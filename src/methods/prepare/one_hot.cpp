@@ -3,7 +3,7 @@
 
 #include "methods/method.hpp"
 
-namespace andon::methods {
+namespace andon::methods::one_hot {
 namespace {
 
 // Scaling leaves a column alone that was constant in training, so a level never seen there stands out by this much.
@@ -79,4 +79,4 @@ Method one_hot() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::one_hot

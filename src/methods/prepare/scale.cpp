@@ -4,7 +4,7 @@
 #include "methods/method.hpp"
 #include "numeric/statistics.hpp"
 
-namespace andon::methods {
+namespace andon::methods::scale {
 namespace {
 
 constexpr unsigned kNeeds = kNumeric | kComplete;
@@ -108,4 +108,4 @@ Method scale_minmax() {
                  "Maps each column's healthy range onto -2 to 2, which quietens long-tailed columns.", fit<range>);
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::scale

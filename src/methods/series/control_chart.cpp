@@ -6,7 +6,7 @@
 #include "methods/table/quadratic.hpp"
 #include "numeric/statistics.hpp"
 
-namespace andon::methods {
+namespace andon::methods::control_chart {
 namespace {
 
 constexpr Param<double> kWeight{"weight", 0.2, 0.001, 1, "Weight of the newest reading; lower finds smaller shifts."};
@@ -179,4 +179,4 @@ Method cusum() {
           .load = load<Cusum>};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::control_chart

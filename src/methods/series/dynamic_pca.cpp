@@ -4,7 +4,7 @@
 #include "methods/catalogue.hpp"
 #include "methods/series/windows.hpp"
 
-namespace andon::methods {
+namespace andon::methods::dynamic_pca {
 namespace {
 
 constexpr Param<int> kLags{"lags", 2, 1, 64, "Earlier rows joined to each row."};
@@ -76,4 +76,4 @@ Method dynamic_pca() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::dynamic_pca

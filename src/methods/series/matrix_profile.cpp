@@ -6,7 +6,7 @@
 #include "methods/series/windows.hpp"
 #include "methods/table/envelope.hpp"
 
-namespace andon::methods {
+namespace andon::methods::matrix_profile {
 namespace {
 
 constexpr Param<int> kWindow{"window", 0, 0, 4096, "Rows in a window; 0 chooses by the history's size."};
@@ -152,4 +152,4 @@ Method matrix_profile() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::matrix_profile

@@ -5,7 +5,7 @@
 #include "methods/method.hpp"
 #include "numeric/statistics.hpp"
 
-namespace andon::methods {
+namespace andon::methods::moving_average {
 namespace {
 
 constexpr Param<int> kWindow{"window", 12, 1, 4096, "Rows averaged; longer finds weaker faults, and later."};
@@ -74,4 +74,4 @@ Method moving_average() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::moving_average

@@ -8,7 +8,7 @@
 #include "methods/table/envelope.hpp"
 #include "numeric/statistics.hpp"
 
-namespace andon::methods {
+namespace andon::methods::seasonal_residual {
 namespace {
 
 constexpr Param<int> kPeriod{"period", 0, 0, 32768, "Rows in a cycle; 0 finds each sensor's own."};
@@ -156,4 +156,4 @@ Method seasonal_residual() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::seasonal_residual

@@ -9,7 +9,7 @@
 #include "methods/table/envelope.hpp"
 #include "numeric/linear_map.hpp"
 
-namespace andon::methods {
+namespace andon::methods::spectral_residual {
 namespace {
 
 constexpr Param<int> kWindow{"window", 0, 0, 1024, "Rows in a window; 0 chooses by the history's size."};
@@ -159,4 +159,4 @@ Method spectral_residual() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::spectral_residual

@@ -5,7 +5,7 @@
 #include "methods/series/residual_score.hpp"
 #include "methods/table/quadratic.hpp"
 
-namespace andon::methods {
+namespace andon::methods::var {
 namespace {
 
 constexpr Param<int> kLags{"lags", 0, 0, 256, "Earlier rows that predict the next; 0 chooses by the history's size."};
@@ -101,4 +101,4 @@ Method var() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::var

@@ -4,7 +4,7 @@
 #include "methods/neighbour_evidence.hpp"
 #include "methods/series/windows.hpp"
 
-namespace andon::methods {
+namespace andon::methods::window_knn {
 namespace {
 
 constexpr Param<int> kWindow{"window", 0, 0, 4096, "Rows in a window; 0 chooses by the number of sensors."};
@@ -104,4 +104,4 @@ Method window_knn() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::window_knn

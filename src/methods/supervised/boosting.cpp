@@ -8,7 +8,7 @@
 
 #include "methods/supervised/tree_sum.hpp"
 
-namespace andon::methods {
+namespace andon::methods::boosting {
 namespace {
 
 constexpr Param<int> kRounds{"rounds", 120, 1, 5000, "Trees, each fitted to what the earlier ones missed."};
@@ -128,4 +128,4 @@ Method boosting() {
           .load = load_tree_sum};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::boosting

@@ -5,7 +5,7 @@
 #include "methods/catalogue.hpp"
 #include "methods/supervised/linear_model.hpp"
 
-namespace andon::methods {
+namespace andon::methods::committees {
 namespace {
 
 constexpr Param<int> kInnerFolds{"folds", 3, 2, 10, "Folds whose held-out answers the last stage learns from."};
@@ -154,4 +154,4 @@ Method stacking() {
           .load = load<true>};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::committees

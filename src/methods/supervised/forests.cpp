@@ -4,7 +4,7 @@
 
 #include "methods/supervised/cart.hpp"
 
-namespace andon::methods {
+namespace andon::methods::forests {
 namespace {
 
 constexpr Param<int> kTrees{"trees", 200, 1, 2000, "Trees averaged."};
@@ -104,4 +104,4 @@ Method extra_trees() {
                 "Averages deep trees with random thresholds, which gives smoother answers.", fit_forest<true>);
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::forests

@@ -7,7 +7,7 @@
 #include "numeric/linalg.hpp"
 #include "numeric/statistics.hpp"
 
-namespace andon::methods {
+namespace andon::methods::gaussian_process {
 namespace {
 
 constexpr Param<double> kGamma{"gamma", 0, 0, 1000,
@@ -86,4 +86,4 @@ Method gaussian_process() {
           .load = load_kernel_sum};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::gaussian_process

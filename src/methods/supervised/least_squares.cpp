@@ -4,7 +4,7 @@
 
 #include "methods/supervised/linear_model.hpp"
 
-namespace andon::methods {
+namespace andon::methods::least_squares {
 namespace {
 
 constexpr Param<double> kRidge{"alpha", 1, 1e-6, 1e9, "Penalty on the squared weights, against the summed error."};
@@ -148,4 +148,4 @@ Method elastic_net() {
                 });
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::least_squares

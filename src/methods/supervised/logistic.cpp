@@ -8,7 +8,7 @@
 #include "methods/supervised/linear_model.hpp"
 #include "methods/supervised/one_against_rest.hpp"
 
-namespace andon::methods {
+namespace andon::methods::logistic {
 namespace {
 
 constexpr Param<double> kC{"c", 1, 1e-6, 1e6, "Weight of the errors against the penalty; lower it for many columns."};
@@ -132,4 +132,4 @@ Method linear_svm() {
           .load = load_linear_model};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::logistic

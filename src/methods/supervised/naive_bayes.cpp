@@ -5,7 +5,7 @@
 #include "methods/supervised/predictor.hpp"
 #include "numeric/statistics.hpp"
 
-namespace andon::methods {
+namespace andon::methods::naive_bayes {
 namespace {
 
 constexpr Param<double> kSmoothing{"smoothing", 0.01, 1e-9, 10, "Added to each variance of the scaled columns."};
@@ -104,4 +104,4 @@ Method naive_bayes() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::naive_bayes

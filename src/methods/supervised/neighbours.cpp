@@ -2,7 +2,7 @@
 #include "methods/neighbour_evidence.hpp"
 #include "methods/supervised/predictor.hpp"
 
-namespace andon::methods {
+namespace andon::methods::neighbours {
 namespace {
 
 constexpr Param<int> kNeighbours{"k", 10, 1, 1000, "Neighbours averaged; raise it for noisy answers."};
@@ -77,4 +77,4 @@ Method neighbours() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::neighbours

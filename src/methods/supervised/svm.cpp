@@ -7,7 +7,7 @@
 #include "methods/supervised/kernel_sum.hpp"
 #include "methods/supervised/one_against_rest.hpp"
 
-namespace andon::methods {
+namespace andon::methods::svm {
 namespace {
 
 constexpr Param<double> kC{"c", 3, 0.001, 1000, "Weight of the errors against smoothness."};
@@ -96,4 +96,4 @@ Method svm() {
           .load = load_kernel_sum};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::svm

@@ -6,7 +6,7 @@
 #include "methods/neighbour_evidence.hpp"
 #include "methods/table/history_sample.hpp"
 
-namespace andon::methods {
+namespace andon::methods::abod {
 namespace {
 
 constexpr Param<int> kNeighbours{"k", 5, 3, 100, "Neighbours whose directions are compared."};
@@ -97,4 +97,4 @@ Method abod() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::abod

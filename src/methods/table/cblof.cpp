@@ -5,7 +5,7 @@
 #include "methods/neighbour_evidence.hpp"
 #include "numeric/kmeans.hpp"
 
-namespace andon::methods {
+namespace andon::methods::cblof {
 namespace {
 
 constexpr Param<int> kClusters{"clusters", 8, 1, 1000, "Clusters that k-means looks for."};
@@ -68,4 +68,4 @@ Method cblof() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::cblof

@@ -3,7 +3,7 @@
 #include "methods/table/marginals.hpp"
 #include "numeric/spans.hpp"
 
-namespace andon::methods {
+namespace andon::methods::copod {
 namespace {
 
 /// About the mean.
@@ -52,4 +52,4 @@ Method copod() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::copod

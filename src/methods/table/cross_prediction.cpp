@@ -4,7 +4,7 @@
 #include "methods/table/quadratic.hpp"
 #include "numeric/spans.hpp"
 
-namespace andon::methods {
+namespace andon::methods::cross_prediction {
 namespace {
 
 constexpr Param<double> kRidge{"ridge", 0.002, 1e-6, 100,
@@ -51,4 +51,4 @@ Method cross_prediction() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::cross_prediction

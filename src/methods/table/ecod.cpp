@@ -2,7 +2,7 @@
 // the training rows; here the distributions are frozen at fit.
 #include "methods/table/marginals.hpp"
 
-namespace andon::methods {
+namespace andon::methods::ecod {
 namespace {
 
 class EcodScorer final : public Scorer {
@@ -40,4 +40,4 @@ Method ecod() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::ecod

@@ -2,7 +2,7 @@
 // in the node, and the cut falls among the node's rows, so that no branch is empty.
 #include "methods/table/isolation_forest.hpp"
 
-namespace andon::methods {
+namespace andon::methods::extended_iforest {
 namespace {
 
 constexpr Param<int> kColumns{"columns", 3, 2, 1000, "Columns that each cut combines."};
@@ -29,4 +29,4 @@ Method extended_iforest() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::extended_iforest

@@ -4,7 +4,7 @@
 #include "methods/table/history_sample.hpp"
 #include "methods/table/local_factors.hpp"
 
-namespace andon::methods {
+namespace andon::methods::feature_bagging {
 namespace {
 
 constexpr Param<int> kEstimators{"estimators", 10, 1, 100, "Choices of columns in the ensemble."};
@@ -103,4 +103,4 @@ Method feature_bagging() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::feature_bagging

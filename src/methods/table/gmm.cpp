@@ -10,7 +10,7 @@
 #include "numeric/kmeans.hpp"
 #include "numeric/parts.hpp"
 
-namespace andon::methods {
+namespace andon::methods::gmm {
 namespace {
 
 constexpr Param<int> kComponents{"components", 4, 1, 64, "Normal distributions in the mixture: the operating modes."};
@@ -180,4 +180,4 @@ Method gmm() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::gmm

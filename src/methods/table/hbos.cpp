@@ -5,7 +5,7 @@
 #include "numeric/parts.hpp"
 #include "numeric/spans.hpp"
 
-namespace andon::methods {
+namespace andon::methods::hbos {
 namespace {
 
 constexpr Param<int> kBins{"bins", 10, 2, 1000, "Bins of equal width in each column."};
@@ -129,4 +129,4 @@ Method hbos() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::hbos

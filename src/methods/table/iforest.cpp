@@ -1,7 +1,7 @@
 // Isolation forest (Liu, Ting and Zhou, 2008).
 #include "methods/table/isolation_forest.hpp"
 
-namespace andon::methods {
+namespace andon::methods::iforest {
 namespace {
 
 StagePtr fit(const Training& training, const Params& params, const Context& ctx) {
@@ -26,4 +26,4 @@ Method iforest() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::iforest

@@ -5,7 +5,7 @@
 #include "numeric/random.hpp"
 #include "numeric/spheres.hpp"
 
-namespace andon::methods {
+namespace andon::methods::inne {
 namespace {
 
 constexpr Param<int> kEstimators{"estimators", 200, 1, 2000, "Sets of spheres in the ensemble."};
@@ -113,4 +113,4 @@ Method inne() {
       .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::inne

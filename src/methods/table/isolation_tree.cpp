@@ -11,9 +11,9 @@ namespace {
 using Leaf = IsolationTree::Leaf;
 using Sample = std::span<std::size_t>;
 
-class Grower {
+class IsolationGrower {
  public:
-  Grower(MatrixView rows, std::size_t samples, std::size_t width, Random random)
+  IsolationGrower(MatrixView rows, std::size_t samples, std::size_t width, Random random)
       : random_(random),
         rows_(rows),
         sample_(random_.sample(rows.rows, samples)),
@@ -137,7 +137,7 @@ class Grower {
 }  // namespace
 
 IsolationTree grow_isolation_tree(MatrixView rows, std::size_t samples, std::size_t width, Random random) {
-  return Grower(rows, samples, width, random).grow();
+  return IsolationGrower(rows, samples, width, random).grow();
 }
 
 float expected_depth(std::size_t count) {

@@ -2,7 +2,7 @@
 #include "methods/neighbour_evidence.hpp"
 #include "methods/table/history_sample.hpp"
 
-namespace andon::methods {
+namespace andon::methods::knn {
 namespace {
 
 constexpr Param<int> kNeighbours{"k", 3, 1, 1000, "Neighbours averaged; raise it to expose small clusters."};
@@ -51,4 +51,4 @@ Method knn() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::knn

@@ -3,7 +3,7 @@
 #include "methods/table/history_sample.hpp"
 #include "methods/table/local_factors.hpp"
 
-namespace andon::methods {
+namespace andon::methods::lof {
 namespace {
 
 constexpr Param<int> kNeighbours{"k", 20, 1, 1000, "Neighbours that make up a row's surroundings."};
@@ -64,4 +64,4 @@ Method lof() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::lof

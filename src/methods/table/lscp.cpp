@@ -8,7 +8,7 @@
 #include "methods/table/local_factors.hpp"
 #include "methods/table/standard_score.hpp"
 
-namespace andon::methods {
+namespace andon::methods::lscp {
 namespace {
 
 constexpr Param<int> kDetectors{"detectors", 4, 2, 50, "Local outlier factors, with evenly spaced neighbour counts."};
@@ -158,4 +158,4 @@ Method lscp() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::lscp

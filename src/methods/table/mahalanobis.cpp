@@ -1,6 +1,6 @@
 #include "methods/table/quadratic.hpp"
 
-namespace andon::methods {
+namespace andon::methods::mahalanobis {
 namespace {
 
 constexpr Param<double> kRidge{"ridge", 0.01, 1e-6, 100, "Added to each variance; raise it for few rows."};
@@ -24,4 +24,4 @@ Method mahalanobis() {
           .load = load_quadratic};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::mahalanobis

@@ -11,7 +11,7 @@
 #include "numeric/sorting.hpp"
 #include "numeric/spans.hpp"
 
-namespace andon::methods {
+namespace andon::methods::mcd {
 namespace {
 
 constexpr Param<double> kSupport{"support", 0.5, 0.5, 1, "Share of the healthy rows that the ellipse must hold."};
@@ -146,4 +146,4 @@ Method mcd() {
           .load = load_quadratic};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::mcd

@@ -7,7 +7,7 @@
 #include "numeric/gaussian_sum.hpp"
 #include "numeric/one_class.hpp"
 
-namespace andon::methods {
+namespace andon::methods::ocsvm {
 namespace {
 
 constexpr Param<double> kNu{"nu", 0.5, 0.001, 1, "Share of the healthy rows that become support vectors, at least."};
@@ -90,4 +90,4 @@ Method ocsvm() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::ocsvm

@@ -3,7 +3,7 @@
 #include "methods/subspace.hpp"
 #include "methods/table/quadratic.hpp"
 
-namespace andon::methods {
+namespace andon::methods::pca {
 namespace {
 
 constexpr Param<double> kVariance{"variance", 0.9, 0.01, 1, "Share of the variance inside the principal subspace."};
@@ -37,4 +37,4 @@ Method pca() {
           .load = load_quadratic};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::pca

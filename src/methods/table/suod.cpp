@@ -10,7 +10,7 @@
 #include "numeric/linear_map.hpp"
 #include "numeric/spans.hpp"
 
-namespace andon::methods {
+namespace andon::methods::suod {
 namespace {
 
 constexpr Param<int> kNeighbours{"k", 20, 1, 1000, "Neighbours of one lof; the other has three quarters as many."};
@@ -204,4 +204,4 @@ Method suod() {
           .load = load};
 }
 
-}  // namespace andon::methods
+}  // namespace andon::methods::suod

@@ -44,7 +44,7 @@ std::vector<std::size_t> largest_first(std::span<const double> values, std::size
   return order;
 }
 
-LabelledModel unfitted_model(const Table& table, Kind kind, const Context& ctx) {
+LabelledModel unfitted_labelled_model(const Table& table, Kind kind, const Context& ctx) {
   return {kind, table.schema, Encoder(table, kind, kind == Kind::series ? usual_time_step(table.times) : 0, ctx)};
 }
 
@@ -69,7 +69,7 @@ StandIns LabelledFit::out_of_fold(std::size_t rows) const {
 }
 
 LabelledTrainer::LabelledTrainer(const Table& table, std::span<const Target> targets, Kind kind, const Context& ctx)
-    : fit_{unfitted_model(table, kind, ctx)} {
+    : fit_{unfitted_labelled_model(table, kind, ctx)} {
   const Encoder& encoder = fit_.model.encoder;
   Encoder::State state = encoder.start();
   const Training encoded{.rows = encoder(table, 0, table.rows(), state), .levels = encoder.levels()};
