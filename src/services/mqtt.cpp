@@ -77,8 +77,9 @@ MqttConnection::MqttConnection(const MqttAddress& address, const std::string& se
     MqttConnection& self = owner_of(owner);
     ++self.packets_;
     if (message->payloadlen == 0 || (message->retain && self.resumed_)) return;  // the session has had that one
-    self.inbox_.push_back(
-        {message->topic, {static_cast<const char*>(message->payload), static_cast<std::size_t>(message->payloadlen)}});
+    self.inbox_.push_back({message->topic,
+                           {static_cast<const char*>(message->payload), static_cast<std::size_t>(message->payloadlen)},
+                           message->retain});
   });
 
   check(mosquitto_connect(client, address.host.c_str(), address.port, kKeepAliveSeconds));

@@ -28,6 +28,7 @@ bool is_mqtt_url(std::string_view text);
 struct MqttMessage {
   std::string topic;
   std::string payload;
+  bool retained = false;  // the broker replays it as the topic's last known value, however old it is
 };
 
 /// Nothing is sent but by `write`, acknowledgements included. So the broker keeps a message until its reader has stored
