@@ -94,6 +94,8 @@ struct Source {
   std::string format;  // in words: "CSV, semicolons, decimal comma, gzipped"
   std::string sha256;  // of the bytes as stored
   std::size_t rows = 0;
+  /// Lines that the reader had to leave out, such as a cut last line. They are not among `rows`.
+  std::size_t unread_rows = 0;
   /// Per schema column: each status word or sentinel read as a gap, and how often.
   std::vector<std::map<std::string, std::size_t>> gap_markers;
 };

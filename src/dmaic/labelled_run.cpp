@@ -152,6 +152,7 @@ class LabelledRun final : public Phases {
     checks.reserve(target_names_.size());
     for (std::size_t t = 0; t < target_names_.size(); ++t) checks.push_back(check(t, predictions));
     predictions.count_into(result_.verdict);
+    result_.verdict.add_unread(result_.sources.back().unread_rows);
     result_.scored = std::move(test_ ? *test_ : data_);
     result_.labelled = std::make_shared<const LabelledResult>(
         LabelledResult{std::move(fit_->model), test_.has_value(), std::move(predictions), std::move(checks)});

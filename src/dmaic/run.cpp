@@ -173,6 +173,9 @@ class Run final : public Phases, public Rehearsal {
 
   void conclude(Findings& findings) {
     result_.verdict = findings.finish(ctx_);
+    // Every file of a graph bears on the scores of its nodes.
+    for (const Source& source : std::span(result_.sources).last(graph_ ? result_.sources.size() : 1))
+      result_.verdict.add_unread(source.unread_rows);
     result_.events = findings.take_events();
     result_.top_rows = findings.top_rows();
     explain(result_.top_rows, result_.scored, result_.healthy, ctx_);

@@ -4,7 +4,6 @@
 #include <array>
 #include <tuple>
 
-#include "report/findings.hpp"
 #include "report/verdict.hpp"
 #include "report/words.hpp"
 
@@ -91,7 +90,7 @@ Standing Tally::standing(const Verdict& verdict, const std::string& summary, std
   } else if (verdict.found) {
     standing.status = events_ > 0 && last_position_ + kLatestRows >= alarms_.size() ? Status::ongoing : Status::found;
     if (!verdict.leading.empty()) standing.cause = columns_.at(verdict.leading.front().column);
-  } else if (report::inconclusive(verdict) || verdict.unjudged > 0 || !verdict.unwatched.empty()) {
+  } else if (!verdict.is_clear()) {
     standing.status = Status::check;
     if (!verdict.unwatched.empty()) standing.cause = columns_.at(verdict.unwatched.front());
   }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 namespace andon {
@@ -54,12 +55,26 @@ struct Event {
 struct Verdict {
   std::size_t rows = 0;
   std::size_t alarms = 0;    // among the judged rows
-  std::size_t unjudged = 0;  // rows with no readings
+  std::size_t unjudged = 0;  // rows that have no readings, or could not be read
+  std::size_t unread = 0;    // the unjudged rows that could not be read, and so have no line in the outputs
   double expected_alarms = 0;
   /// False when the alarms are no more and no higher than chance explains.
   bool found = false;
   std::vector<Share> leading;          // over the alarms, largest first, at most five
   std::vector<std::size_t> unwatched;  // schema columns that stuck or lacked readings, and so could hide a fault
+  /// Any other reasons why a fault could have been missed, each in whole sentences.
+  std::vector<std::string> doubts;
+
+  void add_unread(std::size_t count) {
+    rows += count;
+    unjudged += count;
+    unread += count;
+  }
+  /// Nothing was found, yet far more rows alarmed than expected, and the calibration cannot rule on that.
+  bool inconclusive() const { return !found && static_cast<double>(alarms) > 3 * expected_alarms + 10; }
+  bool all_checked() const { return unjudged == 0 && unwatched.empty() && doubts.empty(); }
+  /// Only such a verdict is green, and exits with 0 under --fail-on-alarm.
+  bool is_clear() const { return !found && !inconclusive() && all_checked(); }
 };
 
 }  // namespace andon

@@ -187,10 +187,6 @@ std::vector<double> profiled_values(const Table& table, std::size_t column, std:
   return values;
 }
 
-bool inconclusive(const Verdict& verdict) {
-  return !verdict.found && static_cast<double>(verdict.alarms) > 3 * verdict.expected_alarms + 10;
-}
-
 std::string normal_word(const RunResult& result) {
   return !result.profile.detects() || result.profile.task_type == kUnsupervised ? "usual" : "healthy";
 }

@@ -13,9 +13,6 @@ namespace andon::report {
 /// At most `most` events: those beyond chance first, then by peak score times alarms.
 std::vector<const Event*> strongest(std::span<const Event> events, std::size_t most);
 
-/// Nothing was found, yet far more rows alarmed than expected: a run of alarms that the calibration cannot rule on.
-bool inconclusive(const Verdict& verdict);
-
 /// Rows [begin, end) in the terms of the column's profile: for a counter, its steps.
 std::vector<double> profiled_values(const Table& table, std::size_t column, std::size_t begin, std::size_t end,
                                     double time_step);

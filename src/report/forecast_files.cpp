@@ -1,10 +1,13 @@
 #include "report/forecast_files.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "report/csv.hpp"
 #include "report/forecast_words.hpp"
 #include "report/json_parts.hpp"
+#include "report/verdict.hpp"
+#include "report/words.hpp"
 
 namespace andon {
 namespace {
@@ -53,7 +56,8 @@ void write_forecast(const ForecastModel& model, const Forecast& forecast, Output
 
 std::string run_json(const RunResult& result, const ForecastResult& found) {
   Json json = model_json(found.model);
-  json.update(record_json(result, found.model.schema, {{"summary", summary(found)}}));
+  json.update(
+      record_json(result, found.model.schema, verdict_json(result.verdict, found.model.schema, summary(result))));
   json["metrics"] = {{"origins", found.origins.size()},
                      {"first_origin", time_text(found.timeline.time_of(found.origins.front()), found.forecast.clock)},
                      {"error_over_naive", error_over_naive(found)},
@@ -76,9 +80,11 @@ void score_with(const ForecastModel& model, const Scoring& scoring) {
   }
   sink.forecast(model, forecast);
   result.sources = {data.source};
-  result.summary = outlook_words(model, forecast);
+  result.verdict.add_unread(data.source.unread_rows);
+  result.summary =
+      joined(std::array{outlook_words(model, forecast), unchecked(result.verdict, model.schema, Kind::series)}, " ");
   Json json = model_json(model);
-  json.update(record_json(result, {{"summary", result.summary}}));
+  json.update(record_json(result, verdict_json(result.verdict, model.schema, result.summary)));
   result.json = dump(json);
 }
 

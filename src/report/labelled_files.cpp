@@ -82,6 +82,7 @@ void score_with(const LabelledModel& model, const Scoring& scoring) {
   for (const StrangeAnswers& answers : strange) answers.warn(ctx);
 
   result.sources = {stream.source()};
+  result.verdict.add_unread(result.sources[0].unread_rows);
   result.summary = tally.sentences(result.verdict);
   result.json = score_json(model, result);
 }

@@ -15,10 +15,6 @@ Json model_json(const LabelledModel& model) {
   return settings_json(model.kind, model.false_alarm_rate, list(model.heads[0].blend.parts, plan_json));
 }
 
-Json verdict_json(const Verdict& verdict, const std::string& words) {
-  return {{"summary", words}, {"rows", verdict.rows}, {"alarms", verdict.alarms}, {"unjudged", verdict.unjudged}};
-}
-
 std::string_view basis_of(const TargetCheck& check) {
   if (!check.validation) return "test";
   if (check.validation == Validation::forward) return "forward_folds";
@@ -75,7 +71,7 @@ Json mean_figures(const LabelledResult& labelled) {
 std::string run_json(const RunResult& result, const LabelledResult& labelled) {
   const LabelledModel& model = labelled.model;
   Json json = model_json(model);
-  json.update(record_json(result, model.schema, verdict_json(result.verdict, summary(result))));
+  json.update(record_json(result, model.schema, verdict_json(result.verdict, model.schema, summary(result))));
   json["metrics"].update(mean_figures(labelled));
   for (std::size_t t = 0; t < model.heads.size(); ++t) {
     json["targets"].push_back(target_json(model.heads[t], labelled.checks[t], model.schema));
@@ -85,7 +81,7 @@ std::string run_json(const RunResult& result, const LabelledResult& labelled) {
 
 std::string score_json(const LabelledModel& model, const ScoreResult& result) {
   Json json = model_json(model);
-  json.update(record_json(result, verdict_json(result.verdict, result.summary)));
+  json.update(record_json(result, verdict_json(result.verdict, model.schema, result.summary)));
   return dump(json);
 }
 

@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "data/cells/words.hpp"
 #include "data/columns/labels.hpp"
+#include "report/verdict.hpp"
 #include "report/words.hpp"
 
 namespace andon {
@@ -158,7 +159,7 @@ std::string PredictionTally::sentences(const Verdict& verdict) const {
                                   percent(model_.false_alarm_rate)));
     }
   }
-  if (verdict.unjudged > 0) parts.push_back(counted(verdict.unjudged, "row") + " had no readings to predict from.");
+  parts.push_back(unchecked(verdict, model_.schema, model_.kind));
   return joined(parts, " ");
 }
 
@@ -175,6 +176,7 @@ std::string summary(const RunResult& result, const LabelledResult& labelled) {
     parts.push_back(what_matters(target, labelled.checks[t], labelled.model.schema));
   }
   if (labelled.checks.size() > kNamed) parts.emplace_back("The report has the other targets.");
+  if (!labelled.of_test_file) parts.push_back(unchecked(result.verdict, labelled.model.schema, labelled.model.kind));
   return joined(parts, " ");
 }
 

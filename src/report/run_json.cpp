@@ -100,11 +100,13 @@ Json report::shares_json(std::span<const Share> shares, const Schema& schema) {
 Json report::verdict_json(const Verdict& verdict, const Schema& schema, const std::string& words) {
   return {{"summary", words},
           {"found", verdict.found},
+          {"clear", verdict.is_clear()},
           {"rows", verdict.rows},
           {"alarms", verdict.alarms},
           {"expected_alarms", verdict.expected_alarms},
           {"unjudged", verdict.unjudged},
           {"unwatched", list(verdict.unwatched, [&](std::size_t column) { return schema.columns[column].name; })},
+          {"doubts", verdict.doubts},
           {"leading", shares_json(verdict.leading, schema)}};
 }
 

@@ -79,6 +79,7 @@ void score_with(const Model& judge, const Scoring& scoring) {
   pass_events();
 
   result.sources = stream.sources();
+  for (const Source& source : result.sources) result.verdict.add_unread(source.unread_rows);
   result.summary = summary(result.verdict, strongest, schema, judge.kind);
   result.json = score_json(judge, result);
 }

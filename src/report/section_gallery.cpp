@@ -43,15 +43,13 @@ Html unreadable(const FolderFindings& found) {
     ++listed;
   }
   return html("{}{}", table({"Not judged", "Why"}, rows),
-              omitted(listed, found.verdict.unjudged, "unreadable image", "scores.csv"));
+              omitted(listed, found.verdict.unjudged - found.verdict.unread, "unreadable image", "scores.csv"));
 }
 
 Signal signal_for(const Verdict& verdict) {
-  if (verdict.rows == verdict.unjudged) return {"fair", "No image could be judged"};
   if (verdict.found) return {"poor", "Unusual parts found"};
   if (verdict.alarms > 0)
     return {"fair", fmt::format("Nothing certain, but {} alarmed", counted(verdict.alarms, "image"))};
-  if (verdict.unjudged > 0) return {"fair", "Nothing found, but some images could not be judged"};
   return {"good", "Nothing found"};
 }
 

@@ -12,7 +12,7 @@ namespace andon::report {
 namespace {
 
 /// A model that cannot be trusted comes first, then what it found, and only then how good it is.
-Signal signal_for(const RunResult& result, const LabelledResult& labelled) {
+Signal signal_for(const LabelledResult& labelled) {
   const LabelledModel& model = labelled.model;
   Skill skill = Skill::good;
   std::string name = model.heads.size() == 1 ? in_quotes(model.heads[0].target.name) : "Every target";
@@ -33,7 +33,6 @@ Signal signal_for(const RunResult& result, const LabelledResult& labelled) {
     PredictionTally tally(model);
     tally.add(labelled.predictions);
     if (tally.faulty_rows() > 0) return {"poor", "Faults predicted in " + counted(tally.faulty_rows(), "row")};
-    if (result.verdict.unjudged > 0) return {"fair", "Some rows could not be predicted"};
   }
   if (skill == Skill::unknown) return {"fair", "Predicted, with too few answers to tell how well"};
   if (skill == Skill::rough) return {"fair", name + " can be predicted only roughly"};
@@ -49,8 +48,8 @@ Html verdict_section(const RunResult& result, const LabelledResult& labelled) {
   if (labelled.model.is_binary()) {
     tiles += tile(grouped(verdict.alarms), "alarmed, at a false-alarm rate of " + percent(result.false_alarm_rate));
   }
-  if (verdict.unjudged > 0) tiles += tile(grouped(verdict.unjudged), "not predicted: no readings");
-  return verdict_frame(result, signal_for(result, labelled), tiles);
+  if (verdict.unjudged > 0) tiles += tile(grouped(verdict.unjudged), "not predicted");
+  return verdict_frame(result, signal_for(labelled), tiles);
 }
 
 Html likeliest_rows_section(const RunResult& result, const LabelledResult& labelled) {

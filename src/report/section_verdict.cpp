@@ -10,14 +10,19 @@
 namespace andon::report {
 namespace {
 
-/// Green only when every row was judged, every sensor worked and few rows alarmed.
+/// Why a verdict that would otherwise be green is not.
+std::string unchecked_headline(const Verdict& verdict, Kind kind) {
+  const std::string item(item_of(kind));
+  if (verdict.unjudged > 0)
+    return verdict.rows == verdict.unjudged ? "No " + item + " could be judged"
+                                            : "Some " + item + "s could not be judged";
+  return verdict.unwatched.empty() ? "Andon cannot tell whether all is well" : "A sensor needs checking";
+}
+
 Signal signal_for(const RunResult& result, std::size_t faults) {
   const Verdict& verdict = result.verdict;
   const std::string items = std::string(item_of(result.profile.kind)) + 's';
-  if (verdict.rows == verdict.unjudged) return {"fair", "No row could be judged"};
-  if (inconclusive(verdict)) return {"fair", "Nothing certain, but many " + items + " alarmed"};
-  if (!verdict.found && verdict.unjudged > 0) return {"fair", "Nothing found, but some rows could not be judged"};
-  if (!verdict.found && !verdict.unwatched.empty()) return {"fair", "Nothing found, but a sensor needs checking"};
+  if (verdict.inconclusive()) return {"fair", "Nothing certain, but many " + items + " alarmed"};
   if (!verdict.found) return {"good", "Nothing found"};
   if (result.profile.kind != Kind::series) return {"poor", "Unusual " + items + " found"};
   if (faults == 0) return {"fair", "More alarms than chance explains"};
@@ -40,8 +45,7 @@ Html alarm_tiles(const RunResult& result) {
   const double expected = verdict.expected_alarms;
   tiles += tile(expected < 10 ? figure(expected, expected) : grouped(std::llround(expected)),
                 "expected by chance, at " + percent(result.false_alarm_rate));
-  if (verdict.unjudged > 0)
-    tiles += tile(grouped(verdict.unjudged), result.images ? "not judged: unreadable" : "not judged: no readings");
+  if (verdict.unjudged > 0) tiles += tile(grouped(verdict.unjudged), "not judged");
   return tiles;
 }
 
@@ -53,7 +57,9 @@ Html verdict_section(const RunResult& result) {
 }
 
 Html verdict_frame(const RunResult& result, const Signal& signal, const Html& tiles) {
-  return verdict_frame(signal, summary(result), result.task, result.warnings.size(), tiles);
+  const bool unearned = std::string_view(signal.tone) == "good" && !result.verdict.all_checked();
+  return verdict_frame(unearned ? Signal{"fair", unchecked_headline(result.verdict, result.profile.kind)} : signal,
+                       summary(result), result.task, result.warnings.size(), tiles);
 }
 
 }  // namespace andon::report

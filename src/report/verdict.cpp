@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -24,11 +25,6 @@ constexpr double kCloseSecond = 0.6;
 
 std::string name(const Schema& schema, const Share& share) { return shortened(schema.columns[share.column].name); }
 
-std::string unjudged(const Verdict& verdict) {
-  if (verdict.unjudged == 0) return "";
-  return fmt::format("Andon could not judge {}, for lack of readings.", counted(verdict.unjudged, "row"));
-}
-
 /// The date is left out where it repeats that of the start.
 std::string end_time(const Event& event, const Schema& schema) {
   constexpr std::size_t kDate = std::string_view("2024-03-13 ").size();
@@ -41,10 +37,11 @@ std::string timing(const Event& event, const Verdict& verdict, const Schema& sch
   const char* subject = alone ? "A fault" : "The main fault";
   const std::string start = when(event.start, schema);
   if (event.start.position == event.end.position) return fmt::format("{} shows in one row, at {}.", subject, start);
-  return fmt::format("{} {} {} and {} {} ({}).", subject,
-                     event.start.position == 0 ? "shows from the first row scored, at" : "began at", start,
-                     event.end.position + 1 == verdict.rows ? "was still there when the data ends at" : "ended at",
-                     end_time(event, schema), length_of(event, schema));
+  return fmt::format(
+      "{} {} {} and {} {} ({}).", subject,
+      event.start.position == 0 ? "shows from the first row scored, at" : "began at", start,
+      event.end.position + 1 == verdict.rows - verdict.unread ? "was still there when the data ends at" : "ended at",
+      end_time(event, schema), length_of(event, schema));
 }
 
 /// `result` is null where the rows are not at hand.
@@ -114,10 +111,10 @@ std::vector<std::string> sentences(const Verdict& verdict, std::span<const Event
   if (verdict.rows == verdict.unjudged) return {"No row could be judged."};
   const std::string count = alarm_count(verdict, kind) + '.';
   if (!verdict.found) {
-    return {"Nothing was found beyond the alarms expected by chance.", count,
-            inconclusive(verdict) ? "That is many more, but the healthy data cannot rule out a chance run of them, "
-                                    "so look at the highest scores."
-                                  : ""};
+    return {lack_of_findings(verdict), count,
+            verdict.inconclusive() ? "That is many more, but the healthy data cannot rule out a chance run of them, "
+                                     "so look at the highest scores."
+                                   : ""};
   }
   if (kind == Kind::graph) return {"Unusual nodes were found: " + count, top_node(result), blame(verdict, schema)};
   if (kind == Kind::table) return {"Unusual rows were found: " + count, top_row(result), blame(verdict, schema)};
@@ -133,22 +130,39 @@ std::vector<std::string> sentences(const Verdict& verdict, std::span<const Event
           others.empty() ? "In all, " + count : others + "; in all, " + count};
 }
 
-std::string unwatched(const Verdict& verdict, const Schema& schema) {
-  std::vector<std::string> names;
-  names.reserve(verdict.unwatched.size());
-  for (const std::size_t column : verdict.unwatched) names.push_back(name(schema, {column}));
-  return names.empty()
-             ? ""
-             : fmt::format("Check {}: readings stuck or went missing, which can hide a fault.", quoted_list(names, 3));
-}
-
-std::string paragraph(std::vector<std::string> parts, const Verdict& verdict, const Schema& schema) {
-  parts.push_back(unjudged(verdict));
-  parts.push_back(unwatched(verdict, schema));
+std::string paragraph(std::vector<std::string> parts, const Verdict& verdict, const Schema& schema, Kind kind) {
+  parts.push_back(unchecked(verdict, schema, kind));
   return joined(parts, " ");
 }
 
 }  // namespace
+
+std::string lack_of_findings(const Verdict& verdict) {
+  return verdict.is_clear() ? "Nothing was found beyond the alarms expected by chance."
+                            : "Andon cannot say that all is well.";
+}
+
+std::string unchecked(const Verdict& verdict, const Schema& schema, Kind kind) {
+  const bool images = kind == Kind::image;
+  std::vector<std::string> parts;
+  if (verdict.unread > 0) {
+    parts.push_back(fmt::format("Andon could not read {} of the input, and a fault there would not show.",
+                                counted(verdict.unread, images ? "file" : "line")));
+  }
+  if (const std::size_t blank = verdict.unjudged - verdict.unread; blank > 0) {
+    parts.push_back(images ? fmt::format("Andon could not read {}, so inspect {} by eye.", counted(blank, "image"),
+                                         blank == 1 ? "that part" : "those parts")
+                           : fmt::format("Andon could not judge {}, for lack of readings.", counted(blank, "row")));
+  }
+  if (!verdict.unwatched.empty()) {
+    std::vector<std::string> names(verdict.unwatched.size());
+    std::ranges::transform(verdict.unwatched, names.begin(), [&](std::size_t c) { return name(schema, {c}); });
+    parts.push_back(
+        fmt::format("Check {}: readings stuck or went missing, which can hide a fault.", quoted_list(names, 3)));
+  }
+  parts.insert(parts.end(), verdict.doubts.begin(), verdict.doubts.end());
+  return joined(parts, " ");
+}
 
 std::string alarm_count(const Verdict& verdict, Kind kind) {
   const std::string expected = verdict.expected_alarms < 0.95
@@ -159,15 +173,16 @@ std::string alarm_count(const Verdict& verdict, Kind kind) {
 }
 
 std::string summary(const RunResult& result) {
-  if (result.forecast) return report::summary(*result.forecast);
+  if (result.forecast)
+    return paragraph({report::summary(*result.forecast)}, result.verdict, result.scored.schema, Kind::series);
   if (result.images) return report::summary(result.images->scored);
   if (result.labelled) return summary(result, *result.labelled);
   return paragraph(sentences(result.verdict, result.events, result.scored.schema, result.profile.kind, &result),
-                   result.verdict, result.scored.schema);
+                   result.verdict, result.scored.schema, result.profile.kind);
 }
 
 std::string summary(const Verdict& verdict, std::span<const Event> strongest_events, const Schema& schema, Kind kind) {
-  return paragraph(sentences(verdict, strongest_events, schema, kind, nullptr), verdict, schema);
+  return paragraph(sentences(verdict, strongest_events, schema, kind, nullptr), verdict, schema, kind);
 }
 
 }  // namespace andon

@@ -11,6 +11,12 @@ namespace andon {
 /// "3 of 40 rows alarmed, where chance alone would give fewer than 1"
 std::string alarm_count(const Verdict& verdict, Kind kind);
 
+/// The first sentence of a verdict without a finding. It reassures only if the verdict is clear.
+std::string lack_of_findings(const Verdict& verdict);
+
+/// Says what could not be read or judged. It is empty if everything was checked.
+std::string unchecked(const Verdict& verdict, const Schema& schema, Kind kind);
+
 /// The two to four sentences that head the report.
 std::string summary(const RunResult& result);
 

@@ -20,13 +20,25 @@ TEST(Summary, SaysWhenWhichSensorAndHow) {
 TEST(Summary, OnHealthyDataGivesBothCountsAndTheUnjudgedRows) {
   RunResult result = quiet_series();
   add_event(result, 5, 12, kFlow, false);
+  EXPECT_TRUE(result.verdict.is_clear());
+  EXPECT_THAT(summary(result), HasSubstr("Nothing was found beyond the alarms expected by chance. 7 of 1,000 rows"));
   result.verdict.unjudged = 3;
   EXPECT_EQ(summary(result),
-            "Nothing was found beyond the alarms expected by chance. "
+            "Andon cannot say that all is well. "
             "7 of 997 rows alarmed, where chance alone would give about 10. "
             "Andon could not judge 3 rows, for lack of readings.");
   result.verdict.unjudged = 1000;
   EXPECT_THAT(summary(result), AllOf(HasSubstr("No row could be judged"), Not(HasSubstr("Nothing was found"))));
+}
+
+TEST(Summary, LinesThatCouldNotBeReadAreUnjudgedRows) {
+  RunResult result = quiet_series();
+  result.verdict.add_unread(2);
+  EXPECT_FALSE(result.verdict.is_clear());
+  EXPECT_EQ(result.verdict.unjudged, 2);
+  EXPECT_EQ(summary(result),
+            "Andon cannot say that all is well. 0 of 1,000 rows alarmed, where chance alone would give about 10. "
+            "Andon could not read 2 lines of the input, and a fault there would not show.");
 }
 
 TEST(Summary, LeadsWithTheStrongestEventAndNamesAnEarlierOne) {
