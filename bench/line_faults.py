@@ -122,8 +122,9 @@ def clients_in_words(work: Path, model: Path) -> str:
     command = [str(ANDON), "serve", "--port", "0", "--state", str(work / "state"), "--no-memory"]
     server = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
     assert server.stdout
-    url = server.stdout.readline().split()[-1]
+    url = server.stdout.readline().split()[-1].split("/#")[0]
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    opener.addheaders = [("Authorization", "Bearer " + (work / "state/token").read_text().strip())]
 
     def call(path: str, body: str | None = None) -> Any:
         with opener.open(url + path, None if body is None else body.encode()) as reply:

@@ -2,15 +2,25 @@ import {ask, field, h, problem, show} from './dom.js';
 
 let signingIn;
 
+const startSession = (secret) => fetch('/api/session', {method: 'POST', headers: {Authorization: `Bearer ${secret}`}});
+
+/** Signs in with the code of the printed link, and takes that code out of the address bar. */
+export async function useLinkCode() {
+  const code = location.hash.match(/^#code=(\w+)/)?.[1];
+  if (!code) return;
+  history.replaceState(null, '', '#/');
+  await startSession(code).catch(() => null);
+}
+
 function signIn() {
   signingIn ??= ask({
     title: 'Sign in',
-    text: 'This server needs its token.',
+    text: 'This server needs its token. That is $ANDON_TOKEN, or else the text of the file “token” in its state folder, ' +
+        'which is usually ~/.local/share/andon/line or /var/lib/andon/line.',
     fields: field('Token', h('input', {name: 'token', type: 'password', required: true})),
     action: 'Sign in',
     submit: async ({token}) => {
-      const reply = await fetch('/api/session', {method: 'POST', headers: {Authorization: `Bearer ${token}`}});
-      if (!reply.ok) throw new Error('That is not the token.');
+      if (!(await startSession(token)).ok) throw new Error('That is not the token.');
     },
   }).finally(() => signingIn = null);
   return signingIn;

@@ -1,10 +1,12 @@
+import {useLinkCode} from './api.js';
 import {assetPage} from './asset.js';
 import {boardPage} from './board.js';
 import {h, show} from './dom.js';
 import {newRunPage} from './new_run.js';
 import {runPage, runsPage} from './runs.js';
 
-function route() {
+async function route() {
+  await useLinkCode();
   const [, section = '', name] = location.hash.split('/');
   const page = h('div');
   show(document.querySelector('main'), page);

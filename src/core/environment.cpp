@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include "core/file.hpp"
+
 namespace andon {
 namespace {
 
@@ -21,7 +23,11 @@ std::string environment(const char* name) {
 }
 
 std::optional<fs::path> user_data_path(std::string_view name) {
-  return user_path("XDG_DATA_HOME", ".local/share", name);
+  const std::optional<fs::path> folder = user_path("XDG_DATA_HOME", ".local/share", "");
+  if (!folder) return {};
+  std::error_code reported_on_writing;
+  make_private_folder(*folder, reported_on_writing);
+  return *folder / name;
 }
 
 std::optional<fs::path> user_config_path(std::string_view name) {

@@ -6,8 +6,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 #include <random>
+#include <ranges>
 
+#include "core/file.hpp"
 #include "core/hash.hpp"
 #include "core/text.hpp"
 
@@ -15,7 +18,7 @@ namespace andon::serve {
 namespace {
 
 constexpr std::size_t kLeastTokenBytes = 16;
-constexpr std::string_view kCookie = "andon_session=";
+constexpr double kLinkSeconds = 600;
 
 bool is_address(const std::string& host, int family) {
   in6_addr parsed{};
@@ -36,10 +39,16 @@ bool is_same_secret(std::string_view given, std::string_view secret) {
   return CRYPTO_memcmp(digest.data(), sha256(secret).data(), digest.size()) == 0;
 }
 
+bool bears(const Call& call, std::string_view secret) {
+  const std::string given = call.header("Authorization");
+  return !secret.empty() && fold(given.substr(0, 7)) == "bearer" &&
+         is_same_secret(trim(std::string_view(given).substr(6)), secret);
+}
+
 }  // namespace
 
 Guard::Guard(const std::string& address, std::string token, const std::vector<std::string>& hosts)
-    : token_(std::move(token)), session_(sha256("console\n" + token_)), hosts_{"localhost", fold(address)} {
+    : token_(std::move(token)), hosts_{"localhost", fold(address)} {
   if (!token_.empty() && token_.size() < kLeastTokenBytes)
     throw Error(ErrorCode::bad_usage, fmt::format("$ANDON_TOKEN has under {} characters", kLeastTokenBytes),
                 "Make one with `openssl rand -hex 16`");
@@ -51,6 +60,16 @@ Guard::Guard(const std::string& address, std::string token, const std::vector<st
   }
   if (std::array<char, 256> name{}; ::gethostname(name.data(), name.size() - 1) == 0)
     hosts_.push_back(fold(name.data()));
+}
+
+void Guard::ensure_token(const std::filesystem::path& file) {
+  if (!token_.empty()) return;
+  link_code_ = random_id() + random_id();
+  close_to_others(file);
+  std::ifstream(file) >> token_;
+  if (token_.size() >= kLeastTokenBytes) return;
+  token_ = random_id() + random_id();
+  store_file(file, token_ + '\n');
 }
 
 void Guard::require_own_site(const Call& call) const {
@@ -66,18 +85,30 @@ void Guard::require_own_site(const Call& call) const {
 }
 
 void Guard::require_token(const Call& call) const {
-  if (token_.empty()) return;
-  const std::string given = call.header("Authorization");
-  if (fold(given.substr(0, 7)) == "bearer" && is_same_secret(trim(std::string_view(given).substr(6)), token_)) return;
+  if (bears(call, token_)) return;
   const std::string cookies = call.header("Cookie");
-  if (const std::size_t at = cookies.find(kCookie);
-      at != std::string::npos && is_same_secret(cookies.substr(at + kCookie.size(), session_.size()), session_))
-    return;
-  throw HttpError(401, "Send the server's token as 'Authorization: Bearer TOKEN'.", "Authorization");
+  for (const auto& given : std::views::split(cookies, ';')) {
+    if (is_same_secret(trim({given.begin(), given.end()}), cookie())) return;
+  }
+  throw HttpError(401,
+                  "Send the server's token as 'Authorization: Bearer TOKEN'. It is $ANDON_TOKEN, or else in the file "
+                  "'token' of the server's state folder.",
+                  "Authorization");
 }
 
+std::string Guard::sign_in(const Call& call, double now) {
+  if (bears(call, link_code_) && now < link_expiry_) {
+    double unused = HUGE_VAL;
+    link_expiry_.compare_exchange_strong(unused, now + kLinkSeconds);
+  } else {
+    require_token(call);
+  }
+  return cookie() + "; Path=/; HttpOnly; SameSite=Strict; Max-Age=31536000";
+}
+
+/// A browser has one set of cookies for all ports of a host, so each token has a cookie name of its own.
 std::string Guard::cookie() const {
-  return fmt::format("{}{}; Path=/; HttpOnly; SameSite=Strict; Max-Age=31536000", kCookie, session_);
+  return fmt::format("andon_{}={}", sha256("cookie\n" + token_).substr(0, 8), sha256("console\n" + token_));
 }
 
 std::string random_id() {

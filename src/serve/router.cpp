@@ -43,6 +43,7 @@ Router::Router() {
   for (const auto& [pattern, item] : document["paths"].items()) {
     for (const auto& [method, operation] : item.items()) {
       if (method == "parameters") continue;
+      // A route with a `security` of its own is open, or checks the caller itself.
       Route route{
           method, pattern, operation["operationId"], operation.contains("security"), {{"properties", Json::object()}}};
       for (const Json& listed : list_at(operation, "/parameters")) {

@@ -90,6 +90,7 @@ class Server {
       : guard_(options.address, options.token, options.hosts),
         site_(options.state, base, options.upload_megabytes * kMebibytes, ctx),
         ctx_(ctx) {
+    guard_.ensure_token(site_.folder() / "token");
     for (const auto add : {add_run_routes, add_line_routes, add_score_routes, add_kserve_routes}) add(handlers_, site_);
     const auto asset = [](const std::string& name) {
       if (served_asset(name).empty())
@@ -102,11 +103,16 @@ class Server {
     handlers_["getMetrics"] = [this](const Call&) {
       return Reply(metrics_.text(site_.home()), "text/plain; version=0.0.4; charset=utf-8");
     };
-    handlers_["signIn"] = [this](const Call&) {
+    handlers_["signIn"] = [this](const Call& call) {
       Reply reply(Json::object());
-      reply.headers["Set-Cookie"] = guard_.cookie();
+      reply.headers["Set-Cookie"] = guard_.sign_in(call, monitor::now());
       return reply;
     };
+  }
+
+  /// A browser sends the fragment to no server, and in no Referer.
+  std::string link(const std::string& origin) const {
+    return guard_.link_code().empty() ? origin : origin + "/#code=" + guard_.link_code();
   }
 
   void answer(const httplib::Request& request, httplib::Response& response, const httplib::ContentReader* reader) {
@@ -130,6 +136,7 @@ class Server {
 
     reply.headers.insert({{"Content-Security-Policy", kConsolePolicy},
                           {"X-Content-Type-Options", "nosniff"},
+                          {"Referrer-Policy", "same-origin"},
                           {"Cache-Control", "no-store"},
                           {"Content-Type", reply.type}});
     response.status = reply.status;
@@ -202,9 +209,9 @@ void serve(const ServeOptions& options, const RunRequest& base,
       if (ctx.cancelled && ctx.cancelled()) http.stop();
     }
   });
-  on_ready(fmt::format("http://{}:{}",
-                       options.address.find(':') == std::string::npos ? options.address : '[' + options.address + ']',
-                       port));
+  on_ready(server.link(fmt::format(
+      "http://{}:{}", options.address.find(':') == std::string::npos ? options.address : '[' + options.address + ']',
+      port)));
   http.listen_after_bind();
 }
 

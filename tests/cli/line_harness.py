@@ -6,11 +6,13 @@ import os
 import random
 import shutil
 import socket
+import sqlite3
 import subprocess
 import threading
 import time
+from contextlib import closing
 from datetime import datetime, timedelta
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from harness import CommandLineTest
 
@@ -92,6 +94,15 @@ class Broker:
             f"persistence true\npersistence_location {folder}/\n"
         )
 
+    def allow(self, access):
+        """Restarts it with an ACL."""
+        self.stop()
+        acl = self.config.with_name("acl")
+        if not acl.exists():
+            self.config.write_text(f"{self.config.read_text()}acl_file {acl}\n")
+        acl.write_text(f"topic readwrite ping\ntopic {access} #\n")
+        self.start()
+
     def start(self):
         self.process = subprocess.Popen([self.program, "-c", self.config], stderr=subprocess.DEVNULL)
         until(lambda: subprocess.run(self.client("pub", "ping", "-n"), stderr=subprocess.DEVNULL).returncode == 0)
@@ -141,6 +152,13 @@ class LineTest(CommandLineTest):
         self.addCleanup(running.stop, kill=True)
         return running
 
+    def await_log(self, text):
+        until(lambda: text in (self.folder / "watch.log").read_text())
+
+    def sql(self, statement, state="home/andon/line"):
+        with closing(sqlite3.connect(self.folder / state / "line.sqlite", 60, isolation_level=None)) as database:
+            return database.execute(statement).fetchall()
+
     def feedback(self, *arguments):
         return json.loads(self.andon("feedback", *arguments, "--json").stdout)
 
@@ -150,8 +168,11 @@ class LineTest(CommandLineTest):
     def serve(self, *options):
         self.server = self.start("serve", "--port", 0, *options, stderr=None)
         self.addCleanup(self.stop_server, self.server)
-        self.url = self.server.stdout.readline().split()[-1]
-        self.port = int(self.url.rsplit(":", 1)[1])
+        self.link = self.server.stdout.readline().split()[-1]
+        self.port = urlsplit(self.link).port
+        self.url = f"http://127.0.0.1:{self.port}"
+        token = self.environment.get("ANDON_TOKEN") or (self.folder / "home/andon/line/token").read_text().strip()
+        self.credential = {"Authorization": f"Bearer {token}"}
 
     def stop_server(self, server):
         if server.returncode is None:
@@ -163,13 +184,20 @@ class LineTest(CommandLineTest):
         method, path = route.split(" ", 1)
         connection = http.client.HTTPConnection("127.0.0.1", self.port)
         connection.request(
-            method, quote(path, "/?=&%"), json.dumps(body) if isinstance(body, dict) else body, headers or {}
+            method,
+            quote(path, "/?=&%"),
+            json.dumps(body) if isinstance(body, dict) else body,
+            self.credential | (headers or {}),
         )
         reply = connection.getresponse()
         content, self.reply = reply.read(), reply
         connection.close()
         self.assertIn(reply.status, status if isinstance(status, tuple) else (status,), content[:500])
         return json.loads(content) if reply.getheader("Content-Type").startswith("application/json") else content
+
+    def condition(self):
+        """What the board says of its first asset."""
+        return self.call("GET /api/board")["assets"][0]["condition"]
 
     def add_model(self, name, file="fit/model.andon"):
         return self.call(f"POST /api/models/{name}/versions", (self.folder / file).read_bytes(), 201)

@@ -24,7 +24,7 @@ class Console(LineTest, ImageTest):
         self.page.on(
             "request", lambda request: request.url.startswith((self.url, "data:")) or self.faults.append(request)
         )
-        self.page.goto(self.url)
+        self.page.goto(self.link)
         return self.page
 
     def look(self, name):
@@ -43,6 +43,8 @@ class Console(LineTest, ImageTest):
     def test_from_a_dropped_file_to_the_report(self):
         self.serve()
         page = self.open(LAPTOP)
+        self.expect(page.get_by_text("Nothing is watched yet")).to_be_visible()
+        self.assertEqual(page.url, self.url + "/#/")
         page.get_by_text("Start a run").click()
         text = (self.folder / self.demo_log()).read_text().replace("Vibration", MARKUP)
         dropped = page.evaluate_handle(

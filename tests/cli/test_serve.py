@@ -143,4 +143,24 @@ class Api(LineTest):
         self.call("POST /api/session", headers={"Authorization": f"Bearer {TOKEN}"})
         cookie = self.reply.getheader("Set-Cookie").split(";")[0]
         self.assertNotIn(TOKEN, cookie)
-        self.call("GET /api/board", headers={"Cookie": cookie, "Host": "andon.example"})
+        self.credential = {}
+        self.call("GET /api/board", headers={"Cookie": f"other=1; {cookie}", "Host": "andon.example"})
+        self.assertEqual(self.link, self.url)
+
+    def test_loopback_has_a_token_of_its_own_and_a_link_that_only_signs_in(self):
+        token, self.credential = self.credential, {}
+        code = {"Authorization": "Bearer " + self.link.split("/#code=")[1]}
+        self.assertNotIn(token["Authorization"].split()[1], self.link)
+        self.call("GET /health")
+        for route in ("GET /api/board", "GET /metrics", "POST /api/session"):
+            self.call(route, status=401)
+            self.call(route, status=401, headers={"Authorization": "Bearer "})
+        self.call("GET /api/board", status=401, headers=code)
+        self.call("POST /api/session", headers=code)
+        cookie = {"Cookie": self.reply.getheader("Set-Cookie").split(";")[0]}
+        self.stop_server(self.server)
+        self.serve()
+        self.assertEqual(self.credential, token)
+        self.credential = {}
+        self.call("GET /api/board", headers=cookie)
+        self.call("POST /api/session", status=401, headers=code)

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import functools
 import json
 import shutil
 
@@ -26,9 +27,14 @@ class Server(LineTest):
 
     def test_tritons_client_gets_the_commands_scores(self):
         client = self.enterContext(triton.InferenceServerClient(f"127.0.0.1:{self.port}"))
-        self.assertTrue(client.is_server_live() and client.is_server_ready() and client.is_model_ready("pump", "1"))
-        self.assertFalse(client.is_model_ready("fan"))
-        self.assertEqual([tensor["name"] for tensor in client.get_model_metadata("pump")["inputs"]], COLUMNS)
+        self.assertTrue(
+            client.is_server_live() and client.is_server_ready() and client.is_model_ready("pump", "1", self.credential)
+        )
+        self.assertFalse(client.is_model_ready("fan", headers=self.credential))
+        self.assertEqual(
+            [tensor["name"] for tensor in client.get_model_metadata("pump", headers=self.credential)["inputs"]], COLUMNS
+        )
+        infer = functools.partial(client.infer, headers=self.credential)
         expected = self.scored(self.write("new.csv", FAULTY))
         rows = np.array([line.split(",")[1:] for line in FAULTY], float)
 
@@ -39,15 +45,15 @@ class Server(LineTest):
         times = tensor("time", np.array([line.split(",")[0] for line in FAULTY], object))
         by_name = [tensor(name, rows[:, j]) for j, name in enumerate(COLUMNS)][::-1]
         for inputs in ([tensor("x", rows)], [tensor("x", rows, False)], [times, *by_name]):
-            result = client.infer("pump", inputs, request_id="7")
+            result = infer("pump", inputs, request_id="7")
             np.testing.assert_allclose(result.as_numpy("score"), [float(row["score"]) for row in expected], 1e-4, 1e-4)
             self.assertEqual(result.as_numpy("alarm").tolist(), [row["alarm"] == "1" for row in expected])
             self.assertEqual((result.as_numpy("cause")[110], result.get_response()["id"]), ("flow", "7"))
-        result = client.infer("pump", by_name, "1", [triton.InferRequestedOutput("alarm")])
+        result = infer("pump", by_name, "1", [triton.InferRequestedOutput("alarm")])
         self.assertIsNone(result.as_numpy("score"))
         for inputs, cause in ((by_name[:2], "'flow' is missing"), ([tensor("x", rows[:, :2])], "rows, 3")):
             with self.assertRaisesRegex(triton.InferenceServerException, cause):
-                client.infer("pump", inputs)
+                infer("pump", inputs)
         for fields, field in (
             ({"shape": [2, 3]}, "data"),
             ({"shape": [-1]}, "shape"),
