@@ -30,7 +30,7 @@ Json events_json(const monitor::Home& home, const FeedbackOptions& given) {
 
 Json feedback_json(const Options& options) {
   const FeedbackOptions& given = options.feedback;
-  const monitor::Home home(options.state);
+  const monitor::Home home(options.state, options.ctx);
   const monitor::Learner learner{home, options.request.neural,
                                  options.staffing.no_memory ? std::nullopt : user_data_path("experience"), options.ctx};
   if (given.action == "events") return events_json(home, given);

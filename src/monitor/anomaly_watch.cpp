@@ -52,7 +52,7 @@ void AnomalyWatch::add(const Moment& moment, const Judgement& judgement, std::si
   const Scores& scores = judgement.scores;
   end(tracker_.add(moment, scores.score[row], scores.alarm[row] != 0, judgement.shares.row(row)));
   if (scores.alarm[row] == 0 || !scores.judged(row)) return;
-  imprint_.add(judgement.pattern(row), judgement.untaught[row]);
+  imprint_.add(judgement.pattern(row), judgement.untaught[row], judgement.lasted[row]);
   if (clear_ && (named_ || model_.lessons.faults.empty())) return;
 
   const Event event = *tracker_.so_far();

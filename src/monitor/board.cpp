@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
-#include "monitor/courier.hpp"
 #include "monitor/event_store.hpp"
+#include "monitor/outbox.hpp"
+#include "monitor/subscription.hpp"
+#include "services/http.hpp"
 
 namespace andon::monitor {
 namespace {
@@ -24,8 +26,16 @@ std::vector<StoredEvent> awaiting_answer(const Home& home, const std::string& as
   return events;
 }
 
+/// What is wrong between the watch and its broker or receiver; null if nothing is.
+const char* connection_trouble(const Home& home, const std::string& asset, const Json& status) {
+  if (is_mqtt_url(text_at(status, "/source")) && !subscription_trouble(home, asset).empty())
+    return "The broker is away or refuses";
+  return status.value("has_receiver", false) && is_overdue(home, asset) ? "Events are not being delivered" : nullptr;
+}
+
 /// The colour, and why.
-std::pair<const char*, const char*> light_of(const std::vector<StoredEvent>& events, bool watched, bool ever_watched) {
+std::pair<const char*, const char*> light_of(const std::vector<StoredEvent>& events, bool watched, bool ever_watched,
+                                             const char* trouble) {
   const auto any = [&](auto test) { return std::ranges::any_of(events, test); };
   const auto counts = [](const StoredEvent& event) { return event.answer.empty() || event.answer == kFault; };
   // An alarm on a part or an image is over at once, and so is red until it is answered.
@@ -36,6 +46,7 @@ std::pair<const char*, const char*> light_of(const std::vector<StoredEvent>& eve
       }))
     return {"red", "Fault"};
   if (!watched) return {"amber", "The watch has stopped"};
+  if (trouble != nullptr) return {"amber", trouble};
   for (const auto& [kind, words] : {std::pair{"silence", "No readings"},
                                     {"stuck", "A sensor sticks"},
                                     {"drift", "Drifting"},
@@ -60,7 +71,7 @@ Json board_json(const Home& home) {
     std::move(waiting.begin(), waiting.begin() + std::min<std::ptrdiff_t>(std::ssize(waiting), kMostWaitingShown),
               std::back_inserter(events));
     const bool watched = home.is_watched(name);
-    const auto [light, why] = light_of(events, watched, !row[2].empty());
+    const auto [light, why] = light_of(events, watched, !row[2].empty(), connection_trouble(home, name, status));
     Json asset{{"name", name},
                {"version", std::stoull(row[1])},
                {"light", light},
@@ -70,6 +81,7 @@ Json board_json(const Home& home) {
                {"undelivered", undelivered(home, name)},
                {"events", Json::array()}};
     asset.update(status);
+    if (asset.contains("source")) asset["source"] = without_credentials(asset["source"]);  // format 1 stored the user
     for (const StoredEvent& event : events) asset["events"].push_back(event.shown());
     assets.push_back(std::move(asset));
   }

@@ -2,123 +2,137 @@
 
 #include <fmt/core.h>
 
-#include <ranges>
-
-#include "core/text.hpp"
-#include "services/http.hpp"
+#include "core/hash.hpp"
 
 namespace andon::monitor {
 namespace {
 
-constexpr std::size_t kMostScoreBytes = std::size_t{16} << 20U;
-constexpr double kReplySeconds = 10;
-constexpr std::chrono::milliseconds kRound(200);
-
-/// Without its path, which is often the secret.
-std::string receiver_at(const std::string& url) { return "The webhook at " + origin_of(url); }
+constexpr std::size_t kScoreMessageBytes = std::size_t{256} << 10U;
+constexpr std::size_t kMostHandedOverBytes = std::size_t{16} << 20U;
+constexpr std::size_t kMostStoredScoreBytes = std::size_t{256} << 20U;
+constexpr std::size_t kRefusalsBeforePassing = 3;
+constexpr double kLongestAskedWait = 24 * 3600;
+constexpr double kTurnSeconds = 0.2;  // of one queue, before the other has its turn
+constexpr std::chrono::milliseconds kRound(100);
 
 }  // namespace
 
-void post(const Home& home, const std::string& asset, const Json& event) {
-  home.db().run("INSERT INTO outbox (asset, body) VALUES (?, ?)", {asset, compact(event)});
-}
-
-std::size_t undelivered(const Home& home, const std::string& asset) {
-  return std::stoull(home.db().run("SELECT count(*) FROM outbox WHERE asset = ?", {asset})[0][0]);
-}
-
-Courier::Courier(const std::string& url, const Home& home, std::string asset, const Context& ctx)
-    : url_(url), token_(key_in("ANDON_WEBHOOK_TOKEN")), home_(home.folder()), asset_(std::move(asset)), ctx_(ctx) {
-  if (is_mqtt_url(url)) {
-    broker_.emplace(url, false);
-  } else if (!is_plain_url(url.substr(0, url.find('?')))) {
-    throw Error(ErrorCode::bad_usage, "--to is no mqtt://, mqtts://, http:// or https:// address, or holds a password",
-                "Give a webhook's token as $ANDON_WEBHOOK_TOKEN");
-  }
+Courier::Courier(const std::string& url, const Home& home, const std::string& asset, bool sends_scores,
+                 const Context& ctx)
+    : receiver_(receiver_at(url)),
+      receiver_key_(sha256(url)),
+      asset_(asset),
+      sends_scores_(sends_scores),
+      ctx_(ctx),
+      home_(home.folder(), ctx),
+      score_bytes_(scores_.outbox.bytes()) {
+  home_.db().run("PRAGMA synchronous = NORMAL");  // a removal that a power cut undoes only repeats a message
+  for (const Database::Row& row : home_.db().run("SELECT until FROM asked_waits WHERE receiver = ?", {receiver_key_}))
+    asked_until_ = std::stod(row[0]);
+  if (must_wait()) ctx_.warn(fmt::format("The receiver has asked for no message before {}.", utc_text(asked_until_)));
   thread_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
 }
 
 void Courier::hand_over(std::string_view scores) {
-  const std::scoped_lock lock(mutex_);
-  if (scores_.size() < kMostScoreBytes) scores_ += scores;
+  std::unique_lock lock(mutex_);
+  wake_.wait(lock, [&] { return handed_over_.size() < kMostHandedOverBytes; });
+  handed_over_ += scores;
   called_ = true;
-  wake_.notify_one();
+  wake_.notify_all();
 }
 
-bool Courier::has_scores() const {
-  const std::scoped_lock lock(mutex_);
-  return sending_scores_ || !scores_.empty();
+std::size_t Courier::waiting(const Home& home) const {
+  std::unique_lock lock(mutex_);
+  const std::size_t unstored = storing_ || !handed_over_.empty() ? 1 : 0;
+  lock.unlock();
+  return unstored + undelivered(home, asset_) + (sends_scores_ ? Outbox(home, asset_, true).size() : 0);
 }
 
 void Courier::work(const std::stop_token& stop) {
   Context ctx = ctx_;
   ctx.cancelled = [&] { return stop.stop_requested(); };
-  for (bool more = false; !stop.stop_requested();) {
-    std::unique_lock lock(mutex_);
-    sending_scores_ = false;
-    if (!more) wake_.wait_for(lock, stop, kRound, [&] { return std::exchange(called_, false); });
-    const std::string scores = std::exchange(scores_, {});
-    sending_scores_ = !scores.empty();
-    lock.unlock();
+  for (bool more = false, is_last = false; !is_last;) {
+    if (std::unique_lock lock(mutex_); !more)
+      wake_.wait_for(lock, stop, kRound, [&] { return std::exchange(called_, false); });
+    more = false;
+    is_last = stop.stop_requested();
     try {
-      more = outage_.may_try() && deliver(scores, ctx);
+      store_scores();
+      receiver_->idle();
+      if (is_last || !outage_.may_try()) continue;
+      more = deliver(events_, ctx);
+      if (sends_scores_) more |= deliver(scores_, ctx);
     } catch (const std::exception& error) {
-      more = false;
-      connection_.reset();
       if (!stop.stop_requested())
-        outage_.failed(fmt::format("{} Events are stored until it is back.", error.what()), ctx);
+        outage_.failed(fmt::format("{} Messages are stored until it is back.", error.what()), ctx);
     }
   }
 }
 
-bool Courier::deliver(std::string_view scores, const Context& ctx) {
-  const auto events =
-      home_.db().run("SELECT serial, body FROM outbox WHERE asset = ? ORDER BY serial LIMIT 100", {asset_});
-  if (broker_) {
-    publish(events, scores, ctx);
-  } else if (events.empty() && scores.empty()) {
-    return false;
-  } else {
-    for (const Database::Row& event : events) {
-      call(event[1], ctx);
-      strike(event[0]);
-    }
-    if (!scores.empty()) call('[' + replaced(std::string(trim(scores)), "\n", ",") + ']', ctx);
+void Courier::store_scores() {
+  std::unique_lock lock(mutex_);
+  const std::string lines = std::exchange(handed_over_, {});
+  storing_ = !lines.empty();
+  lock.unlock();
+  if (lines.empty()) return;
+  wake_.notify_all();
+  for (std::string_view rest = lines; !rest.empty();) {
+    const std::size_t size = std::min(rest.find('\n', kScoreMessageBytes), rest.size() - 1) + 1;
+    scores_.outbox.add(rest.substr(0, size));
+    score_bytes_ += size;
+    rest.remove_prefix(size);
   }
-  outage_.over("Events are being delivered again.", ctx);
-  return !events.empty();
+  while (score_bytes_ > kMostStoredScoreBytes) {
+    if (!std::exchange(has_dropped_scores_, true))
+      ctx_.warn(fmt::format("Over {} MB of scores wait for the receiver, so the oldest are dropped. No event is.",
+                            kMostStoredScoreBytes >> 20U));
+    const Outbox::Entry oldest = scores_.outbox.oldest().value();
+    scores_.outbox.remove(oldest);
+    score_bytes_ -= oldest.body.size();
+  }
+  lock.lock();
+  storing_ = false;
 }
 
-void Courier::publish(const std::vector<Database::Row>& events, std::string_view scores, const Context& ctx) {
-  if (!connection_) connection_.emplace(*broker_, "", ctx);
-  for (const Database::Row& event : events) connection_->publish(broker_->topic + "/events", event[1], true);
-  for (const auto& line : std::views::split(trim(scores), '\n'))
-    connection_->publish(broker_->topic + "/scores", {line.begin(), line.end()}, false);
-  connection_->read(0);
-  connection_->write();
-  for (const double deadline = now() + kReplySeconds; connection_->under_way() > 0; connection_->write()) {
-    ctx.throw_if_cancelled();
-    if (now() > deadline) throw ServiceError("The receiving broker confirms nothing.");
-    connection_->read(0.02);
+/// Each turn starts with the oldest message, so that all arrive in order when a receiver that refused them all
+/// recovers.
+bool Courier::deliver(Queue& queue, const Context& ctx) {
+  std::optional<Outbox::Entry> entry = queue.outbox.oldest();
+  if (!entry) return false;
+  const bool has_untried = entry->refusals >= kRefusalsBeforePassing && queue.outbox.least_refused()->refusals == 0;
+  if (!has_untried && !queue.refusals.may_try()) return false;
+
+  const double end = now() + kTurnSeconds;
+  for (; entry && !must_wait() && send(queue, *entry, ctx); entry = queue.outbox.oldest()) {
+    if (entry->refusals > 0) queue.refusals.over("The receiver takes what it had refused.", ctx);
+    if (now() > end) return true;
   }
-  if (!events.empty()) strike(events.back()[0]);
+  if (!entry || entry->refusals + 1 < kRefusalsBeforePassing) return false;
+  for (const std::string oldest = entry->serial; !must_wait();) {
+    entry = queue.outbox.least_refused();
+    if (entry->serial == oldest || !send(queue, *entry, ctx)) return false;
+    if (now() > end) return true;
+  }
+  return false;
 }
 
-void Courier::call(const std::string& json, const Context& ctx) const {
-  ApiRequest request{.url = url_, .json = json, .seconds = kReplySeconds};
-  if (!token_.empty()) request.headers = {"Authorization: Bearer " + token_};
-  const HttpReply reply = send(request, ctx);
-  if (reply.status / 100 == 2 || reply.status == 409) return;
-  if (reply.status == 400 || reply.status == 413 || reply.status == 422) {  // it would hold up all later ones for good
-    return ctx.warn(fmt::format("{} refuses this message with status {}, and does not get it again: {}",
-                                receiver_at(url_), reply.status, shortened(json, 120)));
+bool Courier::send(Queue& queue, const Outbox::Entry& entry, const Context& ctx) {
+  const Refusal refusal = receiver_->send(entry.body, queue.is_scores, ctx);
+  if (!refusal) {
+    queue.outbox.remove(entry);
+    if (queue.is_scores) score_bytes_ -= entry.body.size();
+    outage_.over("Messages are being delivered again.", ctx);
+    return true;
   }
-  throw ServiceError(reply.status == 0 ? fmt::format("{} is out of reach: {}.", receiver_at(url_), reply.failure)
-                                       : fmt::format("{} answers with status {}.", receiver_at(url_), reply.status));
-}
-
-void Courier::strike(const std::string& serial) const {
-  home_.db().run("DELETE FROM outbox WHERE asset = ? AND serial <= ?", {asset_, serial});
+  if (refusal.asked_wait > 0) {
+    asked_until_ = now() + std::min(refusal.asked_wait, kLongestAskedWait);
+    home_.db().run("REPLACE INTO asked_waits VALUES (?, ?)", {receiver_key_, std::to_string(asked_until_)});
+  }
+  if (!refusal.is_of_message) throw ServiceError(refusal.cause);
+  queue.outbox.count_refusal(entry);
+  queue.refusals.failed(
+      fmt::format("{} The {} kept as undelivered.", refusal.cause, queue.is_scores ? "scores are" : "event is"), ctx);
+  return false;
 }
 
 }  // namespace andon::monitor

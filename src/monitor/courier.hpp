@@ -1,4 +1,5 @@
-// Takes an asset's stored events to a broker or a webhook, in order and at least once. Scores go along if they can.
+// Takes an asset's events and scores from its outbox to its receiver, at least once. They go in order, but that later
+// ones pass a message which the receiver keeps refusing.
 #pragma once
 
 #include <condition_variable>
@@ -6,45 +7,54 @@
 #include <thread>
 
 #include "monitor/outage.hpp"
-#include "services/mqtt.hpp"
+#include "monitor/outbox.hpp"
+#include "monitor/receiver.hpp"
 
 namespace andon::monitor {
-
-/// Inside a transaction.
-void post(const Home& home, const std::string& asset, const Json& event);
-std::size_t undelivered(const Home& home, const std::string& asset);
 
 class Courier {
  public:
   /// Throws ErrorCode::bad_usage for the address. `ctx` may be called from the courier's thread.
-  Courier(const std::string& url, const Home& home, std::string asset, const Context& ctx);
+  Courier(const std::string& url, const Home& home, const std::string& asset, bool sends_scores, const Context& ctx);
 
-  /// Also tells it of new events. The scores are JSON Lines, and are dropped while the receiver is away.
+  /// Also tells it of new events. The scores are JSON Lines.
   void hand_over(std::string_view scores);
-  bool has_scores() const;
+  /// How many messages are not yet delivered. `home` is the calling thread's.
+  std::size_t waiting(const Home& home) const;
 
  private:
-  void work(const std::stop_token& stop);
-  /// Whether there may be more.
-  bool deliver(std::string_view scores, const Context& ctx);
-  void publish(const std::vector<Database::Row>& events, std::string_view scores, const Context& ctx);
-  void call(const std::string& json, const Context& ctx) const;
-  void strike(const std::string& serial) const;
+  struct Queue {
+    Outbox outbox;
+    bool is_scores = false;
+    Outage refusals;
+  };
 
-  std::string url_;
-  std::optional<MqttAddress> broker_;
-  std::string token_;
-  Home home_;
+  void work(const std::stop_token& stop);
+  void store_scores();
+  /// Whether there is more to send at once.
+  bool deliver(Queue& queue, const Context& ctx);
+  /// Whether the receiver took it. Throws ServiceError if the receiver takes no message for now.
+  bool send(Queue& queue, const Outbox::Entry& entry, const Context& ctx);
+  bool must_wait() const { return now() < asked_until_; }
+
+  std::unique_ptr<Receiver> receiver_;
+  std::string receiver_key_;
   std::string asset_;
+  bool sends_scores_;
   Context ctx_;
-  std::optional<MqttConnection> connection_;
+  Home home_;
+  Queue events_{{home_, asset_, false}};
+  Queue scores_{{home_, asset_, true}, true};
+  std::size_t score_bytes_ = 0;  // in the outbox
+  bool has_dropped_scores_ = false;
   Outage outage_;
+  double asked_until_ = 0;
 
   mutable std::mutex mutex_;
   std::condition_variable_any wake_;
   bool called_ = true;
-  bool sending_scores_ = false;
-  std::string scores_;
+  bool storing_ = false;
+  std::string handed_over_;
   std::jthread thread_;
 };
 

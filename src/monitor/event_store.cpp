@@ -25,8 +25,9 @@ Json StoredEvent::shown() const {
 
 void put_event(const Home& home, const StoredEvent& event) {
   home.db().run(
-      "INSERT INTO events (id, asset, open, notable, first, last, body, evidence)"
-      " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, CAST(?8 AS BLOB))"
+      "INSERT INTO events (id, asset, open, notable, first, last, body, evidence, ordinal)"
+      " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, CAST(?8 AS BLOB), (SELECT coalesce(max(ordinal), 0) + 1 FROM events WHERE "
+      "asset = ?2))"
       " ON CONFLICT (id) DO UPDATE SET open = ?3, notable = ?4, first = ?5, last = ?6, body = ?7, evidence = "
       "excluded.evidence",
       {event.id(), text_at(event.body, "/asset"), event.is_open() ? "1" : "0", event.is_notable() ? "1" : "0",
@@ -34,8 +35,14 @@ void put_event(const Home& home, const StoredEvent& event) {
 }
 
 void put_answer(const Home& home, const StoredEvent& event) {
-  home.db().run("UPDATE events SET answer = ?, name = ?, note = ? WHERE id = ?",
-                {event.answer, event.name, event.note, event.id()});
+  home.db().run(
+      "UPDATE events SET answer = ?, name = ?, note = ?,"
+      " version = (SELECT count(*) + 1 FROM versions WHERE versions.asset = events.asset) WHERE id = ?",
+      {event.answer, event.name, event.note, event.id()});
+}
+
+bool is_dismissed(const Home& home, const std::string& id) {
+  return !home.db().run("SELECT 1 FROM events WHERE id = ? AND answer IN (?, ?)", {id, kFalseAlarm, kDowntime}).empty();
 }
 
 StoredEvent event_with_id(const Home& home, const std::string& id) {
@@ -46,10 +53,17 @@ StoredEvent event_with_id(const Home& home, const std::string& id) {
 }
 
 std::vector<StoredEvent> find_events(const Home& home, const EventQuery& query) {
-  const std::string sql =
-      fmt::format("{} WHERE {} AND open >= {:d} AND notable >= {:d} AND {} ORDER BY serial DESC LIMIT {}",
-                  kSelectEvents, query.asset.empty() ? "?1 = ''" : "asset = ?1", query.only_open, query.only_notable,
-                  query.answer ? "answer = ?2" : "?2 = ''", query.most);
+  // An asset's unanswered events can be many, so the index that ends the search soonest is named.
+  const bool is_rare_answer = query.answer && (!query.answer->empty() || query.only_notable);
+  const char* index = is_rare_answer ? "events_by_answer" : "events_of_asset";
+  std::string sql = query.asset.empty() ? fmt::format("{} WHERE ?1 = ''", kSelectEvents)
+                                        : fmt::format("{} INDEXED BY {} WHERE asset = ?1", kSelectEvents,
+                                                      query.only_open ? "open_events" : index);
+  sql += query.answer ? " AND answer = ?2" : " AND ?2 = ''";
+  if (query.only_open) sql += " AND open = 1";
+  if (query.only_notable) sql += " AND notable = 1";
+  sql += fmt::format(" AND (open = 1 OR last >= {}) ORDER BY {} DESC LIMIT {}", query.since,
+                     query.asset.empty() ? "serial" : "ordinal", query.most);
   std::vector<StoredEvent> events;
   for (const Database::Row& row : home.db().run(sql.c_str(), {query.asset, query.answer.value_or("")}))
     events.push_back(event_in(row));
@@ -57,10 +71,11 @@ std::vector<StoredEvent> find_events(const Home& home, const EventQuery& query) 
 }
 
 void prune_events(const Home& home, const std::string& asset, std::size_t kept) {
-  for (const Database::Row& row : home.db().run(
-           "DELETE FROM events WHERE asset = ?1 AND open = 0 AND answer = '' AND serial <="
-           " (SELECT serial FROM events WHERE asset = ?1 ORDER BY serial DESC LIMIT 1 OFFSET ?2) RETURNING id",
-           {asset, std::to_string(kept)})) {
+  for (const Database::Row& row :
+       home.db().run("DELETE FROM events INDEXED BY events_by_answer WHERE asset = ?1 AND answer = '' AND notable = 0 "
+                     "AND open = 0"
+                     " AND ordinal <= (SELECT max(ordinal) FROM events WHERE asset = ?1) - ?2 RETURNING id",
+                     {asset, std::to_string(kept)})) {
     std::error_code ignored;
     std::filesystem::remove(home.image_file(row[0]), ignored);
   }

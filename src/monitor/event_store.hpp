@@ -31,7 +31,10 @@ struct StoredEvent {
 
 /// Keeps any answer that it has.
 void put_event(const Home& home, const StoredEvent& event);
+/// Call it before adding the version that the answer makes, so that restoring an earlier one takes a dismissal back.
 void put_answer(const Home& home, const StoredEvent& event);
+/// Whether it was answered as a false alarm or as downtime.
+bool is_dismissed(const Home& home, const std::string& id);
 /// Throws NotFound.
 StoredEvent event_with_id(const Home& home, const std::string& id);
 
@@ -41,12 +44,13 @@ struct EventQuery {
   bool only_notable = false;
   std::optional<std::string> answer;
   std::size_t most = SIZE_MAX / 2;
+  std::size_t since = 0;  // leaves out the events that closed before this position
 };
 
 /// Newest first.
 std::vector<StoredEvent> find_events(const Home& home, const EventQuery& query);
 
-/// Removes the oldest beyond `kept`, with their images, unless they are open or answered.
+/// Removes the oldest beyond `kept`, with their images, unless they are open, answered or notable.
 void prune_events(const Home& home, const std::string& asset, std::size_t kept);
 
 }  // namespace andon::monitor

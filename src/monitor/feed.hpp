@@ -11,6 +11,8 @@
 
 namespace andon::monitor {
 
+class Home;
+
 struct Message {
   std::string_view topic;
   std::string_view text;
@@ -43,7 +45,7 @@ class Feed {
 std::unique_ptr<Feed> line_feed(const std::string& path, const std::string& encoding, bool follows, bool resumed,
                                 const Context& ctx);
 std::unique_ptr<Feed> folder_feed(const std::string& path, bool follows, const Context& ctx);
-std::unique_ptr<Feed> mqtt_feed(const std::string& url, const std::string& asset, const Context& ctx);
+std::unique_ptr<Feed> mqtt_feed(const std::string& url, const Home& home, const std::string& asset, const Context& ctx);
 
 /// Returns early on a signal.
 void pause(double seconds);

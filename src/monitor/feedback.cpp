@@ -7,9 +7,10 @@
 #include "core/text.hpp"
 #include "data/cells/number.hpp"
 #include "data/time.hpp"
-#include "monitor/imprint.hpp"
 #include "monitor/outcomes.hpp"
 #include "monitor/standstill.hpp"
+#include "monitor/teaching.hpp"
+#include "pipeline/events.hpp"
 #include "pipeline/images/photo_file.hpp"
 #include "pipeline/model_file.hpp"
 #include "pipeline/trainer.hpp"
@@ -17,7 +18,7 @@
 namespace andon::monitor {
 namespace {
 
-constexpr double kDismissalMargin = 1.25;  // like alarms stay quiet up to this many times the dismissed peak
+constexpr std::size_t kLeastLearntRows = 500;  // of a dismissed stretch, from which it is a state of the plant
 constexpr std::size_t kMostFaultNameBytes = 200;
 constexpr std::size_t kMostNoteBytes = 4000;
 
@@ -31,6 +32,15 @@ Json result_json(const Version& version, const std::string& lesson) {
       version.promoted
           ? fmt::format("{} Version {} is now in use. {}", lesson, version.number, version.reason)
           : fmt::format("Version {} was not promoted, so nothing changes. {}", version.number, version.reason);
+  return json;
+}
+
+/// `version` is the one that stays in use.
+Json refusal_json(Version version, const std::string& reason) {
+  version.promoted = false;
+  version.reason = reason;
+  Json json = version_json(version);
+  json["text"] = "The answer was refused, and nothing was stored. " + reason;
   return json;
 }
 
@@ -73,51 +83,43 @@ std::pair<std::size_t, std::size_t> rows_in(const KeptRows& kept, const Range& r
               fmt::format("They run from {} to {}", shown(0), shown(table.rows() - 1)));
 }
 
-void name_fault(Lessons& lessons, const StoredEvent& event, std::size_t pattern_size) {
-  const Pattern pattern = Imprint(event.evidence).overall();
-  if (pattern.size() == pattern_size)
-    lessons.faults.push_back({event.id(), pattern, event.name.empty() ? "confirmed fault" : event.name});
+void warn_if_unlearnt(const Home& home, const StoredEvent& event, const ImageModel& model, const Context& ctx) {
+  const PhotoFile read = read_photo(home.image_file(event.id()));
+  if (!read.photo) return;
+  const bool alarms = model.inspect(*read.photo, ctx).score >= threshold_for(model.false_alarm_rate);
+  if (event.answer == kFault && !alarms)
+    ctx.warn("The version in use has learnt this image as good. Restore one from before that.");
+  if (event.answer != kFault && alarms)
+    ctx.warn("The image still alarms, since a detector of this model learns only by a new fit.");
 }
 
-LineModel taught(const Home& home, Model model, const StoredEvent& event, const Context& ctx) {
-  const std::size_t pattern_size = 2 * model.schema.columns.size();
-  model.lessons.forget(event.id());
-  if (event.answer == kFault) {
-    name_fault(model.lessons, event, pattern_size);
-    if (!keep_rows_of(home, event, model.schema))
-      ctx.warn("This event's rows are no longer kept, so later versions cannot be tried on it.");
-    return model;
-  }
-  const Imprint imprint(event.evidence);
-  for (const Imprint::Look& look : imprint.looks()) {
-    const auto damping = static_cast<float>(kDismissalMargin * look.peak / threshold_for(model.false_alarm_rate));
-    if (look.pattern.size() == pattern_size && std::isfinite(damping))
-      model.lessons.dismissals.push_back({event.id(), look.pattern, damping});
-  }
-  return model;
+Version tried(const Learner& learner, const std::string& asset, const Version& version, const LineModel& before,
+              const LineModel& after, const StoredEvent* pending) {
+  const Trial first = try_model(learner.home, asset, before, learner.ctx, pending);
+  return decided(version, first, try_model(learner.home, asset, after, learner.ctx, pending));
 }
 
-LineModel taught(const Home& home, ImageModel model, const StoredEvent& event, const Context& ctx) {
-  const std::unique_ptr<const Photo> photo = reread_photo(home.image_file(event.id()));
-  const auto alarms = [&] { return model.inspect(*photo, ctx).score >= threshold_for(model.false_alarm_rate); };
-  model.lessons.forget(event.id());
-  if (event.answer == kFault) {
-    name_fault(model.lessons, event, model.members[0].extractor->channels());
-    if (!alarms()) ctx.warn("The version in use has learnt this image as good. Restore one from before that.");
-    return model;
+/// Leaves out the stretches that the model in use finds beyond chance. They need not be stored as events: a dismissal
+/// or a downtime may have hidden them, and have been taken back since. A brief stretch that a dismissal still hides is
+/// left out too, since a fit that had learnt it would also pass a weaker fault of any length.
+void leave_out_faults(const Model& model, const Table& table, const Judgement& judged, std::vector<bool>& healthy) {
+  const bool is_series = model.kind == Kind::series;
+  const auto leave_out = [&](const std::optional<Event>& event) {
+    if (!event || !event->beyond_chance) return;
+    const std::size_t first = event->start.position;
+    const std::size_t rows = event->end.position + 1 - first;
+    const bool is_hidden = std::ranges::count(std::span(judged.scores.alarm).subspan(first, rows), 1) == 0;
+    if (is_hidden && (!is_series || rows >= kLeastLearntRows)) return;
+    for (std::size_t row = first; row < first + rows; ++row) healthy[row] = false;
+  };
+  EventTracker tracker(model);
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const float score = judged.untaught[row];
+    leave_out(tracker.add({row, table.row_numbers[row], table.times.empty() ? NAN : table.times[row]}, score,
+                          score >= threshold_for(model.false_alarm_rate), judged.shares.row(row)));
+    if (!is_series) leave_out(tracker.close());
   }
-  model = model.taught(*photo, ctx);
-  if (alarms()) ctx.warn("The image still alarms, since a detector of this model learns only by a new fit.");
-  return model;
-}
-
-Version propose(const Learner& learner, const std::string& asset, const Version& old, const LineModel& before,
-                const LineModel& after, const std::string& origin) {
-  const Trial first = try_model(learner.home, asset, before, learner.ctx);
-  const Version version =
-      decided({.fit = old.fit, .origin = origin}, first, try_model(learner.home, asset, after, learner.ctx));
-  return add_version(learner.home, asset, std::visit([](const auto& model) { return serialise(model); }, after),
-                     version);
+  leave_out(tracker.close());
 }
 
 }  // namespace
@@ -128,24 +130,49 @@ Json Learner::answer(const std::string& id, std::string_view answer, const std::
   require_short("note", note, kMostNoteBytes);
   StoredEvent event = event_with_id(home, id);
   const std::string asset = event.body["asset"];
+  const bool is_fault = answer == kFault;
   event.answer = answer;
-  event.name = answer == kFault ? trim(name) : "";
+  event.name = is_fault ? trim(name) : "";
   event.note = note;
   const Descriptor claim = home.claim_versions(asset);
-  put_answer(home, event);
-  if (!event.is_anomaly()) return {{"text", "The answer is noted. Only an anomaly's changes the model."}};
-
   const Version old = version_of(home, asset);
   const LineModel before = load_version(home, old, neural, ctx);
-  const LineModel after = std::visit([&](const auto& model) { return taught(home, model, event, ctx); }, before);
+  const auto* of_rows = std::get_if<Model>(&before);
+  const KeptRows history = of_rows != nullptr ? load_history(home, asset, of_rows->schema) : KeptRows();
+  const auto store_answer = [&] {
+    put_answer(home, event);
+    keep_rows_of(home, event, history);
+  };
+  if (!event.is_anomaly()) {
+    home.db().transaction(store_answer);
+    return {{"text", is_fault ? "The answer is noted. Retraining will not learn from these rows."
+                              : "The answer is noted. Only an anomaly's changes the model."}};
+  }
+
+  LineModel after = before;
+  const bool same_fit = version_of(home, asset, count_at(event.body, "/version")).fit == old.fit;
+  const bool is_taught = of_rows != nullptr ? teach(home, event, same_fit, history, std::get<Model>(after), ctx)
+                                            : teach(home, event, std::get<ImageModel>(after), ctx);
+  const std::string text = text_at(event.body, "/text");
   const std::string origin =
-      answer == kFault ? fmt::format("Confirmed: {}", event.name.empty() ? text_at(event.body, "/text") : event.name)
-                       : fmt::format("False alarm: {}", text_at(event.body, "/text"));
-  const Version version = propose(*this, asset, old, before, after, origin);
-  if (const auto* rows = std::get_if<Model>(&before); rows != nullptr && experience)
-    record_outcomes(home, asset, *rows, *experience, ctx);
-  return result_json(version, answer == kFault ? "Events like it will be recognised."
-                                               : "Alarms like it will stay quiet, unless they are stronger.");
+      is_fault ? "Confirmed: " + (event.name.empty() ? text : event.name) : "False alarm: " + text;
+  Version version = tried(*this, asset, {.fit = old.fit, .origin = origin}, before, after, &event);
+  if (!version.promoted && !is_fault) return refusal_json(old, version.reason);
+  if (!std::exchange(version.promoted, true)) version.reason = "A confirmed fault is never refused.";
+
+  if (of_rows == nullptr) warn_if_unlearnt(home, event, std::get<ImageModel>(after), ctx);
+  if (of_rows != nullptr && is_fault && !event_rows(home, event, history))
+    ctx.warn("This event's rows are no longer kept, so later versions cannot be tried on it.");
+  const std::string bytes = std::visit([](const auto& model) { return serialise(model); }, after);
+  home.db().transaction([&] {
+    store_answer();
+    version = add_version(home, asset, bytes, version);
+  });
+  if (of_rows != nullptr && experience) record_outcomes(home, asset, *of_rows, *experience, ctx);
+  if (!is_taught)
+    return result_json(version, "The answer is noted, but the event's rows or image are gone, so it teaches nothing.");
+  return result_json(version, is_fault ? "Events like it will be recognised."
+                                       : "Alarms like it will stay quiet, unless they are stronger or last longer.");
 }
 
 Json Learner::downtime(const std::string& asset, const Range& range, const std::string& note) const {
@@ -164,14 +191,15 @@ Json Learner::downtime(const std::string& asset, const Range& range, const std::
     for (const std::size_t column : standstill->columns) names.push_back(before.schema.columns[column].name);
     lesson = fmt::format("Downtime will be known by {}.", quoted_list(names, 4));
   }
-  const Version version =
-      propose(*this, asset, old, before, after, fmt::format("Downtime of {}", counted(end - begin, "row")));
-  if (!version.promoted) return result_json(version, "");
+  Version version = tried(*this, asset, {.fit = old.fit, .origin = "Downtime of " + counted(end - begin, "row")},
+                          before, after, nullptr);
+  if (!version.promoted) return refusal_json(old, version.reason);
 
   const std::string first = std::to_string(history.positions[begin]);
   const std::string last = std::to_string(history.positions[end - 1]);
   std::size_t answered = 0;
   home.db().transaction([&] {
+    version = add_version(home, asset, serialise(after), version);
     home.db().run("INSERT INTO downtime VALUES (?, ?, ?, ?, ?)",
                   {asset, first, last, note, std::to_string(version.number)});
     answered = home.db()
@@ -192,7 +220,12 @@ Json Learner::retrain(const std::string& asset, const std::optional<Range>& rang
   Dossier dossier(home, asset, before.schema);
   const Table& table = dossier.history.table;
   const auto [begin, end] = rows_in(dossier.history, range.value_or(Range()));
-  if (range) dossier.healthy = healthy_among(home, asset, dossier.history, true);
+  const Judgement judged = replay(before, table, ctx);
+  if (range) {
+    dossier.healthy = healthy_among(home, asset, dossier.history, true);
+  } else {
+    leave_out_faults(before, table, judged, dossier.healthy);
+  }
   std::vector<std::size_t> rows;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     dossier.healthy[row] =
@@ -205,25 +238,18 @@ Json Learner::retrain(const std::string& asset, const std::optional<Range>& rang
   CrossFitted fitted = std::move(trainer).finish(before.false_alarm_rate);
   fitted.model.check_rate(ctx);
 
-  const auto held_out_with = [&](const Lessons& lessons) {
-    fitted.model.lessons = lessons;
-    for (Model& partial : fitted.without_fold) partial.lessons = lessons;
+  const auto held_out = [&] {
+    for (Model& partial : fitted.without_fold) partial.lessons = fitted.model.lessons;
     ModelState state = fitted.model.start();
-    return fitted.score_out_of_fold(table, 0, table.rows(), state, ctx).scores;
+    return fitted.score_out_of_fold(table, 0, table.rows(), state, ctx);
   };
-  Lessons lessons = before.lessons;
-  const Scores untaught = held_out_with({.standstills = lessons.standstills});
-  for (const StoredEvent& event : find_events(home, {.asset = asset, .answer = std::string(kFalseAlarm)})) {
-    const auto [first, last] = dossier.history.span_of(event.first, event.last);
-    const bool is_learnt =
-        first < last && std::ranges::count(std::span(untaught.alarm).subspan(first, last - first), 1) == 0;
-    if (is_learnt) lessons.forget(event.id());  // it would only dull the new fit
-  }
-  const Scores held_out = held_out_with(lessons);
-  const Trial old = try_model(dossier, before, replay(before, table, ctx).scores.alarm, ctx);
+  fitted.model.lessons = {.standstills = before.lessons.standstills};
+  const CarriedOver carried = carry_over(home, asset, before, fitted.model, dossier.history, held_out(), ctx);
+  const Trial old = try_model(dossier, before, judged.scores.alarm, ctx);
   dossier.faults = Dossier(home, asset, fitted.model.schema).faults;  // in the new model's levels
-  const Version version = decided({.origin = fmt::format("Retrained on {}", counted(rows.size(), "row"))}, old,
-                                  try_model(dossier, fitted.model, held_out.alarm, ctx));
+  Version version = decided({.origin = fmt::format("Retrained on {}", counted(rows.size(), "row"))}, old,
+                            try_model(dossier, fitted.model, held_out().scores.alarm, ctx));
+  version.reason += carried.in_words();
   return result_json(add_version(home, asset, serialise(fitted.model), version), "The model was fitted again.");
 }
 

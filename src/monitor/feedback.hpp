@@ -1,4 +1,5 @@
 // Learning from the operator. Each call returns `text`, and any new `version` with whether it was `promoted`.
+// An answer or a downtime that is refused, or that fails, stores nothing.
 #pragma once
 
 #include "monitor/gate.hpp"

@@ -6,21 +6,47 @@
 
 #include "core/hash.hpp"
 #include "core/text.hpp"
+#include "monitor/sensor_watch.hpp"
+#include "monitor/teaching.hpp"
 #include "pipeline/images/photo_file.hpp"
+#include "pipeline/model_file.hpp"
 
 namespace andon::monitor {
 namespace {
 
-constexpr std::size_t kLeadRows = 1000;
-constexpr std::size_t kMostFaultRows = 5000;
-
 std::string title_of(const StoredEvent& event) { return event.name.empty() ? event.id() : event.name; }
 
-Trial try_images(const Home& home, const std::string& asset, const ImageModel& model, const Context& ctx) {
+std::vector<StoredEvent> events_given(const StoredEvent* pending, const Home& home, const EventQuery& query) {
+  std::vector<StoredEvent> events = find_events(home, query);
+  if (pending == nullptr) return events;
+  std::erase_if(events, [&](const StoredEvent& event) { return event.id() == pending->id(); });
+  if (pending->answer == query.answer) events.push_back(*pending);
+  return events;
+}
+
+bool catches(const Model& model, const Dossier::Fault& fault, const Context& ctx) {
+  const Table& table = fault.rows.table;
+  if (fault.sensor.empty()) {
+    const Scores scores = replay(model, table, ctx).scores;
+    return std::ranges::count(std::span(scores.alarm).subspan(fault.begin), 1) > 0;
+  }
+  Ledger ledger("", false, false, ctx);
+  SensorWatch sensors(model);
+  std::vector<double> values(table.values.size());
+  for (std::size_t row = fault.begin; row < table.rows(); ++row) {
+    for (std::size_t column = 0; column < values.size(); ++column) values[column] = table.values[column][row];
+    if (!model.lessons.stands_still(table, row)) sensors.add(values, ledger);
+  }
+  return std::ranges::count(ledger.announced, fault.sensor, sensor_of) > 0;
+}
+
+Trial try_images(const Home& home, const std::string& asset, const ImageModel& model, const Context& ctx,
+                 const StoredEvent* pending) {
   Trial trial;
   for (const std::string_view answer : {kFault, kFalseAlarm}) {
-    for (const StoredEvent& event : find_events(
-             home, {.asset = asset, .answer = std::string(answer), .most = answer == kFault ? SIZE_MAX / 2 : 20})) {
+    for (const StoredEvent& event :
+         events_given(pending, home,
+                      {.asset = asset, .answer = std::string(answer), .most = answer == kFault ? SIZE_MAX / 2 : 20})) {
       const PhotoFile read = read_photo(home.image_file(event.id()));
       if (!read.photo) continue;
       const bool alarm = !(model.inspect(*read.photo, ctx).score < threshold_for(model.false_alarm_rate));
@@ -37,37 +63,33 @@ Trial try_images(const Home& home, const std::string& asset, const ImageModel& m
 
 }  // namespace
 
-std::vector<bool> healthy_among(const Home& home, const std::string& asset, const KeptRows& rows, bool vouches) {
+std::vector<bool> healthy_among(const Home& home, const std::string& asset, const KeptRows& rows, bool vouches,
+                                const StoredEvent* pending) {
   std::vector<bool> healthy(rows.positions.size(), true);
-  for (const Database::Row& span : home.db().run(
-           "SELECT first, last FROM downtime WHERE asset = ?1 UNION ALL SELECT first, last FROM events WHERE asset = ?1"
-           " AND length(evidence) > 0 AND (answer = 'fault' OR (answer = '' AND notable = 1 AND ?2 = 'no'))",
-           {asset, vouches ? "yes" : "no"})) {
-    const auto [begin, end] = rows.span_of(std::stoull(span[0]), std::stoull(span[1]));
-    for (std::size_t row = begin; row < end; ++row) healthy[row] = false;
+  if (healthy.empty()) return healthy;
+  const auto leave_out = [&](std::pair<std::size_t, std::size_t> span) {
+    for (std::size_t row = span.first; row < span.second; ++row) healthy[row] = false;
+  };
+  for (const Database::Row& span : home.db().run("SELECT first, last FROM downtime WHERE asset = ?", {asset}))
+    leave_out(rows.span_of(std::stoull(span[0]), std::stoull(span[1])));
+  for (const StoredEvent& event :
+       events_given(pending, home, {.asset = asset, .answer = std::string(kFault), .since = rows.positions[0]}))
+    leave_out(rows_behind(event, rows));
+  if (vouches) return healthy;
+  for (const StoredEvent& event :
+       events_given(pending, home, {.asset = asset, .only_notable = true, .answer = "", .since = rows.positions[0]})) {
+    if (event.is_anomaly() || !sensor_of(event).empty()) leave_out(rows_behind(event, rows));
   }
   return healthy;
 }
 
-Dossier::Dossier(const Home& home, const std::string& asset, const Schema& schema)
-    : history(load_history(home, asset, schema)), healthy(healthy_among(home, asset, history, false)) {
-  for (const StoredEvent& event : find_events(home, {.asset = asset, .answer = std::string(kFault)})) {
-    Fault fault{title_of(event), no_rows(schema)};
-    const std::string packed = home.db().run("SELECT rows FROM events WHERE id = ?", {event.id()})[0][0];
-    if (packed.empty()) continue;
-    unpack_rows(packed, fault.rows);
-    fault.begin = fault.rows.span_of(event.first, event.last).first;
-    faults.push_back(std::move(fault));
+Dossier::Dossier(const Home& home, const std::string& asset, const Schema& schema, const StoredEvent* pending)
+    : history(load_history(home, asset, schema)), healthy(healthy_among(home, asset, history, false, pending)) {
+  for (const StoredEvent& event : events_given(pending, home, {.asset = asset, .answer = std::string(kFault)})) {
+    if (!event.is_anomaly() && sensor_of(event).empty()) continue;
+    if (std::optional<EventRows> rows = event_rows(home, event, history))
+      faults.push_back({std::move(*rows), title_of(event), sensor_of(event)});
   }
-}
-
-bool keep_rows_of(const Home& home, const StoredEvent& event, const Schema& schema) {
-  const KeptRows history = load_history(home, text_at(event.body, "/asset"), schema);
-  const auto [begin, end] = history.span_of(event.first, std::min(event.last, event.first + kMostFaultRows));
-  if (begin == end) return false;
-  const std::string packed = pack_rows(history, history.table.schema, begin - std::min(begin, kLeadRows), end);
-  home.db().run("UPDATE events SET rows = CAST(? AS BLOB) WHERE id = ?", {packed, event.id()});
-  return true;
 }
 
 Judgement replay(const Model& model, const Table& table, const Context& ctx) {
@@ -86,17 +108,15 @@ Trial try_model(const Dossier& dossier, const Model& model, std::span<const std:
     trial.healthy += dossier.healthy[row] ? 1 : 0;
     trial.alarms += dossier.healthy[row] ? alarms[row] : 0;
   }
-  for (const Dossier::Fault& fault : dossier.faults) {
-    const Scores scores = replay(model, fault.rows.table, ctx).scores;
-    trial.faults.emplace_back(fault.title, std::ranges::count(std::span(scores.alarm).subspan(fault.begin), 1) > 0);
-  }
+  for (const Dossier::Fault& fault : dossier.faults) trial.faults.emplace_back(fault.title, catches(model, fault, ctx));
   return trial;
 }
 
-Trial try_model(const Home& home, const std::string& asset, const LineModel& model, const Context& ctx) {
-  if (const auto* images = std::get_if<ImageModel>(&model)) return try_images(home, asset, *images, ctx);
+Trial try_model(const Home& home, const std::string& asset, const LineModel& model, const Context& ctx,
+                const StoredEvent* pending) {
+  if (const auto* images = std::get_if<ImageModel>(&model)) return try_images(home, asset, *images, ctx, pending);
   const auto& rows = std::get<Model>(model);
-  const Dossier dossier(home, asset, rows.schema);
+  const Dossier dossier(home, asset, rows.schema, pending);
   return try_model(dossier, rows, replay(rows, dossier.history.table, ctx).scores.alarm, ctx);
 }
 
@@ -138,24 +158,22 @@ Version adopt(const Home& home, const std::string& asset, std::string_view bytes
   require_asset_name(asset);
   const Descriptor claim = home.claim_versions(asset);
   const bool is_first = !has_asset(home, asset);
+  if (!is_first) limit_old_dismissals(home, asset, options, ctx);
   const std::string hash = sha256(bytes);
   for (const Version& version : is_first ? std::vector<Version>() : versions_of(home, asset)) {
-    if (version.sha256 == hash) return version;
+    if (version.sha256 == hash || version.fit == hash) return version;
   }
-  const LineModel model = line_model_in(bytes, "The model", options, ctx);
+  LineModel model = line_model_in(bytes, "The model", options, ctx);
   if (is_first)
     return add_version(home, asset, bytes, {.origin = origin, .promoted = true, .reason = "It is the first."});
   const LineModel before = load_version(home, version_of(home, asset), options, ctx);
+  const CarriedOver carried = carry_over(home, asset, before, model, ctx);
   const Trial old = try_model(home, asset, before, ctx);
-  Version version = decided({.origin = origin}, old, try_model(home, asset, model, ctx));
-  const auto is_taught = [](const auto& own) {
-    return !own.lessons.dismissals.empty() || !own.lessons.faults.empty() || !own.lessons.standstills.empty();
-  };
-  if (version.promoted && std::visit(is_taught, before) && !std::visit(is_taught, model)) {
-    version.reason += " It starts without the earlier lessons, which retraining would have kept.";
-    ctx.warn(version.reason);
-  }
-  return add_version(home, asset, bytes, version);
+  Version version = decided({.fit = hash, .origin = origin}, old, try_model(home, asset, model, ctx));
+  version.reason += carried.in_words();
+  if (version.promoted && carried.lost > 0) ctx.warn(version.reason);
+  if (carried.kept == 0) return add_version(home, asset, bytes, version);
+  return add_version(home, asset, std::visit([](const auto& own) { return serialise(own); }, model), version);
 }
 
 }  // namespace andon::monitor

@@ -1,32 +1,29 @@
 // The test that a new version must pass: it catches every confirmed fault, and alarms no more on healthy data.
 #pragma once
 
-#include "monitor/event_store.hpp"
-#include "monitor/history.hpp"
+#include "monitor/event_rows.hpp"
 #include "monitor/versions.hpp"
 
 namespace andon::monitor {
 
-/// By row: in no confirmed fault or downtime, nor, unless the user `vouches`, in a notable event without an answer.
-std::vector<bool> healthy_among(const Home& home, const std::string& asset, const KeptRows& rows, bool vouches);
+/// By row: in no confirmed fault or downtime, nor, unless the user `vouches`, in a notable anomaly or a stuck sensor's
+/// event without an answer. A `pending` answer counts as if it were stored.
+std::vector<bool> healthy_among(const Home& home, const std::string& asset, const KeptRows& rows, bool vouches,
+                                const StoredEvent* pending = nullptr);
 
 /// An asset's kept rows, with what the operator has said of them.
 struct Dossier {
-  struct Fault {
+  struct Fault : EventRows {
     std::string title;
-    KeptRows rows;          // after some that lead up to it
-    std::size_t begin = 0;  // of its own
+    std::string sensor;  // that stuck; empty for an anomaly
   };
 
-  Dossier(const Home& home, const std::string& asset, const Schema& schema);
+  Dossier(const Home& home, const std::string& asset, const Schema& schema, const StoredEvent* pending = nullptr);
 
   KeptRows history;
   std::vector<bool> healthy;
   std::vector<Fault> faults;
 };
-
-/// Copies the event's rows out of the history, which will not keep them. False if it has them no longer.
-bool keep_rows_of(const Home& home, const StoredEvent& event, const Schema& schema);
 
 /// From a fresh start.
 Judgement replay(const Model& model, const Table& table, const Context& ctx);
@@ -37,14 +34,16 @@ struct Trial {
   std::size_t alarms = 0;  // among those
 };
 
-Trial try_model(const Home& home, const std::string& asset, const LineModel& model, const Context& ctx);
+Trial try_model(const Home& home, const std::string& asset, const LineModel& model, const Context& ctx,
+                const StoredEvent* pending = nullptr);
 /// `alarms` are the model's on the history.
 Trial try_model(const Dossier& dossier, const Model& model, std::span<const std::uint8_t> alarms, const Context& ctx);
 
 /// Sets `promoted` and `reason`.
 Version decided(Version version, const Trial& old, const Trial& young);
 
-/// The asset's version with these bytes. If it has none, they become one, which is promoted if it passes.
+/// The asset's version that was made from these bytes. If it has none, they become one with the asset's lessons, which
+/// is promoted if it passes.
 Version adopt(const Home& home, const std::string& asset, std::string_view bytes, const std::string& origin,
               const NeuralOptions& options, const Context& ctx);
 

@@ -2,38 +2,29 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 
 #include "core/environment.hpp"
+#include "core/file.hpp"
 #include "core/hash.hpp"
 #include "core/text.hpp"
 #include "data/formats/line_reader.hpp"
 #include "data/time.hpp"
+#include "monitor/home_format.hpp"
+#include "services/hub_cache.hpp"
 
 namespace andon::monitor {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kHomeFormat = 1;
 constexpr std::size_t kMostNameBytes = 80;
-
-constexpr std::array kTables{
-    "CREATE TABLE assets (name TEXT PRIMARY KEY, version INTEGER NOT NULL, status TEXT, state BLOB)",
-    "CREATE TABLE versions (asset TEXT, number INTEGER, sha256 TEXT, fit TEXT, created TEXT, origin TEXT,"
-    " promoted INTEGER, reason TEXT, PRIMARY KEY (asset, number))",
-    "CREATE TABLE events (serial INTEGER PRIMARY KEY, id TEXT UNIQUE, asset TEXT, open INTEGER, notable INTEGER,"
-    " first INTEGER, last INTEGER, body TEXT, evidence BLOB, answer TEXT DEFAULT '', name TEXT DEFAULT '',"
-    " note TEXT DEFAULT '', rows BLOB)",
-    "CREATE INDEX events_of_asset ON events (asset, serial)",
-    "CREATE TABLE outbox (serial INTEGER PRIMARY KEY AUTOINCREMENT, asset TEXT, body TEXT)",
-    "CREATE INDEX outbox_of_asset ON outbox (asset, serial)",
-    "CREATE TABLE history (asset TEXT, first INTEGER, rows BLOB, PRIMARY KEY (asset, first))",
-    "CREATE TABLE downtime (asset TEXT, first INTEGER, last INTEGER, note TEXT, version INTEGER)",
-    "CREATE TABLE runs (serial INTEGER PRIMARY KEY, id TEXT UNIQUE, dataset TEXT, status TEXT, body TEXT)"};
+constexpr double kUsualLockSeconds = 30;
+constexpr double kQuietLockSeconds = 5;
 
 fs::path home_folder(const fs::path& given) {
   const std::optional<fs::path> folder = given.empty() ? user_data_path("line") : given;
@@ -41,32 +32,79 @@ fs::path home_folder(const fs::path& given) {
   return fs::absolute(*folder);
 }
 
-Database open_home(const fs::path& folder) try {
+/// Whether the folder holds a model or a run that only the database can have named.
+bool has_been_used(const fs::path& folder) {
+  const auto holds = [&](const char* part, std::size_t digits) {
+    std::error_code absent;
+    return std::ranges::any_of(fs::directory_iterator(folder / part, absent),
+                               [&](const fs::path& entry) { return is_hex(entry.stem().native(), digits); });
+  };
+  return holds("models", 64) || holds("runs", 16);
+}
+
+/// A folder that the user made stays as it is, so each part of the state is private on its own.
+void make_private_parts(const fs::path& folder, const fs::path& file) {
+  std::error_code error;
+  if (!fs::is_directory(folder, error)) make_private_folder(folder, error);
+  for (const char* part : {"locks", "images", "models", "datasets", "runs"}) {
+    if (!error) make_private_folder(folder / part, error);
+  }
+  if (error) throw std::system_error(error);
+  ::mknod(file.c_str(), S_IFREG | 0600, 0);  // unlike open and close, this drops none of SQLite's locks on the file
+  for (const char* ending : {"", "-wal", "-shm"}) close_to_others(file.string() + ending);
+}
+
+Database open_home(const fs::path& folder, Database::KeepWaiting keep_waiting) try {
   const fs::path file = folder / "line.sqlite";
-  for (const char* part : {"locks", "images"}) fs::create_directories(folder / part);
-  Database db(file);
-  const auto format = [&] { return std::stoi(db.run("PRAGMA user_version")[0][0]); };
-  if (format() == 0) {
+  const bool was_used = has_been_used(folder);
+  const auto refuse_if_used = [&] {
+    if (!was_used) return;
+    throw Error(
+        ErrorCode::bad_output,
+        fmt::format("{} is empty or missing beside the models that it named, so the events and answers are gone",
+                    file.string()),
+        "Restore it from a backup, or move the whole folder away to start afresh");
+  };
+  // SQLite would delete the log of an empty file, and with it what could still be saved.
+  if (std::error_code error; fs::file_size(file, error) == 0 || error == std::errc::no_such_file_or_directory)
+    refuse_if_used();
+  make_private_parts(folder, file);
+  Database db(file, std::move(keep_waiting));
+  if (format_of(db) == 0) {
+    refuse_if_used();
     const Descriptor first(::open((folder / "locks/first").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
     struct flock whole = {.l_type = F_WRLCK};
     ::fcntl(first.get(), F_OFD_SETLKW, &whole);  // a change of journal does not wait for other connections
+    close_to_others(file);                       // where mknod is not allowed, SQLite has made it
     db.run("PRAGMA journal_mode = WAL");
-    db.transaction([&] {
-      if (format() != 0) return;
-      for (const char* table : kTables) db.run(table);
-      db.run(fmt::format("PRAGMA user_version = {}", kHomeFormat).c_str());
-    });
   }
-  if (format() > kHomeFormat) throw std::runtime_error("a later Andon wrote it");
+  if (format_of(db) > kHomeFormat) throw std::runtime_error("a later Andon wrote it");
+  if (format_of(db) < kHomeFormat) upgrade(db);
   return db;
+} catch (const Error&) {
+  throw;
 } catch (const std::runtime_error& error) {
   throw Error(ErrorCode::bad_output, fmt::format("The state in {} cannot be used: {}", folder.string(), error.what()),
               "Name another folder with --state");
 }
 
+Database::KeepWaiting until_cancelled(const fs::path& folder, const Context& ctx) {
+  return [folder, ctx, was_long = false](double seconds) mutable {
+    const bool is_long = seconds >= kQuietLockSeconds;
+    if (!std::exchange(was_long, is_long) && is_long)
+      ctx.warn(fmt::format("Another program has locked the database in {}. Andon waits for it.", folder.string()));
+    return seconds < 1 || !(ctx.cancelled && ctx.cancelled());  // a watch that is stopped still stores its state
+  };
+}
+
 }  // namespace
 
-Home::Home(const fs::path& folder) : folder_(home_folder(folder)), db_(open_home(folder_)) {}
+Home::Home(const fs::path& folder)
+    : folder_(home_folder(folder)),
+      db_(open_home(folder_, [](double seconds) { return seconds < kUsualLockSeconds; })) {}
+
+Home::Home(const fs::path& folder, const Context& ctx)
+    : folder_(home_folder(folder)), db_(open_home(folder_, until_cancelled(folder_, ctx))) {}
 
 Descriptor Home::lock_file(const std::string& purpose, const std::string& asset) const {
   const fs::path file = folder_ / "locks" / (purpose + '-' + sha256(asset).substr(0, 32));

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "core/context.hpp"
 #include "core/descriptor.hpp"
 #include "services/service.hpp"
 #include "services/sqlite.hpp"
@@ -18,8 +19,11 @@ class NotFound : public Error {
 /// One thread's connection to it.
 class Home {
  public:
-  /// An empty `folder` is the user's own. Throws ErrorCode::bad_output.
+  /// An empty `folder` is the user's own. It waits half a minute for another program's lock. Throws
+  /// ErrorCode::bad_output, also if the database is empty or missing in a folder that has been used.
   explicit Home(const std::filesystem::path& folder);
+  /// This one waits for another program's lock until `ctx` is cancelled.
+  Home(const std::filesystem::path& folder, const Context& ctx);
 
   const std::filesystem::path& folder() const { return folder_; }
   const Database& db() const { return db_; }

@@ -9,14 +9,15 @@ class Imprint {
  public:
   struct Look {
     Pattern pattern;
-    float peak = 0;  // of the scores before any lesson
+    float peak = 0;          // of the scores before any lesson
+    std::size_t lasted = 0;  // the most of Judgement::lasted; 0 in an event of format 1
   };
 
   Imprint() = default;
   /// From `serialised`, or from nothing.
   explicit Imprint(std::string_view bytes);
 
-  void add(const Pattern& pattern, float score);
+  void add(const Pattern& pattern, float score, std::size_t lasted = 1);
   /// Every alarm is like one of these, unless there were too many kinds.
   const std::vector<Look>& looks() const { return looks_; }
   Pattern overall() const { return normalised(sum_); }

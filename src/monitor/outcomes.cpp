@@ -13,7 +13,9 @@ namespace andon::monitor {
 
 void record_outcomes(const Home& home, const std::string& asset, const Model& model,
                      const std::filesystem::path& folder, const Context& ctx) try {
-  const Dossier dossier(home, asset, model.schema);
+  Dossier dossier(home, asset, model.schema);
+  std::erase_if(dossier.faults,
+                [](const Dossier::Fault& fault) { return !fault.sensor.empty(); });  // no plan finds those
   const Table& table = dossier.history.table;
   std::vector<std::size_t> healthy;
   for (std::size_t row = 0; row < table.rows(); ++row) {

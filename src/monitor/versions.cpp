@@ -5,6 +5,7 @@
 #include "core/file.hpp"
 #include "core/hash.hpp"
 #include "core/text.hpp"
+#include "monitor/event_store.hpp"
 #include "pipeline/model_file.hpp"
 
 namespace andon::monitor {
@@ -35,6 +36,13 @@ LineModel line_model_in(std::string_view bytes, const std::string& name, const N
 LineModel load_version(const Home& home, const Version& version, const NeuralOptions& options, const Context& ctx) {
   return line_model_in(read_model_file(home.model_file(version.sha256)), fmt::format("Version {}", version.number),
                        options, ctx);
+}
+
+Lessons lessons_in(const Home& home, const Version& version) {
+  Lessons lessons;
+  unseal(read_model_file(home.model_file(version.sha256)), fmt::format("Version {}", version.number),
+         [&](const Reader& in) { lessons = Lessons::load(in, SIZE_MAX, Reader::kAnySize); });
+  return lessons;
 }
 
 std::vector<std::string> asset_names(const Home& home) {
@@ -70,6 +78,11 @@ Version version_of(const Home& home, const std::string& asset, std::size_t numbe
 void restore(const Home& home, const std::string& asset, std::size_t number) {
   const Version version = version_of(home, asset, number);
   const Descriptor claim = home.claim_versions(asset);
+  const Lessons lessons = lessons_in(home, version);
+  const auto answer_again = [&](const std::string& event, std::string_view answer, std::string_view name) {
+    home.db().run("UPDATE events SET answer = ?, name = ?, version = ? WHERE id = ? AND asset = ? AND answer = ''",
+                  {answer, name, std::to_string(version.number), event, asset});
+  };
   const std::string restored = std::to_string(version.number);
   home.db().transaction([&] {
     home.db().run("UPDATE assets SET version = ? WHERE name = ?", {restored, asset});
@@ -78,6 +91,10 @@ void restore(const Home& home, const std::string& asset, std::size_t number) {
         "UPDATE events SET answer = '' WHERE asset = ? AND answer = 'downtime' AND NOT EXISTS (SELECT 1 FROM downtime"
         " WHERE downtime.asset = events.asset AND downtime.first <= events.last AND downtime.last >= events.first)",
         {asset});
+    home.db().run("UPDATE events SET answer = '' WHERE asset = ? AND answer = ? AND version > ?",
+                  {asset, kFalseAlarm, restored});
+    for (const Dismissal& dismissal : lessons.dismissals) answer_again(dismissal.event, kFalseAlarm, "");
+    for (const KnownFault& fault : lessons.faults) answer_again(fault.event, kFault, fault.name);
   });
 }
 
@@ -85,7 +102,7 @@ Version add_version(const Home& home, const std::string& asset, std::string_view
   version.sha256 = sha256(bytes);
   if (version.fit.empty()) version.fit = version.sha256;
   version.created = utc_text(now());
-  if (!std::filesystem::exists(home.model_file(version.sha256))) replace_file(home.model_file(version.sha256), bytes);
+  store_file(home.model_file(version.sha256), bytes);
   const Database& db = home.db();
   db.transaction([&] {
     const std::string number = db.run("SELECT count(*) + 1 FROM versions WHERE asset = ?", {asset})[0][0];

@@ -9,7 +9,7 @@ namespace andon::monitor {
 struct Version {
   std::size_t number = 0;  // from 1
   std::string sha256;
-  std::string fit;  // the same for versions that differ only in their lessons
+  std::string fit;  // the SHA-256 of its model as it came, and so the same for versions that differ only in lessons
   std::string created;
   std::string origin;  // in words
   bool promoted = false;
@@ -23,12 +23,16 @@ LineModel line_model_in(std::string_view bytes, const std::string& name, const N
                         const Context& ctx);
 LineModel load_version(const Home& home, const Version& version, const NeuralOptions& options, const Context& ctx);
 
+/// Reads them without loading the model.
+Lessons lessons_in(const Home& home, const Version& version);
+
 std::vector<std::string> asset_names(const Home& home);
 bool has_asset(const Home& home, const std::string& asset);
 
 /// These three throw NotFound. Number 0 is the version in use.
 std::vector<Version> versions_of(const Home& home, const std::string& asset);
 Version version_of(const Home& home, const std::string& asset, std::size_t number = 0);
+/// It also takes back the dismissals and downtime that came after that version. Confirmed faults stay.
 void restore(const Home& home, const std::string& asset, std::size_t number);
 
 /// Sets its number, hash and date, and an empty `fit`. The caller holds the asset's claim_versions.

@@ -10,6 +10,8 @@
 #include "monitor/gate.hpp"
 #include "monitor/station.hpp"
 #include "pipeline/model_file.hpp"
+#include "services/http.hpp"
+#include "services/mqtt.hpp"
 
 namespace andon::monitor {
 namespace {
@@ -49,9 +51,10 @@ class Watch {
     images_ = std::holds_alternative<ImageModel>(model);
     feed_ = open_feed();
     const bool to_webhook = !request.to.empty() && !is_mqtt_url(request.to);
-    ledger_.emplace(asset_, !request.events_only && (!to_webhook || request.post_scores), request.to.empty(), ctx);
+    const bool emits_scores = !request.events_only && (!to_webhook || request.post_scores);
+    ledger_.emplace(asset_, emits_scores, request.to.empty(), ctx);
     start(std::move(model), home_ ? stored_state() : "", true);
-    if (!request.to.empty()) courier_.emplace(request.to, *home_, asset_, ctx);
+    if (!request.to.empty()) courier_.emplace(request.to, *home_, asset_, emits_scores, ctx);
   }
 
   Watched run() && {
@@ -73,7 +76,7 @@ class Watch {
     return {{after.rows - before.rows, after.alarms - before.alarms, after.events - before.events,
              after.malformed - before.malformed, after.late - std::min(after.late, before.late),
              after.repeated - before.repeated},
-            courier_ ? undelivered(*home_, asset_) : 0};
+            courier_ ? courier_->waiting(*home_) : 0};
   }
 
  private:
@@ -87,7 +90,7 @@ class Watch {
         !is_file && request_.model.find('/') == std::string::npos && !request_.model.ends_with(".andon");
     std::string bytes;
     if (by_name) {
-      home_.emplace(request_.state);
+      home_.emplace(request_.state, ctx_);
       bytes = read_model_file(home_->model_file(version_of(*home_, request_.model).sha256));
     } else {
       bytes = read_model_file(request_.model);
@@ -100,13 +103,14 @@ class Watch {
       return given;
 
     if (!is_mqtt_url(request_.source) && request_.source != "-" && !exists(request_.source))
-      throw Error(ErrorCode::bad_data, "There is no file or folder " + request_.source, "Check the path");
-    if (!home_) home_.emplace(request_.state);
+      throw Error(ErrorCode::bad_data, "There is no file or folder " + without_credentials(request_.source),
+                  "Check the path");
+    if (!home_) home_.emplace(request_.state, ctx_);
     claim_ = home_->claim_watch(asset_);
     const Version own = adopt(*home_, asset_, bytes, "Given to the watch", request_.neural, ctx_);
     version_ = version_of(*home_, asset_);
-    if (own.number == version_.number) return given;
-    if (!own.promoted)
+    if (version_.sha256 == sha256(bytes)) return given;
+    if (!own.promoted && own.fit != version_.fit)
       ctx_.warn(
           fmt::format("This model is version {} of '{}', and was not promoted. {} `andon feedback restore` puts it in "
                       "use all the same.",
@@ -122,7 +126,7 @@ class Watch {
                   "Name a file");
     if (!is_mqtt_url(source)) return line_feed(source, request_.encoding, !request_.once, is_resumed(), ctx_);
     if (request_.once) throw Error(ErrorCode::bad_usage, "A topic has no end", "Leave out --once");
-    return mqtt_feed(source, asset_, ctx_);
+    return mqtt_feed(source, *home_, asset_, ctx_);
   }
 
   std::string stored_state() const {
@@ -149,6 +153,10 @@ class Watch {
     if (!same_fit) ledger_->close_all();
     if (!afresh) station_->load(in.child("station"), same_fit);
     if (is_first && !afresh) feed_->load(in.child("feed"));
+    // Alarms that go beyond what was dismissed must open an event of their own.
+    if (const StoredEvent* open = ledger_->find(std::string(kAnomaly));
+        open != nullptr && is_dismissed(*home_, open->id()))
+      station_->interrupt();
   }
 
   std::string state() const {
@@ -218,7 +226,8 @@ class Watch {
     unstored_ = false;
     if (!home_) return;
     Json status = ledger_->status();
-    status.update({{"source", request_.source},
+    status.update({{"source", without_credentials(request_.source)},
+                   {"has_receiver", !request_.to.empty()},
                    {"threshold", threshold_},
                    {"images", images_},
                    {"stored", utc_text(stored_at_)}});
@@ -261,8 +270,8 @@ class Watch {
   void await_delivery() const {
     std::size_t left = SIZE_MAX;
     for (double deadline = HUGE_VAL; now() < deadline && !(ctx_.cancelled && ctx_.cancelled()); pause(0.02)) {
-      const std::size_t before = std::exchange(left, undelivered(*home_, asset_));
-      if (left == 0 && !courier_->has_scores()) return;
+      const std::size_t before = std::exchange(left, courier_->waiting(*home_));
+      if (left == 0) return;
       if (left < before) deadline = now() + kFarewellSeconds;
     }
   }

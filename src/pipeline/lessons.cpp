@@ -16,9 +16,10 @@ Pattern normalised(Pattern pattern) {
   return pattern;
 }
 
-float Lessons::damping_of(std::span<const float> pattern) const {
+float Lessons::damping_of(std::span<const float> pattern, std::size_t lasted) const {
   float damping = 1;
   for (const Dismissal& dismissal : dismissals) {
+    if (dismissal.most_alarms > 0 && lasted > dismissal.most_alarms) continue;
     if (dismissal.damping > damping && likeness(pattern, dismissal.pattern) >= kAlikePatterns)
       damping = dismissal.damping;
   }
@@ -53,6 +54,7 @@ void Lessons::save(Writer& model) const {
     out.text("event", dismissal.event);
     out.array("pattern", dismissal.pattern);
     out.number("damping", dismissal.damping);
+    out.count("most_alarms", dismissal.most_alarms);
   }
   for (const KnownFault& fault : faults) {
     Writer out = model.append("faults");
@@ -71,8 +73,9 @@ void Lessons::save(Writer& model) const {
 Lessons Lessons::load(const Reader& model, std::size_t columns, std::size_t pattern_size) {
   Lessons lessons;
   for (const Reader& in : model.list("dismissals")) {
-    lessons.dismissals.push_back(
-        {in.text("event"), in.array<float>("pattern", pattern_size), static_cast<float>(in.number("damping"))});
+    lessons.dismissals.push_back({in.text("event"), in.array<float>("pattern", pattern_size),
+                                  static_cast<float>(in.number("damping")),
+                                  in.has("most_alarms") ? in.count("most_alarms") : 0});
   }
   for (const Reader& in : model.list("faults"))
     lessons.faults.push_back({in.text("event"), in.array<float>("pattern", pattern_size), in.text("name")});

@@ -23,6 +23,8 @@ struct Dismissal {
   std::string event;  // that was answered
   Pattern pattern;
   float damping = 1;  // divides the scores of like rows
+  /// It holds for so many alarms in one stretch of a series. It is 0, for any number, in an older model's file.
+  std::size_t most_alarms = 0;
 };
 
 struct KnownFault {
@@ -36,6 +38,8 @@ struct Standstill {
   std::vector<std::uint64_t> columns;
   std::vector<double> low;
   std::vector<double> high;
+
+  bool operator==(const Standstill&) const = default;
 };
 
 struct Lessons {
@@ -43,7 +47,8 @@ struct Lessons {
   std::vector<KnownFault> faults;
   std::vector<Standstill> standstills;
 
-  float damping_of(std::span<const float> pattern) const;
+  /// `lasted` is as in Judgement.
+  float damping_of(std::span<const float> pattern, std::size_t lasted) const;
   /// The name of the most like fault; empty if none is alike.
   std::string recognise(std::span<const float> pattern) const;
   bool stands_still(const Table& table, std::size_t row) const;

@@ -36,6 +36,13 @@ void note_sides(const Model& model, std::span<const float> row, ModelState& stat
   }
 }
 
+std::size_t count_lasting(const Model& model, bool alarm, ModelState& state) {
+  if (model.kind != Kind::series) return alarm ? 1 : 0;
+  state.lull = alarm ? 0 : state.lull + 1;
+  if (state.lull >= model.lull_rows()) state.lasted = 0;
+  return state.lasted += alarm ? 1 : 0;
+}
+
 void score_unbroken(const Model& model, MatrixView encoded, std::size_t first, ModelState& state, Judgement& judgement,
                     const Context& ctx) {
   std::vector<float> sums(encoded.rows);
@@ -67,8 +74,10 @@ void score_unbroken(const Model& model, MatrixView encoded, std::size_t first, M
     for (std::size_t j = 0; j < parts.size() && total > 0; ++j) {
       judgement.shares(first + i, model.encoder.column(j)) = parts[j] / total;
     }
+    const std::size_t lasted = judgement.lasted[first + i] = count_lasting(model, score >= threshold, state);
     if (!model.lessons.dismissals.empty() && score > threshold / 2)
-      scores.score[first + i] = std::max(threshold / 2, score / model.lessons.damping_of(judgement.pattern(first + i)));
+      scores.score[first + i] =
+          std::max(threshold / 2, score / model.lessons.damping_of(judgement.pattern(first + i), lasted));
     scores.alarm[first + i] = scores.score[first + i] < threshold ? 0 : 1;
   }
 }
@@ -96,7 +105,8 @@ Judgement::Judgement(std::size_t rows, std::size_t columns, std::size_t member_c
       shares(rows, columns),
       members(rows, member_count),
       below(rows * columns),
-      untaught(rows) {}
+      untaught(rows),
+      lasted(rows) {}
 
 void Judgement::copy_row(std::size_t row, const Judgement& from, std::size_t from_row) {
   scores.score[row] = from.scores.score[from_row];
@@ -107,6 +117,7 @@ void Judgement::copy_row(std::size_t row, const Judgement& from, std::size_t fro
   std::ranges::copy(std::span(from.below).subspan(from_row * shares.cols(), shares.cols()),
                     &below[row * shares.cols()]);
   untaught[row] = from.untaught[from_row];
+  lasted[row] = from.lasted[from_row];
 }
 
 Pattern Judgement::pattern(std::size_t row) const {
@@ -143,6 +154,8 @@ Judgement Model::score(const Table& table, std::size_t begin, std::size_t end, M
   return judgement;
 }
 
+std::size_t Model::lull_rows() const { return static_cast<std::size_t>(std::clamp(correlation_rows, 10.0, 100.0)); }
+
 std::size_t Model::batch_rows() const {
   return std::clamp<std::size_t>((1U << 18U) / schema.columns.size(), 768, 8192);
 }
@@ -158,6 +171,8 @@ void ModelState::save(Writer out) const {
   out.array("leanings", leanings);
   out.count("seen", encoder.seen);
   out.count("silent_rows", silent_rows);
+  out.count("lasted", lasted);
+  out.count("lull", lull);
   for (const std::vector<State>& member : members) {
     for (const State& stage : member) {
       Writer saved = out.append("stages");
@@ -176,6 +191,10 @@ ModelState Model::load_state(const Reader& in) const {
   for (std::size_t j = 0; j < encoder.size(); ++j) state.encoder.counters[j] = {clocks[1 + 2 * j], clocks[2 + 2 * j]};
   state.encoder.seen = in.count("seen");
   state.silent_rows = in.count("silent_rows");
+  if (in.has("lasted")) {
+    state.lasted = in.count("lasted");
+    state.lull = in.count("lull");
+  }
   const std::vector<Reader> saved = in.list("stages");
   std::size_t next = 0;
   for (std::vector<State>& member : state.members) {

@@ -22,6 +22,9 @@ struct Judgement {
   Matrix members;                   // per row and member: the calibrated scores that were averaged
   std::vector<std::uint8_t> below;  // as `shares`: 1 where the column leans below its usual value
   std::vector<float> untaught;      // per row: the score before any lesson
+  /// Per row: how many alarms, before any lesson, its stretch of a series has had so far. Short lulls do not end a
+  /// stretch.
+  std::vector<std::size_t> lasted;
 
   Judgement(std::size_t rows, std::size_t columns, std::size_t member_count);
   void copy_row(std::size_t row, const Judgement& from, std::size_t from_row);
@@ -39,6 +42,8 @@ struct ModelState {
   std::vector<double> leanings;  // per input: which side of its usual value it has lately been on, by their sign
   double last_time = NAN;
   std::size_t silent_rows = 0;  // in a row, without any reading
+  std::size_t lasted = 0;       // as in Judgement
+  std::size_t lull = 0;         // rows since the last of those alarms
 
   void save(Writer out) const;
 };
@@ -64,6 +69,8 @@ struct Model {
   bool is_pause(double from_time, double to_time) const {
     return longest_pause > 0 && to_time - from_time > longest_pause;
   }
+  /// So many rows without an alarm end a stretch of alarms.
+  std::size_t lull_rows() const;
   /// Scores rows `begin` to `end` of a table with this model's schema.
   Judgement score(const Table& table, std::size_t begin, std::size_t end, ModelState& state, const Context& ctx) const;
   /// How many rows to score in one call, for a working set that stays in the processor's cache.

@@ -21,12 +21,13 @@ constexpr long kConnectSeconds = 10;
 constexpr long kSilentSeconds = 60;
 constexpr std::size_t kMostApiBytes = std::size_t{16} << 20U;
 
-/// Empty if the address lacks it.
-std::string part_of(const std::string& url, CURLUPart which) {
+/// Empty if the address lacks it. A `reference` is first resolved against the address.
+std::string part_of(const std::string& url, CURLUPart which, const std::string& reference = "") {
   const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed(curl_url(), curl_url_cleanup);
   curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0);
+  if (!reference.empty() && curl_url_set(parsed.get(), CURLUPART_URL, reference.c_str(), 0) != CURLUE_OK) return "";
   char* text = nullptr;
-  curl_url_get(parsed.get(), which, &text, CURLU_DEFAULT_PORT);
+  curl_url_get(parsed.get(), which, &text, which == CURLUPART_PORT ? CURLU_DEFAULT_PORT : 0);
   const std::unique_ptr<char, void (*)(void*)> owned(text, curl_free);
   return text == nullptr ? "" : text;
 }
@@ -149,7 +150,9 @@ std::optional<double> asked_wait(const HttpReply& reply) {
   const std::string after = reply.header("retry-after");
   if (const auto seconds = number_in(after)) return seconds;
   const std::time_t until = curl_getdate(after.c_str(), nullptr);
-  return until < 0 ? std::nullopt : std::optional(std::max(0.0, std::difftime(until, std::time(nullptr))));
+  if (until < 0) return {};
+  const std::time_t sent = curl_getdate(reply.header("date").c_str(), nullptr);  // the server's clock may differ
+  return std::max(0.0, std::difftime(until, sent < 0 ? std::time(nullptr) : sent));
 }
 
 void wait(double seconds, const Context& ctx) {
@@ -162,6 +165,19 @@ void wait(double seconds, const Context& ctx) {
 
 std::string origin_of(const std::string& url) {
   return part_of(url, CURLUPART_SCHEME) + "://" + part_of(url, CURLUPART_HOST) + ':' + part_of(url, CURLUPART_PORT);
+}
+
+std::string resolved_url(const std::string& base, const std::string& reference) {
+  return part_of(base, CURLUPART_URL, reference);
+}
+
+std::string without_credentials(const std::string& url) {
+  const std::size_t scheme = url.find("://");
+  if (scheme == std::string::npos) return url;
+  const std::size_t host = scheme + 3;
+  const std::size_t user_end = url.rfind('@', url.find('/', host));
+  const std::string rest = url.substr(user_end == std::string::npos || user_end < host ? host : user_end + 1);
+  return url.substr(0, host) + rest.substr(0, rest.find('?'));
 }
 
 bool is_plain_url(const std::string& url) {

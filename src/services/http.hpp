@@ -53,6 +53,12 @@ void wait(double seconds, const Context& ctx);
 /// scheme://host:port
 std::string origin_of(const std::string& url);
 
+/// Where a redirect's Location leads, be it relative or absolute; empty if it is no address.
+std::string resolved_url(const std::string& base, const std::string& reference);
+
+/// An address of any scheme without its user, password and query. Text that is no address stays as it is.
+std::string without_credentials(const std::string& url);
+
 /// Whether it is an http or https address without credentials, query or fragment, and so may be shown.
 bool is_plain_url(const std::string& url);
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <mosquitto.h>
+#include <mqtt_protocol.h>
 #include <poll.h>
 
 #include <cerrno>
@@ -19,7 +20,8 @@ constexpr int kKeepAliveSeconds = 30;
 constexpr int kAnswerPolls = 100;  // of a tenth of a second
 constexpr std::size_t kMostPacketsAtOnce = 1000;
 constexpr std::size_t kMostUrlBytes = 1000;
-constexpr int kRefusedSubscription = 0x80;
+constexpr int kFirstFailureCode = 0x80;
+constexpr std::uint32_t kSessionNeverExpires = UINT32_MAX;
 
 mosquitto* new_client(const std::string& session, void* owner) {
   [[maybe_unused]] static const int started = mosquitto_lib_init();
@@ -54,24 +56,70 @@ MqttAddress::MqttAddress(const std::string& url, bool wildcards) {
 }
 
 MqttConnection::MqttConnection(const MqttAddress& address, const std::string& session, const Context& ctx)
-    : name_(fmt::format("{}:{}", address.host, address.port)), client_(new_client(session, this), mosquitto_destroy) {
+    : name_(fmt::format("{}:{}", address.host, address.port)), client_(nullptr, mosquitto_destroy) {
+  if (connect(address, session, true, ctx)) return;
+  connect(address, session, false, ctx);
+  // A broker that was only starting up must not leave a publisher without reason codes.
+  if (session.empty() && !connect(address, session, true, ctx)) connect(address, session, false, ctx);
+}
+
+bool MqttConnection::connect(const MqttAddress& address, const std::string& session, bool version_5,
+                             const Context& ctx) {
+  client_.reset(new_client(session, this));
+  has_reason_codes_ = version_5;
+  answer_ = -1;
+  farewell_ = 0;
   mosquitto* client = client_.get();
   mosquitto_threaded_set(client, true);  // which only queues what is to be sent
   mosquitto_int_option(client, MOSQ_OPT_TCP_NODELAY, 1);
+  mosquitto_int_option(client, MOSQ_OPT_PROTOCOL_VERSION, version_5 ? MQTT_PROTOCOL_V5 : MQTT_PROTOCOL_V311);
   if (address.tls) check(mosquitto_int_option(client, MOSQ_OPT_TLS_USE_OS_CERTS, 1));
   if (const std::string password = environment("ANDON_MQTT_PASSWORD"); !address.user.empty())
     check(mosquitto_username_pw_set(client, address.user.c_str(), password.empty() ? nullptr : password.c_str()));
+  set_callbacks();
 
+  mosquitto_property* properties = nullptr;
+  const std::unique_ptr<mosquitto_property*, void (*)(mosquitto_property**)> owner(&properties,
+                                                                                   mosquitto_property_free_all);
+  if (version_5 && !session.empty())
+    check(mosquitto_property_add_int32(&properties, MQTT_PROP_SESSION_EXPIRY_INTERVAL, kSessionNeverExpires));
+  check(mosquitto_connect_bind_v5(client, address.host.c_str(), address.port, kKeepAliveSeconds, nullptr, properties));
+  try {
+    for (int polls = 0; answer_ < 0; ++polls) {
+      ctx.throw_if_cancelled();
+      if (polls == kAnswerPolls) throw ServiceError(fmt::format("The broker at {} does not answer.", name_));
+      write();
+      receive(0.1);
+    }
+    if (answer_ > 0) check(MOSQ_ERR_CONN_REFUSED);
+    return true;
+  } catch (const ServiceError&) {  // an older broker may also hang up, or answer in a form that MQTT 5 cannot read
+    const bool is_too_new =
+        answer_ < 0 || answer_ == CONNACK_REFUSED_PROTOCOL_VERSION || answer_ == MQTT_RC_UNSUPPORTED_PROTOCOL_VERSION;
+    if (!version_5 || !is_too_new) throw;
+    return false;
+  }
+}
+
+void MqttConnection::set_callbacks() {
+  mosquitto* client = client_.get();
   mosquitto_connect_with_flags_callback_set(client, [](mosquitto*, void* owner, int answer, int flags) {
     owner_of(owner).answer_ = answer;
     owner_of(owner).resumed_ = (flags & 1) != 0;
   });
-  mosquitto_subscribe_callback_set(client, [](mosquitto*, void* owner, int, int count, const int* granted) {
-    owner_of(owner).refused_topic_ = count > 0 && granted[0] == kRefusedSubscription;
+  mosquitto_disconnect_callback_set(client, [](mosquitto*, void* owner, int code) {
+    if (code >= kFirstFailureCode) owner_of(owner).farewell_ = code;  // the lower ones are the library's own
   });
-  mosquitto_publish_callback_set(client, [](mosquitto*, void* owner, int) {
-    ++owner_of(owner).packets_;
-    --owner_of(owner).under_way_;
+  mosquitto_subscribe_callback_set(client, [](mosquitto*, void* owner, int, int count, const int* granted) {
+    MqttConnection& self = owner_of(owner);
+    self.subscription_answer_ = count > 0 ? granted[0] : kFirstFailureCode;
+    self.subscribed_ = self.subscription_answer_ < kFirstFailureCode;
+  });
+  mosquitto_publish_v5_callback_set(client, [](mosquitto*, void* owner, int, int code, const mosquitto_property*) {
+    MqttConnection& self = owner_of(owner);
+    ++self.packets_;
+    --self.under_way_;
+    if (code >= kFirstFailureCode) self.refusal_ = mosquitto_reason_string(code);
   });
   mosquitto_message_callback_set(client, [](mosquitto*, void* owner, const mosquitto_message* message) {
     MqttConnection& self = owner_of(owner);
@@ -81,22 +129,21 @@ MqttConnection::MqttConnection(const MqttAddress& address, const std::string& se
                            {static_cast<const char*>(message->payload), static_cast<std::size_t>(message->payloadlen)},
                            message->retain});
   });
-
-  check(mosquitto_connect(client, address.host.c_str(), address.port, kKeepAliveSeconds));
-  for (int polls = 0; answer_ < 0; ++polls) {
-    ctx.throw_if_cancelled();
-    if (polls == kAnswerPolls) throw ServiceError(fmt::format("The broker at {} does not answer.", name_));
-    write();
-    receive(0.1);
-  }
 }
 
 void MqttConnection::check(int status) const {
   if (status == MOSQ_ERR_SUCCESS) return;
+  if (answer_ > 0) {
+    throw ServiceError(
+        fmt::format("The broker at {} refuses the connection: {}", name_,
+                    has_reason_codes_ ? mosquitto_reason_string(answer_) : mosquitto_connack_string(answer_)));
+  }
   std::string cause = status == MOSQ_ERR_ERRNO ? std::generic_category().message(errno) : mosquitto_strerror(status);
-  if (answer_ > 0) cause = mosquitto_connack_string(answer_);
+  if (farewell_ != 0) cause = mosquitto_reason_string(farewell_);
   throw ServiceError(fmt::format("The broker at {} is out of reach: {}", name_, cause));
 }
+
+bool MqttConnection::was_taken_over() const { return farewell_ == MQTT_RC_SESSION_TAKEN_OVER; }
 
 void MqttConnection::subscribe(const std::string& topic) {
   check(mosquitto_subscribe(client_.get(), nullptr, topic.c_str(), 1));
@@ -104,8 +151,14 @@ void MqttConnection::subscribe(const std::string& topic) {
 
 void MqttConnection::publish(const std::string& topic, std::string_view payload, bool confirmed) {
   ++under_way_;
-  check(mosquitto_publish(client_.get(), nullptr, topic.c_str(), static_cast<int>(payload.size()), payload.data(),
-                          confirmed ? 1 : 0, false));
+  const int status = mosquitto_publish(client_.get(), nullptr, topic.c_str(), static_cast<int>(payload.size()),
+                                       payload.data(), confirmed ? 1 : 0, false);
+  if (status == MOSQ_ERR_OVERSIZE_PACKET) {
+    --under_way_;
+    refusal_ = mosquitto_reason_string(MQTT_RC_PACKET_TOO_LARGE);
+  } else {
+    check(status);
+  }
 }
 
 void MqttConnection::receive(double seconds) {
@@ -118,7 +171,10 @@ void MqttConnection::receive(double seconds) {
     check(mosquitto_loop_read(client_.get(), 1));
   }
   check(mosquitto_loop_misc(client_.get()));
-  if (refused_topic_) throw ServiceError(fmt::format("The broker at {} does not let this user read the topic.", name_));
+  if (subscription_answer_ >= kFirstFailureCode) {
+    throw ServiceError(fmt::format("The broker at {} refuses the subscription to the topic: {}.", name_,
+                                   mosquitto_reason_string(subscription_answer_)));
+  }
 }
 
 std::vector<MqttMessage> MqttConnection::read(double seconds) {

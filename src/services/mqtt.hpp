@@ -1,9 +1,10 @@
-// One connection to an MQTT 3.1.1 broker, on libmosquitto.
+// One connection to an MQTT broker, on libmosquitto. It speaks MQTT 5, or 3.1.1 to a broker that lacks it.
 #pragma once
 
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/context.hpp"
@@ -40,24 +41,40 @@ class MqttConnection {
   MqttConnection(const MqttConnection&) = delete;
   MqttConnection& operator=(const MqttConnection&) = delete;
 
+  /// A later `read` throws if the broker refuses it.
   void subscribe(const std::string& topic);
+  bool is_subscribed() const { return subscribed_; }
+  /// Whether the broker ended the connection because another client came with the same session.
+  bool was_taken_over() const;
+
   void publish(const std::string& topic, std::string_view payload, bool confirmed);
   /// Publications that are not yet sent, or not yet confirmed.
   std::size_t under_way() const { return under_way_; }
+  /// Why the broker refused a publication since the last call; empty if it refused none.
+  std::string take_refusal() { return std::exchange(refusal_, ""); }
+  /// MQTT 3.1.1 has no way to refuse a publication, and confirms even one that it drops.
+  bool tells_of_refusals() const { return has_reason_codes_; }
 
   /// Waits at most so long for the first packet.
   std::vector<MqttMessage> read(double seconds);
   void write();
 
  private:
+  /// False if the broker may lack MQTT 5.
+  bool connect(const MqttAddress& address, const std::string& session, bool version_5, const Context& ctx);
+  void set_callbacks();
   void receive(double seconds);
   void check(int status) const;
 
   std::string name_;
   std::unique_ptr<mosquitto, void (*)(mosquitto*)> client_;
-  int answer_ = -1;  // the broker's to the connection
+  bool has_reason_codes_ = false;
+  int answer_ = -1;  // these three are the broker's codes: for the connection, the subscription and the disconnection
+  int subscription_answer_ = 0;
+  int farewell_ = 0;
   bool resumed_ = false;
-  bool refused_topic_ = false;
+  bool subscribed_ = false;
+  std::string refusal_;
   std::size_t packets_ = 0;
   std::size_t under_way_ = 0;
   std::vector<MqttMessage> inbox_;

@@ -2,16 +2,33 @@
 
 #include <sqlite3.h>
 
+#include <algorithm>
+#include <filesystem>
 #include <stdexcept>
 
 namespace andon {
+namespace {
 
-Database::Database(const std::string& path) : connection_(nullptr, sqlite3_close) {
+constexpr int kQuickLockTries = 20;  // a millisecond apart, since most locks are that brief
+constexpr int kLockTryMilliseconds = 20;
+
+int on_lock(void* keep_waiting, int tries) {
+  const double seconds = std::max(0, tries - kQuickLockTries) * kLockTryMilliseconds / 1000.0;
+  if (!(*static_cast<Database::KeepWaiting*>(keep_waiting))(seconds)) return 0;
+  sqlite3_sleep(tries < kQuickLockTries ? 1 : kLockTryMilliseconds);
+  return 1;
+}
+
+}  // namespace
+
+Database::Database(const std::string& path, KeepWaiting keep_waiting)
+    : keep_waiting_(std::make_unique<KeepWaiting>(std::move(keep_waiting))), connection_(nullptr, sqlite3_close) {
+  if (!*keep_waiting_) *keep_waiting_ = [](double seconds) { return seconds < 5; };
   sqlite3* connection = nullptr;
   const int status = sqlite3_open(path.c_str(), &connection);
   connection_.reset(connection);
   if (status != SQLITE_OK) throw std::runtime_error(sqlite3_errstr(status));
-  sqlite3_busy_timeout(connection, 5000);
+  sqlite3_busy_handler(connection, on_lock, keep_waiting_.get());
 }
 
 std::vector<Database::Row> Database::run(const char* sql, std::initializer_list<std::string_view> values) const {
@@ -37,7 +54,18 @@ std::vector<Database::Row> Database::run(const char* sql, std::initializer_list<
   return rows;
 }
 
+/// In WAL mode, SQLite would go on writing to a log that belongs to no database.
+void Database::require_file() const {
+  const std::string file = sqlite3_db_filename(connection_.get(), "main");
+  int moved = 0;
+  sqlite3_file_control(connection_.get(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+  if (std::error_code ignored; moved != 0 || std::filesystem::file_size(file, ignored) == 0)
+    throw std::runtime_error(file + " was deleted, replaced or emptied while it was in use");
+}
+
 void Database::transaction(const std::function<void()>& work) const {
+  if (sqlite3_get_autocommit(connection_.get()) == 0) return work();
+  require_file();
   run("BEGIN IMMEDIATE");
   try {
     work();

@@ -16,14 +16,21 @@ class Database {
  public:
   using Row = std::vector<std::string>;
 
-  explicit Database(const std::string& path);
+  /// Is told how many seconds a statement has waited for a lock, and says whether it waits on.
+  using KeepWaiting = std::function<bool(double seconds)>;
+
+  /// Without `keep_waiting`, a statement waits for five seconds.
+  explicit Database(const std::string& path, KeepWaiting keep_waiting = {});
 
   /// Runs one statement, with `values` bound as text.
   std::vector<Row> run(const char* sql, std::initializer_list<std::string_view> values = {}) const;
-  /// All that `work` writes is kept, or none of it.
+  /// All that `work` writes is kept, or none of it. Inside another transaction, it is a part of that one.
   void transaction(const std::function<void()>& work) const;
 
  private:
+  void require_file() const;
+
+  std::unique_ptr<KeepWaiting> keep_waiting_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
 };
 

@@ -26,6 +26,80 @@ class Learning(LineTest):
         self.assertEqual(self.feedback("restore", "pump", 1)["version"], 1)
         self.assertEqual(len(self.go_on((0, 100, 130, 6))), 1)
 
+    def retrain(self):
+        """Puts the new fit in use, even if it alarms a little more."""
+        self.feedback("restore", "pump", self.feedback("retrain", "pump")["version"])
+
+    def test_a_dismissal_hides_no_longer_fault_even_after_a_new_fit(self):
+        [event] = self.go_on((0, 100, 110, 20), rows=1000)
+        self.feedback("false-alarm", event["id"])
+        for _ in ("dismissed", "retrained"):
+            self.assertEqual(self.go_on((0, 100, 110, 20)), [])
+            self.assertEqual(len(self.go_on((0, 100, 500, 10), rows=700)), 1)
+            self.retrain()
+
+    def test_a_dismissed_event_that_goes_on_is_raised_again(self):
+        watch = self.watching(self.model, "--asset", "pump")
+        watch.send([HEADER, *readings(2000, 112, (0, 100, 112, 9))])
+        event = watch.event(beyond_chance=True)
+        until(lambda: self.sql("SELECT 1 FROM events WHERE last = 111"))
+        self.feedback("false-alarm", event["id"])
+        self.await_log("Version 2 is now in use")
+        watch.send(readings(2112, 100, (0, 0, 100, 9)))
+        until(lambda: len({e["id"] for e in of_type(watch.lines, "event", beyond_chance=True)}) == 2)
+
+    def test_a_restore_takes_a_dismissal_back_with_all_that_it_hid(self):
+        [event] = self.go_on((0, 200, 800, 7), rows=1500)
+        self.feedback("false-alarm", event["id"])
+        self.assertEqual(self.go_on((0, 200, 800, 7), rows=1500), [])
+        for version, answer in ((1, None), (2, "false_alarm"), (1, None)):
+            self.feedback("restore", "pump", version)
+            events = of_type(self.feedback("events")["events"], "event", kind="anomaly")
+            self.assertEqual([e["answer"] for e in events], [answer])
+        self.assertLess(int(self.feedback("retrain", "pump")["origin"].split()[2].replace(",", "")), 1800)
+
+    def test_a_stuck_sensor_is_not_learnt_and_once_confirmed_must_stay_caught(self):
+        def with_stuck_flow(first, count, begin, end):
+            rows = [line.split(",") for line in readings(first, count)]
+            return [",".join([row[0], "50.1", *row[2:]] if begin <= i < end else row) for i, row in enumerate(rows)]
+
+        def stuck_events(*span):
+            return of_type(self.watched([HEADER, *with_stuck_flow(*span)], "--asset", "pump"), "event", kind="stuck")
+
+        event = stuck_events(2000, 1500, 500, 800)[0]
+        self.retrain()
+        self.assertTrue(stuck_events(3500, 200, 50, 120))
+        self.feedback("fault", event["id"], "--name", "Frozen")
+        self.write("frozen.csv", with_stuck_flow(0, 1200, 100, 400))
+        self.andon("run", "frozen.csv", "--healthy", 1000, "--method", "var", "--out", "fit")
+        self.go_on()
+        self.assertIn("miss the confirmed fault 'Frozen'", self.log)
+
+    def test_another_model_file_keeps_the_lessons(self):
+        stop = (0, 100, 200, -50), (1, 100, 200, -20)
+        self.go_on(*stop)
+        self.feedback("downtime", "pump", f"{stamp(2095)}..{stamp(2205)}")
+        flush, leak = self.go_on((0, 50, 80, 9), (1, 200, 230, -9))
+        self.feedback("false-alarm", flush["id"])
+        self.feedback("fault", leak["id"], "--name", "Leak")
+        lines = [",".join([row[0], *row[:0:-1]]) for row in (line.split(",") for line in [HEADER, *readings(0, 1200)])]
+        self.write("reversed.csv", lines[1:], lines[0])
+        self.andon(
+            "run", "reversed.csv", "--healthy", 1000, "--method", "var", "--false-alarm-rate", 0.001, "--out", "fit"
+        )
+        self.assertEqual(self.go_on(*stop), [])
+        self.assertEqual([e["name"] for e in self.go_on((0, 50, 80, 8), (1, 200, 230, -9))], ["Leak"])
+        self.assertEqual(len(self.go_on((0, 100, 130, 40))), 1)
+        versions = self.feedback("versions", "pump")
+        self.assertEqual((versions["version"], len(versions["versions"])), (5, 5))
+
+    def test_an_answer_that_fails_stores_nothing(self):
+        [event] = self.go_on((0, 100, 130, 6))
+        self.sql("CREATE TRIGGER full BEFORE INSERT ON versions BEGIN SELECT raise(ABORT, 'The disk is full'); END")
+        self.andon("feedback", "fault", event["id"], code=1)
+        self.andon("feedback", "downtime", "pump", f"{stamp(2095)}..{stamp(2135)}", code=1)
+        self.assertEqual([e["answer"] for e in self.feedback("events")["events"]], [None])
+
     def test_a_taught_version_scores_alike_everywhere(self):
         [event] = self.go_on((0, 100, 130, 6))
         model = f"home/andon/line/models/{self.feedback('false-alarm', event['id'])['sha256']}.andon"
@@ -38,9 +112,10 @@ class Learning(LineTest):
         blocked, other = self.go_on((0, 50, 80, -9), (1, 200, 230, 9))
         self.assertEqual((blocked["name"], other["name"]), ("Blocked strainer", None))
         refused = self.feedback("false-alarm", blocked["id"])
-        self.assertEqual((refused["version"], refused["promoted"]), (3, False))
+        self.assertEqual((refused["version"], refused["promoted"]), (2, False))
         self.assertIn("miss the confirmed fault 'Blocked strainer'", refused["reason"])
-        self.assertRegex(self.andon("feedback", "versions", "pump").stdout, r"2  in use .*\n  3  refused")
+        self.assertRegex(self.andon("feedback", "versions", "pump").stdout, r"2  in use .*\n$")
+        self.assertEqual([e["answer"] for e in self.feedback("events")["events"]], [None, None, "fault"])
         self.assertIn("Blocked strainer: flow low", self.andon("feedback", "events").stdout)
 
         [file] = (self.folder / "home/andon/experience").glob("line-*")
@@ -88,7 +163,7 @@ class Learning(LineTest):
     def test_a_dismissal_outlives_a_new_fit(self):
         [event] = self.go_on((0, 100, 130, 9), rows=1500)
         self.feedback("false-alarm", event["id"])
-        self.feedback("restore", "pump", self.feedback("retrain", "pump")["version"])
+        self.retrain()
         self.assertEqual(self.go_on((0, 100, 130, 6)), [])
 
     def test_a_model_that_alarms_more_is_not_promoted(self):
@@ -97,6 +172,7 @@ class Learning(LineTest):
         self.go_on()
         self.assertIn("was not promoted. It alarms more", self.log)
         self.assertIn("with version 1", self.log)
+        self.assertIn("2  refused", self.andon("feedback", "versions", "pump").stdout)
         self.andon("run", self.demo_log(), "--healthy", 2000, "--method", "var", "--out", "fit")
         self.go_on()
         self.assertIn("It reads other columns", self.log)
@@ -135,4 +211,12 @@ class Formats(LineTest):
         notable = of_type(lines, "event", state="closed", beyond_chance=True)
         self.assertEqual([(e["id"], e["name"]) for e in notable], [(before[0]["id"], "Blocked strainer")])
         self.assertEqual(lines[0]["id"], "721")
+        longer = self.watched(readings(3020, 600, (1, 100, 400, 5)), model="pump")
+        self.assertTrue(of_type(longer, "event", cause="pressure", beyond_chance=True))
         self.assertIn("1 of 1 confirmed fault", self.feedback("false-alarm", before[2]["id"])["reason"])
+
+    def test_a_dismissal_that_the_first_format_took_back_is_unanswered(self):
+        shutil.copytree(ROOT / "tests/formats/1/line", self.folder / "state")
+        self.sql("UPDATE assets SET version = 2", "state")
+        answers = [e["answer"] for e in self.feedback("events", "--state", "state")["events"]]
+        self.assertEqual(answers, [None, "downtime", None, "fault"])

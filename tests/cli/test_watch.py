@@ -1,11 +1,9 @@
 import json
 import shutil
-import threading
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from image_harness import ImageTest
-from line_harness import COLUMNS, HEADER, LineTest, free_port, of_type, readings, stamp, until
+from line_harness import COLUMNS, HEADER, LineTest, of_type, readings, stamp, until
 
 FAULTY = readings(2000, 400, (0, 150, 200, -8))
 
@@ -163,35 +161,6 @@ class Streams(LineTest):
         self.assert_scores(lines, self.scored("new.csv"))
         alarms = [line["id"] for line in of_type(lines, "score", alarm=1)]
         self.assertEqual([event["item"] for event in of_type(lines, "event", state="closed", kind="anomaly")], alarms)
-
-    def test_a_webhook_gets_every_event_in_order_after_an_outage(self):
-        port, received, statuses = free_port(), [], [400, 500]
-        self.environment["ANDON_WEBHOOK_TOKEN"] = "open-sesame"
-
-        class Hook(BaseHTTPRequestHandler):
-            def do_POST(self):
-                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                status = statuses.pop() if statuses else 204
-                if status == 204 and self.headers["Authorization"] == "Bearer open-sesame":
-                    received.append(body)
-                self.send_response(status)
-                self.end_headers()
-
-            def log_message(self, *_):
-                pass
-
-        expected = of_type(self.watched([HEADER, *FAULTY], "--asset", "pump", "--state", "other"), "event")
-        options = ("new.csv", "--asset", "pump", "--to", f"http://127.0.0.1:{port}/hook?key=private")
-        watch = self.watching(self.model, *options)
-        until(lambda: "out of reach" in (self.folder / "watch.log").read_text())
-        watch.stop(kill=True)
-        self.assertNotIn("private", (self.folder / "watch.log").read_text())
-        with HTTPServer(("127.0.0.1", port), Hook) as server:
-            threading.Thread(target=server.serve_forever, daemon=True).start()
-            self.watched([], *options, "--once")
-            server.shutdown()
-        self.assertEqual([(e["id"], e["revision"]) for e in received], [(e["id"], e["revision"]) for e in expected[1:]])
-        self.assertIn("refuses this message with status 400", self.log)
 
 
 class Camera(LineTest, ImageTest):

@@ -1,5 +1,13 @@
+import contextlib
+import hashlib
 import json
+import shutil
+import socket
+import socketserver
+import subprocess
+import threading
 
+from harness import ROOT
 from line_harness import COLUMNS, HEADER, Broker, LineTest, of_type, readings, until
 
 FAULTY = readings(2000, 600, (0, 100, 130, -8), (1, 280, 330, 8), (2, 480, 500, 9))
@@ -7,6 +15,35 @@ FAULTY = readings(2000, 600, (0, 100, 130, -8), (1, 280, 330, 8), (2, 480, 500, 
 
 def as_objects(lines):
     return [json.dumps(dict(zip(HEADER.split(","), line.split(","), strict=True))) for line in lines]
+
+
+def copy_bytes(source, target):
+    with contextlib.suppress(OSError):
+        while piece := source.recv(65536):
+            target.sendall(piece)
+        target.shutdown(socket.SHUT_WR)
+
+
+class OldBroker(socketserver.BaseRequestHandler):
+    """Answers MQTT 5 with the server's `refusal`, and passes 3.1.1 on to its `broker`."""
+
+    def handle(self):
+        if b"MQTT\5" in self.request.recv(64, socket.MSG_PEEK):
+            self.request.recv(1000)
+            return self.request.sendall(self.server.refusal)
+        with socket.create_connection(("127.0.0.1", self.server.broker.port)) as broker:
+            threading.Thread(target=copy_bytes, args=(broker, self.request), daemon=True).start()
+            return copy_bytes(self.request, broker)
+
+
+class StrictBroker(socketserver.BaseRequestHandler):
+    """Refuses each subscription as not authorised, which Mosquitto's ACL file never does."""
+
+    def handle(self):
+        self.request.recv(1000)
+        self.request.sendall(b"\x20\3\0\0\0")
+        self.request.sendall(b"\x90\4" + self.request.recv(1000)[2:4] + b"\0\x87")
+        self.request.recv(1000)
 
 
 class Mqtt(LineTest):
@@ -24,6 +61,79 @@ class Mqtt(LineTest):
         log = self.folder / "watch.log"
         until(lambda: self.broker.publish(topic.replace("#", "x"), ["hello"]) or "was skipped" in log.read_text())
         return watch
+
+    def stand_in(self, handler, **attributes):
+        server = self.enterContext(socketserver.ThreadingTCPServer(("127.0.0.1", 0), handler))
+        vars(server).update(attributes, daemon_threads=True)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        self.addCleanup(server.shutdown)
+        return f"127.0.0.1:{server.server_address[1]}"
+
+    def hearing(self, source, *options):
+        """A watch that has heard a message of this test's own."""
+        watch = self.watching(self.model, source, "--asset", "pump", *options)
+        until(lambda: self.broker.publish("plant/rows", as_objects(readings(1500, 1))) or watch.lines)
+        return watch
+
+    def test_an_event_that_the_broker_denies_is_kept_until_it_is_allowed(self):
+        options = (self.write("new.csv", FAULTY[:200]), "--asset", "pump", "--to", self.broker.url("out"))
+        self.broker.allow("read")
+        watch = self.watching(self.model, *options)
+        self.await_log("refuses a message on 'out': Not authorized")
+        watch.stop()
+        self.broker.allow("readwrite")
+        listener = self.broker.listen("out/events")
+        self.addCleanup(listener.stop)
+        self.watched([], *options, "--once")
+        listener.event(cause="flow", revision=1)
+
+    def test_a_broker_without_mqtt_5_keeps_the_session_and_takes_events(self):
+        listener = self.broker.listen("out/events")
+        self.addCleanup(listener.stop)
+        for state, refusal in (("answers", b"\x20\2\0\1"), ("hangs-up", b"")):
+            with self.subTest(state):
+                old = "mqtt://" + self.stand_in(OldBroker, broker=self.broker, refusal=refusal)
+                self.hearing(f"{old}/plant/rows", "--state", state).stop()
+                self.broker.publish("plant/rows", as_objects(FAULTY[:150]))
+                listener.lines.clear()
+                watch = self.watching("pump", f"{old}/plant/rows", "--state", state, "--to", f"{old}/out")
+                listener.event(cause="flow", beyond_chance=True)
+                watch.stop()
+
+    def test_a_refused_subscription_is_on_the_board_without_the_user(self):
+        self.watching(self.model, f"mqtt://s3cret@{self.stand_in(StrictBroker)}/plant/rows", "--asset", "pump")
+        self.await_log("refuses the subscription to the topic: Not authorized")
+        self.serve()
+        until(lambda: self.condition() == "The broker is away or refuses")
+        self.assertNotIn("s3cret", str(self.sql("SELECT status FROM assets")))
+
+    def test_a_moved_state_keeps_its_session_and_a_copy_has_its_own(self):
+        source = self.broker.url("plant/rows")
+        self.hearing(source, "--state", "first").stop()
+        self.broker.publish("plant/rows", as_objects(FAULTY[:20]))
+        (self.folder / "first").rename(self.folder / "moved")
+        watch = self.watching("pump", source, "--state", "moved")
+        watch.scores(20)
+        watch.stop()
+        shutil.copytree(self.folder / "moved", self.folder / "copy")
+        self.broker.publish("plant/rows", as_objects(FAULTY[20:40]))
+        twin = self.watching("pump", source, "--state", "copy")
+        until(lambda: self.broker.publish("plant/rows", as_objects(FAULTY[40:41])) or twin.lines)
+        self.assertEqual(
+            self.watching("pump", source, "--state", "moved").scores(21)[20]["time"], twin.lines[0]["time"]
+        )
+
+    def test_the_first_format_keeps_its_session_and_twins_of_it_part(self):
+        source = self.broker.url("plant/rows")
+        for state in ("one", "two"):
+            shutil.copytree(ROOT / "tests/formats/1/line", self.folder / state)
+            self.sql(f"UPDATE assets SET status = json_set(status, '$.source', '{source}'), state = NULL", state)
+        session = "andon" + hashlib.sha256(b"pump\nplant/rows").hexdigest()[:18]
+        subprocess.run(self.broker.client("sub", "plant/rows", "-c", "-i", session, "-E"), check=True)
+        self.broker.publish("plant/rows", as_objects(FAULTY[:30]))
+        self.watching("pump", source, "--state", "one").scores(30)
+        self.watching("pump", source, "--state", "two")
+        self.await_log("takes a new session")
 
     def test_no_event_is_lost_to_a_kill_or_an_outage(self):
         expected = of_type(self.watched([HEADER, *FAULTY], "--asset", "pump", "--state", "other"), "event")

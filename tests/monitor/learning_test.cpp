@@ -23,16 +23,40 @@ TEST(Gate, PromotesOnlyWhatLosesNoFaultAndAlarmsNoMore) {
 RC_GTEST_PROP(Imprint, HasALookThatCoversEachAlarm, ()) {
   std::vector<monitor::Imprint::Look> alarms(*rc::gen::inRange<std::size_t>(1, 17));
   monitor::Imprint imprint;
-  for (auto& [pattern, score] : alarms) {
+  for (auto& [pattern, score, lasted] : alarms) {
     for (int j = 0; j < 6; ++j) pattern.push_back(static_cast<float>(*rc::gen::inRange(j == 0 ? 1 : 0, 50)));
     pattern = normalised(pattern);
     score = static_cast<float>(*rc::gen::inRange(2, 100));
-    imprint.add(pattern, score);
+    lasted = *rc::gen::inRange<std::size_t>(1, 50);
+    imprint.add(pattern, score, lasted);
     imprint = monitor::Imprint(imprint.serialised());
   }
   Lessons lessons;
-  for (const auto& [pattern, peak] : imprint.looks()) lessons.dismissals.push_back({"", pattern, peak});
-  for (const auto& [pattern, score] : alarms) RC_ASSERT(lessons.damping_of(pattern) >= score);
+  for (const auto& [pattern, peak, lasted] : imprint.looks()) lessons.dismissals.push_back({"", pattern, peak, lasted});
+  for (const auto& [pattern, score, lasted] : alarms) {
+    RC_ASSERT(lessons.damping_of(pattern, lasted) >= score);
+    RC_ASSERT(lessons.damping_of(pattern, 50) == 1);
+  }
+}
+
+TEST(Events, ArePrunedOnlyIfChanceExplainsThemAndNoOneAnswered) {
+  const TempFolder folder;
+  const monitor::Home home(folder.path());
+  for (const std::string id : {"notable", "open", "answered", "old", "of the fan", "kept", "newest"}) {
+    const monitor::StoredEvent event{.body = {{"id", id},
+                                              {"asset", id == "of the fan" ? "fan" : "pump"},
+                                              {"state", id == "open" ? "open" : "closed"},
+                                              {"kind", "anomaly"},
+                                              {"beyond_chance", id == "notable"},
+                                              {"name", nullptr}},
+                                     .answer = "false_alarm"};
+    put_event(home, event);
+    if (id == "answered") put_answer(home, event);
+    prune_events(home, "pump", 2);
+  }
+  std::vector<std::string> ids;
+  for (const monitor::StoredEvent& event : find_events(home, {})) ids.push_back(event.id());
+  EXPECT_THAT(ids, ElementsAre("newest", "kept", "of the fan", "answered", "open", "notable"));
 }
 
 TEST(History, KeepsTheLatestRowsInAnotherModelsTerms) {
