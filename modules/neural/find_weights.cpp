@@ -47,10 +47,10 @@ fs::path from_hub(const HubFile& wanted, const std::string& sha256, bool offline
 }  // namespace
 
 Weights find_file(const HubFile& wanted, const std::string& sha256, const NeuralOptions& options, const Context& ctx) {
-  const fs::path file = fs::canonical(options.weights ? in_folder(wanted, *options.weights)
-                                                      : from_hub(wanted, sha256, options.offline, ctx));
-  Weights found{file, andon::sha256(read_file(file, kMostWeightBytes, ErrorCode::bad_model))};
-  if (const std::string blob = file.filename(); is_hex(blob, 64) && blob != found.sha256) {
+  const fs::path file =
+      options.weights ? in_folder(wanted, *options.weights) : from_hub(wanted, sha256, options.offline, ctx);
+  Weights found{fs::canonical(file), andon::sha256(read_file(file, kMostWeightBytes, ErrorCode::bad_model))};
+  if (const std::string promised = promised_sha256(file); !promised.empty() && promised != found.sha256) {
     throw Error(ErrorCode::bad_model,
                 fmt::format("The weights {} are damaged: {} does not match its SHA-256", wanted.repository, found.path),
                 "Delete that file, and get it again with `andon fetch`");

@@ -23,8 +23,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kTries = 4;
-constexpr int kMostRedirects = 5;
-constexpr long kLongestRetrySeconds = 60;  // seconds
+constexpr int kMostRedirects = 20;
+constexpr double kLongestRetrySeconds = 60;
 
 bool worth_retrying(long status) {
   return status == 408 || status == 429 || status == 500 || (status >= 502 && status <= 504);
@@ -34,12 +34,12 @@ std::string in_words(const HttpReply& reply) {
   return reply.failure.empty() ? fmt::format("the server answered {}", reply.status) : reply.failure;
 }
 
-/// The hub asks for a wait as in `RateLimit: "api";r=0;t=55`.
+/// The hub asks for a wait with Retry-After, or as in `RateLimit: "api";r=0;t=55`.
 void back_off(const HttpReply& reply, int tries, const Context& ctx) {
   const std::string limit = reply.header("ratelimit");
   const std::size_t at = reply.status == 429 ? limit.find(";t=") : std::string::npos;
-  const long asked = at == std::string::npos ? 0 : std::strtol(&limit[at + 3], nullptr, 10);
-  wait(std::max(0.5 * tries, static_cast<double>(std::min(asked, kLongestRetrySeconds))), ctx);
+  const double asked = asked_wait(reply).value_or(at == std::string::npos ? 0 : std::strtod(&limit[at + 3], nullptr));
+  wait(std::max(0.5 * tries, std::min(asked, kLongestRetrySeconds)), ctx);
 }
 
 class Download {
@@ -75,7 +75,13 @@ class Download {
   /// The hub names a small text file as git does, and a large one by its SHA-256.
   bool in_git() const { return file_ != kWeightsFile && is_hex(identity_, 40); }
 
-  HttpRequest request() const { return {url_, origin_of(url_) == origin_of(endpoint_) ? token_ : ""}; }
+  bool is_at_hub() const {
+    const std::string origin = fold(origin_of(url_));
+    return origin == fold(origin_of(endpoint_)) || origin == "https://huggingface.co:443" ||
+           origin == "https://hf.co:443";
+  }
+
+  HttpRequest request() const { return {url_, is_at_hub() ? token_ : ""}; }
 
   HttpReply head() const {
     for (int tries = 1;; ++tries) {
@@ -86,22 +92,26 @@ class Download {
     }
   }
 
-  /// A relative redirect is a renamed repository. An absolute one leads to the storage, and itself describes the file.
+  /// A redirect within the hub is a renamed repository. One that leads to the storage itself describes the file.
+  HttpReply follow_redirects() {
+    for (int hops = 0; hops <= kMostRedirects; ++hops) {
+      HttpReply reply = head();
+      if (reply.status < 300) return reply;
+      url_ = resolved_url(url_, reply.header("location"));
+      if (url_.empty() || reply.header("location").empty()) fail("the server redirects to no address");
+      if (!is_at_hub() || reply.headers.contains("x-linked-etag")) return reply;
+    }
+    fail("the server redirects without end");
+  }
+
   void describe() {
     url_ = fmt::format("{}/{}/resolve/main/{}", endpoint_, repository_, file_);
-    HttpReply reply = head();
-    for (int hops = 0; hops < kMostRedirects && reply.status >= 300 && reply.header("location").starts_with('/');
-         ++hops) {
-      url_ = origin_of(url_) + reply.header("location");
-      reply = head();
-    }
-    const bool redirected = reply.status >= 300;
-    if (redirected) url_ = reply.header("location");
+    const HttpReply reply = follow_redirects();
     commit_ = reply.header("x-repo-commit");
     identity_ = reply.header(reply.headers.contains("x-linked-etag") ? "x-linked-etag" : "etag");
     if (identity_.starts_with("W/")) identity_.erase(0, 2);
     std::erase(identity_, '"');
-    const bool linked = redirected || reply.headers.contains("x-linked-size");
+    const bool linked = reply.status >= 300 || reply.headers.contains("x-linked-size");
     size_ = std::strtoull(reply.header(linked ? "x-linked-size" : "content-length").c_str(), nullptr, 10);
     if (!is_hex(commit_, 40) || !(is_hex(identity_, 64) || in_git()) || size_ == 0 || size_ > kMostWeightBytes) {
       fail("the server did not give the file's commit, SHA-256 and size");

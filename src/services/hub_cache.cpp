@@ -27,6 +27,16 @@ bool is_hex(std::string_view text, std::size_t digits) {
   return text.size() == digits && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
+std::string promised_sha256(fs::path file) {
+  constexpr int kMostLinks = 40;
+  std::error_code no_link;
+  for (int links = 0; links < kMostLinks && !no_link; ++links) {
+    if (file.parent_path().filename() == "blobs" && is_hex(file.filename().native(), 64)) return file.filename();
+    file = file.parent_path() / fs::read_symlink(file, no_link);
+  }
+  return "";
+}
+
 HubCache::HubCache(const HubFile& wanted, const std::optional<fs::path>& root)
     : root_(root.value_or(variable_or("HF_HUB_CACHE", hub_home() / "hub"))), name_("models--"), file_(wanted.name) {
   for (const char c : wanted.repository) name_ += c == '/' ? "--" : std::string(1, c);

@@ -21,6 +21,10 @@ std::filesystem::path hub_home();
 
 bool is_hex(std::string_view text, std::size_t digits);
 
+/// The SHA-256 that a cache promises for this file; empty if it promises none. It is the name in the repository's
+/// `blobs`, which may itself link on to a shared store that names files by another hash.
+std::string promised_sha256(std::filesystem::path file);
+
 class HubCache {
  public:
   /// By default under $HF_HUB_CACHE, or its default.

@@ -47,6 +47,7 @@ def responses_reply(said):
     part = {"type": "output_text", "text": said.text, "annotations": notes}
     part = {"type": "refusal", "refusal": said.text} if said.ending == "refused" else part
     reason = {"truncated": "max_output_tokens", "filtered": "content_filter"}.get(said.ending)
+    message = {"type": "message", "id": "m", "role": "assistant", "status": "completed"}
     details = {
         "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
         "output_tokens_details": {"reasoning_tokens": 4},
@@ -58,7 +59,9 @@ def responses_reply(said):
         "incomplete_details": {"reason": reason} if reason else None,
         "output": [
             {"type": "reasoning", "id": "t", "summary": []},
-            {"type": "message", "id": "m", "role": "assistant", "status": "completed", "content": [part]},
+            message
+            | {"phase": "commentary", "content": [{"type": "output_text", "text": '{"a": 1}', "annotations": []}]},
+            message | {"phase": "final_answer" if len(said.text) % 2 else None, "content": [part]},
         ],
         "usage": {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110, **details},
     }

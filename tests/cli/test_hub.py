@@ -1,6 +1,7 @@
 """Downloads, from a stand-in for the hub and another for its storage."""
 
 import hashlib
+import shutil
 import signal
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -27,7 +28,7 @@ class Handler(BaseHTTPRequestHandler):
         if test.refusals:
             self.reply(test.refusals.pop(0), {})
         elif not self.path.startswith("/renamed/"):
-            self.reply(307, {"Location": "/renamed" + self.path})
+            self.reply(307, {"Location": test.renamed + self.path})
         else:
             metadata = {"X-Repo-Commit": test.commit, "X-Linked-ETag": f'W/"{SHA}"', "X-Linked-Size": len(WEIGHTS)}
             self.reply(302, metadata | {"Location": test.storage, "Content-Length": 7})
@@ -51,6 +52,7 @@ class Hub(ImageTest):
     def setUp(self):
         super().setUp()
         self.requests, self.refusals, self.mishaps, self.commit = [], [], [], COMMIT
+        self.renamed = "/renamed"
         self.stalled = threading.Event()
         self.storage = self.serve() + "/blob"
         self.environment |= {"HF_ENDPOINT": self.serve(), "HF_HUB_OFFLINE": "0", "HF_TOKEN": "s3cret", "no_proxy": "*"}
@@ -77,6 +79,32 @@ class Hub(ImageTest):
         self.assertEqual((self.folder / "stick/dinov2-small/model.safetensors").read_bytes(), WEIGHTS)
         self.andon("fetch")
         self.assertEqual(self.requests, [("HEAD", "Bearer s3cret", None)] * 2 + [("GET", None, None)])
+
+    def test_a_redirect_within_the_hub_is_followed_however_it_is_written(self):
+        endpoint = self.environment["HF_ENDPOINT"]
+        for self.renamed in (endpoint + "/renamed", endpoint[5:] + "/renamed", "../../../../renamed"):
+            with self.subTest(self.renamed):
+                self.requests.clear()
+                self.andon("fetch")
+                self.assertEqual(self.requests, [("HEAD", "Bearer s3cret", None)] * 2 + [("GET", None, None)])
+                shutil.rmtree(self.model)
+        self.renamed = self.storage.removesuffix("/blob") + "/renamed"
+        self.requests.clear()
+        self.assertIn("commit", self.andon("fetch", code=2).stderr)
+        self.assertEqual(len(self.requests), 1)
+
+    def test_a_blob_in_the_shared_store_is_checked_against_its_sha256(self):
+        self.andon("fetch")
+        shared = self.cache / "blobs/ab" / ("ab" * 32)
+        shared.parent.mkdir(parents=True)
+        (self.model / "blobs" / SHA).rename(shared)
+        (self.model / "blobs" / SHA).symlink_to(f"../../blobs/ab/{shared.name}")
+        self.assertIn(SHA, self.andon("fetch").stdout)
+        shared.write_bytes(WEIGHTS[:HALF])
+        self.assertRegex(self.andon("fetch", code=2).stderr, f"damaged.*{shared.name}")
+        shared.unlink()
+        self.andon("fetch")
+        self.assert_cached()
 
     def test_busy_servers_broken_lines_and_bad_bytes_are_outlasted(self):
         self.refusals, self.mishaps = [503], ["corrupt", "cut", "restart"]

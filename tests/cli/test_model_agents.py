@@ -121,10 +121,17 @@ class Consultant(ScriptedTest):
         (self.folder / "mine/consultnat.txt").write_text("x")
         self.assertIn("replaces no prompt", self.run_with("--prompts", "mine", code=2))
 
+    def test_manuals_that_windows_saved_keep_their_symbols(self):
+        (self.folder / "manuals").mkdir()
+        for encoding in ("utf-16", "cp1252"):
+            (self.folder / "manuals/pump.txt").write_text("The pump's bearing may reach 70 °C.", encoding=encoding)
+            self.run_with("--references", "manuals")
+            self.assertIn("70 °C", str(self.asked("consultant")[0].data))
+
     def test_unreadable_manuals_are_named(self):
         manuals = self.manuals()
         (manuals / "torn.pdf").write_text("%PDF")
-        (manuals / "wide.txt").write_text("pump", encoding="utf-16")
+        (manuals / "wide.txt").write_text("pump", encoding="utf-16-le")
         self.assert_warned(self.run_with("--references", "manuals"), r"torn.pdf.*\n.*wide.txt is not UTF-8")
         self.assertIn("Cannot read the manuals", self.run_with("--references", "nowhere", code=2))
 

@@ -8,6 +8,7 @@
 #include "core/file.hpp"
 #include "core/hash.hpp"
 #include "core/text.hpp"
+#include "data/formats/decoder.hpp"
 #include "data/formats/line_reader.hpp"
 #include "services/process.hpp"
 #include "services/sqlite.hpp"
@@ -30,6 +31,16 @@ bool is_manual(const fs::path& file) {
   return is_pdf(file) || ending == ".txt" || ending == ".md" || ending == ".markdown";
 }
 
+/// Windows writes UTF-16 after a byte-order mark, or else its Western code page.
+std::string as_utf8(std::string text, const fs::path& file, const Context& ctx) {
+  const bool is_wide = text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
+  if (!is_wide && (data::is_utf8(text) || text.find('\0') != std::string::npos)) return text;
+  data::Decoder::of(is_wide ? "utf-16" : "windows-1252")->decode(text);
+  if (!data::is_utf8(text)) throw Error(ErrorCode::bad_data, file.string() + " is not UTF-8 text", "Save it as that");
+  if (!is_wide) ctx.warn(file.string() + " is not UTF-8, and was read as Windows-1252.");
+  return text;
+}
+
 /// Form feeds part a PDF's pages.
 std::string text_of(const fs::path& file, const Context& ctx) {
   std::string text = read_file(file, kMostFileBytes, ErrorCode::bad_data);
@@ -41,10 +52,9 @@ std::string text_of(const fs::path& file, const Context& ctx) {
     }
     text = std::move(outcome.output);
   }
+  text = as_utf8(std::move(text), file, ctx);
   if (text.find('\0') != std::string::npos)
     throw Error(ErrorCode::bad_data, file.string() + " is not UTF-8 text", "Save it as that");
-  if (!data::is_utf8(text))
-    ctx.warn(file.string() + " is not UTF-8, so its accents and symbols are lost. Save it as UTF-8.");
   if (text.find_first_not_of(" \t\r\n\f") == std::string::npos)
     throw Error(ErrorCode::bad_data, file.string() + " holds no text",
                 is_pdf(file) ? "A scan needs text recognition first" : "");

@@ -104,7 +104,8 @@ std::optional<ChatReply> responses_reply(const Json& body) {
     reply.ending =
         text_at(body, "/incomplete_details/reason") == "content_filter" ? Ending::refused : Ending::truncated;
   for (const Json& item : list_at(body, "/output")) {
-    if (text_at(item, "/type") != "message") continue;
+    const std::string phase = text_at(item, "/phase");  // any other is a remark on the way to the answer
+    if (text_at(item, "/type") != "message" || !(phase.empty() || phase == "final_answer")) continue;
     for (const Json& part : list_at(item, "/content")) {
       if (text_at(part, "/type") == "refusal") reply.ending = Ending::refused;
       reply.text += text_at(part, "/text") + text_at(part, "/refusal");
