@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import functools
 import json
 import shutil
 
@@ -34,9 +33,11 @@ class Server(LineTest):
         self.assertEqual(
             [tensor["name"] for tensor in client.get_model_metadata("pump", headers=self.credential)["inputs"]], COLUMNS
         )
-        infer = functools.partial(client.infer, headers=self.credential)
         expected = self.scored(self.write("new.csv", FAULTY))
         rows = np.array([line.split(",")[1:] for line in FAULTY], float)
+
+        def infer(*arguments, **options):
+            return client.infer(*arguments, headers=dict(self.credential), **options)  # it adds to the dict
 
         def tensor(name, values, binary=True):
             datatype = triton.np_to_triton_dtype(values.dtype)

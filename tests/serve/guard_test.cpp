@@ -10,7 +10,7 @@ namespace {
 TEST(Guard, TakesTheLinkUntilTenMinutesAfterItsFirstUse) {
   const TempFolder folder;
   serve::Guard guard("127.0.0.1", "", {});
-  guard.ensure_token(folder.path() / "token");
+  guard.ensure_token(folder.path() + "/token");
   const serve::Call call{
       .header = [&](std::string_view name) { return name == "Authorization" ? "Bearer " + guard.link_code() : ""; }};
   EXPECT_NO_THROW(guard.sign_in(call, 1e6));
