@@ -45,6 +45,8 @@ constexpr std::array kFormat2{
     "CREATE INDEX outbox_by_refusals ON outbox (asset, scores, refusals, serial)",
     "CREATE TABLE asked_waits (receiver TEXT PRIMARY KEY, until REAL)",
 
+    "CREATE TABLE received (asset TEXT, packet INTEGER, digest TEXT, PRIMARY KEY (asset, packet)) WITHOUT ROWID",
+
     // Format 1 made a client id without a salt, and its broker may hold messages under that id.
     "CREATE TABLE subscriptions (asset TEXT PRIMARY KEY, salt TEXT, folder TEXT, trouble TEXT DEFAULT '')",
     "INSERT INTO subscriptions (asset, salt, folder) SELECT name, '', '' FROM assets WHERE status ->> 'source' GLOB "

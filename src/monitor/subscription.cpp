@@ -45,9 +45,13 @@ std::vector<MqttMessage> Subscription::read(double seconds) {
       // Every broker takes a client id of 23 letters and digits.
       connection_.emplace(address_, "andon" + sha256(asset_ + '\n' + address_.topic + salt_).substr(0, 18), ctx_);
       connected_at_ = now();
+      redeliveries_.connected(connection_->has_resumed_session());
       connection_->subscribe(address_.topic);
     }
-    if (connection_) messages = connection_->read(seconds);
+    if (!connection_) return;
+    for (MqttMessage& message : connection_->read(seconds)) {
+      if (!redeliveries_.is_redelivered(message)) messages.push_back(std::move(message));
+    }
   });
   if (!connection_) {
     pause(seconds / 2);
@@ -59,6 +63,7 @@ std::vector<MqttMessage> Subscription::read(double seconds) {
 }
 
 void Subscription::acknowledge() {
+  redeliveries_.store();
   if (connection_) attempt([&] { connection_->write(); });
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "monitor/outage.hpp"
-#include "services/mqtt.hpp"
+#include "monitor/redelivery.hpp"
 
 namespace andon::monitor {
 
@@ -12,7 +12,7 @@ class Subscription {
   /// Throws ErrorCode::bad_usage for the address. `home` and `ctx` outlive it.
   Subscription(const std::string& url, const Home& home, std::string asset, const Context& ctx);
 
-  /// Waits at most so long for the first message.
+  /// Waits at most so long for the first message. It leaves out those that were acknowledged before.
   std::vector<MqttMessage> read(double seconds);
   /// Lets the broker forget all that `read` has given.
   void acknowledge();
@@ -33,6 +33,7 @@ class Subscription {
   int brief_connections_ = 0;  // in a row
   std::string trouble_;
   Outage outage_;
+  RedeliveryFilter redeliveries_{home_, asset_};
 };
 
 /// Why the asset's last subscription gets no messages; empty if nothing is known to be wrong.

@@ -48,6 +48,7 @@ Imprint imprint_of(const StoredEvent& event, const KeptRows& rows, const Judgeme
 std::vector<std::optional<std::size_t>> places_in(const Schema& to, const Schema& from) {
   const data::NameIndex names = data::NameIndex::of(to.columns);
   std::vector<std::optional<std::size_t>> places;
+  places.reserve(from.columns.size());
   for (const ColumnSpec& column : from.columns) places.push_back(names.find(column.name));
   return places;
 }

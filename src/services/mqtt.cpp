@@ -127,7 +127,8 @@ void MqttConnection::set_callbacks() {
     if (message->payloadlen == 0 || (message->retain && self.resumed_)) return;  // the session has had that one
     self.inbox_.push_back({message->topic,
                            {static_cast<const char*>(message->payload), static_cast<std::size_t>(message->payloadlen)},
-                           message->retain});
+                           message->retain,
+                           message->qos == 0 ? 0 : message->mid});
   });
 }
 

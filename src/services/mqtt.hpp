@@ -30,6 +30,7 @@ struct MqttMessage {
   std::string topic;
   std::string payload;
   bool retained = false;  // the broker replays it as the topic's last known value, however old it is
+  int packet_id = 0;      // the same when the broker sends it again; 0 at QoS 0, which is never sent again
 };
 
 /// Nothing is sent but by `write`, acknowledgements included. So the broker keeps a message until its reader has stored
@@ -43,6 +44,7 @@ class MqttConnection {
 
   /// A later `read` throws if the broker refuses it.
   void subscribe(const std::string& topic);
+  bool has_resumed_session() const { return resumed_; }
   bool is_subscribed() const { return subscribed_; }
   /// Whether the broker ended the connection because another client came with the same session.
   bool was_taken_over() const;

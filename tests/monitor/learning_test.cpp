@@ -3,6 +3,7 @@
 
 #include "monitor/gate.hpp"
 #include "monitor/imprint.hpp"
+#include "monitor/redelivery.hpp"
 #include "support/support.hpp"
 
 namespace andon::testing {
@@ -57,6 +58,24 @@ TEST(Events, ArePrunedOnlyIfChanceExplainsThemAndNoOneAnswered) {
   std::vector<std::string> ids;
   for (const monitor::StoredEvent& event : find_events(home, {})) ids.push_back(event.id());
   EXPECT_THAT(ids, ElementsAre("newest", "kept", "of the fan", "answered", "open", "notable"));
+}
+
+TEST(Redelivery, IsKnownAfterARestartThoughPacketIdsWrapAndValuesRepeat) {
+  const TempFolder folder;
+  const monitor::Home home(folder.path());
+  const auto count_new = [&](bool resumed, int first, int end) {
+    monitor::RedeliveryFilter filter(home, "pump");
+    filter.connected(resumed);
+    int count = 0;
+    for (int n = first; n < end; ++n) {
+      count += filter.is_redelivered({"valve", "1", false, n % 65535 + 1}) ? 0 : 1;
+      if (n % 1000 == 999) filter.store();
+    }
+    return count;
+  };
+  EXPECT_EQ(count_new(false, 0, 66'000), 66'000);
+  EXPECT_EQ(count_new(true, 63'000, 67'000), 1000);
+  EXPECT_EQ(count_new(false, 66'000, 67'000), 1000);
 }
 
 TEST(History, KeepsTheLatestRowsInAnotherModelsTerms) {
