@@ -14,7 +14,8 @@ const PHASES = [
 const titleOf = (run) => run.request.name ?? run.data;
 
 function statusOf(run) {
-  if (run.status === 'done') return run.found ? badge('red', 'Faults found') : badge('green', 'Done');
+  if (run.found) return badge('red', 'Faults found');
+  if (run.clear !== undefined) return run.clear ? badge('green', 'Done') : badge('amber', 'Not cleared');
   return badge(run.status === 'failed' ? 'amber' : 'off', run.status[0].toUpperCase() + run.status.slice(1));
 }
 

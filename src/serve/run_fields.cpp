@@ -82,9 +82,13 @@ Json profile_data(const RunRequest& request, bool preview, const Context& ctx) {
 }
 
 Json outcome_json(const RunResult& result) {
-  return {{"kind", name_of(result.profile.kind)}, {"summary", summary(result)},
-          {"found", result.verdict.found},        {"alarms", result.verdict.alarms},
-          {"scored", result.verdict.rows},        {"metrics", report::metrics_json(result.metrics)},
+  return {{"kind", name_of(result.profile.kind)},
+          {"summary", summary(result)},
+          {"found", result.verdict.found},
+          {"clear", result.verdict.is_clear()},
+          {"alarms", result.verdict.alarms},
+          {"scored", result.verdict.rows},
+          {"metrics", report::metrics_json(result.metrics)},
           {"warnings", result.warnings}};
 }
 

@@ -47,6 +47,13 @@ class Api(LineTest):
         self.call(f"DELETE /api/runs/{run['id']}")
         self.assertEqual(self.call("GET /api/runs")["runs"], [])
 
+    def test_a_run_that_could_not_check_everything_is_not_clear(self):
+        rows = [line.split(",") for line in readings(2000, 700)]
+        dead = [",".join([row[0], "", *row[2:]] if i >= 450 else row) for i, row in enumerate(rows)]
+        dataset = self.upload(("data", "a.csv", "\n".join([HEADER, *dead, ""]).encode()))
+        run = self.finished(self.call("POST /api/runs", {"dataset": dataset["id"], "healthy": "400"}, 202))
+        self.assertEqual((run["found"], run["clear"]), (False, False))
+
     def test_the_queue_is_bounded_and_runs_are_cancelled(self):
         slow = "\n".join([HEADER, *readings(0, 20_000)]).encode()
         request = {"dataset": self.upload(("data", "a.csv", slow))["id"], "method": "ocsvm", "budget": 5000}
