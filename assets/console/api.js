@@ -10,6 +10,7 @@ export async function useLinkCode() {
   if (!code) return;
   history.replaceState(null, '', '#/');
   await startSession(code).catch(() => null);
+  if (signingIn) document.querySelector('dialog:last-of-type').close(); // the link was pasted into a page that was asking
 }
 
 function signIn() {
