@@ -33,7 +33,7 @@ std::string tally_in_words(const monitor::Tally& tally) {
 bool watch_command(const Options& options) {
   monitor::WatchRequest request = options.watch;
   request.state = options.state;
-  request.encoding = options.request.read.encoding;
+  request.read = options.request.read;
   request.false_alarm_rate = options.false_alarm_rate;
   request.neural = options.request.neural;
   request.on_news = tell;

@@ -49,6 +49,14 @@ void add_scoring_options(CLI::App& command, Options& options, const std::string&
       ->type_name("FILE");
   command.add_option("--encoding", options.request.read.encoding, "Text encoding, such as utf-16 or cp1252 [utf-8]")
       ->type_name("NAME");
+  command
+      .add_option("--date-order", options.request.read.date_order,
+                  "dmy, mdy or ymd, for dates such as 03/05/24 that do not show it")
+      ->type_name("ORDER");
+  command
+      .add_option("--decimal", options.request.read.decimal,
+                  "point or comma, for numbers such as 1,234 that do not show it")
+      ->type_name("MARK");
   add_machine_options(command, options);
   command.add_option("--device", options.request.neural.device, "Images: cpu, cuda or cuda:N [cpu]")->type_name("NAME");
 }
@@ -238,7 +246,8 @@ void add_inspect_options(CLI::App& inspect, Options& options) {
   add_text("--candidates", request.candidates, "Phrases for good and bad parts; written first if it is not there",
            "FILE");
   add_scoring_options(inspect, options, "andon-inspection", "0.01");
-  for (const char* of_tables : {"--edges", "--encoding"}) inspect.remove_option(inspect.get_option(of_tables));
+  for (const char* of_tables : {"--edges", "--encoding", "--date-order", "--decimal"})
+    inspect.remove_option(inspect.get_option(of_tables));
   add_alarm_exit(inspect, options);
   inspect.add_flag("--no-memory", options.staffing.no_memory,
                    "Neither use nor keep this part's candidates and calibration");

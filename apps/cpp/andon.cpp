@@ -51,6 +51,8 @@ library::Call call_of(const Data& data, const ScoreOptions& options) {
   add_data(call, "data", data);
   if (options.edges) add_data(call, "edges", *options.edges);
   if (!options.encoding.empty()) call.fields["encoding"] = options.encoding;
+  if (!options.date_order.empty()) call.fields["date_order"] = options.date_order;
+  if (!options.decimal.empty()) call.fields["decimal"] = options.decimal;
   if (options.false_alarm_rate) call.fields["false_alarm_rate"] = *options.false_alarm_rate;
   if (!options.out.empty()) call.fields["out"] = options.out.string();
   return call;

@@ -39,6 +39,8 @@ struct ScoreOptions {
   std::filesystem::path out;  // without it, no results are written
   /// Polled from any thread. Once it is true, the call throws.
   std::function<bool()> cancelled;
+  std::string date_order;
+  std::string decimal;
 };
 
 struct Options : ScoreOptions {

@@ -28,6 +28,8 @@ class ScoreOptions(TypedDict, total=False):
 
     edges: Data
     encoding: str
+    date_order: str
+    decimal: str
     false_alarm_rate: float | None
     threads: int | None
 
@@ -122,6 +124,7 @@ def _params(name: str, value: Any) -> dict[str, float]:
 
 _CONVERSIONS: dict[str, Callable[[str, Any], Any]] = {
     **dict.fromkeys(["task", "kind", "encoding", "method", "device", "llm", "llm_url", "llm_model"], _text),
+    **dict.fromkeys(["date_order", "decimal"], _text),
     **dict.fromkeys(["out", "judge", "weights", "llm_config", "references"], _path),
     **dict.fromkeys(["label", "time", "id", "group_by"], _column),
     **dict.fromkeys(["target", "ignore"], _columns),

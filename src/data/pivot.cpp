@@ -5,6 +5,8 @@
 #include <limits>
 #include <utility>
 
+#include "data/table.hpp"
+
 namespace andon {
 namespace {
 
@@ -12,12 +14,15 @@ constexpr double kAbsent = std::numeric_limits<double>::quiet_NaN();
 
 }  // namespace
 
-std::optional<Pivot::Instant> Pivot::add(double time, std::size_t tag, double value) {
-  const auto reported = [&] { return tag < stamps_.size() && !std::isnan(stamps_[tag]); };
+std::optional<Pivot::Instant> Pivot::add(double time, std::size_t tag, double value, std::string_view item) {
+  const bool reported = tag < stamps_.size() && !std::isnan(stamps_[tag]);
+  if (reported && stamps_[tag] == time && item == open_.item && is_same_value(open_.values[tag], value))
+    return std::nullopt;
   std::optional<Instant> complete;
-  if (time - first_ > tolerance_ || time < last_ || (reported() && stamps_[tag] != time)) complete = flush();
+  if (reported || item != open_.item || (item.empty() && (time - first_ > tolerance_ || time < last_)))
+    complete = flush();
   if (stamps_.empty()) first_ = time;
-  replaced_ += reported() ? 1 : 0;
+  open_.item = item;
   at_last_ = time == last_ ? at_last_ + 1 : 1;
   last_ = time;
   if (at_last_ > at_time_) {
@@ -26,7 +31,7 @@ std::optional<Pivot::Instant> Pivot::add(double time, std::size_t tag, double va
   }
   if (tag >= stamps_.size()) {
     stamps_.resize(tag + 1, kAbsent);
-    open_.values.resize(tag + 1, kAbsent);
+    open_.values.resize(tag + 1, kUnreported);
   }
   stamps_[tag] = time;
   open_.values[tag] = value;
@@ -41,6 +46,11 @@ std::optional<Pivot::Instant> Pivot::flush() {
   return std::exchange(open_, {});
 }
 
+bool Pivot::awaits_tags(std::size_t count) const {
+  return !open_.item.empty() &&
+         std::cmp_less(std::ranges::count_if(stamps_, [](double stamp) { return !std::isnan(stamp); }), count);
+}
+
 void Pivot::save(Writer out) const {
   out.number("tolerance", tolerance_);
   out.number("time", open_.time);
@@ -50,7 +60,7 @@ void Pivot::save(Writer out) const {
   out.number("last", last_);
   out.count("at_last", at_last_);
   out.count("at_time", at_time_);
-  out.count("replaced", replaced_);
+  out.text("item", open_.item);
 }
 
 Pivot Pivot::load(const Reader& in) {
@@ -61,7 +71,7 @@ Pivot Pivot::load(const Reader& in) {
   pivot.last_ = in.number("last");
   pivot.at_last_ = in.count("at_last");
   pivot.at_time_ = in.count("at_time");
-  pivot.replaced_ = in.count("replaced");
+  if (in.has("item")) pivot.open_.item = in.text("item");
   return pivot;
 }
 

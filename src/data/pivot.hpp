@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/archive.hpp"
@@ -10,25 +12,27 @@
 namespace andon {
 
 /// Gathers readings of single tags, given in time order, into one row per sampling instant. A row is complete when a
-/// reading comes more than `tolerance` after its first, or before its last, or when one of its tags reports again at a
-/// later time. So no row depends on readings after the one that completes it.
+/// reading comes more than `tolerance` after its first, or before its last, or when one of its tags reports again,
+/// unless with the same time and value. Readings that name an item, such as a part, make one row for each item.
+/// So no row depends on readings after the one that completes it.
 class Pivot {
  public:
   struct Instant {
     double time = 0;             // the stamp that most of its readings carry
-    std::vector<double> values;  // by tag, up to the highest that reported; NaN for those that did not
+    std::vector<double> values;  // by tag, up to the highest that reported; kUnreported for those that did not
+    std::string item;
   };
 
   explicit Pivot(double tolerance) : tolerance_(tolerance) {}
 
   /// The row that this reading completes, if any. The reading itself goes into the next.
-  std::optional<Instant> add(double time, std::size_t tag, double value);
+  std::optional<Instant> add(double time, std::size_t tag, double value, std::string_view item = "");
   /// The row still open, at the end of the input.
   std::optional<Instant> flush();
 
   double tolerance() const { return tolerance_; }
-  /// Readings replaced by a later one of the same tag and time.
-  std::size_t replaced() const { return replaced_; }
+  /// Whether the open row is of an item, and still lacks one of so many tags.
+  bool awaits_tags(std::size_t count) const;
 
   void save(Writer out) const;
   static Pivot load(const Reader& in);
@@ -41,7 +45,6 @@ class Pivot {
   double last_ = 0;
   std::size_t at_last_ = 0;  // readings stamped last_
   std::size_t at_time_ = 0;  // readings stamped open_.time
-  std::size_t replaced_ = 0;
 };
 
 /// As many rows as a Pivot would give, without making them.

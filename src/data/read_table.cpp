@@ -25,9 +25,11 @@ void take_id(data::RawColumn& column, Table& table) {
 void take_measured(data::RawColumn& column, ColumnType type, Dataset& data) {
   Table& table = data.table;
   ColumnSpec spec{.name = column.name, .unit = column.unit, .type = type};
-  if (type == ColumnType::number) data::find_sentinels(column.cells, spec);
   data::GapMarkers markers;
   std::vector<double> values = data::convert_cells(column, spec, data::kMaxLevels, markers);
+  if (type == ColumnType::number) data::find_sentinels(values, spec);
+  data::find_reporting(values, spec);
+  data::GapFinder().finish(values, spec, table.schema.is_timed_series(), markers);
   if (std::ranges::all_of(values, [](double value) { return std::isnan(value); })) {
     const std::string marker = markers.empty() ? "blanks" : markers.begin()->first;
     table.schema.unused.push_back({column.name, type, "nothing but " + marker});
@@ -56,7 +58,7 @@ Dataset read_table(const std::string& path, const ReadOptions& options, const Co
   if (const Frame* frame = plain_frame(path, options)) return read_plain(*frame, path);
   data::WideReader reader(path, options, nullptr, ctx);
   data::RawTable& raw = reader.table();
-  Dataset data{.table = {.schema = {.time = reader.time(), .id = reader.id_name()},
+  Dataset data{.table = {.schema = {.time = reader.time(), .id = reader.id_name(), .long_layout = reader.long_layout()},
                          .row_numbers = std::move(raw.row_numbers),
                          .times = std::move(raw.times),
                          .ids = std::move(raw.ids),
@@ -88,6 +90,7 @@ Dataset read_table(const std::string& path, const ReadOptions& options, const Co
   }
   data::warn_of_gaps(reader.file(), schema, data.source.gap_markers, ctx);
   data.source.rows = data.table.rows();
+  data.source.unread_rows = reader.unread_rows();
   return data;
 }
 

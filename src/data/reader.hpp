@@ -1,4 +1,5 @@
-// Reading plant files. Bad input throws ErrorCode::bad_data; whatever is skipped or guessed is a warning.
+// Reading plant files. Bad input throws ErrorCode::bad_data; so does what is ambiguous. Whatever is skipped is a
+// warning.
 #pragma once
 
 #include <map>
@@ -19,6 +20,9 @@ class RowStore;
 /// The user's overrides. Column names match as core/text.hpp's fold compares them.
 struct ReadOptions {
   std::string encoding = "utf-8";
+  /// These two settle what a file leaves open: "dmy", "mdy" or "ymd"; and "point" or "comma". Empty if not given.
+  std::string date_order;
+  std::string decimal;
   std::optional<std::string> time;
   std::optional<std::string> id;
   /// Goes to Table::labels, and affects nothing else.

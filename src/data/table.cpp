@@ -27,7 +27,9 @@ ColumnSpec load_column(const Reader& in) {
                     .sentinels = in.array<double>("sentinels"),
                     .levels = in.texts("levels"),
                     .low = in.number("low"),
-                    .high = in.number("high")};
+                    .high = in.number("high"),
+                    .holds = in.has("holds") && in.count("holds") > 0,
+                    .sparse = in.has("sparse")};
   Reader::require(column.type != ColumnType::time && column.type != ColumnType::id, "type");
   return column;
 }
@@ -37,7 +39,37 @@ TimeSpec load_time(const Reader& in) {
   if (in.has("date_order")) time.date_order = load_named<DateOrder>(in, "date_order", kOrderNames);
   if (in.has("pivot_tolerance")) time.pivot_tolerance = in.number("pivot_tolerance");
   Reader::require(time.pivot_tolerance.value_or(0) >= 0, "pivot_tolerance");
+  if (in.has("clock_name")) time.clock_name = in.text("clock_name");
+  for (const Reader& entry : in.list("offsets")) time.offsets.emplace_back(entry.number("at"), entry.number("offset"));
   return time;
+}
+
+void save_time(const TimeSpec& time, Writer out) {
+  out.text("name", time.name);
+  out.text("clock", kClockNames.at(static_cast<std::size_t>(time.clock)));
+  if (time.date_order) out.text("date_order", kOrderNames.at(static_cast<std::size_t>(*time.date_order)));
+  if (time.pivot_tolerance) out.number("pivot_tolerance", *time.pivot_tolerance);
+  if (!time.clock_name.empty()) out.text("clock_name", time.clock_name);
+  for (const auto& [at, offset] : time.offsets) {
+    Writer entry = out.append("offsets");
+    entry.number("at", at);
+    entry.number("offset", offset);
+  }
+}
+
+void save_long_layout(const LongLayout& layout, Writer out) {
+  out.text("tag", layout.tag);
+  out.texts("owners", layout.owners);
+  out.texts("values", layout.values);
+  out.text("unit", layout.unit);
+  out.text("quality", layout.quality);
+  out.number("good_quality", layout.good_quality);
+}
+
+LongLayout load_long_layout(const Reader& in) {
+  Reader::require(!in.texts("values").empty(), "values");
+  return {in.text("tag"),  in.texts("owners"), in.texts("values"),
+          in.text("unit"), in.text("quality"), in.number("good_quality")};
 }
 
 template <class T>
@@ -68,14 +100,11 @@ void Schema::save(Writer out) const {
     entry.texts("levels", column.levels);
     entry.number("low", column.low);
     entry.number("high", column.high);
+    entry.count("holds", column.holds ? 1 : 0);
+    if (column.sparse) entry.count("sparse", 1);
   }
-  if (time) {
-    Writer entry = out.child("time");
-    entry.text("name", time->name);
-    entry.text("clock", kClockNames.at(static_cast<std::size_t>(time->clock)));
-    if (time->date_order) entry.text("date_order", kOrderNames.at(static_cast<std::size_t>(*time->date_order)));
-    if (time->pivot_tolerance) entry.number("pivot_tolerance", *time->pivot_tolerance);
-  }
+  if (time) save_time(*time, out.child("time"));
+  if (long_layout) save_long_layout(*long_layout, out.child("long_layout"));
   if (id) out.text("id", *id);
   out.texts("ignored", ignored);
   for (const UnusedColumn& column : unused) {
@@ -90,6 +119,7 @@ Schema Schema::load(const Reader& in) {
   Schema schema;
   for (const Reader& entry : in.list("columns")) schema.columns.push_back(load_column(entry));
   if (in.has("time")) schema.time = load_time(in.child("time"));
+  if (in.has("long_layout")) schema.long_layout = load_long_layout(in.child("long_layout"));
   if (in.has("id")) schema.id = in.text("id");
   schema.ignored = in.texts("ignored");
   for (const Reader& entry : in.list("unused")) {

@@ -1,6 +1,7 @@
 // A plant file after reading: typed columns, with gaps as NaN. A series is a Table whose row order matters.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -8,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/archive.hpp"
@@ -23,11 +25,24 @@ struct ColumnSpec {
   std::string name;
   std::string unit;
   ColumnType type = ColumnType::number;
-  std::vector<double> sentinels;    // numbers that stand for a missing reading
+  std::vector<double> sentinels;    // numbers that stand for a missing reading; an infinity for "Over Range"
   std::vector<std::string> levels;  // a category's values, as first spelled
   double low = 0;                   // the range of the readings, against which later files' sentinels are judged
   double high = 0;
+  bool holds = false;   // it often keeps its value, so a row or message that leaves it out means "unchanged"
+  bool sparse = false;  // most rows have no reading of it, so a short export may lack it altogether
 };
+
+// Gaps with a meaning. They are NaNs that differ in their payload, so compare them with is_same_value().
+/// The sensor said that its reading is beyond what it can measure.
+inline constexpr double kOverRange = std::bit_cast<double>(std::uint64_t{0x7FF8'0001} << 32U);
+inline constexpr double kUnderRange = std::bit_cast<double>(std::uint64_t{0x7FF8'0002} << 32U);
+/// The row did not mention the column, as against giving a blank or bad reading. Only the readers see this one.
+inline constexpr double kUnreported = std::bit_cast<double>(std::uint64_t{0x7FF8'0003} << 32U);
+
+constexpr bool is_same_value(double a, double b) {
+  return std::bit_cast<std::uint64_t>(a) == std::bit_cast<std::uint64_t>(b);
+}
 
 enum class Clock {
   calendar,     // seconds since 1970: UTC where the file gives offsets, else its wall clock
@@ -43,6 +58,19 @@ struct TimeSpec {
   Clock clock = Clock::calendar;
   std::optional<DateOrder> date_order;    // where the file showed one
   std::optional<double> pivot_tolerance;  // of a long export: see data/pivot.hpp
+  std::string clock_name;                 // of a time of day beside the dates
+  /// Where the file's times have offsets: some of its times in UTC, each with its offset in seconds.
+  std::vector<std::pair<double, double>> offsets;
+};
+
+/// The columns of an export with one line per tag and time, or per feature and part. An empty name means none.
+struct LongLayout {
+  std::string tag;
+  std::vector<std::string> owners;  // machines or sites, where several have the same tags
+  std::vector<std::string> values;  // a line fills one of them
+  std::string unit;
+  std::string quality;
+  double good_quality = 0;  // where the quality is a number
 };
 
 /// A column that is read past, such as free text or a second id.
@@ -59,7 +87,10 @@ struct Schema {
   std::optional<std::string> id;
   std::vector<UnusedColumn> unused;
   std::vector<std::string> ignored;  // by the user, the label included; later files may have them or not
+  std::optional<LongLayout> long_layout;
 
+  /// Whether a row follows from the one before, as far as the file shows: it has a time, and is of no part.
+  bool is_timed_series() const { return time && !id; }
   void save(Writer out) const;
   static Schema load(const Reader& in);
 };
@@ -94,7 +125,7 @@ struct Source {
   std::string format;  // in words: "CSV, semicolons, decimal comma, gzipped"
   std::string sha256;  // of the bytes as stored
   std::size_t rows = 0;
-  /// Lines that the reader had to leave out, such as a cut last line. They are not among `rows`.
+  /// Lines that the reader could not read whole, such as a last line that may be cut.
   std::size_t unread_rows = 0;
   /// Per schema column: each status word or sentinel read as a gap, and how often.
   std::vector<std::map<std::string, std::size_t>> gap_markers;

@@ -19,6 +19,7 @@ struct TableStream::State {
         schema(model),
         source(reader.source()) {
     source.gap_markers.resize(model.columns.size());
+    gaps.resize(model.columns.size());
     adopt_time_and_id();
     match_columns();
   }
@@ -57,14 +58,7 @@ struct TableStream::State {
       matched_width = columns.size();
     }
     if (reader.is_long() && !reader.ended()) return;
-    std::vector<std::string> missing;
-    for (std::size_t i = 0; i < places.size(); ++i) {
-      if (!places[i]) missing.push_back(model.columns[i].name);
-    }
-    if (missing.empty()) return;
-    reader.file().refuse(fmt::format("{} {} missing; the file has {}", quoted_list(missing),
-                                     missing.size() == 1 ? "is" : "are", quoted_list(reader.names(), 30)),
-                         "Export every column that the model was fitted on, or fit a new model with --ignore");
+    data::require_columns(reader.file(), model, places, reader.omits_columns(), reader.names());
   }
 
   Table take_rows() {
@@ -74,7 +68,8 @@ struct TableStream::State {
       const std::size_t most_levels = model.columns[i].levels.size() + data::kMaxLevels;
       chunk.values.push_back(places[i] ? data::convert_cells(raw.columns[*places[i]], schema.columns[i], most_levels,
                                                              source.gap_markers[i])
-                                       : std::vector(raw.rows(), data::Words::kBlank));
+                                       : std::vector(raw.rows(), kUnreported));
+      gaps[i].finish(chunk.values[i], model.columns[i], model.is_timed_series(), source.gap_markers[i]);
     }
     chunk.schema = schema;
     if (schema.time) chunk.times = std::move(raw.times);
@@ -89,20 +84,13 @@ struct TableStream::State {
     const std::vector<data::RawColumn>& columns = reader.table().columns;
     const data::NameIndex unused = data::NameIndex::of(model.unused);
     std::vector<bool> matched(columns.size());
-    std::vector<std::string> other_units;
-    std::string example;
+    std::vector<std::string> absent;
     for (std::size_t i = 0; i < places.size(); ++i) {
-      matched[*places[i]] = true;
-      const std::string& unit = columns[*places[i]].unit;
-      const ColumnSpec& spec = model.columns[i];
-      if (unit.empty() || spec.unit.empty() || fold(unit) == fold(spec.unit)) continue;
-      other_units.push_back(spec.name);
-      if (example.empty()) example = fmt::format("'{}' is in {}, not {}", spec.name, unit, spec.unit);
+      if (places[i]) matched[*places[i]] = true;
+      if (!places[i]) absent.push_back(model.columns[i].name);
     }
-    if (!other_units.empty()) {
-      warn(fmt::format("the unit of {} differs from training, and is not converted: {}", quoted_list(other_units),
-                       example));
-    }
+    if (!absent.empty())
+      warn(fmt::format("there is no reading of {}, which the history also had in few rows only", quoted_list(absent)));
     std::vector<std::string> extra = reader.passed_over();
     for (std::size_t i = 0; i < columns.size(); ++i) {
       if (!matched[i] && columns[i].named) extra.push_back(columns[i].name);
@@ -118,6 +106,7 @@ struct TableStream::State {
   Schema schema;  // as the chunks have it
   Source source;
   std::vector<std::optional<std::size_t>> places;  // of the model's columns in the reader's table
+  std::vector<data::GapFinder> gaps;
   std::size_t matched_width = 0;
   bool finished = false;
 };
@@ -135,6 +124,7 @@ std::optional<Table> TableStream::next() {
   }
   if (state.reader.table().rows() > 0) return state.take_rows();
   if (!std::exchange(state.finished, true)) {
+    state.source.unread_rows = state.reader.unread_rows();
     state.warn_of_differences();
     data::warn_of_gaps(state.reader.file(), state.schema, state.source.gap_markers, state.reader.context());
   }

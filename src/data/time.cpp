@@ -60,8 +60,15 @@ std::optional<double> parse_time_bound(std::string_view text, const Schema& sche
     if (!schema.time->date_order) return std::nullopt;
     time = stamp->resolve(*schema.time->date_order);
   }
+  if (stamp->short_year && schema.time->date_order == DateOrder::year_first)
+    time = stamp->resolve(DateOrder::year_first);
   if (std::isnan(time)) return std::nullopt;
-  return range_end && !stamp->has_clock ? std::nextafter(time + data::kSecondsPerDay, time) : time;
+  if (range_end && !stamp->has_clock) time = std::nextafter(time + data::kSecondsPerDay, time);
+  if (stamp->zoned || schema.time->offsets.empty()) return time;
+  const auto distance = [&](const std::pair<double, double>& known) {
+    return std::abs(known.first + known.second - time);
+  };
+  return time - std::ranges::min(schema.time->offsets, {}, distance).second;
 }
 
 }  // namespace andon

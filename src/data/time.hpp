@@ -15,7 +15,7 @@ std::string format_time(double time, Clock clock);
 double months_after(double time, int months);
 
 /// One end of a range typed by the user, on the clock of `schema`, which has a time column. A date alone means the
-/// start of that day, or its end if `range_end`.
+/// start of that day, or its end if `range_end`. A time without an offset has that of the file's times.
 std::optional<double> parse_time_bound(std::string_view text, const Schema& schema, bool range_end);
 
 }  // namespace andon

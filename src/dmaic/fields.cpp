@@ -42,6 +42,8 @@ RunRequest with_fields(RunRequest request, const Json& fields) {
   request.read.ignore = fields.value("ignore", std::vector<std::string>());
   request.read.targets = fields.value("target", std::vector<std::string>());
   request.read.encoding = fields.value("encoding", request.read.encoding);
+  request.read.date_order = fields.value("date_order", request.read.date_order);
+  request.read.decimal = fields.value("decimal", request.read.decimal);
   request.false_alarm_rate = fields.value("false_alarm_rate", request.false_alarm_rate);
   return request;
 }
@@ -61,6 +63,8 @@ Json fields_of(const RunRequest& request) {
   give_field(fields, "id", read.id);
   if (!read.ignore.empty()) fields["ignore"] = read.ignore;
   if (read.encoding != ReadOptions().encoding) fields["encoding"] = read.encoding;
+  if (!read.date_order.empty()) fields["date_order"] = read.date_order;
+  if (!read.decimal.empty()) fields["decimal"] = read.decimal;
   if (request.false_alarm_rate != kUsualFalseAlarmRate) fields["false_alarm_rate"] = request.false_alarm_rate;
   give_field(fields, "budget", request.budget_seconds);
   return fields;

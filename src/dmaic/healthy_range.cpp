@@ -23,8 +23,9 @@ std::optional<double> parse_count(std::string_view text) {
 std::string extent_of(const Table& table) {
   if (table.times.empty()) return "The file has " + counted(table.rows(), "row");
   const auto [first, last] = std::ranges::minmax(table.times);
-  return fmt::format("The file has {}, from {} to {}", counted(table.rows(), "row"),
-                     format_time(first, table.schema.time->clock), format_time(last, table.schema.time->clock));
+  return fmt::format("The file has {}, from {} to {}{}", counted(table.rows(), "row"),
+                     format_time(first, table.schema.time->clock), format_time(last, table.schema.time->clock),
+                     table.schema.time->offsets.empty() ? "" : " UTC");
 }
 
 }  // namespace

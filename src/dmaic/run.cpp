@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/text.hpp"
+#include "data/frame.hpp"
 #include "dmaic/forecast_run.hpp"
 #include "dmaic/graph_input.hpp"
 #include "dmaic/healthy_range.hpp"
@@ -16,6 +17,7 @@
 #include "dmaic/rehearsal.hpp"
 #include "methods/catalogue.hpp"
 #include "methods/generated/script.hpp"
+#include "pipeline/error_values.hpp"
 #include "pipeline/findings.hpp"
 #include "pipeline/glitches.hpp"
 #include "pipeline/screening.hpp"
@@ -67,6 +69,8 @@ class Run final : public Phases, public Rehearsal {
       healthy_.resize(data_.rows());
       std::iota(healthy_.begin(), healthy_.end(), 0);
     }
+    if (!graph_ && !unsupervised() && plain_frame(request_.data, request_.read) == nullptr)
+      learn_error_values(data_, healthy_, ctx_);
     if (!graph_) read_test();
   }
 

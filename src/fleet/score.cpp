@@ -35,7 +35,7 @@ void score_asset(const ScoreRequest& request, const Asset& asset, std::size_t in
   const std::string bytes = read_model_file(file);
   const ReadOptions options = asset.reading(request.read, group_by);
   const Json inputs{sha256(bytes), input_sha256(asset.data.path, options), request.false_alarm_rate.value_or(0),
-                    options.encoding};
+                    options.encoding + options.date_order + options.decimal};
   rounds.settle(index, inputs, [&](OutputFolder& folder, const Context& ctx) {
     AnyModel model = parse_any_model(bytes, file, {}, ctx);
     if (request.false_alarm_rate) set_false_alarm_rate(model, *request.false_alarm_rate);

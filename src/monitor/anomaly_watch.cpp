@@ -48,7 +48,7 @@ void AnomalyWatch::describe(const Event& event, StoredEvent& stored) const {
   stored.evidence = imprint_.serialised();
 }
 
-void AnomalyWatch::add(const Moment& moment, const Judgement& judgement, std::size_t row, const data::LiveRow& read) {
+void AnomalyWatch::add(const Moment& moment, const Judgement& judgement, std::size_t row, const data::StreamRow& read) {
   const Scores& scores = judgement.scores;
   end(tracker_.add(moment, scores.score[row], scores.alarm[row] != 0, judgement.shares.row(row)));
   if (scores.alarm[row] == 0 || !scores.judged(row)) return;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/live/live_row.hpp"
+#include "data/stream/stream_row.hpp"
 #include "monitor/imprint.hpp"
 #include "monitor/ledger.hpp"
 #include "pipeline/events.hpp"
@@ -14,7 +14,7 @@ class AnomalyWatch {
  public:
   AnomalyWatch(const Model& model, Ledger& ledger) : model_(model), ledger_(ledger), tracker_(model) {}
 
-  void add(const Moment& moment, const Judgement& judgement, std::size_t row, const data::LiveRow& read);
+  void add(const Moment& moment, const Judgement& judgement, std::size_t row, const data::StreamRow& read);
   void interrupt() { end(tracker_.close()); }
   bool in_clear_fault() const { return clear_; }
   /// Brings the ledger's open event up to date.

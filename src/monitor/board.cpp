@@ -14,11 +14,13 @@ constexpr std::size_t kMostOpenShown = 20;
 constexpr std::size_t kMostWaitingShown = 3;
 constexpr std::size_t kRecentItems = 20;  // for so long, a part that barely alarmed is shown too
 
-/// Closed anomalies: the notable ones first.
+/// Closed anomalies and losses: the notable ones first.
 std::vector<StoredEvent> awaiting_answer(const Home& home, const std::string& asset, std::size_t rows) {
   std::vector<StoredEvent> events =
       find_events(home, {.asset = asset, .only_notable = true, .answer = "", .most = 100});
-  std::erase_if(events, [](const StoredEvent& event) { return event.is_open() || !event.is_anomaly(); });
+  std::erase_if(events, [](const StoredEvent& event) {
+    return event.is_open() || !(event.is_anomaly() || event.body["kind"] == kSkipped);
+  });
   for (StoredEvent& event : find_events(home, {.asset = asset, .answer = "", .most = kRecentItems})) {
     if (!event.is_notable() && event.body.contains("item") && event.last + kRecentItems >= rows)
       events.push_back(std::move(event));
@@ -48,6 +50,7 @@ std::pair<const char*, const char*> light_of(const std::vector<StoredEvent>& eve
   if (!watched) return {"amber", "The watch has stopped"};
   if (trouble != nullptr) return {"amber", trouble};
   for (const auto& [kind, words] : {std::pair{"silence", "No readings"},
+                                    {"skipped", "Readings are skipped"},
                                     {"stuck", "A sensor sticks"},
                                     {"drift", "Drifting"},
                                     {"anomaly", "Brief alarm"}}) {

@@ -8,19 +8,21 @@
 
 #include "core/archive.hpp"
 #include "core/context.hpp"
+#include "data/stream/progress.hpp"
 
 namespace andon::monitor {
 
 class Home;
+using data::Progress;
 
 struct Message {
   std::string_view topic;
   std::string_view text;
-  double arrival = 0;       // in seconds since 1970
-  std::size_t line = 0;     // where there is no topic
-  bool may_repeat = false;  // the source has started anew, and may bring old rows first
-
-  std::string place() const;
+  double arrival = 0;        // in seconds since 1970
+  std::size_t line = 0;      // where there is no topic
+  bool starts_file = false;  // which may begin with rows that have come before
+  bool ended = true;         // false for a file's last line, if it has no line end
+  bool retained = false;     // a broker's last known value, and no new reading
 };
 
 class Feed {
@@ -28,8 +30,8 @@ class Feed {
   using Take = std::function<void(const Message&)>;
 
   virtual ~Feed() = default;
-  /// Hands over what has come, after waiting at most so long for it. False once there will be no more.
-  virtual bool poll(double seconds, const Take& take) = 0;
+  /// Hands over what has come, after waiting at most so long for it.
+  virtual Progress poll(double seconds, const Take& take) = 0;
   /// Whether the source forgets what is acknowledged, so that it must be stored first.
   virtual bool forgets() const { return false; }
   virtual void acknowledge() {}

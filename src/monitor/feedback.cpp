@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "data/cells/number.hpp"
+#include "data/cells/stamp.hpp"
 #include "data/time.hpp"
 #include "monitor/outcomes.hpp"
 #include "monitor/standstill.hpp"
@@ -58,6 +59,12 @@ std::pair<std::size_t, std::size_t> rows_in(const KeptRows& kept, const Range& r
     if (trim(text).empty()) return is_end ? HUGE_VAL : -HUGE_VAL;
     const std::optional<double> value = table.times.empty() ? data::parse_number(text, data::Decimal::point)
                                                             : parse_time_bound(text, table.schema, is_end);
+    const std::optional<data::Stamp> stamp = data::parse_stamp(trim(text));
+    if (value && stamp && !stamp->zoned && !table.times.empty() && !table.schema.time->offsets.empty()) {
+      throw Error(ErrorCode::bad_usage,
+                  fmt::format("'{}' could be the plant's own time, or UTC as in the events", shortened(text)),
+                  "Add its offset, as in 2024-03-13 06:00+01:00, or Z for UTC");
+    }
     if (value) return *value;
     throw Error(ErrorCode::bad_usage,
                 fmt::format("'{}' cannot be read as the range's '{}'", shortened(text), is_end ? "to" : "from"),

@@ -26,17 +26,17 @@ class FolderFeed final : public Feed {
     quiet_.cancelled = ctx.cancelled;
   }
 
-  bool poll(double seconds, const Take& take) override {
+  Progress poll(double seconds, const Take& take) override {
     if (ready_.empty() && (follows_ ? now() >= next_listing_ : next_listing_ == 0)) list();
     if (ready_.empty()) {
       if (follows_) pause(seconds);
-      return follows_;
+      return follows_ ? Progress::caught_up : Progress::ended;
     }
     const Arrival& next = ready_.front();
     take({next.file.id, next.file.path.native(), now()});
     taken_.insert(next.key);
     ready_.pop_front();
-    return true;
+    return Progress::more;
   }
 
   void save(Writer& out) const override { out.array("taken", std::vector(taken_.begin(), taken_.end())); }

@@ -101,7 +101,7 @@ KeptRows load_history(const Home& home, const std::string& asset, const Schema& 
   return rows;
 }
 
-void HistoryWriter::add(const data::LiveRow& row, std::size_t position) {
+void HistoryWriter::add(const data::StreamRow& row, std::size_t position) {
   recent_.positions.push_back(position);
   recent_.table.row_numbers.push_back(row.number);
   recent_.table.times.push_back(row.time);

@@ -1,7 +1,7 @@
 // An asset's latest rows, on which a new version is tried and a new fit is made.
 #pragma once
 
-#include "data/live/live_row.hpp"
+#include "data/stream/stream_row.hpp"
 #include "data/table.hpp"
 #include "monitor/home.hpp"
 
@@ -29,7 +29,7 @@ class HistoryWriter {
   /// `schema` outlives it.
   explicit HistoryWriter(const Schema& schema) : schema_(schema), recent_(no_rows(schema)) {}
 
-  void add(const data::LiveRow& row, std::size_t position);
+  void add(const data::StreamRow& row, std::size_t position);
   void store(const Home& home, const std::string& asset);
 
  private:

@@ -18,13 +18,15 @@ class ImageStation final : public Station {
   ImageStation(ImageModel model, const Home* home, Ledger& ledger, const Context& ctx)
       : model_(std::move(model)), home_(home), ledger_(ledger), ctx_{.seed = ctx.seed, .threads = ctx.threads} {}
 
-  bool take(const Message& message) override {
+  void take(const Message& message) override {
+    has_taken_ = true;
+    ledger_.close("silence", ledger_.last());
     const PhotoFile read = read_photo(message.text);
     const Mark mark{ledger_.tally.rows, ledger_.tally.rows + 1};
     if (!read.photo) {
-      ledger_.malformed(std::string(message.topic), read.fault + '.');
+      ledger_.malformed(std::string(message.topic), read.fault + '.', true);
       ledger_.score(message.topic, NAN, true, "unreadable: " + read.fault, mark);
-      return true;
+      return;
     }
     const Inspection seen = model_.inspect(*read.photo, ctx_);
     const double threshold = threshold_for(model_.false_alarm_rate);
@@ -33,10 +35,9 @@ class ImageStation final : public Station {
     ledger_.score(message.topic, seen.score, alarm, alarm ? seen.cause : "", mark);
     if (alarm && !std::isnan(seen.score)) raise(message, read, seen, clear);
     if (!clear) drift_.add(seen.score, {}, ledger_);
-    return true;
   }
 
-  void settle(double /*idle_seconds*/) override {}
+  bool settle(Progress /*progress*/) override { return std::exchange(has_taken_, false); }
   double usual_step() const override { return 0; }
   void interrupt() override {}
   void store(const std::string& /*asset*/) override {}
@@ -80,6 +81,7 @@ class ImageStation final : public Station {
   const Home* home_;
   Ledger& ledger_;
   Context ctx_;
+  bool has_taken_ = false;
   DriftWatch drift_{kDriftImages, {}};
 };
 

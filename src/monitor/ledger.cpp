@@ -14,6 +14,8 @@ namespace {
 constexpr std::size_t kRecentScores = 240;
 constexpr std::size_t kLoggedInFull = 20;  // malformed messages; then one in every few seconds
 constexpr double kLogSeconds = 5;
+constexpr double kFewSkipped = 4;
+constexpr std::size_t kSkipMemory = 1000;  // items
 
 void append_text(std::string& line, std::string_view text) {
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
@@ -48,11 +50,38 @@ std::size_t Ledger::score(std::string_view id, float score, bool alarm, std::str
     append_text(lines += R"(,"asset":)", asset_);
     lines += "}\n";
   }
+  skipped_ = std::max(0.0, skipped_ - 1.0 / kSkipMemory);
+  if (++scored_since_skip_ == kSkipMemory && find(std::string(kSkipped)) != nullptr) {
+    close(std::string(kSkipped), mark);
+    skipped_ = 0;
+  }
   return tally.rows++;
 }
 
-void Ledger::malformed(const std::string& where, const std::string& cause) {
+void Ledger::note_skipped(std::size_t count, const std::string& cause) {
+  skipped_ += static_cast<double>(count);
+  scored_since_skip_ = 0;
+  StoredEvent* event = find(std::string(kSkipped));
+  if (event != nullptr) {
+    event->body["skipped"] = event->body["skipped"].get<std::size_t>() + count;
+  } else if (skipped_ > kFewSkipped) {
+    event = &open(std::string(kSkipped), last_, std::to_string(tally.events));
+    event->body["text"] = "Some readings are being skipped, so a fault in them would not show. " + cause;
+    event->body["skipped"] = static_cast<std::size_t>(std::ceil(skipped_));
+    announce(*event);
+  }
+}
+
+void Ledger::late(std::size_t count) {
+  if (count == 0) return;
+  if (tally.late == 0) ctx_.warn("A row came after later ones, and was skipped. --lateness waits for such rows.");
+  tally.late += count;
+  note_skipped(count, "They come after later ones, and --lateness waits for such rows.");
+}
+
+void Ledger::malformed(const std::string& where, const std::string& cause, bool lost) {
   ++tally.malformed;
+  if (lost) note_skipped(1, fmt::format("{} cannot be read: {}", where, cause));
   if (++logged_ > kLoggedInFull && now() - last_logged_ < kLogSeconds) return;
   last_logged_ = now();
   ctx_.warn(fmt::format("{} was skipped ({} so far): {}", where, tally.malformed, cause));
@@ -123,6 +152,8 @@ void Ledger::save(Writer out) const {
                                                   tally.repeated, last_.position, last_.row});
   out.text("last_time", last_.time);
   out.array("recent", recent_);
+  out.number("skipped", skipped_);
+  out.count("scored_since_skip", scored_since_skip_);
   for (const auto& [key, event] : open_) {
     Writer saved = out.append("open");
     saved.text("key", key);
@@ -137,6 +168,10 @@ void Ledger::load(const Reader& in) {
   const auto counts = in.array<std::uint64_t>("tally", 8);
   tally = {counts[0], counts[1], counts[2], counts[3], counts[4], counts[5]};
   last_ = {counts[6], counts[7], in.text("last_time")};
+  if (in.has("skipped")) {
+    skipped_ = in.number("skipped");
+    scored_since_skip_ = in.count("scored_since_skip");
+  }
   recent_ = in.array<float>("recent");
   if (!recent_.empty()) recent_.resize(kRecentScores);
   for (const Reader& saved : in.list("open")) {

@@ -32,7 +32,9 @@ class Ledger {
 
   /// Returns the item's position. A NaN score is of an item that could not be judged.
   std::size_t score(std::string_view id, float score, bool alarm, std::string_view cause, const Mark& mark);
-  void malformed(const std::string& where, const std::string& cause);
+  /// These two count what was not scored. More than a few items that are `lost` raise an event.
+  void malformed(const std::string& where, const std::string& cause, bool lost);
+  void late(std::size_t count);
 
   /// `key` tells the open events apart, and starts with the kind, as in "stuck/Flow". `salt` goes into the id.
   StoredEvent& open(const std::string& key, const Mark& start, std::string_view salt = "");
@@ -55,6 +57,8 @@ class Ledger {
   std::vector<StoredEvent> announced;
 
  private:
+  void note_skipped(std::size_t count, const std::string& cause);
+
   std::string asset_;
   bool prints_scores_;
   bool prints_events_;
@@ -64,6 +68,8 @@ class Ledger {
   std::vector<float> recent_;  // a ring of scores, by position
   std::size_t logged_ = 0;
   double last_logged_ = 0;
+  double skipped_ = 0;  // lately: it falls by one in kSkipMemory scored items
+  std::size_t scored_since_skip_ = 0;
 };
 
 }  // namespace andon::monitor

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "data/live/live_reader.hpp"
+#include "data/stream/row_stream.hpp"
 #include "monitor/anomaly_watch.hpp"
 #include "monitor/drift_watch.hpp"
 #include "monitor/history.hpp"
@@ -21,27 +21,32 @@ class RowStation final : public Station {
     scoring_.cancelled = {};  // a row that was read is scored
   }
 
-  bool take(const Message& message) override {
-    if (message.may_repeat) reader_.expect_old_rows();
-    bool held_readings = false;
-    try {
-      held_readings = reader_.take(message.topic, message.text, message.arrival);
-    } catch (const Error& error) {
-      const bool is_header = dynamic_cast<const data::IncompleteHeader*>(&error) != nullptr;
-      if (is_header && options_.needs_whole_header && !has_read_) throw error.in(message.place());
-      ledger_.malformed(message.place(), error.what());
+  void take(const Message& message) override {
+    if (message.starts_file) reader_.start_file();
+    if (message.topic.empty()) {
+      reader_.add_line(message.text, message.line, message.ended);
+    } else {
+      reader_.add_message(message.topic, message.text, message.arrival, message.retained);
     }
-    has_read_ |= held_readings;
-    while (reader_.rows().size() >= options_.batch) score_batch();
-    return held_readings;
   }
 
-  void settle(double idle_seconds) override {
-    reader_.rest(idle_seconds);
+  bool settle(Progress progress) override {
+    reader_.read(progress, now());
+    const data::RowStream::Counts counts = reader_.take_counts();
+    if (counts.readings > 0) ledger_.close("silence", ledger_.last());
     while (!reader_.rows().empty()) score_batch();
     anomalies_.refresh();
-    count_skipped();
+    if (counts.clock_changes > 0)
+      ctx_.warn(
+          "The source's clock seems to have been set back, and the watch follows it. If its rows are only out of "
+          "order, give --lateness.");
+    ledger_.late(counts.late);
+    ledger_.tally.repeated += counts.repeated;
+    return counts.readings > 0;
   }
+
+  bool is_holding() const override { return reader_.is_holding(); }
+  void stop_holding() override { reader_.stop_holding(); }
 
   double usual_step() const override {
     return model_.schema.time && model_.schema.time->clock != Clock::elapsed ? model_.encoder.time_step() : 0;
@@ -59,7 +64,6 @@ class RowStation final : public Station {
 
   void load(const Reader& in, bool same_fit) override {
     if (in.has("reader")) reader_.load(in.child("reader"));
-    counted_ = reader_.counts();
     if (!same_fit) return;
     state_ = model_.load_state(in.child("model"));
     anomalies_.load(in.child("anomalies"));
@@ -68,28 +72,15 @@ class RowStation final : public Station {
   }
 
  private:
-  void count_skipped() {
-    const data::Sequencer::Counts& counts = reader_.counts();
-    if (counts.late > 0 && counted_.late == 0)
-      ctx_.warn("A row came after later ones, and was skipped. --lateness waits for such rows.");
-    if (counts.clock_changes > counted_.clock_changes)
-      ctx_.warn(
-          "The source's clock seems to have been set back, and the watch follows it. If its rows are only out of "
-          "order, give --lateness.");
-    ledger_.tally.late += counts.late - counted_.late;
-    ledger_.tally.repeated += counts.repeated - counted_.repeated;
-    counted_ = counts;
-  }
-
   /// A table has a time in every row, or in none.
   void fill_batch() {
-    const std::deque<data::LiveRow>& rows = reader_.rows();
-    const auto is_timed = [&](const data::LiveRow& row) { return model_.schema.time && !std::isnan(row.time); };
+    const std::deque<data::StreamRow>& rows = reader_.rows();
+    const auto is_timed = [&](const data::StreamRow& row) { return model_.schema.time && !std::isnan(row.time); };
     const bool timed = is_timed(rows[0]);
     batch_.row_numbers.clear();
     batch_.times.clear();
     for (std::vector<double>& column : batch_.values) column.clear();
-    for (const data::LiveRow& row : rows) {
+    for (const data::StreamRow& row : rows) {
       if (batch_.rows() == options_.batch || is_timed(row) != timed) break;
       batch_.row_numbers.push_back(row.number);
       if (timed) batch_.times.push_back(row.time);
@@ -102,7 +93,7 @@ class RowStation final : public Station {
     const Judgement judgement = model_.score(batch_, 0, batch_.rows(), state_, scoring_);
     const Scores& scores = judgement.scores;
     for (std::size_t i = 0; i < batch_.rows(); ++i, reader_.rows().pop_front()) {
-      const data::LiveRow& row = reader_.rows().front();
+      const data::StreamRow& row = reader_.rows().front();
       const Moment moment{ledger_.tally.rows, row.number, batch_.times.empty() ? NAN : row.time};
       const bool still = model_.lessons.stands_still(batch_, i);
       std::string_view cause = model_.schema.columns[scores.cause[i]].name;
@@ -125,10 +116,13 @@ class RowStation final : public Station {
   Ledger& ledger_;
   const Context& ctx_;
   Context scoring_ = ctx_;
-  data::LiveReader reader_{model_.schema, model_.kind == Kind::series, model_.encoder.time_step(), options_.lateness,
-                           ctx_};
-  data::Sequencer::Counts counted_;  // as far as the ledger has them
-  bool has_read_ = false;
+  data::RowStream reader_{model_.schema,
+                          {options_.source, options_.read, model_.kind == Kind::series, model_.encoder.time_step(),
+                           options_.lateness, options_.is_file, options_.is_broker,
+                           [this](const std::string& place, const std::string& cause, bool lost) {
+                             ledger_.malformed(place, cause, lost);
+                           }},
+                          ctx_};
   Table batch_;
   ModelState state_ = model_.start();
   AnomalyWatch anomalies_{model_, ledger_};

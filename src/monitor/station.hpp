@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "data/reader.hpp"
 #include "monitor/feed.hpp"
 #include "monitor/ledger.hpp"
 #include "monitor/versions.hpp"
@@ -11,19 +12,25 @@ namespace andon::monitor {
 
 struct StationOptions {
   double lateness = 0;
-  std::size_t batch = 0;           // the most rows scored at once; 0 for the model's choice
-  bool needs_whole_header = true;  // else one that lacks a column is only malformed
-  const Home* home = nullptr;      // if rows and images are kept
+  std::size_t batch = 0;  // the most rows scored at once; 0 for the model's choice
+  std::string source;     // as messages name it
+  ReadOptions read;
+  bool is_file = false;
+  bool is_broker = false;
+  const Home* home = nullptr;  // if rows and images are kept
 };
 
 class Station {
  public:
   virtual ~Station() = default;
 
-  /// Whether it held readings. Throws ErrorCode::bad_data only for a first header that lacks columns.
-  virtual bool take(const Message& message) = 0;
-  /// Scores all that need not wait longer, so many seconds after the last readings.
-  virtual void settle(double idle_seconds) = 0;
+  /// These two throw ErrorCode::bad_data only for a file that cannot be read from its start.
+  virtual void take(const Message& message) = 0;
+  /// Scores all that need not wait longer. Says whether new readings have come since the last call.
+  virtual bool settle(Progress progress) = 0;
+  /// Whether it holds back the first rows of a new file, which may be old ones.
+  virtual bool is_holding() const { return false; }
+  virtual void stop_holding() {}
   /// Between two items, in seconds; 0 if it is unknown.
   virtual double usual_step() const = 0;
   /// Ends the open anomaly.

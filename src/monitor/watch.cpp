@@ -64,8 +64,11 @@ class Watch {
     heard_ = now();
     bool ended = false;
     for (store(); !ended && !(ctx_.cancelled && ctx_.cancelled());) ended = !step();
-    if (ended && !is_resumed()) {
-      station_->settle(HUGE_VAL);
+    if (ended && is_resumed()) {
+      station_->stop_holding();
+      station_->settle(Progress::caught_up);
+    } else if (ended) {
+      station_->settle(Progress::ended);
       station_->interrupt();
       ledger_->close("silence", ledger_->last());
     }
@@ -124,7 +127,7 @@ class Watch {
     if (std::error_code ignored; std::filesystem::is_directory(source, ignored))
       throw Error(ErrorCode::bad_usage, fmt::format("The model is of rows, and '{}' is a folder", source),
                   "Name a file");
-    if (!is_mqtt_url(source)) return line_feed(source, request_.encoding, !request_.once, is_resumed(), ctx_);
+    if (!is_mqtt_url(source)) return line_feed(source, request_.read.encoding, !request_.once, is_resumed(), ctx_);
     if (request_.once) throw Error(ErrorCode::bad_usage, "A topic has no end", "Leave out --once");
     return mqtt_feed(source, *home_, asset_, ctx_);
   }
@@ -134,8 +137,17 @@ class Watch {
   }
 
   void start(LineModel model, const std::string& state, bool is_first) {
-    const StationOptions options{request_.lateness, request_.batch, !is_mqtt_url(request_.source),
-                                 home_ ? &*home_ : nullptr};
+    const bool is_broker = is_mqtt_url(request_.source);
+    std::error_code ignored;
+    const StationOptions options{.lateness = request_.lateness,
+                                 .batch = request_.batch,
+                                 .source = is_broker                ? "the topic"
+                                           : request_.source == "-" ? "standard input"
+                                                                    : request_.source,
+                                 .read = request_.read,
+                                 .is_file = std::filesystem::is_regular_file(request_.source, ignored),
+                                 .is_broker = is_broker,
+                                 .home = home_ ? &*home_ : nullptr};
     std::visit(
         [&](auto& own) {
           own.false_alarm_rate = request_.false_alarm_rate.value_or(own.false_alarm_rate);
@@ -171,25 +183,22 @@ class Watch {
 
   bool step() {
     bool any = false;
-    bool readings = false;
-    bool goes_on = true;
+    Progress progress = Progress::caught_up;
     try {
-      goes_on = feed_->poll(kPollSeconds, [&](const Message& message) {
+      progress = feed_->poll(kPollSeconds, [&](const Message& message) {
         any = true;
-        if (!station_->take(message)) return;
-        readings = true;
-        if (!ledger_->open_events().empty()) ledger_->close("silence", ledger_->last());
+        station_->take(message);
       });
     } catch (const Error& error) {
       if (error.code() != ErrorCode::cancelled) throw;
     }
     const std::size_t rows = ledger_->tally.rows;
-    station_->settle(readings ? 0 : now() - heard_);
-    if (readings) heard_ = now();
+    const bool readings = station_->settle(progress == Progress::ended ? Progress::more : progress);
+    if (readings || (any && station_->is_holding())) heard_ = now();
     notice_silence(now() - heard_);
     unstored_ |= any || ledger_->tally.rows > rows;
 
-    const bool due = now() - stored_at_ >= kStoreSeconds;
+    const bool due = now() - stored_at_ >= kStoreSeconds && !station_->is_holding();
     if (!ledger_->announced.empty() || (unstored_ && (due || feed_->forgets()))) {
       store();
     } else {
@@ -197,7 +206,7 @@ class Watch {
     }
     feed_->acknowledge();
     if (home_ && now() - looked_at_ >= kPollSeconds) take_new_version();
-    return goes_on;
+    return progress != Progress::ended;
   }
 
   void notice_silence(double idle) {

@@ -1,6 +1,7 @@
 // `andon watch`. See docs/line.md.
 #pragma once
 
+#include "data/reader.hpp"
 #include "methods/neural/options.hpp"
 #include "monitor/ledger.hpp"
 
@@ -13,7 +14,7 @@ struct WatchRequest {
   std::string asset;
   std::string to;
   std::string state;
-  std::string encoding = "utf-8";
+  ReadOptions read;
   bool once = false;
   bool afresh = false;
   bool events_only = false;

@@ -165,6 +165,26 @@ Matrix Encoder::operator()(const Table& table, std::size_t begin, std::size_t en
   return encoded;
 }
 
+Matrix Encoder::for_scoring(const Schema& schema, const Table& table, std::size_t begin, std::size_t end,
+                            State& state) const {
+  constexpr double kWidthsBeyond = 5;
+  Matrix encoded = (*this)(table, begin, end, state);
+  for (std::size_t j = 0; j < size(); ++j) {
+    const Input& input = inputs_[j];
+    const ColumnSpec& spec = schema.columns[input.column];
+    for (std::size_t row = begin; row < end && input.type == ColumnType::number; ++row) {
+      const double cell = table.values[input.column][row];
+      if (!std::isnan(cell) || !(is_same_value(cell, kOverRange) || is_same_value(cell, kUnderRange))) continue;
+      const double beyond =
+          kWidthsBeyond * (spec.high > spec.low ? spec.high - spec.low : std::max(std::abs(spec.high), 1.0));
+      double value = (is_same_value(cell, kOverRange) ? spec.high + beyond : spec.low - beyond) - input.centre;
+      if (input.constant) value = moved_from_constant(value, input.centre);
+      encoded(row - begin, j) = static_cast<float>(std::clamp(value, -kLargestFloat, kLargestFloat));
+    }
+  }
+  return encoded;
+}
+
 void Encoder::save(Writer out) const {
   out.number("time_step", time_step_);
   for (const Input& input : inputs_) {

@@ -80,6 +80,8 @@ class Encoder {
 
   State start() const { return {0, std::vector<CounterSteps>(size())}; }
   Matrix operator()(const Table& table, std::size_t begin, std::size_t end, State& state) const;
+  /// As that, but a reading that is marked as over or under its range lies far beyond the range in `schema`.
+  Matrix for_scoring(const Schema& schema, const Table& table, std::size_t begin, std::size_t end, State& state) const;
 
  private:
   struct Input {

@@ -148,7 +148,8 @@ Judgement Model::score(const Table& table, std::size_t begin, std::size_t end, M
     while (last < end && !(timed && is_pause(table.times[last - 1], table.times[last])) &&
            !lessons.stands_still(table, last))
       ++last;
-    score_unpaused(*this, encoder(table, first, last, state.encoder), first - begin, state, judgement, ctx);
+    score_unpaused(*this, encoder.for_scoring(schema, table, first, last, state.encoder), first - begin, state,
+                   judgement, ctx);
     if (timed) state.last_time = table.times[last - 1];
   }
   return judgement;

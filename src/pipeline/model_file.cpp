@@ -16,6 +16,18 @@ namespace {
 constexpr std::string_view kSignature = "andon-model ";
 constexpr std::size_t kMostBytes = std::size_t{4} << 30U;
 
+/// For a model from before its schema said which columns hold their value or are sparse.
+void derive_reporting(Model& model) {
+  constexpr std::size_t kHoldingRows = 10;
+  for (std::size_t input = 0; input < model.encoder.size(); ++input) {
+    const Encoder::Habits& habits = model.encoder.habits(input);
+    ColumnSpec& spec = model.schema.columns[model.encoder.column(input)];
+    spec.sparse = habits.gap_share > 0.5;
+    spec.holds = model.kind == Kind::series && habits.gap_share < 0.01 && spec.type != ColumnType::counter &&
+                 (habits.longest_still == 0 || habits.longest_still >= kHoldingRows);
+  }
+}
+
 }  // namespace
 
 Kind saved_kind(const Reader& in) {
@@ -35,6 +47,7 @@ Model model_in(const Reader& in) {
               .correlation_rows = in.number("correlation_rows"),
               .independent_rows = in.number("independent_rows"),
               .lessons = Lessons::load(in, schema.columns.size(), 2 * schema.columns.size())};
+  if (!in.child("schema").list("columns").front().has("holds")) derive_reporting(model);
   if (model.kind == Kind::graph) model.nodes.emplace(in.child("nodes"), schema);
   model.switches = Switches(in.child("switches"), model.encoder.size());
   for (const Reader& member : in.list("members")) {

@@ -8,8 +8,8 @@
 
 #include "core/text.hpp"
 #include "core/version.hpp"
+#include "data/frame.hpp"
 #include "data/layout/roles.hpp"
-#include "data/live/cell_reader.hpp"
 #include "data/time.hpp"
 #include "serve/fields.hpp"
 #include "serve/scored_items.hpp"
@@ -65,22 +65,27 @@ ScoredItems infer_with(const Model& model, const std::vector<Tensor>& tensors, c
                       "shape");
   };
 
-  data::CellReader cells(model.schema);
-  Table table{.row_numbers = std::vector<std::uint64_t>(rows)};
+  Frame frame;
   for (std::size_t j = 0; j < columns.size(); ++j) {
     const std::optional<std::size_t> own = names.find(columns[j].name);
     if (!is_matrix && !own)
       throw HttpError(400, fmt::format("The input '{}' is missing.", columns[j].name), columns[j].name);
     const Tensor& tensor = is_matrix ? first : tensors[*own];
     if (!is_matrix) require_rows(tensor);
-    std::vector<double>& values = table.values.emplace_back(rows);
+    FrameColumn& column = frame.columns.emplace_back(
+        FrameColumn{columns[j].name, tensor.is_text ? FrameColumn::Type::text : FrameColumn::Type::number});
     for (std::size_t i = 0; i < rows; ++i) {
       const std::size_t at = is_matrix ? i * columns.size() + j : i;
-      values[i] = tensor.is_text ? cells.read(j, trim(tensor.texts[at]), true) : cells.read(j, tensor.numbers[at]);
+      column.values.push_back(tensor.is_text ? static_cast<double>(i) : tensor.numbers[at]);
+      if (tensor.is_text) column.texts.push_back(tensor.texts[at]);
     }
   }
+  ReadOptions options;
+  add_frame(options, "the request", std::move(frame));
+  Table table = read_table("the request", model.schema, options, {.cancelled = ctx.cancelled}).table;
   if (time != nullptr) {
     require_rows(*time);
+    table.schema.time = model.schema.time;
     table.times = times_in(*time, model.schema);
   }
   return {model, table, ctx};

@@ -193,8 +193,10 @@ void serve_mcp(const Tools& tools, const Context& ctx) {
   std::filesystem::current_path(tools.confinement.root());
   Session session(tools, ctx);
   const std::unique_ptr<monitor::Feed> input = monitor::line_feed("-", "utf-8", false, false, ctx);
-  while (!ctx.cancelled() && input->poll(0.2, [&](const monitor::Message& message) { session.take(message.text); }))
-    continue;
+  const auto take = [&](const monitor::Message& message) {
+    if (!message.text.empty()) session.take(message.text);
+  };
+  while (!ctx.cancelled() && input->poll(0.2, take) != monitor::Progress::ended) continue;
   session.finish();
 }
 

@@ -21,7 +21,7 @@ Json highest_rows(const std::filesystem::path& path, std::string_view column, st
   Json rows = Json::array();
   if (!std::filesystem::exists(path)) return rows;
   const data::InputFile file(path, {}, ctx);
-  const std::unique_ptr<data::RowSource> source = data::open_delimited(file, "utf-8");
+  const std::unique_ptr<data::RowSource> source = data::open_delimited(file, "utf-8", data::KnownNames());
   data::Row row;
   if (!source->next(row)) return rows;
   const data::StoredRow header(row);

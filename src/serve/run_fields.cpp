@@ -22,7 +22,8 @@ Json preview_of(const Table& table) {
   const auto start = [&](std::size_t bucket) { return bucket * table.rows() / buckets; };
   const auto label = [&](std::size_t row) {
     return table.times.empty() ? std::to_string(table.row_numbers[row])
-                               : format_time(table.times[row], table.schema.time->clock);
+                               : format_time(table.times[row], table.schema.time->clock) +
+                                     (table.schema.time->offsets.empty() ? "" : "Z");
   };
   Json preview{{"from", Json::array()}, {"to", Json::array()}, {"columns", Json::array()}};
   for (std::size_t b = 0; b < buckets; ++b) {

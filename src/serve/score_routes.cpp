@@ -1,3 +1,4 @@
+#include "dmaic/fields.hpp"
 #include "report/csv.hpp"
 #include "serve/datasets.hpp"
 #include "serve/scored_items.hpp"
@@ -13,7 +14,7 @@ Json item_json(const std::string& id, const ScoredItems& items, std::size_t i) {
 }
 
 Json scores_of(const Model& model, const std::string& file, const Json& fields, const Context& ctx) {
-  const Table table = read_table(file, model.schema, {.encoding = fields.value("encoding", "utf-8")}, ctx).table;
+  const Table table = read_table(file, model.schema, with_fields({}, fields).read, ctx).table;
   const ScoredItems items(model, table, ctx);
   Json scores = Json::array();
   for (const std::size_t row : file_order(table)) {

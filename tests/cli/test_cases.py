@@ -13,7 +13,7 @@ class Cases(CommandLineTest):
         expect = json.loads((case / "expect.json").read_text(encoding="utf-8"))
         refused = expect["outcome"] == "refusal"
         options = expect.get("args", [])
-        test = case / "test.csv"
+        test = next(case.glob("test.*"))
         done = self.andon(
             "run", next(case.glob("train.*")), "--test", test, "--out", case.name, *options, code=2 if refused else 0
         )
@@ -26,14 +26,20 @@ class Cases(CommandLineTest):
         rows = self.rows(f"{case.name}/scores.csv")
         self.assertEqual(len(rows), expect["rows"])
         echo = ECHO_ROWS if self.json(f"{case.name}/run.json")["kind"] == "series" else 0
-        (fault,) = expect["top"]
-        others = [float(row["score"]) for i, row in enumerate(rows) if not 0 <= i - fault <= echo]
-        self.assertGreater(float(rows[fault]["score"]), max(others, default=0))
-        if expect["blame"]:
-            self.assertEqual(rows[fault]["cause"], expect["blame"])
-
+        if "alarm_rows" in expect:
+            first, last, share = expect["alarm_rows"]
+            blamed = [row["cause"] for row in rows[first : last + 1] if row["alarm"] == "1"]
+            self.assertGreaterEqual(blamed.count(expect["blame"]), share * (last + 1 - first))
+        for fault in expect["top"]:
+            others = [float(row["score"]) for i, row in enumerate(rows) if not 0 <= i - fault <= echo]
+            self.assertGreater(float(rows[fault]["score"]), max(others, default=0))
+            self.assertIn(expect["blame"] or "", rows[fault]["cause"])
+        self.assertTrue(rows[0].get("time", "").startswith(expect.get("first_time", "")))
         self.andon("score", f"{case.name}/model.andon", test, "--out", "again", *options)
         self.assertEqual(self.rows("again/scores.csv"), rows)
+        done = self.andon("watch", f"{case.name}/model.andon", test, "--once", *options)
+        watched = [line for line in map(json.loads, done.stdout.splitlines()) if line["type"] == "score"]
+        self.assert_same_scores([line | {"alarm": str(line["alarm"])} for line in watched], rows)
 
     def test_every_case_holds(self):
         cases = sorted((ROOT / "tests/cases").iterdir())

@@ -1,5 +1,8 @@
+import gzip
 import json
+import os
 import shutil
+import time
 from datetime import UTC, datetime
 
 from image_harness import ImageTest
@@ -54,16 +57,19 @@ class Streams(LineTest):
                 self.assertNotIn("skipped", self.log)
 
     def test_malformed_lines_are_counted_logged_and_skipped(self):
-        junk = ["1,2", '{"flow": ', '{"other": 1}', 'a,"b,c,d', "{" + '"a":{' * 50, "x" * 17_000_000, "Total,9,9,9"]
-        self.assert_scores(self.watched([HEADER, *FAULTY[:5], *junk, *FAULTY[5:]]), self.expected)
-        self.assertIn("Line 7 was skipped (1 so far): it has 2 cells, and the header 4", self.log)
-        self.assertIn("7 malformed", self.log)
+        junk = ["1,2", '{"flow": ', '{"other": 1}', 'a,"b,c,d,e', "{" + '"a":{' * 50, "x" * 17_000_000, "Total,9,9,9"]
+        lines = self.watched([HEADER, *FAULTY[:5], *junk, *FAULTY[5:]])
+        self.assert_scores(lines, self.expected)
+        self.assertIn("Line 7 was skipped (1 so far): there are 2 cells, but the table has 4 columns", self.log)
+        self.assertIn("6 malformed", self.log)
+        self.assertEqual(len(of_type(lines, "event", kind="skipped")), 1)
+        self.assertFalse(of_type(self.watched([HEADER, *FAULTY[:5], *junk[:3], *FAULTY[5:]]), "event", kind="skipped"))
 
     def test_a_source_that_cannot_work_is_refused_with_the_cause(self):
         self.watched(["time,flow,pressure", "2024-03-04,1,2"], code=2)
-        self.assertIn("The header lacks '<b>heat</b>'", self.log)
+        self.assertIn("'<b>heat</b>' is missing", self.log)
         self.watched(["a,b", "1,2"], code=2)
-        self.assertIn("no header has named the model's columns", self.log)
+        self.assertIn("are missing; the file has 'a' and 'b'", self.log)
         for options, cause in [
             (["none.csv"], "no file or folder"),
             (["."], "is a folder"),
@@ -75,15 +81,66 @@ class Streams(LineTest):
             self.assertIn(cause, self.log)
             self.assertNotIn("secret", self.log)
 
+    def one_by_one(self, lines, *options):
+        """Each line reaches the watch by itself, since lines that come together are put in order."""
+        watch = self.watching(self.model, *options)
+        for line in [HEADER, *lines]:
+            watch.send([line])
+            time.sleep(0.03)
+        watch.process.stdin.close()
+        watch.process.wait()
+        watch.reader.join()
+        return watch.lines
+
     def test_late_and_repeated_rows(self):
-        mixed = [HEADER, *FAULTY[:20], FAULTY[21], FAULTY[20], FAULTY[21], *FAULTY[22:]]
-        self.assertEqual(len(of_type(self.watched(mixed), "score")), 399)
-        self.assertIn("1 late, 1 repeated", self.log)
-        patient = of_type(self.watched(mixed, "--lateness", 120), "score")
-        for ours, theirs in zip(patient, self.expected, strict=True):
-            self.assertAlmostEqual(ours["score"], float(theirs["score"]), places=3)
-        self.assertEqual(len(of_type(self.watched([HEADER, *FAULTY[300:], *FAULTY[:60]]), "score")), 160)
-        self.assertIn("set back", self.log)
+        mixed = [*FAULTY[:5], FAULTY[6], FAULTY[5], FAULTY[6], *FAULTY[7:10]]
+        for lines in (self.watched([HEADER, *mixed]), self.one_by_one(mixed, "--lateness", 120)):
+            for ours, theirs in zip(of_type(lines, "score"), self.expected[:10], strict=True):
+                self.assertAlmostEqual(ours["score"], float(theirs["score"]), places=3)
+
+    def test_many_late_rows_raise_an_event_and_the_board_is_not_green(self):
+        watch = self.watching(self.model, "--asset", "pump")
+        watch.send([HEADER, FAULTY[20]])
+        for count in range(1, 7):
+            watch.scores(count)
+            watch.send([FAULTY[count], FAULTY[20 + count]])
+        self.assertIn("--lateness", watch.event(kind="skipped")["text"])
+        self.serve()
+        self.assertEqual(self.call("GET /api/board")["assets"][0]["condition"], "Readings are skipped")
+
+    def test_a_clock_that_is_set_back_loses_no_row(self):
+        watch = self.watching(self.model, self.write("live.csv", FAULTY[300:]))
+        watch.scores(100)
+        with (self.folder / "live.csv").open("a") as file:
+            file.write("".join(line + "\n" for line in FAULTY[100:120]))
+        watch.scores(120)
+        self.write("live.csv", readings(0, 50, (0, 20, 50, -8)))
+        watch.scores(170)
+        watch.event(cause="flow", beyond_chance=True)
+
+    def test_rows_that_were_rotated_while_it_was_stopped_are_scored_once(self):
+        options = ("live.csv", "--once", "--asset", "pump")
+        self.write("live.csv", FAULTY[:100])
+        self.write("live2.csv", FAULTY[:7])
+        lines = self.watched([], *options)
+        (self.folder / "live.csv.2.gz").write_bytes(gzip.compress("\n".join([HEADER, *FAULTY[:200]]).encode()))
+        os.utime(self.folder / self.write("live.csv.1", FAULTY[200:300]), (time.time() + 1,) * 2)
+        self.write("live.csv", FAULTY[300:])
+        self.assert_scores(lines + self.watched([], *options), self.expected)
+
+    def test_a_mark_of_over_range_is_a_fault_unless_the_history_has_it_often(self):
+        def marked(lines, *starts):
+            rows = [line.split(",") for line in lines]
+            for start in starts:
+                for row in rows[start : start + 5]:
+                    row[2] = "Over Range"
+            return [",".join(row) for row in rows]
+
+        day = self.write("day.csv", marked(FAULTY[:100], 50))
+        self.assertEqual({(row["alarm"], row["cause"]) for row in self.scored(day)[50:55]}, {("1", "pressure")})
+        history = self.write("history.csv", marked(readings(0, 1200), 100, 300, 500, 700))
+        self.andon("run", history, "--test", day, "--method", "var", "--out", "routine")
+        self.assertFalse(self.json("routine/run.json")["verdict"]["found"])
 
     def test_a_sensor_that_sticks_or_dies_and_a_silent_source_raise_events(self):
         rows = [line.split(",") for line in readings(2000, 200)]

@@ -178,8 +178,6 @@ class Mqtt(LineTest):
 
     def test_bare_values_take_the_time_at_which_they_arrive(self):
         watch = self.subscribed("plant/#")
-        self.broker.publish("plant/flow", ["garbage!"])
-        until(lambda: "'garbage!' is no reading" in (self.folder / "watch.log").read_text())
         for flow in ("50", "51"):
             for tag, value in zip(COLUMNS, (flow, "90", "70"), strict=True):
                 self.broker.publish(f"plant/{tag}", [value])

@@ -64,6 +64,19 @@ TEST_F(Gaps, SentinelsOnlyFarFromTheReadings) {
   EXPECT_TRUE(says(warned(), {"'a'", "32767"}));
 }
 
+TEST_F(Gaps, ASentinelThatTheReadingsApproachIsReal) {
+  const Schema schema = read(fmt::format("time,a\n{},10.5\n{},14\n", at(0), at(1))).schema;
+  const auto last = [&](const char* before, const char* cell) {
+    return stream(fmt::format("time,a\n{},{}\n{},{}\n", at(0), before, at(1), cell), schema).values[0][1];
+  };
+  EXPECT_EQ(last("-95", "-99"), -99);
+  for (const char* sentinel : {"-99", "3276.7", "-327.68", "6553.5"})
+    EXPECT_TRUE(std::isnan(last("12", sentinel))) << sentinel;
+  EXPECT_EQ(last("12", "> 20.5"), 20.5);
+  EXPECT_TRUE(is_same_value(last("12", "OVER RANGE"), kOverRange));
+  EXPECT_TRUE(is_same_value(last("12", "Under Range"), kUnderRange));
+}
+
 TEST_F(Gaps, ManyColumnsGiveFewWarnings) {
   std::string text;
   for (const std::string cell : {"", "1.5", "Bad", "2.5"}) {
@@ -127,8 +140,11 @@ TEST_F(Times, DayOrMonthFirstIsSettledByTheWholeColumn) {
   EXPECT_EQ(first("24-03-13 23:00,1\n24-03-14 00:00,1\n"), "2024-03-13 23:00:00");
   EXPECT_EQ(first("01.02.2024 23:00,1\n"), "2024-02-01 23:00:00");
   EXPECT_EQ(warned(), "");
-  first("01/02/2024 23:00,1\n");
-  EXPECT_TRUE(says(warned(), {"line 2", "01/02/2024", "write dates as"}));
+  EXPECT_EQ(first("24.03.13 23:00,1\n24.03.14 00:00,1\n"), "2024-03-13 23:00:00");
+  for (const std::string rows : {"01/02/2024 23:00,1\n", "1/2/2024 6:00 PM,1\n", "24.03.13 23:00,1\n",
+                                 "01/01/2024 00:00,1\n02/01/2024 00:00,1\n"})
+    EXPECT_TRUE(says(refused("time,x\n" + rows), {"'time'", "--date-order"})) << rows;
+  EXPECT_EQ(shown(read("time,x\n01/02/2024 23:00,1\n", {.date_order = "mdy"})), "time,x|2024-01-02 23:00:00,1");
 
   const Schema american = read("time,x\n12/31/2023 10:00,1\n").schema;
   EXPECT_EQ(shown(stream("time,x\n01/02/2024 10:00,1\n", american)), "time,x|2024-01-02 10:00:00,1");
@@ -140,6 +156,23 @@ TEST_F(Times, ARepeatedHourKeepsEveryRowInFileOrder) {
   EXPECT_TRUE(std::ranges::is_sorted(table.row_numbers));
   EXPECT_EQ(table.rows(), 18);
   EXPECT_TRUE(says(warned(), {"repeats an hour", "07:00:00"}));
+}
+
+TEST_F(Times, APeriodGivesItsStart) {
+  for (const char* text : {"13.03.2024 06:00 - 13.03.2024 06:15", "2024-03-13 06:00-06:15",
+                           "2024-03-13T06:00:00Z/2024-03-13T07:00:00Z", "2024-03-13 06:00 to 07:00"})
+    EXPECT_EQ(read(fmt::format("when\tx\n{}\t1.5\n", text)).times, std::vector{kMarch13}) << text;
+  const Table hours =
+      read(lines("when,x", 9, [](int i) { return fmt::format("2024-03-13 {:02}:00-{:02}:00,1.5", 6 + i, 7 + i); }));
+  EXPECT_EQ(hours.times.back(), kMarch13 + 8 * 3600);
+}
+
+TEST_F(Times, AMidnightWithTheDateOfTheDayBeforeEndsThatDay) {
+  const Table table = read("time,x\n2024-03-12 23:00,1.5\n2024-03-12 00:00,2\n2024-03-13 01:00,1\n");
+  EXPECT_EQ(table.times, (std::vector{kMarch13 - 7 * 3600, kMarch13 - 6 * 3600, kMarch13 - 5 * 3600}));
+  EXPECT_EQ(table.values[0][1], 2);
+  EXPECT_EQ(read("time,x\n2024-03-13 23:00,1.5\n2024-03-13 00:00,2\n2024-03-13 01:00,1\n").times[0],
+            kMarch13 - 6 * 3600);
 }
 
 TEST_F(Times, OtherDisorderIsSorted) {

@@ -64,6 +64,35 @@ TEST_F(Formats, QuotesHoldSeparatorsAndLineBreaks) {
   EXPECT_EQ(shown(read("\"a,1\",kind\n1.5,\"x\r\n\"\"y\"\"\"\n2.5,5\" pipe\n")), "a,1,kind|1.5,x\n\"y\"|2.5,5\" pipe");
 }
 
+TEST_F(Formats, AQuoteThatIsNeverClosedSwallowsNoRows) { EXPECT_EQ(read("a,b\n1,\"x\n2,y\n3,\"z\n4,y\n").rows(), 4); }
+
+TEST_F(Formats, NotesMayHoldSeparatorsButNumbersMayNot) {
+  EXPECT_EQ(shown(read("a;Remark\n1,5;oil; filter; belt\n2,5\n3;\n")), "a|1.5|2.5|3");
+  EXPECT_TRUE(says(refused("a,notes\n1,5,oil\n2,\n"), {"line 2", "3 cells"}));
+}
+
+TEST_F(Formats, StatisticsBelowOrAmidTheRowsAreSkipped) {
+  const std::string day = lines("time,a", 20, [](int i) { return fmt::format("{},{}", at(i), wobble(i)); });
+  EXPECT_EQ(read(day + "Daily total,9\nSpread,9\n" + at(20) + ",7\nÉcart type,9\nP95,9\n").rows(), 21);
+}
+
+TEST_F(Formats, ASecondTableIsRefused) {
+  EXPECT_TRUE(says(refused("a,b\n1.5,2\n1,3\n2,2\nb,a\n2,1.5\n"), {"line 5", "another table"}));
+  EXPECT_TRUE(
+      says(refused("a,b\nbar,K\n1.5,2\n1,3\n2,2\n1,1\n3,3\na,b\npsi,K\n2,1.5\n3,1\n2,3\n1,2\n"), {"line 9", "units"}));
+}
+
+TEST_F(Formats, UnitsAreConvertedOrRefused) {
+  const Table history = read("heat,power,flow\n°C,,m3/h\n20,900 W,1.5\n30,1.5 kW,2\n");
+  EXPECT_EQ(shown(history), "heat,power,flow|20,900,1.5|30,1500,2");
+  const Table later = stream("heat,power,flow\n[deg F],MW,l/min\n212,0.5,50\n", history.schema);
+  EXPECT_NEAR(later.values[0][0], 100, 1e-9);
+  EXPECT_NEAR(later.values[1][0], 5e5, 1e-6);
+  EXPECT_NEAR(later.values[2][0], 3, 1e-9);
+  EXPECT_TRUE(says(refusal([&] { stream("heat,power,flow\n°C,W,kg/h\n1,2,3\n", history.schema); }),
+                   {"'flow'", "kg/h", "m3/h"}));
+}
+
 TEST_F(Formats, HeadersThatAreAbsentRepeatedOrNumeric) {
   EXPECT_EQ(shown(read("  1.5e0  2\n  2.5  4\n")), "column_1,column_2|1.5,2|2.5,4");
   EXPECT_TRUE(says(warned(), {"no header"}));
@@ -117,10 +146,12 @@ TEST_F(Formats, TrendPairs) {
             fmt::format("Time,A,B|{},1.5,2|{},2.5,1", at(0), at(60)));
 }
 
-TEST_F(Formats, UnclearThousandsAreReportedOrSettledByTheModel) {
+TEST_F(Formats, UnclearThousandsAreSettledOrRefused) {
   EXPECT_EQ(shown(read("a;b\n1,234;5,678\n")), "a,b|1.234,5.678");
   EXPECT_EQ(shown(read("a\tb\n987\t5\n1,234\t6\n")), "a,b|987,5|1234,6");
-  EXPECT_TRUE(says(warned(), {"'1,234' on line 3", "1234", "decimal point"}));
+  EXPECT_EQ(shown(read("a;b\n987;5\n1.234;6\n")), "a,b|987,5|1234,6");
+  EXPECT_TRUE(says(refused("a\tb\n1,234\t6\n"), {"line 2", "'a'", "--decimal"}));
+  EXPECT_EQ(shown(read("a\tb\n1,234\t6\n", {.decimal = "comma"})), "a,b|1.234,6");
   const Schema schema = read("a,b\n1.25,1500\n1.5,1700\n").schema;
   EXPECT_EQ(shown(stream("a\tb\n1,234\t1,600\n", schema)), "a,b|1.234,1600");
 }
@@ -155,12 +186,13 @@ class Workbooks : public Reading {
     return contents(path);
   }
 
-  /// A cover sheet, then `rows`. Style 1 is a date, and style 2 a number whose unit has an h.
-  std::string book(const std::string& rows, const std::string& properties = "") const {
+  /// A cover sheet, then `rows`. Style 1 is a date, 2 a number whose unit has an h, 3 a duration and 4 a clock.
+  std::string book(const std::string& rows, const std::string& properties = "",
+                   const std::string& cover = "<row><c t='inlineStr'><is><t>Report</t></is></c></row>") const {
     return zipped({
-        {"xl/workbook.xml",
-         "<workbook xmlns:r='r'><workbookPr " + properties +
-             "/><sheets><sheet name='Cover' r:id='1'/><sheet name='Log' r:id='2'/></sheets></workbook>"},
+        {"xl/workbook.xml", "<workbook xmlns:r='r'><workbookPr " + properties +
+                                "/><calcPr fullCalcOnLoad='1'/><sheets><sheet name='Cover' r:id='1'/><sheet name='Log' "
+                                "r:id='2'/></sheets></workbook>"},
         {"xl/_rels/workbook.xml.rels",
          "<Relationships><Relationship Id='1' Type='x/worksheet' Target='1.xml'/>"
          "<Relationship Id='2' Type='x/worksheet' Target='/xl/2.xml'/><Relationship Id='3' Type='x/styles' "
@@ -169,9 +201,10 @@ class Workbooks : public Reading {
         {"xl/s.xml",
          "<styleSheet><numFmt numFmtId='164' formatCode='[$-407]dd/mm/yyyy hh:mm'/>"
          "<numFmt numFmtId='165' formatCode='&quot;h&quot; 0.0'/><cellStyleXfs><xf numFmtId='14'/></cellStyleXfs>"
-         "<cellXfs><xf numFmtId='0'/><xf numFmtId='164'/><xf numFmtId='165'/></cellXfs></styleSheet>"},
+         "<cellXfs><xf numFmtId='0'/><xf numFmtId='164'/><xf numFmtId='165'/><xf numFmtId='46'/>"
+         "<xf numFmtId='21'/></cellXfs></styleSheet>"},
         {"xl/t.xml", "<sst><si><r><t>ti</t></r><r><t>me</t></r><rPh><t>x</t></rPh></si><si><t>a</t></si></sst>"},
-        {"xl/1.xml", "<worksheet><row><c t='inlineStr'><is><t>Report</t></is></c></row></worksheet>"},
+        {"xl/1.xml", "<worksheet>" + cover + "</worksheet>"},
         {"xl/2.xml", "<worksheet><sheetData>" + rows + "</sheetData></worksheet>"},
     });
   }
@@ -190,6 +223,36 @@ TEST_F(Workbooks, CellsOfEveryKind) {
   const Table mac = read(book(rows, "date1904='1'"));
   EXPECT_EQ(format_time(mac.times[0], Clock::calendar), "2028-03-14 06:00:00");
   EXPECT_EQ(stream(book(rows), mac.schema, {.chunk_rows = 1}).times, (std::vector{kMarch13, kMarch13 + 60}));
+}
+
+TEST_F(Workbooks, DurationsAreSeconds) {
+  std::string rows = header_;
+  for (const char* cells : {"25</v></c><c s='3'><v>1.5</v></c><c/><c s='4'><v>0.0005",
+                            "5</v></c><c s='3'><v>0.001</v></c><c/><c s='4'><v>0.001",
+                            "75</v></c><c s='3'><v>0.5</v></c><c/><c s='4'><v>0.00025"})
+    rows += fmt::format("<row><c r='B1' s='1'><v>45364.{}</v></c></row>", cells);
+  const Table table = read(book(rows));
+  EXPECT_EQ(table.values.at(0), (std::vector{129600.0, 86.4, 43200.0}));
+  EXPECT_EQ(table.values.at(1), (std::vector{43.2, 86.4, 21.6}));
+}
+
+TEST_F(Workbooks, AFormulaWithoutAResultIsRefused) {
+  for (const char* result : {"", "<v>0</v>"}) {
+    const std::string bytes =
+        book(header_ +
+             fmt::format("<row><c r='B4' s='1'><v>45364.25</v></c><c><f>E4*2</f>{}</c><c r='E4'><v>1.5</v></c></row>",
+                         result));
+    EXPECT_TRUE(says(refused(bytes), {"'a'", "formula", "--ignore"}));
+    EXPECT_EQ(shown(read(bytes, {.ignore = {"a"}})), "time,b|2024-03-13 06:00:00,1.5");
+  }
+}
+
+TEST_F(Workbooks, SheetsWithOneHeaderAreOneTable) {
+  const auto sheet = [&](int day) {
+    return header_ +
+           fmt::format("<row><c r='B4' s='1'><v>{}.25</v></c><c><v>1.5</v></c><c r='E4'><v>2</v></c></row>", day);
+  };
+  EXPECT_EQ(read(book(sheet(45365), "", sheet(45364))).times, (std::vector{kMarch13, kMarch13 + 86400}));
 }
 
 TEST_F(Workbooks, BadOnesAreRefused) {
@@ -215,7 +278,6 @@ TEST_F(BadInput, NamesTheFileThePlaceAndTheRemedy) {
   EXPECT_TRUE(says(refused(rows + "1,2,3,4\n1,2,3\n"), {"line 3002", "4 cells", "3 columns"}));
   EXPECT_TRUE(says(refused("a,b,c\n1,2,3\noops\n1,2,3\n"), {"line 3", "1 cell"}));
   EXPECT_TRUE(says(refused("a,b\n1,5,2,5\n3,5,4,5\n"), {"line 2", "4 cells"}));
-  EXPECT_TRUE(says(refused("a,b\n1,\"x\n2,y\n"), {"line 2", "quote"}));
   EXPECT_TRUE(says(refused("\x7F"s + "ELF\2\1\1\0\0\0\0\0"s), {"binary"}));
   EXPECT_TRUE(says(refused("{\"a\":1}\n{\"a\":"), {"line 2", "truncated"}));
   EXPECT_TRUE(says(refused("[{\"a\":1}]"), {"JSON array", "one object to a line"}));
@@ -238,12 +300,13 @@ TEST_F(BadInput, Limits) {
   EXPECT_TRUE(says(refused("{\"a\":" + std::string(100'000, '[')), {"8 levels"}));
 }
 
-TEST_F(BadInput, ALastCellThatLooksCutIsNamed) {
+TEST_F(BadInput, ALastCellThatLooksCutIsLeftOut) {
   const std::string fixed = lines("a,b", 60, [](int i) { return fmt::format("{},{:.3f}", wobble(i), wobble(i) / 7); });
   for (const std::string cell : {"1.", "1", "1.9", "-1.98"}) {
     const std::string cut = fmt::format("{}12.5,{}", fixed, cell);
     const Table table = read(cut);
     EXPECT_TRUE(says(warned(), {"line 62", "'" + cell + "'", "cut"}));
+    EXPECT_TRUE(std::isnan(table.values[1].back()));
     stream(cut, table.schema, {.chunk_rows = 7});
     EXPECT_THAT(warnings, ElementsAre(HasSubstr("line 62")));
   }
@@ -251,6 +314,14 @@ TEST_F(BadInput, ALastCellThatLooksCutIsNamed) {
   for (const std::string& whole : {fixed + "12.5,1.982", fixed + "12.5,1.9\n", trimmed + "12.5,6"}) {
     read(whole);
     EXPECT_EQ(warned(), "");
+  }
+  // These could also be true readings, so the file does not count as read whole.
+  const std::string speeds = lines("a,b", 60, [](int i) { return fmt::format("1.5,{}", 1480 + i % 9); });
+  const std::string modes = lines("a,b", 60, [](int i) { return fmt::format("{},Auto", wobble(i)); });
+  for (const std::string& cut : {speeds + "1.5,14", modes + "1.5,Au"}) {
+    const Dataset data = load(cut);
+    EXPECT_TRUE(std::isnan(data.table.values[1].back()));
+    EXPECT_EQ(data.source.unread_rows, 1);
   }
 }
 
@@ -265,7 +336,9 @@ TEST_F(BadInput, TimesWithAnOffsetGetOneWarning) {
     EXPECT_EQ(table.times.front(), kMarch13);
     EXPECT_EQ(parse_time_bound("2024-03-13T14:00+08:00", table.schema, false), kMarch13);
     EXPECT_EQ(warnings.size(), 1);
-    EXPECT_TRUE(says(warned(), {"+08:00' on line 2", "UTC", "--healthy"}));
+    EXPECT_TRUE(says(warned(), {"+08:00' on line 2", "UTC"}));
+    EXPECT_EQ(parse_time_bound("2024-03-13 14:00", table.schema, false), kMarch13);
+    EXPECT_EQ(parse_time_bound("2024-03-13 06:00Z", table.schema, false), kMarch13);
     read(file("+00:00"));
     EXPECT_EQ(warned(), "");
   }

@@ -100,6 +100,32 @@ TEST_F(LongExports, LabelsAndIgnoredNamesMayBeColumnsOrTags) {
   EXPECT_EQ(warned(), "");
 }
 
+TEST_F(LongExports, AMeasuringReportGivesOneRowPerPartWhateverItsHeadings) {
+  for (const bool by_feature : {false, true}) {
+    const Table table = read(lines("pièce;cote;visé;relevé;écart;verdict", 24, [=](int i) {
+      const int part = by_feature ? i % 12 : i / 2;
+      const int nominal = (by_feature ? i / 12 : i % 2) == 0 ? 500 : 900;
+      return fmt::format("P{};{};{};{};{};{}", part, nominal == 500 ? "bore" : "length", nominal,
+                         nominal + wobble(part), wobble(part), part == 3 ? "FAIL" : "OK");
+    }));
+    ASSERT_EQ(table.rows(), 12);
+    EXPECT_EQ(table.id(3), "P3");
+    EXPECT_EQ(shown(table.slice(3, 4)), "bore,length|520.5,920.5");
+  }
+}
+
+TEST_F(LongExports, ATagThatIsStoredOnChangeHoldsItsValue) {
+  std::string text = polled("wer,time,was", 60, 0, true);
+  for (int i = 0; i < 12; ++i) text += fmt::format("valve,{},{}\n", at(60 * (i * 5 - i % 3) + 1), 20 + i % 2 * 40);
+  const Table table = read(text);
+  ASSERT_EQ(table.rows(), 60);
+  EXPECT_EQ(std::ranges::count_if(table.values.at(3), [](double x) { return std::isnan(x); }), 0);
+}
+
+TEST_F(LongExports, TwoReadingsAtOneTimeAreBothKept) {
+  EXPECT_EQ(read(polled("tag,time,value", 30, 0) + "c," + at(60 * 29) + ",999\n").values[2].back(), 999);
+}
+
 TEST(Pivot, ResumesFromItsSavedState) {
   Pivot pivot(10);
   EXPECT_FALSE(pivot.add(100, 0, 1.5));
@@ -135,11 +161,11 @@ TEST_F(Streams, AnUnknownTagAddsNoRows) {
 
 TEST_F(Streams, ColumnsGoByName) {
   const Schema schema = read("id,time,a,Öl,kind\n,,bar,l,\nP1,2024-03-13,1.5,2,x\n", {.id = "id"}).schema;
-  const Table table = stream("KIND;more;o\u0308l;a\n;;l;psi\nY;1;3;2,5\nX;1;3;4\n", schema);
-  EXPECT_EQ(shown(table), "a,Öl,kind|2.5,3,Y|4,3,x");
+  const Table table = stream("KIND;more;o\u0308l;a\n;;l;mbar\nY;1;3;2,5\nX;1;3;4\n", schema);
+  EXPECT_EQ(shown(table), "a,Öl,kind|0.0025,3,Y|0.004,3,x");
   EXPECT_EQ(table.schema.columns[2].levels, (std::vector<std::string>{"x", "Y"}));
   EXPECT_EQ(table.id(1), "2");
-  EXPECT_TRUE(says(warned(), {"'more'", "psi", "id column 'id'", "time column 'time'"}));
+  EXPECT_TRUE(says(warned(), {"'more'", "id column 'id'", "time column 'time'"}));
   EXPECT_TRUE(says(refusal([&] { stream("a,oil,kind\n1,2,x\n", schema); }), {"'Öl' is missing", "'oil'"}));
   EXPECT_TRUE(
       says(refusal([&] { stream(polled("tag,time,value", 9, 0), schema); }), {"'Öl' and 'kind' are missing", "'b'"}));

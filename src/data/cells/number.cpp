@@ -29,11 +29,11 @@ bool strip_sign(std::string_view& text) {
   }
   if (text.front() == '-' || text.front() == '+') {
     const bool minus = text.front() == '-';
-    text.remove_prefix(1);
+    text = trim(text.substr(1));
     return minus;
   }
   if (text.back() != '-') return false;
-  text.remove_suffix(1);
+  text = trim(text.substr(0, text.size() - 1));
   return true;
 }
 
@@ -103,6 +103,19 @@ std::optional<double> parse_number(std::string_view cell, Decimal decimal) {
   const double value = plain_number(digits, comma ? Decimal::comma : Decimal::point);
   if (std::isnan(value)) return std::nullopt;
   return negative ? -value : value;
+}
+
+std::optional<double> parse_duration(std::string_view cell) {
+  double seconds = 0;
+  int fields = 0;
+  for (std::size_t colon = cell.find(':'); colon != kNone; colon = cell.find(':')) {
+    if (++fields > 2 || !all_digits(cell.substr(0, colon))) return std::nullopt;
+    seconds = 60 * (seconds + plain_number(cell.substr(0, colon), Decimal::point));
+    cell.remove_prefix(colon + 1);
+  }
+  const double last = plain_number(cell, cell.find(',') == kNone ? Decimal::point : Decimal::comma);
+  if (fields == 0 || !(last >= 0 && last < 60) || std::isnan(seconds)) return std::nullopt;
+  return seconds + last;
 }
 
 }  // namespace andon::data

@@ -19,6 +19,9 @@ double plain_number(std::string_view cell, Decimal decimal);
 /// Also takes thousands separators, + and typographic signs, 5- and (5), and full-width digits. Never infinite or NaN.
 std::optional<double> parse_number(std::string_view cell, Decimal decimal);
 
+/// The seconds of 1:02:03.5 or 2:03.5.
+std::optional<double> parse_duration(std::string_view cell);
+
 enum class MarkEvidence { none, point, comma, unclear_point, unclear_comma };
 
 /// What a cell that parse_number accepts says about the decimal mark.

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <string>
 
+#include "core/text.hpp"
 #include "data/cells/words.hpp"
 
 namespace andon::data {
@@ -142,6 +143,7 @@ class StampParser {
                      static_cast<std::uint16_t>(value_of(third))};
     stamp_.open = true;
     stamp_.dotted = separator == '.';
+    stamp_.short_year = third.size() == 2;
     return !std::isnan(stamp_.resolve(DateOrder::day_first)) || !std::isnan(stamp_.resolve(DateOrder::month_first)) ||
            !std::isnan(stamp_.resolve(DateOrder::year_first));
   }
@@ -186,7 +188,6 @@ class StampParser {
     if (const std::string half = take_word("am pm"); !half.empty()) {
       if (hour > 12) return false;
       hour = hour % 12 + (half == "pm" ? 12 : 0);
-      stamp_.twelve_hour = true;
     }
     stamp_.seconds += hour * 3600 + value_of(minutes) * 60 + value_of(seconds) + part;
     return zone();
@@ -201,7 +202,8 @@ class StampParser {
 
   /// Named zones that are listed here leave the wall clock as it is.
   bool zone() {
-    take_word("z utc gmt cet cest mez mesz bst eet eest est edt cst cdt mst mdt pst pdt ist jst aest aedt");
+    stamp_.zoned = !take_word("z utc gmt").empty();
+    take_word("cet cest mez mesz bst eet eest est edt cst cdt mst mdt pst pdt ist jst aest aedt");
     skip(" ");
     const char sign = take("+-");
     if (sign == 0) return true;
@@ -212,15 +214,27 @@ class StampParser {
       hours = hours.substr(0, 2);
     }
     if (hours.empty() || hours.size() > 2 || minutes.size() > 2 || value_of(hours) > 14) return false;
-    const int offset = value_of(hours) * 3600 + value_of(minutes) * 60;
-    stamp_.seconds -= sign == '-' ? -offset : offset;
-    stamp_.shifted = offset != 0;
+    if (value_of(minutes) % 15 != 0 || (value_of(minutes) == 15)) return false;  // no zone has these: it ends a period
+    stamp_.offset = static_cast<std::int16_t>((sign == '-' ? -1 : 1) * (value_of(hours) * 60 + value_of(minutes)));
+    stamp_.seconds -= 60 * stamp_.offset;
+    stamp_.zoned = true;
     return true;
   }
 
   std::string_view rest_;
   Stamp stamp_{.seconds = 0};
 };
+
+std::optional<Stamp> start_of_period(std::string_view cell) {
+  for (const std::string_view link : {"-", "\u2013", "/", " to ", " bis ", "~", ".."}) {
+    for (std::size_t at = cell.find(link, 4); at != std::string_view::npos; at = cell.find(link, at + 1)) {
+      const auto start = StampParser(trim(cell.substr(0, at))).parse();
+      const auto end = start ? StampParser(trim(cell.substr(at + link.size()))).parse() : std::nullopt;
+      if (end && start->has_clock == end->has_clock && (start->has_date || !end->has_date)) return start;
+    }
+  }
+  return std::nullopt;
+}
 
 }  // namespace
 
@@ -233,12 +247,13 @@ double Stamp::resolve(DateOrder order) const {
 
 std::optional<Stamp> parse_stamp(std::string_view cell) {
   if (const auto usual = parse_usual(cell)) return usual;
-  if (cell.size() < 4 || cell.size() > 64) return std::nullopt;
+  if (cell.size() < 4 || cell.size() > 80) return std::nullopt;
   constexpr std::string_view kNarrowSpace = "\u202f";  // newer systems put it before AM and PM
   if (const std::size_t at = cell.find(kNarrowSpace); at != std::string_view::npos) {
     return StampParser(std::string(cell).replace(at, kNarrowSpace.size(), " ")).parse();
   }
-  return StampParser(cell).parse();
+  if (const auto stamp = StampParser(cell).parse()) return stamp;
+  return cell.size() >= 9 && is_digit(cell.front()) ? start_of_period(cell) : std::nullopt;
 }
 
 std::optional<double> epoch_units_per_second(double count) {

@@ -52,6 +52,7 @@ bool named_like_time(std::string_view name) {
   constexpr std::string_view kQualifiers =
       "t s sec secs seconds ms msec millis milliseconds us ns min minutes h hr hours d days utc gmt local unix string "
       "in of and day sample log event record";
+  if (name == "X_Value") return true;  // LabVIEW
   const auto known = [&](const std::string& word) { return listed(word, kTime) || listed(word, kQualifiers); };
   return name == "t" || (has_word(name, kTime) && std::ranges::all_of(words_of(name), known));
 }
@@ -65,19 +66,49 @@ bool named_like_id(std::string_view name) {
 }
 
 bool named_like_tag(std::string_view name) {
-  return has_word(name,
-                  "tag tagname tagid tagpath tagindex var varname variable signal sensor sensorid point pointid "
-                  "parameter metric channel item name path measurement field address topic messstelle kanal");
+  return has_word(
+      name,
+      "tag tagname tagid tagpath tagindex var varname variable signal sensor sensorid point pointid "
+      "parameter metric channel item name path measurement field address topic messstelle kanal entity feature "
+      "characteristic dimension merkmal");
 }
 
 bool named_like_value(std::string_view name) {
   return has_word(name,
                   "value val varvalue intvalue floatvalue stringvalue datevalue realvalue reading wert messwert valeur "
-                  "valor");
+                  "valor actual measured istwert") ||
+         name == "v";
 }
 
 bool named_like_quality(std::string_view name) {
-  return has_word(name, "quality validity valid dataintegrity status statuscode qualität");
+  return has_word(name, "quality validity valid dataintegrity status statuscode qualität") || name == "q";
+}
+
+bool named_like_unit(std::string_view name) { return has_word(name, "unit units uom einheit"); }
+
+bool named_like_note(std::string_view name) {
+  return has_word(name, "note notes comment comments remark remarks bemerkung bemerkungen kommentar notiz commentaire");
+}
+
+int side_beyond_range(std::string_view word) {
+  std::string bare = fold(word);
+  const bool negative = bare.starts_with('-');
+  if (bare.size() >= 3 && bare.find_first_not_of(bare.front()) == std::string::npos) {  // as displays show it
+    if (bare.front() == '+' || bare.front() == 'h' || bare.front() == '>') return 1;
+    if (bare.front() == 'l' || bare.front() == '<') return -1;
+  }
+  std::erase_if(bare, [](char c) { return static_cast<unsigned char>(c) < 0x80 && !is_letter(c); });
+  const auto has_any = [&](std::initializer_list<std::string_view> parts) {
+    return std::ranges::any_of(parts, [&](std::string_view part) { return bare.find(part) != std::string::npos; });
+  };
+  if (listed(bare, "under ur undrng lolo") || has_any({"underrange", "underflow", "underscale", "belowrange",
+                                                       "rangelow", "unterlauf", "unterschritten", "unterschreitung"}))
+    return -1;
+  if (listed(bare, "over ol or ovr ovf ovl ovrng oor hihi") ||
+      has_any({"overrange", "overflow", "overload", "overscale", "aboverange", "outofrange", "offscale", "rangehigh",
+               "rangeexceeded", "saturat", "überlauf", "überschritten", "überschreitung"}))
+    return negative || bare.ends_with("low") != bare.ends_with("flow") ? -1 : 1;
+  return 0;
 }
 
 bool spells_bad_quality(std::string_view word) {

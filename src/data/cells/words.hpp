@@ -28,7 +28,15 @@ bool named_like_id(std::string_view name);
 bool named_like_tag(std::string_view name);
 bool named_like_value(std::string_view name);
 bool named_like_quality(std::string_view name);
+bool named_like_unit(std::string_view name);
 bool spells_bad_quality(std::string_view word);
+
+/// A column into which people type.
+bool named_like_note(std::string_view name);
+
+/// 1 for a word such as "Over Range", -1 for one such as "Under Range", and 0 for any other.
+int side_beyond_range(std::string_view word);
+
 bool looks_like_unit(std::string_view cell);
 
 /// A program's way to write a blank, such as NaN or #N/A. `folded` has been through fold().

@@ -5,20 +5,25 @@
 #include <vector>
 
 #include "data/columns/raw_table.hpp"
+#include "data/table.hpp"
 
 namespace andon::data {
 
-/// The columns of an export with one line per tag and time.
+/// A LongLayout by the places of its columns. Where the table has ids, its lines are grouped by them and not by time.
 struct LongForm {
   std::size_t tag = 0;
-  std::optional<std::size_t> owner;  // a machine or site, where several have the same tags
-  std::vector<std::size_t> values;   // a line fills one of them
+  std::vector<std::size_t> owners;
+  std::vector<std::size_t> values;
   std::optional<std::size_t> unit;
   std::optional<std::size_t> quality;
-  double good_quality = 0;  // where quality is a number
+  double good_quality = 0;
+  std::optional<std::size_t> item;  // a column of parts, with which as its id the file is to be read again
+
+  LongLayout layout_in(const RawTable& table) const;
 };
 
-/// `known_tags` are a model's columns: a column that holds one of them needs no other evidence.
-std::optional<LongForm> find_long_form(const RawTable& table, const std::vector<std::string>& known_tags);
+/// Tells a long export by its structure; the headings only break ties. `model` may be null. Otherwise the table is
+/// known to lack the model's columns, so that little evidence is needed.
+std::optional<LongForm> find_long_form(const RawTable& table, const Schema* model);
 
 }  // namespace andon::data

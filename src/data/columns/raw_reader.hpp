@@ -13,6 +13,12 @@
 
 namespace andon::data {
 
+/// Dates whose day and month could be either way round. Later rows of a stream may settle it.
+class AmbiguousDates : public Error {
+ public:
+  explicit AmbiguousDates(const Error& error) : Error(error) {}
+};
+
 /// Parses a file's records into a RawTable. All arguments outlive it.
 class RawReader {
  public:
@@ -44,6 +50,8 @@ class RawReader {
 
   void add_row();
   double read_unusual(std::size_t column, std::string_view cell);
+  bool is_foreign_object() const;
+  void note_offset(double time, double offset);
   void reserve(std::size_t most);
   void settle_time();
   void resolve_stamps();
@@ -70,7 +78,7 @@ class RawReader {
   Incident unreadable_time_;
   Incident open_date_;
   Incident shifted_time_;
-  std::vector<Incident> guessed_numbers_;  // per column
+  std::optional<std::pair<double, double>> last_offset_;  // as TimeSpec::offsets has them
 };
 
 }  // namespace andon::data

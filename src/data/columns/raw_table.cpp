@@ -27,8 +27,10 @@ void RawTable::clear_rows() {
   for (RawColumn& column : columns) {
     column.cells.clear();
     column.texts.clear();
+    column.cell_units.clear();
   }
   row_numbers.clear();
+  lines.clear();
   times.clear();
   ids.clear();
   labels.clear();

@@ -11,6 +11,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "data/cells/number.hpp"
 #include "data/layout/records.hpp"
 #include "data/limits.hpp"
 
@@ -49,11 +50,20 @@ struct RawColumn : Heading {
   std::vector<double> cells;  // numbers, words and blanks
   Words words;
   std::vector<std::string> texts;  // as written, only for a column that may be the id
+  std::vector<double> cell_units;  // as cells of `unit_words`, up to the last cell that has a unit of its own
+  Words unit_words;
+  Decimal decimal = Decimal::point;
+
+  std::string_view unit_at(std::size_t row) const {
+    const auto index = row < cell_units.size() ? Words::index_in(cell_units[row]) : std::nullopt;
+    return index ? unit_words.list()[*index] : unit;
+  }
 };
 
 struct RawTable {
   std::vector<RawColumn> columns;
   std::vector<std::uint64_t> row_numbers;
+  std::vector<std::size_t> lines;  // on which the rows end; only of a stream
   std::vector<double> times;
   std::vector<std::string> ids;
   std::vector<std::int8_t> labels;
@@ -61,6 +71,8 @@ struct RawTable {
   std::size_t rows() const { return row_numbers.size(); }
   /// Keeps the columns and their words.
   void clear_rows();
+  std::size_t line_of(std::size_t row) const { return lines.empty() ? 0 : lines[row]; }
+  /// Of a file, once its units are converted.
   void reorder(std::span<const std::size_t> order);
 };
 

@@ -11,34 +11,21 @@ namespace {
 constexpr double kExtreme = 1e30;  // and beyond: the limits of float and double, and fill values near them
 
 bool is_well_known(double value) {
-  static constexpr std::array kKnown{-9223372036854775808.0,
-                                     -2147483648.0,
-                                     -2147483647.0,
-                                     -9999999.0,
-                                     -999999.0,
-                                     -99999.0,
-                                     -32768.0,
-                                     -32767.0,
-                                     -9999.99,
-                                     -9999.9,
-                                     -9999.0,
-                                     -7999.0,
-                                     -999.99,
-                                     -999.9,
-                                     -999.25,
-                                     -999.0,
-                                     -99.99,
-                                     -99.9,
-                                     -99.0,
-                                     9999.0,
-                                     32767.0,
-                                     65535.0,
-                                     99999.0,
-                                     999999.0,
-                                     2147483647.0,
-                                     4294967295.0};
+  // clang-format off
+  static constexpr std::array kKnown{
+      -9223372036854775808.0, -2147483648.0, -2147483647.0, -9999999.0, -999999.0, -99999.9, -99999.0, -9999.99, -9999.9,
+      -9999.0, -7999.0, -999.99, -999.9, -999.25, -999.0, -99.99, -99.9, -99.0, 999.9, 999.99, 9999.0, 9999.9, 9999.99,
+      99999.0, 99999.9, 999999.0};
+  // clang-format on
   static_assert(std::ranges::is_sorted(kKnown));
-  return std::abs(value) >= kExtreme || std::ranges::binary_search(kKnown, value);
+  if (std::abs(value) >= kExtreme || std::ranges::binary_search(kKnown, value)) return true;
+  // The limits of registers, also where they count tenths, hundredths or thousandths.
+  for (const double limit : {32767.0, -32767.0, -32768.0, 65535.0, 2147483647.0, -2147483648.0, 4294967295.0}) {
+    for (const double scale : {1.0, 10.0, 100.0, 1000.0}) {
+      if (std::abs(value * scale - limit) <= (scale == 1 ? 0 : 0.002)) return true;  // as a float holds it
+    }
+  }
+  return false;
 }
 
 bool lies_far_outside(double value, double low, double high) {
@@ -55,9 +42,10 @@ void find_sentinels(std::span<const double> cells, ColumnSpec& spec) {
   double low = HUGE_VAL;
   double high = -HUGE_VAL;
   for (const double cell : cells) {
-    if (may_be_sentinel(cell) && is_well_known(cell) && (suspects.size() < kMostListed || suspects.contains(cell))) {
+    if (!(cell < low || cell > high)) continue;
+    if (is_well_known(cell) && (suspects.size() < kMostListed || suspects.contains(cell))) {
       suspects.insert(cell);
-    } else if (cell < low || cell > high) {
+    } else {
       low = std::min(low, cell);
       high = std::max(high, cell);
     }
@@ -76,9 +64,11 @@ void find_sentinels(std::span<const double> cells, ColumnSpec& spec) {
   if (spec.low > spec.high) spec.low = spec.high = 0;
 }
 
-bool is_sentinel(double value, const ColumnSpec& spec) {
-  return is_well_known(value) && (std::ranges::find(spec.sentinels, value) != spec.sentinels.end() ||
-                                  lies_far_outside(value, spec.low, spec.high));
+bool is_sentinel(double value, double before, const ColumnSpec& spec) {
+  if (!(value < spec.low || value > spec.high)) return false;
+  const bool is_listed = std::ranges::find(spec.sentinels, value) != spec.sentinels.end();
+  if (!is_listed && !(is_well_known(value) && lies_far_outside(value, spec.low, spec.high))) return false;
+  return !(std::abs(before - value) < std::max(spec.low - value, value - spec.high) / 2);
 }
 
 }  // namespace andon::data

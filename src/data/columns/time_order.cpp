@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ctime>
 #include <numeric>
 #include <tuple>
 
@@ -10,10 +11,44 @@ namespace {
 
 constexpr double kHour = 3600;
 
-/// An hour back, less the step from one sample to the next. Times too small for a date have no daylight saving.
-bool is_clock_change(double from, double to) { return from - to >= kHour / 2 && from - to < kHour && to > 3e8; }
+constexpr std::array kDateOrders{DateOrder::day_first, DateOrder::month_first, DateOrder::year_first};
+constexpr double kEarliestDate = 3e8;  // smaller times are elapsed ones
 
 }  // namespace
+
+bool is_clock_change(double from, double to) {
+  return from - to >= kHour / 2 && from - to < kHour && to > kEarliestDate;
+}
+
+bool is_early_midnight(double before, double time) {
+  return time > kEarliestDate && before - time >= 12 * kHour && before - time < kSecondsPerDay &&
+         std::fmod(time, kSecondsPerDay) == 0;
+}
+
+bool repair_midnights(std::span<double> times, std::span<const std::size_t> groups) {
+  struct Recent {
+    double before = NAN;
+    double* last = nullptr;
+  };
+  std::vector<Recent> recents(groups.empty() ? 1 : std::ranges::max(groups) + 1);
+  bool any = false;
+  const auto repair = [&](const Recent& recent, double after) {
+    if (recent.last == nullptr) return;
+    const double time = *recent.last;
+    // The other neighbour tells it from a day that starts again, as in a file that is sorted by machine.
+    const bool rising = is_early_midnight(recent.before, time) && !(after < time + kSecondsPerDay);
+    if (!rising && !(is_early_midnight(after, time) && recent.before > time + kSecondsPerDay)) return;
+    *recent.last += kSecondsPerDay;
+    any = true;
+  };
+  for (std::size_t row = 0; row < times.size(); ++row) {
+    Recent& recent = recents[groups.empty() ? 0 : groups[row]];
+    repair(recent, times[row]);
+    recent = {recent.last != nullptr ? *recent.last : NAN, &times[row]};
+  }
+  for (const Recent& recent : recents) repair(recent, NAN);
+  return any;
+}
 
 void Trend::Repeats::note(double from, double to) {
   constexpr double kSeason = 100 * kSecondsPerDay;
@@ -55,10 +90,10 @@ TimeSurvey::TimeSurvey(Clock clock)
 void TimeSurvey::add(const Stamp& stamp) {
   if (stamp.open) {
     any_open_ = true;
-    orders_differ_ |= stamp.fields[0] != stamp.fields[1];
     dotted_ |= stamp.dotted;
-    twelve_hour_ |= stamp.twelve_hour;
-    any_clock_ |= stamp.has_clock;
+    short_years_ |= stamp.short_year;
+    if (!first_clock_) first_clock_ = stamp.seconds;
+    clocks_differ_ |= stamp.seconds != first_clock_;
   }
   for (Reading& reading : readings_) {
     const double time = reading.resolver.resolve(stamp);
@@ -68,29 +103,41 @@ void TimeSurvey::add(const Stamp& stamp) {
     }
     reading.trend.add(time);
     if (!reading.first) reading.first = time;
+    reading.last = time;
   }
 }
 
-TimeSurvey::Verdict TimeSurvey::verdict(std::optional<DateOrder> remembered) const {
-  const auto reading = [&](DateOrder order) -> const Reading& { return readings_.at(static_cast<std::size_t>(order)); };
-  const auto beats = [&](DateOrder one, DateOrder other) {
-    if (reading(one).unreadable != reading(other).unreadable)
-      return reading(one).unreadable < reading(other).unreadable;
-    if (dotted_ && (one == DateOrder::day_first || other == DateOrder::day_first)) return one == DateOrder::day_first;
-    return reading(one).trend.travel() * 2 < reading(other).trend.travel();
-  };
-  DateOrder order = twelve_hour_ ? DateOrder::month_first : DateOrder::day_first;
-  if (remembered) order = *remembered;
-  for (const DateOrder other : {DateOrder::day_first, DateOrder::month_first, DateOrder::year_first}) {
-    if (beats(other, order)) order = other;
+/// Whether the file itself shows that `one` is right and `other` is not.
+bool TimeSurvey::beats(DateOrder one, DateOrder other) const {
+  if (reading(one).unreadable != reading(other).unreadable) return reading(one).unreadable < reading(other).unreadable;
+  // Without times of day, the firsts of twelve months are as even as twelve days of January. Years of them are not.
+  const bool years = one == DateOrder::year_first || other == DateOrder::year_first;
+  const double margin = clocks_differ_ ? 2 : years ? 100 : HUGE_VAL;
+  return reading(one).trend.travel() < reading(other).trend.travel() / margin;
+}
+
+/// Dotted dates start with the day. A short year stands last, unless the other reading is the more recent past.
+bool TimeSurvey::is_usual_over(DateOrder one, DateOrder other) const {
+  if (other != DateOrder::year_first) return dotted_ && one == DateOrder::day_first;
+  const double rival = reading(other).last;
+  return !short_years_ || rival < reading(one).last || rival > static_cast<double>(std::time(nullptr)) + kSecondsPerDay;
+}
+
+TimeSurvey::Verdict TimeSurvey::verdict(std::optional<DateOrder> given, std::optional<DateOrder> remembered) const {
+  DateOrder order = given.value_or(remembered.value_or(DateOrder::day_first));
+  for (const DateOrder other : kDateOrders) {
+    if (!given && beats(other, order)) order = other;
   }
-  const DateOrder rival = order == DateOrder::day_first ? DateOrder::month_first : DateOrder::day_first;
-  // The firsts of twelve months are as even as twelve days of January.
-  const bool weak = !any_clock_ && !dotted_ && reading(order).unreadable == reading(rival).unreadable;
-  const bool shown = any_open_ && ((beats(order, rival) && !weak) || order == remembered);
+  bool shown = any_open_;
+  bool ambiguous = false;
+  for (const DateOrder other : kDateOrders) {
+    if (other == order || given || order == remembered || beats(order, other) || is_usual_over(order, other)) continue;
+    shown = false;
+    ambiguous |= reading(other).first != reading(order).first || reading(other).last != reading(order).last;
+  }
   return {.order = order,
           .shown = shown,
-          .ambiguous = orders_differ_ && !shown,
+          .ambiguous = ambiguous,
           .trend = reading(order).trend,
           .first = reading(order).first};
 }

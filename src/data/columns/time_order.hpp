@@ -12,6 +12,14 @@
 
 namespace andon::data {
 
+/// An hour back, less the step from one sample to the next, as at the end of daylight saving time.
+bool is_clock_change(double from, double to);
+
+/// Whether `time` is the midnight that ends the day of `before`, stamped with that day's date as some loggers do.
+bool is_early_midnight(double before, double time);
+/// Moves such midnights a day on, and says whether there were any. There are no `groups`, or one per row.
+bool repair_midnights(std::span<double> times, std::span<const std::size_t> groups);
+
 /// Follows a run of times in constant memory.
 class Trend {
  public:
@@ -66,7 +74,8 @@ class TimeSurvey {
 
   explicit TimeSurvey(Clock clock);
   void add(const Stamp& stamp);
-  Verdict verdict(std::optional<DateOrder> remembered) const;
+  /// An order that the user has `given` holds. One that a model has `remembered` holds unless the file shows another.
+  Verdict verdict(std::optional<DateOrder> given, std::optional<DateOrder> remembered) const;
 
  private:
   struct Reading {
@@ -74,14 +83,19 @@ class TimeSurvey {
     Trend trend;
     std::size_t unreadable = 0;
     std::optional<double> first;
+    double last = 0;
   };
 
+  const Reading& reading(DateOrder order) const { return readings_.at(static_cast<std::size_t>(order)); }
+  bool beats(DateOrder one, DateOrder other) const;
+  bool is_usual_over(DateOrder one, DateOrder other) const;
+
   std::array<Reading, 3> readings_;  // by DateOrder
-  bool orders_differ_ = false;
   bool any_open_ = false;
   bool dotted_ = false;
-  bool twelve_hour_ = false;
-  bool any_clock_ = false;
+  bool short_years_ = false;
+  std::optional<double> first_clock_;
+  bool clocks_differ_ = false;
 };
 
 /// The rows in time order; equal times keep their order. Where each of the `groups` (none, or one per row) runs one

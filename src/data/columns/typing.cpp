@@ -34,7 +34,9 @@ bool is_numeric(const RawColumn& column, const Census& census) {
   if (census.whole && census.words * 20 >= census.numbers && std::ranges::all_of(column.words.list(), like_2a))
     return false;
   if (census.numbers >= census.words) return true;
+  const auto is_bound = [](const std::string& word) { return word.starts_with('<') || word.starts_with('>'); };
   if (census.numbers == 0) return false;
+  if (std::ranges::all_of(column.words.list(), is_bound)) return true;
   if (census.distinct_words == 1) return true;
   const std::size_t distinct = distinct_numbers(column);
   constexpr std::size_t kFew = 8;
@@ -50,7 +52,11 @@ Typing type_text(const RawColumn& column, const Census& census) {
   if (mostly_distinct && filled * 10 >= rows * 8) {
     return {ColumnType::id, "text that differs in nearly every row", !column.texts.empty()};
   }
-  if (mostly_distinct) return {ColumnType::id, "free text"};
+  const auto is_phrase = [](const std::string& word) { return word.find(' ') != std::string::npos; };
+  const bool rare_phrases =
+      distinct == filled && filled * 10 <= rows && std::ranges::any_of(column.words.list(), is_phrase);
+  if (mostly_distinct || named_like_note(column.name) || (rare_phrases && distinct > 1))
+    return {ColumnType::id, "free text"};
   if (distinct > kMaxLevels) return {ColumnType::category, "text with more than " + counted(kMaxLevels, "value")};
   return {ColumnType::category};
 }

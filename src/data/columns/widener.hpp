@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <map>
 #include <optional>
@@ -7,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include "data/columns/convert.hpp"
 #include "data/columns/labels.hpp"
 #include "data/columns/long_form.hpp"
 #include "data/pivot.hpp"
@@ -18,11 +20,19 @@ namespace andon::data {
 class Widener {
  public:
   /// Where `time` has no tolerance, the first lines given decide it. Tags that `model` never saw shape no row.
-  Widener(const InputFile& file, LongForm form, const TimeSpec& time, const ReadOptions& options, const Schema* model,
-          const Context& ctx);
+  Widener(const InputFile& file, LongForm form, const std::optional<TimeSpec>& time, const ReadOptions& options,
+          const Schema* model, const Context& ctx);
 
   /// Adds to table() the rows that these lines complete. `ordered` says that they are already in time order.
   void add(const RawTable& lines, bool ordered);
+  /// One line's reading: the cell at `place` in a `column` of table().
+  struct Reading {
+    std::size_t line = 0;
+    std::size_t column = 0;
+    std::size_t place = 0;
+  };
+  /// Instead of making rows, lists each tag's cells in its column. A stream puts them in order before it pivots.
+  std::vector<Reading> list_readings(const RawTable& lines);
   /// Adds the last row, and warns of what was left out.
   void finish();
 
@@ -40,21 +50,23 @@ class Widener {
 
   std::size_t column_for(const RawTable& lines, std::size_t row);
   std::size_t new_tag(const RawTable& lines, std::size_t row);
-  double value_of(const RawTable& lines, std::size_t row, Words& words) const;
+  std::pair<double, std::string_view> cell_of(const RawTable& lines, std::size_t row, Words& words) const;
+  double value_of(const RawTable& lines, std::size_t row, std::size_t column);
   void refuse_if_too_large(std::span<const double> times, std::span<const std::size_t> tags) const;
   void emit(const Pivot::Instant& instant);
 
   const InputFile& file_;
   LongForm form_;
-  Clock clock_;
+  std::optional<Clock> clock_;
   const ReadOptions& options_;
   const Context& ctx_;
   std::optional<Pivot> pivot_;
   RawTable table_;
   std::vector<std::string> tag_names_;
-  std::set<std::string> known_tags_;  // folded; empty without a model
+  std::map<std::string, std::string> known_tags_;  // folded, with their units; empty without a model
+  std::vector<UnitConverter> units_;               // by column
   std::vector<std::string> unknown_tags_;
-  std::map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> by_cell_;
+  std::map<std::array<std::uint64_t, 4>, std::size_t> by_cell_;  // of the tag and its owners
   std::map<std::string, std::size_t> by_name_;
   std::size_t rows_ = 0;
   std::size_t markers_ = 0;

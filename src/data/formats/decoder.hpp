@@ -20,6 +20,13 @@ class Decoder {
 
   /// Decodes in place; an empty block is the end. A fault leaves a byte that is never UTF-8, to be met on its line.
   void decode(std::string& block);
+  /// Before the middle of a file is decoded: takes the file's first bytes, for their byte-order mark.
+  void prime(std::string opening) {
+    decode(opening);
+    undecoded_.clear();
+  }
+  /// The bytes of a character that the last block did not finish.
+  std::size_t waiting() const { return undecoded_.size(); }
 
  private:
   iconv_t converter_;

@@ -44,12 +44,12 @@ class Flattener::Visitor {
     return refusal_;
   }
 
-  bool null() { return put(""); }
+  bool null() { return put(kNullCell); }
   bool boolean(bool value) { return put(value ? "true" : "false"); }
   bool number_integer(Json::number_integer_t value) { return put(std::to_string(value)); }
   bool number_unsigned(Json::number_unsigned_t value) { return put(std::to_string(value)); }
   bool number_float(double /*value*/, const std::string& text) { return put(text); }
-  bool string(const std::string& text) { return put(trim(text)); }
+  bool string(const std::string& text) { return put(trim(text).empty() ? kNullCell : trim(text)); }
   static bool binary(const Json::binary_t& /*bytes*/) { return false; }
   bool start_object(std::size_t /*size*/) { return open(false); }
   bool start_array(std::size_t /*size*/) { return open(true); }
@@ -124,8 +124,13 @@ class Flattener::Visitor {
 };
 
 std::optional<Refusal> Flattener::parse(std::string_view text) {
+  const std::size_t known = names_.size();
   std::optional<Refusal> refusal = Visitor(*this).visit(text);
   if (refusal && !Visitor(*this).visit(quote_non_finite(text))) refusal.reset();
+  if (!refusal) return refusal;
+  for (; names_.size() > known; names_.pop_back()) columns_.erase(names_.back());  // an unread object brings no columns
+  cells_.assign(known, "");
+  filled_.clear();
   return refusal;
 }
 

@@ -16,7 +16,7 @@ inline constexpr std::string_view kOneObjectALine = "Write one whole object to a
 class Flattener {
  public:
   const std::vector<std::string>& names() const { return names_; }
-  /// Of the last object; blank where it had no such key.
+  /// Of the last object; blank where it had no such key, and kNullCell for an empty value.
   const std::vector<std::string>& cells() const { return cells_; }
 
   /// Why the object could not be read, if so.

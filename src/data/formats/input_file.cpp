@@ -39,6 +39,14 @@ InputFile::InputFile(const std::string& path, const ReadOptions& options, const 
   if (size_ == 0) refuse("the file is empty", "Export it again");
 }
 
+InputFile::InputFile(std::string name, std::string_view text, bool goes_on, OnRejected on_rejected)
+    : name_(std::move(name)),
+      file_(nullptr, std::fclose),
+      size_(text.size()),
+      text_(text),
+      goes_on_(goes_on),
+      on_rejected_(std::move(on_rejected)) {}
+
 void InputFile::copy_pipe(const Context& ctx) {
   const char* const folder = std::getenv("TMPDIR");
   std::string pattern = std::string(folder != nullptr && *folder != 0 ? folder : "/tmp") + "/andon-input-XXXXXX";
@@ -74,6 +82,7 @@ int InputFile::descriptor() const { return fileno(file_.get()); }
 
 std::size_t InputFile::read(std::size_t offset, std::span<char> into) const {
   const std::size_t wanted = std::min(into.size(), size_ - std::min(offset, size_));
+  if (is_stream()) return wanted == 0 ? 0 : text_.copy(into.data(), wanted, offset);
   for (std::size_t done = 0; done < wanted;) {
     const ssize_t size = pread(descriptor(), into.data() + done, wanted - done, static_cast<off_t>(offset + done));
     if (size < 0 && errno == EINTR) continue;
@@ -104,7 +113,13 @@ void InputFile::refuse(const std::string& cause, const std::string& remedy) cons
 }
 
 void InputFile::refuse(std::size_t line, const std::string& cause, const std::string& remedy) const {
+  if (is_stream() || line == 0) refuse(cause, remedy);  // the line of a part would mislead
   throw Error(ErrorCode::bad_data, fmt::format("{}, line {}: {}", name_, line, cause), remedy);
+}
+
+void InputFile::reject(std::size_t line, const std::string& cause, const std::string& remedy) const {
+  if (!is_stream()) refuse(line, cause, remedy);
+  on_rejected_(line, fmt::format("{}. {}.", cause, remedy));
 }
 
 void InputFile::warn(const Context& ctx, const std::string& text) const {

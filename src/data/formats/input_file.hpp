@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdio>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -18,6 +19,13 @@ class InputFile {
   /// "-" is stdin. One of the options' stores has rows, and no bytes.
   InputFile(const std::string& path, const ReadOptions& options, const Context& ctx);
 
+  /// Takes the number of a line that cannot be read, and why.
+  using OnRejected = std::function<void(std::size_t line, const std::string& cause)>;
+  /// A part of a stream, whose `text` outlives this. If it `goes_on`, its last lines may yet be continued.
+  InputFile(std::string name, std::string_view text, bool goes_on, OnRejected on_rejected);
+
+  bool is_stream() const { return static_cast<bool>(on_rejected_); }
+  bool goes_on() const { return goes_on_; }
   const RowStore* store() const { return store_.get(); }
   const std::string& name() const { return name_; }
   std::size_t size() const { return size_; }
@@ -29,6 +37,8 @@ class InputFile {
 
   [[noreturn]] void refuse(const std::string& cause, const std::string& remedy) const;
   [[noreturn]] void refuse(std::size_t line, const std::string& cause, const std::string& remedy) const;
+  /// Refuses a file for a line that cannot be read. In a stream it returns, and the caller leaves the line out.
+  void reject(std::size_t line, const std::string& cause, const std::string& remedy) const;
   void warn(const Context& ctx, const std::string& text) const;
 
  private:
@@ -38,6 +48,9 @@ class InputFile {
   std::shared_ptr<const RowStore> store_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   std::size_t size_ = 0;
+  std::string_view text_;
+  bool goes_on_ = false;
+  OnRejected on_rejected_;
 };
 
 }  // namespace andon::data

@@ -14,7 +14,7 @@ class JsonRows final : public RowSource {
   JsonRows(const InputFile& file, const std::string& encoding, const Context& ctx)
       : file_(file), lines_(file, encoding) {
     LineReader first_pass(file, encoding);
-    for (std::size_t count = 0; parse_next(first_pass); ++count) {
+    for (std::size_t count = 0; parse_next(first_pass, !file.is_stream()); ++count) {
       if (count % 4096 == 0) ctx.progress("Finding the keys of " + file.name(), first_pass.fraction_read());
     }
     if (flattener_.names().empty()) file.refuse("its JSON objects are empty", "Export it again");
@@ -22,7 +22,7 @@ class JsonRows final : public RowSource {
 
   bool next(Row& row) override {
     const bool header = !std::exchange(names_given_, true);
-    if (!header && !parse_next(lines_)) return false;
+    if (!header && !parse_next(lines_, true)) return false;
     const std::vector<std::string>& cells = header ? flattener_.names() : flattener_.cells();
     row.cells.assign(cells.begin(), cells.end());
     row.line = lines_.number();
@@ -30,25 +30,26 @@ class JsonRows final : public RowSource {
   }
 
   Format format() const override {
-    return {.name = "JSON Lines", .gzipped = lines_.gzipped(), .names_first = true, .typed_numbers = true};
+    return {.name = "JSON Lines",
+            .gzipped = lines_.gzipped(),
+            .names_first = true,
+            .omits_columns = true,
+            .typed_numbers = true};
   }
   double fraction_read() const override { return lines_.fraction_read(); }
 
  private:
-  bool parse_next(LineReader& lines) {
+  bool parse_next(LineReader& lines, bool rejects) {
     while (const auto line = lines.next()) {
       std::string_view text = trim(*line);
       if (text.empty() || text.starts_with("//") || text.starts_with("```")) continue;
       if (text.ends_with("},")) text.remove_suffix(1);
-      if (!text.starts_with('{'))
-        file_.refuse(lines.number(), "this is not a JSON object", std::string(kOneObjectALine));
-      const std::optional<Refusal> refusal = flattener_.parse(text);
+      std::optional<Refusal> refusal = Refusal{"this is not a JSON object", std::string(kOneObjectALine)};
+      if (text.starts_with('{')) refusal = flattener_.parse(text);
       if (!refusal) return true;
-      if (refusal->remedy == kOneObjectALine && lines.unterminated() && !text.ends_with('}')) {
-        file_.refuse(lines.number(), "the file looks truncated within a JSON object",
-                     "Delete its last line, or copy the file again");
-      }
-      file_.refuse(lines.number(), refusal->cause, refusal->remedy);
+      if (text.starts_with('{') && refusal->remedy == kOneObjectALine && lines.unterminated() && !text.ends_with('}'))
+        refusal = {"the file looks truncated within a JSON object", "Delete its last line, or copy the file again"};
+      if (rejects) file_.reject(lines.number(), refusal->cause, refusal->remedy);
     }
     return false;
   }

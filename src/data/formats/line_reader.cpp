@@ -7,8 +7,10 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "core/error.hpp"
+#include "data/formats/rows.hpp"
 #include "data/limits.hpp"
 
 namespace andon::data {
@@ -96,57 +98,29 @@ void LineReader::refuse_encoding(std::size_t line) const {
                "Name its encoding with --encoding NAME, such as utf-16 or windows-1252, or export it as CSV");
 }
 
-void LineReader::tidy(std::string& block) {
-  if (!started_) {
-    started_ = true;
-    if (block.starts_with(kByteOrderMark)) block.erase(0, kByteOrderMark.size());
-    if (looks_binary(block)) refuse_encoding(1);
-  }
-  if (block.find('\0') != std::string::npos) std::erase(block, '\0');
-  if (!after_return_ && block.find('\r') == std::string::npos) return;
-  char* kept = block.data();
-  bool after_return = after_return_;
-  for (const char c : block) {
-    if (c != '\n' || !after_return) *kept++ = c == '\r' ? '\n' : c;
-    after_return = c == '\r';
-  }
-  after_return_ = after_return;
-  block.resize(static_cast<std::size_t>(kept - block.data()));
-}
-
 bool LineReader::append_block() {
   block_.resize(kDecodedBytes);
   const std::size_t size = inflater_ ? inflater_->read(file_, offset_, block_) : file_.read(offset_, block_);
   if (!inflater_) offset_ += size;
   block_.resize(size);
   if (decoder_) decoder_->decode(block_);
-  tidy(block_);
-  text_ += block_;
-  return size > 0 || !block_.empty();
+  if (!std::exchange(started_, true) && looks_binary(block_)) refuse_encoding(1);
+  const bool any = size > 0 || !block_.empty();
+  lines_.add(block_);
+  unended_ += block_.size();
+  return any;
 }
 
 std::optional<std::string_view> LineReader::next() {
-  std::size_t end = text_.find('\n', position_);
-  while (end == std::string::npos) {
-    text_.erase(0, position_);
-    position_ = 0;
-    const std::size_t searched = text_.size();
-    if (searched > kMaxLineBytes) {
-      file_.refuse(number_ + 1, fmt::format("the line is longer than the limit of {} MB", kMaxLineBytes / kMebibyte),
-                   "Export a table with one row to a line");
-    }
-    if (!append_block()) {
-      if (text_.empty()) return std::nullopt;
-      unterminated_ = true;
-      text_ += '\n';
-    }
-    end = text_.find('\n', searched);
+  std::optional<std::string_view> line = lines_.next();
+  for (unended_ = 0; !line; line = lines_.next()) {
+    if (unended_ > kMaxLineBytes) file_.refuse(number_ + 1, too_long_line().cause, too_long_line().remedy);
+    if (append_block()) continue;
+    if (!lines_.end_line()) return std::nullopt;
+    unterminated_ = true;
   }
-  std::string_view line(text_.data() + position_, end - position_);
-  position_ = end + 1;
   ++number_;
-  if (!is_utf8(line)) refuse_encoding(number_);
-  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());  // where files were joined
+  if (!is_utf8(*line)) refuse_encoding(number_);
   return line;
 }
 

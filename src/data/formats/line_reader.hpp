@@ -8,10 +8,9 @@
 
 #include "data/formats/decoder.hpp"
 #include "data/formats/input_file.hpp"
+#include "data/formats/line_buffer.hpp"
 
 namespace andon::data {
-
-inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 bool is_utf8(std::string_view text);
 
@@ -34,7 +33,6 @@ class LineReader {
   class Inflater;
 
   bool append_block();
-  void tidy(std::string& block);
   [[noreturn]] void refuse_encoding(std::size_t line) const;
 
   const InputFile& file_;
@@ -43,11 +41,10 @@ class LineReader {
   std::unique_ptr<Decoder> decoder_;
   std::size_t offset_ = 0;  // in the file
   std::string block_;
-  std::string text_;
-  std::size_t position_ = 0;  // in text_
+  LineBuffer lines_;
+  std::size_t unended_ = 0;  // bytes added since the last line
   std::size_t number_ = 0;
   bool started_ = false;
-  bool after_return_ = false;
   bool unterminated_ = false;
 };
 

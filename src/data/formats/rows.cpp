@@ -38,7 +38,8 @@ std::string first_content(const InputFile& file, const std::string& encoding) {
 
 }  // namespace
 
-std::unique_ptr<RowSource> open_rows(const InputFile& file, const std::string& encoding, const Context& ctx) {
+std::unique_ptr<RowSource> open_rows(const InputFile& file, const std::string& encoding, const KnownNames& known,
+                                     const Context& ctx) {
   if (file.store() != nullptr) return file.store()->open();
   if (file.starts_with("PK\x03\x04")) return open_workbook(file, ctx);
   refuse_known_binary(file);
@@ -51,7 +52,7 @@ std::unique_ptr<RowSource> open_rows(const InputFile& file, const std::string& e
     file.refuse("this is one JSON array", "Write JSON Lines, one object to a line, as `jq -c '.[]'` does");
   }
   const bool json = first.starts_with('{') && (inside.empty() || inside.starts_with('"') || inside.starts_with('}'));
-  return json ? open_json_lines(file, encoding, ctx) : open_delimited(file, encoding);
+  return json ? open_json_lines(file, encoding, ctx) : open_delimited(file, encoding, known);
 }
 
 Refusal too_many_columns() {
@@ -62,6 +63,11 @@ Refusal too_many_columns() {
 Refusal too_long_cell() {
   return {fmt::format("a cell is longer than the limit of {} MB", kMaxCellBytes / kMebibyte),
           "Leave that column out of the export"};
+}
+
+Refusal too_long_line() {
+  return {fmt::format("the line is longer than the limit of {} MB", kMaxLineBytes / kMebibyte),
+          "Export a table with one row to a line"};
 }
 
 void refuse_columns(const InputFile& file, std::size_t line) {

@@ -11,14 +11,21 @@
 #include <vector>
 
 #include "data/formats/input_file.hpp"
+#include "data/formats/known_names.hpp"
 
 namespace andon::data {
 
+/// What JSON gives for an empty value, since there a blank cell is one that the object does not mention.
+inline constexpr std::string_view kNullCell = "null";
+/// What a workbook gives for a formula without a stored result.
+inline constexpr std::string_view kUncalculatedCell = "#UNCALCULATED";
+
 struct Row {
   std::vector<std::string_view> cells;  // trimmed; valid until the source's next row
-  std::size_t line = 0;
-  bool unterminated = false;        // the file ended without a line end
-  const double* numbers = nullptr;  // if any, one per cell: see RowSource::spare_text
+  std::size_t line = 0;                 // its first
+  std::size_t last_line = 0;            // where quotes hold line breaks; else 0
+  bool unterminated = false;            // the file ended without a line end
+  const double* numbers = nullptr;      // if any, one per cell: see RowSource::spare_text
 
   /// NaN unless the source gave the cell as a number, and not as text.
   double number(std::size_t column) const { return numbers == nullptr ? NAN : numbers[column]; }
@@ -26,19 +33,24 @@ struct Row {
 
 struct StoredRow {
   explicit StoredRow(const Row& row)
-      : cells(row.cells.begin(), row.cells.end()), line(row.line), unterminated(row.unterminated) {}
+      : cells(row.cells.begin(), row.cells.end()),
+        line(row.line),
+        last_line(row.last_line),
+        unterminated(row.unterminated) {}
 
   /// Blank past the end.
   std::string_view cell(std::size_t column) const { return column < cells.size() ? cells[column] : std::string_view(); }
   void show(Row& row) const {
     row.cells.assign(cells.begin(), cells.end());
     row.line = line;
+    row.last_line = last_line;
     row.unterminated = unterminated;
     row.numbers = nullptr;
   }
 
   std::vector<std::string> cells;
   std::size_t line;
+  std::size_t last_line;
   bool unterminated;
 };
 
@@ -48,6 +60,7 @@ struct Format {
   char separator = 0;
   bool names_first = false;        // the first row is the header, whatever it looks like
   bool omits_blanks = false;       // a short row is not a damaged one
+  bool omits_columns = false;      // a blank cell is one that the row does not mention
   bool typed_numbers = false;      // 1.234 has a decimal point
   std::vector<std::string> units;  // of the columns, where the names come first
 };
@@ -73,9 +86,10 @@ class RowStore {
 };
 
 /// Tells the format from the content.
-std::unique_ptr<RowSource> open_rows(const InputFile& file, const std::string& encoding, const Context& ctx);
+std::unique_ptr<RowSource> open_rows(const InputFile& file, const std::string& encoding, const KnownNames& known,
+                                     const Context& ctx);
 
-std::unique_ptr<RowSource> open_delimited(const InputFile& file, const std::string& encoding);
+std::unique_ptr<RowSource> open_delimited(const InputFile& file, const std::string& encoding, const KnownNames& known);
 std::unique_ptr<RowSource> open_json_lines(const InputFile& file, const std::string& encoding, const Context& ctx);
 std::unique_ptr<RowSource> open_workbook(const InputFile& file, const Context& ctx);
 
@@ -86,6 +100,7 @@ struct Refusal {
 
 Refusal too_many_columns();
 Refusal too_long_cell();
+Refusal too_long_line();
 [[noreturn]] void refuse_columns(const InputFile& file, std::size_t line);
 [[noreturn]] void refuse_long_cell(const InputFile& file, std::size_t line);
 

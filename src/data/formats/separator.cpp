@@ -1,12 +1,15 @@
 #include "data/formats/separator.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <utility>
 
 #include "core/text.hpp"
 #include "data/cells/number.hpp"
 #include "data/cells/stamp.hpp"
 #include "data/cells/words.hpp"
+#include "data/formats/splitter.hpp"
 #include "data/limits.hpp"
 
 namespace andon::data {
@@ -40,6 +43,10 @@ Split split_by(const Lines& lines, char separator) {
   std::vector<std::size_t> widths;
   bool quoted = false;
   for (const std::string& line : lines) {
+    // A quote that is never closed must not swallow the sample.
+    quoted &= widths.size() < 2 ||
+              std::cmp_not_equal(std::ranges::count(line, separator) + 1, widths[widths.size() - 2]) ||
+              line.find('"') != std::string::npos;
     if (!quoted) widths.push_back(1);
     bool may_open = true;  // at a cell's start, or after the first of two quotes
     for (const char c : line) {
@@ -79,7 +86,37 @@ bool commas_are_decimal(const Lines& lines) {
   });
 }
 
+constexpr std::array kSeparators{'\t', ';', '|', ','};
+
+/// The separator under which one line has the most known names, if only one has that many.
+std::optional<char> separator_of_names(const Lines& lines, const KnownNames& known) {
+  std::array<std::size_t, kSeparators.size()> most{};
+  std::vector<std::string_view> cells;
+  for (const std::string& line : lines) {
+    for (std::size_t i = 0; i < most.size() && !known.empty(); ++i) {
+      if (line.find(kSeparators[i]) == std::string::npos) continue;
+      Splitter splitter({.character = kSeparators[i]});
+      if (!splitter.split(line, cells)) continue;
+      most[i] = std::max(most[i], known.count_in(cells));
+      if (most[i] > 1 && known.is_header(cells)) return kSeparators[i];
+    }
+  }
+  const auto best = std::ranges::max_element(most);
+  return std::ranges::count(most, *best) == 1 ? std::optional(kSeparators[best - most.begin()]) : std::nullopt;
+}
+
 }  // namespace
+
+bool is_header_line(std::string_view line, const KnownNames& known) {
+  if (!known.may_be_header(line)) return false;
+  if (line.starts_with("# ")) line.remove_prefix(2);
+  std::vector<std::string_view> cells;
+  return known.is_header(blank_cells(line, false)) || std::ranges::any_of(kSeparators, [&](char separator) {
+           if (line.find(separator) == std::string_view::npos) return false;
+           Splitter splitter({.character = separator});
+           return splitter.split(line, cells) && known.is_header(cells);
+         });
+}
 
 void split_at_blanks(std::string_view line, bool joins_times, std::vector<std::string_view>& cells) {
   const auto blank = [](char c) { return c == ' ' || c == '\t'; };
@@ -102,7 +139,7 @@ void split_at_blanks(std::string_view line, bool joins_times, std::vector<std::s
   }
 }
 
-Separator find_separator(LineReader& lines) {
+Separator find_separator(LineReader& lines, const KnownNames& known) {
   Lines sample;
   bool only_comments = true;
   for (std::size_t bytes = 0; sample.size() < kSampleLines && (bytes < kMebibyte || sample.size() < 4);) {
@@ -122,9 +159,11 @@ Separator find_separator(LineReader& lines) {
   if (first.starts_with("sep=") && first.size() > 4 && is_ascii(first))
     return {.character = first[4], .declared = true};
 
+  if (const auto named = separator_of_names(sample, known)) return {.character = *named};
+
   char best = Separator::kNone;
   Split split;
-  for (const char separator : {'\t', ';', '|', ','}) {
+  for (const char separator : kSeparators) {
     const Split other = split_by(sample, separator);
     if (other.agreeing <= split.agreeing) continue;
     best = separator;

@@ -1,4 +1,5 @@
-// The rows of a workbook's first table. Dates become ISO text and booleans true or false, as a CSV file has them.
+// The rows of a workbook's first table, which may go on over further sheets. Dates become ISO text, durations seconds
+// and booleans true or false, as a CSV file has them.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -20,8 +21,11 @@ namespace {
 
 class SheetReader final : XmlHandler {
  public:
-  SheetReader(const Workbook& book, const Workbook::Sheet& sheet)
-      : book_(book), part_(book.archive, sheet.part, kMaxSheetBytes, *this) {}
+  /// With `zero_is_placeholder`, a formula's stored 0 is no result.
+  SheetReader(const Workbook& book, const Workbook::Sheet& sheet, bool zero_is_placeholder = false)
+      : book_(book),
+        part_(book.archive, sheet.part, kMaxSheetBytes, *this),
+        zero_is_placeholder_(zero_is_placeholder) {}
 
   bool next(Row& row) {
     while (ready_.empty() && part_.advance()) {
@@ -40,7 +44,8 @@ class SheetReader final : XmlHandler {
   }
 
   double fraction_read() const { return part_.fraction_read(); }
-  std::size_t uncalculated() const { return uncalculated_; }
+  /// Whether a formula so far had a result other than 0.
+  bool has_results() const { return has_results_; }
 
  private:
   struct Cell {
@@ -76,7 +81,7 @@ class SheetReader final : XmlHandler {
     if (next_column_ > kMaxColumns || cells_.size() > kMaxColumns) refuse_columns(book_.archive.file(), line_);
     type_ = attributes["t"];
     const std::size_t style = attributes["s"].empty() ? 0 : index_from(attributes["s"]);
-    shows_time_ = style < book_.style_shows_time.size() && book_.style_shows_time[style];
+    style_ = style < book_.styles.size() ? book_.styles[style] : CellStyle::number;
     has_formula_ = false;
   }
 
@@ -93,22 +98,37 @@ class SheetReader final : XmlHandler {
   }
 
   void close_cell() {
-    uncalculated_ += has_formula_ && cell_.text.empty() && type_ != "str" ? 1 : 0;
-    if (trim(cell_.text).empty()) return;
-    if (type_ == "s") {
+    const bool uncalculated =
+        has_formula_ && (cell_.text.empty() ? type_ != "str" : zero_is_placeholder_ && cell_.text == "0");
+    has_results_ |= has_formula_ && !cell_.text.empty() && cell_.text != "0";
+    if (!uncalculated && trim(cell_.text).empty()) return;
+    if (uncalculated) {
+      cell_.text = kUncalculatedCell;
+    } else if (type_ == "s") {
       cell_.shared = index_from(trim(cell_.text));
       if (trim(book_.shared_text(cell_.shared)).empty()) return;
     } else if (type_ == "b") {
       cell_.text = cell_.text == "0" || cell_.text == "false" ? "false" : "true";
-    } else if (shows_time_ && (type_.empty() || type_ == "n")) {
-      constexpr double kDaysTo1904 = 1462;
-      const double days = plain_number(cell_.text, Decimal::point);
-      if (days >= 0 && days < 1) cell_.text = format_time(from_spreadsheet_days(days), Clock::time_of_day);
-      if (days >= 1 && days < 1e6) {
-        cell_.text = format_time(from_spreadsheet_days(days + (book_.from_1904 ? kDaysTo1904 : 0)), Clock::calendar);
-      }
+    } else if (style_ != CellStyle::number && (type_.empty() || type_ == "n")) {
+      spell_days(plain_number(cell_.text, Decimal::point));
     }
     cells_.push_back(std::exchange(cell_, {}));
+  }
+
+  void spell_days(double days) {
+    constexpr double kDaysTo1904 = 1462;
+    constexpr double kLongestDuration = 366;  // days; no plant's dates lie in 1900
+    if (!(std::abs(days) < 1e6)) return;
+    if (style_ == CellStyle::time && days >= 0 && days < 1) {
+      cell_.text = format_time(from_spreadsheet_days(days), Clock::time_of_day);
+    } else if (style_ == CellStyle::duration && days < 10'000) {
+      cell_.text = fmt::format("{}", std::round(days * kSecondsPerDay * 1e3) / 1e3);
+    } else if (days < kLongestDuration) {
+      cell_.text = fmt::format("{}:{}", std::floor(days * 24),
+                               format_time(from_spreadsheet_days(days), Clock::time_of_day).substr(3));
+    } else {
+      cell_.text = format_time(from_spreadsheet_days(days + (book_.from_1904 ? kDaysTo1904 : 0)), Clock::calendar);
+    }
   }
 
   const Workbook& book_;
@@ -120,76 +140,102 @@ class SheetReader final : XmlHandler {
   std::string type_;
   std::size_t line_ = 0;
   std::size_t next_column_ = 0;
-  std::size_t uncalculated_ = 0;
-  bool shows_time_ = false;
+  bool zero_is_placeholder_;
+  bool has_results_ = false;
+  CellStyle style_ = CellStyle::number;
   bool has_formula_ = false;
   bool in_text_ = false;
   bool phonetic_ = false;
 };
 
-/// Among its first rows, and up to `enough`.
-std::size_t rows_with_numbers(const Workbook& book, const Workbook::Sheet& sheet, std::size_t enough) {
-  constexpr std::size_t kRowsTried = 200;
-  SheetReader reader(book, sheet);
-  Row row;
-  std::size_t count = 0;
-  for (std::size_t tried = 0; tried < kRowsTried && count < enough && reader.next(row); ++tried) {
-    count += std::ranges::any_of(row.cells, [](auto cell) { return parse_number(cell, Decimal::either).has_value(); })
-                 ? 1
-                 : 0;
-  }
-  return count;
-}
+/// What a sheet's first rows show.
+struct SheetSample {
+  static constexpr std::size_t kTableRows = 10;  // more rows of numbers than a cover sheet has
 
-/// The first that has more rows of numbers than a cover sheet would, or else the most.
-const Workbook::Sheet& choose_sheet(const Workbook& book, const Context& ctx) {
-  constexpr std::size_t kTableRows = 10;
-  constexpr std::size_t kSheetsTried = 100;
-  const Workbook::Sheet* best = &book.sheets.front();
-  std::size_t most = 0;
-  for (std::size_t i = 0; i < std::min(book.sheets.size(), kSheetsTried) && most < kTableRows; ++i) {
-    ctx.throw_if_cancelled();
-    const std::size_t rows = book.sheets[i].hidden ? 0 : rows_with_numbers(book, book.sheets[i], kTableRows);
-    if (rows > most) best = &book.sheets[i];
-    most = std::max(most, rows);
+  SheetSample(const Workbook& book, const Workbook::Sheet& sampled) : sheet(&sampled) {
+    constexpr std::size_t kRowsTried = 200;
+    SheetReader reader(book, sampled);
+    Row row;
+    std::size_t fullest = 0;
+    for (std::size_t tried = 0; tried < kRowsTried && reader.next(row); ++tried) {
+      const auto is_number = [](auto cell) { return parse_number(cell, Decimal::either).has_value(); };
+      const std::size_t filled = row.cells.size() - std::ranges::count(row.cells, std::string_view());
+      if (std::ranges::any_of(row.cells, is_number)) {
+        ++rows_with_numbers;
+      } else if (filled > fullest) {
+        fullest = filled;
+        header.assign(row.cells.begin(), row.cells.end());
+        header_line = row.line;
+      }
+    }
+    zero_is_placeholder = book.awaits_calculation && !reader.has_results();
   }
-  std::vector<std::string> others;
+
+  const Workbook::Sheet* sheet;
+  std::size_t rows_with_numbers = 0;
+  std::vector<std::string> header;  // the fullest row of words
+  std::size_t header_line = 0;
+  bool zero_is_placeholder = false;
+};
+
+/// The first sheet that holds a table, or else the most numbers; and with it the others that have the same header.
+std::vector<SheetSample> choose_sheets(const Workbook& book, const Context& ctx) {
+  constexpr std::size_t kSheetsTried = 1000;
+  std::vector<SheetSample> samples;
   for (const Workbook::Sheet& sheet : book.sheets) {
-    if (&sheet != best && !sheet.hidden) others.push_back(sheet.name);
+    ctx.throw_if_cancelled();
+    if (!sheet.hidden && samples.size() < kSheetsTried) samples.emplace_back(book, sheet);
   }
+  if (samples.empty()) return {{book, book.sheets.front()}};
+  const SheetSample best = *std::ranges::max_element(samples, {}, [](const SheetSample& sample) {
+    return std::min(sample.rows_with_numbers, SheetSample::kTableRows);
+  });
+  std::vector<std::string> others;
+  std::erase_if(samples, [&](const SheetSample& sample) {
+    const bool continues = sample.sheet == best.sheet || (!best.header.empty() && sample.header == best.header);
+    if (!continues) others.push_back(sample.sheet->name);
+    return !continues;
+  });
   if (!others.empty()) {
-    book.archive.file().warn(ctx, fmt::format("only the sheet '{}' is read, not {}", best->name, quoted_list(others)));
+    book.archive.file().warn(
+        ctx, fmt::format("the table of the sheet '{}' is read, and not {}", best.sheet->name, quoted_list(others)));
   }
-  return *best;
+  return samples;
 }
 
 class SheetRows final : public RowSource {
  public:
-  SheetRows(const InputFile& file, const Context& ctx)
-      : ctx_(ctx), book_(file, ctx), sheet_(choose_sheet(book_, ctx)), reader_(book_, sheet_) {}
+  SheetRows(const InputFile& file, const Context& ctx) : book_(file, ctx), sheets_(choose_sheets(book_, ctx)) {}
 
   bool next(Row& row) override {
-    if (reader_.next(row)) return true;
-    if (!std::exchange(ended_, true) && reader_.uncalculated() > 0) {
-      book_.archive.file().warn(
-          ctx_, fmt::format("no result is saved for {}, read as blank; recalculate and save the workbook",
-                            counted(reader_.uncalculated(), "formula")));
+    for (; current_ < sheets_.size(); ++current_, reader_.reset()) {
+      const SheetSample& sample = sheets_[current_];
+      if (!reader_) reader_.emplace(book_, *sample.sheet, sample.zero_is_placeholder);
+      while (reader_->next(row)) {
+        if (current_ == 0 || row.line >= sample.header_line) return true;
+      }
     }
     return false;
   }
 
   Format format() const override {
-    return {
-        .name = fmt::format("Excel workbook, sheet '{}'", sheet_.name), .omits_blanks = true, .typed_numbers = true};
+    std::vector<std::string> names(sheets_.size());
+    std::ranges::transform(sheets_, names.begin(), [](const SheetSample& sample) { return sample.sheet->name; });
+    return {.name = fmt::format("Excel workbook, {} {}", names.size() == 1 ? "sheet" : "sheets", quoted_list(names)),
+            .omits_blanks = true,
+            .typed_numbers = true};
   }
-  double fraction_read() const override { return reader_.fraction_read(); }
+
+  double fraction_read() const override {
+    return (static_cast<double>(current_) + (reader_ ? reader_->fraction_read() : 0)) /
+           static_cast<double>(sheets_.size());
+  }
 
  private:
-  const Context& ctx_;
   Workbook book_;
-  const Workbook::Sheet& sheet_;
-  SheetReader reader_;
-  bool ended_ = false;
+  std::vector<SheetSample> sheets_;
+  std::size_t current_ = 0;
+  std::optional<SheetReader> reader_;
 };
 
 }  // namespace

@@ -22,9 +22,10 @@ class Splitter {
   /// if a quote is still open: the next line then continues the row, unless it is abandoned.
   bool split(std::string_view line, std::vector<std::string_view>& cells);
   void abandon();
+  /// Appends the cells, with quotes as ordinary characters.
+  void split_plain(std::string_view line, std::vector<std::string_view>& cells) const;
 
  private:
-  void split_plain(std::string_view line, std::vector<std::string_view>& cells) const;
   void feed(std::string_view text);
 
   Separator separator_;

@@ -36,6 +36,7 @@ struct SheetList final : XmlHandler {
 
   void open(std::string_view name, Attributes attributes) override {
     if (name == "workbookPr") book.from_1904 |= listed(attributes["date1904"], "1 true");
+    if (name == "calcPr") book.awaits_calculation = listed(attributes["fullCalcOnLoad"], "1 true");
     const auto part = name == "sheet" ? relations.sheets.find(attributes["id"]) : relations.sheets.end();
     if (part == relations.sheets.end()) return;
     book.sheets.push_back(
@@ -58,22 +59,36 @@ bool code_shows_time(std::string_view code) {
   return false;
 }
 
+/// Elapsed hours are written [h], and minutes without hours or days are no time of day.
+CellStyle style_of_code(std::string_view code) {
+  const std::string lower = ascii_lower(code);
+  for (const std::string_view elapsed : {"[h]", "[hh]", "[m]", "[mm]", "[s]", "[ss]"}) {
+    if (lower.find(elapsed) != std::string::npos) return CellStyle::duration;
+  }
+  if (lower.starts_with("mm:ss") || lower.starts_with("m:ss")) return CellStyle::duration;
+  return code_shows_time(code) ? CellStyle::time : CellStyle::number;
+}
+
+CellStyle built_in_style(std::size_t id) {
+  if (id >= 45 && id <= 47) return CellStyle::duration;
+  return (id >= 14 && id <= 22) || (id >= 27 && id <= 36) || (id >= 50 && id <= 58) ? CellStyle::time
+                                                                                    : CellStyle::number;
+}
+
 struct Styles final : XmlHandler {
-  explicit Styles(std::vector<bool>& result) : shows_time(result) {}
+  explicit Styles(std::vector<CellStyle>& result) : styles(result) {}
 
   void open(std::string_view name, Attributes attributes) override {
     in_cell_styles |= name == "cellXfs";
     const std::size_t id = index_from(attributes["numFmtId"]);
-    if (name == "numFmt") custom.emplace(id, code_shows_time(attributes["formatCode"]));
+    if (name == "numFmt") custom.emplace(id, style_of_code(attributes["formatCode"]));
     if (name != "xf" || !in_cell_styles) return;
-    const bool built_in =
-        (id >= 14 && id <= 22) || (id >= 27 && id <= 36) || (id >= 45 && id <= 47) || (id >= 50 && id <= 58);
-    shows_time.push_back(custom.contains(id) ? custom[id] : built_in);
+    styles.push_back(custom.contains(id) ? custom[id] : built_in_style(id));
   }
   void close(std::string_view name) override { in_cell_styles &= name != "cellXfs"; }
 
-  std::vector<bool>& shows_time;
-  std::map<std::size_t, bool> custom;
+  std::vector<CellStyle>& styles;
+  std::map<std::size_t, CellStyle> custom;
   bool in_cell_styles = false;
 };
 
@@ -122,8 +137,8 @@ Workbook::Workbook(const InputFile& file, const Context& ctx) : archive(file) {
   if (sheets.empty()) file.refuse("this zip archive is not an .xlsx workbook", "Unpack it, or save it as .xlsx or CSV");
 
   if (const std::string& part = relations.by_type["styles"]; archive.has(part)) {
-    Styles styles(style_shows_time);
-    parse(archive, part, kSmallPart, styles, ctx);
+    Styles handler(styles);
+    parse(archive, part, kSmallPart, handler, ctx);
   }
   if (const std::string& part = relations.by_type["sharedStrings"]; archive.has(part)) {
     SharedTexts texts(*this);

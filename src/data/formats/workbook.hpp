@@ -9,6 +9,8 @@
 
 namespace andon::data {
 
+enum class CellStyle { number, time, duration };
+
 /// All of an .xlsx file but its sheets' cells.
 struct Workbook {
   struct Sheet {
@@ -24,7 +26,8 @@ struct Workbook {
   ZipArchive archive;
   std::vector<Sheet> sheets;
   bool from_1904 = false;
-  std::vector<bool> style_shows_time;
+  bool awaits_calculation = false;  // its writer left the formulas to the program that opens it
+  std::vector<CellStyle> styles;
   std::string shared_bytes;
   std::vector<std::size_t> shared_ends;
 };

@@ -9,6 +9,7 @@
 
 #include "core/text.hpp"
 #include "data/cells/stamp.hpp"
+#include "data/cells/units.hpp"
 #include "data/cells/words.hpp"
 #include "data/layout/roles.hpp"
 #include "data/limits.hpp"
@@ -106,6 +107,7 @@ class EdgeReader {
   EdgeList read(std::optional<LinkStyle> known) && {
     settle_weight(known);
     for (Row row; records_.next(row); ++list_.source.rows) {
+      if (records_.format().omits_columns) std::ranges::replace(row.cells, kNullCell, std::string_view());
       if (list_.source.rows % 65536 == 0) ctx_.progress("Reading " + file_.name(), records_.fraction_read());
       if (list_.edges.size() == kMaxEdges || nodes_.size() > kMaxNodes) {
         file_.refuse(row.line,
@@ -147,7 +149,7 @@ class EdgeReader {
   float weight(const Row& row) {
     if (!columns_.weight) return 1;
     std::string_view cell = row.cells[*columns_.weight];
-    if (cell.ends_with(style_.suffix)) cell = trim(cell.substr(0, cell.size() - style_.suffix.size()));
+    if (style_.has_units) cell = split_unit(cell).number;
     const auto number = parse_number(cell, style_.decimal);
     if (!number) weightless_.add(row, cell);
     if (number && *number < 0) {

@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "data/cells/number.hpp"
 #include "data/cells/stamp.hpp"
+#include "data/cells/units.hpp"
 #include "data/cells/words.hpp"
 
 namespace andon::data {
@@ -30,11 +31,13 @@ struct Body {
     std::size_t filled = 0;
     std::size_t values = 0;
     std::size_t times = 0;
+    std::size_t phrases = 0;
     bool holds_times() const { return times * 2 > filled; }
   };
 
-  explicit Body(const std::vector<StoredRow>& rows) {
-    const std::size_t half = rows.size() / 2;
+  /// No row before `first` is data.
+  Body(const std::vector<StoredRow>& rows, std::size_t first) {
+    const std::size_t half = std::min(std::max(rows.size() / 2, first), rows.size() - 1);
     std::vector<std::size_t> widths;
     std::vector<std::size_t> value_counts;
     for (std::size_t i = half; i < rows.size(); i += half / kBodyRows + 1) {
@@ -57,6 +60,7 @@ struct Body {
       columns[i].filled += kind != CellKind::blank ? 1 : 0;
       columns[i].times += kind == CellKind::time ? 1 : 0;
       columns[i].values += value ? 1 : 0;
+      columns[i].phrases += !value && row.cells[i].find(' ') != std::string::npos ? 1 : 0;
       values += value ? 1 : 0;
     }
     return values;
@@ -130,9 +134,44 @@ bool rises_across(const StoredRow& row) {
   return count >= 8 || (count >= 3 && previous == count - 1.0 && row.cells.back() == std::to_string(count - 1));
 }
 
+/// What the names that a model knows show of the first rows.
+struct KnownRows {
+  KnownRows(const std::vector<StoredRow>& rows, const KnownNames& known) {
+    constexpr std::size_t kRowsTried = 300;
+    const auto has_value = [](const std::string& cell) {
+      return kind_of(cell) == CellKind::number || kind_of(cell) == CellKind::time;
+    };
+    std::optional<std::size_t> tagged;
+    std::size_t most = 0;
+    Row row;
+    for (std::size_t i = 0; i < std::min(rows.size(), kRowsTried) && !known.empty(); ++i) {
+      rows[i].show(row);
+      const std::size_t count = known.count_in(row.cells);
+      if (count > most && known.is_header(row.cells)) {
+        names = i;
+        most = count;
+      } else if (std::ranges::any_of(rows[i].cells, has_value)) {
+        if (names) {
+          first_data = i;
+          return;
+        }
+        if (count > 0 && !tagged) tagged = i;
+      }
+    }
+    first_data = names ? *names + 1 : tagged.value_or(0);
+  }
+
+  std::optional<std::size_t> names;
+  std::size_t first_data = 0;  // at the earliest
+};
+
 class HeaderFinder {
  public:
-  explicit HeaderFinder(const std::vector<StoredRow>& rows) : rows_(rows), body_(rows) {
+  HeaderFinder(const std::vector<StoredRow>& rows, const KnownRows& known)
+      : rows_(rows),
+        body_(rows, known.first_data),
+        known_names_(known.names),
+        plain_data_(known.names ? *known.names + 1 : 0) {
     while (plain_data_ < rows.size() && !is_plainly_data(Fit(rows[plain_data_], body_), body_)) ++plain_data_;
     // Numbers with no time, above a further row of words with none, belong to the header: serial numbers, say.
     for (std::size_t row = plain_data_; row < std::min(rows.size() - 1, plain_data_ + kLookAhead); ++row) {
@@ -144,6 +183,7 @@ class HeaderFinder {
   }
 
   std::optional<std::size_t> names_row() const {
+    if (known_names_) return known_names_;
     if (rows_.size() > 1 && listed(rows_[0].cell(0), "TOA5 TOACI1")) return 1;
     if (plain_data_ == rows_.size()) {
       const auto full = std::ranges::find(rows_, body_.width, [](const StoredRow& row) { return row.cells.size(); });
@@ -170,6 +210,12 @@ class HeaderFinder {
     header.cells = names ? rows_[*names].cells : std::vector<std::string>(body_.width);
     header.units.resize(header.cells.size());
     header.first_data = names ? *names + 1 : plain_data_;
+    header.has_values = body_.usual_values > 0;
+    for (std::size_t i = header.cells.size(); i-- > 0;) {
+      const Body::Column column = body_.column(i);
+      if (column.holds_times() || (column.values > 0 && named_like_time(header.cells[i]))) header.time = i;
+    }
+    header.ends_with_note = names && ends_with_note(header.cells);
     for (std::size_t i = 0; i < names.value_or(plain_data_); ++i) header.skipped.push_back(i);
     if (!names || body_.usual_values == 0) return header;
 
@@ -184,11 +230,13 @@ class HeaderFinder {
   }
 
  private:
-  static std::string bare_unit(std::string_view cell) {
-    const bool bracketed =
-        (cell.starts_with('[') && cell.ends_with(']')) || (cell.starts_with('(') && cell.ends_with(')'));
-    if (bracketed) cell = trim(cell.substr(1, cell.size() - 2));
-    return cell == "-" ? "" : std::string(cell);
+  bool ends_with_note(std::span<const std::string> names) const {
+    while (!names.empty() && names.back().empty()) names = names.first(names.size() - 1);
+    if (names.size() < 2) return false;
+    const Body::Column last = body_.column(names.size() - 1);
+    const std::size_t rows = body_.column(0).filled;
+    return named_like_note(names.back()) ||
+           (last.values * 2 <= last.filled && rows >= 10 && (last.filled * 2 < rows || last.phrases * 2 > last.filled));
   }
 
   /// Among the rows from `begin` to `end`; `end` for none.
@@ -231,7 +279,7 @@ class HeaderFinder {
   bool states_limits(std::size_t row) const {
     const std::string_view first = rows_[row].cell(0);
     const bool once = std::ranges::count(rows_, first, [](const StoredRow& other) { return other.cell(0); }) == 1;
-    return once && row + 1 < rows_.size() &&
+    return once && (known_names_ || row + 1 < rows_.size()) &&
            listed(ascii_lower(first), "usl lsl ucl lcl nominal target tolerance min max minimum maximum span zero");
   }
 
@@ -240,27 +288,28 @@ class HeaderFinder {
     const Fit fit(rows_[row], body_);
     if (row <= last_words_ || (!fit.has_time && states_limits(row))) return true;
     if (fit.has_time || fit.texts <= fit.values || row > names + kLookAhead) return false;
-    if (fit.units > 0 && fit.units > fit.values && fit.words_over_values > 0) return true;
+    if (fit.units > 0 && fit.units > fit.values && (fit.words_over_values > 0 || fit.units == fit.filled)) return true;
     if (fit.values > 0 || !fit.word_over_pure_values) return fit.lacks_time && fit.values == 0;
     return fit.lacks_time || fit.words_over_values > 1 || fit.filled * 2 <= body_.used;
   }
 
   const std::vector<StoredRow>& rows_;
   Body body_;
+  std::optional<std::size_t> known_names_;
   std::size_t plain_data_ = 0;
   std::size_t last_words_ = 0;
 };
 
 }  // namespace
 
-Header find_header(const std::vector<StoredRow>& rows, const Format& format) {
+Header find_header(const std::vector<StoredRow>& rows, const Format& format, const KnownNames& known) {
   if (format.names_first) {
     const std::vector<std::string>& names = rows.front().cells;
     Header header{.cells = names, .units = format.units, .present = true, .first_data = 1};
     header.units.resize(names.size());
     return header;
   }
-  const HeaderFinder finder(rows);
+  const HeaderFinder finder(rows, KnownRows(rows, known));
   return finder.describe(finder.names_row());
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,8 +18,11 @@ struct Header {
   std::vector<std::size_t> skipped;  // titles, descriptions and the like
   std::size_t lead = 0;              // the first column in use
   bool leads_with_value = false;     // it holds numbers or times
+  std::optional<std::size_t> time;   // the first column that holds times
+  bool has_values = true;            // a row under the header holds a number or a time
+  bool ends_with_note = false;       // the last named column is free text
 };
 
-Header find_header(const std::vector<StoredRow>& rows, const Format& format);
+Header find_header(const std::vector<StoredRow>& rows, const Format& format, const KnownNames& known);
 
 }  // namespace andon::data

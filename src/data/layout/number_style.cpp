@@ -5,43 +5,40 @@
 #include <cmath>
 #include <optional>
 
+#include <fmt/core.h>
+
 #include "core/text.hpp"
+#include "data/cells/units.hpp"
 #include "data/cells/words.hpp"
 
 namespace andon::data {
 namespace {
 
-std::string_view without(std::string_view cell, std::string_view suffix) {
-  return !suffix.empty() && cell.ends_with(suffix) ? trim(cell.substr(0, cell.size() - suffix.size())) : cell;
-}
-
-std::string common_unit(const Records& records, std::size_t column) {
-  std::string_view unit;
+/// Whether most cells start with a number, and some have a unit after it.
+bool shows_units(const Records& records, std::size_t column) {
   std::size_t filled = 0;
-  std::size_t agreeing = 0;
+  std::size_t numbers = 0;
+  bool any_unit = false;
   for (const StoredRow& row : records.sample()) {
-    const std::string_view cell = row.cell(column);
-    if (cell.empty() || (!is_digit(cell.front()) && cell.front() != '-')) continue;
-    if (filled++ == 0) {
-      const std::size_t end = std::min(cell.find_first_not_of("0123456789.,-"), cell.size());
-      unit = trim(cell.substr(end));
-      const bool may_be_code = unit.size() == 1 && is_letter(unit.front()) && cell[end] != ' ';  // line 2A
-      if (may_be_code || unit == "-" || !looks_like_unit(unit) || unit.front() == '/') return "";
-    }
-    agreeing += cell.ends_with(unit) ? 1 : 0;
+    const auto [number, unit] = split_unit(row.cell(column));
+    filled += number.empty() ? 0 : 1;
+    numbers += parse_number(number, Decimal::either) ? 1 : 0;
+    any_unit |= !unit.empty();
   }
-  return agreeing * 10 >= filled * 9 ? std::string(unit) : "";
+  return any_unit && numbers * 2 >= filled;
 }
 
 class Votes {
  public:
   Votes() = default;
-  Votes(const Records& records, std::size_t column, std::string_view suffix) {
+  Votes(const Records& records, std::size_t column) {
     constexpr std::size_t kPlenty = 20;
     for (const StoredRow& row : records.sample()) {
-      const std::string_view cell = without(row.cell(column), suffix);
-      if (!parse_number(cell, Decimal::either)) continue;
+      const std::string_view cell = split_unit(row.cell(column)).number;
+      const auto number = parse_number(cell, Decimal::either);
+      if (!number) continue;
       const MarkEvidence evidence = mark_evidence(cell);
+      hundreds_ += evidence == MarkEvidence::none && std::abs(*number) >= 100 && std::abs(*number) < 1000 ? 1 : 0;
       ++counts_.at(static_cast<std::size_t>(evidence));
       if (evidence == MarkEvidence::unclear_comma || evidence == MarkEvidence::unclear_point) unclear_.push_back(cell);
       if (of(MarkEvidence::point) + of(MarkEvidence::comma) >= kPlenty) break;
@@ -49,6 +46,17 @@ class Votes {
   }
 
   std::size_t of(MarkEvidence evidence) const { return counts_.at(static_cast<std::size_t>(evidence)); }
+  /// Thousands separators come and go with the size of a number: 987 stands beside 1,234.
+  std::optional<Decimal> choice_by_size() const {
+    if (hundreds_ == 0 || (of(MarkEvidence::unclear_comma) > 0) == (of(MarkEvidence::unclear_point) > 0))
+      return std::nullopt;
+    const auto is_few_thousand = [](std::string_view cell) {
+      return std::abs(*parse_number(cell, Decimal::either)) < 10;
+    };
+    if (std::ranges::none_of(unclear_, is_few_thousand)) return std::nullopt;
+    return of(MarkEvidence::unclear_comma) > 0 ? Decimal::point : Decimal::comma;
+  }
+
   void add(const Votes& other) {
     for (std::size_t i = 0; i < counts_.size(); ++i) counts_[i] += other.counts_[i];
   }
@@ -58,14 +66,15 @@ class Votes {
     return of(MarkEvidence::comma) > of(MarkEvidence::point) ? Decimal::comma : Decimal::point;
   }
 
-  /// The mark that puts the unclear cells nearer to the training range, by orders of magnitude.
+  /// The mark that puts the unclear cells near the training range.
   std::optional<Decimal> choice_by_range(const ColumnSpec& spec) const {
+    constexpr double kNear = 5;
     const double most = std::max(std::abs(spec.low), std::abs(spec.high));
     const double least = spec.low <= 0 && spec.high >= 0 ? 0 : std::min(std::abs(spec.low), std::abs(spec.high));
     const auto fitting = [&](Decimal decimal) {
       return std::ranges::count_if(unclear_, [&](std::string_view cell) {
         const double size = std::abs(parse_number(cell, decimal).value_or(0));
-        return size >= least / 30 && size <= most * 30;
+        return size >= least / kNear && size <= most * kNear;
       });
     };
     const auto point = fitting(Decimal::point);
@@ -76,6 +85,7 @@ class Votes {
 
  private:
   std::array<std::size_t, 5> counts_{};
+  std::size_t hundreds_ = 0;
   std::vector<std::string_view> unclear_;
 };
 
@@ -85,42 +95,42 @@ NumberStyle fallback(const Votes& own, const Votes& all, char separator) {
   // Thousands separators come and go with the size of a number; three decimals are there in all but a bare 0.
   const bool always_commas =
       own_commas && !own_points && own.of(MarkEvidence::none) * 20 < own.of(MarkEvidence::unclear_comma);
-  if (const auto others = all.clear_choice()) {
-    if (others == Decimal::point && always_commas && separator == ';')
-      return {.decimal = Decimal::comma, .guessed = true};
-    return {.decimal = *others, .guessed = others == Decimal::comma ? own_points : own_commas};
-  }
+  const auto others = all.clear_choice();
+  if (others == Decimal::point && always_commas && separator == ';') return {.ambiguous = true};
+  if (others) return {.decimal = *others};
+  if (const auto by_size = own.choice_by_size(); by_size && (by_size == Decimal::point || separator == ';'))
+    return {.decimal = *by_size};
   if (separator == ';') return {.decimal = own_commas && !own_points ? Decimal::comma : Decimal::either};
-  const bool no_points = all.of(MarkEvidence::unclear_point) == 0;
-  return {.decimal = always_commas && no_points && separator != ',' ? Decimal::comma : Decimal::point, .guessed = true};
+  return {.ambiguous = all.of(MarkEvidence::unclear_point) == 0};
 }
 
 }  // namespace
 
 std::vector<NumberStyle> find_number_styles(const Records& records, const std::vector<bool>& free,
-                                            const std::vector<const ColumnSpec*>& expected) {
-  std::vector<std::string> suffixes(free.size());
+                                            const std::vector<const ColumnSpec*>& expected, std::string_view given) {
+  if (!given.empty() && !listed(given, "point comma"))
+    throw Error(ErrorCode::bad_usage, fmt::format("--decimal cannot be '{}'", shortened(given)), "Give point or comma");
   std::vector<Votes> votes(free.size());
   Votes all;
   for (std::size_t i = 0; i < free.size(); ++i) {
-    if (!free[i]) continue;
-    if (expected[i] == nullptr || expected[i]->type != ColumnType::category) suffixes[i] = common_unit(records, i);
-    votes[i] = Votes(records, i, suffixes[i]);
-    all.add(votes[i]);
+    if (free[i]) all.add(votes[i] = Votes(records, i));
   }
   std::vector<NumberStyle> styles(free.size());
   for (std::size_t i = 0; i < free.size(); ++i) {
+    if (!free[i]) continue;
     auto choice = votes[i].clear_choice();
+    if (!choice && !given.empty()) choice = given == "comma" ? Decimal::comma : Decimal::point;
     if (!choice && records.format().typed_numbers) choice = Decimal::point;
     if (!choice && expected[i] != nullptr) choice = votes[i].choice_by_range(*expected[i]);
     styles[i] = choice ? NumberStyle{.decimal = *choice} : fallback(votes[i], all, records.format().separator);
-    styles[i].suffix = suffixes[i];
+    styles[i].has_units = expected[i] != nullptr ? expected[i]->type != ColumnType::category : shows_units(records, i);
+    styles[i].has_durations = expected[i] != nullptr && expected[i]->type != ColumnType::category;
   }
   return styles;
 }
 
 Decimal time_decimal(const Records& records, std::size_t column) {
-  const Votes votes(records, column, "");
+  const Votes votes(records, column);
   return votes.clear_choice().value_or(records.format().separator == ',' ? Decimal::point : Decimal::either);
 }
 

@@ -13,14 +13,17 @@ namespace andon::data {
 /// How one column writes its numbers.
 struct NumberStyle {
   Decimal decimal = Decimal::point;
-  bool guessed = false;  // nothing settles whether 1,234 is a thousand and more
-  std::string suffix;    // a unit in every cell, as in 45 %
+  bool ambiguous = false;      // nothing settles whether 1,234 is a thousand and more
+  bool has_units = false;      // a cell may end in a unit, as in 45 %
+  bool has_durations = false;  // a cell may be 0:01:30
 };
 
 /// One style per heading, from the sample. A column's own cells count first, then the range that a model `expected`,
-/// then the other `free` columns, then the separator.
+/// then the other `free` columns, then the separator. `given` is ReadOptions::decimal, which counts after the
+/// column's own cells.
 std::vector<NumberStyle> find_number_styles(const Records& records, const std::vector<bool>& free,
-                                            const std::vector<const ColumnSpec*>& expected);
+                                            const std::vector<const ColumnSpec*>& expected,
+                                            std::string_view given = "");
 
 Decimal time_decimal(const Records& records, std::size_t column);
 

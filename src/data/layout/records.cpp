@@ -1,6 +1,6 @@
 #include "data/layout/records.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "data/cells/number.hpp"
 #include "data/cells/stamp.hpp"
+#include "data/cells/units.hpp"
 #include "data/cells/words.hpp"
 #include "data/formats/separator.hpp"
 #include "data/layout/trend_pairs.hpp"
@@ -37,17 +38,24 @@ class SampleBudget {
 
 bool names_a_summary(std::string_view cell) {
   constexpr std::string_view kWords =
-      "total totals subtotal sum average avg mean median min minimum max maximum count stdev stddev std summe gesamt "
-      "mittelwert durchschnitt somme moyenne";
-  if (cell.size() > 16 || cell.size() < 3 || !is_letter(cell.front()) || is_digit(cell.back())) return false;
-  if (cell.ends_with(':') || cell.ends_with('.')) cell.remove_suffix(1);
-  const std::string lower = ascii_lower(cell);
-  return listed(lower, kWords) || lower == "grand total";
+      "total totals subtotal sum average avg mean median min minimum max maximum count stdev stddev std deviation "
+      "sigma "
+      "variance range cp cpk summe gesamt mittelwert mittel durchschnitt standardabweichung anzahl somme moyenne";
+  constexpr std::string_view kQualifiers = "grand standard dev st daily day hourly shift weekly monthly value of";
+  if (cell.size() > 24 || cell.size() < 2 || !is_letter(cell.front()) || is_digit(cell.back())) return false;
+  const auto is_known = [&](const std::string& word) { return listed(word, kWords) || listed(word, kQualifiers); };
+  return has_word(cell, kWords) && std::ranges::all_of(words_of(cell), is_known);
 }
+
+bool starts_with_digit(std::string_view cell) { return !cell.empty() && is_digit(cell.front()); }
 
 std::string_view first_filled(const Row& row) {
   const auto cell = std::ranges::find_if_not(row.cells, &std::string_view::empty);
   return cell == row.cells.end() ? std::string_view() : *cell;
+}
+
+[[noreturn]] void refuse_for_no_rows(const InputFile& file, const std::string& cause, const std::string& remedy) {
+  throw NoRows(Error(ErrorCode::bad_data, cause, remedy).in(file.name()));
 }
 
 /// Takes off the comment mark that numpy and gnuplot put before a header.
@@ -65,8 +73,16 @@ void uncomment(std::vector<StoredRow>& rows, const Format& format) {
 
 }  // namespace
 
-Records::Records(const InputFile& file, const std::string& encoding, const Context& ctx)
-    : file_(file), ctx_(ctx), source_(open_rows(file, encoding, ctx)), format_(source_->format()) {
+Records::Records(const InputFile& file, const std::string& encoding, const Context& ctx, const Schema* model)
+    : file_(file),
+      ctx_(ctx),
+      known_(model),
+      expects_numbers_(model != nullptr && std::ranges::any_of(model->columns,
+                                                               [](const ColumnSpec& column) {
+                                                                 return column.type != ColumnType::category;
+                                                               })),
+      source_(open_rows(file, encoding, known_, ctx)),
+      format_(source_->format()) {
   read_head();
   merge_trend_pairs();
   name_columns();
@@ -76,9 +92,11 @@ Records::Records(const InputFile& file, const std::string& encoding, const Conte
 void Records::read_head() {
   Row row;
   for (SampleBudget budget; budget.left() && source_->next(row); budget.spend(row)) head_.emplace_back(row);
-  if (head_.empty()) file_.refuse("the file is empty but for blank lines", "Export it again");
+  if (head_.empty()) refuse_for_no_rows(file_, "the file is empty but for blank lines", "Export it again");
   if (!format_.names_first) uncomment(head_, format_);
-  header_ = find_header(head_, format_);
+  header_ = find_header(head_, format_, known_);
+  if (file_.goes_on() && expects_numbers_ && !header_.has_values)
+    refuse_for_no_rows(file_, "no line holds readings yet", "");
   head_position_ = header_.first_data;
 
   if (!header_.skipped.empty()) {
@@ -103,10 +121,11 @@ void Records::merge_trend_pairs() {
   header_.units.assign(header_.cells.size(), "");
   header_.lead = 0;
   header_.leads_with_value = true;
+  header_.time = header_.cells.front() == "Time" ? 0 : 1;
+  header_.ends_with_note = false;
 }
 
 void Records::name_columns() {
-  std::set<std::string> taken;
   std::map<std::string, std::size_t> copies;
   std::vector<std::string> renamed;
   for (std::size_t i = 0; i < header_.cells.size(); ++i) {
@@ -116,7 +135,8 @@ void Records::name_columns() {
     if (named || !header_.present) needed_cells_ = i + 1;
     if (!named) written = fmt::format("column_{}", i + 1);
     std::string name = written;
-    while (!taken.insert(fold(name)).second) name = fmt::format("{} ({})", written, ++copies[fold(written)] + 1);
+    while (!folded_names_.insert(fold(name)).second)
+      name = fmt::format("{} ({})", written, ++copies[fold(written)] + 1);
     if (name != written) renamed.push_back(name);
     headings_.push_back({.name = name, .unit = header_.units[i], .named = named});
   }
@@ -126,7 +146,8 @@ void Records::name_columns() {
 void Records::fill_sample() {
   Row row;
   for (SampleBudget budget; budget.left() && next_record(row); budget.spend(row)) sample_.emplace_back(row);
-  if (sample_.empty()) file_.refuse("there is a header but no data rows", "Export a period that holds data");
+  if (sample_.empty())
+    refuse_for_no_rows(file_, "there is a header but no data rows", "Export a period that holds data");
 }
 
 bool Records::next(Row& row) {
@@ -140,15 +161,16 @@ bool Records::next(Row& row) {
   return true;
 }
 
-void Records::check_last_cell(const Row& row) {
-  if (needed_cells_ == 0) return;
-  const std::string_view cell = row.cells[needed_cells_ - 1];
-  if (row.unterminated && last_cells_.looks_cut(cell)) {
-    file_.warn(ctx_, fmt::format("line {} has no line end, and its last cell '{}' looks cut short, but is read as it "
-                                 "stands. If the file is truncated, delete that line or copy the file again",
-                                 row.line, excerpt(cell)));
-  }
-  last_cells_.add(cell);
+void Records::check_last_cell(Row& row) {
+  if (needed_cells_ == 0 || format_.names_first || (header_.ends_with_note && row.unterminated)) return;
+  std::string_view& cell = row.cells[needed_cells_ - 1];
+  const LastCells::Cut cut = row.unterminated ? last_cells_.judge(cell) : LastCells::Cut::no;
+  if (cut == LastCells::Cut::no) return last_cells_.add(cell);
+  file_.warn(ctx_, fmt::format("line {} has no line end, and its last cell '{}' looks cut short, so it is left out. If "
+                               "it is whole, end the line",
+                               row.line, excerpt(cell)));
+  lost_last_cell_ = cut == LastCells::Cut::perhaps;
+  cell = {};
 }
 
 bool Records::next_unfiltered(Row& row) {
@@ -158,48 +180,115 @@ bool Records::next_unfiltered(Row& row) {
 }
 
 bool Records::next_record(Row& row) {
-  while (released_.empty()) {
-    if (!next_unfiltered(row)) {
-      if (any_data_ || held_.empty()) return false;
-      release_held();
-      break;
-    }
-    const Verdict verdict = judge(row);
-    if (verdict == Verdict::skip) {
-      if (skipped_++ == 0) first_skipped_ = fmt::format("'{}' on line {}", excerpt(first_filled(row)), row.line);
+  while (true) {
+    if (!released_.empty()) {
+      shown_ = std::move(released_.front());
+      released_.pop_front();
+      shown_->show(row);
+      if (fit_to_headings(row)) return true;
       continue;
     }
-    if (verdict == Verdict::data && held_.empty()) {
-      if (!fits(row)) refuse_ragged(row);
-      row.cells.resize(headings_.size());
-      any_data_ = true;
-      return true;
+    if (!next_unfiltered(row)) {
+      if (any_data_ || held_.empty() || file_.goes_on()) return false;
+      release_held();
+      continue;
     }
-    held_.emplace_back(row);
-    if (verdict == Verdict::data || held_.size() > kMostFooterRows) release_held();
+    const Verdict verdict = judge(row);
+    const bool is_other = verdict != Verdict::skip && starts_other_table(row);
+    after_header_ = verdict == Verdict::skip && !row.cells.empty() && folded_names_.contains(fold(first_filled(row)));
+    if (is_other) {
+      file_.reject(row.line, "another table starts here, with other columns or units",
+                   "Save each table as a file of its own");
+    } else if (verdict == Verdict::skip) {
+      skip(row);
+    } else if (verdict == Verdict::data && held_.empty()) {
+      if (fit_to_headings(row)) return true;
+    } else {
+      holds_summary_ |= verdict == Verdict::summary;
+      if (verdict == Verdict::data && holds_summary_) {  // statistics amid the data, such as each day's
+        Row summary;
+        std::erase_if(held_, [&](const StoredRow& held) {
+          held.show(summary);
+          const bool is_statistic = fits(summary) || names_a_summary(first_filled(summary));
+          if (is_statistic) skip(summary);
+          return is_statistic;
+        });
+      }
+      held_.emplace_back(row);
+      if (verdict == Verdict::data || held_.size() > kMostFooterRows) release_held();
+    }
   }
-  shown_ = std::move(released_.front());
-  released_.pop_front();
-  shown_->show(row);
-  row.cells.resize(headings_.size());
-  any_data_ = true;
-  return true;
+}
+
+void Records::skip(const Row& row) {
+  if (skipped_++ == 0) first_skipped_ = fmt::format("'{}' on line {}", excerpt(first_filled(row)), row.line);
 }
 
 void Records::release_held() {
   Row row;
   for (const StoredRow& stored : held_) {
     stored.show(row);
-    if (!fits(row)) refuse_ragged(row);
     if (names_a_summary(first_filled(row))) ordinary_words_.emplace(first_filled(row));
   }
   released_ = std::exchange(held_, {});
+  holds_summary_ = false;
 }
 
+/// A row may leave off a note at its end, or have separators typed into it.
 bool Records::fits(const Row& row) const {
   const std::size_t width = headings_.size();
-  if (row.cells.size() <= width) return row.cells.size() >= needed_cells_ || format_.omits_blanks;
+  if (row.cells.size() <= width) {
+    const bool lacks_note = header_.ends_with_note && row.cells.size() + 1 == needed_cells_ &&
+                            named_like_note(headings_[needed_cells_ - 1].name);
+    return row.cells.size() >= needed_cells_ || format_.omits_blanks || lacks_note;
+  }
+  // Where a number stands in the note's place, the separator may have split an earlier cell.
+  if (header_.ends_with_note && std::ranges::any_of(row.cells[needed_cells_ - 1], is_letter) &&
+      !parse_number(row.cells[needed_cells_ - 1], Decimal::either))
+    return true;
   return std::ranges::all_of(std::span(row.cells).subspan(width), &std::string_view::empty);
+}
+
+bool Records::fit_to_headings(Row& row) {
+  if (!fits(row)) {
+    reject_ragged(row);
+    return false;
+  }
+  if (header_.ends_with_note && row.cells.size() > headings_.size() && !row.cells[needed_cells_].empty()) {
+    note_ = fmt::format("{}",
+                        fmt::join(std::span(row.cells).subspan(needed_cells_ - 1), std::string(1, format_.separator)));
+    row.cells.resize(needed_cells_);
+    row.cells.back() = note_;
+  }
+  row.cells.resize(headings_.size());
+  any_data_ = true;
+  return true;
+}
+
+/// A header with the names in other places, or other units under a repeated one.
+bool Records::starts_other_table(const Row& row) const {
+  if (format_.names_first || !header_.present || std::ranges::any_of(row.cells, starts_with_digit)) return false;
+  const auto is_name = [&](std::string_view cell) { return folded_names_.contains(fold(cell)); };
+  const auto names = static_cast<std::size_t>(std::ranges::count_if(row.cells, is_name));
+  if (names >= 2 && names * 2 >= needed_cells_) return true;
+  bool other = false;
+  for (std::size_t i = 0; i < std::min(row.cells.size(), headings_.size()); ++i) {
+    const auto conversion = unit_conversion(bare_unit(row.cells[i]), headings_[i].unit);
+    other |= !conversion || conversion->scale != 1 || conversion->shift != 0;
+  }
+  return after_header_ && std::ranges::any_of(row.cells, looks_like_unit) && other;
+}
+
+bool Records::repeats_head(const Row& row) const {
+  const auto repeats = [&](const std::vector<std::string>& cells) {
+    const auto same = [](std::string_view a, std::string_view b) { return a.size() == b.size() && fold(a) == fold(b); };
+    return row.cells.size() >= needed_cells_ &&
+           std::equal(cells.begin(), cells.begin() + static_cast<std::ptrdiff_t>(needed_cells_), row.cells.begin(),
+                      same);
+  };
+  const auto is_row = [&](const StoredRow& above) { return std::ranges::equal(above.cells, row.cells); };
+  return (header_.present && (repeats(header_.cells) || repeats(header_.units))) ||
+         std::ranges::any_of(std::span(head_).first(std::min(header_.first_data, head_.size())), is_row);
 }
 
 Records::Verdict Records::judge(const Row& row) const {
@@ -212,22 +301,22 @@ Records::Verdict Records::judge(const Row& row) const {
       header_.leads_with_value &&
       (header_.lead >= row.cells.size() || !row.cells[header_.lead].empty() || !row.cells.front().empty());
   const bool marked = first == "#" || first.starts_with("# ") || first.starts_with("//") || first.starts_with("```");
-  if ((marked && out_of_place) || ((marked || first.front() == '#') && !fits(row))) return Verdict::skip;
-
-  const auto repeats = [&](const std::vector<std::string>& cells) {
-    return row.cells.size() >= needed_cells_ &&
-           std::equal(cells.begin(), cells.begin() + static_cast<std::ptrdiff_t>(needed_cells_), row.cells.begin());
-  };
-  if (header_.present && (repeats(header_.cells) || repeats(header_.units))) return Verdict::skip;
-  for (std::size_t i = 0; i < std::min(header_.first_data, head_.size()); ++i) {
-    if (std::ranges::equal(head_[i].cells, row.cells)) return Verdict::skip;
-  }
+  const bool annotation = listed(first, "#group #datatype #default");  // InfluxDB's, above each of its tables
+  if ((marked && out_of_place) || ((marked || first.front() == '#') && !fits(row)) || annotation) return Verdict::skip;
+  if (repeats_head(row)) return Verdict::skip;
 
   const auto is_time = [](std::string_view cell) { return !all_digits(cell) && parse_stamp(cell); };
-  if (names_a_summary(first) && !ordinary_words_.contains(first) &&
-      (out_of_place || std::ranges::none_of(row.cells, is_time))) {
-    return Verdict::perhaps_footer;
+  const bool lacks_time =
+      header_.time && (*header_.time >= row.cells.size() || std::ranges::count_if(row.cells[*header_.time], is_digit) <
+                                                                (starts_with_digit(row.cells[*header_.time]) ? 1 : 3));
+  if (names_a_summary(first)) {
+    if (lacks_time) return Verdict::summary;
+    if (!ordinary_words_.contains(first) && (out_of_place || std::ranges::none_of(row.cells, is_time)))
+      return Verdict::perhaps_footer;
   }
+  const bool word_for_time =
+      lacks_time && *header_.time < row.cells.size() && row.cells[*header_.time].data() == first.data();
+  if (lacks_time && (holds_summary_ || (word_for_time && !spells_nothing(fold(first))))) return Verdict::perhaps_footer;
   const auto filled = row.cells.size() - static_cast<std::size_t>(std::ranges::count(row.cells, std::string_view()));
   const bool sparse = out_of_place && filled <= 2 && filled * 2 <= headings_.size();
   if (fits(row) && !sparse) return Verdict::data;
@@ -237,18 +326,17 @@ Records::Verdict Records::judge(const Row& row) const {
   return out_of_place || phrase ? Verdict::perhaps_footer : Verdict::data;
 }
 
-void Records::refuse_ragged(const Row& row) const {
+void Records::reject_ragged(const Row& row) const {
   const std::string cause = fmt::format("there {} {}, but the table has {}", row.cells.size() == 1 ? "is" : "are",
                                         counted(row.cells.size(), "cell"), counted(needed_cells_, "column"));
-  if (row.unterminated && row.cells.size() < needed_cells_) {
-    file_.refuse(row.line, "the file looks truncated: " + cause, "Delete its last line, or copy the file again");
-  }
-  file_.refuse(row.line, cause, "Repair or delete that line; a cell that holds the separator needs quotes");
+  if (row.unterminated && row.cells.size() < needed_cells_)
+    return file_.reject(row.line, "the file looks truncated: " + cause, "Delete its last line, or copy the file again");
+  file_.reject(row.line, cause, "Repair or delete that line; a cell that holds the separator needs quotes");
 }
 
 void Records::report_skipped() {
   if (skipped_ > 0) {
-    file_.warn(ctx_, fmt::format("skipped {} of comments or repeated headers, starting with {}",
+    file_.warn(ctx_, fmt::format("skipped {} of comments, totals or repeated headers, starting with {}",
                                  counted(std::exchange(skipped_, 0), "line"), first_skipped_));
   }
   if (held_.empty()) return;

@@ -9,9 +9,10 @@
 #include <string>
 #include <vector>
 
+#include "core/error.hpp"
 #include "data/formats/rows.hpp"
 #include "data/layout/header.hpp"
-#include "data/layout/number_endings.hpp"
+#include "data/layout/last_cells.hpp"
 
 namespace andon::data {
 
@@ -21,10 +22,17 @@ struct Heading {
   bool named = true;  // false for column_1 and so on
 };
 
+/// A file, or a stream so far, that has no data rows.
+class NoRows : public Error {
+ public:
+  explicit NoRows(const Error& error) : Error(error) {}
+};
+
 /// The data rows of a file, one cell per heading: without titles, comments, repeated headers and footers.
 class Records {
  public:
-  Records(const InputFile& file, const std::string& encoding, const Context& ctx);
+  /// `model` may be null.
+  Records(const InputFile& file, const std::string& encoding, const Context& ctx, const Schema* model = nullptr);
 
   const std::vector<Heading>& headings() const { return headings_; }
   /// The first data rows; never none.
@@ -34,12 +42,14 @@ class Records {
 
   /// From the first data row on. False at the end, where skipped lines are reported.
   bool next(Row& row);
+  /// Whether the last row lost a cell that may have been a true reading.
+  bool lost_last_cell() const { return lost_last_cell_; }
   void spare_text(std::span<const std::size_t> measured, std::optional<std::size_t> time) {
     source_->spare_text(measured, time);
   }
 
  private:
-  enum class Verdict { data, skip, perhaps_footer };
+  enum class Verdict { data, skip, perhaps_footer, summary };
 
   void read_head();
   void name_columns();
@@ -48,14 +58,20 @@ class Records {
   bool next_unfiltered(Row& row);
   bool next_record(Row& row);
   Verdict judge(const Row& row) const;
+  bool repeats_head(const Row& row) const;
+  bool starts_other_table(const Row& row) const;
+  void skip(const Row& row);
+  bool fit_to_headings(Row& row);
   bool fits(const Row& row) const;
   void release_held();
-  [[noreturn]] void refuse_ragged(const Row& row) const;
-  void check_last_cell(const Row& row);
+  void reject_ragged(const Row& row) const;
+  void check_last_cell(Row& row);
   void report_skipped();
 
   const InputFile& file_;
   const Context& ctx_;
+  KnownNames known_;
+  bool expects_numbers_;
   std::unique_ptr<RowSource> source_;
   Format format_;
   Header header_;
@@ -69,7 +85,12 @@ class Records {
   std::deque<StoredRow> released_;  // held rows that data followed
   std::optional<StoredRow> shown_;
   std::set<std::string, std::less<>> ordinary_words_;  // such as "max", once it has led a row amid the data
-  NumberEndings last_cells_;
+  std::set<std::string> folded_names_;
+  std::string note_;  // a last cell that was joined again
+  LastCells last_cells_;
+  bool lost_last_cell_ = false;
+  bool holds_summary_ = false;  // held_ has a row that is surely one
+  bool after_header_ = false;   // the last row repeated the header
   bool any_data_ = false;
   std::size_t skipped_ = 0;
   std::string first_skipped_;

@@ -18,7 +18,7 @@ bool may_be_id(const Records& records, const Roles::Column& column) {
   const std::vector<StoredRow>& sample = records.sample();
   const bool named = named_like_id(records.headings()[column.index].name);
   const auto first = parse_number(sample.front().cell(column.index), column.style.decimal);
-  if (!column.style.suffix.empty() || (first && !named)) return false;
+  if (column.style.has_units || column.style.has_durations || (first && !named)) return false;
   std::set<std::string_view> distinct;
   std::size_t spaces = 0;
   for (const StoredRow& row : sample) {
@@ -47,7 +47,7 @@ std::optional<std::string> node_id_name(const Records& records, const std::vecto
 
 std::optional<TimeColumn> choose_time(const InputFile& file, const Records& records, const NameIndex& names,
                                       std::vector<bool> free, const ReadOptions& options, const Schema* model) {
-  const auto expected = model != nullptr && model->time ? std::optional(model->time->clock) : std::nullopt;
+  const TimeSpec* const expected = model != nullptr && model->time ? &*model->time : nullptr;
   if (options.time) {
     const auto named = names.find(*options.time);
     if (!named && model == nullptr) refuse_option(file, "--time", *options.time, names.names());
@@ -61,7 +61,7 @@ std::optional<TimeColumn> choose_time(const InputFile& file, const Records& reco
           "Give --time a column of times such as 2024-03-13 06:00:00, or of numbers");
     }
   }
-  if (const auto named = expected ? names.find(model->time->name) : std::nullopt; named && free[*named]) {
+  if (const auto named = expected != nullptr ? names.find(model->time->name) : std::nullopt; named && free[*named]) {
     if (const auto time = find_time_column(records, free, named, expected)) return time;
   }
   return find_time_column(records, free, std::nullopt, expected);
@@ -122,17 +122,22 @@ Roles assign_roles(const InputFile& file, const Records& records, const ReadOpti
     free[roles.time->column] = false;
     free[roles.time->clock_column.value_or(roles.time->column)] = false;
   }
+  std::vector<bool> durations(count);
   for (std::size_t i = 0; i < count; ++i) {
-    if (!free[i] || expected[i] != nullptr || !holds_stamps(records, i)) continue;
+    if (!free[i] || expected[i] != nullptr) continue;
+    durations[i] = holds_durations(records, i);
+    if (durations[i] || !holds_stamps(records, i)) continue;
     free[i] = false;
     roles.further_times.push_back({names.names()[i], ColumnType::time, "a time that is not the time axis"});
   }
 
-  const std::vector<NumberStyle> styles = find_number_styles(records, free, expected);
+  const std::vector<NumberStyle> styles = find_number_styles(records, free, expected, options.decimal);
   std::size_t candidates = roles.id || model != nullptr ? kMostIdCandidates : 0;
   for (std::size_t i = 0; i < count; ++i) {
     if (!free[i]) continue;
-    Roles::Column& column = roles.columns.emplace_back(Roles::Column{.index = i, .style = styles[i]});
+    Roles::Column& column =
+        roles.columns.emplace_back(Roles::Column{.index = i, .style = styles[i], .expected = expected[i] != nullptr});
+    column.style.has_durations |= durations[i];
     column.may_be_id = candidates < kMostIdCandidates && may_be_id(records, column);
     candidates += column.may_be_id ? 1 : 0;
   }

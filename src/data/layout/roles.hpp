@@ -40,6 +40,7 @@ struct Roles {
     std::size_t index = 0;
     NumberStyle style;
     bool may_be_id = false;
+    bool expected = false;  // by the model
   };
 
   std::optional<TimeColumn> time;

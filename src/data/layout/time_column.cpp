@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
+#include <utility>
 
+#include "core/text.hpp"
 #include "data/cells/words.hpp"
 #include "data/layout/number_style.hpp"
 
@@ -11,6 +14,9 @@ namespace {
 
 using Form = TimeColumn::Form;
 
+constexpr std::size_t kEnoughToDismiss = 40;  // cells of a column, none of which is a time
+constexpr std::size_t kMostOffsets = 3;       // in the sample of one clock
+
 /// What the sample of one column holds.
 struct Evidence {
   std::size_t filled = 0;
@@ -18,6 +24,7 @@ struct Evidence {
   std::size_t clocks = 0;
   std::size_t stamps = 0;
   std::size_t off_midnight = 0;
+  std::set<std::int16_t> offsets;
   std::vector<double> readings;  // of the stamps, else of the numbers
   Decimal decimal = Decimal::point;
 
@@ -48,7 +55,6 @@ struct Evidence {
 };
 
 Evidence gather(const Records& records, std::size_t column, bool numbers_count) {
-  constexpr std::size_t kEnoughToDismiss = 40;
   Evidence evidence;
   if (numbers_count) evidence.decimal = time_decimal(records, column);
   std::vector<double> numbers;
@@ -64,6 +70,7 @@ Evidence gather(const Records& records, std::size_t column, bool numbers_count) 
     evidence.dates += stamp->has_date ? 1 : 0;
     evidence.clocks += stamp->has_clock ? 1 : 0;
     evidence.off_midnight += std::fmod(stamp->seconds, kSecondsPerDay) != 0 ? 1 : 0;
+    evidence.offsets.insert(stamp->offset);
     evidence.readings.push_back(stamp->seconds);
   }
   // Some plain numbers spell a date by chance.
@@ -120,7 +127,8 @@ int merit(const TimeColumn& time, const Evidence& evidence, const std::string& n
 }
 
 /// Joins a date to the nearest time of day, or the reverse.
-void pair_up(TimeColumn& time, const std::vector<Evidence>& evidence, const std::vector<Heading>& headings) {
+void pair_up(TimeColumn& time, const std::vector<Evidence>& evidence, const std::vector<Heading>& headings,
+             const TimeSpec* expected) {
   const Evidence& own = evidence[time.column];
   const bool whole_days = time.form == Form::spreadsheet_days &&
                           std::ranges::all_of(own.readings, [](double day) { return day == std::floor(day); });
@@ -133,7 +141,8 @@ void pair_up(TimeColumn& time, const std::vector<Evidence>& evidence, const std:
     }
     const bool digits = named_like_time(headings[other].name) && evidence[other].clock_digits() &&
                         !has_word(headings[other].name, "s sec ms elapsed");
-    if (!own.clock_only() && (evidence[other].clock_only() || digits)) {
+    const bool is_expected = expected != nullptr && fold(headings[other].name) == fold(expected->clock_name);
+    if (!own.clock_only() && (evidence[other].clock_only() || digits || is_expected)) {
       time.clock_column = other;
       return;
     }
@@ -150,35 +159,47 @@ std::optional<Stamp> parse_clock(std::string_view cell) {
 
 Stamp TimeColumn::read(const Row& row) const {
   const std::string_view cell = row.cells[column];
-  Stamp stamp;
   if (const double seconds = row.number(column); !std::isnan(seconds))
     return {.seconds = seconds, .has_date = true, .has_clock = true};
-  if (form == Form::text) {
+  // Gateways of one plant may send text and epoch times side by side.
+  const auto spelled = [&] {
     const auto parsed = parse_stamp(cell);
-    if (!parsed || parsed->has_date != (clock == Clock::calendar)) return {};
-    stamp = *parsed;
-  } else {
-    const auto number = parse_number(cell, decimal);
-    if (!number) return {};
+    return parsed && parsed->has_date == (clock == Clock::calendar) ? *parsed : Stamp();
+  };
+  Stamp stamp = form == Form::text ? spelled() : Stamp();
+  if (const auto number = std::isnan(stamp.seconds) ? parse_number(cell, decimal) : std::nullopt) {
+    const auto units = clock == Clock::calendar ? epoch_units_per_second(*number) : std::nullopt;
     if (form == Form::elapsed) stamp.seconds = *number;
     if (form == Form::spreadsheet_days && *number > 1 && *number < 1e6) stamp.seconds = from_spreadsheet_days(*number);
-    const auto units = form == Form::epoch ? epoch_units_per_second(*number) : std::nullopt;
     if (units) stamp.seconds = *number / *units;
+  } else if (form != Form::text && clock == Clock::calendar) {
+    stamp = spelled();
   }
-  if (!clock_column) return stamp;
-  const auto of_day = parse_clock(row.cells[*clock_column]);
-  if (!of_day || of_day->has_date) return {};
-  stamp.seconds += of_day->seconds;
-  stamp.has_clock = true;
-  stamp.twelve_hour = of_day->twelve_hour;
-  stamp.shifted |= of_day->shifted;
+  if (clock_column && !std::isnan(stamp.seconds)) {
+    const auto of_day = parse_clock(row.cells[*clock_column]);
+    if (!of_day || of_day->has_date) return {};
+    stamp.seconds += of_day->seconds;
+    stamp.has_clock = true;
+    stamp.offset = static_cast<std::int16_t>(stamp.offset + of_day->offset);
+  }
+  if (has_periods) stamp.seconds += 60 * std::exchange(stamp.offset, 0);
   return stamp;
 }
 
 bool holds_stamps(const Records& records, std::size_t column) { return gather(records, column, false).textual(); }
 
+bool holds_durations(const Records& records, std::size_t column) {
+  Evidence evidence;
+  for (const StoredRow& row : records.sample()) {
+    if (row.cell(column).empty()) continue;
+    if (++evidence.filled > kEnoughToDismiss && evidence.readings.empty()) return false;
+    if (const auto seconds = parse_duration(row.cell(column))) evidence.readings.push_back(*seconds);
+  }
+  return evidence.readings.size() * 2 > evidence.filled && !evidence.runs_one_way();
+}
+
 std::optional<TimeColumn> find_time_column(const Records& records, const std::vector<bool>& free,
-                                           std::optional<std::size_t> named, std::optional<Clock> expected) {
+                                           std::optional<std::size_t> named, const TimeSpec* expected) {
   const std::vector<Heading>& headings = records.headings();
   const auto first_free = static_cast<std::size_t>(std::ranges::find(free, true) - free.begin());
   std::vector<Evidence> evidence(headings.size());
@@ -194,9 +215,11 @@ std::optional<TimeColumn> find_time_column(const Records& records, const std::ve
   int best_merit = 0;
   for (std::size_t i = 0; i < headings.size(); ++i) {
     if (named && i != named) continue;
-    auto time = interpret(evidence[i], i, headings[i].name, expected);
+    auto time = interpret(evidence[i], i, headings[i].name,
+                          expected != nullptr ? std::optional(expected->clock) : std::nullopt);
     if (!time) continue;
-    pair_up(*time, evidence, headings);
+    pair_up(*time, evidence, headings, expected);
+    time->has_periods = evidence[time->clock_column.value_or(time->column)].offsets.size() > kMostOffsets;
     if (named) return time;
     const int own = merit(*time, evidence[time->column], headings[time->column].name, records.sample().size());
     if (own > best_merit) best = time;

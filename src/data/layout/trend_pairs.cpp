@@ -51,7 +51,9 @@ class TrendRows final : public RowSource {
 
   bool next(Row& row) override {
     while (true) {
-      if (next_curve_ == curves_.size() && !next_pairs()) return false;
+      while (next_curve_ == curves_.size()) {
+        if (!next_pairs()) return false;
+      }
       row.line = pairs_.line;
       row.unterminated = aligned_ && pairs_.unterminated;
       if (aligned_) break;
@@ -85,10 +87,11 @@ class TrendRows final : public RowSource {
     const bool cut = pairs_.unterminated && pairs_.cells.size() < width;
     while (pairs_.cells.size() > width && pairs_.cells.back().empty()) pairs_.cells.pop_back();
     if (cut || pairs_.cells.size() > width) {
-      file_.refuse(pairs_.line,
+      file_.reject(pairs_.line,
                    fmt::format("the line has {}, but the table has {}", counted(pairs_.cells.size(), "cell"),
                                counted(width, "column")),
                    "Repair or delete that line, or export the file again");
+      return true;
     }
     pairs_.cells.resize(width);
     next_curve_ = 0;

@@ -236,6 +236,7 @@ std::vector<RowGroup> read_groups(const std::string& path, const std::string& co
   for (std::size_t count = 0; records.next(row); ++count) {
     if (count % kRowsPerProgress == 0) ctx.progress("Reading " + file.name(), records.fraction_read());
     name = std::exchange(row.cells[*key], {});
+    if (name == data::kNullCell && records.format().omits_columns) name.clear();
     grouping.add(name, row);
     if (grouping.size() <= data::kMaxAssets) continue;
     file.refuse(row.line,

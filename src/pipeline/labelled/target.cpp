@@ -151,7 +151,7 @@ Answers numbers_in(std::span<const std::string> cells) {
   ColumnSpec spec;
   data::find_sentinels(numbers, spec);
   for (double& number : numbers) {
-    if (data::may_be_sentinel(number) && data::is_sentinel(number, spec)) number = NAN;
+    if (data::is_sentinel(number, NAN, spec)) number = NAN;
   }
   return numbers;
 }

@@ -1,0 +1,131 @@
+#include "data/cells/units.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numbers>
+#include <string>
+
+#include "core/text.hpp"
+#include "data/cells/words.hpp"
+
+namespace andon::data {
+namespace {
+
+/// A value in this unit is `value * scale + shift` in the first unit of its quantity.
+struct UnitSpellings {
+  std::string_view quantity;
+  std::string_view spellings;
+  double scale = 1;
+  double shift = 0;
+};
+
+constexpr double kPsi = 6894.757293168;
+constexpr double kGallon = 3.785411784e-3;  // the US one
+constexpr double kCubicFoot = 0.028316846592;
+
+// clang-format off
+constexpr std::array kUnitTable = std::to_array<UnitSpellings>({
+    {"temperature", "K kelvin"}, {"temperature", "°C ºC ℃ C degC gradC celsius", 1, 273.15},
+    {"temperature", "°F ºF ℉ F degF fahrenheit", 5.0 / 9, 459.67 * 5 / 9},
+    {"pressure", "Pa"}, {"pressure", "hPa mbar", 100}, {"pressure", "kPa", 1e3}, {"pressure", "MPa", 1e6},
+    {"pressure", "bar", 1e5}, {"pressure", "psi", kPsi}, {"pressure", "atm", 101325},
+    {"pressure", "mmHg Torr", 133.322}, {"pressure", "inHg", 3386.39}, {"pressure", "inH2O inWC", 249.089},
+    {"pressure", "mmH2O mmWS", 9.80665},
+    {"gauge pressure", "barg bar(g)", 1e5}, {"gauge pressure", "psig", kPsi}, {"gauge pressure", "kPag", 1e3},
+    {"absolute pressure", "bara bar(a)", 1e5}, {"absolute pressure", "psia", kPsi},
+    {"length", "m"}, {"length", "km", 1e3}, {"length", "cm", 1e-2}, {"length", "mm", 1e-3},
+    {"length", "µm μm um micron", 1e-6}, {"length", "in inch", 0.0254}, {"length", "ft", 0.3048},
+    {"length", "mil mils thou", 2.54e-5},
+    {"time", "s sec"}, {"time", "ms", 1e-3}, {"time", "µs μs us", 1e-6}, {"time", "min", 60},
+    {"time", "h hr hour hours", 3600}, {"time", "d day days", 86400},
+    {"mass", "kg"}, {"mass", "g", 1e-3}, {"mass", "mg", 1e-6}, {"mass", "t", 1e3}, {"mass", "lb lbs", 0.45359237},
+    {"volume", "m3 m³ m^3"}, {"volume", "l L", 1e-3}, {"volume", "ml mL", 1e-6}, {"volume", "gal", kGallon},
+    {"volume", "ft3 ft³", kCubicFoot},
+    {"volume/time", "lpm", 1e-3 / 60}, {"volume/time", "gpm", kGallon / 60}, {"volume/time", "cfm", kCubicFoot / 60},
+    {"length/time", "ips", 0.0254}, {"length/time", "mph", 0.44704},
+    {"frequency", "Hz 1/s"}, {"frequency", "kHz", 1e3}, {"frequency", "rpm 1/min U/min", 1.0 / 60},
+    {"power", "W"}, {"power", "mW", 1e-3}, {"power", "kW", 1e3}, {"power", "MW", 1e6}, {"power", "GW", 1e9},
+    {"power", "hp", 745.699872},
+    {"apparent power", "VA"}, {"apparent power", "kVA", 1e3}, {"apparent power", "MVA", 1e6},
+    {"reactive power", "var"}, {"reactive power", "kvar", 1e3}, {"reactive power", "Mvar", 1e6},
+    {"energy", "J"}, {"energy", "kJ", 1e3}, {"energy", "MJ", 1e6}, {"energy", "GJ", 1e9}, {"energy", "Wh", 3600},
+    {"energy", "kWh", 3.6e6}, {"energy", "MWh", 3.6e9}, {"energy", "GWh", 3.6e12},
+    {"voltage", "V volt volts"}, {"voltage", "µV μV uV", 1e-6}, {"voltage", "mV", 1e-3}, {"voltage", "kV", 1e3},
+    {"current", "A amp amps"}, {"current", "µA μA uA", 1e-6}, {"current", "mA", 1e-3}, {"current", "kA", 1e3},
+    {"resistance", "Ω Ω ohm"}, {"resistance", "mΩ", 1e-3}, {"resistance", "kΩ kohm", 1e3}, {"resistance", "MΩ", 1e6},
+    {"conductance", "S"}, {"conductance", "mS", 1e-3}, {"conductance", "µS μS uS", 1e-6},
+    {"force", "N"}, {"force", "kN", 1e3}, {"force", "MN", 1e6}, {"force", "lbf", 4.448221615},
+    {"torque", "Nm N·m N*m"}, {"torque", "Ncm", 1e-2}, {"torque", "kNm", 1e3}, {"torque", "lbf·ft ft-lb", 1.355817948},
+    {"angle", "° deg"}, {"angle", "rad", 180 / std::numbers::pi},
+    {"share", "% pct percent"}, {"share", "ppm", 1e-4}, {"share", "ppb", 1e-7},
+    {"data", "B"}, {"data", "kB", 1e3}, {"data", "MB", 1e6}, {"data", "GB", 1e9}, {"data", "KiB", 0x1p10},
+    {"data", "MiB", 0x1p20}, {"data", "GiB", 0x1p30},
+});
+// clang-format on
+
+struct KnownUnit {
+  std::string quantity;
+  double scale = 1;
+  double shift = 0;
+};
+
+std::string without_spaces(std::string_view unit) { return replaced(std::string(unit), " ", ""); }
+
+/// Letter case counts only where it tells units apart, as it does mW and MW.
+std::optional<KnownUnit> listed_unit(const std::string& unit) {
+  const auto known = [](const UnitSpellings& row) {
+    return KnownUnit{std::string(row.quantity), row.scale, row.shift};
+  };
+  for (const UnitSpellings& row : kUnitTable) {
+    if (listed(unit, row.spellings)) return known(row);
+  }
+  std::optional<KnownUnit> found;
+  const std::string lower = ascii_lower(unit);
+  for (const UnitSpellings& row : kUnitTable) {
+    if (!listed(lower, ascii_lower(row.spellings))) continue;
+    if (found) return std::nullopt;
+    found = known(row);
+  }
+  return found;
+}
+
+std::optional<KnownUnit> known_unit(const std::string& unit) {
+  if (auto whole = listed_unit(unit)) return whole;
+  const std::size_t slash = unit.find('/');
+  if (slash == std::string::npos) return std::nullopt;
+  const auto above = listed_unit(unit.substr(0, slash));
+  const auto below = listed_unit(unit.substr(slash + 1));
+  if (!above || !below) return std::nullopt;
+  return KnownUnit{above->quantity + '/' + below->quantity, above->scale / below->scale};
+}
+
+}  // namespace
+
+std::optional<UnitConversion> unit_conversion(std::string_view from, std::string_view to) {
+  if (from.empty() || to.empty() || from == to) return UnitConversion();
+  const auto source = known_unit(without_spaces(from));
+  const auto target = known_unit(without_spaces(to));
+  if (source && target && source->quantity == target->quantity)
+    return UnitConversion{source->scale / target->scale, (source->shift - target->shift) / target->scale};
+  return fold(without_spaces(from)) == fold(without_spaces(to)) ? std::optional(UnitConversion()) : std::nullopt;
+}
+
+std::string_view bare_unit(std::string_view cell) {
+  const bool bracketed =
+      (cell.starts_with('[') && cell.ends_with(']')) || (cell.starts_with('(') && cell.ends_with(')'));
+  if (bracketed) cell = trim(cell.substr(1, cell.size() - 2));
+  return cell == "-" ? "" : cell;
+}
+
+NumberAndUnit split_unit(std::string_view cell) {
+  const std::size_t end = cell.find_first_not_of("0123456789.,+-' ");
+  if (end == 0 || end == std::string_view::npos) return {cell};
+  const std::string_view unit = cell.substr(end);
+  const bool may_be_code = unit.size() == 1 && is_letter(unit.front()) && cell.find_first_of(" .,") > end;  // line 2A
+  if (may_be_code || unit.front() == '/') return {cell};
+  const auto spells = [&](const UnitSpellings& row) { return listed(unit, row.spellings); };
+  if (!looks_like_unit(unit) && (unit.size() == 1 || std::ranges::none_of(kUnitTable, spells))) return {cell};
+  return {trim(cell.substr(0, end)), unit};
+}
+
+}  // namespace andon::data
