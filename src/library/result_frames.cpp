@@ -91,8 +91,7 @@ void add_answers(RowWriter& out, const Head& head, const Matrix& estimates) {
 
 void ResultFrames::scores(const Table& rows, const Scores& scores, Kind kind) {
   const std::vector<std::size_t> order = file_order(rows);
-  std::vector<std::string> causes = column_names(rows.schema);
-  causes.emplace_back("no readings");
+  const std::vector<std::string> causes = cause_names(rows.schema);
   RowWriter out(frames["scores"], order);
   name_rows(out, rows);
   out.numbers("score", [&](std::size_t row) { return scores.score[row]; });

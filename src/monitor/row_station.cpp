@@ -96,10 +96,8 @@ class RowStation final : public Station {
       const data::StreamRow& row = reader_.rows().front();
       const Moment moment{ledger_.tally.rows, row.number, batch_.times.empty() ? NAN : row.time};
       const bool still = model_.lessons.stands_still(batch_, i);
-      std::string_view cause = model_.schema.columns[scores.cause[i]].name;
-      if (!scores.judged(i)) cause = "no readings";
       ledger_.score(row.id.empty() ? std::to_string(row.number) : row.id, scores.score[i], scores.alarm[i] != 0,
-                    still ? kDowntime : cause, mark_of(moment, model_.schema));
+                    cause_name(scores, i, model_.schema), mark_of(moment, model_.schema));
       if (options_.home != nullptr) history_.add(row, moment.position);
       anomalies_.add(moment, judgement, i, row);
       if (still) {

@@ -14,6 +14,14 @@ constexpr std::size_t kBridgedSilence = 10;  // rows of a series without any rea
 /// A smoothed score outlasts its cause, and so must the side that the cause was on.
 constexpr double kLeaningMemory = 0.9;
 
+constexpr std::string_view kDowntimeCause = "downtime";
+constexpr std::string_view kUnjudgedCause = "no readings";
+
+std::uint32_t downtime_cause(const Schema& schema) {
+  return static_cast<std::uint32_t>(std::ranges::find(schema.columns, kDowntimeCause, &ColumnSpec::name) -
+                                    schema.columns.begin());
+}
+
 /// Adds a member's blame, weighted so steeply by its score that those which fired decide.
 void add_blame(std::span<float> blame, float score, std::span<float> shares) {
   const float largest = std::ranges::max(blame);
@@ -94,6 +102,19 @@ void score_unpaused(const Model& model, MatrixView encoded, std::size_t first, M
 
 }  // namespace
 
+std::vector<std::string> cause_names(const Schema& schema) {
+  std::vector<std::string> names(schema.columns.size());
+  std::ranges::transform(schema.columns, names.begin(), &ColumnSpec::name);
+  if (downtime_cause(schema) == names.size()) names.emplace_back(kDowntimeCause);
+  names.emplace_back(kUnjudgedCause);
+  return names;
+}
+
+std::string_view cause_name(const Scores& scores, std::size_t row, const Schema& schema) {
+  if (!scores.judged(row)) return kUnjudgedCause;
+  return scores.cause[row] < schema.columns.size() ? schema.columns[scores.cause[row]].name : kDowntimeCause;
+}
+
 void require_valid_rate(double rate) {
   if (rate >= 1e-9 && rate <= 0.5) return;
   throw Error(ErrorCode::bad_usage, fmt::format("The false-alarm rate is {}", rate),
@@ -141,6 +162,7 @@ Judgement Model::score(const Table& table, std::size_t begin, std::size_t end, M
   const bool timed = !table.times.empty();
   for (std::size_t first = begin, last = begin; first < end; first = last) {
     if (lessons.stands_still(table, last++)) {  // it scores 0, and the rows after it start afresh
+      judgement.scores.cause[first - begin] = downtime_cause(schema);
       state = start();
       continue;
     }

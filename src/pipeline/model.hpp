@@ -31,6 +31,12 @@ struct Judgement {
   Pattern pattern(std::size_t row) const;
 };
 
+/// What Scores::cause numbers: the columns, and then `downtime` unless a column has that name. The last is the cause of
+/// a row that was not judged.
+std::vector<std::string> cause_names(const Schema& schema);
+/// The row's cause, as every output gives it.
+std::string_view cause_name(const Scores& scores, std::size_t row, const Schema& schema);
+
 /// Throws ErrorCode::bad_usage for a false-alarm rate that makes no sense.
 void require_valid_rate(double rate);
 

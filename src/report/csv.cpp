@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "data/time.hpp"
+#include "pipeline/model.hpp"
 
 namespace andon {
 namespace {
@@ -79,7 +80,8 @@ ScoresCsv::ScoresCsv(std::ostream& out, Kind kind) : out_(out), kind_(kind) {
 }
 
 void ScoresCsv::add(const Table& rows, const Scores& scores) {
-  const std::vector<std::string> names = name_fields(rows.schema);
+  std::vector<std::string> names = cause_names(rows.schema);
+  for (std::string& name : names) name = csv_field(name);
 
   std::string block;
   for (const std::size_t row : file_order(rows)) {

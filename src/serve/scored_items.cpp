@@ -9,7 +9,7 @@ ScoredItems::ScoredItems(const Model& model, const Table& table, const Context& 
   score = scores.score;
   for (std::size_t i = 0; i < scores.size(); ++i) {
     alarm.push_back(scores.alarm[i] != 0);
-    cause.push_back(scores.judged(i) ? model.schema.columns[scores.cause[i]].name : "no readings");
+    cause.emplace_back(cause_name(scores, i, model.schema));
   }
 }
 

@@ -136,6 +136,12 @@ class Learning(LineTest):
         self.assertEqual(self.feedback("events")["events"][0]["answer"], "downtime")
         self.assertEqual(self.go_on(*stop), [])
         self.assertEqual(len(of_type(self.lines, "score", cause="downtime")), 100)
+        again = self.write("again.csv", readings(2300, 300, *stop))
+        scored = self.scored(again, f"home/andon/line/models/{taught['sha256']}.andon")
+        self.serve()
+        served = self.call("POST /api/models/pump/score", (self.folder / again).read_bytes())["scores"]
+        for rows in (scored, served):
+            self.assertEqual([i for i, row in enumerate(rows) if row["cause"] == "downtime"], list(range(100, 200)))
         self.assertEqual(len(self.go_on(stop[0])), 1)
         self.feedback("restore", "pump", 1)
         self.assertEqual({event["answer"] for event in self.feedback("events")["events"]}, {None})
