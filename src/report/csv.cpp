@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <numeric>
 
@@ -13,14 +14,19 @@ namespace {
 
 constexpr std::size_t kBlockBytes = std::size_t{1} << 16;
 
-/// A sign also starts negative numbers and device tags such as -M1 or +A2-K3. Those can neither call a function nor
-/// reach another sheet or program, which takes other punctuation.
+/// A sign also starts numbers, amounts such as +24 V, and device tags such as -M1. Those hold no operator.
 bool could_run(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(" \t\r\n");
-  if (first == std::string_view::npos) return false;
-  if (text[first] == '=' || text[first] == '@') return true;
-  return (text[first] == '+' || text[first] == '-') &&
-         text.find_first_of("(|!=@&[{'\"\\$#", first) != std::string_view::npos;
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  // Spreadsheets in East Asian settings take the full-width forms too.
+  for (const std::string_view start : {"=", "@", "＝", "＠", "＋", "－"}) {
+    if (text.starts_with(start)) return true;
+  }
+  if (!text.starts_with('+') && !text.starts_with('-')) return false;
+  text.remove_prefix(1);
+  double number = 0;
+  if (!text.starts_with('-') && std::from_chars(text.begin(), text.end(), number).ptr == text.end()) return false;
+  return std::ranges::any_of(text,
+                             [](unsigned char c) { return std::ispunct(c) != 0 && c != '.' && c != ',' && c != '_'; });
 }
 
 /// Where the list separator is a semicolon, a spreadsheet starts a new cell after one, whatever the quotes.

@@ -182,7 +182,8 @@ TEST(CsvField, DefusesFormulasAndLeavesOrdinaryText) {
   for (const std::string text : {"Flow", "-12", "-1.5e-3", "+24V", "-M1", "-", "a=b", "Température (°C)", "a;b", ""}) {
     EXPECT_EQ(csv_field(text), text);
   }
-  for (const std::string text : {"=A1", " =A1", "@SUM(A1)", "+SUM(A1)", "-2+3+cmd|x!A0"}) {
+  for (const std::string text : {"=A1", " =A1", "@SUM(A1)", "+SUM(A1)", "-2+3+cmd|x!A0", "-2+3", "+A1*B1", "--1",
+                                 "-2^3", "+1e3-1", "-A1:B2", "＝A1"}) {
     EXPECT_EQ(csv_field(text), '\'' + text);
   }
   EXPECT_EQ(csv_field("\t=A1"), "\t'=A1");
