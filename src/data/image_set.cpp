@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -34,8 +35,8 @@ bool is_good(std::string_view folder) {
 bool is_litter(const fs::path& path) {
   const std::string name = fold(path.filename().string());
   std::error_code ignored;
-  return name.starts_with('.') || name == "thumbs.db" || name == "desktop.ini" || name == "__macosx" ||
-         fs::exists(path / kHeatMapMark, ignored);
+  return name.starts_with('.') || name.starts_with("~$") || name == "thumbs.db" || name == "desktop.ini" ||
+         name == "__macosx" || fs::exists(path / kHeatMapMark, ignored);
 }
 
 std::optional<fs::path> subfolder(const fs::path& folder, const std::function<bool(std::string_view)>& wanted) {
@@ -77,6 +78,18 @@ struct Listing {
     }
     open_folders.pop_back();
   }
+
+  /// Tables and files that are named after an image hold labels or readings beside it, and are no parts.
+  std::size_t unread_files() const {
+    std::set<fs::path> stems;
+    for (std::size_t i = 0; i < images.size() && !others.empty(); ++i)
+      stems.insert(fs::path(images[i].id).replace_extension());
+    return std::ranges::count_if(others, [&](const fs::path& other) {
+      const fs::path bare = fs::path(other).replace_extension();  // of 7.xmp, or of 7.png.xmp
+      return may_hold_readings(other) && !named_like_table(other) && fold(other.extension().string()) != ".xml" &&
+             !stems.contains(bare) && !named_like_image(bare);
+    });
+  }
 };
 
 /// The masks of `crack/007.png` are `crack/007.*`, `crack/007_mask.*` or, as in MVTec LOCO, all in `crack/007/`.
@@ -115,15 +128,26 @@ bool holds_images(const std::string& path) {
   return fs::is_directory(path, ignored) || named_like_image(path);
 }
 
+bool named_like_table(const fs::path& file) {
+  return data::listed(fold(file.extension().string()),
+                      ".csv .tsv .tab .dat .txt .log .jsonl .ndjson .json .xlsx .xls .gz .parquet");
+}
+
+bool may_hold_readings(const fs::path& file) {
+  const std::string extension = fold(file.extension().string());
+  const bool is_note = data::listed(extension,
+                                    ".md .rst .pdf .doc .docx .odt .rtf .ppt .pptx .html .htm .svg .ini .cfg "
+                                    ".toml .yaml .yml .py .ipynb .r .m .sh .bat .andon .crc .md5 .sha256") ||
+                       data::has_word(file.stem().string(), "readme license licence success");
+  return !is_note && !named_like_image(file) && !is_litter(file);
+}
+
 std::vector<std::string> table_files(const std::string& folder) {
   std::vector<std::string> files;
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    const std::string name = fold(entry.path().filename().string());
-    const bool hidden = name.starts_with('.') || name.starts_with("~$");
-    const bool named = data::listed(fs::path(name).extension().string(),
-                                    ".csv .tsv .tab .dat .txt .log .jsonl .ndjson .json .xlsx .xls .gz .parquet");
-    if (named && !hidden && !entry.is_directory(ignored)) files.push_back(entry.path());
+    if (named_like_table(entry.path()) && !is_litter(entry.path()) && !entry.is_directory(ignored))
+      files.push_back(entry.path());
   }
   std::ranges::sort(files);
   return files;
@@ -167,7 +191,8 @@ ImageSet list_images(const std::string& path, const Context& ctx) try {
                          counted(listing.others.size(), "file"), quoted_list(listing.others, 5)));
   }
   label(listing.images, path);
-  return {path, std::move(listing.images)};
+  const std::size_t unread = listing.unread_files();
+  return {path, std::move(listing.images), unread};
 } catch (const fs::filesystem_error& error) {
   throw Error(ErrorCode::bad_data, fmt::format("Cannot read {}: {}", error.path1().string(), error.code().message()),
               "Check the folder and its permissions");

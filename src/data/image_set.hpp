@@ -31,10 +31,16 @@ struct ImageFile {
 struct ImageSet {
   std::string name;
   std::vector<ImageFile> files;  // by id
+  std::size_t unread_files = 0;  // beside them, which may be recordings of parts
 };
 
 /// Whether this is a folder, or a file named like an image.
 bool holds_images(const std::string& path);
+
+bool named_like_table(const std::filesystem::path& file);
+
+/// Whether a file may hold readings, as far as its name shows. Notes, programs, images and hidden files do not.
+bool may_hold_readings(const std::filesystem::path& file);
 
 /// The files directly in a folder that are named like tables, in order.
 std::vector<std::string> table_files(const std::string& folder);

@@ -55,6 +55,7 @@ class ForecastRun final : public Phases {
   void score() override {
     result_.forecast = std::make_shared<const ForecastResult>(std::move(*trainer_).finish(ctx_));
     result_.scored.schema = data_.schema;
+    result_.verdict.doubts = result_.forecast->forecast.doubts;
     result_.verdict.add_unread(result_.sources.back().unread_rows);
   }
 

@@ -78,7 +78,9 @@ class ImageRun final : public Phases, public Rehearsal {
                               counted(history_.files.size(), "image")),
                   "Give how many of the first, by name, are good, and leave some to score");
     }
-    scored_ = {history_.name, {history_.files.begin() + static_cast<std::ptrdiff_t>(count), history_.files.end()}};
+    scored_ = {history_.name,
+               {history_.files.begin() + static_cast<std::ptrdiff_t>(count), history_.files.end()},
+               history_.unread_files};
     history_.files.resize(count);
     if (const auto faulty = std::ranges::find(history_.files, 1, &ImageFile::label); faulty != history_.files.end()) {
       throw Error(ErrorCode::bad_usage,

@@ -16,7 +16,8 @@
 namespace andon {
 namespace {
 
-constexpr double kSerial = 0.6;  // autocorrelation from which rows without times are a series
+constexpr double kSerial = 0.6;     // autocorrelation from which rows without times are a series
+constexpr double kUnrelated = 0.1;  // and below which rows with ids are parts
 constexpr std::size_t kSampleRows = 2048;
 constexpr std::size_t kPeriodRows = 16384;
 constexpr std::size_t kCorrelatedColumns = 256;
@@ -181,13 +182,8 @@ std::vector<std::string> traits_of(const Profile& profile) {
   return traits;
 }
 
-}  // namespace
-
-Profile infer_kind(const Table& table, std::span<const std::size_t> rows, std::optional<Kind> chosen) {
-  if (chosen) return {.kind = *chosen, .kind_reason = "chosen with --kind"};
-  if (table.schema.time) {
-    return {.kind = Kind::series, .kind_reason = fmt::format("'{}' is a time column", table.schema.time->name)};
-  }
+/// Of each column of numbers that varies.
+std::vector<double> autocorrelations_of(const Table& table, std::span<const std::size_t> rows) {
   std::vector<double> autocorrelations;
   for (std::size_t c = 0; c < table.values.size(); ++c) {
     if (table.schema.columns[c].type != ColumnType::number) continue;
@@ -196,6 +192,27 @@ Profile infer_kind(const Table& table, std::span<const std::size_t> rows, std::o
     if (const double serial = lag_one_autocorrelation(readings(values)); serial != 0)
       autocorrelations.push_back(serial);
   }
+  return autocorrelations;
+}
+
+}  // namespace
+
+bool holds_separate_parts(const Table& table, std::span<const std::size_t> rows) {
+  if (table.ids.empty()) return false;
+  std::vector<std::string_view> ids;
+  for (const std::size_t row : rows.first(std::min(rows.size(), kPeriodRows))) ids.emplace_back(table.ids[row]);
+  std::vector<double> autocorrelations = autocorrelations_of(table, rows);
+  const double noise = 2 / std::sqrt(static_cast<double>(ids.size()));
+  return 2 * count_distinct(ids) > ids.size() && quantile(autocorrelations, 0.5) < kUnrelated + noise &&
+         quantile(autocorrelations, 1) < kSerial;
+}
+
+Profile infer_kind(const Table& table, std::span<const std::size_t> rows, std::optional<Kind> chosen) {
+  if (chosen) return {.kind = *chosen, .kind_reason = "chosen with --kind"};
+  if (table.schema.time) {
+    return {.kind = Kind::series, .kind_reason = fmt::format("'{}' is a time column", table.schema.time->name)};
+  }
+  std::vector<double> autocorrelations = autocorrelations_of(table, rows);
   if (const double serial = quantile(autocorrelations, 0.5); serial > kSerial) {
     return {.kind = Kind::series,
             .kind_reason = fmt::format("each row resembles the last (autocorrelation {:.2f})", serial)};

@@ -77,6 +77,8 @@ class Run final : public Phases, public Rehearsal {
   void measure() override {
     ctx_.progress("Measuring");
     Profile& profile = brief_.profile = graph_ ? graph_->profile() : infer_kind(data_, healthy_, request_.kind);
+    if (!request_.kind && profile.kind == Kind::series && holds_separate_parts(data_, healthy_))
+      profile = {.kind = Kind::table, .kind_reason = "each row has its own id, and does not follow from the last"};
     profile.task_type = unsupervised() ? kUnsupervised : kOneClass;
     profile.rows = healthy_.size();
     fitting_ = fitting_rows(data_, healthy_, profile.kind, request_.data, ctx_);
@@ -84,11 +86,6 @@ class Run final : public Phases, public Rehearsal {
                               : without_glitches(data_, fitting_, profile.kind, ctx_);
     result_.healthy = data_.select(fitting_);
     measure_columns(profile, result_.healthy, ctx_);
-    if (profile.kind == Kind::series && !request_.kind && data_.schema.id && profile.autocorrelation < 0.1) {
-      ctx_.warn(
-          "The rows have ids and do not follow from each other, but their times make them a series, whose scores are "
-          "smoothed. If each row is a part, pass --kind table.");
-    }
     complete_brief(fitting_.size());
   }
 
@@ -175,11 +172,26 @@ class Run final : public Phases, public Rehearsal {
     conclude(findings);
   }
 
+  void doubt_split() {
+    const std::optional<Split> split = find_split(result_.healthy, brief_.profile.kind);
+    if (!split) return;
+    // Enough digits to tell the two values apart.
+    const double size = std::max(std::abs(split->smaller), std::abs(split->larger));
+    const int digits = 3 + static_cast<int>(std::log10(size / std::abs(split->smaller - split->larger)) + 0.5);
+    result_.verdict.doubts.push_back(
+        fmt::format("The rows form two groups: '{}' is about {:.{}g} in {:.0f}% of them, and about {:.{}g} in the "
+                    "others. Both were "
+                    "learnt as normal, but one may be a fault. Name the healthy rows with --healthy or --test.",
+                    shortened(result_.healthy.schema.columns[split->column].name), split->smaller, digits,
+                    100 * split->share, split->larger, digits));
+  }
+
   void conclude(Findings& findings) {
     result_.verdict = findings.finish(ctx_);
     // Every file of a graph bears on the scores of its nodes.
     for (const Source& source : std::span(result_.sources).last(graph_ ? result_.sources.size() : 1))
       result_.verdict.add_unread(source.unread_rows);
+    if (unsupervised()) doubt_split();
     result_.events = findings.take_events();
     result_.top_rows = findings.top_rows();
     explain(result_.top_rows, result_.scored, result_.healthy, ctx_);

@@ -25,6 +25,7 @@ ImageSet list_batch(std::span<const std::string> paths, const Context& ctx) {
   std::set<std::string> names;
   for (const std::string& path : paths) {
     ImageSet listed = list_scored(path, ctx);
+    batch.unread_files += listed.unread_files;
     const bool folder = fs::is_directory(path);
     const std::string name = folder ? fs::canonical(path).filename().string() + '/' : "";
     std::string prefix = name;

@@ -9,6 +9,7 @@ namespace andon {
 namespace {
 
 constexpr double kTallyChance = 0.001;
+constexpr double kRoundedChance = 1e-12;  // smaller ones are lost in the rounding
 
 /// P(at least `count`) for a Poisson count whose `mean` was itself estimated from `evidence` cases: a negative
 /// binomial.
@@ -31,18 +32,19 @@ void AlarmTally::add(float score) {
   for (std::size_t d = 0; d < above_.size() && score >= threshold + static_cast<float>(d); ++d) ++above_[d];
 }
 
-bool AlarmTally::too_high(double tries) const {
-  return above_[0] > 0 && highest_ > std::log10(tries / (5 * kTallyChance));
+double AlarmTally::margin_of_height(double tries) const {
+  return above_[0] > 0 ? highest_ - std::log10(tries / (5 * kTallyChance)) : -HUGE_VAL;
 }
 
-bool AlarmTally::too_many(double tries, double calibrated_on, double correlation) const {
+double AlarmTally::margin_of_count(double tries, double calibrated_on, double correlation) const {
   double rate = rate_;
+  double least = 1;
   for (const std::size_t count : above_) {
     const double evidence = std::max(2.0, calibrated_on * rate);
-    if (chance_of_count(static_cast<double>(count) / correlation, tries * rate, evidence) < kTallyChance) return true;
+    least = std::min(least, chance_of_count(static_cast<double>(count) / correlation, tries * rate, evidence));
     rate /= 10;
   }
-  return false;
+  return std::log10(kTallyChance / std::max(least, kRoundedChance));
 }
 
 }  // namespace andon

@@ -5,16 +5,17 @@
 
 namespace andon {
 
-/// Tells whether alarms are more or higher than so many independent `tries` of healthy data are likely to give.
+/// Tells whether alarms are more or higher than so many independent `tries` of healthy data are likely to give. The
+/// answers are on the scale of Verdict::margin, where above 0 is a finding.
 class AlarmTally {
  public:
   explicit AlarmTally(double false_alarm_rate) : rate_(false_alarm_rate) {}
 
   /// The score of an item that alarmed.
   void add(float score);
-  bool too_high(double tries) const;
+  double margin_of_height(double tries) const;
   /// The threshold rests on `calibrated_on` independent scores, and `correlation` consecutive items count as one.
-  bool too_many(double tries, double calibrated_on, double correlation = 1) const;
+  double margin_of_count(double tries, double calibrated_on, double correlation = 1) const;
 
  private:
   double rate_;

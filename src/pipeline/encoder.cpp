@@ -71,6 +71,8 @@ Encoder::Encoder(const Table& healthy, Kind kind, double time_step, const Contex
       fit_category(input, healthy);
     } else {
       const auto [least, most] = std::ranges::minmax(readings);
+      input.habits.least = least;
+      input.habits.most = most;
       input.centre = quantile(readings, 0.5);
       input.constant = most - least <= kRounding * std::abs(input.centre);
       if (spec.type == ColumnType::counter && (kind != Kind::series || most - least <= 1e-6 * input.centre)) {
@@ -197,6 +199,7 @@ void Encoder::save(Writer out) const {
     saved.number("gap_share", input.habits.gap_share);
     saved.count("longest_still", input.habits.longest_still);
     saved.count("passing_levels", input.habits.passing_levels ? 1 : 0);
+    saved.array("range", std::vector{input.habits.least, input.habits.most});
   }
 }
 
@@ -212,6 +215,11 @@ Encoder::Encoder(const Reader& in, const Schema& schema) : time_step_(in.number(
          .levels = static_cast<std::uint32_t>(saved.count("levels", kMostLevels)),
          .codes = saved.array<std::int32_t>("codes"),
          .habits = {saved.number("gap_share"), saved.count("longest_still"), saved.count("passing_levels") > 0}});
+    if (saved.has("range")) {
+      const auto range = saved.array<double>("range", 2);
+      inputs_.back().habits.least = range[0];
+      inputs_.back().habits.most = range[1];
+    }
     Reader::require((inputs_.back().type == ColumnType::category) == (inputs_.back().levels > 0), "levels");
   }
   Reader::require(!inputs_.empty(), "inputs");

@@ -54,6 +54,8 @@ class Encoder {
     double gap_share = 0;
     std::size_t longest_still = 0;  // 0 unless it is a number that kept changing in a series
     bool passing_levels = false;    // they follow each other and never return, as lots do: new ones are gaps
+    double least = NAN;             // the range of a number; NaN in a model that did not record it
+    double most = NAN;
 
     /// Whether so many rows without a new reading mean that its sensor sticks.
     bool is_stuck(std::size_t still_rows) const {
@@ -70,6 +72,8 @@ class Encoder {
   /// The schema column behind an input.
   std::size_t column(std::size_t input) const { return inputs_[input].column; }
   const Habits& habits(std::size_t input) const { return inputs_[input].habits; }
+  /// The median of a number's healthy readings.
+  double centre(std::size_t input) const { return inputs_[input].centre; }
   double time_step() const { return time_step_; }
   /// Whether an encoded row has a measurement. A category alone is none, unless there are only categories.
   bool has_reading(std::span<const float> row) const;

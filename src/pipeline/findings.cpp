@@ -25,13 +25,16 @@ void Findings::add(const Table& table, std::size_t begin, const Judgement& judge
   const Scores& scores = judgement.scores;
   const auto threshold = static_cast<float>(threshold_for(model_.false_alarm_rate));
   inputs_.add(table, begin, scores);
+  std::vector<double> readings(table.values.size());
   for (std::size_t i = 0; i < scores.size(); ++i, ++verdict_.rows) {
     const float score = scores.score[i];
     const auto shares = judgement.shares.row(i);
     if (model_.kind == Kind::series) {
       const Moment moment{verdict_.rows, table.row_numbers[begin + i],
                           table.times.empty() ? NAN : table.times[begin + i]};
-      keep(tracker_.add(moment, score, scores.alarm[i] != 0, shares));
+      for (std::size_t column = 0; column < readings.size(); ++column)
+        readings[column] = table.values[column][begin + i];
+      keep(tracker_.add(moment, score, scores.alarm[i] != 0, shares, readings));
     } else if (scores.judged(i)) {
       rank(score, shares);
     }
@@ -59,11 +62,15 @@ void Findings::rank(float score, std::span<const float> shares) {
 
 void Findings::keep(std::optional<Event> event) {
   if (!event) return;
-  verdict_.found = verdict_.found || event->beyond_chance;
+  if (event->beyond_chance) {
+    ++verdict_.strong_events;
+    extremes_.peak_score = std::max(extremes_.peak_score, event->peak_score);
+    extremes_.alarms = std::max(extremes_.alarms, event->alarms);
+  }
   events_.push_back(std::move(*event));
 }
 
-void Findings::interrupt() { keep(tracker_.close()); }
+void Findings::interrupt() { keep(tracker_.close(EventEnding::recovered)); }
 
 std::vector<Event> Findings::take_events() { return std::exchange(events_, {}); }
 
@@ -74,16 +81,19 @@ std::vector<ExplainedRow> Findings::top_rows() const {
 }
 
 Verdict Findings::finish(const Context& ctx) {
-  interrupt();
-  verdict_.unwatched = inputs_.finish(ctx);
+  keep(tracker_.close());
+  inputs_.finish(verdict_, ctx);
   if (verdict_.unjudged > 0) {
     ctx.warn(fmt::format("There is nothing to judge in {}. A row without readings counts as an alarm.",
                          counted(verdict_.unjudged, "row")));
   }
-  verdict_.expected_alarms = model_.false_alarm_rate * static_cast<double>(verdict_.rows - verdict_.unjudged);
-  const double tries = static_cast<double>(verdict_.rows - verdict_.unjudged) / model_.correlation_rows;
-  verdict_.found = verdict_.found || (model_.kind != Kind::series && tally_.too_high(tries)) ||
-                   tally_.too_many(tries, model_.independent_rows, model_.correlation_rows);
+  const auto judged = static_cast<double>(verdict_.rows - verdict_.unjudged);
+  verdict_.expected_alarms = model_.false_alarm_rate * judged;
+  const double tries = judged / model_.correlation_rows;
+  const double highest =
+      model_.kind == Kind::series ? margin_of(extremes_, model_, judged) : tally_.margin_of_height(tries);
+  verdict_.margin = std::max(highest, tally_.margin_of_count(tries, model_.independent_rows, model_.correlation_rows));
+  verdict_.found = verdict_.margin > 0;
   verdict_.leading = leading_shares(blame_);
   return verdict_;
 }

@@ -16,7 +16,7 @@ class Findings {
 
   /// Takes `judgement`, which is of the table's rows from `begin` on.
   void add(const Table& table, std::size_t begin, const Judgement& judgement);
-  /// Ends any open event: the next row does not follow the last.
+  /// Ends any open event: the next rows are known to be healthy.
   void interrupt();
   /// The events that have ended since the last call.
   std::vector<Event> take_events();
@@ -37,6 +37,7 @@ class Findings {
   const Model& model_;
   EventTracker tracker_;
   std::vector<Event> events_;
+  Event extremes_;  // the highest peak and the most alarms among the events beyond chance
   Verdict verdict_;
   std::vector<double> blame_;
   AlarmTally tally_;

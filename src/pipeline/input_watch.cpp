@@ -11,13 +11,30 @@ namespace {
 
 constexpr std::size_t kNamedLevels = 4;
 constexpr double kMoreGaps = 0.2;  // of the rows, beyond the healthy share
+constexpr double kRareGapShare = 0.01;
+constexpr std::size_t kLongestBlink = 10;  // gaps in a row
+constexpr double kDeadShare = 0.1;         // of a short file
 constexpr double kStepRatio = 1.9;
 constexpr double kMostSteps = 0.9;
 constexpr std::size_t kLeastSteps = 10;
 
 }  // namespace
 
+InputWatch::InputWatch(const Model& model) : model_(model), columns_(model.encoder.size()) {
+  std::vector<bool> learnt(model.schema.columns.size());
+  for (std::size_t input = 0; input < columns_.size(); ++input) learnt[model.encoder.column(input)] = true;
+  for (std::size_t column = 0; column < learnt.size() && model.kind != Kind::graph; ++column) {
+    if (!learnt[column] && model.schema.columns[column].type != ColumnType::counter) unlearnt_.push_back(column);
+  }
+}
+
 void InputWatch::add(const Table& table, std::size_t begin, const Scores& scores) {
+  std::erase_if(unlearnt_, [&](std::size_t column) {
+    const bool read = std::ranges::any_of(std::span(table.values[column]).subspan(begin, scores.size()),
+                                          [](double value) { return !std::isnan(value); });
+    if (read) revived_.push_back(model_.schema.columns[column].name);
+    return read;
+  });
   for (std::size_t input = 0; input < columns_.size(); ++input) {
     const std::size_t column = model_.encoder.column(input);
     const ColumnSpec& spec = table.schema.columns[column];
@@ -26,6 +43,11 @@ void InputWatch::add(const Table& table, std::size_t begin, const Scores& scores
       if (!scores.judged(i)) continue;
       const double value = table.values[column][begin + i];
       if (std::isnan(value)) ++found.gaps;
+      found.gap_run = std::isnan(value) ? found.gap_run + 1 : 0;
+      if (found.gap_run > found.longest_gap) {
+        found.longest_gap = found.gap_run;
+        found.longest_gap_ends = table.row_numbers[begin + i];
+      }
       if (found.stillness.add(value)) found.longest_ends = table.row_numbers[begin + i];
       if (spec.type != ColumnType::category || !model_.encoder.is_new_level(input, value)) continue;
       ++found.new_level_rows;
@@ -57,7 +79,7 @@ void InputWatch::warn_of_new_levels(const Context& ctx) const {
   }
 }
 
-void InputWatch::warn_of_spacing(const Context& ctx) const {
+void InputWatch::doubt_spacing(Verdict& verdict, const Context& ctx) const {
   const std::size_t other_steps = std::max(longer_steps_, shorter_steps_);
   if (other_steps < kLeastSteps || static_cast<double>(other_steps) < kMostSteps * static_cast<double>(rows_ - 1))
     return;
@@ -66,12 +88,28 @@ void InputWatch::warn_of_spacing(const Context& ctx) const {
                   "be trusted. Export both at one interval.",
                   longer_steps_ > shorter_steps_ ? "further apart" : "closer together", model_.encoder.time_step(),
                   model_.schema.time && model_.schema.time->clock != Clock::elapsed ? " s" : ""));
+  verdict.doubts.emplace_back(
+      "The rows have another time step than the healthy ones, so their scores cannot be trusted.");
 }
 
-std::vector<std::size_t> InputWatch::finish(const Context& ctx) const {
+bool InputWatch::died(const Column& found, const Encoder::Habits& habits) const {
+  const auto run = static_cast<double>(found.longest_gap);
+  const bool lasting = found.longest_gap >= kLeastStillRows ||
+                       (found.longest_gap > kLongestBlink && run >= kDeadShare * static_cast<double>(rows_));
+  // No run of gaps in the healthy rows can have been longer than all their gaps together.
+  const double healthy_gaps = habits.gap_share * model_.independent_rows * model_.correlation_rows;
+  return lasting && (habits.gap_share < kRareGapShare || run > healthy_gaps);
+}
+
+void InputWatch::finish(Verdict& verdict, const Context& ctx) const {
   warn_of_new_levels(ctx);
-  warn_of_spacing(ctx);
-  std::vector<std::size_t> unwatched;
+  doubt_spacing(verdict, ctx);
+  if (!revived_.empty()) {
+    verdict.doubts.push_back(
+        fmt::format("The readings of {} were not judged, since the healthy rows have none. Fit again on rows that do, "
+                    "or use --ignore.",
+                    quoted_list(revived_, 3)));
+  }
   std::vector<std::string> patchy;
   for (std::size_t input = 0; input < columns_.size(); ++input) {
     const Column& found = columns_[input];
@@ -86,10 +124,13 @@ std::vector<std::size_t> InputWatch::finish(const Context& ctx) const {
           fmt::format("'{}' gave no new reading for {}, up to row {}; when healthy it never paused for more than {}. "
                       "Check the sensor.",
                       name, counted(still, "row"), found.longest_ends, counted(habits.longest_still, "row")));
+    } else if (died(found, habits)) {
+      ctx.warn(fmt::format("'{}' gave no reading for {}, up to row {}. Check the sensor.", name,
+                           counted(found.longest_gap, "row"), found.longest_gap_ends));
     } else {
       continue;
     }
-    unwatched.push_back(column);
+    verdict.unwatched.push_back(column);
   }
   if (!patchy.empty()) {
     ctx.warn(
@@ -97,7 +138,6 @@ std::vector<std::size_t> InputWatch::finish(const Context& ctx) const {
                     "them would not show.",
                     quoted_list(patchy)));
   }
-  return unwatched;
 }
 
 }  // namespace andon

@@ -12,16 +12,19 @@ namespace andon {
 /// die, new categories, another time step.
 class InputWatch {
  public:
-  explicit InputWatch(const Model& model) : model_(model), columns_(model.encoder.size()) {}
+  explicit InputWatch(const Model& model);
 
   /// Takes the table's rows from `begin` on, with their scores.
   void add(const Table& table, std::size_t begin, const Scores& scores);
-  /// Warns of all that it noticed, and returns the columns that stuck or lacked readings.
-  std::vector<std::size_t> finish(const Context& ctx) const;
+  /// Warns of all that it noticed, and adds to the verdict what could hide a fault.
+  void finish(Verdict& verdict, const Context& ctx) const;
 
  private:
   struct Column {
     std::size_t gaps = 0;
+    std::size_t gap_run = 0;  // gaps in a row, up to the last row
+    std::size_t longest_gap = 0;
+    std::uint64_t longest_gap_ends = 0;  // the row number
     Stillness stillness;
     std::uint64_t longest_ends = 0;  // the row number
     std::size_t new_level_rows = 0;
@@ -29,11 +32,14 @@ class InputWatch {
   };
 
   void warn_of_new_levels(const Context& ctx) const;
-  void warn_of_spacing(const Context& ctx) const;
+  void doubt_spacing(Verdict& verdict, const Context& ctx) const;
+  bool died(const Column& found, const Encoder::Habits& habits) const;
 
   const Model& model_;
-  std::vector<Column> columns_;  // per input of the encoder
-  std::size_t rows_ = 0;         // judged ones
+  std::vector<Column> columns_;        // per input of the encoder
+  std::vector<std::size_t> unlearnt_;  // schema columns that had no healthy reading, and have none so far
+  std::vector<std::string> revived_;   // the names of such columns that now have readings
+  std::size_t rows_ = 0;               // judged ones
   double last_time_ = NAN;
   std::size_t longer_steps_ = 0;
   std::size_t shorter_steps_ = 0;

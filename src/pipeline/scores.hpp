@@ -40,7 +40,15 @@ struct Moment {
   double time = NAN;             // NaN without a time column
 };
 
-/// A stretch of a series' alarms, short lulls included.
+/// What is known about the time after an event's last row.
+enum class EventEnding {
+  recovered,   // the rows that follow are normal
+  during_gap,  // readings paused or went missing, and were normal afterwards
+  open,        // too few readings follow to tell
+  overtaken,   // its sensor was still off when the next event began
+};
+
+/// A stretch of a series' alarms, short lulls included. It goes on without alarms while its leading sensor stays off.
 struct Event {
   Moment start;
   Moment end;
@@ -48,18 +56,23 @@ struct Event {
   float peak_score = 0;
   std::size_t alarms = 0;
   std::vector<Share> leading;  // largest first, at most five
-  /// Higher or longer than healthy data of this length is likely to give.
+  /// Higher or longer than healthy data as long as the history is likely to give.
   bool beyond_chance = false;
+  EventEnding ending = EventEnding::recovered;
 };
 
 struct Verdict {
   std::size_t rows = 0;
-  std::size_t alarms = 0;    // among the judged rows
-  std::size_t unjudged = 0;  // rows that have no readings, or could not be read
-  std::size_t unread = 0;    // the unjudged rows that could not be read, and so have no line in the outputs
-  double expected_alarms = 0;
+  std::size_t alarms = 0;      // among the judged rows
+  std::size_t unjudged = 0;    // rows that have no readings, or could not be read
+  std::size_t unread = 0;      // the unjudged rows that could not be read, and so have no line in the outputs
+  double expected_alarms = 0;  // 0 in a task whose findings do not rest on alarms
   /// False when the alarms are no more and no higher than chance explains.
   bool found = false;
+  /// Chance would give such a finding only in 10 to this power times as much healthy data. It is infinite for a
+  /// finding that does not rest on chance.
+  double margin = HUGE_VAL;
+  std::size_t strong_events = 0;       // beyond chance by themselves, though a long file may hold some by chance
   std::vector<Share> leading;          // over the alarms, largest first, at most five
   std::vector<std::size_t> unwatched;  // schema columns that stuck or lacked readings, and so could hide a fault
   /// Any other reasons why a fault could have been missed, each in whole sentences.
@@ -70,8 +83,11 @@ struct Verdict {
     unjudged += count;
     unread += count;
   }
-  /// Nothing was found, yet far more rows alarmed than expected, and the calibration cannot rule on that.
-  bool inconclusive() const { return !found && static_cast<double>(alarms) > 3 * expected_alarms + 10; }
+  /// Nothing was found, yet an event stands out or far more rows alarmed than expected.
+  bool inconclusive() const {
+    return !found &&
+           (strong_events > 0 || (expected_alarms > 0 && static_cast<double>(alarms) > 3 * expected_alarms + 10));
+  }
   bool all_checked() const { return unjudged == 0 && unwatched.empty() && doubts.empty(); }
   /// Only such a verdict is green, and exits with 0 under --fail-on-alarm.
   bool is_clear() const { return !found && !inconclusive() && all_checked(); }

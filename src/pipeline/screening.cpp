@@ -25,6 +25,10 @@ constexpr double kExcursionEnds = 3;
 constexpr std::size_t kMostExcursions = 3;  // more are an operating mode
 constexpr double kLongestExcursions = 0.45;
 constexpr double kDetached = 2;  // times the range of the rest
+constexpr std::size_t kSplitRows = 4096;
+constexpr std::size_t kLeastSplitRows = 5;    // on each side
+constexpr std::size_t kLeastSplitValues = 6;  // fewer different ones are codes or set points
+constexpr std::size_t kLeastModeRows = 5;     // in a row
 
 /// Benjamini and Hochberg's procedure, against a tail through two quantiles that faults leave alone. That tail is
 /// exponential in the score's square root: far heavier than noise's, and about as heavy as skewed plant data's.
@@ -131,7 +135,63 @@ std::vector<std::size_t> without_detached_values(const Table& table, std::span<c
   return unmarked(rows, marked);
 }
 
+/// The last index below an almost empty stretch that is wide beside the tenths of the values on its two sides.
+/// Normal groups have one from about eight deviations apart.
+std::optional<std::size_t> widest_gap(std::span<const double> sorted) {
+  std::vector<double> steps;
+  for (std::size_t i = 1; i < sorted.size(); ++i) {
+    if (sorted[i] > sorted[i - 1]) steps.push_back(sorted[i] - sorted[i - 1]);
+  }
+  if (steps.size() + 1 < kLeastSplitValues) return std::nullopt;
+  const std::size_t side = std::max(kLeastSplitRows, sorted.size() / 10);
+  const std::size_t across = 1 + sorted.size() / 100;
+  // Among few values, wide gaps come by chance.
+  const double factor = std::max(0.5, 15 / static_cast<double>(side));
+  double widest = 4 * quantile(steps, 0.5);  // a coarse gauge leaves gaps of its own
+  std::optional<std::size_t> last;
+  for (std::size_t low = side - 1; low + across + side <= sorted.size(); ++low) {
+    const std::size_t high = low + across;
+    const double gap = sorted[high] - sorted[low];
+    const double sides = sorted[low] - sorted[low + 1 - side] + sorted[high + side - 1] - sorted[high];
+    if (gap <= widest || gap <= factor * sides) continue;
+    widest = gap;
+    const double middle = sorted[low] + gap / 2;
+    last = static_cast<std::size_t>(std::ranges::upper_bound(sorted, middle) - sorted.begin()) - 1;
+  }
+  return last;
+}
+
+bool is_operating_mode(std::span<const double> values, double border) {
+  std::size_t crossings = 0;
+  std::size_t above = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    above += values[i] > border ? 1 : 0;
+    crossings += i > 0 && (values[i] > border) != (values[i - 1] > border) ? 1 : 0;
+  }
+  return crossings > 2 * kMostExcursions && 2 * std::min(above, values.size() - above) >= kLeastModeRows * crossings;
+}
+
 }  // namespace
+
+std::optional<Split> find_split(const Table& table, Kind kind) {
+  const std::vector<std::size_t> sample = Random(0).sample(table.rows(), kSplitRows);
+  for (std::size_t column = 0; column < table.values.size() && kind != Kind::graph; ++column) {
+    if (table.schema.columns[column].type != ColumnType::number) continue;
+    std::vector<double> sorted(sample.size());
+    std::ranges::transform(sample, sorted.begin(), [&](std::size_t row) { return table.values[column][row]; });
+    sorted = readings(sorted);
+    std::ranges::sort(sorted);
+    const std::optional<std::size_t> last = widest_gap(sorted);
+    if (!last) continue;
+    const double border = (sorted[*last] + sorted[*last + 1]) / 2;
+    if (kind == Kind::series && is_operating_mode(readings(table.values[column]), border)) continue;
+    const double share = static_cast<double>(*last + 1) / static_cast<double>(sorted.size());
+    const double lower = sorted[*last / 2];
+    const double upper = sorted[(*last + sorted.size()) / 2];
+    return share < 0.5 ? Split{column, share, lower, upper} : Split{column, 1 - share, upper, lower};
+  }
+  return std::nullopt;
+}
 
 std::vector<std::size_t> without_gross_faults(const Table& table, std::span<const std::size_t> rows, Kind kind,
                                               const Context& ctx) {

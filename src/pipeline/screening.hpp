@@ -1,6 +1,7 @@
 // Finding what to set aside when the rows to learn from may hold faults themselves.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -16,5 +17,17 @@ std::vector<std::size_t> without_gross_faults(const Table& table, std::span<cons
 
 /// The fitted rows without those whose held-out scores are too high to belong with the others'.
 std::vector<std::size_t> without_outliers(const CrossFitted& fitted);
+
+/// Two groups of rows that lie far apart in one column.
+struct Split {
+  std::size_t column = 0;
+  double share = 0;    // of the smaller group
+  double smaller = 0;  // these two are the groups' medians
+  double larger = 0;
+};
+
+/// A split of the rows that the screens kept, with a tenth of them or more on each side. Either group could be the
+/// faulty one. In a series, levels that last and keep coming back are operating modes, and no split.
+std::optional<Split> find_split(const Table& table, Kind kind);
 
 }  // namespace andon

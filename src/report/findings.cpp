@@ -7,6 +7,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "numeric/statistics.hpp"
 #include "pipeline/encoder.hpp"
 #include "report/words.hpp"
 
@@ -194,9 +195,20 @@ std::string normal_word(const RunResult& result) {
 std::string symptom(const RunResult& result, const Event& event, std::size_t column) {
   const std::vector<double> values = readings_between(result, column, event.start.position, event.end.position + 1);
   if (values.empty()) return "gave no readings";
-  return result.scored.schema.columns[column].type == ColumnType::category
-             ? category_symptom(result, event, column, values)
-             : number_symptom(result, event, column, values);
+  const ColumnSpec& spec = result.scored.schema.columns[column];
+  if (spec.type == ColumnType::category) return category_symptom(result, event, column, values);
+  const std::string course = number_symptom(result, event, column, values);
+  if (spec.type != ColumnType::counter) return course;
+  // A counter is judged by its steps, which must not pass for its readings.
+  const std::vector<double> own =
+      readings(std::span(result.scored.values[column])
+                   .subspan(event.start.position, event.end.position - event.start.position + 1));
+  const double scale = std::abs(own.back() - own.front());
+  const std::string last = with_unit(figure(own.back(), scale / 10), spec.unit);
+  return fmt::format(
+      "{}, and its rise {}",
+      scale == 0 ? "stood at " + last : fmt::format("went from {} to {}", figure(own.front(), scale / 10), last),
+      course);
 }
 
 Comparison compare(const Deviation& deviation, const ColumnSpec& column) {

@@ -80,6 +80,7 @@ void score_with(const ForecastModel& model, const Scoring& scoring) {
   }
   sink.forecast(model, forecast);
   result.sources = {data.source};
+  result.verdict.doubts = forecast.doubts;
   result.verdict.add_unread(data.source.unread_rows);
   result.summary =
       joined(std::array{outlook_words(model, forecast), unchecked(result.verdict, model.schema, Kind::series)}, " ");

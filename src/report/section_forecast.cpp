@@ -205,7 +205,7 @@ Html verdict_section(const RunResult& result, const ForecastResult& found) {
   if (coverage < kIntervalShare - 0.15)
     signal = {"fair", "The forecast beats the naive one, but its intervals were too narrow"};
   if (!(ratio <= 0.98)) signal = {"fair", "The forecast is no better than the naive one"};
-  if (found.forecast.lacks_recent_readings) signal = {"fair", "The forecast rests on few recent readings"};
+  if (!found.forecast.doubts.empty()) signal = {"fair", "The forecast is less sure than its interval says"};
   const std::size_t targets = found.checks.size();
   return verdict_frame(
       result, signal,

@@ -22,6 +22,7 @@ std::string unchecked_headline(const Verdict& verdict, Kind kind) {
 Signal signal_for(const RunResult& result, std::size_t faults) {
   const Verdict& verdict = result.verdict;
   const std::string items = std::string(item_of(result.profile.kind)) + 's';
+  if (!verdict.found && faults > 0) return {"fair", "Nothing certain, but an event stands out"};
   if (verdict.inconclusive()) return {"fair", "Nothing certain, but many " + items + " alarmed"};
   if (!verdict.found) return {"good", "Nothing found"};
   if (result.profile.kind != Kind::series) return {"poor", "Unusual " + items + " found"};

@@ -36,12 +36,25 @@ std::string end_time(const Event& event, const Schema& schema) {
 std::string timing(const Event& event, const Verdict& verdict, const Schema& schema, bool alone) {
   const char* subject = alone ? "A fault" : "The main fault";
   const std::string start = when(event.start, schema);
-  if (event.start.position == event.end.position) return fmt::format("{} shows in one row, at {}.", subject, start);
-  return fmt::format(
-      "{} {} {} and {} {} ({}).", subject,
-      event.start.position == 0 ? "shows from the first row scored, at" : "began at", start,
-      event.end.position + 1 == verdict.rows - verdict.unread ? "was still there when the data ends at" : "ended at",
-      end_time(event, schema), length_of(event, schema));
+  if (event.start.position == event.end.position && event.ending == EventEnding::recovered)
+    return fmt::format("{} shows in one row, at {}.", subject, start);
+  const std::string began = fmt::format(
+      "{} {} {}", subject, event.start.position == 0 ? "shows from the first row scored, at" : "began at", start);
+  const std::string last = fmt::format("{} ({})", end_time(event, schema), length_of(event, schema));
+  switch (event.ending) {
+    case EventEnding::recovered:
+      return fmt::format("{} and ended at {}.", began, last);
+    case EventEnding::during_gap:
+      return fmt::format("{} and was last seen at {}, before a gap in the readings. It does not show after the gap.",
+                         began, last);
+    case EventEnding::overtaken:
+      return fmt::format("{} and was still there at {}, when the next event began.", began, last);
+    case EventEnding::open:
+      break;
+  }
+  if (event.end.position + 1 == verdict.rows - verdict.unread)
+    return fmt::format("{} and was still there when the data ends at {}.", began, last);
+  return fmt::format("{} and was still there at {}. Too few readings follow to tell whether it is over.", began, last);
 }
 
 /// `result` is null where the rows are not at hand.
@@ -110,6 +123,14 @@ std::vector<std::string> sentences(const Verdict& verdict, std::span<const Event
                                    Kind kind, const RunResult* result) {
   if (verdict.rows == verdict.unjudged) return {"No row could be judged."};
   const std::string count = alarm_count(verdict, kind) + '.';
+  const std::vector<const Event*> ranked = strongest(events, 1);
+  const bool stands_out = !ranked.empty() && ranked.front()->beyond_chance;
+  if (!verdict.found && stands_out) {
+    return {lack_of_findings(verdict),
+            fmt::format("The event at {} stands out, but healthy data as long as this may hold one like it.",
+                        when(ranked.front()->start, schema)),
+            evidence(*ranked.front(), schema, result), "In all, " + count};
+  }
   if (!verdict.found) {
     return {lack_of_findings(verdict), count,
             verdict.inconclusive() ? "That is many more, but the healthy data cannot rule out a chance run of them, "
@@ -119,8 +140,7 @@ std::vector<std::string> sentences(const Verdict& verdict, std::span<const Event
   if (kind == Kind::graph) return {"Unusual nodes were found: " + count, top_node(result), blame(verdict, schema)};
   if (kind == Kind::table) return {"Unusual rows were found: " + count, top_row(result), blame(verdict, schema)};
 
-  const std::vector<const Event*> ranked = strongest(events, 1);
-  if (ranked.empty() || !ranked.front()->beyond_chance) {
+  if (!stands_out) {
     return {"There are more alarms than chance explains, though no single event stands out.", count,
             blame(verdict, schema)};
   }

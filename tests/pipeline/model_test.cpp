@@ -173,7 +173,9 @@ TEST(Model, WarnsOfRowsAtAnotherInterval) {
     InputWatch watch(model);
     watch.add(test, 0, score(model, test));
     std::vector<std::string> warnings;
-    watch.finish(collecting(warnings));
+    Verdict verdict;
+    watch.finish(verdict, collecting(warnings));
+    EXPECT_FALSE(verdict.is_clear());
     EXPECT_THAT(warnings, ElementsAre(HasSubstr(words)));
   }
 }

@@ -79,7 +79,7 @@ Judgement judgement_of(const std::vector<float>& scores) {
   return judgement;
 }
 
-TEST(Events, BridgeShortLullsAndEndAtLongOnesAndPauses) {
+TEST(Events, BridgeShortLullsAndPausesAndEndAtLongLulls) {
   std::vector<float> scores(100);
   scores[10] = 3, scores[15] = 9, scores[20] = 2, scores[40] = 2.5, scores[98] = 2, scores[99] = 2;
   Table table = noise(100, 2, 1);
@@ -91,7 +91,7 @@ TEST(Events, BridgeShortLullsAndEndAtLongOnesAndPauses) {
   EXPECT_TRUE(findings.finish({}).found);
 
   const std::vector<Event> events = findings.take_events();
-  ASSERT_EQ(events.size(), 4);
+  ASSERT_EQ(events.size(), 3);
   EXPECT_EQ(events[0].start.row_number, 11);
   EXPECT_EQ(events[0].peak.time, 15 * 60);
   EXPECT_EQ(events[0].end.position, 20);
@@ -99,7 +99,91 @@ TEST(Events, BridgeShortLullsAndEndAtLongOnesAndPauses) {
   EXPECT_EQ(events[0].leading[0].column, 1);
   EXPECT_DOUBLE_EQ(events[0].leading[0].share, 0.75);
   EXPECT_TRUE(events[0].beyond_chance);
+  EXPECT_EQ(events[0].ending, EventEnding::recovered);
   EXPECT_FALSE(events[1].beyond_chance);
+  EXPECT_EQ(events[2].ending, EventEnding::open);
+}
+
+struct Findings400 {
+  Table table = noise(400, 2, 1);
+  std::vector<float> scores = std::vector<float>(400);
+
+  /// Column 1 is blamed for a fault in rows 200 to 219.
+  Findings400() {
+    add_times(table);
+    std::fill_n(scores.begin() + 200, 20, 30);
+    shift(table, 1, 200, 220, 20);
+  }
+  std::vector<Event> events() const {
+    const Model model = bare_model(Kind::series);
+    Findings findings(model);
+    findings.add(table, 0, judgement_of(scores));
+    findings.finish({});
+    return findings.take_events();
+  }
+  std::vector<std::pair<std::size_t, EventEnding>> ends() const {
+    std::vector<std::pair<std::size_t, EventEnding>> all;
+    for (const Event& event : events()) all.emplace_back(event.end.position, event.ending);
+    return all;
+  }
+};
+
+TEST(Events, HaveEndedOnlyIfNormalRowsWereSeen) {
+  EXPECT_THAT(Findings400().ends(), ElementsAre(std::pair(219, EventEnding::recovered)));
+  Findings400 paused;
+  for (std::size_t row = 220; row < 400; ++row) paused.table.times[row] += 5000;
+  EXPECT_THAT(paused.ends(), ElementsAre(std::pair(219, EventEnding::during_gap)));
+  Findings400 silent;
+  std::fill(silent.scores.begin() + 220, silent.scores.end(), NAN);
+  EXPECT_THAT(silent.ends(), ElementsAre(std::pair(219, EventEnding::open)));
+  Findings400 dead;
+  shift(dead.table, 1, 220, 400, NAN);
+  EXPECT_THAT(dead.ends(), ElementsAre(std::pair(219, EventEnding::open)));
+}
+
+TEST(Events, LastWhileTheirSensorStaysOffAndHideNoLaterFault) {
+  Findings400 made;
+  shift(made.table, 1, 220, 350, 20);
+  made.scores[260] = 2.5;
+  EXPECT_THAT(made.ends(), ElementsAre(std::pair(349, EventEnding::recovered)));
+  std::fill_n(made.scores.begin() + 350, 5, 20);  // the jump back
+  EXPECT_THAT(made.ends(), ElementsAre(std::pair(354, EventEnding::recovered)));
+  shift(made.table, 1, 350, 400, 20);
+  EXPECT_THAT(made.ends(), ElementsAre(std::pair(399, EventEnding::open)));
+  shift(made.table, 1, 350, 400, 20);
+  EXPECT_THAT(made.ends(), ElementsAre(std::pair(349, EventEnding::overtaken), std::pair(399, EventEnding::open)));
+}
+
+TEST(Events, StandTheSameAtAnyAgeButALongFileNeedsMore) {
+  const Model model = bare_model(Kind::series);
+  for (const std::size_t position : {10UL, 100'000'000UL}) {
+    EventTracker tracker(model);
+    tracker.add({position, position + 1, 0}, 5.7F, true, std::vector<float>{1, 0});
+    EXPECT_TRUE(tracker.close().value().beyond_chance);
+  }
+  for (const std::size_t rows : {1000UL, 20'000UL}) {
+    std::vector<float> scores(rows);
+    scores[500] = 5.7F;
+    Findings findings(model);
+    findings.add(noise(rows, 2, 1), 0, judgement_of(scores));
+    const Verdict verdict = findings.finish({});
+    EXPECT_EQ(verdict.found, rows == 1000);
+    EXPECT_FALSE(verdict.is_clear());
+  }
+}
+
+TEST(Verdict, NamesASensorThatWasDeadForPartOfTheRows) {
+  const Model model = bare_model(Kind::table);
+  const auto unwatched = [&](std::size_t rows, std::size_t gaps) {
+    Table table = noise(rows, 2, 1);
+    shift(table, 1, 20, 20 + gaps, NAN);
+    Findings findings(model);
+    findings.add(table, 0, judgement_of(std::vector<float>(rows)));
+    return findings.finish({}).unwatched;
+  };
+  EXPECT_THAT(unwatched(2000, 50), ElementsAre(1));
+  EXPECT_THAT(unwatched(200, 25), ElementsAre(1));
+  EXPECT_THAT(unwatched(2000, 25), IsEmpty());
 }
 
 TEST(Events, AnOpenEventSurvivesSavingAndLoading) {

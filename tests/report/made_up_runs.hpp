@@ -63,8 +63,14 @@ inline void add_event(RunResult& result, std::size_t begin, std::size_t end, std
     result.scores.score[row] = score;
     result.scores.alarm[row] = 1;
   }
-  result.events.push_back(
-      {moment(begin), moment(end - 1), moment(begin), score, end - begin, {{column, 0.8}}, beyond_chance});
+  result.events.push_back({moment(begin),
+                           moment(end - 1),
+                           moment(begin),
+                           score,
+                           end - begin,
+                           {{column, 0.8}},
+                           beyond_chance,
+                           end == result.scores.size() ? EventEnding::open : EventEnding::recovered});
   result.verdict.alarms += end - begin;
   result.verdict.found |= beyond_chance;
   result.verdict.leading = {{column, 0.8}};

@@ -67,6 +67,14 @@ TEST(Summary, DoesNotKnowWhenAFaultInTheFirstRowBegan) {
   EXPECT_THAT(summary(result), AllOf(HasSubstr("first row scored"), Not(HasSubstr("began"))));
 }
 
+TEST(Summary, SaysThatAFaultEndedOnlyIfThatWasSeen) {
+  RunResult result = blocked_pump();
+  for (const EventEnding ending : {EventEnding::during_gap, EventEnding::open, EventEnding::overtaken}) {
+    result.events[0].ending = ending;
+    EXPECT_THAT(summary(result), AllOf(HasSubstr("at 06:15:00 (5 min)"), Not(HasSubstr("ended"))));
+  }
+}
+
 TEST(Summary, WithoutTheRowsGivesTheShareOfBlame) {
   const RunResult result = blocked_pump();
   EXPECT_THAT(summary(result.verdict, result.events, result.scored.schema, Kind::series),
@@ -103,7 +111,8 @@ TEST(Symptom, ClaimsOnlyWhatTheReadingsShow) {
   EXPECT_EQ(symptom_after(kFlow, 200, 300, NAN), "gave no readings");
   EXPECT_EQ(symptom_after(kMode, 250, 260, 1), "read 'manual', which no healthy row does");
   EXPECT_THAT(symptom_after(kMode, 0, 0, 0), HasSubstr("kept mostly to its healthy values"));
-  EXPECT_EQ(symptom_after(kStrokes, 200, 300, 1200), "fell to about 0 per row from a healthy 2");
+  EXPECT_EQ(symptom_after(kStrokes, 200, 300, 1200),
+            "stood at 1200, and its rise fell to about 0 per row from a healthy 2");
 }
 
 TEST(Words, RoundAsAReaderWould) {

@@ -56,6 +56,7 @@ Facts alarm_facts(const RunResult& result) {
       fmt::format("{} among {}, where chance alone would give {:.0f}.", counted(verdict.alarms, "alarm"),
                   counted(verdict.rows, item_of(result.profile.kind)), verdict.expected_alarms)};
   if (verdict.unjudged > 0) facts.push_back(fmt::format("{} could not be judged.", verdict.unjudged));
+  if (!verdict.found && !verdict.is_clear()) facts.emplace_back("Andon cannot say that all is well.");
   if (const std::size_t events = std::ranges::count_if(result.events, &Event::beyond_chance); events > 0)
     facts.push_back(fmt::format("They form {} beyond chance.", counted(events, "event")));
   for (std::size_t s = 0; verdict.found && s < std::min(verdict.leading.size(), kMostListed); ++s) {

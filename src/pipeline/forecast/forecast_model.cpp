@@ -47,6 +47,8 @@ bool lacks_recent_readings(const ForecastModel& model, const Timeline& timeline,
   return true;
 }
 
+bool overrides_many(const Timeline& timeline) { return 10 * timeline.rows_overridden > timeline.rows_used; }
+
 /// The median of the same phase in the three periods before.
 float usual_in_phase(const Matrix& rows, std::size_t row, std::size_t column, std::size_t period) {
   std::array<float, 3> earlier{};
@@ -65,7 +67,7 @@ void ForecastModel::warn_of_changes(const Timeline& timeline, const Context& ctx
                     counted(timeline.rows_before, "row"),
                     format_time(timeline.end_time, timeline.spacing.step > 0 ? schema.time->clock : Clock::elapsed)));
   }
-  if (10 * timeline.rows_overridden > timeline.rows_used) {
+  if (overrides_many(timeline)) {
     ctx.warn(
         fmt::format("{} of {} fall on the same step as a later row, whose readings replace theirs. If the file "
                     "holds several machines, give each its own file or columns.",
@@ -124,7 +126,10 @@ Forecast ForecastModel::forecast(const Timeline& timeline, const Context& ctx) c
       blend[cell] += static_cast<float>(member.weights[cell % targets]) * own(0, cell);
     }
   }
-  Forecast found{.targets = std::vector<Course>(targets), .lacks_recent_readings = lacking};
+  Forecast found{.targets = std::vector<Course>(targets)};
+  if (lacking) found.doubts.emplace_back("The forecast rests on few recent readings.");
+  if (overrides_many(timeline))
+    found.doubts.emplace_back("Many rows share a time, and the forecast rests on only the last of each.");
   if (timeline.spacing.step > 0) found.clock = schema.time->clock;
   for (std::size_t step = 0; step < outlook.horizon; ++step) {
     found.times.push_back(timeline.time_of(timeline.steps() + step));

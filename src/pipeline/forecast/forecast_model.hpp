@@ -29,7 +29,7 @@ struct Forecast {
   std::optional<Clock> clock;  // absent where the times are row numbers
   std::vector<double> times;
   std::vector<Course> targets;
-  bool lacks_recent_readings = false;
+  std::vector<std::string> doubts;  // as in a Verdict
 };
 
 struct ForecastModel {

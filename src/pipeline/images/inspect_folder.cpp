@@ -143,7 +143,12 @@ class FolderInspection {
     }
     const auto tries = static_cast<double>(verdict.rows - verdict.unjudged);
     verdict.expected_alarms = model_.false_alarm_rate * tries;
-    verdict.found = tally.too_high(tries) || tally.too_many(tries, static_cast<double>(model_.good_images));
+    verdict.margin =
+        std::max(tally.margin_of_height(tries), tally.margin_of_count(tries, static_cast<double>(model_.good_images)));
+    verdict.found = verdict.margin > 0;
+    if (!verdict.found && verdict.alarms > 0)
+      verdict.doubts.emplace_back("A part that alarmed has not passed, so look at it.");
+    verdict.add_unread(result_.source.unread_rows);
   }
 
   const ImageModel& model_;

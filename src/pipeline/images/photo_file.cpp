@@ -54,7 +54,11 @@ Picture fitted(const Photo& photo, std::size_t side, Exposure exposure) {
 Source source_of(const ImageSet& set, std::span<const std::string> hashes) {
   Sha256 hash;
   for (std::size_t i = 0; i < set.files.size(); ++i) hash.add(fmt::format("{}  {}\n", hashes[i], set.files[i].id));
-  return {.name = set.name, .format = "images", .sha256 = hash.hex(), .rows = set.files.size()};
+  return {.name = set.name,
+          .format = "images",
+          .sha256 = hash.hex(),
+          .rows = set.files.size(),
+          .unread_rows = set.unread_files};
 }
 
 }  // namespace andon
