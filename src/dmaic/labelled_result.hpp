@@ -17,6 +17,7 @@ struct TargetCheck {
   };
 
   std::optional<Validation> validation;  // absent where the test file had answers
+  std::string unit_column;               // whose rows were held out together; empty if there is none
   Accuracy accuracy;
   std::vector<Pair> pairs;             // of a number, thinned to be drawn
   std::vector<Share> importance;       // largest first
@@ -28,6 +29,7 @@ struct LabelledResult {
   bool of_test_file = false;
   Predictions predictions;          // row for row with RunResult::scored
   std::vector<TargetCheck> checks;  // one per head of the model
+  std::size_t faulty_rows = 0;      // predicted so, in the test file or else among the rows without an answer
 };
 
 }  // namespace andon

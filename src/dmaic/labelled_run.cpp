@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <numeric>
 
 #include "core/text.hpp"
@@ -17,6 +18,7 @@ namespace andon {
 namespace {
 
 constexpr std::size_t kMostTargets = 100;
+constexpr std::size_t kMostRereads = 4;
 constexpr std::size_t kDrawnPairs = 1500;
 
 /// The paper's one-class rule: the history holds only healthy rows, and the test file may hold faults.
@@ -61,6 +63,29 @@ class LabelledRun final : public Phases {
     read_test();
   }
 
+  /// A serial number is often ignored, or has too many values for a category. Each such column is read as the id.
+  std::vector<Units> units() const {
+    std::vector<Units> candidates = possible_units(data_);
+    std::error_code ignored;
+    if (!request_.read.store_of(request_.data) && !std::filesystem::is_regular_file(request_.data, ignored))
+      return candidates;
+    std::vector<std::string> names;
+    for (const UnusedColumn& column : data_.schema.unused) {
+      if (column.type == ColumnType::category || column.type == ColumnType::id) names.push_back(column.name);
+    }
+    names.insert(names.end(), request_.read.ignore.begin(), request_.read.ignore.end());
+    std::ranges::stable_partition(names, named_like_unit);
+    ReadOptions options = request_.read;
+    options.named_columns_required = false;
+    for (const std::string& name : std::span(names).first(std::min(names.size(), kMostRereads))) {
+      options.id = name;
+      const Table again = read_table(request_.data, data_.schema, options, {.cancelled = ctx_.cancelled}).table;
+      if (again.row_numbers == data_.row_numbers && again.ids != data_.ids && !again.ids.empty())
+        candidates.push_back(units_in(name, again.ids));
+    }
+    return candidates;
+  }
+
   void measure() override {
     ctx_.progress("Measuring");
     std::vector<std::size_t> rows(data_.rows());
@@ -72,7 +97,7 @@ class LabelledRun final : public Phases {
         targets.push_back(recognise_target(target_names_[t], data_.targets[t], ctx_));
       }
       profile.task_type = task_type_of(targets);
-      trainer_.emplace(data_, targets, profile.kind, ctx_);
+      trainer_.emplace(data_, targets, units(), profile.kind, ctx_);
     } catch (const Error& error) {
       throw error.in(request_.data);
     }
@@ -93,15 +118,16 @@ class LabelledRun final : public Phases {
     fit_->model.check_rate(ctx_);
   }
 
-  Predictions predict(const Table& table, const StandIns& stand_ins) const {
+  Predictions predict(const Table& table, const StandIns& stand_ins, Verdict& verdict) const {
     Predicting predicting(fit_->model);
     Predictions predictions = predicting(table, ctx_, stand_ins);
-    predicting.finish(ctx_);
+    predicting.finish(verdict, ctx_);
     return predictions;
   }
 
   const Predictions& out_of_fold() {
-    if (!out_of_fold_) out_of_fold_ = predict(data_, fit_->out_of_fold(data_.rows()));
+    Verdict of_history;  // the model has learnt from these rows, so none is strange to it
+    if (!out_of_fold_) out_of_fold_ = predict(data_, fit_->out_of_fold(data_.rows()), of_history);
     return *out_of_fold_;
   }
 
@@ -143,19 +169,28 @@ class LabelledRun final : public Phases {
     }
     TargetCheck validated = compare(t, out_of_fold(), held_out_answers(t));
     validated.validation = fit_->targets[t].folds.validation;
+    validated.unit_column = fit_->targets[t].unit_column;
     return validated;
   }
 
   void score() override {
-    Predictions predictions = test_ ? predict(*test_, {}) : out_of_fold();
+    Predictions predictions = test_ ? predict(*test_, {}, result_.verdict) : out_of_fold();
     std::vector<TargetCheck> checks;
     checks.reserve(target_names_.size());
     for (std::size_t t = 0; t < target_names_.size(); ++t) checks.push_back(check(t, predictions));
     predictions.count_into(result_.verdict);
     result_.verdict.add_unread(result_.sources.back().unread_rows);
+    std::vector<std::size_t> faulty = fit_->model.faulty_rows(predictions);
+    // A fault that the history already names is no finding.
+    std::erase_if(faulty, [&](std::size_t row) {
+      return !test_ && std::ranges::all_of(fit_->targets, [&](const Validated& target) {
+        return std::ranges::binary_search(target.rows, row);
+      });
+    });
+    result_.verdict.found = !faulty.empty();
     result_.scored = std::move(test_ ? *test_ : data_);
-    result_.labelled = std::make_shared<const LabelledResult>(
-        LabelledResult{std::move(fit_->model), test_.has_value(), std::move(predictions), std::move(checks)});
+    result_.labelled = std::make_shared<const LabelledResult>(LabelledResult{
+        std::move(fit_->model), test_.has_value(), std::move(predictions), std::move(checks), faulty.size()});
   }
 
   std::optional<LabelledTrainer> trainer_;

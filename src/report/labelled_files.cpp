@@ -77,8 +77,9 @@ void score_with(const LabelledModel& model, const Scoring& scoring) {
     if (model.is_binary()) scoring.sink.scores(*chunk, predictions.scores, model.kind);
     tally.add(predictions);
     predictions.count_into(result.verdict);
+    result.verdict.found = result.verdict.found || !model.faulty_rows(predictions).empty();
   }
-  predicting.finish(ctx);
+  predicting.finish(result.verdict, ctx);
   for (const StrangeAnswers& answers : strange) answers.warn(ctx);
 
   result.sources = {stream.source()};

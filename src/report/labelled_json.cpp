@@ -18,6 +18,7 @@ Json model_json(const LabelledModel& model) {
 std::string_view basis_of(const TargetCheck& check) {
   if (!check.validation) return "test";
   if (check.validation == Validation::forward) return "forward_folds";
+  if (check.validation == Validation::units) return "unit_folds";
   return check.validation == Validation::shuffled ? "shuffled_folds" : "stretches";
 }
 
@@ -38,6 +39,7 @@ Json figures_json(const Target& target, const Accuracy& found) {
 
 Json target_json(const Head& head, const TargetCheck& check, const Schema& schema) {
   Json metrics{{"measured_on", basis_of(check)}, {"rows", check.accuracy.rows}};
+  if (!check.unit_column.empty()) metrics["unit"] = check.unit_column;
   metrics.update(figures_json(head.target, check.accuracy));
   if (!head.target.is_number()) metrics["confusion"] = check.accuracy.confusion;
   return {{"name", head.target.name},

@@ -6,8 +6,6 @@
 #include <numeric>
 
 #include "core/text.hpp"
-#include "data/cells/words.hpp"
-#include "data/columns/labels.hpp"
 #include "report/verdict.hpp"
 #include "report/words.hpp"
 
@@ -22,17 +20,6 @@ constexpr double kLeastAuroc = 0.65;  // from here on, a lead that chance could 
 constexpr double kGoodR2 = 0.7;
 constexpr double kLeastR2 = 0.05;
 constexpr double kStandardErrors = 2.5;
-
-/// Of several classes, the one that is named as healthy. A code of 0 is so only in a column of faults.
-std::optional<std::size_t> healthy_class(const Target& target) {
-  if (target.is_binary()) return 0;
-  const bool of_faults = data::has_word(target.name, "fault defect failure error alarm anomaly");
-  for (std::size_t c = 0; c < target.classes.size(); ++c) {
-    const std::string& name = target.classes[c];
-    if (name == "0" || fold(name) == "none" ? of_faults : data::means_faulty(name, target.name) == false) return c;
-  }
-  return std::nullopt;
-}
 
 std::string how_well(const Target& target, const TargetCheck& check) {
   const Accuracy& found = check.accuracy;
@@ -94,18 +81,17 @@ Skill report::skill_of(const Target& target, const Accuracy& accuracy) {
 std::string report::checked_rows(const TargetCheck& check) {
   if (!check.validation) return counted(check.accuracy.rows, "row") + " of the test file";
   return counted(check.accuracy.rows, "row") +
-         (check.validation == Validation::forward ? " predicted from earlier ones" : " held out in turn");
+         (check.validation == Validation::forward ? " predicted from earlier ones" : " held out in turn") +
+         (check.unit_column.empty() ? "" : " (a whole " + in_quotes(check.unit_column) + " at a time)");
 }
 
 PredictionTally::PredictionTally(const LabelledModel& model) : model_(model) {
-  for (const Head& head : model.heads)
-    counts_.push_back({std::vector<std::size_t>(head.target.classes.size()), healthy_class(head.target)});
+  for (const Head& head : model.heads) counts_.push_back({std::vector<std::size_t>(head.target.classes.size())});
 }
 
 void PredictionTally::add(const Predictions& predictions) {
   for (std::size_t row = 0; row < predictions.estimates[0].rows(); ++row) {
     if (std::isnan(predictions.estimates[0](row, 0))) continue;
-    bool faulty = false;
     for (std::size_t t = 0; t < counts_.size(); ++t) {
       const Head& head = model_.heads[t];
       const std::span<const float> estimate = predictions.estimates[t].row(row);
@@ -113,12 +99,9 @@ void PredictionTally::add(const Predictions& predictions) {
         counts_[t].least = std::min(counts_[t].least, head.number(estimate[0]));
         counts_[t].most = std::max(counts_[t].most, head.number(estimate[0]));
       } else {
-        const std::size_t named = head.target.choose(estimate);
-        ++counts_[t].named[named];
-        faulty = faulty || named != counts_[t].healthy.value_or(named);
+        ++counts_[t].named[head.target.choose(estimate)];
       }
     }
-    if (faulty) ++faulty_rows_;
   }
 }
 
@@ -176,6 +159,8 @@ std::string summary(const RunResult& result, const LabelledResult& labelled) {
     parts.push_back(what_matters(target, labelled.checks[t], labelled.model.schema));
   }
   if (labelled.checks.size() > kNamed) parts.emplace_back("The report has the other targets.");
+  if (!labelled.of_test_file && labelled.faulty_rows > 0)
+    parts.push_back(fmt::format("A fault is predicted in {} without an answer.", counted(labelled.faulty_rows, "row")));
   if (!labelled.of_test_file) parts.push_back(unchecked(result.verdict, labelled.model.schema, labelled.model.kind));
   return joined(parts, " ");
 }

@@ -1,7 +1,6 @@
 // The verdict of a labelled task in a plant engineer's words.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,14 +15,11 @@ class PredictionTally {
   explicit PredictionTally(const LabelledModel& model);
 
   void add(const Predictions& predictions);
-  /// Rows in which any target is predicted as another class than its healthy one.
-  std::size_t faulty_rows() const { return faulty_rows_; }
   std::string sentences(const Verdict& verdict) const;
 
  private:
   struct Count {
     std::vector<std::size_t> named;  // per class
-    std::optional<std::size_t> healthy;
     double least = HUGE_VAL;
     double most = -HUGE_VAL;
   };
@@ -32,7 +28,6 @@ class PredictionTally {
 
   const LabelledModel& model_;
   std::vector<Count> counts_;
-  std::size_t faulty_rows_ = 0;
 };
 
 namespace report {

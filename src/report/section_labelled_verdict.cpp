@@ -29,11 +29,7 @@ Signal signal_for(const LabelledResult& labelled) {
     }
   }
   if (skill == Skill::none) return {"fair", name + " cannot be predicted from these columns"};
-  if (labelled.of_test_file) {
-    PredictionTally tally(model);
-    tally.add(labelled.predictions);
-    if (tally.faulty_rows() > 0) return {"poor", "Faults predicted in " + counted(tally.faulty_rows(), "row")};
-  }
+  if (labelled.faulty_rows > 0) return {"poor", "Faults predicted in " + counted(labelled.faulty_rows, "row")};
   if (skill == Skill::unknown) return {"fair", "Predicted, with too few answers to tell how well"};
   if (skill == Skill::rough) return {"fair", name + " can be predicted only roughly"};
   return {"good", name + " can be predicted well"};

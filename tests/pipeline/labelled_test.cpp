@@ -52,7 +52,7 @@ TEST(Folds, NeverTeachARowToItselfOrTheFutureToThePast) {
     for (std::size_t i = 0; i < answers.size(); ++i) answers[i] = i >= onset && random.below(4) == 0 ? 1 : 0;
     answers[answers.size() - 1] = answers[answers.size() - 3] = 1;
     const Target target{.classes = {"ok", "fault"}, .shares = {0.8, 0.2}};
-    const Folds folds = make_folds(target, answers, series ? Kind::series : Kind::table, {.seed = seed});
+    const Folds folds = make_folds(target, answers, {}, series ? Kind::series : Kind::table, {.seed = seed});
     for (std::size_t row = 0; row < answers.size(); ++row) {
       const std::size_t fold = folds.of[row];
       RC_ASSERT(fold < kFolds && !folds.teaches(row, fold));
@@ -66,6 +66,24 @@ TEST(Folds, NeverTeachARowToItselfOrTheFutureToThePast) {
       RC_ASSERT(knows_class);
     }
   }));
+}
+
+TEST(Folds, KeepEachUnitOnOneSide) {
+  const Target target{.classes = {"ok", "fault"}, .shares = {0.75, 0.25}};
+  for (const auto& [kind, side_by_side, validation] : {std::tuple{Kind::table, true, Validation::units},
+                                                       {Kind::series, true, Validation::units},
+                                                       {Kind::series, false, Validation::forward}}) {
+    std::vector<std::uint32_t> units(41UL * 7);
+    std::vector<float> answers(units.size());
+    for (std::uint32_t row = 0; row < units.size(); ++row) {
+      units[row] = side_by_side ? row % 41 : row / 7;
+      answers[row] = units[row] % 4 == 0 ? 1 : 0;
+    }
+    const Folds folds = make_folds(target, answers, units, kind, {});
+    EXPECT_EQ(folds.validation, validation);
+    for (std::size_t row = 0; row < units.size(); ++row)
+      ASSERT_EQ(folds.of[row], folds.of[std::ranges::find(units, units[row]) - units.begin()]);
+  }
 }
 
 TEST(Odds, RecoverTheChancesEvenFromASampleThatFavoursFaults) {
@@ -131,7 +149,7 @@ TEST(LabelledModel, GivesTheSameInAnyChunksAndAfterLoading) {
   Table table = noise(120, 3, 1);
   table.targets.resize(1);
   for (std::size_t row = 0; row < 120; ++row) table.targets[0].emplace_back(table.values[0][row] > 0.5 ? "1" : "0");
-  LabelledTrainer trainer(table, std::vector{recognise_target("y", table.targets[0], {})}, Kind::table, {});
+  LabelledTrainer trainer(table, std::vector{recognise_target("y", table.targets[0], {})}, {}, Kind::table, {});
   for (const char* name : {"svm", "decision_tree"})
     trainer.add(validated({.detector = {name}}, Kind::table, Role::predictor), {});
   const LabelledModel model = std::move(trainer).finish(0.01, {}).model;

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "data/cells/words.hpp"
+#include "pipeline/labelled/units.hpp"
 
 namespace andon {
 namespace {
@@ -50,16 +52,27 @@ void FenceWatch::pass(const Fence& fence, std::span<float> row) {
   if (any) ++held_rows_;
 }
 
-void FenceWatch::warn(const Schema& schema, const Context& ctx) const {
+void FenceWatch::finish(const Schema& schema, Verdict& verdict, const Context& ctx) const {
+  const std::vector<std::uint32_t> levels = encoder_.levels();
+  std::vector<std::string> strange;
   std::vector<std::string> held;
   std::vector<std::string> patchy;
   for (std::size_t j = 0; j < held_.size(); ++j) {
     const std::string& name = schema.columns[encoder_.column(j)].name;
+    // New lots and serial numbers are to be expected.
+    const bool names_units = levels[j] >= kLeastUnits || encoder_.habits(j).passing_levels || data::named_like_id(name);
     if (held_[j]) held.push_back(name);
+    if (held_[j] && !names_units) strange.push_back(name);
     if (static_cast<double>(gaps_[j]) >
         (encoder_.habits(j).gap_share + kMoreGapsThanLearnt) * static_cast<double>(rows_)) {
       patchy.push_back(name);
+      if (!names_units) verdict.unwatched.push_back(encoder_.column(j));
     }
+  }
+  if (!strange.empty()) {
+    verdict.doubts.push_back(fmt::format(
+        "Some values of {} are unlike any that were learnt from, so the predictions for those rows cannot be trusted.",
+        quoted_list(strange, 3)));
   }
   if (!held.empty()) {
     ctx.warn(

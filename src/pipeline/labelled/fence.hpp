@@ -6,6 +6,7 @@
 
 #include "methods/stage.hpp"
 #include "pipeline/encoder.hpp"
+#include "pipeline/scores.hpp"
 
 namespace andon {
 
@@ -26,13 +27,14 @@ class Fence {
   std::vector<std::uint32_t> levels_;
 };
 
-/// Counts what a fence held back, and the gaps, for the warnings.
+/// Counts what a fence held back, and the gaps.
 class FenceWatch {
  public:
   explicit FenceWatch(const Encoder& encoder) : encoder_(encoder), held_(encoder.size()), gaps_(encoder.size()) {}
 
   void pass(const Fence& fence, std::span<float> row);
-  void warn(const Schema& schema, const Context& ctx) const;
+  /// Warns of those, and adds them to the verdict.
+  void finish(const Schema& schema, Verdict& verdict, const Context& ctx) const;
 
  private:
   const Encoder& encoder_;

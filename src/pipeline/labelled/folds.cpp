@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "methods/supervised/predictor.hpp"
 #include "pipeline/plan.hpp"
@@ -34,20 +35,50 @@ std::size_t first_tested_row(const Target& target, std::span<const float> answer
   return first <= last ? first : 0;
 }
 
+/// A unit counts as of the rarest class among its rows, or by its first number.
+Folds unit_folds(const Target& target, std::span<const float> answers, std::span<const std::uint32_t> units,
+                 Random& random) {
+  std::vector<float> kinds(std::ranges::max(units) + 1, NAN);
+  const auto share = [&](float answer) {
+    return target.is_number() ? 0 : target.shares[static_cast<std::size_t>(answer)];
+  };
+  for (std::size_t i = 0; i < units.size(); ++i) {
+    float& kind = kinds[units[i]];
+    if (std::isnan(kind) || share(answers[i]) < share(kind)) kind = answers[i];
+  }
+  const std::vector<std::uint8_t> of_unit = stratified_folds(kinds, kFolds, random);
+  Folds folds{Validation::units, std::vector<std::uint8_t>(units.size())};
+  std::ranges::transform(units, folds.of.begin(), [&](std::uint32_t unit) { return of_unit[unit]; });
+  return folds;
+}
+
+/// Moves each unit into the fold of its first row. That fails, and changes nothing, if the units ran side by side.
+bool keep_units_whole(std::vector<std::uint8_t>& folds, std::span<const std::uint32_t> units) {
+  std::vector<std::uint8_t> of_unit(std::ranges::max(units) + 1);
+  for (std::size_t i = units.size(); i-- > 0;) of_unit[units[i]] = folds[i];
+  std::vector<std::uint8_t> whole(units.size());
+  std::ranges::transform(units, whole.begin(), [&](std::uint32_t unit) { return of_unit[unit]; });
+  for (std::size_t fold = 0; fold < kFolds; ++fold) {
+    if (2 * std::ranges::count(whole, fold) < std::ranges::count(folds, fold)) return false;
+  }
+  folds = std::move(whole);
+  return true;
+}
+
 }  // namespace
 
-Folds make_folds(const Target& target, std::span<const float> answers, Kind kind, const Context& ctx) {
-  if (kind != Kind::series) {
-    Random random(ctx.seed, kFoldsStream);
-    return {Validation::shuffled, stratified_folds(answers, kFolds, random)};
-  }
+Folds make_folds(const Target& target, std::span<const float> answers, std::span<const std::uint32_t> units, Kind kind,
+                 const Context& ctx) {
   Folds folds{Validation::forward, std::vector<std::uint8_t>(answers.size())};
-  if (const std::size_t first = first_tested_row(target, answers); first > 0) {
+  if (const std::size_t first = kind == Kind::series ? first_tested_row(target, answers) : 0; first > 0) {
     for (std::size_t i = first; i < answers.size(); ++i) {
       folds.of[i] = static_cast<std::uint8_t>(1 + (i - first) * (kFolds - 1) / (answers.size() - first));
     }
-    return folds;
+    if (units.empty() || keep_units_whole(folds.of, units)) return folds;
   }
+  Random random(ctx.seed, kFoldsStream);
+  if (!units.empty()) return unit_folds(target, answers, units, random);
+  if (kind != Kind::series) return {Validation::shuffled, stratified_folds(answers, kFolds, random)};
   ctx.warn(fmt::format(
       "A class of '{}' occurs only early or only late, so the model cannot be checked forward in time. Each "
       "class was cut into stretches instead, which can flatter it. If the rows are merely sorted, pass "

@@ -15,6 +15,7 @@ enum class Validation {
   shuffled,   // a table's rows, with each class spread evenly
   forward,    // a series' later stretches, each predicted from all that came before it
   stretches,  // a series that cannot be checked forward: each class is cut into stretches
+  units,      // whole units, with each class spread evenly
 };
 
 struct Folds {
@@ -28,7 +29,9 @@ struct Folds {
   }
 };
 
-/// `answers` are of the labelled rows, in their order. Warns if a series cannot be checked forward.
-Folds make_folds(const Target& target, std::span<const float> answers, Kind kind, const Context& ctx);
+/// `answers` are of the labelled rows, in their order. So are `units`, if there are any, numbered from 0: each then
+/// lies in one fold. Warns if a series cannot be checked forward.
+Folds make_folds(const Target& target, std::span<const float> answers, std::span<const std::uint32_t> units, Kind kind,
+                 const Context& ctx);
 
 }  // namespace andon

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "core/text.hpp"
+#include "data/cells/words.hpp"
+#include "data/columns/labels.hpp"
 #include "pipeline/model_file.hpp"
 
 namespace andon {
@@ -24,6 +27,17 @@ Predictions unanswered(const LabelledModel& model, std::size_t rows) {
   return blank;
 }
 
+/// Of several classes, the one that is named as healthy. A code of 0 is so only in a column of faults.
+std::optional<std::size_t> healthy_class(const Target& target) {
+  if (target.is_binary()) return 0;
+  const bool of_faults = data::has_word(target.name, "fault defect failure error alarm anomaly");
+  for (std::size_t c = 0; c < target.classes.size(); ++c) {
+    const std::string& name = target.classes[c];
+    if (name == "0" || fold(name) == "none" ? of_faults : data::means_faulty(name, target.name) == false) return c;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void Predictions::count_into(Verdict& verdict) const {
@@ -42,6 +56,21 @@ std::vector<std::string> LabelledModel::target_names() const {
   names.reserve(heads.size());
   for (const Head& head : heads) names.push_back(head.target.name);
   return names;
+}
+
+std::vector<std::size_t> LabelledModel::faulty_rows(const Predictions& predictions) const {
+  std::vector<std::optional<std::size_t>> healthy(heads.size());
+  std::ranges::transform(heads, healthy.begin(), [](const Head& head) { return healthy_class(head.target); });
+  std::vector<std::size_t> rows;
+  for (std::size_t row = 0; row < predictions.estimates[0].rows(); ++row) {
+    for (std::size_t t = 0; t < heads.size(); ++t) {
+      const std::span<const float> chances = predictions.estimates[t].row(row);
+      if (!healthy[t] || std::isnan(chances[0]) || healthy[t] == heads[t].target.choose(chances)) continue;
+      rows.push_back(row);
+      break;
+    }
+  }
+  return rows;
 }
 
 void LabelledModel::check_rate(const Context& ctx) const {

@@ -53,6 +53,8 @@ struct LabelledModel {
 
   bool is_binary() const { return heads.size() == 1 && heads[0].target.is_binary(); }
   std::vector<std::string> target_names() const;
+  /// The rows in which any target is predicted as another class than its healthy one.
+  std::vector<std::size_t> faulty_rows(const Predictions& predictions) const;
   /// Warns if the healthy rows were too few to vouch for the false-alarm rate.
   void check_rate(const Context& ctx) const;
 };
@@ -64,8 +66,8 @@ class Predicting {
       : model_(model), state_(model.encoder.start()), watch_(model.encoder) {}
 
   Predictions operator()(const Table& table, const Context& ctx, const StandIns& stand_ins = {});
-  /// Gives the warnings.
-  void finish(const Context& ctx) const { watch_.warn(model_.schema, ctx); }
+  /// Gives the warnings, and adds to the verdict what makes the predictions unsure.
+  void finish(Verdict& verdict, const Context& ctx) const { watch_.finish(model_.schema, verdict, ctx); }
 
  private:
   void answer(std::size_t head, const Blend& blend, MatrixView rows, std::span<const std::size_t> places,

@@ -68,19 +68,20 @@ StandIns LabelledFit::out_of_fold(std::size_t rows) const {
   return stand_ins;
 }
 
-LabelledTrainer::LabelledTrainer(const Table& table, std::span<const Target> targets, Kind kind, const Context& ctx)
+LabelledTrainer::LabelledTrainer(const Table& table, std::span<const Target> targets, std::span<const Units> units,
+                                 Kind kind, const Context& ctx)
     : fit_{unfitted_labelled_model(table, kind, ctx)} {
   const Encoder& encoder = fit_.model.encoder;
   Encoder::State state = encoder.start();
   const Training encoded{.rows = encoder(table, 0, table.rows(), state), .levels = encoder.levels()};
   fit_.model.fence = Fence(encoded);
   for (std::size_t t = 0; t < targets.size(); ++t) {
-    add_lesson(targets[t], answers_in(targets[t], table.targets[t]), encoded, ctx);
+    add_lesson(targets[t], answers_in(targets[t], table.targets[t]), encoded, units, ctx);
   }
 }
 
 void LabelledTrainer::add_lesson(const Target& target, const Answers& answers, const Training& encoded,
-                                 const Context& ctx) {
+                                 std::span<const Units> candidates, const Context& ctx) {
   const LabelledModel& model = fit_.model;
   const std::size_t classes = target.classes.size();
   Validated validated{.rows = indices_where(answers.size(),
@@ -102,7 +103,9 @@ void LabelledTrainer::add_lesson(const Target& target, const Answers& answers, c
                     goals.size() < kLeastRows ? "an answer" : quoted_list({&target.classes[c], 1}), target.name),
         "Put each answer on the line of its readings");
   }
-  validated.folds = make_folds(target, goals, model.kind, ctx);
+  const Units units = choose_units(candidates, validated.rows, goals, classes);
+  validated.unit_column = units.column;
+  validated.folds = make_folds(target, goals, units.of, model.kind, ctx);
 
   Random random(ctx.seed, kTrainerStream);
   const std::size_t most = std::clamp<std::size_t>(kMostLabelledCells / model.encoder.size(), 4096, kMostLabelledRows);
@@ -118,9 +121,11 @@ void LabelledTrainer::add_lesson(const Target& target, const Answers& answers, c
   lesson.skill = single_column_skill(lesson.examples, ctx);
   std::vector<std::string> names;
   for (std::size_t input = 0; input < lesson.skill.size(); ++input) {
-    if (lesson.skill[input] < kGiveaway) continue;
+    const std::string& name = model.schema.columns[model.encoder.column(input)].name;
+    // A serial number tells nothing of a held-out unit. Other text may still be known only afterwards.
+    if (lesson.skill[input] < kGiveaway || (units.named && name == units.column)) continue;
     validated.giveaways.push_back(model.encoder.column(input));
-    names.push_back(model.schema.columns[model.encoder.column(input)].name);
+    names.push_back(name);
   }
   if (!names.empty()) {
     ctx.warn(

@@ -7,6 +7,7 @@
 
 #include "pipeline/labelled/folds.hpp"
 #include "pipeline/labelled/labelled_model.hpp"
+#include "pipeline/labelled/units.hpp"
 
 namespace andon {
 
@@ -14,6 +15,7 @@ namespace andon {
 struct Validated {
   std::vector<std::size_t> rows;  // of the table: those with an answer and a reading, rising
   Folds folds;                    // of those rows
+  std::string unit_column;        // whose rows were held out together; empty if there is none
   std::vector<Blend> without_fold;
   std::vector<Share> importance;       // largest first
   std::vector<std::size_t> giveaways;  // schema columns that tell the answer by themselves
@@ -29,8 +31,10 @@ struct LabelledFit {
 
 class LabelledTrainer final : public PlanFitter {
  public:
+  /// `units` are the columns that may name each row's unit.
   /// Warns of a column that gives a target away. Throws ErrorCode::bad_data if too few labelled rows have readings.
-  LabelledTrainer(const Table& table, std::span<const Target> targets, Kind kind, const Context& ctx);
+  LabelledTrainer(const Table& table, std::span<const Target> targets, std::span<const Units> units, Kind kind,
+                  const Context& ctx);
 
   /// The most rows that any target is fitted on. Of a long table that is a sample, which spares rare classes.
   std::size_t fitting_rows() const;
@@ -53,7 +57,8 @@ class LabelledTrainer final : public PlanFitter {
     Matrix held_out;
   };
 
-  void add_lesson(const Target& target, const Answers& answers, const Training& encoded, const Context& ctx);
+  void add_lesson(const Target& target, const Answers& answers, const Training& encoded,
+                  std::span<const Units> candidates, const Context& ctx);
   Fitted fit(std::size_t target, const Plan& plan, const Context& ctx) const;
   Matrix weigh(std::size_t target);
   std::vector<double> importance(std::size_t target, const Context& ctx) const;
