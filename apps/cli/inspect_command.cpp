@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/environment.hpp"
+#include "report/earlier_outputs.hpp"
 #include "report/inspection_files.hpp"
 #include "services/llm/config.hpp"
 
@@ -61,14 +62,14 @@ inspection::Request inspection_request(const Options& options) {
 
 std::size_t inspect_command(const Options& options, Terminal& terminal) {
   inspection::Request request = inspection_request(options);
-  const std::filesystem::path out = options.out.empty() ? "andon-inspection" : options.out;
+  const std::filesystem::path out = options.out.empty() ? kDefaultInspectionFolder : options.out;
   OutputFolder folder(out);
   const inspection::Result result = inspect_into(folder, std::move(request), options.ctx);
   terminal.clear();
   fmt::print("{}\nReport: {}\n", printable(summary(result)), printable((out / "report.html").string()));
   if (const std::string& file = result.knowledge.candidates_file; !file.empty())
     fmt::print("Candidates, yours to edit: {}\n", printable(file));
-  return result.records.size() - result.count(inspection::Outcome::normal);
+  return result.set.unread_files + result.records.size() - result.count(inspection::Outcome::normal);
 }
 
 }  // namespace andon::cli

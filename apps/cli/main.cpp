@@ -15,6 +15,7 @@
 #include "methods_text.hpp"
 #include "options.hpp"
 #include "pipeline/any_model.hpp"
+#include "report/earlier_outputs.hpp"
 #include "report/run_json.hpp"
 #include "report/save.hpp"
 #include "report/score_file.hpp"
@@ -27,19 +28,13 @@ namespace {
 
 enum ExitCode { kDone = 0, kFailure = 1, kBadInput = 2, kAlarms = 3 };
 
-int finish(const Options& options, bool alarmed, const std::string& words, const std::string& pointer) {
+int finish(const Options& options, bool clear, const std::string& words, const std::string& pointer) {
   fmt::print("{}\n{}\n", printable(words), printable(pointer));
-  return options.fail_on_alarm && alarmed ? kAlarms : kDone;
+  return options.fail_on_alarm && !clear ? kAlarms : kDone;
 }
 
-bool alarmed(const Verdict& verdict) { return verdict.alarms + verdict.unjudged > 0; }
-
 int finish(const Options& options, const fleet::Result& result, const std::filesystem::path& out) {
-  const auto needs_a_look = [](const fleet::Standing& own) {
-    return own.alarms > 0 || own.status < fleet::Status::clear;
-  };
-  return finish(options, std::ranges::any_of(result.assets, needs_a_look), summary(result),
-                "Report: " + (out / "report.html").string());
+  return finish(options, result.is_clear(), summary(result), "Report: " + (out / "report.html").string());
 }
 
 int run_command(Options& options, Terminal& terminal) {
@@ -47,19 +42,19 @@ int run_command(Options& options, Terminal& terminal) {
   RunRequest request = options.staffed_request();
   request.models = engage_models(options.models, request.neural.offline, options.ctx);
   if (options.group_by || fleet::is_folder_of_assets(request)) {
-    const std::filesystem::path out = options.out.empty() ? "andon-fleet" : options.out;
+    const std::filesystem::path out = options.out.empty() ? kDefaultFleetFolder : options.out;
     const fleet::Result result = fleet::run(request, options.group_by, out, options.ctx);
     terminal.clear();
     return finish(options, result, out);
   }
 
-  const std::filesystem::path out = options.out.empty() ? "andon-run" : options.out;
+  const std::filesystem::path out = options.out.empty() ? kDefaultRunFolder : options.out;
   OutputFolder folder(out);
   aim_at(folder, request);
   const RunResult result = run(request, options.ctx);
   save_run(result, folder, options.ctx);
   terminal.clear();
-  return finish(options, alarmed(result.verdict), summary(result), "Report: " + (out / "report.html").string());
+  return finish(options, result.verdict.is_clear(), summary(result), "Report: " + (out / "report.html").string());
 }
 
 int score_command(const Options& options, Terminal& terminal) {
@@ -84,7 +79,7 @@ int score_command(const Options& options, Terminal& terminal) {
   std::pair written("Scores: ", "scores.csv");
   if (std::holds_alternative<LabelledModel>(model)) written = {"Predictions: ", "predictions.csv"};
   if (std::holds_alternative<ForecastModel>(model)) written = {"Forecast: ", "forecast.csv"};
-  return finish(options, alarmed(result.verdict), result.summary, written.first + (out / written.second).string());
+  return finish(options, result.verdict.is_clear(), result.summary, written.first + (out / written.second).string());
 }
 
 void export_command(const Options& options) {

@@ -62,7 +62,8 @@ void add_scoring_options(CLI::App& command, Options& options, const std::string&
 }
 
 void add_alarm_exit(CLI::App& command, Options& options) {
-  command.add_flag("--fail-on-alarm", options.fail_on_alarm, "Exit with 3 if any item alarms");
+  command.add_flag("--fail-on-alarm", options.fail_on_alarm,
+                   "Exit with 3 if a fault was found, or something could not be judged");
 }
 
 /// Returns DATA.

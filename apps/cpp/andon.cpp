@@ -90,8 +90,13 @@ std::vector<Event> events_in(const Frame& frame) {
 }
 
 Result result_of(library::Outcome& outcome) {
-  return {outcome.found, std::move(outcome.summary), std::move(outcome.warnings), scores_in(outcome.frames["scores"]),
-          events_in(outcome.frames["events"])};
+  return {outcome.found,
+          std::move(outcome.summary),
+          std::move(outcome.warnings),
+          scores_in(outcome.frames["scores"]),
+          events_in(outcome.frames["events"]),
+          std::nullopt,
+          outcome.clear};
 }
 
 }  // namespace

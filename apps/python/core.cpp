@@ -140,6 +140,7 @@ void bind_model(py::module_& module) {
 void bind_outcome(py::module_& module) {
   py::class_<Outcome>(module, "Outcome")
       .def_readonly("found", &Outcome::found)
+      .def_readonly("clear", &Outcome::clear)
       .def("summary", [](const Outcome& outcome) { return text_of(outcome.summary); })
       .def("warnings", [](const Outcome& outcome) { return texts_of(outcome.warnings); })
       .def("tables", tables_of)
@@ -165,6 +166,11 @@ void bind_calls(py::module_& module) {
   module.def("score_fleet", [](const std::string& models, const std::string& fields, GivenFrames frames) {
     return texts_of(interruptibly(fields, std::move(frames),
                                   [&](Call call) { return score_fleet(models, std::move(call)).warnings; }));
+  });
+  module.def("allow_for_chance", [](const std::string& json, std::size_t fleet_size) {
+    std::vector<fleet::Standing> assets = Json::parse(json);
+    fleet::allow_for_chance(assets, fleet_size);
+    return text_of(compact(assets));
   });
   module.def("describe_fleet", [](const std::string& json) {
     fleet::Result result = fleet::parse_fleet(json);

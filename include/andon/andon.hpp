@@ -105,6 +105,7 @@ struct Result {
   std::vector<Score> scores;
   std::vector<Event> events;   // of a series
   std::optional<Model> model;  // of a run
+  bool clear = false;          // nothing was found, and everything could be judged
 };
 
 /// As `andon run`.

@@ -70,6 +70,8 @@ class Result:
         self.summary: str = outcome.summary()
         #: Whether there were more alarms, or higher ones, than chance explains.
         self.found: bool = outcome.found
+        #: Whether nothing was found and everything could be judged. Test this, and not `found`, to pass the data.
+        self.clear: bool = outcome.clear
         self.warnings: list[str] = outcome.warnings()
 
     def _table(self, name: str) -> Table:

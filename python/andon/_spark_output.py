@@ -20,6 +20,8 @@ _STANDING = pa.schema(
         *((name, pa.string()) for name in ("asset", "status", "summary", "cause", "last_event", "planned_on")),
         *((name, pa.int64()) for name in ("rows", "alarms", "events", "warnings")),
         ("peak_score", pa.float64()),
+        ("margin", pa.float64()),
+        ("all_checked", pa.bool_()),
         ("course", pa.list_(pa.int32())),
         ("warning_texts", pa.list_(pa.string())),
         ("model", pa.binary()),

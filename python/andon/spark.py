@@ -26,7 +26,7 @@ __all__ = ["Fleet", "run", "score"]
 _LEADERS_TRIED = 5
 # So that readers need little memory.
 _LARGE_ROWS = {"parquet.block.size": 16 << 20, "parquet.page.size.row.check.min": 1}
-_STATUSES = ("ongoing", "found", "broken", "check", "clear")
+_STATUSES = ("ongoing", "found", "broken", "check", "chance", "clear")
 _FOR_THE_DRIVER = {"judge", "llm", "llm_url", "llm_model", "llm_config", "references"}
 _ADDED = pa.schema([("score", pa.float64()), ("alarm", pa.bool_()), ("cause", pa.string())])
 
@@ -50,11 +50,30 @@ class Fleet:
             raise InputError(f"{self.folder} holds no fleet. Give the folder that andon.spark.run wrote.")
         self._notes = self._table.schema["asset"].metadata
 
+    @cached_property
+    def _revised(self) -> list[tuple[str, str, str]]:
+        """The status and summary of each asset that stands otherwise in this fleet than its task found it alone."""
+        judged = self._table.where("status != 'broken'").drop("model", "score_rows", "event_rows", "warning_texts")
+        alone = judged.where("status != 'clear'").toArrow().to_pylist()
+        together = json.loads(_core.allow_for_chance(json.dumps(alone), judged.count()))
+        return [
+            (new["asset"], new["status"], new["summary"])
+            for old, new in zip(alone, together, strict=True)
+            if new["status"] != old["status"]
+        ]
+
     @property
     def assets(self) -> DataFrame:
         """A row for each, as in `fleet.csv`. Those most in need of attention come first."""
         status = sql.array_position(sql.lit(list(_STATUSES)), sql.col("status"))
-        listed = self._table.drop("model", "score_rows", "event_rows")
+        listed = self._table.drop("model", "score_rows", "event_rows", "margin", "all_checked")
+        if self._revised:
+            revised = self._table.sparkSession.createDataFrame(self._revised, "asset string, now string, why string")
+            listed = (
+                listed.join(sql.broadcast(revised), "asset", "left")
+                .withColumns({"status": sql.coalesce("now", "status"), "summary": sql.coalesce("why", "summary")})
+                .drop("now", "why")
+            )
         return listed.orderBy(status, sql.try_divide("alarms", "rows").desc(), sql.col("peak_score").desc(), "asset")
 
     @property

@@ -12,6 +12,7 @@
 #include "data/groups.hpp"
 #include "data/image_set.hpp"
 #include "data/limits.hpp"
+#include "report/earlier_outputs.hpp"
 
 namespace andon::fleet {
 namespace {
@@ -35,7 +36,70 @@ std::string bare_name(const fs::path& file) {
   return (fold(file.extension().string()) == ".gz" ? file.stem() : file).stem();
 }
 
-std::vector<Asset> file_assets(const std::string& folder, const Context& ctx) {
+bool holds_results(const fs::path& folder, const fs::path& out) {
+  std::error_code ignored;
+  return fs::equivalent(folder, out, ignored) || is_own_output(folder / "run.json") ||
+         is_own_output(folder / "score.json") || is_own_output(folder / "fleet.json");
+}
+
+/// The entry itself, or the files below it, as far as they may hold readings.
+std::vector<fs::path> data_files_in(const fs::directory_entry& entry, const fs::path& out) {
+  std::error_code error;
+  if (!may_hold_readings(entry.path())) return {};
+  if (!entry.is_directory(error)) return {entry.path()};
+  std::vector<fs::path> files;
+  if (holds_results(entry.path(), out)) return files;
+  for (fs::recursive_directory_iterator inner(entry.path(), error); !error && inner != fs::end(inner);
+       inner.increment(error)) {
+    if (std::error_code ignored; !inner->is_directory(ignored)) {
+      if (may_hold_readings(inner->path())) files.push_back(inner->path());
+    } else if (!may_hold_readings(inner->path()) || holds_results(inner->path(), out)) {
+      inner.disable_recursion_pending();
+    }
+  }
+  if (error) files.push_back(entry.path());
+  return files;
+}
+
+/// Lists, as an asset with a flaw, each other file or subfolder that may hold readings. Throws if the folder has more
+/// files of other formats than it has tables.
+void add_unread(std::vector<Asset>& assets, const std::string& folder, const fs::path& out, const Context& ctx) {
+  const std::size_t tables = assets.size();
+  std::vector<std::string> notes;
+  std::vector<std::string> unknown;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    const bool is_folder = entry.is_directory(ignored);
+    if (name.starts_with('.') || (!is_folder && named_like_table(name))) continue;
+    const std::vector<fs::path> files = data_files_in(entry, out);
+    for (const fs::path& file : files) {
+      if (!named_like_table(file)) unknown.push_back(file.lexically_relative(folder));
+    }
+    if (files.empty()) {
+      notes.push_back(name);
+    } else if (is_folder) {
+      assets.push_back(
+          {.name = name + '/',
+           .flaw = fmt::format("It is a subfolder with {}, and a fleet's tables lie directly in its folder.",
+                               counted(files.size(), "file"))});
+    } else {
+      assets.push_back({.name = name, .flaw = "It is not named like a table that Andon reads. Export it as CSV."});
+    }
+  }
+  std::ranges::sort(unknown);
+  if (unknown.size() > tables) {
+    throw Error(ErrorCode::bad_data,
+                fmt::format("{} holds {} that Andon cannot read, such as '{}', and only {}", folder,
+                            counted(unknown.size(), "file"), unknown.front(), counted(tables, "table")),
+                "Give one table, a folder of tables or a folder of images");
+  }
+  std::ranges::sort(notes);
+  if (!notes.empty())
+    ctx.warn(fmt::format("{}: passed over what is not named like a table: {}.", folder, quoted_list(notes)));
+}
+
+std::vector<Asset> file_assets(const std::string& folder, const fs::path& scratch, const Context& ctx) {
   const std::vector<std::string> files = table_files(folder);
   if (files.empty() || files.size() > data::kMaxAssets) {
     throw Error(ErrorCode::bad_data, fmt::format("{} holds {}", folder, counted(files.size(), "table")),
@@ -53,14 +117,7 @@ std::vector<Asset> file_assets(const std::string& folder, const Context& ctx) {
     if (error) assets.back().flaw = fmt::format("{} is not a readable file ({}).", file, error.message());
   }
 
-  std::vector<std::string> others;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    const std::string name = entry.path().filename();
-    if (!name.starts_with('.') && !std::ranges::binary_search(files, entry.path().string())) others.push_back(name);
-  }
-  std::ranges::sort(others);
-  if (!others.empty())
-    ctx.warn(fmt::format("{}: passed over what is not named like a table: {}.", folder, quoted_list(others)));
+  add_unread(assets, folder, scratch, ctx);
   return assets;
 }
 
@@ -86,7 +143,7 @@ std::vector<Asset> find_assets(const std::string& path, const std::optional<std:
     throw Error(ErrorCode::bad_output, path + " is also the folder for the results", "Choose another with --out");
   }
   std::vector<Asset> assets =
-      is_folder ? file_assets(path, ctx) : grouped_assets(path, *group_by, options, scratch, ctx);
+      is_folder ? file_assets(path, scratch, ctx) : grouped_assets(path, *group_by, options, scratch, ctx);
   std::ranges::sort(assets, {}, &Asset::name);
   return assets;
 }

@@ -8,6 +8,7 @@
 #include "core/version.hpp"
 #include "fleet/rounds.hpp"
 #include "report/csv.hpp"
+#include "report/earlier_outputs.hpp"
 #include "report/json_parts.hpp"
 #include "report/save.hpp"
 #include "report/words.hpp"
@@ -43,33 +44,47 @@ void require_room_for_fleet(const std::filesystem::path& folder, bool fitted) {
   const auto holds_model = [&](const std::filesystem::directory_entry& asset) {
     return exists(asset.path() / "model.andon", ignored);
   };
-  const bool single = exists(folder / "run.json", ignored);
-  if (!single && (fitted || std::ranges::none_of(std::filesystem::directory_iterator(folder / kAssetsFolder, ignored),
-                                                 holds_model)))
-    return;
-  throw Error(ErrorCode::bad_output,
-              fmt::format("'{}' holds {}", folder.string(), single ? "a single run" : "a fleet's models"),
-              "Choose another folder with --out");
+  const bool single = is_own_output(folder / "run.json");
+  if (single || (!fitted && std::ranges::any_of(std::filesystem::directory_iterator(folder / kAssetsFolder, ignored),
+                                                holds_model))) {
+    throw Error(ErrorCode::bad_output,
+                fmt::format("'{}' holds {}", folder.string(), single ? "a single run" : "a fleet's models"),
+                "Choose another folder with --out");
+  }
+  for (const char* name : {"fleet.csv", "fleet.json", "report.html"}) require_own(folder / name, is_own_output);
 }
 
 std::string summary(const Result& result) {
   const std::size_t ongoing = result.count(Status::ongoing);
   const std::size_t faulty = ongoing + result.count(Status::found);
   const std::string all = counted(result.assets.size(), "asset");
-  std::string words = faulty == 0 ? fmt::format("Nothing was found among {}.", all)
-                                  : fmt::format("A fault was found in {} of {}.", report::grouped(faulty), all);
-  if (const std::size_t done = result.count(Status::done); done > 0)
-    words = fmt::format("There are predictions for {} of {}.", report::grouped(done), all);
+  const std::size_t done = result.count(Status::done);
+  std::string words;
+  if (faulty > 0) {
+    words = fmt::format("A fault was found in {} of {}.", report::grouped(faulty), all);
+  } else if (done > 0) {
+    words =
+        fmt::format("There are predictions for {} of {}.", report::grouped(done + result.count(Status::check)), all);
+  } else {
+    words = fmt::format(
+        fmt::runtime(result.is_clear() ? "Nothing was found among {}." : "Andon cannot say that all is well among {}."),
+        all);
+  }
   if (ongoing > 0) words += fmt::format(" In {} it lasts to the end of the data.", report::grouped(ongoing));
   if (const Standing& first = result.assets.front(); faulty > 0) {
-    words += fmt::format(" Look first at '{}', where {} of the rows alarmed{}.", shortened(first.asset),
-                         report::percent(first.alarm_share()),
-                         first.cause.empty() ? "" : fmt::format(", mostly on '{}'", shortened(first.cause)));
+    words += fmt::format(
+        " Look first at '{}'{}{}.", shortened(first.asset),
+        first.alarms == 0 ? "" : fmt::format(", where {} of the rows alarmed", report::percent(first.alarm_share())),
+        first.cause.empty() ? "" : fmt::format(", mostly on '{}'", shortened(first.cause)));
   }
   if (const std::size_t doubtful = result.count(Status::check); doubtful > 0)
     words += fmt::format(" {} {} a check.", report::grouped(doubtful), doubtful == 1 ? "needs" : "need");
   if (const std::size_t broken = result.count(Status::broken); broken > 0)
     words += fmt::format(" {} could not be judged.", report::grouped(broken));
+  if (const std::size_t strays = result.count(Status::chance); strays > 0) {
+    words +=
+        fmt::format(" {} stood out a little, but within chance for a fleet of this size.", report::grouped(strays));
+  }
   if (result.resumed > 0)
     words += fmt::format(" The results of {} were there already.", report::grouped(result.resumed));
   return words;
@@ -99,10 +114,10 @@ std::string fleet_json(const Result& result) {
 }
 
 void save(const Result& result, OutputFolder& folder) {
-  write_ranking(result, folder.open("fleet.csv"));
   folder.write("fleet.json", fleet_json(result));
+  write_ranking(result, folder.open("fleet.csv"));
   folder.write("report.html", fleet_page(result));
-  folder.commit({});
+  folder.commit({}, is_own_output);
 }
 
 Result parse_fleet(std::string_view text) {

@@ -9,7 +9,8 @@ namespace andon::fleet {
 /// Refuses an input that `save` would write over.
 void require_apart_from_fleet(const std::string& input, const OutputFolder& folder);
 
-/// Refuses a folder that holds a single run, or a fleet's models unless these are to be `fitted` again.
+/// Refuses a folder that holds a single run, or a fleet's models unless these are to be `fitted` again, or the
+/// user's own file under the name of a fleet's.
 void require_room_for_fleet(const std::filesystem::path& folder, bool fitted);
 
 /// The sentences that head the report.

@@ -31,6 +31,10 @@ struct Result {
   std::vector<std::string> warnings;
 
   std::size_t count(Status status) const { return std::ranges::count(assets, status, &Standing::status); }
+  /// Only such a fleet is green, and exits with 0 under --fail-on-alarm.
+  bool is_clear() const {
+    return std::ranges::all_of(assets, [](const Standing& own) { return own.status > Status::check; });
+  }
 };
 
 /// Whether the request's data is a folder of tables.

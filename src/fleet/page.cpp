@@ -24,10 +24,11 @@ struct Look {
 };
 
 Look look_of(Status status) {
-  constexpr std::array<Look, 6> kLooks{{{"poor", "fault ongoing"},
+  constexpr std::array<Look, 7> kLooks{{{"poor", "fault ongoing"},
                                         {"poor", "fault found"},
                                         {"plain", "not judged"},
                                         {"fair", "check"},
+                                        {"plain", "within chance"},
                                         {"good", "nothing found"},
                                         {"plain", "predicted"}}};
   return kLooks.at(static_cast<std::size_t>(status));
@@ -38,8 +39,8 @@ Signal fleet_signal(const Result& result) {
   if (faulty > 0) return {"poor", counted(faulty, "asset") + (faulty == 1 ? " needs attention" : " need attention")};
   if (const std::size_t done = result.count(Status::done); done > 0)
     return {done == result.assets.size() ? "good" : "fair", "Predictions for " + counted(done, "asset")};
-  if (result.count(Status::clear) == result.assets.size()) return {"good", "Nothing found"};
-  return {"fair", "Nothing found, but some assets need a look"};
+  if (result.is_clear()) return {"good", "Nothing found"};
+  return {"fair", "Some assets need a look"};
 }
 
 Html course_picture(const Standing& standing) {
@@ -62,13 +63,13 @@ Html figure_cells(const Standing& own) {
       own.warnings > 0 ? grouped(own.warnings) : "");
 }
 
-Html asset_row(const Standing& own, std::size_t rank, const Result& result) {
+Html asset_row(const Standing& own, std::size_t rank, const Result& result, bool predicts) {
   const Look look = look_of(own.status);
   Html name = own.asset.empty() ? "(no name)" : shortened(own.asset);
   if (result.has_folders && own.status != Status::broken)
     name = html(R"(<a href="{}/{}/{}">{}</a>)", kAssetsFolder, folder_name(own.asset),
                 result.fitted ? "report.html" : "score.json", name);
-  const bool in_words = own.status == Status::broken || own.status == Status::done;
+  const bool in_words = predicts || own.course.empty();
   return html(R"(<tr><td class="tight"><span class="rank">{}</span></td><td class="asset">{}</td><td>{}</td>{}</tr>
 )",
               grouped(rank), name, badge(look.tone, look.label),
@@ -78,8 +79,9 @@ Html asset_row(const Standing& own, std::size_t rank, const Result& result) {
 Html assets_section(const Result& result) {
   const std::size_t listed = std::min(result.assets.size(), kListedAssets);
   Html rows;
-  for (std::size_t i = 0; i < listed; ++i) rows += asset_row(result.assets[i], i + 1, result);
-  if (result.count(Status::done) > 0) {
+  const bool predicts = result.count(Status::done) > 0;
+  for (std::size_t i = 0; i < listed; ++i) rows += asset_row(result.assets[i], i + 1, result, predicts);
+  if (predicts) {
     return section("assets", "Assets",
                    html("{}{}", table({"", "Asset", "Status", "Result"}, rows),
                         omitted(listed, result.assets.size(), "asset", "fleet.csv")));
@@ -115,9 +117,12 @@ std::string fleet_page(const Result& result) {
   Html tiles = tile(grouped(result.assets.size()), "assets");
   const std::vector<Status> counted_apart =
       result.count(Status::done) > 0
-          ? std::vector{Status::done, Status::broken}
-          : std::vector{Status::ongoing, Status::found, Status::check, Status::broken, Status::clear};
-  for (const Status status : counted_apart) tiles += tile(grouped(result.count(status)), look_of(status).label);
+          ? std::vector{Status::found, Status::check, Status::broken, Status::done}
+          : std::vector{Status::ongoing, Status::found, Status::check, Status::broken, Status::chance, Status::clear};
+  for (const Status status : counted_apart) {
+    if (status != Status::chance || result.count(status) > 0)
+      tiles += tile(grouped(result.count(status)), look_of(status).label);
+  }
   Html body = verdict_frame(fleet_signal(result), summary(result), result.task, result.warnings.size(), tiles);
   body += assets_section(result);
   Html links = link("assets", "Assets");

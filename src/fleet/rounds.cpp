@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "core/file.hpp"
 #include "core/hash.hpp"
@@ -11,6 +12,7 @@
 #include "core/text.hpp"
 #include "core/version.hpp"
 #include "fleet/files.hpp"
+#include "report/earlier_outputs.hpp"
 #include "report/json_parts.hpp"
 
 namespace andon::fleet {
@@ -19,14 +21,36 @@ namespace {
 constexpr const char* kRecordFile = "asset.json";
 constexpr std::size_t kMostRecordBytes = std::size_t{1} << 20U;
 
-/// Null unless it is whole, of these inputs, and still beside its results.
+std::string file_digest(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  Sha256 hash;
+  for (std::string block(std::size_t{1} << 16U, '\0'); file.read(block.data(), std::ssize(block)).gcount() > 0;)
+    hash.add(std::string_view(block).substr(0, file.gcount()));
+  return hash.hex();
+}
+
+/// Null unless it is whole and of these inputs, and its results are as they were written.
 Json earlier_record(const std::filesystem::path& folder, const std::string& inputs) try {
   Json record = parse_json(read_file(folder / kRecordFile, kMostRecordBytes, ErrorCode::bad_data));
-  const auto is_there = [&](const Json& name) { return std::filesystem::exists(folder / name.get<std::string>()); };
   record.at("standing").get<Standing>();
-  return record.at("inputs") == inputs && std::ranges::all_of(record.at("files"), is_there) ? record : Json();
+  if (record.at("inputs") != inputs) return {};
+  for (const auto& [name, digest] : record.at("sha256").items()) {
+    if (digest != file_digest(folder / name)) return {};
+  }
+  return record;
 } catch (const std::exception&) {
   return {};
+}
+
+/// An output that is damaged beyond recognition looks like a user's own file. It is kept under another name, so that
+/// it does not stop the fleet.
+void set_aside_strange_files(const std::filesystem::path& folder) {
+  for (const char* name : {"model.andon", "scores.csv", "events.csv", "predictions.csv", "forecast.csv", "report.html",
+                           "run.json", "score.json", kRecordFile}) {
+    const std::filesystem::path file = folder / name;
+    if (std::error_code ignored; is_regular_file(file, ignored) && !is_own_output(file))
+      std::filesystem::rename(file, folder / fmt::format("{}.kept-{:.8}", name, file_digest(file)));
+  }
 }
 
 }  // namespace
@@ -71,12 +95,11 @@ Json Rounds::settle(std::size_t asset, const Json& inputs, const Work& work) {
   Json record = earlier_record(path, digest);
   if (record.is_null()) {
     std::filesystem::create_directories(path.parent_path());
-    std::error_code ignored;
-    std::filesystem::remove(path / kRecordFile, ignored);  // it must never describe other results than its own
+    set_aside_strange_files(path);
     OutputFolder folder(path);
     record = work(folder, {.seed = ctx_.seed, .threads = ctx_.threads, .cancelled = ctx_.cancelled});
     record["inputs"] = digest;
-    record["files"] = folder.names();
+    for (const std::string& name : folder.names()) record["sha256"][name] = file_digest(path / name);
     replace_file(path / kRecordFile, report::dump(record));
   } else {
     ++resumed_;
@@ -90,6 +113,7 @@ Json Rounds::settle(std::size_t asset, const Json& inputs, const Work& work) {
 void Rounds::finish(Result& result, OutputFolder& folder) && {
   result.assets = std::move(standings_);
   result.resumed = resumed_;
+  allow_for_chance(result.assets, result.assets.size() - result.count(Status::broken));
   std::ranges::sort(result.assets, needs_more_attention);
   std::vector<const Standing*> broken;
   for (const Standing& standing : result.assets) {

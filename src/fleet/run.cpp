@@ -12,6 +12,7 @@
 #include "fleet/files.hpp"
 #include "fleet/rounds.hpp"
 #include "methods/catalogue.hpp"
+#include "report/earlier_outputs.hpp"
 #include "report/save.hpp"
 
 namespace andon::fleet {
@@ -62,8 +63,12 @@ void require_rows_to_learn_from(const std::vector<Asset>& assets, const std::str
 class FleetRun {
  public:
   FleetRun(const RunRequest& request, const std::optional<std::string>& group_by, const std::vector<Asset>& assets,
-           Rounds& rounds)
-      : request_(request), group_by_(group_by), assets_(assets), rounds_(rounds) {}
+           Rounds& rounds, std::function<void()> before_saving)
+      : request_(request),
+        group_by_(group_by),
+        assets_(assets),
+        rounds_(rounds),
+        before_saving_(std::move(before_saving)) {}
 
   std::vector<FamilyPlans> perform() {
     std::vector<Family> families = find_families();
@@ -134,6 +139,10 @@ class FleetRun {
     }
     const auto work = [&](OutputFolder& folder, const Context& ctx) {
       const RunResult result = andon::run(request, ctx);
+      if (const std::scoped_lock lock(first_save_); before_saving_) {
+        before_saving_();
+        before_saving_ = nullptr;
+      }
       Standing standing = standing_of(result);
       standing.planned_on = shared && shared->kind == result.profile.kind ? shared->planned_on : asset.name;
       save_run(result, folder, ctx);
@@ -146,6 +155,8 @@ class FleetRun {
   const std::optional<std::string>& group_by_;
   const std::vector<Asset>& assets_;
   Rounds& rounds_;
+  std::function<void()> before_saving_;  // is called once, before any model is replaced
+  std::mutex first_save_;
 };
 
 void require_fit_for_fleet(const RunRequest& request) {
@@ -173,15 +184,20 @@ Result run(const RunRequest& request, const std::optional<std::string>& group_by
   Result result{.data = request.data, .task = request.task, .group_by = group_by, .fitted = true};
   const Context ctx = recording_warnings(caller, result.warnings);
   OutputFolder folder(out);
-  require_room_for_fleet(out, true);
   require_apart_from_fleet(request.data, folder);
   if (request.test) require_apart_from_fleet(*request.test, folder);
+  require_room_for_fleet(out, true);
   std::vector<Asset> assets = find_assets(request.data, group_by, request.read, out, ctx);
   if (group_by) require_rows_to_learn_from(assets, *group_by);
   if (request.test) add_tests(assets, find_assets(*request.test, group_by, request.read, out, ctx));
 
   Rounds rounds(assets, out, "Fitting the assets", ctx);
-  result.plans = FleetRun(request, group_by, assets, rounds).perform();
+  const auto keep_other_fleet = [&] {
+    if (is_default_folder(out) && is_own_output(out / "fleet.json"))
+      keep_earlier_outputs(out / "fleet.json", fmt::format("'{}' held a fleet on other data or options.", out.string()),
+                           ctx);
+  };
+  result.plans = FleetRun(request, group_by, assets, rounds, keep_other_fleet).perform();
   std::move(rounds).finish(result, folder);
   return result;
 }

@@ -8,7 +8,7 @@
 #include "fleet/rounds.hpp"
 #include "pipeline/model_file.hpp"
 #include "report/result_files.hpp"
-#include "report/score_file.hpp"
+#include "report/save.hpp"
 
 namespace andon::fleet {
 namespace {
@@ -60,8 +60,8 @@ Result score(const ScoreRequest& request, const std::filesystem::path& out, cons
     result.group_by = fitted.group_by;
   const Context ctx = recording_warnings(caller, result.warnings);
   OutputFolder folder(out);
-  require_room_for_fleet(out, false);
   require_apart_from_fleet(request.data, folder);
+  require_room_for_fleet(out, false);
   std::vector<Asset> assets = find_assets(request.data, result.group_by, request.read, out, ctx);
   match_to_models(assets, fitted.assets);
 

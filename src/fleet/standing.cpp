@@ -1,8 +1,12 @@
 #include "fleet/standing.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <tuple>
+#include <utility>
 
 #include "report/verdict.hpp"
 #include "report/words.hpp"
@@ -10,9 +14,23 @@
 namespace andon::fleet {
 namespace {
 
-constexpr std::array<std::string_view, 6> kStatusNames{"ongoing", "found", "broken", "check", "clear", "done"};
+constexpr std::array<std::string_view, 7> kStatusNames{"ongoing", "found", "broken", "check",
+                                                       "chance",  "clear", "done"};
 constexpr std::size_t kStretches = 40;
-constexpr std::size_t kLatestRows = 10;  // an event that reaches them is not over
+constexpr double kStrayShare = 0.02;  // of healthy assets, which are not clear by themselves
+constexpr double kUnlikelyCount = 0.1;
+
+/// Whether a healthy fleet may well have so many assets that are not clear.
+bool is_chance_count(std::size_t count, std::size_t fleet_size) {
+  const double mean = kStrayShare * static_cast<double>(fleet_size);
+  double log_term = -mean;
+  double fewer = 0;
+  for (std::size_t k = 0; k < count; ++k) {
+    fewer += std::exp(log_term);
+    log_term += std::log(mean / static_cast<double>(k + 1));
+  }
+  return 1 - fewer > kUnlikelyCount;
+}
 
 }  // namespace
 
@@ -25,13 +43,37 @@ bool needs_more_attention(const Standing& one, const Standing& other) {
   return key(one) < key(other);
 }
 
+void allow_for_chance(std::span<Standing> assets, std::size_t fleet_size) {
+  std::vector<Standing*> found;
+  std::vector<Standing*> weak;
+  for (Standing& own : assets) {
+    if (own.status < Status::broken) found.push_back(&own);
+    if (own.status == Status::check && own.all_checked) weak.push_back(&own);
+  }
+  // Benjamini and Hochberg's procedure: the more assets have a finding, the less each needs to show.
+  std::ranges::sort(found, std::greater{}, &Standing::margin);
+  while (!found.empty() &&
+         found.back()->margin < std::log10(static_cast<double>(fleet_size) / static_cast<double>(found.size()))) {
+    weak.push_back(found.back());
+    found.pop_back();
+  }
+  const bool by_chance = is_chance_count(weak.size(), fleet_size);
+  for (Standing* own : weak) {
+    const Status status = by_chance && own->all_checked ? Status::chance : Status::check;
+    if (std::exchange(own->status, status) == status) continue;
+    own->summary = fmt::format("Among {}, chance can give alarms like these. Judged alone: {}",
+                               counted(fleet_size, "asset"), own->summary);
+  }
+}
+
 void to_json(Json& json, const Standing& standing) {
   json = {{"asset", standing.asset},           {"status", name_of(standing.status)},
           {"summary", standing.summary},       {"rows", standing.rows},
           {"alarms", standing.alarms},         {"events", standing.events},
           {"peak_score", standing.peak_score}, {"cause", standing.cause},
           {"last_event", standing.last_event}, {"warnings", standing.warnings},
-          {"course", standing.course},         {"planned_on", standing.planned_on}};
+          {"course", standing.course},         {"planned_on", standing.planned_on},
+          {"margin", standing.margin},         {"all_checked", standing.all_checked}};
 }
 
 void from_json(const Json& json, Standing& standing) {
@@ -44,11 +86,18 @@ void from_json(const Json& json, Standing& standing) {
               json.at("peak_score"), json.at("cause"),
               json.at("last_event"), json.at("warnings"),
               json.at("course"),     json.at("planned_on")};
+  // JSON writes an infinite margin as null.
+  if (json.contains("margin") && json["margin"].is_number()) standing.margin = json["margin"];
+  standing.all_checked = json.value("all_checked", false);
+}
+
+void Tally::note_columns(const Schema& schema) {
+  columns_.clear();
+  for (const ColumnSpec& column : schema.columns) columns_.push_back(column.name);
 }
 
 void Tally::scores(const Table& rows, const Scores& scores, Kind kind) {
-  columns_.clear();
-  for (const ColumnSpec& column : rows.schema.columns) columns_.push_back(column.name);
+  note_columns(rows.schema);
   for (std::size_t row = 0; row < scores.size(); ++row) {
     alarms_.push_back(scores.judged(row) && scores.alarm[row] != 0);
     if (scores.judged(row)) peak_ = std::max(peak_, scores.score[row]);
@@ -60,7 +109,7 @@ void Tally::events(std::span<const Event> events, const Schema& schema) {
   for (const Event& event : events) {
     if (!event.beyond_chance) continue;
     ++events_;
-    last_position_ = event.end.position;
+    ongoing_ = event.ending == EventEnding::open;
     last_event_ = report::when(event.end, schema);
   }
   ResultSink::events(events, schema);
@@ -68,6 +117,7 @@ void Tally::events(std::span<const Event> events, const Schema& schema) {
 
 void Tally::predictions(const LabelledModel& model, const Table& rows, const Predictions& predictions) {
   predicts_ = true;
+  note_columns(rows.schema);
   ResultSink::predictions(model, rows, predictions);
 }
 
@@ -77,18 +127,18 @@ void Tally::forecast(const ForecastModel& model, const Forecast& forecast) {
 }
 
 Standing Tally::standing(const Verdict& verdict, const std::string& summary, std::size_t warnings) const {
-  Standing standing{.status = Status::clear,
+  Standing standing{.status = predicts_ ? Status::done : Status::clear,
                     .summary = summary,
                     .rows = verdict.rows,
                     .alarms = verdict.alarms,
                     .events = events_,
                     .peak_score = peak_,
                     .last_event = last_event_,
-                    .warnings = warnings};
-  if (predicts_) {
-    standing.status = Status::done;
-  } else if (verdict.found) {
-    standing.status = events_ > 0 && last_position_ + kLatestRows >= alarms_.size() ? Status::ongoing : Status::found;
+                    .warnings = warnings,
+                    .margin = verdict.margin,
+                    .all_checked = verdict.all_checked()};
+  if (verdict.found) {
+    standing.status = ongoing_ ? Status::ongoing : Status::found;
     if (!verdict.leading.empty()) standing.cause = columns_.at(verdict.leading.front().column);
   } else if (!verdict.is_clear()) {
     standing.status = Status::check;

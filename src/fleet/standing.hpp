@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,7 +13,7 @@
 namespace andon::fleet {
 
 /// Most pressing first. docs/fleets.md says what each means.
-enum class Status { ongoing, found, broken, check, clear, done };
+enum class Status { ongoing, found, broken, check, chance, clear, done };
 
 std::string_view name_of(Status status);
 
@@ -29,12 +30,18 @@ struct Standing {
   std::size_t warnings = 0;
   std::vector<std::uint8_t> course;  // the percentage of rows that alarmed, in each of up to 40 stretches
   std::string planned_on;            // the asset for which its plans were chosen
+  double margin = HUGE_VAL;          // as in its Verdict
+  bool all_checked = false;          // so only its alarms can keep it from being clear
 
   double alarm_share() const { return rows == 0 ? 0 : static_cast<double>(alarms) / static_cast<double>(rows); }
 };
 
 /// By status, then by the share of rows that alarmed, then by the highest score.
 bool needs_more_attention(const Standing& one, const Standing& other);
+
+/// Among many healthy assets, some stand out by chance. This takes back each finding that is too weak for a fleet of
+/// `fleet_size` judged assets. `assets` may leave out the clear ones.
+void allow_for_chance(std::span<Standing> assets, std::size_t fleet_size);
 
 void to_json(Json& json, const Standing& standing);
 void from_json(const Json& json, Standing& standing);
@@ -51,12 +58,14 @@ class Tally final : public ResultSink {
   Standing standing(const Verdict& verdict, const std::string& summary, std::size_t warnings) const;
 
  private:
-  bool predicts_ = false;  // and so has no verdict
+  void note_columns(const Schema& schema);
+
+  bool predicts_ = false;  // so it is done, where a detector would be clear
   std::vector<bool> alarms_;
   std::vector<std::string> columns_;
   float peak_ = 0;
   std::size_t events_ = 0;
-  std::size_t last_position_ = 0;  // of the latest event
+  bool ongoing_ = false;  // the latest of those was not seen to end
   std::string last_event_;
 };
 

@@ -99,6 +99,7 @@ Outcome run(Call call) {
   std::optional<AnyModel> model = model_of(*result);
   return {std::move(kept.frames),
           result->verdict.found,
+          result->verdict.is_clear(),
           summary(*result),
           std::move(job.warnings),
           model ? std::make_shared<const AnyModel>(std::move(*model)) : nullptr,
@@ -125,6 +126,7 @@ Outcome score(const AnyModel& model, Call call) {
   fleet::Standing standing = tally.standing(result.verdict, result.summary, result.warnings.size());
   return {.frames = std::move(kept.frames),
           .found = result.verdict.found,
+          .clear = result.verdict.is_clear(),
           .summary = std::move(result.summary),
           .warnings = std::move(result.warnings),
           .score_json = std::move(result.json),

@@ -24,6 +24,7 @@ struct Call {
 struct Outcome {
   std::map<std::string, Frame> frames;  // see result_frames.hpp
   bool found = false;
+  bool clear = false;
   std::string summary;
   std::vector<std::string> warnings;
   std::shared_ptr<const AnyModel> model;  // null after generated code, and after scoring

@@ -116,6 +116,8 @@ std::string summary(const Result& result) {
       fmt::format("Of {}: {} anomalous, {} normal, and {} for a person to review.",
                   counted(result.records.size(), "image"), report::grouped(result.count(Outcome::anomalous)),
                   report::grouped(result.count(Outcome::normal)), report::grouped(review));
+  if (result.set.unread_files > 0)
+    text += fmt::format(" Andon could not read {} of the input.", counted(result.set.unread_files, "other file"));
   const auto unsure = [](const inspection::Record& record) { return record.decision.cause == "unsure"; };
   if (result.models.is_null())
     return text + (std::ranges::any_of(result.records, unsure)
@@ -137,17 +139,18 @@ std::string summary(const Result& result) {
 
 Result inspect_into(OutputFolder& folder, inspection::Request request, const Context& ctx) {
   for (const std::string& input : {request.rules, request.candidates}) require_apart_from_run(input, folder);
+  require_room_for_run(folder);
   if (request.needs_detectors()) request.heat_maps = heat_maps_into(folder);
   if (request.endpoints) request.views = folder.open_folder(kViewFolder, kHeatMapMark);
   request.answer_log = folder.path() / kAnswerLog;
   Result result = inspect(request, ctx);
 
   ctx.progress("Writing");
-  write_tables(result, folder);
   if (result.detectors) folder.write("model.andon", serialise(*result.detectors));
-  folder.write("run.json", run_json(result, request, ctx));
+  write_tables(result, folder);
   folder.write("report.html", report_html(result, request.settings));
-  commit_outputs(folder, ctx, {"model.andon"});
+  folder.write("run.json", run_json(result, request, ctx));
+  commit_run(folder, result.sources.front(), ctx);
   return result;
 }
 

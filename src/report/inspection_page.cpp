@@ -24,6 +24,7 @@ Html verdict_section(const Result& result, const inspection::Settings& settings)
   const std::size_t anomalous = result.count(Outcome::anomalous);
   const std::size_t review = result.count(Outcome::needs_review);
   Signal signal{"good", "Every part passed"};
+  if (result.set.unread_files > 0) signal = {"fair", "Some files could not be judged"};
   if (review > 0) signal = {"fair", counted(review, "part") + " to review"};
   if (anomalous > 0) signal = {"poor", counted(anomalous, "anomalous part")};
   return verdict_frame(

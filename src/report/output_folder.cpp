@@ -161,20 +161,30 @@ class OutputFolder::State {
     StagedFile(staging_ / name / file, folder_ / name / file).stream() << bytes << std::flush;
   }
 
-  void commit(const std::vector<std::string>& replaces, const FileTest& removable) {
+  void commit(const std::vector<std::string>& replaces, const FileTest& is_own, const std::function<void()>& before) {
     for (StagedFile& file : files_) file.make_durable();
     const Descriptor turn = lock_folder(folder_);
-    for (const std::string& name : names_) refuse_folder_named(name);
+    for (const std::string& name : names_) {
+      refuse_folder_named(name);
+      if (is_own) require_own(folder_ / name, is_own);
+    }
     for (const auto& [name, mark] : marks_) require_replaceable(name, mark);
+    if (before) before();
 
     const SignalHold hold;
     try {
+      for (std::size_t i = names_.size(); i > 1; --i) retire(names_[i - 1]);
+      for (const auto& [name, mark] : marks_) retire(name);
       for (const std::string& name : replaces) {
         if (std::ranges::find(names_, name) != names_.end() || marks_.contains(name)) continue;
-        if (removable ? removable(folder_ / name) : !is_folder(name)) replace(name, false);
+        if (is_own ? is_own(folder_ / name) : !is_folder(name)) retire(name);
       }
-      for (const auto& [name, mark] : marks_) replace(name, true);
-      for (const std::string& name : names_) replace(name, true);
+      if (!names_.empty()) {
+        retire(names_[0], true);
+        install(names_[0]);
+      }
+      for (const auto& [name, mark] : marks_) install(name);
+      for (std::size_t i = 1; i < names_.size(); ++i) install(names_[i]);
     } catch (const Error&) {
       roll_back();
       throw;
@@ -193,20 +203,22 @@ class OutputFolder::State {
     if (is_folder(name)) refuse(folder_ / name, EISDIR);
   }
   void require_replaceable(const std::string& name, const std::string& mark) const {
-    std::error_code ignored;
-    if (!fs::exists(fs::symlink_status(folder_ / name, ignored)) || fs::exists(folder_ / name / mark, ignored)) return;
-    throw Error(ErrorCode::bad_output, "'" + (folder_ / name).string() + "' is in the way, and Andon did not write it",
-                "Move it, or choose another folder with --out");
+    require_own(folder_ / name, [&](const fs::path& path) {
+      std::error_code ignored;
+      return fs::exists(path / mark, ignored);
+    });
   }
   fs::path backup(const std::string& name) const { return staging_ / (".earlier-" + name); }
 
-  /// The earlier file is kept by a hard link where the file system has them, so that its name is never missing.
-  void replace(const std::string& name, bool written) {
+  /// Moves an earlier output to its backup. With `in_place` it keeps its name too, if the file system has hard links.
+  void retire(const std::string& name, bool in_place = false) {
     const fs::path target = folder_ / name;
-    const bool linked = written && !marks_.contains(name) && ::link(target.c_str(), backup(name).c_str()) == 0;
+    const bool linked = in_place && ::link(target.c_str(), backup(name).c_str()) == 0;
     if (!linked && ::rename(target.c_str(), backup(name).c_str()) != 0 && errno != ENOENT) refuse(target, errno);
     touched_.push_back(name);
-    if (written && ::rename((staging_ / name).c_str(), target.c_str()) != 0) refuse(target, errno);
+  }
+  void install(const std::string& name) const {
+    if (::rename((staging_ / name).c_str(), (folder_ / name).c_str()) != 0) refuse(folder_ / name, errno);
   }
   void roll_back() const {
     for (const std::string& name : touched_) {
@@ -248,8 +260,17 @@ std::function<void(const std::string&, std::string_view)> OutputFolder::open_fol
   return [this, name](const std::string& file, std::string_view bytes) { state_->write_inside(name, file, bytes); };
 }
 
-void OutputFolder::commit(const std::vector<std::string>& replaces, const FileTest& removable) {
-  state_->commit(replaces, removable);
+void OutputFolder::commit(const std::vector<std::string>& replaces, const FileTest& is_own,
+                          const std::function<void()>& before) {
+  state_->commit(replaces, is_own, before);
+}
+
+void require_own(const fs::path& path, const OutputFolder::FileTest& is_own) {
+  std::error_code ignored;
+  const fs::file_status status = fs::symlink_status(path, ignored);
+  if (!fs::exists(status) || (fs::is_regular_file(status) && fs::file_size(path, ignored) == 0) || is_own(path)) return;
+  throw Error(ErrorCode::bad_output, "'" + path.string() + "' is in the way, and Andon did not write it",
+              "Move it, or choose another folder with --out");
 }
 
 }  // namespace andon

@@ -29,13 +29,20 @@ class OutputFolder {
   /// Stages a folder, which replaces an earlier one whole if that holds the file `mark`, and else is refused. The
   /// function returned writes a file into it, by a relative path and from any thread.
   std::function<void(const std::string&, std::string_view)> open_folder(const std::string& name, std::string_view mark);
-  /// Puts the files in place, and removes those of `replaces` that this run did not write and that `removable`,
-  /// if given, accepts. Call it once.
-  void commit(const std::vector<std::string>& replaces, const FileTest& removable = {});
+  /// Puts the files in place, and removes those of `replaces` that this run did not write. Call it once.
+  ///
+  /// If `is_own` is given, a file that fails it is never removed, and one that is in the way stops the commit.
+  /// `before` is called once no other run can commit. The file written first is replaced in one step. The other
+  /// earlier files go before that and the new ones come after it, so a kill never leaves files of two runs.
+  void commit(const std::vector<std::string>& replaces, const FileTest& is_own = {},
+              const std::function<void()>& before = {});
 
  private:
   class State;
   std::unique_ptr<State> state_;
 };
+
+/// Throws if there is a file or folder at the path that fails `is_own`. An empty file passes.
+void require_own(const std::filesystem::path& path, const OutputFolder::FileTest& is_own);
 
 }  // namespace andon

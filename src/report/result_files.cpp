@@ -1,7 +1,5 @@
 #include "report/result_files.hpp"
 
-#include <fmt/core.h>
-
 #include "report/forecast_files.hpp"
 #include "report/image_files.hpp"
 #include "report/labelled_files.hpp"
@@ -33,15 +31,5 @@ void ResultFiles::forecast(const ForecastModel& model, const Forecast& forecast)
 void ResultFiles::findings(const FolderFindings& found) { write_findings(found, folder_); }
 
 HeatMapSink ResultFiles::heat_maps() { return heat_maps_into(folder_); }
-
-void ResultFiles::warn_of_losses(const Context& ctx) {
-  const std::filesystem::path& folder = folder_.path();
-  std::error_code ignored;
-  if (!exists(folder / "run.json", ignored) && !exists(folder / "report.html", ignored)) return;
-  ctx.warn(
-      fmt::format("'{}' holds a run: its CSV files are replaced, while report.html and "
-                  "run.json still describe that run. To keep them together, choose another folder with --out.",
-                  folder.string()));
-}
 
 }  // namespace andon

@@ -19,7 +19,6 @@ class ResultFiles final : public ResultSink {
   void forecast(const ForecastModel& model, const Forecast& forecast) override;
   void findings(const FolderFindings& found) override;
   HeatMapSink heat_maps() override;
-  void warn_of_losses(const Context& ctx) override;
 
  private:
   OutputFolder& folder_;

@@ -29,10 +29,6 @@ void ResultSink::findings(const FolderFindings& found) {
 
 HeatMapSink ResultSink::heat_maps() { return next_ != nullptr ? next_->heat_maps() : HeatMapSink(); }
 
-void ResultSink::warn_of_losses(const Context& ctx) {
-  if (next_ != nullptr) next_->warn_of_losses(ctx);
-}
-
 void pour(const RunResult& result, ResultSink& sink) {
   if (const LabelledResult* labelled = result.labelled.get()) {
     sink.predictions(labelled->model, result.scored, labelled->predictions);

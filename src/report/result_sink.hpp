@@ -29,8 +29,6 @@ class ResultSink {
   virtual void findings(const FolderFindings& found);
   /// Empty if they are not wanted.
   virtual HeatMapSink heat_maps();
-  /// Before scoring: says what the results will replace.
-  virtual void warn_of_losses(const Context& ctx);
 
  private:
   ResultSink* next_;

@@ -4,16 +4,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <fstream>
-#include <sstream>
 
 #include "core/error.hpp"
 #include "dmaic/image_run.hpp"
 #include "dmaic/labelled_result.hpp"
-#include "report/csv.hpp"
-#include "report/forecast_files.hpp"
+#include "report/earlier_outputs.hpp"
 #include "report/html.hpp"
 #include "report/image_files.hpp"
 #include "report/model_files.hpp"
@@ -23,25 +19,19 @@
 namespace andon {
 namespace {
 
-bool is_own_output(const std::filesystem::path& file) {
-  std::error_code ignored;
-  if (file.filename() == kHeatMapFolder || file.filename() == kViewFolder)
-    return std::filesystem::exists(file / kHeatMapMark, ignored);
-  if (!std::filesystem::is_regular_file(std::filesystem::symlink_status(file, ignored))) return false;
-  std::string start(512, '\0');
-  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
-  if (file.extension() == ".andon") return start.starts_with("andon-model");
-  if (file.extension() == ".py") return start.starts_with(report::kScriptHeader);
-  if (file.extension() == ".csv") {
-    std::ostringstream header;
-    const EventsCsv empty(header, {});
-    return start.starts_with(header.str()) || start.starts_with(kDefectsHeader) || start.starts_with(kForecastHeader) ||
-           start.starts_with("id,score,alarm,cause") || start.starts_with("id,predicted_") ||
-           start.starts_with("id,\"predicted_");
-  }
-  return std::ranges::all_of(
-      std::array{"version", "kind", "false_alarm_rate", "threshold", "plan"},
-      [&](const char* key) { return start.find(fmt::format("\n  \"{}\": ", key)) != start.npos; });
+/// Whether the folder's run left a model, and learnt from other data than `history`.
+bool holds_model_of_other_data(const std::filesystem::path& folder, const Source& history) {
+  if (!is_own_output(folder / "model.andon") || !is_own_output(folder / "run.json")) return false;
+  const Json record = Json::parse(std::ifstream(folder / "run.json"), nullptr, false);
+  return text_at(record, "/inputs/0/sha256") != history.sha256;
+}
+
+void commit_outputs(OutputFolder& folder, std::vector<std::string> outdated, const std::function<void()>& before,
+                    const Context& ctx) {
+  ctx.throw_if_cancelled();
+  outdated.insert(outdated.end(), {"scores.csv", "events.csv", "predictions.csv", "defects.csv", "forecast.csv",
+                                   "score.json", kHeatMapFolder, kViewFolder});
+  folder.commit(outdated, is_own_output, before);
 }
 
 }  // namespace
@@ -66,14 +56,19 @@ void require_apart_from_run(const std::string& input, const OutputFolder& folder
                  "report.html", "score.json"});
 }
 
-void aim_at(OutputFolder& folder, RunRequest& request) {
+void require_room_for_run(const OutputFolder& folder) {
   if (std::error_code ignored; exists(folder.path() / "fleet.json", ignored)) {
     throw Error(ErrorCode::bad_output, fmt::format("'{}' holds a fleet", folder.path().string()),
                 "Choose another folder with --out");
   }
+  for (const char* name : {"model.andon", "run.json", "report.html"}) require_own(folder.path() / name, is_own_output);
+}
+
+void aim_at(OutputFolder& folder, RunRequest& request) {
   for (const std::optional<std::string>& input : {std::optional(request.data), request.test, request.read.edges}) {
     if (input) require_apart_from_run(*input, folder);
   }
+  require_room_for_run(folder);
   if (is_image_run(request)) request.heat_maps = heat_maps_into(folder);
 }
 
@@ -85,24 +80,39 @@ std::optional<AnyModel> model_of(const RunResult& result) {
   return *result.model;
 }
 
-void commit_outputs(OutputFolder& folder, const Context& ctx, std::vector<std::string> outdated) {
-  ctx.throw_if_cancelled();
-  outdated.insert(outdated.end(), {"scores.csv", "events.csv", "predictions.csv", "defects.csv", "forecast.csv",
-                                   "score.json", kHeatMapFolder, kViewFolder});
-  folder.commit(outdated, is_own_output);
+void commit_run(OutputFolder& folder, const Source& history, const Context& ctx) {
+  std::vector<std::string> outdated = report::script_files();
+  outdated.emplace_back("model.andon");
+  const auto keep_other_model = [&] {
+    if (!is_default_folder(folder.path()) || !holds_model_of_other_data(folder.path(), history)) return;
+    keep_earlier_outputs(folder.path() / "run.json",
+                         fmt::format("'{}' held a run on other data.", folder.path().string()), ctx);
+  };
+  commit_outputs(folder, outdated, keep_other_model, ctx);
+}
+
+void commit_scores(const ScoreResult& result, OutputFolder& folder, const Context& ctx) {
+  folder.write("score.json", result.json);
+  // A run's report must not stay beside scores that it does not describe.
+  const std::filesystem::path record = folder.path() / "run.json";
+  if (!is_own_output(record)) return commit_outputs(folder, {}, {}, ctx);
+  const auto keep_run = [&] {
+    if (is_own_output(record))
+      keep_earlier_outputs(record, fmt::format("'{}' held a run, whose model stays.", folder.path().string()), ctx);
+  };
+  commit_outputs(folder, {"run.json", "report.html"}, keep_run, ctx);
 }
 
 void save_run(const RunResult& result, OutputFolder& folder, const Context& ctx) {
   ctx.progress("Writing");
+  // The model comes first, so that it is never missing. run.json comes last, so that it vouches for the others.
+  if (const std::optional<AnyModel> model = model_of(result)) folder.write("model.andon", serialise(*model));
   ResultFiles files(folder);
   pour(result, files);
-  if (const std::optional<AnyModel> model = model_of(result)) folder.write("model.andon", serialise(*model));
-  folder.write("run.json", run_json(result));
   folder.write("report.html", report_html(result));
   report::write_scripts(result, folder);
-  std::vector<std::string> outdated = report::script_files();
-  outdated.emplace_back("model.andon");
-  commit_outputs(folder, ctx, outdated);
+  folder.write("run.json", run_json(result));
+  commit_run(folder, result.sources.front(), ctx);
 }
 
 }  // namespace andon

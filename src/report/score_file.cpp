@@ -99,7 +99,6 @@ ScoreResult score_into(ResultSink& sink, const AnyModel& model, const std::strin
                        const Context& caller) {
   ScoreResult result;
   const Context ctx = recording_warnings(caller, result.warnings);
-  sink.warn_of_losses(ctx);
   std::visit([&](const auto& own) { score_with(own, {path, options, sink, result, ctx}); }, model);
   return result;
 }
@@ -111,11 +110,6 @@ void require_apart_from_scores(const std::string& input, const OutputFolder& fol
 void require_apart_from_scores(const std::string& path, const ReadOptions& options, const OutputFolder& folder) {
   require_apart_from_scores(path, folder);
   if (options.edges) require_apart_from_scores(*options.edges, folder);
-}
-
-void commit_scores(const ScoreResult& result, OutputFolder& folder, const Context& ctx) {
-  folder.write("score.json", result.json);
-  commit_outputs(folder, ctx);
 }
 
 ScoreResult score_file(const AnyModel& model, const std::string& path, const ReadOptions& options, OutputFolder& folder,

@@ -40,10 +40,7 @@ ScoreResult score_into(ResultSink& sink, const AnyModel& model, const std::strin
 void require_apart_from_scores(const std::string& input, const OutputFolder& folder);
 void require_apart_from_scores(const std::string& path, const ReadOptions& options, const OutputFolder& folder);
 
-/// Adds score.json to what ResultFiles staged, and commits.
-void commit_scores(const ScoreResult& result, OutputFolder& folder, const Context& ctx);
-
-/// Those three in turn.
+/// Checks the inputs so, scores them into the folder, and commits.
 ScoreResult score_file(const AnyModel& model, const std::string& path, const ReadOptions& options, OutputFolder& folder,
                        const Context& ctx);
 

@@ -103,14 +103,40 @@ class BadInput(CommandLineTest):
             self.write(f"out/{name}", content)
         self.andon(*table)
         self.assertLessEqual(theirs.items(), self.files("out").items())
-        self.andon("score", "out/model.andon", GOOD[2], "--out", "out")
-        self.assertEqual(self.files("out")["events.csv"], theirs["events.csv"])
 
-    def test_scoring_into_a_run_warns(self):
-        self.assertIn("holds a run", self.andon("score", "out/model.andon", GOOD[2], "--out", "out").stderr)
-        self.assertEqual(self.files("out")["report.html"], self.earlier["report.html"])
-        for _ in range(2):
-            self.assertNotIn("holds a run", self.andon("score", "out/model.andon", GOOD[2]).stderr)
+    def test_a_file_that_andon_did_not_write_is_never_replaced(self):
+        log = self.demo_log()
+        self.andon("run", log, "--method", "pca", "--out", "series")
+        (self.folder / "pumps").mkdir()
+        (self.folder / "pumps/a.csv").symlink_to(self.folder / log)
+        for command, names in [
+            (["run", log, "--method", "pca"], ["events.csv", "report.html", "run.json", "model.andon"]),
+            (["score", "series/model.andon", log], ["scores.csv", "score.json"]),
+            (["run", "pumps"], ["fleet.csv", "fleet.json", "report.html"]),
+        ]:
+            for name in names:
+                folder = f"{len(command)}-{name}"
+                (self.folder / folder).mkdir()
+                self.write(f"{folder}/{name}", b"id,score,alarm,cause,my notes\n")
+                self.assertIn(f"{name}' is in the way", self.andon(*command, "--out", folder, code=2).stderr)
+                self.assertEqual(self.files(folder), {name: b"id,score,alarm,cause,my notes\n"})
+
+    def test_scoring_into_a_run_keeps_that_run_whole_and_apart(self):
+        score = ["score", "out/model.andon", GOOD[2], "--out", "out"]
+        said = self.andon(*score).stderr
+        (kept,) = self.folder.glob("out/earlier/*")
+        self.assertIn(kept.name, said)
+        self.assertEqual(self.files(kept), self.earlier)
+        self.assertFalse({"report.html", "run.json"} & set(self.files("out")))
+        self.assertNotIn("held a run", self.andon(*score).stderr)
+
+    def test_the_default_folder_keeps_the_model_of_other_data(self):
+        for seed in (1, 2):
+            self.andon("run", *GOOD, "--seed", seed)
+        self.assertFalse((self.folder / "andon-run/earlier").exists())
+        first = self.files("andon-run")
+        self.assertIn("andon-run/earlier/", self.andon("run", GOOD[2]).stderr)
+        self.assertEqual([self.files(kept) for kept in self.folder.glob("andon-run/earlier/*")], [first])
 
     def waiting(self, *arguments):
         def default_signals():

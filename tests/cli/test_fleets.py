@@ -97,6 +97,36 @@ class Fleets(CommandLineTest):
             resumed()
             self.assertEqual(resumed(*option), 0)
 
+    def test_a_rerun_repairs_damaged_files(self):
+        self.run_fleet()
+        models = {name: self.folder / f"andon-fleet/assets/{name}/model.andon" for name in ("now", "past")}
+        whole = {name: model.read_bytes() for name, model in models.items()}
+        models["now"].write_bytes(whole["now"][:-1] + bytes([whole["now"][-1] ^ 1]))
+        models["past"].write_bytes(bytes(100))
+        self.run_fleet()
+        self.assertEqual({name: model.read_bytes() for name, model in models.items()}, whole)
+        self.assertEqual(self.json("andon-fleet/fleet.json")["resumed"], 1)
+
+    def test_the_default_folder_keeps_a_fleet_of_other_data(self):
+        self.run_fleet()
+        model = self.files("andon-fleet/assets/now")["model.andon"]
+        self.run_fleet(pumps={"now": PUMPS["well"]})
+        (kept,) = self.folder.glob("andon-fleet/earlier/*")
+        self.assertEqual(self.files(kept / "assets/now")["model.andon"], model)
+        self.andon("score", kept, self.table())
+
+    def test_files_that_cannot_be_read_are_never_passed(self):
+        run = ["run", "pumps", "--healthy", 400, "--fail-on-alarm", "--out", "pumps/results"]
+        self.write("pumps/well.csv", PUMPS["well"], ["time", "flow", "power"])
+        (self.folder / "pumps/README.md").write_text("Pumps")
+        self.andon(*run)
+        (self.folder / "pumps/fan.tdms").write_bytes(b"TDSm")
+        self.assertIn("cannot say that all is well", self.andon(*run, code=3).stdout)
+        self.assertEqual(self.ranking("pumps/results"), [("fan.tdms", "broken"), ("well", "clear")])
+        (self.folder / "pumps/clips").mkdir()
+        (self.folder / "pumps/clips/1.wav").write_bytes(b"RIFF")
+        self.assertIn("2 files that Andon cannot read, such as 'clips/1.wav'", self.andon(*run, code=2).stderr)
+
     def test_an_asset_of_another_kind_imposes_nothing_on_the_others(self):
         untimed = [["", *row[1:]] for row in random.Random(0).sample(list(readings(5, 700)), 700)]
         self.run_fleet(pumps=PUMPS | {"untimed": untimed})

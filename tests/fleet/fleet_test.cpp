@@ -45,6 +45,23 @@ TEST(Ranking, GoesByStatusThenAlarmsThenPeak) {
   EXPECT_EQ(order, "_abcdef");
 }
 
+TEST(Ranking, AFindingMustBeTooStrongForChanceInTheWholeFleet) {
+  const auto statuses = [](const std::vector<double>& margins, std::size_t fleet_size, bool all_checked = true) {
+    std::vector<fleet::Standing> assets(margins.size(), {.status = Status::found, .all_checked = all_checked});
+    for (std::size_t i = 0; i < margins.size(); ++i) assets[i].margin = margins[i];
+    fleet::allow_for_chance(assets, fleet_size);
+    std::vector<Status> all(assets.size());
+    std::ranges::transform(assets, all.begin(), &fleet::Standing::status);
+    return all;
+  };
+  EXPECT_THAT(statuses({0.1}, 1), ElementsAre(Status::found));
+  EXPECT_THAT(statuses({0.1}, 3), ElementsAre(Status::check));
+  EXPECT_THAT(statuses({1, 9}, 100), ElementsAre(Status::chance, Status::found));
+  EXPECT_THAT(statuses({1}, 100, false), ElementsAre(Status::check));
+  EXPECT_THAT(statuses(std::vector(20, 1.0), 100), ::testing::Each(Status::found));
+  EXPECT_THAT(statuses(std::vector(20, 0.1), 100), ::testing::Each(Status::check));
+}
+
 TEST(Tally, AFaultIsOngoingOnlyIfItReachesTheEnd) {
   const auto standing_with_fault_until = [](std::size_t end) {
     const Table rows = noise(400, 2, 0);
@@ -52,7 +69,10 @@ TEST(Tally, AFaultIsOngoingOnlyIfItReachesTheEnd) {
     std::fill_n(scores.alarm.begin() + 200, end - 200, 1);
     fleet::Tally tally;
     tally.scores(rows, scores, Kind::series);
-    tally.events(std::vector<Event>{{.end = {end - 1, end}, .beyond_chance = true}}, rows.schema);
+    tally.events(std::vector<Event>{{.end = {end - 1, end},
+                                     .beyond_chance = true,
+                                     .ending = end == 400 ? EventEnding::open : EventEnding::recovered}},
+                 rows.schema);
     return tally.standing({.rows = 400, .alarms = end - 200, .found = true, .leading = {{1, 1}}}, "", 0);
   };
   EXPECT_EQ(standing_with_fault_until(400).status, Status::ongoing);

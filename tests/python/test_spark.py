@@ -71,6 +71,14 @@ class OnSpark(PackageTest):
         self.assertEqual(fleet.model("p01").score(pump()).summary, local.model("p01").score(pump()).summary)
         self.assertEqual(fleet.events.where("beyond_chance").select("asset").distinct().count(), 2)
 
+        table = self.spark.read.parquet(fleet.folder)
+        twins = table.where("status = 'clear'").limit(1).crossJoin(self.spark.range(100))
+        twins = twins.withColumn("asset", sql.col("id").cast("string")).drop("id")
+        table.withColumn("margin", sql.lit(0.5)).unionByName(twins).write.parquet(str(self.folder / "large"))
+        large = andon.spark.Fleet(self.folder / "large")
+        self.assertEqual(large.assets.where("status = 'chance'").count(), 2)
+        self.assertNotIn("A fault was found", large.summary)
+
         today = pd.concat([pumps(3), pump().assign(unit="other")]).drop(columns="time")
         again = andon.spark.Fleet(self.folder / "spark").score(
             self.spark.createDataFrame(today), out=self.folder / "today"

@@ -1,0 +1,89 @@
+#include "report/earlier_outputs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <sstream>
+
+#include "core/file.hpp"
+#include "core/hash.hpp"
+#include "report/csv.hpp"
+#include "report/forecast_files.hpp"
+#include "report/image_files.hpp"
+#include "report/model_files.hpp"
+
+namespace andon {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_own_table(std::string_view start) {
+  std::ostringstream events;
+  const EventsCsv empty(events, {});
+  const auto starts_with = [&](std::string_view header) { return start.starts_with(header); };
+  return starts_with(events.str()) ||
+         std::ranges::any_of(
+             std::array<std::string_view, 8>{kDefectsHeader, kForecastHeader, "id,score,alarm,cause\n",
+                                             "id,score,alarm,cause,time\n", "id,score,alarm,cause,verdict,reason\n",
+                                             "id,predicted_", "id,\"predicted_", "rank,asset,status,rows,alarms,"},
+             starts_with);
+}
+
+void link_or_copy(const fs::path& from, const fs::path& to) {
+  std::error_code error;
+  fs::copy(from, to, fs::copy_options::recursive | fs::copy_options::create_hard_links, error);
+  if (error) fs::copy(from, to, fs::copy_options::recursive | fs::copy_options::skip_existing);
+}
+
+}  // namespace
+
+bool is_own_output(const fs::path& path) {
+  std::error_code ignored;
+  if (path.filename() == kHeatMapFolder || path.filename() == kViewFolder)
+    return fs::exists(path / kHeatMapMark, ignored);
+  if (!fs::is_regular_file(fs::symlink_status(path, ignored))) return false;
+  std::string start(2048, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  const auto holds = [&](std::string_view text) { return start.find(text) != std::string::npos; };
+  if (path.extension() == ".andon") return start.starts_with("andon-model");
+  if (path.extension() == ".py") return start.starts_with(report::kScriptHeader);
+  if (path.extension() == ".csv") return is_own_table(start);
+  if (path.extension() == ".html")
+    return start.starts_with("<!DOCTYPE html>\n") && holds(": Andon report</title>\n<style>");
+  if (path.filename() == "fleet.json") return start.starts_with(R"({"format":)") && holds(R"(,"fitted":)");
+  if (path.filename() == "asset.json") return start.starts_with("{\n  \"standing\": {");
+  return std::ranges::all_of(std::array{"version", "kind", "false_alarm_rate", "threshold", "plan"},
+                             [&](const char* key) { return holds(fmt::format("\n  \"{}\": ", key)); });
+}
+
+bool is_default_folder(const fs::path& folder) {
+  const fs::path name = folder.filename();
+  return name == kDefaultRunFolder || name == kDefaultFleetFolder || name == kDefaultInspectionFolder;
+}
+
+void keep_earlier_outputs(const fs::path& record, std::string_view reason, const Context& ctx) try {
+  const fs::path folder = record.parent_path();
+  const std::string digest = sha256(read_file(record, SIZE_MAX, ErrorCode::bad_output));
+  const fs::path kept = folder / "earlier" / digest.substr(0, 8);
+  if (!fs::exists(kept)) {  // else a command that was stopped has kept them
+    const fs::path partial = kept.parent_path() / ".partial";
+    fs::remove_all(partial);
+    fs::create_directories(partial);
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+      const fs::path name = entry.path().filename();
+      if (is_own_output(entry.path()) || (name == "assets" && record.filename() == "fleet.json"))
+        link_or_copy(entry.path(), partial / name);
+    }
+    fs::rename(partial, kept);
+  }
+  ctx.warn(fmt::format("{} Its files are now in '{}'. Give each its own folder with --out.", reason, kept.string()));
+} catch (const fs::filesystem_error& error) {
+  throw Error(
+      ErrorCode::bad_output,
+      fmt::format("Cannot keep the earlier results in '{}': {}", record.parent_path().string(), error.code().message()),
+      "Choose another folder with --out");
+}
+
+}  // namespace andon
