@@ -20,6 +20,7 @@ constexpr double kPollSeconds = 0.2;
 constexpr double kStoreSeconds = 1;
 constexpr double kLeastSilence = 60;  // seconds
 constexpr double kSilentSteps = 10;
+constexpr std::size_t kHeaderLines = 30;
 constexpr double kFarewellSeconds = 10;  // without a delivery, at the end of the source
 constexpr std::size_t kKeptEvents = 10'000;
 constexpr std::size_t kKeptImageEvents = 1000;
@@ -76,6 +77,10 @@ class Watch {
     if (ended && courier_) await_delivery();
 
     const Tally& after = ledger_->tally;
+    // A file that a timer reads may hold only its header so far.
+    if (ended && after.rows == 0 && after.malformed == 0 && (!is_resumed() || messages_ > kHeaderLines))
+      throw Error(ErrorCode::bad_data, "The source holds nothing that the model can score",
+                  "Check that it has the model's columns, and rows under them");
     return {{after.rows - before.rows, after.alarms - before.alarms, after.events - before.events,
              after.malformed - before.malformed, after.late - std::min(after.late, before.late),
              after.repeated - before.repeated},
@@ -187,6 +192,7 @@ class Watch {
     try {
       progress = feed_->poll(kPollSeconds, [&](const Message& message) {
         any = true;
+        ++messages_;
         station_->take(message);
       });
     } catch (const Error& error) {
@@ -303,6 +309,7 @@ class Watch {
   double stored_at_ = 0;
   double looked_at_ = 0;
   bool unstored_ = false;
+  std::size_t messages_ = 0;
 };
 
 }  // namespace

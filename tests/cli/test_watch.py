@@ -70,6 +70,9 @@ class Streams(LineTest):
         self.assertIn("'<b>heat</b>' is missing", self.log)
         self.watched(["a,b", "1,2"], code=2)
         self.assertIn("are missing; the file has 'a' and 'b'", self.log)
+        for nothing in ([], [HEADER], ["tag,time,value", f"other,{stamp(0)},5"]):
+            self.watched(nothing, code=2)
+            self.assertIn("nothing that the model can score", self.log)
         for options, cause in [
             (["none.csv"], "no file or folder"),
             (["."], "is a folder"),

@@ -28,6 +28,7 @@ TEST_F(Formats, EveryDialectGivesTheSameTable) {
            "\"time\",\"a\",\"b\"\n\"13-Mar-24 06:00\",\"1,5\",\"1200\"\n\"Mar 13, 2024 06:01\",\"-2,25\",\"7\"\n",
            "# time a b\n2024-03-13 06:00:00   1.5 1.2e3\n# restart\n2024-03-13 06:01:00 -2.25 7\n",
            "Log\nSite:,N\nRows,2\n\ntime,a,,b\n45364.25,1.5,,1200\n45364.25069444,-2.25,,7\nSum,0,,1207\nEnd\n",
+           "time\ta\tb\tComment\n2024-03-13 06:00:00\t1,5\t1200,0\tgo\n2024-03-13 06:01:00\t-2,25\t7,0\n",
            "time,a,b\n1710309600000,1.5,1200\ntime,a,b\n1710309660000,-2.25,7\n",
            "time,a,b\n20240313060000,1.5 bar,1200\n20240313060100,-2.25 bar,7\n",
            "{\"time\":1710309600,\"a\":1.5,\"b\":1200}\n\n{\"b\":\"7\",\"a\":-2.25,\"time\":1710309660}\n",
@@ -73,7 +74,9 @@ TEST_F(Formats, NotesMayHoldSeparatorsButNumbersMayNot) {
 
 TEST_F(Formats, StatisticsBelowOrAmidTheRowsAreSkipped) {
   const std::string day = lines("time,a", 20, [](int i) { return fmt::format("{},{}", at(i), wobble(i)); });
-  EXPECT_EQ(read(day + "Daily total,9\nSpread,9\n" + at(20) + ",7\nÉcart type,9\nP95,9\n").rows(), 21);
+  EXPECT_EQ(read(day + "Daily total,9\nSpread,9\n" + at(20) + ",7\nÉcart type,9\nP95,9\n3σ,9\n").rows(), 21);
+  const Dataset unlabelled = load(day + ",999\n");
+  EXPECT_EQ(std::pair(unlabelled.table.rows(), unlabelled.source.unread_rows), std::pair(20UL, 1UL));
 }
 
 TEST_F(Formats, ASecondTableIsRefused) {
@@ -85,6 +88,7 @@ TEST_F(Formats, ASecondTableIsRefused) {
 TEST_F(Formats, UnitsAreConvertedOrRefused) {
   const Table history = read("heat,power,flow\n°C,,m3/h\n20,900 W,1.5\n30,1.5 kW,2\n");
   EXPECT_EQ(shown(history), "heat,power,flow|20,900,1.5|30,1500,2");
+  EXPECT_EQ(shown(read("light,count\n900 lx,950\n1.5 klx,1.2 K\n")), "light,count|900,950|1500,1200");
   const Table later = stream("heat,power,flow\n[deg F],MW,l/min\n212,0.5,50\n", history.schema);
   EXPECT_NEAR(later.values[0][0], 100, 1e-9);
   EXPECT_NEAR(later.values[1][0], 5e5, 1e-6);

@@ -252,6 +252,8 @@ std::optional<Stamp> parse_stamp(std::string_view cell) {
   if (const std::size_t at = cell.find(kNarrowSpace); at != std::string_view::npos) {
     return StampParser(std::string(cell).replace(at, kNarrowSpace.size(), " ")).parse();
   }
+  if (const std::size_t open = cell.rfind(" ("); cell.ends_with(')') && open != std::string_view::npos)
+    return parse_stamp(cell.substr(0, open));  // without the name of its zone
   if (const auto stamp = StampParser(cell).parse()) return stamp;
   return cell.size() >= 9 && is_digit(cell.front()) ? start_of_period(cell) : std::nullopt;
 }

@@ -63,6 +63,15 @@ constexpr std::array kUnitTable = std::to_array<UnitSpellings>({
 });
 // clang-format on
 
+constexpr std::array kUnitPrefixes = std::to_array<std::pair<std::string_view, double>>(
+    {{"", 1}, {"n", 1e-9}, {"µ", 1e-6}, {"μ", 1e-6}, {"m", 1e-3}, {"k", 1e3}, {"M", 1e6}, {"G", 1e9}});
+
+/// In mm² the prefix is squared too.
+bool is_raised(std::string_view unit) {
+  const std::string_view above = unit.substr(0, unit.find('/'));
+  return std::ranges::any_of(above, is_digit) || above.ends_with("²") || above.ends_with("³");
+}
+
 struct KnownUnit {
   std::string quantity;
   double scale = 1;
@@ -107,7 +116,18 @@ std::optional<UnitConversion> unit_conversion(std::string_view from, std::string
   const auto target = known_unit(without_spaces(to));
   if (source && target && source->quantity == target->quantity)
     return UnitConversion{source->scale / target->scale, (source->shift - target->shift) / target->scale};
-  return fold(without_spaces(from)) == fold(without_spaces(to)) ? std::optional(UnitConversion()) : std::nullopt;
+  if (fold(without_spaces(from)) == fold(without_spaces(to))) return UnitConversion();
+  if (source && target) return std::nullopt;
+  // Other units may still differ by a prefix alone, as lx and klx do.
+  for (const auto& [own, own_scale] : kUnitPrefixes) {
+    for (const auto& [other, other_scale] : kUnitPrefixes) {
+      const bool same_rest =
+          from.starts_with(own) && to.starts_with(other) && from.substr(own.size()) == to.substr(other.size());
+      if (same_rest && from.size() > own.size() && is_letter(from[own.size()]) && !is_raised(from))
+        return UnitConversion{own_scale / other_scale};
+    }
+  }
+  return std::nullopt;
 }
 
 std::string_view bare_unit(std::string_view cell) {
@@ -117,14 +137,22 @@ std::string_view bare_unit(std::string_view cell) {
   return cell == "-" ? "" : cell;
 }
 
-NumberAndUnit split_unit(std::string_view cell) {
+std::optional<double> multiplier_of(std::string_view suffix) {
+  if (listed(suffix, "k K")) return 1e3;
+  if (listed(suffix, "M Mil Mio")) return 1e6;
+  return listed(suffix, "G Bil") ? std::optional(1e9) : std::nullopt;
+}
+
+NumberAndUnit split_unit(std::string_view cell, bool any_word) {
   const std::size_t end = cell.find_first_not_of("0123456789.,+-' ");
   if (end == 0 || end == std::string_view::npos) return {cell};
   const std::string_view unit = cell.substr(end);
   const bool may_be_code = unit.size() == 1 && is_letter(unit.front()) && cell.find_first_of(" .,") > end;  // line 2A
   if (may_be_code || unit.front() == '/') return {cell};
+  if (any_word && cell[end - 1] == ' ' && unit.size() <= 8) return {trim(cell.substr(0, end)), unit};
   const auto spells = [&](const UnitSpellings& row) { return listed(unit, row.spellings); };
-  if (!looks_like_unit(unit) && (unit.size() == 1 || std::ranges::none_of(kUnitTable, spells))) return {cell};
+  if (!looks_like_unit(unit) && !multiplier_of(unit) && (unit.size() == 1 || std::ranges::none_of(kUnitTable, spells)))
+    return {cell};
   return {trim(cell.substr(0, end)), unit};
 }
 

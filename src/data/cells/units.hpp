@@ -25,6 +25,10 @@ struct NumberAndUnit {
   std::string_view unit;
 };
 
-NumberAndUnit split_unit(std::string_view cell);
+/// With `any_word`, a short word after a space counts as a unit, although it is no known one.
+NumberAndUnit split_unit(std::string_view cell, bool any_word = false);
+
+/// What a dashboard's 1.2 K or 3 Mil is to be multiplied by.
+std::optional<double> multiplier_of(std::string_view suffix);
 
 }  // namespace andon::data

@@ -122,7 +122,7 @@ double RawReader::read_unusual(std::size_t column, std::string_view cell) {
   if (cell.empty()) return records_.format().omits_columns ? kUnreported : Words::kBlank;
   const Roles::Column& role = roles_.columns[column];
   RawColumn& raw = table_.columns[column];
-  auto [digits, unit] = role.style.has_units ? split_unit(cell) : NumberAndUnit{cell};
+  auto [digits, unit] = role.style.has_units ? split_unit(cell, role.style.has_other_unit) : NumberAndUnit{cell};
   std::optional<double> number = parse_number(digits, role.style.decimal);
   if (!number && role.style.has_durations && (number = parse_duration(cell))) return *number;
   const bool is_read = model_ == nullptr || role.expected || named_like_value(raw.name);
@@ -138,6 +138,8 @@ double RawReader::read_unusual(std::size_t column, std::string_view cell) {
         "Give --decimal comma or --decimal point");
     return Words::kBlank;
   }
+  if (const auto multiplier = role.style.has_multipliers ? multiplier_of(unit) : std::nullopt)
+    return *number * *multiplier;
   if (!unit.empty()) {
     raw.cell_units.resize(raw.cells.size(), Words::kBlank);
     raw.cell_units.push_back(raw.unit_words.cell_for(unit));

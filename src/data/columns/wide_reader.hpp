@@ -37,7 +37,7 @@ class WideReader {
   /// Every column or tag met so far.
   std::vector<std::string> names() const;
   /// Once it has ended.
-  std::size_t unread_rows() const { return raw_->records().lost_last_cell() ? 1 : 0; }
+  std::size_t unread_rows() const { return raw_->records().unread_rows(); }
   const InputFile& file() const { return file_; }
   const Context& context() const { return ctx_; }
   /// Without rows and gap markers.

@@ -86,6 +86,17 @@ bool commas_are_decimal(const Lines& lines) {
   });
 }
 
+/// Whether the commas are the decimal marks of numbers between that separator, in the lower half of the lines.
+bool commas_lie_in_numbers(const Lines& lines, char separator) {
+  const Splitter splitter({.character = separator});
+  return std::all_of(lines.begin() + std::ssize(lines) / 2, lines.end(), [&](const std::string& line) {
+    std::vector<std::string_view> cells;
+    splitter.split_plain(line, cells);
+    return std::ranges::all_of(
+        cells, [](std::string_view cell) { return cell.find(',') == cell.npos || parse_number(cell, Decimal::comma); });
+  });
+}
+
 constexpr std::array kSeparators{'\t', ';', '|', ','};
 
 /// The separator under which one line has the most known names, if only one has that many.
@@ -166,6 +177,7 @@ Separator find_separator(LineReader& lines, const KnownNames& known) {
   for (const char separator : kSeparators) {
     const Split other = split_by(sample, separator);
     if (other.agreeing <= split.agreeing) continue;
+    if (separator == ',' && split.agreeing * 2 > other.agreeing && commas_lie_in_numbers(sample, best)) continue;
     best = separator;
     split = other;
   }

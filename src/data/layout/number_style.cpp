@@ -14,18 +14,32 @@
 namespace andon::data {
 namespace {
 
-/// Whether most cells start with a number, and some have a unit after it.
-bool shows_units(const Records& records, std::size_t column) {
+/// Units count where most cells start with a number. Unknown ones count only if all of them measure the same thing.
+void find_units(const Records& records, std::size_t column, const ColumnSpec* expected, NumberStyle& style) {
   std::size_t filled = 0;
-  std::size_t numbers = 0;
-  bool any_unit = false;
+  std::size_t bare = 0;
+  std::size_t suffixed = 0;
+  bool any_known = false;
+  bool all_alike = true;
+  std::string_view first = expected != nullptr ? std::string_view(expected->unit) : "";
   for (const StoredRow& row : records.sample()) {
-    const auto [number, unit] = split_unit(row.cell(column));
+    const auto [number, unit] = split_unit(row.cell(column), true);
     filled += number.empty() ? 0 : 1;
-    numbers += parse_number(number, Decimal::either) ? 1 : 0;
-    any_unit |= !unit.empty();
+    if (!parse_number(number, Decimal::either)) continue;
+    ++(unit.empty() ? bare : suffixed);
+    if (unit.empty()) continue;
+    if (first.empty()) first = unit;
+    any_known = any_known || !split_unit(row.cell(column)).unit.empty();
+    all_alike = all_alike && unit_conversion(unit, first);
   }
-  return any_unit && numbers * 2 >= filled;
+  if (expected != nullptr && expected->type == ColumnType::category) return;
+  style.has_other_unit =
+      all_alike && suffixed > 0 && (expected != nullptr ? !expected->unit.empty() : suffixed * 10 >= filled * 9);
+  style.has_units = expected != nullptr || style.has_other_unit || (any_known && (bare + suffixed) * 2 >= filled);
+  style.has_multipliers =
+      records.headings()[column].unit.empty() &&
+      (expected != nullptr ? expected->unit.empty() : bare > 0 && !named_like_value(records.headings()[column].name));
+  style.has_durations = expected != nullptr;
 }
 
 class Votes {
@@ -34,7 +48,7 @@ class Votes {
   Votes(const Records& records, std::size_t column) {
     constexpr std::size_t kPlenty = 20;
     for (const StoredRow& row : records.sample()) {
-      const std::string_view cell = split_unit(row.cell(column)).number;
+      const std::string_view cell = split_unit(row.cell(column), true).number;
       const auto number = parse_number(cell, Decimal::either);
       if (!number) continue;
       const MarkEvidence evidence = mark_evidence(cell);
@@ -123,8 +137,7 @@ std::vector<NumberStyle> find_number_styles(const Records& records, const std::v
     if (!choice && records.format().typed_numbers) choice = Decimal::point;
     if (!choice && expected[i] != nullptr) choice = votes[i].choice_by_range(*expected[i]);
     styles[i] = choice ? NumberStyle{.decimal = *choice} : fallback(votes[i], all, records.format().separator);
-    styles[i].has_units = expected[i] != nullptr ? expected[i]->type != ColumnType::category : shows_units(records, i);
-    styles[i].has_durations = expected[i] != nullptr && expected[i]->type != ColumnType::category;
+    find_units(records, i, expected[i], styles[i]);
   }
   return styles;
 }

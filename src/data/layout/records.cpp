@@ -47,6 +47,11 @@ bool names_a_summary(std::string_view cell) {
   return has_word(cell, kWords) && std::ranges::all_of(words_of(cell), is_known);
 }
 
+bool cannot_be_time(std::string_view cell) {
+  if (!cell.empty() && is_digit(cell.front()) && (cell.size() > 9 || is_digit(cell.back()))) return false;
+  return std::ranges::count_if(cell, is_digit) < 4 && !parse_stamp(cell) && !parse_number(cell, Decimal::either);
+}
+
 bool starts_with_digit(std::string_view cell) { return !cell.empty() && is_digit(cell.front()); }
 
 std::string_view first_filled(const Row& row) {
@@ -169,7 +174,7 @@ void Records::check_last_cell(Row& row) {
   file_.warn(ctx_, fmt::format("line {} has no line end, and its last cell '{}' looks cut short, so it is left out. If "
                                "it is whole, end the line",
                                row.line, excerpt(cell)));
-  lost_last_cell_ = cut == LastCells::Cut::perhaps;
+  unread_rows_ += cut == LastCells::Cut::perhaps ? 1 : 0;
   cell = {};
 }
 
@@ -228,6 +233,7 @@ void Records::release_held() {
   Row row;
   for (const StoredRow& stored : held_) {
     stored.show(row);
+    any_untimed_ |= parse_number(first_filled(row), Decimal::either).has_value();
     if (names_a_summary(first_filled(row))) ordinary_words_.emplace(first_filled(row));
   }
   released_ = std::exchange(held_, {});
@@ -294,7 +300,9 @@ bool Records::repeats_head(const Row& row) const {
 Records::Verdict Records::judge(const Row& row) const {
   const std::string_view first = first_filled(row);
   if (format_.names_first || first.empty()) return Verdict::data;
-  if (is_digit(first.front()) && (fits(row) || row.cells.size() > 1 || first.find(' ') == first.npos)) {
+  const bool lacks_time =
+      header_.time && (*header_.time >= row.cells.size() || cannot_be_time(row.cells[*header_.time]));
+  if (!lacks_time && is_digit(first.front()) && (fits(row) || row.cells.size() > 1 || first.find(' ') == first.npos)) {
     return Verdict::data;
   }
   const bool out_of_place =
@@ -306,9 +314,6 @@ Records::Verdict Records::judge(const Row& row) const {
   if (repeats_head(row)) return Verdict::skip;
 
   const auto is_time = [](std::string_view cell) { return !all_digits(cell) && parse_stamp(cell); };
-  const bool lacks_time =
-      header_.time && (*header_.time >= row.cells.size() || std::ranges::count_if(row.cells[*header_.time], is_digit) <
-                                                                (starts_with_digit(row.cells[*header_.time]) ? 1 : 3));
   if (names_a_summary(first)) {
     if (lacks_time) return Verdict::summary;
     if (!ordinary_words_.contains(first) && (out_of_place || std::ranges::none_of(row.cells, is_time)))
@@ -317,6 +322,9 @@ Records::Verdict Records::judge(const Row& row) const {
   const bool word_for_time =
       lacks_time && *header_.time < row.cells.size() && row.cells[*header_.time].data() == first.data();
   if (lacks_time && (holds_summary_ || (word_for_time && !spells_nothing(fold(first))))) return Verdict::perhaps_footer;
+  // Numbers without a time or a label may be totals, if no row with a time follows.
+  if (lacks_time && !any_untimed_ && any_data_ && fits(row) && parse_number(first, Decimal::either))
+    return Verdict::perhaps_footer;
   const auto filled = row.cells.size() - static_cast<std::size_t>(std::ranges::count(row.cells, std::string_view()));
   const bool sparse = out_of_place && filled <= 2 && filled * 2 <= headings_.size();
   if (fits(row) && !sparse) return Verdict::data;
@@ -344,7 +352,10 @@ void Records::report_skipped() {
   held_.front().show(row);
   file_.warn(ctx_, fmt::format("skipped {} of totals or notes below the data, starting with '{}' on line {}",
                                counted(held_.size(), "line"), excerpt(first_filled(row)), row.line));
-  held_.clear();
+  for (const StoredRow& held : std::exchange(held_, {})) {
+    held.show(row);
+    unread_rows_ += !holds_summary_ && parse_number(first_filled(row), Decimal::either) ? 1 : 0;
+  }
 }
 
 }  // namespace andon::data

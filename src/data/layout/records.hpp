@@ -42,8 +42,8 @@ class Records {
 
   /// From the first data row on. False at the end, where skipped lines are reported.
   bool next(Row& row);
-  /// Whether the last row lost a cell that may have been a true reading.
-  bool lost_last_cell() const { return lost_last_cell_; }
+  /// At the end: the rows that were left out, or lost a cell, although they may have held true readings.
+  std::size_t unread_rows() const { return unread_rows_; }
   void spare_text(std::span<const std::size_t> measured, std::optional<std::size_t> time) {
     source_->spare_text(measured, time);
   }
@@ -88,7 +88,8 @@ class Records {
   std::set<std::string> folded_names_;
   std::string note_;  // a last cell that was joined again
   LastCells last_cells_;
-  bool lost_last_cell_ = false;
+  std::size_t unread_rows_ = 0;
+  bool any_untimed_ = false;    // among the data rows
   bool holds_summary_ = false;  // held_ has a row that is surely one
   bool after_header_ = false;   // the last row repeated the header
   bool any_data_ = false;
