@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import importlib
 import numbers
 import sys
 from collections.abc import Iterable, Mapping
@@ -60,17 +61,33 @@ def _of_array(name: str, values: NDArray[Any]) -> Column:
     raise InputError(f"Column '{name}' holds values of the type {values.dtype}. Give numbers, times or text.")
 
 
+def is_local(zone: object) -> bool:
+    return zone is not None and str(zone).removeprefix("Etc/") not in ("UTC", "GMT", "Z", "+00:00")
+
+
 def warn_of_zone(name: str, zone: object) -> None:
-    if zone is not None and str(zone).removeprefix("Etc/") not in ("UTC", "GMT", "Z", "+00:00"):
-        results = f"The times of '{name}' are in the zone {zone}, and all results show them in UTC."
-        warn([f"{results} A `healthy` range is in UTC too, unless its times have a zone."])
+    warn([f"The times of '{name}' are in the zone {zone}, and all results show them in UTC."])
+
+
+def _of_local_times(name: str, zone: object, utc: NDArray[Any], wall: NDArray[Any]) -> Column:
+    """Writes the times with their offsets, as a file has them, so that a `healthy` range means the zone's own times."""
+    warn_of_zone(name, zone)
+    utc, wall = utc.astype("M8[us]"), wall.astype("M8[us]")
+    known = ~np.isnat(utc)
+    minutes, places = np.unique((wall - utc)[known].astype("m8[m]").astype(np.int64), return_inverse=True)
+    offsets = np.array([f"{'-' if own < 0 else '+'}{abs(own) // 60:02}:{abs(own) % 60:02}" for own in minutes], str)
+    texts = np.char.add(np.datetime_as_string(utc[known] + minutes[places].astype("m8[m]")), offsets[places])
+    return name, TEXT, np.where(known, np.cumsum(known) - 1, np.nan), texts.tolist()
 
 
 def _of_pandas_column(name: str, series: Any) -> Column:
     if hasattr(series, "sparse"):
         series = series.sparse.to_dense()
-    if getattr(series.dtype, "tz", None) is not None:
-        warn_of_zone(name, series.dtype.tz)
+    if is_local(zone := getattr(series.dtype, "tz", None)):
+        return _of_local_times(
+            name, zone, series.dt.tz_convert(None).to_numpy(), series.dt.tz_localize(None).to_numpy()
+        )
+    if zone is not None:
         series = series.dt.tz_convert(None)
     if isinstance(series.dtype, np.dtype) and series.dtype.kind != "O":
         return _of_array(name, series.to_numpy())
@@ -101,7 +118,9 @@ def _of_pandas(table: Any) -> list[Column]:
 
 def _of_arrow_column(name: str, column: Any) -> Column:
     arrow = sys.modules["pyarrow"]
-    warn_of_zone(name, getattr(column.type, "tz", None))
+    if is_local(zone := getattr(column.type, "tz", None)):
+        wall = importlib.import_module("pyarrow.compute").local_timestamp(column)
+        return _of_local_times(name, zone, column.to_numpy(), wall.to_numpy())
     if arrow.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     if arrow.types.is_integer(column.type) and column.null_count:
@@ -115,7 +134,8 @@ def _of_arrow_column(name: str, column: Any) -> Column:
 
 
 def _of_polars_column(series: Any) -> Column:
-    warn_of_zone(series.name, getattr(series.dtype, "time_zone", None))
+    if is_local(zone := getattr(series.dtype, "time_zone", None)):
+        return _of_local_times(series.name, zone, series.to_numpy(), series.dt.replace_time_zone(None).to_numpy())
     if series.dtype.is_nested():
         return _of_objects(series.name, series.to_list())
     if series.dtype.is_integer() and series.null_count():

@@ -1,6 +1,7 @@
 """How the rows of a Spark table reach the task of their asset, in order."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from pyspark.sql import functions as sql
 
 from andon import _core
 from andon._errors import InputError
-from andon._frames import warn_of_zone
+from andon._frames import is_local, warn_of_zone
 from andon._options import PathLike
 
 _ROWS_PER_TASK = 2_000_000
@@ -59,6 +60,12 @@ def by_key(frame: DataFrame, tasks: int) -> GroupedData:
     ).groupBy("key")
 
 
+def local_zone(frame: DataFrame) -> str | None:
+    """The zone in which Spark shows the frame's times, unless that is UTC or they have none."""
+    zone = frame.sparkSession.conf.get("spark.sql.session.timeZone")
+    return zone if is_local(zone) and any(kind == "timestamp" for _, kind in frame.dtypes) else None
+
+
 def packed(data: DataFrame | PathLike, ordered: bool = True) -> tuple[DataFrame, Layout]:
     if isinstance(data, DataFrame):
         frame, order = data, {"place": sql.monotonically_increasing_id()}
@@ -70,8 +77,9 @@ def packed(data: DataFrame | PathLike, ordered: bool = True) -> tuple[DataFrame,
         raise TypeError(
             f"Data cannot be a {type(data).__name__}. Give a Spark DataFrame, or the path of Parquet files."
         )
-    for name in (name for name, kind in frame.dtypes if kind == "timestamp"):
-        warn_of_zone(name, frame.sparkSession.conf.get("spark.sql.session.timeZone"))
+    if zone := local_zone(frame):
+        for name in (name for name, kind in frame.dtypes if kind == "timestamp"):
+            warn_of_zone(name, zone)
     layout = Layout(frame.columns, list(order) if ordered else [])
     frame = frame.select("*", *(order[name] for name in layout.order)).toDF(*layout.places, *layout.order)
     if "path" not in layout.order:
@@ -110,6 +118,17 @@ class Grouped:
         ):
             self._numbers[name or ""] = number = roster.number(name or "")
             self.sizes[number] += count
+
+    def require_clear_range(self, healthy: object) -> None:
+        """Spark keeps no zone with a time, so a range without offsets could mean the session's zone or UTC."""
+        bounds = healthy if isinstance(healthy, tuple | list) else str(healthy).split("..")
+        texts = [str(bound).strip() for bound in bounds if bound] if len(bounds) == 2 else []
+        zone = local_zone(self._frame)
+        if zone and not all(re.search(r":\d\d[\d.]* ?(Z|[+-]\d\d(:?\d\d)?)$", text) for text in texts):
+            raise InputError(
+                f"The `healthy` range could be in UTC or in the session's zone, {zone}. "
+                "Give its times with offsets, such as 2024-03-01T00:00+01:00."
+            )
 
     def rows_of(self, number: int) -> pa.Table:
         spellings = [name for name, own in self._numbers.items() if own == number]

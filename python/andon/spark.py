@@ -160,6 +160,7 @@ def run(
     given: dict[str, Any] = dict(options)
     roster = Roster()
     rows = Grouped(data, group_by, roster)
+    rows.require_clear_range(given.get("healthy"))
     tests = None if given.get("test") is None else Grouped(given["test"], group_by, roster)
     given.pop("test", None)
     require_room(out, mode, rows.files + (tests.files if tests else []))

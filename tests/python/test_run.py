@@ -59,11 +59,14 @@ class Inputs(PackageTest):
                 self.assert_close(result.scores, self.file_scores("andon-run/scores.csv"))
                 self.assertEqual(result.table["time"][0], frame["time"][600])
 
-    def test_a_time_zone_is_warned_of_and_a_range_may_have_one(self):
-        frame = pump().assign(time=lambda own: own["time"].dt.tz_localize("Asia/Tokyo"))
+    def test_a_range_means_the_times_of_the_columns_own_zone(self):
+        times = pd.date_range("2024-03-09 20:00", periods=900, freq="min", tz="America/New_York")  # into summer time
+        frame = pump().assign(time=times)
         for data in (frame, pl.from_pandas(frame), pa.Table.from_pandas(frame)):
-            with self.assertWarnsRegex(andon.AndonWarning, "zone Asia/Tokyo.*range is in UTC"):
-                self.assertEqual(andon.run(data, healthy=(None, frame["time"][599])).table["row"][0], 600)
+            for end in (times[599], "2024-03-10 06:59"):
+                with self.assertWarnsRegex(andon.AndonWarning, "zone America/New_York.*show them in UTC"):
+                    table = andon.run(data, healthy=(None, end), method="pca").table
+                self.assertEqual((table["row"][0], table["time"][0]), (600, times[600].tz_convert(None)))
 
     def test_arrays_of_any_layout_score_alike(self):
         matrix = parts().round(2)

@@ -119,6 +119,10 @@ class OnSpark(PackageTest):
             andon.spark.run(frame, group_by="pump", out=self.folder / "out")
         with self.assertRaisesRegex(andon.InputError, "no column 'x' for --label"):
             andon.spark.run(frame, group_by="unit", label="x", out=self.folder / "out")
+        self.addCleanup(self.spark.conf.unset, "spark.sql.session.timeZone")
+        self.spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+        with self.assertRaisesRegex(andon.InputError, "Give its times with offsets"):
+            andon.spark.run(frame, group_by="unit", healthy="..2024-03-01 09:00", out=self.folder / "out")
         (self.folder / "lake").mkdir()
         pumps(1).to_parquet(self.folder / "lake/pumps.parquet")
         for data, message in [(self.folder / "lake", "would be lost"), (frame, "no fleet's")]:
