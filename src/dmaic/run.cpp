@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "core/text.hpp"
@@ -177,7 +178,7 @@ class Run final : public Phases, public Rehearsal {
     if (!split) return;
     // Enough digits to tell the two values apart.
     const double size = std::max(std::abs(split->smaller), std::abs(split->larger));
-    const int digits = 3 + static_cast<int>(std::log10(size / std::abs(split->smaller - split->larger)) + 0.5);
+    const int digits = 3 + static_cast<int>(std::lround(std::log10(size / std::abs(split->smaller - split->larger))));
     result_.verdict.doubts.push_back(
         fmt::format("The rows form two groups: '{}' is about {:.{}g} in {:.0f}% of them, and about {:.{}g} in the "
                     "others. Both were "

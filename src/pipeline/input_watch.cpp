@@ -20,6 +20,16 @@ constexpr std::size_t kLeastSteps = 10;
 
 }  // namespace
 
+void InputWatch::Column::add(double value, std::uint64_t row_number) {
+  if (std::isnan(value)) ++gaps;
+  gap_run = std::isnan(value) ? gap_run + 1 : 0;
+  if (gap_run > longest_gap) {
+    longest_gap = gap_run;
+    longest_gap_ends = row_number;
+  }
+  if (stillness.add(value)) longest_ends = row_number;
+}
+
 InputWatch::InputWatch(const Model& model) : model_(model), columns_(model.encoder.size()) {
   std::vector<bool> learnt(model.schema.columns.size());
   for (std::size_t input = 0; input < columns_.size(); ++input) learnt[model.encoder.column(input)] = true;
@@ -42,13 +52,7 @@ void InputWatch::add(const Table& table, std::size_t begin, const Scores& scores
     for (std::size_t i = 0; i < scores.size(); ++i) {
       if (!scores.judged(i)) continue;
       const double value = table.values[column][begin + i];
-      if (std::isnan(value)) ++found.gaps;
-      found.gap_run = std::isnan(value) ? found.gap_run + 1 : 0;
-      if (found.gap_run > found.longest_gap) {
-        found.longest_gap = found.gap_run;
-        found.longest_gap_ends = table.row_numbers[begin + i];
-      }
-      if (found.stillness.add(value)) found.longest_ends = table.row_numbers[begin + i];
+      found.add(value, table.row_numbers[begin + i]);
       if (spec.type != ColumnType::category || !model_.encoder.is_new_level(input, value)) continue;
       ++found.new_level_rows;
       if (found.new_levels.size() < kNamedLevels) found.new_levels.insert(spec.levels[static_cast<std::size_t>(value)]);

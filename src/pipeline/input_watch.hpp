@@ -29,6 +29,8 @@ class InputWatch {
     std::uint64_t longest_ends = 0;  // the row number
     std::size_t new_level_rows = 0;
     std::set<std::string> new_levels;  // the first few
+
+    void add(double value, std::uint64_t row_number);
   };
 
   void warn_of_new_levels(const Context& ctx) const;

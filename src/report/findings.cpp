@@ -197,7 +197,7 @@ std::string symptom(const RunResult& result, const Event& event, std::size_t col
   if (values.empty()) return "gave no readings";
   const ColumnSpec& spec = result.scored.schema.columns[column];
   if (spec.type == ColumnType::category) return category_symptom(result, event, column, values);
-  const std::string course = number_symptom(result, event, column, values);
+  std::string course = number_symptom(result, event, column, values);
   if (spec.type != ColumnType::counter) return course;
   // A counter is judged by its steps, which must not pass for its readings.
   const std::vector<double> own =

@@ -108,10 +108,11 @@ Units choose_units(std::span<const Units> candidates, std::span<const std::size_
         std::ranges::max(sizes) > kLargestUnit * count)
       continue;
     const double shared = shared_variance(units, sizes, answers, classes);
-    if (sizes.size() < kLeastUnits && !(units.named && shared >= kSharedByFew)) continue;
     const double needed = sizes.size() > kManyUnits ? kSharedByMany : kSharedByFew;
     const bool in_runs = std::ranges::is_sorted(units.of);
-    if (shared <= most_shared || !(units.named || in_runs || (units.text && shared >= needed))) continue;
+    const bool are_units = sizes.size() < kLeastUnits ? units.named && shared >= needed
+                                                      : units.named || in_runs || (units.text && shared >= needed);
+    if (!are_units || shared <= most_shared) continue;
     most_shared = shared;
     best = std::move(units);
   }
