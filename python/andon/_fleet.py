@@ -15,6 +15,7 @@ from andon._run import Model
 from andon._table import Table, framed
 
 _COLUMNS = ("asset", "status", "rows", "alarms", "events", "peak_score", "cause", "last_event", "folder", "summary")
+_TABLES = (".csv", ".tsv", ".dat", ".jsonl", ".xlsx", ".gz")
 
 
 def _fleet_call(**options: Any) -> tuple[str, dict[str, Frame]]:
@@ -23,6 +24,8 @@ def _fleet_call(**options: Any) -> tuple[str, dict[str, Frame]]:
         for role in ("data", "test"):
             given = options.get(role)
             if isinstance(given, str | os.PathLike) and (files := files_in(Path(given).expanduser())):
+                if others := sorted(own.name for own in files[0].parent.iterdir() if own.suffix.lower() in _TABLES):
+                    raise InputError(f"{given} holds Parquet files and also '{others[0]}'. Give it one format.")
                 options |= {role: read_assets(files, "asset's file"), "group_by": "asset's file"}
     return call_of(**options)
 

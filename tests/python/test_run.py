@@ -219,6 +219,9 @@ class Results(PackageTest):
         )
         with self.assertWarnsRegex(andon.AndonWarning, "2 files are read as one table"):
             andon.run(self.folder / "files")
+        pump().to_csv(self.folder / "files/3.csv")
+        with self.assertRaisesRegex(andon.InputError, r"and also '3\.csv'"):
+            andon.run_fleet(self.folder / "files", healthy=600, out=self.folder / "filed")
 
 
 class Interpreter(PackageTest):
