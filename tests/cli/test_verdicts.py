@@ -86,6 +86,12 @@ class Verdicts(CommandLineTest):
         self.score(changed(rows[:50], "code_39", lambda _: "new", {7}), 3)
         self.assertEqual([self.rows("andon-scores/scores.csv")[7][key] for key in ("alarm", "cause")], ["1", "code_39"])
 
+    def test_a_predictor_keeps_the_levels_of_the_one_text_column_that_matters(self):
+        pick = random.Random(0).randrange
+        rows = [row | {f"code_{j}": f"L{pick(20)}" for j in range(12)} for row in parts(600)]
+        rows = [row | {"result": "nok" if int(row["code_11"][1:]) % 2 and pick(5) else "ok"} for row in rows]
+        self.assertGreater(self.fit(rows, "--target", "result", "--method", "ridge")["metrics"]["auroc"], 0.85)
+
     def test_a_target_is_measured_on_units_that_were_not_learnt_from(self):
         draw, rows = random.Random(0), []
         for unit in range(80):

@@ -158,9 +158,9 @@ LabelledTrainer::Fitted LabelledTrainer::fit(std::size_t target, const Plan& pla
     if (step == &plan.detector) break;
     fitted.part.transforms.push_back(std::static_pointer_cast<const Transform>(fit_step(*step, examples, ctx)));
     examples = (*fitted.part.transforms.back())(examples, ctx);
+    examples.answers = lesson.examples.answers;
+    examples.classes = lesson.examples.classes;
   }
-  examples.answers = lesson.examples.answers;
-  examples.classes = lesson.examples.classes;
 
   const auto learn = [&](const Training& training) {
     return std::static_pointer_cast<const Predictor>(fit_step(plan.detector, training, ctx));
