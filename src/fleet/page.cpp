@@ -87,7 +87,7 @@ Html assets_section(const Result& result) {
                         omitted(listed, result.assets.size(), "asset", "fleet.csv")));
   }
   const Html ranking = table({"Rank", "Asset", "Status", "Alarms over time", "#Alarmed", "#Events", "#Peak", "Shows in",
-                              "Last event ended", "#Warnings"},
+                              "Last seen", "#Warnings"},
                              rows);
   return section("assets", "Assets, by need of attention",
                  html("{}{}{}",
