@@ -40,6 +40,9 @@ set(ANDON_LAYERS core numeric data services methods pipeline inspect dmaic monit
 foreach(layer IN LISTS ANDON_LAYERS)
   add_subdirectory(src/${layer})
 endforeach()
+# The sanitizers' checks compile a third faster as calls, but stay inline in the layers that compute.
+target_compile_options(andon_numeric PRIVATE ${ANDON_HOT_FLAGS})
+target_compile_options(andon_methods PRIVATE ${ANDON_HOT_FLAGS})
 if(ANDON_NEURAL)
   add_subdirectory(modules/neural)
 endif()

@@ -1,5 +1,5 @@
 # Each target installs the Debian packages that it needs, if they are missing.
-.PHONY: andon core demo demo-images wheel deb references test sanitize lint fuzz bench bench-python bench-fleet bench-images bench-deep bench-judge bench-paper bench-inspect bench-line bench-llm local-model experience clean
+.PHONY: andon core demo demo-images wheel deb references test-tools test sanitize lint fuzz bench bench-python bench-fleet bench-images bench-deep bench-judge bench-paper bench-inspect bench-line bench-llm local-model experience clean
 
 # TORCH names the `torch` folder of PyTorch's wheel, to build against instead of Debian's libtorch.
 NEURAL = -DANDON_NEURAL=ON $(if $(TORCH),-DANDON_TORCH="$(TORCH)")
@@ -46,15 +46,18 @@ references: core
 	@cmake --build build --target andon_reference
 	python3 scripts/references.py build
 
-test:
+test-tools:
 	@scripts/install-packages build neural python package test
 	@scripts/python-environment tests/cli/client-requirements.txt .cache/clients
 	@$(SYSTEM_PYTHON) scripts/python-environment tests/python/requirements.txt .cache/python
 	@scripts/python-environment packaging/requirements.txt .cache/packaging
+
+test: test-tools
 	cmake --preset release $(EVERYTHING)
 	cmake --build --preset release
 	ctest --preset release --parallel $(shell nproc)
 
+QUICK_ASAN = malloc_context_size=4:quarantine_size_mb=64:allocator_release_to_os_interval_ms=-1
 # The unit tests borrow the ordinary build's module. Whole runs with it are too slow here, and are left to `make test`.
 # GCC 12's leak check can crash on the thread-local storage of a module that was loaded later, unless it is told so.
 sanitize:
@@ -62,9 +65,9 @@ sanitize:
 	@scripts/python-environment tests/cli/client-requirements.txt .cache/clients
 	cmake --preset sanitize
 	cmake --build --preset sanitize
-	ASAN_OPTIONS=intercept_tls_get_addr=0 \
+	ASAN_OPTIONS=intercept_tls_get_addr=0:$(QUICK_ASAN) \
 	ANDON_NEURAL_MODULE="$(CURDIR)/build/libandon_neural.so" ctest --preset sanitize --parallel $(shell nproc) -E '^cli'
-	ctest --preset sanitize --parallel $(shell nproc) -R '^cli' -E '_clients$$'
+	ASAN_OPTIONS=$(QUICK_ASAN) ctest --preset sanitize --parallel $(shell nproc) -R '^cli' -E '_clients$$'
 
 lint:
 	@scripts/install-packages build neural python test lint
