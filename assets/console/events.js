@@ -2,7 +2,8 @@ import {api, path} from './api.js';
 import {ask, badge, field, h, localTime, svg, toast} from './dom.js';
 
 const ANSWERS = {fault: ['red', 'Confirmed'], false_alarm: ['off', 'Dismissed'], downtime: ['off', 'Downtime']};
-const KINDS = {stuck: 'Stuck sensor', skipped: 'Skipped readings', silence: 'No readings', drift: 'Drift'};
+const KINDS = {stuck: 'Stuck sensor', skipped: 'Skipped readings', unjudged: 'Not judged',
+  silence: 'No readings', drift: 'Drift'};
 
 /** Sends a lesson, and tells what came of it. */
 export async function teach(url, body) {

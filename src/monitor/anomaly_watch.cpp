@@ -50,7 +50,7 @@ void AnomalyWatch::describe(const Event& event, StoredEvent& stored) const {
 
 void AnomalyWatch::add(const Moment& moment, const Judgement& judgement, std::size_t row, const data::StreamRow& read) {
   const Scores& scores = judgement.scores;
-  end(tracker_.add(moment, scores.score[row], scores.alarm[row] != 0, judgement.shares.row(row)));
+  end(tracker_.add(moment, scores.score[row], scores.alarm[row] != 0, judgement.shares.row(row), read.values));
   if (scores.alarm[row] == 0 || !scores.judged(row)) return;
   imprint_.add(judgement.pattern(row), judgement.untaught[row], judgement.lasted[row]);
   if (clear_ && (named_ || model_.lessons.faults.empty())) return;
@@ -60,7 +60,7 @@ void AnomalyWatch::add(const Moment& moment, const Judgement& judgement, std::si
   StoredEvent* stored = ledger_.find(std::string(kAnomaly));
   if (stored == nullptr || (event.beyond_chance && !clear_) || (named && !named_)) {
     const std::string_view salt(reinterpret_cast<const char*>(read.values.data()), sizeof(double) * read.values.size());
-    if (stored == nullptr) stored = &ledger_.open(std::string(kAnomaly), mark_of(moment, model_.schema), salt);
+    if (stored == nullptr) stored = &ledger_.open(std::string(kAnomaly), mark_of(event.start, model_.schema), salt);
     if (model_.kind != Kind::series) stored->body["item"] = read.id.empty() ? std::to_string(read.number) : read.id;
     clear_ |= event.beyond_chance;
     named_ |= named;
@@ -85,8 +85,11 @@ void AnomalyWatch::refresh() {
 
 void AnomalyWatch::load(const Reader& in) {
   StoredEvent* stored = ledger_.find(std::string(kAnomaly));
-  if (stored == nullptr) return;
   tracker_.load(in);
+  if (stored == nullptr) {
+    tracker_.close();  // only the sensors' levels go on
+    return;
+  }
   imprint_ = Imprint(stored->evidence);
   clear_ = stored->body["beyond_chance"] == true;
   named_ = !stored->body["name"].is_null();

@@ -10,6 +10,7 @@
 namespace andon::monitor {
 namespace {
 
+constexpr double kHeldUpSeconds = 30;  // by a locked database, say
 constexpr std::size_t kMostOpenShown = 20;
 constexpr std::size_t kMostWaitingShown = 3;
 constexpr std::size_t kRecentItems = 20;  // for so long, a part that barely alarmed is shown too
@@ -28,11 +29,13 @@ std::vector<StoredEvent> awaiting_answer(const Home& home, const std::string& as
   return events;
 }
 
-/// What is wrong between the watch and its broker or receiver; null if nothing is.
-const char* connection_trouble(const Home& home, const std::string& asset, const Json& status) {
+/// What keeps a running watch from judging the asset or from telling of it; null if nothing does.
+const char* trouble_of(const Home& home, const std::string& asset, const Json& status) {
   if (is_mqtt_url(text_at(status, "/source")) && !subscription_trouble(home, asset).empty())
     return "The broker is away or refuses";
-  return status.value("has_receiver", false) && is_overdue(home, asset) ? "Events are not being delivered" : nullptr;
+  if (status.value("has_receiver", false) && is_overdue(home, asset)) return "Events are not being delivered";
+  if (now() - home.last_sign_of_life(asset) > kHeldUpSeconds) return "The watch is held up";
+  return status.value("rows", 0) == 0 ? "No readings yet" : nullptr;
 }
 
 /// The colour, and why.
@@ -51,6 +54,7 @@ std::pair<const char*, const char*> light_of(const std::vector<StoredEvent>& eve
   if (trouble != nullptr) return {"amber", trouble};
   for (const auto& [kind, words] : {std::pair{"silence", "No readings"},
                                     {"skipped", "Readings are skipped"},
+                                    {"unjudged", "Not all can be judged"},
                                     {"stuck", "A sensor sticks"},
                                     {"drift", "Drifting"},
                                     {"anomaly", "Brief alarm"}}) {
@@ -74,7 +78,7 @@ Json board_json(const Home& home) {
     std::move(waiting.begin(), waiting.begin() + std::min<std::ptrdiff_t>(std::ssize(waiting), kMostWaitingShown),
               std::back_inserter(events));
     const bool watched = home.is_watched(name);
-    const auto [light, why] = light_of(events, watched, !row[2].empty(), connection_trouble(home, name, status));
+    const auto [light, why] = light_of(events, watched, !row[2].empty(), trouble_of(home, name, status));
     Json asset{{"name", name},
                {"version", std::stoull(row[1])},
                {"light", light},

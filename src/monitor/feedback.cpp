@@ -120,10 +120,12 @@ void leave_out_faults(const Model& model, const Table& table, const Judgement& j
     for (std::size_t row = first; row < first + rows; ++row) healthy[row] = false;
   };
   EventTracker tracker(model);
+  std::vector<double> readings(table.values.size());
   for (std::size_t row = 0; row < table.rows(); ++row) {
+    for (std::size_t j = 0; j < readings.size(); ++j) readings[j] = table.values[j][row];
     const float score = judged.untaught[row];
     leave_out(tracker.add({row, table.row_numbers[row], table.times.empty() ? NAN : table.times[row]}, score,
-                          score >= threshold_for(model.false_alarm_rate), judged.shares.row(row)));
+                          score >= threshold_for(model.false_alarm_rate), judged.shares.row(row), readings));
     if (!is_series) leave_out(tracker.close());
   }
   leave_out(tracker.close());

@@ -125,6 +125,11 @@ bool Home::is_watched(const std::string& asset) const {
   return ::fcntl(lock_file("watch", asset).get(), F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
 }
 
+double Home::last_sign_of_life(const std::string& asset) const {
+  struct stat status = {};
+  return ::fstat(lock_file("watch", asset).get(), &status) == 0 ? static_cast<double>(status.st_mtime) : 0;
+}
+
 Descriptor Home::claim_versions(const std::string& asset) const {
   Descriptor lock = lock_file("versions", asset);
   if (struct flock whole = {.l_type = F_WRLCK}; ::fcntl(lock.get(), F_OFD_SETLKW, &whole) != 0)

@@ -33,6 +33,8 @@ class Home {
   /// Held while the asset is watched. Throws ErrorCode::bad_usage if another watch has it.
   Descriptor claim_watch(const std::string& asset) const;
   bool is_watched(const std::string& asset) const;
+  /// When the watch last touched its claim, in seconds since 1970. That needs no database, which may be locked.
+  double last_sign_of_life(const std::string& asset) const;
   /// Held while its versions change; it waits for another holder.
   Descriptor claim_versions(const std::string& asset) const;
 

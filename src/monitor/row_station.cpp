@@ -105,6 +105,7 @@ class RowStation final : public Station {
         continue;
       }
       sensors_.add(row.values, ledger_);
+      sensors_.check_inputs(row.values, moment.time, ledger_);
       if (!anomalies_.in_clear_fault()) drift_.add(judgement.untaught[i], judgement.shares.row(i), ledger_);
     }
   }

@@ -2,14 +2,55 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/text.hpp"
+#include "pipeline/input_watch.hpp"
 
 namespace andon::monitor {
 namespace {
 
-constexpr double kRareGaps = 0.01;  // of the healthy rows
+constexpr std::size_t kFirstRows = 20;  // in which a sensor should have been heard from
+constexpr int kOtherSteps = 30;         // more of them than of usual ones, before the scores are doubted
+
+void raise_unjudged(Ledger& ledger, const std::string& key, const std::string& text) {
+  StoredEvent& event = ledger.open(key, ledger.last());
+  event.body["text"] = text;
+  ledger.announce(event);
+}
 
 }  // namespace
+
+/// One that sends only its changes may have nothing to say at first.
+std::size_t SensorWatch::most_gaps(std::size_t input) const {
+  if (!std::isnan(sensors_[input].stillness.value)) return kLeastStillRows;
+  if (!model_.schema.columns[model_.encoder.column(input)].holds) return kFirstRows;
+  const std::size_t longest = model_.encoder.habits(input).longest_still;
+  return longest == 0 ? kStillnessRatio * kLeastStillRows : std::max(kLeastStillRows, 2 * longest);
+}
+
+void SensorWatch::check_inputs(std::span<const double> row, double time, Ledger& ledger) {
+  const double step = time - std::exchange(last_time_, time);
+  if (step > 0 && model_.kind == Kind::series) {
+    other_steps_ = std::clamp(other_steps_ + (step_against_healthy(model_, step) != 0 ? 1 : -4), 0, kOtherSteps);
+    if (other_steps_ == 0 && !ledger.open_events().empty()) ledger.close("unjudged/", ledger.last());
+    if (other_steps_ == kOtherSteps && ledger.find("unjudged/") == nullptr)
+      raise_unjudged(ledger, "unjudged/",
+                     "The rows have another time step than the healthy ones, so their scores cannot be trusted.");
+  }
+  for (std::size_t column = 0, input = 0; column < row.size() && sensors_.size() < row.size(); ++column) {
+    const ColumnSpec& spec = model_.schema.columns[column];
+    if (input < sensors_.size() && model_.encoder.column(input) == column) {
+      ++input;
+    } else if (spec.type != ColumnType::counter && !std::isnan(row[column]) &&
+               ledger.find("unjudged/" + spec.name) == nullptr) {
+      raise_unjudged(
+          ledger, "unjudged/" + spec.name,
+          fmt::format("{} is not judged, since the healthy rows had no reading of it. Retrain to include it.",
+                      spec.name));
+    }
+  }
+}
 
 void SensorWatch::add(std::span<const double> row, Ledger& ledger) {
   for (std::size_t input = 0; input < sensors_.size(); ++input) {
@@ -20,7 +61,7 @@ void SensorWatch::add(std::span<const double> row, Ledger& ledger) {
     sensor.gaps = std::isnan(row[column]) ? sensor.gaps + 1 : 0;
     const Encoder::Habits& habits = model_.encoder.habits(input);
     const bool moved = sensor.gaps == 0 && (row[column] != before || habits.longest_still == 0);
-    const bool dead = habits.gap_share < kRareGaps && sensor.gaps >= kLeastStillRows;
+    const bool dead = sensor.gaps >= most_gaps(input) && outlasts_healthy_gaps(model_, input, sensor.gaps);
     if (sensor.stuck ? !moved : !dead && !habits.is_stuck(sensor.stillness.run)) continue;
 
     sensor.stuck = !sensor.stuck;
@@ -52,9 +93,11 @@ void SensorWatch::save(Writer out) const {
   }
   out.array("values", values);
   out.array("counts", counts);
+  out.count("other_steps", static_cast<std::size_t>(other_steps_));
 }
 
 void SensorWatch::load(const Reader& in) {
+  if (in.has("other_steps")) other_steps_ = static_cast<int>(in.count("other_steps", kOtherSteps));
   const auto values = in.array<double>("values", sensors_.size());
   const auto counts = in.array<std::uint64_t>("counts", 3 * sensors_.size());
   for (std::size_t i = 0; i < sensors_.size(); ++i)

@@ -12,6 +12,8 @@ class SensorWatch {
 
   /// The row is the ledger's last.
   void add(std::span<const double> row, Ledger& ledger);
+  /// Raises an event while rows come at another time step, or hold a sensor that the model never learnt.
+  void check_inputs(std::span<const double> row, double time, Ledger& ledger);
   /// While the plant stands still, so do its sensors.
   void rest();
   void save(Writer out) const;
@@ -24,7 +26,11 @@ class SensorWatch {
     bool stuck = false;
   };
 
+  std::size_t most_gaps(std::size_t input) const;
+
   const Model& model_;
+  double last_time_ = NAN;
+  int other_steps_ = 0;
   std::vector<Sensor> sensors_;  // by input
 };
 

@@ -1,6 +1,7 @@
 #include "monitor/watch.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -262,6 +263,7 @@ class Watch {
 
   void take_new_version() {
     looked_at_ = now();
+    ::futimens(claim_.get(), nullptr);  // its sign of life
     const Version latest = version_of(*home_, asset_);
     if (latest.number == version_.number || latest.number == refused_) return;
     std::optional<LineModel> model;

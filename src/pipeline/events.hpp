@@ -23,9 +23,9 @@ class EventTracker {
   explicit EventTracker(const Model& model);
 
   /// Takes the next scored row, and returns the event that has just ended, if one has. `shares` and `readings` have
-  /// an entry for each schema column. Without readings, only the alarms keep an event open.
+  /// an entry for each schema column.
   std::optional<Event> add(const Moment& moment, float score, bool alarm, std::span<const float> shares,
-                           std::span<const double> readings = {});
+                           std::span<const double> readings);
   /// The open event, as far as it has come.
   std::optional<Event> so_far() const;
   /// Ends the open event, at the end of the data or at a break in it.

@@ -30,6 +30,18 @@ void InputWatch::Column::add(double value, std::uint64_t row_number) {
   if (stillness.add(value)) longest_ends = row_number;
 }
 
+bool outlasts_healthy_gaps(const Model& model, std::size_t input, std::size_t gaps) {
+  // No run of gaps in the healthy rows can have been longer than all their gaps together.
+  const double share = model.encoder.habits(input).gap_share;
+  return share < kRareGapShare || static_cast<double>(gaps) > share * model.independent_rows * model.correlation_rows;
+}
+
+int step_against_healthy(const Model& model, double step) {
+  const double usual = model.encoder.time_step();
+  if (!(usual > 0 && step > 0)) return 0;
+  return step > kStepRatio * usual ? 1 : step < usual / kStepRatio ? -1 : 0;
+}
+
 InputWatch::InputWatch(const Model& model) : model_(model), columns_(model.encoder.size()) {
   std::vector<bool> learnt(model.schema.columns.size());
   for (std::size_t input = 0; input < columns_.size(); ++input) learnt[model.encoder.column(input)] = true;
@@ -58,13 +70,12 @@ void InputWatch::add(const Table& table, std::size_t begin, const Scores& scores
       if (found.new_levels.size() < kNamedLevels) found.new_levels.insert(spec.levels[static_cast<std::size_t>(value)]);
     }
   }
-  const double step = model_.encoder.time_step();
   for (std::size_t i = 0; i < scores.size(); ++i) {
     if (scores.judged(i)) ++rows_;
-    if (step == 0 || table.times.empty()) continue;
+    if (table.times.empty()) continue;
     const double time = table.times[begin + i];
-    if (time - last_time_ > kStepRatio * step) ++longer_steps_;
-    if (time > last_time_ && time - last_time_ < step / kStepRatio) ++shorter_steps_;
+    const int side = step_against_healthy(model_, time - last_time_);
+    if (side != 0) ++(side > 0 ? longer_steps_ : shorter_steps_);
     last_time_ = time;
   }
 }
@@ -96,13 +107,12 @@ void InputWatch::doubt_spacing(Verdict& verdict, const Context& ctx) const {
       "The rows have another time step than the healthy ones, so their scores cannot be trusted.");
 }
 
-bool InputWatch::died(const Column& found, const Encoder::Habits& habits) const {
+bool InputWatch::died(std::size_t input) const {
+  const Column& found = columns_[input];
   const auto run = static_cast<double>(found.longest_gap);
   const bool lasting = found.longest_gap >= kLeastStillRows ||
                        (found.longest_gap > kLongestBlink && run >= kDeadShare * static_cast<double>(rows_));
-  // No run of gaps in the healthy rows can have been longer than all their gaps together.
-  const double healthy_gaps = habits.gap_share * model_.independent_rows * model_.correlation_rows;
-  return lasting && (habits.gap_share < kRareGapShare || run > healthy_gaps);
+  return lasting && outlasts_healthy_gaps(model_, input, found.longest_gap);
 }
 
 void InputWatch::finish(Verdict& verdict, const Context& ctx) const {
@@ -128,7 +138,7 @@ void InputWatch::finish(Verdict& verdict, const Context& ctx) const {
           fmt::format("'{}' gave no new reading for {}, up to row {}; when healthy it never paused for more than {}. "
                       "Check the sensor.",
                       name, counted(still, "row"), found.longest_ends, counted(habits.longest_still, "row")));
-    } else if (died(found, habits)) {
+    } else if (died(input)) {
       ctx.warn(fmt::format("'{}' gave no reading for {}, up to row {}. Check the sensor.", name,
                            counted(found.longest_gap, "row"), found.longest_gap_ends));
     } else {

@@ -8,6 +8,11 @@
 
 namespace andon {
 
+/// Whether the healthy rows of an input cannot have had so many gaps in a row.
+bool outlasts_healthy_gaps(const Model& model, std::size_t input, std::size_t gaps);
+/// 1 or -1 for a step between two rows that is much longer or shorter than the healthy rows' step, and else 0.
+int step_against_healthy(const Model& model, double step);
+
 /// Notices where the scored rows are recorded unlike the healthy ones, which no score would tell: sensors that stick or
 /// die, new categories, another time step.
 class InputWatch {
@@ -35,7 +40,7 @@ class InputWatch {
 
   void warn_of_new_levels(const Context& ctx) const;
   void doubt_spacing(Verdict& verdict, const Context& ctx) const;
-  bool died(const Column& found, const Encoder::Habits& habits) const;
+  bool died(std::size_t input) const;
 
   const Model& model_;
   std::vector<Column> columns_;        // per input of the encoder

@@ -65,7 +65,7 @@ class Server(LineTest):
 
     def test_the_document_and_the_metrics_are_valid(self):
         openapi_spec_validator.validate(self.call("GET /openapi.json"))
-        self.watched([HEADER, "junk", *FAULTY], "--asset", 'the "big" one')
+        self.watched([HEADER, *FAULTY[:9], "junk", *FAULTY[9:]], "--asset", 'the "big" one')
         families = prometheus_client.parser.text_string_to_metric_families(self.call("GET /metrics").decode())
         samples = {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
         self.assertEqual([samples[f"andon_{name}_total", 'the "big" one'] for name in ("rows", "malformed")], [200, 1])

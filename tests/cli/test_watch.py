@@ -111,6 +111,19 @@ class Streams(LineTest):
         self.serve()
         self.assertEqual(self.call("GET /api/board")["assets"][0]["condition"], "Readings are skipped")
 
+    def test_another_time_step_and_a_sensor_that_never_reports_raise_events(self):
+        self.assertTrue(of_type(self.watched([HEADER, *readings(2000, 300)[::5]]), "event", kind="unjudged"))
+        lines = self.watched([HEADER, *(line.rsplit(",", 1)[0] + "," for line in FAULTY[:25])])
+        self.assertEqual([event["kind"] for event in of_type(lines, "event", cause=COLUMNS[2])], ["stuck"])
+
+    def test_a_fault_outlasts_a_pause_in_the_log_as_it_does_for_score(self):
+        rows = readings(2000, 100, (0, 50, 100, -8)) + readings(3000, 100, (0, 0, 50, -8))
+        self.scored(self.write("paused.csv", rows))
+        (event,) = [row for row in self.rows("andon-scores/events.csv") if row["beyond_chance"] == "1"]
+        (closed,) = of_type(self.watched([HEADER, *rows]), "event", state="closed", beyond_chance=True)
+        self.assertEqual((closed["start"], closed["end"]), (event["start"], event["end"]))
+        self.assertGreater(closed["end"], stamp(3040))
+
     def test_a_clock_that_is_set_back_loses_no_row(self):
         watch = self.watching(self.model, self.write("live.csv", FAULTY[300:]))
         watch.scores(100)

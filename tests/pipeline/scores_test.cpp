@@ -158,7 +158,7 @@ TEST(Events, StandTheSameAtAnyAgeButALongFileNeedsMore) {
   const Model model = bare_model(Kind::series);
   for (const std::size_t position : {10UL, 100'000'000UL}) {
     EventTracker tracker(model);
-    tracker.add({position, position + 1, 0}, 5.7F, true, std::vector<float>{1, 0});
+    tracker.add({position, position + 1, 0}, 5.7F, true, std::vector<float>{1, 0}, {});
     EXPECT_TRUE(tracker.close().value().beyond_chance);
   }
   for (const std::size_t rows : {1000UL, 20'000UL}) {
@@ -190,12 +190,12 @@ TEST(Events, AnOpenEventSurvivesSavingAndLoading) {
   const Model model = bare_model(Kind::series);
   const std::vector<float> shares{1, 0};
   EventTracker before(model);
-  before.add({5, 6, 300}, 7, true, shares);
+  before.add({5, 6, 300}, 7, true, shares, {});
   Writer saved;
   before.save(saved);
   EventTracker after(model);
   after.load(Reader(saved.serialise()));
-  after.add({6, 7, 360}, 3, true, std::vector<float>{0, 1});
+  after.add({6, 7, 360}, 3, true, std::vector<float>{0, 1}, {});
   const Event event = after.close().value();
   EXPECT_EQ(event.start.time, 300);
   EXPECT_EQ(event.end.row_number, 7);

@@ -118,7 +118,8 @@ TEST(Process, GetsItsInputsAndStopsAtItsLimits) {
 }
 
 TEST(Sandbox, ShowsOnlyItsInputsAndHoldsItsLimits) {
-  ASSERT_EQ(run_program({.arguments = {"bwrap", "--version"}, .seconds = 60}, {}).failure, "");
+  ASSERT_EQ(run_program({.arguments = {"bwrap", "--version"}, .seconds = 60, .most_output_bytes = 1000}, {}).failure,
+            "");
   if (const std::string trouble = refusal([] { sandbox_packages({}); }); !trouble.empty()) GTEST_SKIP() << trouble;
   const TempFolder folder;
   const auto python = [&](const std::string& code, double seconds = 60) {

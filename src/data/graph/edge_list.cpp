@@ -118,6 +118,7 @@ class EdgeReader {
       add(row);
     }
     report();
+    list_.source.unread_rows = records_.unread_rows() + list_.source.rows - list_.edges.size() - loops_.count;
     return std::move(list_);
   }
 
