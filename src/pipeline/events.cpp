@@ -14,6 +14,8 @@ constexpr double kChance = 0.02;  // nominal: a series' calibration is cautious,
 
 // A short history shows too few runs of alarms, so a long watch would often meet a longer one.
 constexpr double kLeastRowsForLength = 5000;
+// A watch outlives its history, so the bar for a peak is set for this many times as many rows.
+constexpr double kHistoriesForPeak = 2;
 
 double margin_of_peak(const Event& event, const Model& model, double rows) {
   return event.peak_score - std::log10(std::max(1.0, rows / model.correlation_rows) / kChance);
@@ -29,7 +31,7 @@ double margin_of_length(const Event& event, const Model& model, double rows) {
 /// The bar is set by the model alone, so it is the same at any age of a watch.
 bool beyond_chance(const Event& event, const Model& model) {
   const double history = model.independent_rows * model.correlation_rows;
-  return margin_of_peak(event, model, history) > 0 ||
+  return margin_of_peak(event, model, kHistoriesForPeak * history) > 0 ||
          margin_of_length(event, model, std::max(history, kLeastRowsForLength)) > 0;
 }
 

@@ -38,7 +38,7 @@ bool outlasts_healthy_gaps(const Model& model, std::size_t input, std::size_t ga
 
 int step_against_healthy(const Model& model, double step) {
   const double usual = model.encoder.time_step();
-  if (!(usual > 0 && step > 0)) return 0;
+  if (usual == 0 || std::isnan(step) || step <= 0) return 0;
   return step > kStepRatio * usual ? 1 : step < usual / kStepRatio ? -1 : 0;
 }
 

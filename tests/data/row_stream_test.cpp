@@ -87,18 +87,7 @@ class RandomLog {
     if (form < 3) add(header);
     if (form < 2 && pick(2) == 0) add({"", "", "K", "l/h", ""});
     for (std::size_t row = 0, rows = 1 + pick(130); row < rows; ++row) {
-      const std::string time = stamp(row);
-      const std::string mode = pick(9) == 0 ? "Hand" : "auto";
-      if (form == 3) {
-        text += fmt::format(R"({{"time":"{}","flow":{},"heat":null{}}})", time, 1000.5 + pick(999),
-                            row == 0 || pick(3) == 0 ? R"(,"mode":")" + mode + '"' : "") +
-                end_;
-      } else if (form == 2) {
-        for (const std::string tag : {"flow", "heat", "mode", "other"})
-          add({tag, time, tag == "mode" ? mode : reading()});
-      } else {
-        add({time, mode, reading(), reading(), ""}, true);
-      }
+      add_readings(row, form);
       if (form < 3 && pick(40) == 0) add(header);
       if (form < 2 && pick(40) == 0) text += "# restart" + end_ + end_;
       if (form < 2 && pick(40) == 0) add({"Average", "", "1", "2", ""});
@@ -112,6 +101,21 @@ class RandomLog {
   std::string text;
 
  private:
+  void add_readings(std::size_t row, std::size_t form) {
+    const std::string time = stamp(row);
+    const std::string mode = pick(9) == 0 ? "Hand" : "auto";
+    if (form == 3) {
+      text += fmt::format(R"({{"time":"{}","flow":{},"heat":null{}}})", time, 1000.5 + pick(999),
+                          row == 0 || pick(3) == 0 ? R"(,"mode":")" + mode + '"' : "") +
+              end_;
+    } else if (form == 2) {
+      for (const std::string tag : {"flow", "heat", "mode", "other"})
+        add({tag, time, tag == "mode" ? mode : reading()});
+    } else {
+      add({time, mode, reading(), reading(), ""}, true);
+    }
+  }
+
   std::string stamp(std::size_t row) const {
     const std::string iso = at(1800.0 * row);
     if (dates_ == 0) return std::to_string(static_cast<std::int64_t>(kMarch13) + 1800 * row);

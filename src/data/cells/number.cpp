@@ -114,7 +114,7 @@ std::optional<double> parse_duration(std::string_view cell) {
     cell.remove_prefix(colon + 1);
   }
   const double last = plain_number(cell, cell.find(',') == kNone ? Decimal::point : Decimal::comma);
-  if (fields == 0 || !(last >= 0 && last < 60) || std::isnan(seconds)) return std::nullopt;
+  if (fields == 0 || last < 0 || last >= 60 || std::isnan(seconds + last)) return std::nullopt;
   return seconds + last;
 }
 

@@ -124,7 +124,7 @@ double RawReader::read_unusual(std::size_t column, std::string_view cell) {
   RawColumn& raw = table_.columns[column];
   auto [digits, unit] = role.style.has_units ? split_unit(cell, role.style.has_other_unit) : NumberAndUnit{cell};
   std::optional<double> number = parse_number(digits, role.style.decimal);
-  if (!number && role.style.has_durations && (number = parse_duration(cell))) return *number;
+  if (const auto seconds = !number && role.style.has_durations ? parse_duration(cell) : std::nullopt) return *seconds;
   const bool is_read = model_ == nullptr || role.expected || named_like_value(raw.name);
   if (!number && cell == kUncalculatedCell && is_read) {
     file_.reject(row_.line, fmt::format("column '{}' has a formula whose result was not saved", raw.name),

@@ -42,7 +42,7 @@ void find_sentinels(std::span<const double> cells, ColumnSpec& spec) {
   double low = HUGE_VAL;
   double high = -HUGE_VAL;
   for (const double cell : cells) {
-    if (!(cell < low || cell > high)) continue;
+    if (std::isnan(cell) || (cell >= low && cell <= high)) continue;
     if (is_well_known(cell) && (suspects.size() < kMostListed || suspects.contains(cell))) {
       suspects.insert(cell);
     } else {
@@ -65,7 +65,7 @@ void find_sentinels(std::span<const double> cells, ColumnSpec& spec) {
 }
 
 bool is_sentinel(double value, double before, const ColumnSpec& spec) {
-  if (!(value < spec.low || value > spec.high)) return false;
+  if (std::isnan(value) || (value >= spec.low && value <= spec.high)) return false;
   const bool is_listed = std::ranges::find(spec.sentinels, value) != spec.sentinels.end();
   if (!is_listed && !(is_well_known(value) && lies_far_outside(value, spec.low, spec.high))) return false;
   return !(std::abs(before - value) < std::max(spec.low - value, value - spec.high) / 2);

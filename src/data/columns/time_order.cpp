@@ -37,7 +37,8 @@ bool repair_midnights(std::span<double> times, std::span<const std::size_t> grou
     const double time = *recent.last;
     // The other neighbour tells it from a day that starts again, as in a file that is sorted by machine.
     const bool rising = is_early_midnight(recent.before, time) && !(after < time + kSecondsPerDay);
-    if (!rising && !(is_early_midnight(after, time) && recent.before > time + kSecondsPerDay)) return;
+    const bool falling = is_early_midnight(after, time) && recent.before > time + kSecondsPerDay;
+    if (!rising && !falling) return;
     *recent.last += kSecondsPerDay;
     any = true;
   };

@@ -64,8 +64,10 @@ std::size_t Widener::new_tag(const RawTable& lines, std::size_t row) {
     return kMarker;
   }
   if (!std::isnan(tags.cells[row])) name = fmt::format("{} {}", tags.name, name);
-  for (auto owner = form_.owners.rbegin(); owner != form_.owners.rend(); ++owner)
-    name = fmt::format("{}.{}", lines.columns[*owner].words.text_of(lines.columns[*owner].cells[row]), name);
+  std::string owners;
+  for (const std::size_t owner : form_.owners)
+    owners += lines.columns[owner].words.text_of(lines.columns[owner].cells[row]) + '.';
+  name.insert(0, owners);
   const std::string folded = fold(name);
   if (const auto known = by_name_.find(folded); known != by_name_.end()) return known->second;
   if (tag_names_.size() >= kMaxColumns) {

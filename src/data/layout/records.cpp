@@ -209,20 +209,25 @@ bool Records::next_record(Row& row) {
     } else if (verdict == Verdict::data && held_.empty()) {
       if (fit_to_headings(row)) return true;
     } else {
-      holds_summary_ |= verdict == Verdict::summary;
-      if (verdict == Verdict::data && holds_summary_) {  // statistics amid the data, such as each day's
-        Row summary;
-        std::erase_if(held_, [&](const StoredRow& held) {
-          held.show(summary);
-          const bool is_statistic = fits(summary) || names_a_summary(first_filled(summary));
-          if (is_statistic) skip(summary);
-          return is_statistic;
-        });
-      }
-      held_.emplace_back(row);
-      if (verdict == Verdict::data || held_.size() > kMostFooterRows) release_held();
+      hold(row, verdict);
     }
   }
+}
+
+/// A row of data releases the rows that were held, but for statistics amid the data, such as each day's.
+void Records::hold(const Row& row, Verdict verdict) {
+  holds_summary_ |= verdict == Verdict::summary;
+  if (verdict == Verdict::data && holds_summary_) {
+    Row summary;
+    std::erase_if(held_, [&](const StoredRow& held) {
+      held.show(summary);
+      const bool is_statistic = fits(summary) || names_a_summary(first_filled(summary));
+      if (is_statistic) skip(summary);
+      return is_statistic;
+    });
+  }
+  held_.emplace_back(row);
+  if (verdict == Verdict::data || held_.size() > kMostFooterRows) release_held();
 }
 
 void Records::skip(const Row& row) {
@@ -297,6 +302,14 @@ bool Records::repeats_head(const Row& row) const {
          std::ranges::any_of(std::span(head_).first(std::min(header_.first_data, head_.size())), is_row);
 }
 
+/// A row without a time may be a statistic if it has a label in the time's place, or if it is the first such row and
+/// has no label at all.
+bool Records::may_be_untimed_footer(const Row& row, std::string_view first) const {
+  const bool word_for_time = *header_.time < row.cells.size() && row.cells[*header_.time].data() == first.data();
+  if (holds_summary_ || (word_for_time && !spells_nothing(fold(first)))) return true;
+  return !any_untimed_ && any_data_ && fits(row) && parse_number(first, Decimal::either);
+}
+
 Records::Verdict Records::judge(const Row& row) const {
   const std::string_view first = first_filled(row);
   if (format_.names_first || first.empty()) return Verdict::data;
@@ -319,12 +332,7 @@ Records::Verdict Records::judge(const Row& row) const {
     if (!ordinary_words_.contains(first) && (out_of_place || std::ranges::none_of(row.cells, is_time)))
       return Verdict::perhaps_footer;
   }
-  const bool word_for_time =
-      lacks_time && *header_.time < row.cells.size() && row.cells[*header_.time].data() == first.data();
-  if (lacks_time && (holds_summary_ || (word_for_time && !spells_nothing(fold(first))))) return Verdict::perhaps_footer;
-  // Numbers without a time or a label may be totals, if no row with a time follows.
-  if (lacks_time && !any_untimed_ && any_data_ && fits(row) && parse_number(first, Decimal::either))
-    return Verdict::perhaps_footer;
+  if (lacks_time && may_be_untimed_footer(row, first)) return Verdict::perhaps_footer;
   const auto filled = row.cells.size() - static_cast<std::size_t>(std::ranges::count(row.cells, std::string_view()));
   const bool sparse = out_of_place && filled <= 2 && filled * 2 <= headings_.size();
   if (fits(row) && !sparse) return Verdict::data;

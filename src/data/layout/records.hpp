@@ -60,6 +60,8 @@ class Records {
   Verdict judge(const Row& row) const;
   bool repeats_head(const Row& row) const;
   bool starts_other_table(const Row& row) const;
+  bool may_be_untimed_footer(const Row& row, std::string_view first) const;
+  void hold(const Row& row, Verdict verdict);
   void skip(const Row& row);
   bool fit_to_headings(Row& row);
   bool fits(const Row& row) const;
