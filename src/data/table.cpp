@@ -29,7 +29,8 @@ ColumnSpec load_column(const Reader& in) {
                     .low = in.number("low"),
                     .high = in.number("high"),
                     .holds = in.has("holds") && in.count("holds") > 0,
-                    .sparse = in.has("sparse")};
+                    .sparse = in.has("sparse"),
+                    .most_zeros = in.has("most_zeros") ? in.count("most_zeros") : 0};
   Reader::require(column.type != ColumnType::time && column.type != ColumnType::id, "type");
   return column;
 }
@@ -102,6 +103,7 @@ void Schema::save(Writer out) const {
     entry.number("high", column.high);
     entry.count("holds", column.holds ? 1 : 0);
     if (column.sparse) entry.count("sparse", 1);
+    if (column.most_zeros > 0) entry.count("most_zeros", column.most_zeros);
   }
   if (time) save_time(*time, out.child("time"));
   if (long_layout) save_long_layout(*long_layout, out.child("long_layout"));

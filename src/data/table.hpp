@@ -29,8 +29,9 @@ struct ColumnSpec {
   std::vector<std::string> levels;  // a category's values, as first spelled
   double low = 0;                   // the range of the readings, against which later files' sentinels are judged
   double high = 0;
-  bool holds = false;   // it often keeps its value, so a row or message that leaves it out means "unchanged"
-  bool sparse = false;  // most rows have no reading of it, so a short export may lack it altogether
+  bool holds = false;          // it often keeps its value, so a row or message that leaves it out means "unchanged"
+  bool sparse = false;         // most rows have no reading of it, so a short export may lack it altogether
+  std::size_t most_zeros = 0;  // where 0 is a sentinel of a series, a longer run of zeros is real
 };
 
 // Gaps with a meaning. They are NaNs that differ in their payload, so compare them with is_same_value().

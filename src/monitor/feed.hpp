@@ -18,11 +18,12 @@ using data::Progress;
 struct Message {
   std::string_view topic;
   std::string_view text;
-  double arrival = 0;        // in seconds since 1970
-  std::size_t line = 0;      // where there is no topic
-  bool starts_file = false;  // which may begin with rows that have come before
-  bool ended = true;         // false for a file's last line, if it has no line end
-  bool retained = false;     // a broker's last known value, and no new reading
+  double arrival = 0;          // in seconds since 1970
+  std::size_t line = 0;        // where there is no topic
+  bool starts_file = false;    // which may begin with rows that have come before
+  bool ended = true;           // false for a file's last line, if it has no line end
+  bool retained = false;       // a broker's last known value, and no new reading
+  bool lacks_old_end = false;  // it starts a file, and the one before may have had rows that cannot be found
 };
 
 class Feed {

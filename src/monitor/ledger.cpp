@@ -79,6 +79,16 @@ void Ledger::late(std::size_t count) {
   note_skipped(count, "They come after later ones, and --lateness waits for such rows.");
 }
 
+void Ledger::missing(std::size_t count) {
+  if (count == 0) return;
+  const std::string cause = fmt::format(
+      "The log was replaced while it was not watched, and about {} between the two files cannot be found. `andon "
+      "score` can check the old file.",
+      counted(count, "row"));
+  ctx_.warn(cause);
+  note_skipped(count, cause);
+}
+
 void Ledger::malformed(const std::string& where, const std::string& cause, bool lost) {
   ++tally.malformed;
   if (lost) note_skipped(1, fmt::format("{} cannot be read: {}", where, cause));

@@ -35,6 +35,7 @@ class Ledger {
   /// These two count what was not scored. More than a few items that are `lost` raise an event.
   void malformed(const std::string& where, const std::string& cause, bool lost);
   void late(std::size_t count);
+  void missing(std::size_t count);
 
   /// `key` tells the open events apart, and starts with the kind, as in "stuck/Flow". `salt` goes into the id.
   StoredEvent& open(const std::string& key, const Mark& start, std::string_view salt = "");

@@ -50,7 +50,8 @@ struct FileLines {
             .arrival = arrival,
             .line = position.lines,
             .starts_file = position.lines == 1,
-            .ended = ended});
+            .ended = ended,
+            .lacks_old_end = lacks_old_end});
     }
   }
 
@@ -59,6 +60,7 @@ struct FileLines {
   std::string opening;  // the first bytes, which may tell the decoder the byte order
   std::unique_ptr<data::Decoder> decoder;
   data::LineBuffer lines;
+  bool lacks_old_end = false;
 };
 
 class LineFeed final : public Feed {
@@ -75,8 +77,10 @@ class LineFeed final : public Feed {
   Progress poll(double seconds, const Take& take) override {
     if (!regular_) return poll_pipe(seconds, take);
     if (std::exchange(is_restored_, false)) {
-      if (is_same_path_ && (is_replaced() || !holds_what_was_read(current_.file))) find_rotated();
+      const bool was_rotated = is_same_path_ && (is_replaced() || !holds_what_was_read(current_.file));
+      if (was_rotated) find_rotated();
       if (!rotated_) open_log(take);
+      current_.lacks_old_end = was_rotated && !rotated_;
     }
     if (rotated_) return poll_rotated(take);
     if (renamed_ && now() > renamed_until_) std::exchange(renamed_, {})->end(take);

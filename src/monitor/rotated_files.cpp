@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "data/cells/words.hpp"
+
 namespace andon::monitor {
 namespace {
 
@@ -27,10 +29,17 @@ std::vector<Sibling> siblings_of(const std::filesystem::path& log) {
   return siblings;
 }
 
-/// The same for pump.csv.1 and pump.csv.2.gz.
-std::string rotation_pattern(const std::filesystem::path& path) {
+/// The same for pump1.csv.1 and pump1.csv.2.gz, but not for pump2.csv.1. Empty for a name without the log's `stem`.
+std::string rotation_pattern(const std::filesystem::path& path, const std::string& stem) {
   std::string name = (path.extension() == ".gz" ? path.stem() : path.filename()).string();
-  std::erase_if(name, [](char c) { return c >= '0' && c <= '9'; });
+  const std::size_t at = name.find(stem);
+  if (at == std::string::npos || stem.empty()) return "";
+  // Digits that touch the stem may be a date, or another machine's number. Their count tells these apart.
+  constexpr std::string_view kDigits = "0123456789";
+  const std::size_t begin = at == 0 ? 0 : name.find_last_not_of(kDigits, at - 1) + 1;
+  const std::size_t end = std::min(name.find_first_not_of(kDigits, at + stem.size()), name.size());
+  name.replace(begin, end - begin, end - begin, '/');
+  std::erase_if(name, data::is_digit);
   return name;
 }
 
@@ -52,9 +61,10 @@ void RotatedFile::read(std::string& block) {
 }
 
 std::vector<std::filesystem::path> rotated_files(const std::filesystem::path& log, const FilePosition& position) {
+  const std::string stem = log.stem().string();
   const auto continues = [&](const Sibling& sibling) {
     // A header alone is no proof: another machine's log has the same one.
-    const bool may_be_copy = position.lines > 1 && sibling.path.filename().string().starts_with(log.stem().string());
+    const bool may_be_copy = position.lines > 1 && sibling.path.filename().string().find(stem) != std::string::npos;
     if (sibling.modified < position.modified - 2 || (sibling.inode != position.inode && !may_be_copy)) return false;
     std::string there(position.tail.size(), '\0');
     RotatedFile(sibling.path, position.offset - there.size()).read(there);
@@ -62,9 +72,11 @@ std::vector<std::filesystem::path> rotated_files(const std::filesystem::path& lo
   };
   const std::vector<Sibling> siblings = siblings_of(log);
   const auto first = std::ranges::find_if(siblings, continues);
-  std::vector<std::filesystem::path> files;
-  for (auto sibling = first; sibling != siblings.end(); ++sibling) {
-    if (rotation_pattern(sibling->path) == rotation_pattern(first->path)) files.push_back(sibling->path);
+  if (first == siblings.end()) return {};
+  std::vector<std::filesystem::path> files{first->path};
+  const std::string pattern = rotation_pattern(first->path, stem);
+  for (auto later = first + 1; later != siblings.end() && !pattern.empty(); ++later) {
+    if (rotation_pattern(later->path, stem) == pattern) files.push_back(later->path);
   }
   return files;
 }

@@ -22,7 +22,7 @@ class RowStation final : public Station {
   }
 
   void take(const Message& message) override {
-    if (message.starts_file) reader_.start_file();
+    if (message.starts_file) reader_.start_file(message.lacks_old_end);
     if (message.topic.empty()) {
       reader_.add_line(message.text, message.line, message.ended);
     } else {
@@ -41,6 +41,7 @@ class RowStation final : public Station {
           "The source's clock seems to have been set back, and the watch follows it. If its rows are only out of "
           "order, give --lateness.");
     ledger_.late(counts.late);
+    ledger_.missing(counts.missing);
     ledger_.tally.repeated += counts.repeated;
     return counts.readings > 0;
   }
@@ -117,7 +118,7 @@ class RowStation final : public Station {
   Context scoring_ = ctx_;
   data::RowStream reader_{model_.schema,
                           {options_.source, options_.read, model_.kind == Kind::series, model_.encoder.time_step(),
-                           options_.lateness, options_.is_file, options_.is_broker,
+                           options_.lateness, options_.is_file, options_.topic,
                            [this](const std::string& place, const std::string& cause, bool lost) {
                              ledger_.malformed(place, cause, lost);
                            }},

@@ -11,6 +11,7 @@ namespace andon::monitor {
 namespace {
 
 constexpr std::size_t kFirstRows = 20;  // in which a sensor should have been heard from
+constexpr double kRecentRows = 100;     // over which the share of gaps is averaged
 constexpr int kOtherSteps = 30;         // more of them than of usual ones, before the scores are doubted
 
 void raise_unjudged(Ledger& ledger, const std::string& key, const std::string& text) {
@@ -23,7 +24,7 @@ void raise_unjudged(Ledger& ledger, const std::string& key, const std::string& t
 
 /// One that sends only its changes may have nothing to say at first.
 std::size_t SensorWatch::most_gaps(std::size_t input) const {
-  if (!std::isnan(sensors_[input].stillness.value)) return kLeastStillRows;
+  if (!std::isnan(sensors_[input].stillness.value)) return least_outage(model_, input);
   if (!model_.schema.columns[model_.encoder.column(input)].holds) return kFirstRows;
   const std::size_t longest = model_.encoder.habits(input).longest_still;
   return longest == 0 ? kStillnessRatio * kLeastStillRows : std::max(kLeastStillRows, 2 * longest);
@@ -58,24 +59,30 @@ void SensorWatch::add(std::span<const double> row, Ledger& ledger) {
     const std::size_t column = model_.encoder.column(input);
     const double before = sensor.stillness.value;
     sensor.stillness.add(row[column]);
-    sensor.gaps = std::isnan(row[column]) ? sensor.gaps + 1 : 0;
     const Encoder::Habits& habits = model_.encoder.habits(input);
-    const bool moved = sensor.gaps == 0 && (row[column] != before || habits.longest_still == 0);
+    const bool is_gap = std::isnan(row[column]);
+    sensor.gaps = is_gap ? sensor.gaps + 1 : 0;
+    sensor.readings = is_gap ? 0 : sensor.readings + 1;
+    sensor.more_gaps += ((is_gap ? 1 : 0) - habits.gap_share - sensor.more_gaps) / kRecentRows;
+    const bool moved = !is_gap && (row[column] != before || habits.longest_still == 0);
+    const bool steady = sensor.readings > kLongestBlink || sensor.more_gaps < kMoreGaps / 2;
     const bool dead = sensor.gaps >= most_gaps(input) && outlasts_healthy_gaps(model_, input, sensor.gaps);
-    if (sensor.stuck ? !moved : !dead && !habits.is_stuck(sensor.stillness.run)) continue;
+    const bool patchy = sensor.more_gaps > kMoreGaps && !std::isnan(sensor.stillness.value);
+    if (sensor.stuck ? !(moved && steady) : !dead && !patchy && !habits.is_stuck(sensor.stillness.run)) continue;
 
     sensor.stuck = !sensor.stuck;
     const std::string& name = model_.schema.columns[column].name;
     if (!sensor.stuck) {
+      sensor.more_gaps = 0;
       ledger.close("stuck/" + name, ledger.last());
       continue;
     }
     StoredEvent& event = ledger.open("stuck/" + name, ledger.last());
     event.body["cause"] = name;
-    event.body["text"] =
-        sensor.gaps > 0
-            ? fmt::format("{} has had no reading for {}. Check the sensor.", name, counted(sensor.gaps, "row"))
-            : fmt::format("{} has not changed for {}. Check the sensor.", name, counted(sensor.stillness.run, "row"));
+    std::string trouble = "has not changed for " + counted(sensor.stillness.run, "row");
+    if (is_gap) trouble = "has had no reading for " + counted(sensor.gaps, "row");
+    if (patchy && !dead) trouble = "lacks far more readings than when it was healthy";
+    event.body["text"] = fmt::format("{} {}. Check the sensor.", name, trouble);
     ledger.announce(event);
   }
 }
@@ -87,12 +94,18 @@ void SensorWatch::rest() {
 void SensorWatch::save(Writer out) const {
   std::vector<double> values;
   std::vector<std::uint64_t> counts;
+  std::vector<std::uint64_t> readings;
+  std::vector<double> more_gaps;
   for (const Sensor& sensor : sensors_) {
     values.push_back(sensor.stillness.value);
+    readings.push_back(sensor.readings);
+    more_gaps.push_back(sensor.more_gaps);
     counts.insert(counts.end(), {sensor.stillness.run, sensor.gaps, sensor.stuck ? 1U : 0U});
   }
   out.array("values", values);
   out.array("counts", counts);
+  out.array("readings", readings);
+  out.array("more_gaps", more_gaps);
   out.count("other_steps", static_cast<std::size_t>(other_steps_));
 }
 
@@ -102,6 +115,13 @@ void SensorWatch::load(const Reader& in) {
   const auto counts = in.array<std::uint64_t>("counts", 3 * sensors_.size());
   for (std::size_t i = 0; i < sensors_.size(); ++i)
     sensors_[i] = {{values[i], counts[3 * i]}, counts[3 * i + 1], counts[3 * i + 2] == 1};
+  if (!in.has("readings")) return;
+  const auto readings = in.array<std::uint64_t>("readings", sensors_.size());
+  const auto more_gaps = in.array<double>("more_gaps", sensors_.size());
+  for (std::size_t i = 0; i < sensors_.size(); ++i) {
+    sensors_[i].readings = readings[i];
+    sensors_[i].more_gaps = more_gaps[i];
+  }
 }
 
 }  // namespace andon::monitor

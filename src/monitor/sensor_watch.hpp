@@ -24,6 +24,8 @@ class SensorWatch {
     Stillness stillness;
     std::size_t gaps = 0;  // in a row
     bool stuck = false;
+    std::size_t readings = 0;  // in a row
+    double more_gaps = 0;      // the recent share of gaps, less the healthy one
   };
 
   std::size_t most_gaps(std::size_t input) const;

@@ -16,7 +16,7 @@ struct StationOptions {
   std::string source;     // as messages name it
   ReadOptions read;
   bool is_file = false;
-  bool is_broker = false;
+  std::string topic;           // that is subscribed to, if any
   const Home* home = nullptr;  // if rows and images are kept
 };
 

@@ -152,7 +152,7 @@ class Watch {
                                                                     : request_.source,
                                  .read = request_.read,
                                  .is_file = std::filesystem::is_regular_file(request_.source, ignored),
-                                 .is_broker = is_broker,
+                                 .topic = is_broker ? MqttAddress(request_.source, true).topic : "",
                                  .home = home_ ? &*home_ : nullptr};
     std::visit(
         [&](auto& own) {

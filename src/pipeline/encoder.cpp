@@ -53,11 +53,14 @@ Encoder::Encoder(const Table& healthy, Kind kind, double time_step, const Contex
     std::vector<double> readings;
     CounterSteps steps;
     Stillness stillness;
+    std::size_t gaps = input.habits.longest_gap = 0;
     for (std::size_t row = 0; row < healthy.rows(); ++row) {
       double value = healthy.values[column][row];
       if (spec.type == ColumnType::counter) value = steps.next(value, clock(healthy, row, healthy.row_numbers[row]));
       if (!std::isnan(value)) readings.push_back(value);
       stillness.add(value);
+      gaps = std::isnan(value) ? gaps + 1 : 0;
+      input.habits.longest_gap = std::max(input.habits.longest_gap, gaps);
     }
     if (readings.empty()) {
       empty.push_back(spec.name);
@@ -198,6 +201,7 @@ void Encoder::save(Writer out) const {
     saved.array("codes", input.codes);
     saved.number("gap_share", input.habits.gap_share);
     saved.count("longest_still", input.habits.longest_still);
+    saved.count("longest_gap", input.habits.longest_gap);
     saved.count("passing_levels", input.habits.passing_levels ? 1 : 0);
     saved.array("range", std::vector{input.habits.least, input.habits.most});
   }
@@ -215,10 +219,13 @@ Encoder::Encoder(const Reader& in, const Schema& schema) : time_step_(in.number(
          .levels = static_cast<std::uint32_t>(saved.count("levels", kMostLevels)),
          .codes = saved.array<std::int32_t>("codes"),
          .habits = {saved.number("gap_share"), saved.count("longest_still"), saved.count("passing_levels") > 0}});
+    Habits& habits = inputs_.back().habits;
+    if (habits.gap_share == 0) habits.longest_gap = 0;
+    if (saved.has("longest_gap")) habits.longest_gap = saved.count("longest_gap", Habits::kUnknownGap);
     if (saved.has("range")) {
       const auto range = saved.array<double>("range", 2);
-      inputs_.back().habits.least = range[0];
-      inputs_.back().habits.most = range[1];
+      habits.least = range[0];
+      habits.most = range[1];
     }
     Reader::require((inputs_.back().type == ColumnType::category) == (inputs_.back().levels > 0), "levels");
   }

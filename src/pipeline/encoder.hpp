@@ -51,11 +51,14 @@ class Encoder {
 
   /// How an input was recorded in the healthy rows.
   struct Habits {
+    static constexpr std::size_t kUnknownGap = std::size_t{1} << 40U;  // in a model that did not record it
+
     double gap_share = 0;
     std::size_t longest_still = 0;  // 0 unless it is a number that kept changing in a series
     bool passing_levels = false;    // they follow each other and never return, as lots do: new ones are gaps
     double least = NAN;             // the range of a number; NaN in a model that did not record it
     double most = NAN;
+    std::size_t longest_gap = kUnknownGap;  // gaps in a row
 
     /// Whether so many rows without a new reading mean that its sensor sticks.
     bool is_stuck(std::size_t still_rows) const {

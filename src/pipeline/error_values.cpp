@@ -85,6 +85,15 @@ bool shows_elsewhere(const Table& table, std::span<const std::size_t> healthy, c
   return suspect.value == 0 && !has_witness;
 }
 
+std::size_t longest_run(std::span<const std::size_t> rows) {
+  std::size_t longest = 0;
+  for (std::size_t i = 0, run = 0; i < rows.size(); ++i) {
+    run = i > 0 && rows[i - 1] + 1 == rows[i] ? run + 1 : 1;
+    longest = std::max(longest, run);
+  }
+  return longest;
+}
+
 void learn_range_marks(Table& table, std::size_t column, std::span<const std::size_t> healthy, const Context& ctx) {
   std::vector<double>& values = table.values[column];
   ColumnSpec& spec = table.schema.columns[column];
@@ -114,6 +123,7 @@ void learn_error_values(Table& table, std::span<const std::size_t> healthy, cons
     std::vector<double> real = readings_in(table.values[column], healthy);
     for (const Suspect& error : errors[column]) {
       spec.sentinels.push_back(error.value);
+      if (error.value == 0) spec.most_zeros = 2 * longest_run(error.rows) + 1;
       std::erase(real, error.value);
       ctx.warn(
           fmt::format("'{}' reads exactly {} in {}, far from its other readings and while the other sensors read as "

@@ -10,10 +10,8 @@ namespace andon {
 namespace {
 
 constexpr std::size_t kNamedLevels = 4;
-constexpr double kMoreGaps = 0.2;  // of the rows, beyond the healthy share
 constexpr double kRareGapShare = 0.01;
-constexpr std::size_t kLongestBlink = 10;  // gaps in a row
-constexpr double kDeadShare = 0.1;         // of a short file
+constexpr double kDeadShare = 0.1;  // of a short file
 constexpr double kStepRatio = 1.9;
 constexpr double kMostSteps = 0.9;
 constexpr std::size_t kLeastSteps = 10;
@@ -30,10 +28,18 @@ void InputWatch::Column::add(double value, std::uint64_t row_number) {
   if (stillness.add(value)) longest_ends = row_number;
 }
 
+/// No other row of a table stands in for one that lacks a measurement.
+std::size_t least_outage(const Model& model, std::size_t input) {
+  const std::size_t healthy = model.encoder.habits(input).longest_gap;
+  const bool is_number = model.schema.columns[model.encoder.column(input)].type == ColumnType::number;
+  if (model.kind == Kind::table && is_number && healthy == 0) return 1;
+  return std::clamp(2 * healthy + 1, kLongestBlink + 1, kLeastStillRows);
+}
+
 bool outlasts_healthy_gaps(const Model& model, std::size_t input, std::size_t gaps) {
-  // No run of gaps in the healthy rows can have been longer than all their gaps together.
-  const double share = model.encoder.habits(input).gap_share;
-  return share < kRareGapShare || static_cast<double>(gaps) > share * model.independent_rows * model.correlation_rows;
+  const Encoder::Habits& habits = model.encoder.habits(input);
+  const double all_gaps = habits.gap_share * model.independent_rows * model.correlation_rows;
+  return habits.gap_share < kRareGapShare || gaps > 2 * habits.longest_gap || static_cast<double>(gaps) > all_gaps;
 }
 
 int step_against_healthy(const Model& model, double step) {
@@ -110,7 +116,7 @@ void InputWatch::doubt_spacing(Verdict& verdict, const Context& ctx) const {
 bool InputWatch::died(std::size_t input) const {
   const Column& found = columns_[input];
   const auto run = static_cast<double>(found.longest_gap);
-  const bool lasting = found.longest_gap >= kLeastStillRows ||
+  const bool lasting = found.longest_gap >= least_outage(model_, input) ||
                        (found.longest_gap > kLongestBlink && run >= kDeadShare * static_cast<double>(rows_));
   return lasting && outlasts_healthy_gaps(model_, input, found.longest_gap);
 }

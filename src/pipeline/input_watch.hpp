@@ -8,6 +8,11 @@
 
 namespace andon {
 
+inline constexpr std::size_t kLongestBlink = 10;  // gaps in a row of a series, which are too few to hide a fault
+inline constexpr double kMoreGaps = 0.2;          // a share of the rows, beyond the healthy one, that is too many
+
+/// The fewest gaps in a row that can mean that an input has stopped giving readings.
+std::size_t least_outage(const Model& model, std::size_t input);
 /// Whether the healthy rows of an input cannot have had so many gaps in a row.
 bool outlasts_healthy_gaps(const Model& model, std::size_t input, std::size_t gaps);
 /// 1 or -1 for a step between two rows that is much longer or shorter than the healthy rows' step, and else 0.

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "core/text.hpp"
 #include "numeric/statistics.hpp"
 #include "pipeline/encoder.hpp"
 #include "report/words.hpp"
@@ -38,6 +39,8 @@ double scale_for(double value, double low, double high) {
   if (high <= low) return std::max(beyond, 0.0) / 10;
   return beyond > 0 ? std::min(high - low, 5 * beyond) : high - low;
 }
+
+std::string beyond_range(double mark) { return is_same_value(mark, kOverRange) ? "over its range" : "under its range"; }
 
 /// Of an event within chance it cannot be said that anything changed.
 std::string relation_changed(const RunResult& result, const Event& event) {
@@ -194,15 +197,20 @@ std::string normal_word(const RunResult& result) {
 
 std::string symptom(const RunResult& result, const Event& event, std::size_t column) {
   const std::vector<double> values = readings_between(result, column, event.start.position, event.end.position + 1);
+  const auto cells = std::span(result.scored.values[column])
+                         .subspan(event.start.position, event.end.position - event.start.position + 1);
+  for (const double mark : {kOverRange, kUnderRange}) {
+    const auto count = std::ranges::count_if(cells, [&](double cell) { return is_same_value(cell, mark); });
+    if (count > 0)
+      return fmt::format("was {} in {}", beyond_range(mark), counted(static_cast<std::size_t>(count), "row"));
+  }
   if (values.empty()) return "gave no readings";
   const ColumnSpec& spec = result.scored.schema.columns[column];
   if (spec.type == ColumnType::category) return category_symptom(result, event, column, values);
   std::string course = number_symptom(result, event, column, values);
   if (spec.type != ColumnType::counter) return course;
   // A counter is judged by its steps, which must not pass for its readings.
-  const std::vector<double> own =
-      readings(std::span(result.scored.values[column])
-                   .subspan(event.start.position, event.end.position - event.start.position + 1));
+  const std::vector<double> own = readings(cells);
   const double scale = std::abs(own.back() - own.front());
   const std::string last = with_unit(figure(own.back(), scale / 10), spec.unit);
   return fmt::format(
@@ -217,7 +225,9 @@ Comparison compare(const Deviation& deviation, const ColumnSpec& column) {
     return {blank ? "blank" : level(column, deviation.actual), level(column, deviation.expected), ""};
   }
   const double scale = scale_for(deviation.actual, deviation.low, deviation.high);
-  return {blank ? "blank" : with_unit(figure(deviation.actual, scale), column.unit), figure(deviation.expected, scale),
+  const bool marked = is_same_value(deviation.actual, kOverRange) || is_same_value(deviation.actual, kUnderRange);
+  const std::string gap = marked ? beyond_range(deviation.actual) : "blank";
+  return {blank ? gap : with_unit(figure(deviation.actual, scale), column.unit), figure(deviation.expected, scale),
           range(deviation.low, deviation.high, scale, "")};
 }
 

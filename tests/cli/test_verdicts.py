@@ -49,9 +49,29 @@ class Verdicts(CommandLineTest):
         self.assertTrue(self.score(changed(day, "flow", lambda flow: flow - 9, range(500, 560)), 3)["found"])
         for rows, words in [
             (changed(day, "temp", lambda _: "", range(500, 560)), "Check 'temp'"),
+            (changed(day, "temp", lambda _: "???", range(1485, 1500)), "Check 'temp'"),
             (log(300, 2, minutes=10), "another time step"),
         ]:
             self.assertRegex(self.score(rows, 3)["summary"], f"^Andon cannot say that all is well.*{words}")
+
+    def test_an_error_value_of_zero_does_not_hide_a_lasting_zero(self):
+        self.fit(changed(log(3100), "flow", lambda _: 0, {400, 900, 1500, 2100}), "--healthy", 3000)
+        self.score(changed(log(1500, 2), "flow", lambda _: 0, {700}), 0)
+        self.assertTrue(self.score(changed(log(1500, 2), "flow", lambda _: 0, range(700, 720)), 3)["found"])
+
+    def test_a_fault_is_found_however_its_readings_are_marked(self):
+        test = self.write("test.csv", changed(log(300, 2), "temp", lambda _: "Over Range", range(150, 200)))
+        self.assertIn(
+            "was over its range in 50 rows", self.fit(log(1000), "--test", test, code=3)["verdict"]["summary"]
+        )
+        for mark in (">MAX", "OVR RNG", ">>75", "75.5*"):
+            self.assertTrue(self.score(changed(log(300, 2), "temp", lambda _, m=mark: m, range(150, 155)), 3)["found"])
+
+    def test_units_are_converted_however_they_are_spaced(self):
+        for space in ("", "\u00a0"):
+            rows = changed(log(1300), "flow", lambda flow, s=space: f"{7 * flow:.0f}{s}W", range(1300))
+            rows = changed(rows, "flow", lambda _, s=space: f"1.5{s}kW", range(1200, 1205))
+            self.assertIn("1500 W", self.fit(rows, "--healthy", 1000, code=3)["verdict"]["summary"])
 
     def test_a_sensor_without_healthy_readings_is_not_passed(self):
         run = self.fit(changed(log(600), "temp", lambda _: "", range(400)), "--healthy", 400, code=3)

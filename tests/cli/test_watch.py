@@ -141,8 +141,29 @@ class Streams(LineTest):
         lines = self.watched([], *options)
         (self.folder / "live.csv.2.gz").write_bytes(gzip.compress("\n".join([HEADER, *FAULTY[:200]]).encode()))
         os.utime(self.folder / self.write("live.csv.1", FAULTY[200:300]), (time.time() + 1,) * 2)
+        os.utime(self.folder / self.write("live2.csv.1", readings(5000, 50)), (time.time() + 2,) * 2)
         self.write("live.csv", FAULTY[300:])
         self.assert_scores(lines + self.watched([], *options), self.expected)
+
+    def test_rows_that_went_with_a_file_that_cannot_be_found_raise_an_event(self):
+        options = ("live.csv", "--once", "--asset", "pump")
+        for first, last, skipped in [(0, 50, []), (50, 100, []), (300, 400, [200])]:
+            self.write("live.csv", FAULTY[first:last])
+            events = of_type(self.watched([], *options), "event", kind="skipped")
+            self.assertEqual([event["skipped"] for event in events], skipped)
+
+    def test_rows_whose_time_cannot_be_read_are_no_totals(self):
+        for time_cell in ("########", "Zeitfehler", ""):
+            rows = [*FAULTY[:170], *(time_cell + line[line.index(",") :] for line in FAULTY[170:191])]
+            rows.insert(170, "Shift 1 total,8500,3400,11900")
+            scored = self.scored(self.write("untimed.csv", rows))
+            self.assertEqual((len(scored), scored[-1]["alarm"]), (191, "1"))
+            self.assert_scores(self.watched([HEADER, *rows]), scored)
+
+    def test_a_sensor_that_keeps_dropping_out_raises_one_lasting_event(self):
+        rows = [line if i % 2 else line.rsplit(",", 1)[0] + ",Bad" for i, line in enumerate(readings(2000, 300))]
+        (event,) = of_type(self.watched([HEADER, *rows]), "event", kind="stuck", state="open")
+        self.assertIn("lacks far more readings", event["text"])
 
     def test_a_mark_of_over_range_is_a_fault_unless_the_history_has_it_often(self):
         def marked(lines, *starts):

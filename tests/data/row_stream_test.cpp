@@ -249,8 +249,25 @@ TEST_F(RowStreams, FollowANewHeaderAndItsUnits) {
   EXPECT_TRUE(says(source.rejected.at(0), {"'heat'", "bar"}));
 }
 
+TEST_F(RowStreams, TakeATopicThatWasAskedForWhateverItIsCalled) {
+  for (const auto& [filter, topic] : {std::pair("site/SP", "site/SP"), {"site/+", "site/GenSet"}}) {
+    LiveSource source(pump_schema(), {.topic = filter});
+    source.publish(topic, fmt::format(R"({{"time":"{}","flow":1100,"heat":5,"mode":"Hand"}})", at(0)));
+    EXPECT_EQ(source.end().rows(), 1) << topic;
+  }
+}
+
+TEST_F(RowStreams, KeepAReadingWhoseStatusIsNoBadQuality) {
+  for (const char* status :
+       {R"("status":"FAULT")", R"("status":"no error")", R"("alarm_status":4)", R"("quality":100)"}) {
+    LiveSource source(pump_schema(), {.topic = "p/#"});
+    source.publish("p/flow", fmt::format(R"({{"ts":"{}","value":1100,{}}})", at(0), status));
+    EXPECT_EQ(source.end().values[0], std::vector<double>{1100}) << status;
+  }
+}
+
 TEST_F(RowStreams, TakeArraysQualitiesAndRetainedValuesFromABroker) {
-  LiveSource source(pump_schema(), {.is_broker = true});
+  LiveSource source(pump_schema(), {.topic = "plant/#"});
   const auto reading = [](int minute, double value, const char* more = "") {
     return fmt::format(R"({{"ts":"{}","value":{}{}}})", at(60 * minute), value, more);
   };

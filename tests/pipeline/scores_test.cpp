@@ -173,17 +173,19 @@ TEST(Events, StandTheSameAtAnyAgeButALongFileNeedsMore) {
 }
 
 TEST(Verdict, NamesASensorThatWasDeadForPartOfTheRows) {
-  const Model model = bare_model(Kind::table);
-  const auto unwatched = [&](std::size_t rows, std::size_t gaps) {
-    Table table = noise(rows, 2, 1);
+  const auto unwatched = [&](Kind kind, std::size_t gaps) {
+    constexpr std::size_t kRows = 2000;
+    const Model model = bare_model(kind);
+    Table table = noise(kRows, 2, 1);
     shift(table, 1, 20, 20 + gaps, NAN);
     Findings findings(model);
-    findings.add(table, 0, judgement_of(std::vector<float>(rows)));
+    findings.add(table, 0, judgement_of(std::vector<float>(kRows)));
     return findings.finish({}).unwatched;
   };
-  EXPECT_THAT(unwatched(2000, 50), ElementsAre(1));
-  EXPECT_THAT(unwatched(200, 25), ElementsAre(1));
-  EXPECT_THAT(unwatched(2000, 25), IsEmpty());
+  EXPECT_THAT(unwatched(Kind::series, 11), ElementsAre(1));
+  EXPECT_THAT(unwatched(Kind::series, 10), IsEmpty());
+  EXPECT_THAT(unwatched(Kind::table, 1), ElementsAre(1));
+  EXPECT_THAT(unwatched(Kind::table, 0), IsEmpty());
 }
 
 TEST(Events, AnOpenEventSurvivesSavingAndLoading) {

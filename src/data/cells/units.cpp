@@ -36,15 +36,15 @@ constexpr std::array kUnitTable = std::to_array<UnitSpellings>({
     {"length", "m"}, {"length", "km", 1e3}, {"length", "cm", 1e-2}, {"length", "mm", 1e-3},
     {"length", "µm μm um micron", 1e-6}, {"length", "in inch", 0.0254}, {"length", "ft", 0.3048},
     {"length", "mil mils thou", 2.54e-5},
-    {"time", "s sec"}, {"time", "ms", 1e-3}, {"time", "µs μs us", 1e-6}, {"time", "min", 60},
-    {"time", "h hr hour hours", 3600}, {"time", "d day days", 86400},
+    {"time", "s sec secs second seconds"}, {"time", "ms", 1e-3}, {"time", "µs μs us", 1e-6}, {"time", "min mins minute minutes", 60},
+    {"time", "h hr hrs hour hours", 3600}, {"time", "d day days", 86400},
     {"mass", "kg"}, {"mass", "g", 1e-3}, {"mass", "mg", 1e-6}, {"mass", "t", 1e3}, {"mass", "lb lbs", 0.45359237},
     {"volume", "m3 m³ m^3"}, {"volume", "l L", 1e-3}, {"volume", "ml mL", 1e-6}, {"volume", "gal", kGallon},
     {"volume", "ft3 ft³", kCubicFoot},
     {"volume/time", "lpm", 1e-3 / 60}, {"volume/time", "gpm", kGallon / 60}, {"volume/time", "cfm", kCubicFoot / 60},
     {"length/time", "ips", 0.0254}, {"length/time", "mph", 0.44704},
     {"frequency", "Hz 1/s"}, {"frequency", "kHz", 1e3}, {"frequency", "rpm 1/min U/min", 1.0 / 60},
-    {"power", "W"}, {"power", "mW", 1e-3}, {"power", "kW", 1e3}, {"power", "MW", 1e6}, {"power", "GW", 1e9},
+    {"power", "W watt watts"}, {"power", "mW", 1e-3}, {"power", "kW", 1e3}, {"power", "MW", 1e6}, {"power", "GW", 1e9},
     {"power", "hp", 745.699872},
     {"apparent power", "VA"}, {"apparent power", "kVA", 1e3}, {"apparent power", "MVA", 1e6},
     {"reactive power", "var"}, {"reactive power", "kvar", 1e3}, {"reactive power", "Mvar", 1e6},
@@ -144,16 +144,27 @@ std::optional<double> multiplier_of(std::string_view suffix) {
 }
 
 NumberAndUnit split_unit(std::string_view cell, bool any_word) {
-  const std::size_t end = cell.find_first_not_of("0123456789.,+-' ");
-  if (end == 0 || end == std::string_view::npos) return {cell};
+  const auto fixed_space_at = [&](std::size_t at) -> std::size_t {
+    return cell.substr(at).starts_with("\u00A0") ? 2 : cell.substr(at).starts_with("\u202F") ? 3 : 0;
+  };
+  std::size_t digits = 0;  // where the number ends, and the unit starts
+  std::size_t end = 0;
+  while (end < cell.size()) {
+    const bool of_number = std::string_view("0123456789.,+-'").find(cell[end]) != std::string_view::npos;
+    const std::size_t size = of_number || cell[end] == ' ' ? 1 : fixed_space_at(end);
+    if (size == 0) break;
+    end += size;
+    if (of_number) digits = end;
+  }
+  if (digits == 0 || end == cell.size()) return {cell};
   const std::string_view unit = cell.substr(end);
-  const bool may_be_code = unit.size() == 1 && is_letter(unit.front()) && cell.find_first_of(" .,") > end;  // line 2A
-  if (may_be_code || unit.front() == '/') return {cell};
-  if (any_word && cell[end - 1] == ' ' && unit.size() <= 8) return {trim(cell.substr(0, end)), unit};
+  const bool may_be_code =
+      unit.size() == 1 && is_letter(unit.front()) && digits == end && cell.find_first_of(" .,") > end;  // line 2A
+  if ((may_be_code && !any_word) || unit.front() == '/') return {cell};
   const auto spells = [&](const UnitSpellings& row) { return listed(unit, row.spellings); };
-  if (!looks_like_unit(unit) && !multiplier_of(unit) && (unit.size() == 1 || std::ranges::none_of(kUnitTable, spells)))
-    return {cell};
-  return {trim(cell.substr(0, end)), unit};
+  const bool is_unit = (any_word && digits < end && unit.size() <= 8) || looks_like_unit(unit) || multiplier_of(unit) ||
+                       (unit.size() > 1 && std::ranges::any_of(kUnitTable, spells));
+  return is_unit ? NumberAndUnit{trim(cell.substr(0, digits)), unit} : NumberAndUnit{cell};
 }
 
 }  // namespace andon::data

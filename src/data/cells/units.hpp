@@ -25,7 +25,7 @@ struct NumberAndUnit {
   std::string_view unit;
 };
 
-/// With `any_word`, a short word after a space counts as a unit, although it is no known one.
+/// With `any_word`, a short word after a space counts as a unit, although it is no known one, and so does the A of 2A.
 NumberAndUnit split_unit(std::string_view cell, bool any_word = false);
 
 /// What a dashboard's 1.2 K or 3 Mil is to be multiplied by.

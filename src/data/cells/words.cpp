@@ -76,7 +76,7 @@ bool named_like_tag(std::string_view name) {
 bool named_like_value(std::string_view name) {
   return has_word(name,
                   "value val varvalue intvalue floatvalue stringvalue datevalue realvalue reading wert messwert valeur "
-                  "valor actual measured istwert") ||
+                  "valor actual measured meas medido mesure istwert") ||
          name == "v";
 }
 
@@ -94,19 +94,23 @@ int side_beyond_range(std::string_view word) {
   std::string bare = fold(word);
   const bool negative = bare.starts_with('-');
   if (bare.size() >= 3 && bare.find_first_not_of(bare.front()) == std::string::npos) {  // as displays show it
-    if (bare.front() == '+' || bare.front() == 'h' || bare.front() == '>') return 1;
-    if (bare.front() == 'l' || bare.front() == '<') return -1;
+    if (bare.front() == '+' || bare.front() == 'h' || bare.front() == '^') return 1;
+    if (bare.front() == 'l') return -1;
   }
+  if (bare.size() > 1 && bare.starts_with('>')) return 1;
+  if (bare.size() > 1 && bare.starts_with('<') && !bare.ends_with('>')) return -1;
   std::erase_if(bare, [](char c) { return static_cast<unsigned char>(c) < 0x80 && !is_letter(c); });
   const auto has_any = [&](std::initializer_list<std::string_view> parts) {
     return std::ranges::any_of(parts, [&](std::string_view part) { return bare.find(part) != std::string::npos; });
   };
-  if (listed(bare, "under ur undrng lolo") || has_any({"underrange", "underflow", "underscale", "belowrange",
-                                                       "rangelow", "unterlauf", "unterschritten", "unterschreitung"}))
+  if (listed(bare, "under ur ufl undrng underrng lo low lolo toolow eulow") ||
+      has_any({"underrange", "belowlimit", "underflow", "underscale", "belowrange", "rangelow", "unterlauf",
+               "unterschritten", "unterschreitung"}))
     return -1;
-  if (listed(bare, "over ol or ovr ovf ovl ovrng oor hihi") ||
+  if (listed(bare, "over ol or ovr ovf ofl ovl ovrng ovrrng overrng oor hi high hihi toohigh euhigh sat") ||
       has_any({"overrange", "overflow", "overload", "overscale", "aboverange", "outofrange", "offscale", "rangehigh",
-               "rangeexceeded", "saturat", "überlauf", "überschritten", "überschreitung"}))
+               "rangeexceeded", "exceedsrange", "abovelimit", "saturat", "horséchelle", "fueraderango", "überlauf",
+               "überschritten", "überschreitung"}))
     return negative || bare.ends_with("low") != bare.ends_with("flow") ? -1 : 1;
   return 0;
 }
@@ -115,6 +119,14 @@ bool spells_bad_quality(std::string_view word) {
   return !word.starts_with("Good") &&
          has_word(word, "bad uncertain invalid false error fail failed fault stale timeout questionable schlecht");
 }
+
+bool voids_reading(std::string_view word) {
+  const std::vector<std::string> words = words_of(word);
+  const bool is_verdict = words.size() == 1 && listed(words[0], "fail failed fault");
+  return spells_bad_quality(word) && !is_verdict && words[0] != "no";
+}
+
+bool named_like_alarm(std::string_view name) { return has_word(name, "alarm alarms limit limits"); }
 
 bool looks_like_unit(std::string_view cell) {
   constexpr std::string_view kUnits =

@@ -30,6 +30,10 @@ bool named_like_value(std::string_view name);
 bool named_like_quality(std::string_view name);
 bool named_like_unit(std::string_view name);
 bool spells_bad_quality(std::string_view word);
+/// Whether a status says that its reading is no true one. A bare "Fail" or "Fault" judges the machine or the part.
+bool voids_reading(std::string_view word);
+/// Of a status that tells whether a reading passed a limit, and nothing of its quality.
+bool named_like_alarm(std::string_view name);
 
 /// A column into which people type.
 bool named_like_note(std::string_view name);

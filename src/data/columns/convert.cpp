@@ -23,11 +23,13 @@ void count_marker(GapMarkers& markers, const std::string& text, std::size_t coun
   markers[markers.size() < kMostMarkers || markers.contains(shown) ? shown : std::string(Words::kOther)] += count;
 }
 
-/// A reading such as >20 lies at its limit or beyond, so it counts as that limit.
+/// A reading such as >20 lies at its limit or beyond, so it counts as that limit. One such as 20* is only flagged.
 double meaning_of(std::string_view word, const RawColumn& column, const ColumnSpec& spec) {
-  for (const std::string_view mark : {">=", "<=", ">", "<", "\u2265", "\u2264"}) {
-    if (!word.starts_with(mark)) continue;
-    const auto [digits, unit] = split_unit(trim(word.substr(mark.size())));
+  std::string_view bare = word.substr(0, word.find_last_not_of("*!+ ") + 1);
+  for (const std::string_view mark : {">", ">", "<", "<", "=", "\u2265", "\u2264", "\uFF1E", "\uFF1C"})
+    bare.remove_prefix(bare.starts_with(mark) ? mark.size() : 0);
+  if (bare.size() < word.size()) {
+    const auto [digits, unit] = split_unit(trim(bare));
     const auto limit = parse_number(digits, column.decimal);
     const auto conversion = unit_conversion(unit.empty() ? column.unit : unit, spec.unit);
     if (limit && conversion) return (*conversion)(*limit);
@@ -127,7 +129,9 @@ void GapFinder::finish(std::span<double> values, const ColumnSpec& spec, bool is
       value = spec.holds && is_series ? last : kGap;
       continue;
     }
-    if (has_sentinels && (value < spec.low || value > spec.high) && is_sentinel(value, is_series ? last : NAN, spec))
+    zeros = value == 0 ? zeros + 1 : 0;
+    const bool is_odd = (value < spec.low || value > spec.high) && (!is_series || zeros <= spec.most_zeros);
+    if (has_sentinels && is_odd && is_sentinel(value, is_series ? last : NAN, spec))
       ++sentinels[std::exchange(value, kGap)];
     last = value;
   }

@@ -43,7 +43,8 @@ std::vector<double> convert_cells(RawColumn& column, ColumnSpec& spec, std::size
 
 /// Finishes a column's values row by row: a sentinel becomes a gap, and kUnreported a gap or the value that is held.
 struct GapFinder {
-  double last = NAN;  // the latest reading
+  double last = NAN;        // the latest reading
+  std::uint64_t zeros = 0;  // in a row, up to that reading
 
   /// Only in a series does a value depend on the rows before it.
   void finish(std::span<double> values, const ColumnSpec& spec, bool is_series, GapMarkers& markers);

@@ -27,7 +27,7 @@ bool named_like_tag_code(std::string_view name) {
 
 bool named_like_remark(std::string_view name) {
   return named_like_unit(name) || named_like_note(name) ||
-         has_word(name, "error flags flag marker millitm questionable substituted annotated");
+         has_word(name, "error flags flag marker millitm ns nanoseconds questionable substituted annotated");
 }
 
 bool named_like_item(std::string_view name) {
@@ -125,8 +125,9 @@ class LongFormFinder {
   std::optional<std::size_t> item_column(std::size_t tag, const LineGroups& tags) const {
     if (!table_.ids.empty() || (model_ != nullptr && !table_.times.empty())) return std::nullopt;
     for (std::size_t i = 0; i < census_.size(); ++i) {
-      if (i == tag || named_like_time(name(i)) || !(is_label(i) || (census_[i].whole && named_like_item(name(i)))))
-        continue;
+      const bool is_serial = census_[i].whole && census_[i].numbers > 0 &&
+                             (named_like_item(name(i)) || (i == 0 && !named_like_value(name(i))));
+      if (i == tag || named_like_time(name(i)) || !(is_label(i) || is_serial)) continue;
       const LineGroups items = LineGroups::by(cells(i));
       const bool complete = table_.rows() * 10 >= items.count * tags.count * (table_.times.empty() ? 8 : 5);
       const bool countless = table_.columns[i].words.overflowed() && table_.rows() >= 2 * items.count;
@@ -175,11 +176,14 @@ class LongFormFinder {
         form.values = {*std::exchange(form.quality, {})};
       return !form.values.empty();
     }
+    const bool is_named = !form.values.empty();
+    if (of_items) std::ranges::stable_partition(varying, [&](std::size_t i) { return series.separates(cells(i)); });
     form.values.insert(form.values.end(), varying.begin(), varying.end());
     const std::size_t first = form.values.front();
     std::erase_if(form.values, [&](std::size_t i) {
       return i != first && fill_the_same_lines(i, first) &&
-             (series.derives(cells(i), cells(first)) || (of_items && is_mostly_zero(i)));
+             (series.derives(cells(i), cells(first)) || (of_items && is_mostly_zero(i)) ||
+              (of_items && is_named && has_word(name(i), "tol tolerance dev deviation")));
     });
     for (std::size_t i = 0; i < form.values.size(); ++i) {
       const auto clashes = [&](std::size_t other) { return fill_the_same_lines(other, form.values[i]); };

@@ -18,7 +18,7 @@ bool is_bad_quality(const RawColumn& quality, std::size_t row, double good) {
   const double code = quality.cells[row];
   if (!std::isnan(code)) return is_bad_quality_code(code, good);
   const auto word = Words::index_in(code);
-  return word && spells_bad_quality(quality.words.list()[*word]);
+  return word && voids_reading(quality.words.list()[*word]);
 }
 
 /// Keeps the order of the items' first lines, and of each item's lines.
@@ -96,7 +96,8 @@ std::size_t Widener::new_tag(const RawTable& lines, std::size_t row) {
 
 /// With its unit.
 std::pair<double, std::string_view> Widener::cell_of(const RawTable& lines, std::size_t row, Words& words) const {
-  if (form_.quality && is_bad_quality(lines.columns[*form_.quality], row, form_.good_quality)) {
+  if (form_.quality && is_bad_quality(lines.columns[*form_.quality], row, form_.good_quality) &&
+      !named_like_alarm(lines.columns[*form_.quality].name)) {
     const RawColumn& quality = lines.columns[*form_.quality];
     const std::string text = quality.words.text_of(quality.cells[row]);
     return {words.cell_for(side_beyond_range(text) != 0 ? text : fmt::format("bad quality ({})", text)), {}};

@@ -185,6 +185,9 @@ class HeaderFinder {
   std::optional<std::size_t> names_row() const {
     if (known_names_) return known_names_;
     if (rows_.size() > 1 && listed(rows_[0].cell(0), "TOA5 TOACI1")) return 1;
+    for (std::size_t i = std::min(rows_.size() - 1, plain_data_ + kLookAhead); i > 0; --i) {
+      if (rows_[i - 1].cell(0) == kLabviewHeaderEnd && rows_[i].cell(0) == "X_Value") return i;
+    }
     if (plain_data_ == rows_.size()) {
       const auto full = std::ranges::find(rows_, body_.width, [](const StoredRow& row) { return row.cells.size(); });
       return static_cast<std::size_t>(full - rows_.begin());

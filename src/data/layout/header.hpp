@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "data/formats/rows.hpp"
@@ -10,6 +11,8 @@
 namespace andon::data {
 
 /// Where a table begins among the first rows of a file.
+inline constexpr std::string_view kLabviewHeaderEnd = "***End_of_Header***";  // of the file, and of each segment
+
 struct Header {
   std::vector<std::string> cells;  // as written; all blank in a file without a header
   std::vector<std::string> units;  // one per cell

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -14,6 +15,8 @@
 namespace andon::data {
 namespace {
 
+constexpr std::size_t kMostCodes = 10;
+
 /// Units count where most cells start with a number. Unknown ones count only if all of them measure the same thing.
 void find_units(const Records& records, std::size_t column, const ColumnSpec* expected, NumberStyle& style) {
   std::size_t filled = 0;
@@ -21,11 +24,14 @@ void find_units(const Records& records, std::size_t column, const ColumnSpec* ex
   std::size_t suffixed = 0;
   bool any_known = false;
   bool all_alike = true;
+  std::set<std::string_view> codes;  // such as 2A, which are readings only if they are many
   std::string_view first = expected != nullptr ? std::string_view(expected->unit) : "";
   for (const StoredRow& row : records.sample()) {
     const auto [number, unit] = split_unit(row.cell(column), true);
     filled += number.empty() ? 0 : 1;
     if (!parse_number(number, Decimal::either)) continue;
+    if (unit.size() == 1 && number.size() + 1 == row.cell(column).size() && split_unit(row.cell(column)).unit.empty())
+      codes.insert(number);
     ++(unit.empty() ? bare : suffixed);
     if (unit.empty()) continue;
     if (first.empty()) first = unit;
@@ -33,6 +39,7 @@ void find_units(const Records& records, std::size_t column, const ColumnSpec* ex
     all_alike = all_alike && unit_conversion(unit, first);
   }
   if (expected != nullptr && expected->type == ColumnType::category) return;
+  if (expected == nullptr && !codes.empty() && codes.size() <= kMostCodes && !any_known) return;
   style.has_other_unit =
       all_alike && suffixed > 0 && (expected != nullptr ? !expected->unit.empty() : suffixed * 10 >= filled * 9);
   style.has_units = expected != nullptr || style.has_other_unit || (any_known && (bare + suffixed) * 2 >= filled);

@@ -19,6 +19,7 @@ namespace andon::data {
 namespace {
 
 constexpr std::size_t kMostFooterRows = 32;
+constexpr std::size_t kMostFooterFigures = 12;  // lines with numbers, where none names a statistic
 
 /// Bounds a sample: 1,000 rows, or down to 100 where they are wide.
 class SampleBudget {
@@ -36,15 +37,27 @@ class SampleBudget {
   std::size_t bytes_ = 0;
 };
 
+constexpr std::string_view kSummaryWords =
+    "total totals subtotal sum average avg mean median min minimum max maximum count stdev stddev std deviation sigma "
+    "variance range cp cpk percentile summe gesamt mittelwert mittel durchschnitt standardabweichung anzahl somme "
+    "moyenne";
+
 bool names_a_summary(std::string_view cell) {
-  constexpr std::string_view kWords =
-      "total totals subtotal sum average avg mean median min minimum max maximum count stdev stddev std deviation "
-      "sigma "
-      "variance range cp cpk summe gesamt mittelwert mittel durchschnitt standardabweichung anzahl somme moyenne";
   constexpr std::string_view kQualifiers = "grand standard dev st daily day hourly shift weekly monthly value of";
   if (cell.size() > 24 || cell.size() < 2 || !is_letter(cell.front()) || is_digit(cell.back())) return false;
-  const auto is_known = [&](const std::string& word) { return listed(word, kWords) || listed(word, kQualifiers); };
-  return has_word(cell, kWords) && std::ranges::all_of(words_of(cell), is_known);
+  const auto is_known = [&](const std::string& word) {
+    return listed(word, kSummaryWords) || listed(word, kQualifiers);
+  };
+  return has_word(cell, kSummaryWords) && std::ranges::all_of(words_of(cell), is_known);
+}
+
+/// In the time's place, one such word among others is enough: "Shift 1 total", "Tagessumme".
+bool mentions_a_summary(std::string_view cell) {
+  if (cell.size() < 4 || cell.size() > 40) return false;
+  if (!is_letter(cell.front()) && !std::ranges::all_of(cell.substr(cell.size() - 3), is_letter)) return false;
+  const std::string lower = ascii_lower(cell);
+  const bool has_part = lower.find("total") != std::string::npos || lower.find("summe") != std::string::npos;
+  return (has_part || has_word(cell, kSummaryWords)) && !parse_stamp(cell);
 }
 
 bool cannot_be_time(std::string_view cell) {
@@ -214,20 +227,35 @@ bool Records::next_record(Row& row) {
   }
 }
 
-/// A row of data releases the rows that were held, but for statistics amid the data, such as each day's.
+/// A row of data releases the rows that were held, but for statistics amid the data, such as each day's. Statistics
+/// differ in their labels, so rows that share one are data whose time cannot be read.
 void Records::hold(const Row& row, Verdict verdict) {
   holds_summary_ |= verdict == Verdict::summary;
+  Row other;
+  const auto shares_label = [&](const StoredRow& held) {
+    held.show(other);
+    return header_.time && fits(row) && fits(other) && time_cell(other) == time_cell(row);
+  };
+  if (verdict == Verdict::perhaps_footer && cannot_be_time(time_cell(row)) &&
+      std::ranges::any_of(held_, shares_label)) {
+    unreadable_times_.emplace(time_cell(row));
+    verdict = Verdict::data;
+  }
   if (verdict == Verdict::data && holds_summary_) {
-    Row summary;
     std::erase_if(held_, [&](const StoredRow& held) {
-      held.show(summary);
-      const bool is_statistic = fits(summary) || names_a_summary(first_filled(summary));
-      if (is_statistic) skip(summary);
+      held.show(other);
+      const bool is_statistic = names_a_summary(first_filled(other)) || first_filled(other) == kLabviewHeaderEnd ||
+                                (fits(other) && !unreadable_times_.contains(time_cell(other)));
+      if (is_statistic) skip(other);
       return is_statistic;
     });
   }
   held_.emplace_back(row);
   if (verdict == Verdict::data || held_.size() > kMostFooterRows) release_held();
+}
+
+std::string_view Records::time_cell(const Row& row) const {
+  return header_.time && *header_.time < row.cells.size() ? row.cells[*header_.time] : std::string_view();
 }
 
 void Records::skip(const Row& row) {
@@ -305,16 +333,23 @@ bool Records::repeats_head(const Row& row) const {
 /// A row without a time may be a statistic if it has a label in the time's place, or if it is the first such row and
 /// has no label at all.
 bool Records::may_be_untimed_footer(const Row& row, std::string_view first) const {
-  const bool word_for_time = *header_.time < row.cells.size() && row.cells[*header_.time].data() == first.data();
-  if (holds_summary_ || (word_for_time && !spells_nothing(fold(first)))) return true;
+  if (fits(row) && unreadable_times_.contains(time_cell(row))) return false;
+  const bool is_error = spells_nothing(fold(first)) || spells_bad_quality(first) || first.starts_with('#');
+  if (holds_summary_ || (time_cell(row).data() == first.data() && !is_error)) return true;
   return !any_untimed_ && any_data_ && fits(row) && parse_number(first, Decimal::either);
+}
+
+/// The header of a LabVIEW segment holds figures as a summary does.
+bool Records::is_plainly_summary(const Row& row, std::string_view first) const {
+  return first == kLabviewHeaderEnd ||
+         (mentions_a_summary(time_cell(row)) && !first.starts_with('#') && !repeats_head(row));
 }
 
 Records::Verdict Records::judge(const Row& row) const {
   const std::string_view first = first_filled(row);
   if (format_.names_first || first.empty()) return Verdict::data;
-  const bool lacks_time =
-      header_.time && (*header_.time >= row.cells.size() || cannot_be_time(row.cells[*header_.time]));
+  if (is_plainly_summary(row, first)) return Verdict::summary;
+  const bool lacks_time = header_.time && cannot_be_time(time_cell(row));
   if (!lacks_time && is_digit(first.front()) && (fits(row) || row.cells.size() > 1 || first.find(' ') == first.npos)) {
     return Verdict::data;
   }
@@ -360,9 +395,15 @@ void Records::report_skipped() {
   held_.front().show(row);
   file_.warn(ctx_, fmt::format("skipped {} of totals or notes below the data, starting with '{}' on line {}",
                                counted(held_.size(), "line"), excerpt(first_filled(row)), row.line));
+  const auto is_number = [](std::string_view cell) { return parse_number(cell, Decimal::either).has_value(); };
+  const bool is_long = held_.size() > kMostFooterFigures;
   for (const StoredRow& held : std::exchange(held_, {})) {
     held.show(row);
-    unread_rows_ += !holds_summary_ && parse_number(first_filled(row), Decimal::either) ? 1 : 0;
+    if (holds_summary_ || !(is_number(first_filled(row)) || (is_long && std::ranges::any_of(row.cells, is_number))))
+      continue;
+    ++unread_rows_;
+    if (file_.is_stream() && !file_.goes_on())
+      file_.reject(row.line, "it may be a row, but has no time", "Repair or delete that line");
   }
 }
 

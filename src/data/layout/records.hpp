@@ -61,7 +61,9 @@ class Records {
   bool repeats_head(const Row& row) const;
   bool starts_other_table(const Row& row) const;
   bool may_be_untimed_footer(const Row& row, std::string_view first) const;
+  bool is_plainly_summary(const Row& row, std::string_view first) const;
   void hold(const Row& row, Verdict verdict);
+  std::string_view time_cell(const Row& row) const;
   void skip(const Row& row);
   bool fit_to_headings(Row& row);
   bool fits(const Row& row) const;
@@ -86,7 +88,8 @@ class Records {
   std::deque<StoredRow> held_;      // footers, unless data follows
   std::deque<StoredRow> released_;  // held rows that data followed
   std::optional<StoredRow> shown_;
-  std::set<std::string, std::less<>> ordinary_words_;  // such as "max", once it has led a row amid the data
+  std::set<std::string, std::less<>> ordinary_words_;    // such as "max", once it has led a row amid the data
+  std::set<std::string, std::less<>> unreadable_times_;  // what data rows have in the time's place
   std::set<std::string> folded_names_;
   std::string note_;  // a last cell that was joined again
   LastCells last_cells_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_map>
 #include <utility>
 
 #include "core/text.hpp"
@@ -33,11 +34,11 @@ RowStream::RowStream(const Schema& schema, StreamOptions options, const Context&
       ctx_(ctx),
       text_(options_.name, schema, schema_, options_.read, listener()),
       readings_(options_.name, reading_layout(schema), schema_, options_.read, listener()),
-      topics_(schema),
+      topics_(schema, options_.topic),
       pivot_(tolerance_for(schema, options_.time_step)),
       sequencer_(options_.lateness, pivot_.tolerance()),
       gaps_(schema.columns.size()) {
-  if (!options_.is_broker) text_.insist_on_start();
+  if (options_.topic.empty()) text_.insist_on_start();
 }
 
 TextWindow::Listener RowStream::listener() {
@@ -59,10 +60,11 @@ void RowStream::pass_over(const std::string& tag) {
     ctx_.warn(fmt::format("The model does not know '{}'. It leaves out this tag, and any others.", excerpt(tag)));
 }
 
-void RowStream::start_file() {
+void RowStream::start_file(bool lacks_old_end) {
   text_.start_file();
   repeats_.start_file(fresh_);
   gather();
+  if (lacks_old_end && options_.time_step > 0) unread_after_ = last_time_;
 }
 
 void RowStream::add_text(std::string_view text, LineOrigin origin, bool ended) {
@@ -197,6 +199,7 @@ void RowStream::read(Progress progress, double now) {
 void RowStream::stop_holding() {
   repeats_.flush(fresh_);
   gather();
+  if (schema_.id && !pivot_.awaits_tags(schema_.columns.size())) add_instant(pivot_.flush());
 }
 
 /// A file may be sorted by tag or newest first, and then its rows wait for the rest of it.
@@ -209,6 +212,12 @@ bool RowStream::has_backlog_to_sort() const {
 
 /// Rows that came together take the order that they would have in a file.
 void RowStream::sort_backlog() {
+  if (std::ranges::all_of(fresh_, [](const StreamRow& row) { return row.tag && !row.id.empty(); })) {
+    std::unordered_map<std::string, std::size_t> places;  // of the parts, by their first lines
+    for (const StreamRow& row : fresh_) places.try_emplace(row.id, places.size());
+    std::ranges::stable_sort(fresh_, {}, [&](const StreamRow& row) { return places[row.id]; });
+    return;
+  }
   const auto is_sortable = [&](const StreamRow& row) {
     return !std::isnan(row.time) && (options_.ordered || row.tag) &&
            row.tag.has_value() == fresh_.front().tag.has_value() && (!row.tag || row.id.empty());
@@ -233,6 +242,8 @@ void RowStream::gather() {
   for (; !fresh_.empty(); fresh_.pop_front()) {
     StreamRow& row = fresh_.front();
     ++new_readings_;
+    if (row.time > unread_after_)
+      missing_rows_ = std::min((row.time - std::exchange(unread_after_, NAN)) / options_.time_step - 1, 1e9);
     if (options_.ordered || (row.tag && row.id.empty())) {
       sequencer_.add(std::move(row), in_order_);
     } else {
@@ -268,18 +279,23 @@ void RowStream::finish_row(StreamRow row) {
 
 RowStream::Counts RowStream::take_counts() {
   return {std::exchange(new_readings_, 0), std::exchange(sequencer_.late, 0), std::exchange(repeats_.repeated, 0),
-          std::exchange(sequencer_.clock_changes, 0)};
+          std::exchange(sequencer_.clock_changes, 0),
+          static_cast<std::size_t>(std::max(0.0, std::exchange(missing_rows_, 0)))};
 }
 
 void RowStream::save(Writer out) const {
   out.count("numbered", numbered_);
   out.texts("columns", column_names(schema_));
   text_.save(out.child("text"));
-  if (options_.is_broker) readings_.save(out.child("readings"));
+  if (!options_.topic.empty()) readings_.save(out.child("readings"));
+  out.text("filter", options_.topic);
   out.texts("topics", topics_.topics());
   std::vector<double> last(gaps_.size());
   std::ranges::transform(gaps_, last.begin(), &GapFinder::last);
   out.array("last", last);
+  std::vector<std::uint64_t> zeros(gaps_.size());
+  std::ranges::transform(gaps_, zeros.begin(), &GapFinder::zeros);
+  out.array("zeros", zeros);
   out.array("last_time", std::array{last_time_});
   for (const ColumnSpec& spec : schema_.columns) {
     if (spec.type == ColumnType::category) out.append("levels").texts(spec.name, spec.levels);
@@ -306,9 +322,12 @@ void RowStream::load(const Reader& in) {
   pivot_ = Pivot::load(in.child("pivot"));
   if (!in.has("last")) return;
   for (const Reader& row : in.list("fresh")) fresh_.push_back(load_row(row, gaps_.size()));
-  for (const std::string& topic : in.texts("topics")) topics_.match(topic);
+  if (in.text("filter") == options_.topic) {
+    for (const std::string& topic : in.texts("topics")) topics_.match(topic);
+  }
   const auto last = in.array<double>("last", gaps_.size());
-  for (std::size_t j = 0; j < gaps_.size(); ++j) gaps_[j].last = last[j];
+  const auto zeros = in.array<std::uint64_t>("zeros", gaps_.size());
+  for (std::size_t j = 0; j < gaps_.size(); ++j) gaps_[j] = {last[j], zeros[j]};
   // The values that wait refer to these levels. A new fit may have others, and then holds none over.
   for (const Reader& saved : in.list("levels")) {
     for (std::size_t j = 0; j < gaps_.size(); ++j) {

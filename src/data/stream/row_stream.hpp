@@ -20,13 +20,13 @@
 namespace andon::data {
 
 struct StreamOptions {
-  std::string name;        // of the source
-  ReadOptions read;        // of which the date order and the decimal mark count
-  bool ordered = true;     // false where the order of rows does not matter
-  double time_step = 0;    // the model's, or 0
-  double lateness = 0;     // in the same unit
-  bool is_file = false;    // whose rows so far can be read at once, and so be put in order
-  bool is_broker = false;  // whose stray messages must not stop a watch
+  std::string name;      // of the source
+  ReadOptions read;      // of which the date order and the decimal mark count
+  bool ordered = true;   // false where the order of rows does not matter
+  double time_step = 0;  // the model's, or 0
+  double lateness = 0;   // in the same unit
+  bool is_file = false;  // whose rows so far can be read at once, and so be put in order
+  std::string topic;     // the filter of a subscription to a broker, whose stray messages must not stop a watch
   /// Told of each line that cannot be read. It is `lost` unless its topic has never held readings.
   std::function<void(const std::string& place, const std::string& cause, bool lost)> on_rejected;
 };
@@ -39,6 +39,7 @@ class RowStream {
     std::size_t late = 0;
     std::size_t repeated = 0;
     std::size_t clock_changes = 0;
+    std::size_t missing = 0;  // by their times, from the end of a file that could not be found
   };
 
   /// `ctx` outlives it.
@@ -50,7 +51,7 @@ class RowStream {
   const Schema& schema() const { return schema_; }
 
   /// The lines that follow are of a new file, which may start with rows that the stream has had.
-  void start_file();
+  void start_file(bool lacks_old_end = false);
   void add_line(std::string_view text, std::size_t number, bool ended = true);
   /// A reading without a time takes its `arrival`, in seconds since 1970.
   void add_message(std::string_view topic, std::string_view payload, double arrival, bool retained);
@@ -97,6 +98,8 @@ class RowStream {
   Pivot pivot_;
   Sequencer sequencer_;
   std::vector<GapFinder> gaps_;
+  double unread_after_ = NAN;  // the time up to which a file was read, whose end cannot be found
+  double missing_rows_ = 0;
   std::size_t new_readings_ = 0;
   double heard_ = NAN;  // when the last of them came
   std::uint64_t numbered_ = 0;

@@ -16,13 +16,25 @@ namespace {
 
 std::string json_text(std::string_view text) { return nlohmann::ordered_json(text).dump(); }
 
-/// A message has no other rows to show its scheme. Zero is good only under a name of OPC UA's.
+bool is_quality_key(std::string_view name) {
+  return named_like_quality(name) || listed(ascii_lower(name), "qc good isgood is_good");
+}
+
+/// A message has no other rows to show its scheme, so a code is bad only if OPC or Sparkplug defines it so. Zero is
+/// good only under a name of OPC UA's.
 bool is_bad_quality_cell(std::string_view name, std::string_view cell) {
   const std::optional<double> code = parse_number(cell, Decimal::point);
-  if (!code) return spells_bad_quality(cell);
-  if (has_word(name, "valid validity") || *code == 1) return *code != 1;
-  const bool is_ua = *code > 0xFFFF || (*code == 0 && has_word(name, "status statuscode"));
-  return is_bad_quality_code(*code, is_ua ? 0 : kGoodOpcQuality);
+  if (named_like_alarm(name)) return false;
+  if (!code) return voids_reading(cell);
+  if (has_word(name, "valid validity good")) return *code != 1;
+  if (*code > 0xFFFF || (*code == 0 && has_word(name, "status statuscode"))) return is_bad_quality_code(*code, 0);
+  return std::fmod(*code, 4) == 0 && *code != 100 && is_bad_quality_code(*code, kGoodOpcQuality);
+}
+
+bool names_set_points(std::string_view level) {
+  std::string letters = ascii_lower(level);
+  std::erase_if(letters, [](char c) { return !is_letter(c) && !is_digit(c); });
+  return listed(letters, "setpoint setpoints sp set soll sollwert target desired cmd command limit limits");
 }
 
 }  // namespace
@@ -41,7 +53,7 @@ TopicMap::Match TopicMap::match(std::string_view topic) {
   if (!column || topics_[*column] == topic) return {column};
   const std::string_view prefix = prefix_of(topic, *column);
   const std::string_view level = prefix.substr(prefix.rfind('/') + 1);
-  if (has_word(level, "setpoint setpoints sp set soll sollwert target cmd command limit limits")) return {};
+  if (prefix.size() > filter_.find_first_of("+#") && names_set_points(level)) return {};
 
   // The better topic has more of the other columns beside it, or else fewer levels.
   const auto merit = [&](std::string_view own) {
@@ -82,7 +94,7 @@ std::optional<std::string> reading_line(const std::string& tag, std::string_view
     for (std::size_t i = 0; i < object.names().size(); ++i) {
       const std::string& name = object.names()[i];
       const std::string& cell = object.cells()[i];
-      if (named_like_quality(name)) {
+      if (is_quality_key(name)) {
         if (is_bad_quality_cell(name, cell))
           bad_quality = side_beyond_range(cell) != 0 ? cell : fmt::format("bad quality ({})", cell);
       } else if (named_like_time(name) || has_word(name, "timestamp")) {

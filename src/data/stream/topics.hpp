@@ -21,7 +21,9 @@ class TopicMap {
     std::string rival;  // the topic that has the column, where this one fits it just as well
   };
 
-  explicit TopicMap(const Schema& schema) : names_(NameIndex::of(schema.columns)), topics_(schema.columns.size()) {}
+  /// The levels that the subscription's `filter` spells out were asked for, whatever they are called.
+  TopicMap(const Schema& schema, std::string filter)
+      : filter_(std::move(filter)), names_(NameIndex::of(schema.columns)), topics_(schema.columns.size()) {}
 
   /// The column that is named like the topic or its last levels.
   Match match(std::string_view topic);
@@ -30,6 +32,7 @@ class TopicMap {
  private:
   std::string_view prefix_of(std::string_view topic, std::size_t column) const;
 
+  std::string filter_;
   NameIndex names_;
   std::vector<std::string> topics_;  // by column; empty until one is met
 };
