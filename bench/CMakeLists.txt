@@ -8,4 +8,4 @@ add_executable(andon_library_calls library_calls.cpp)
 target_link_libraries(andon_library_calls PRIVATE andon_cpp)
 set_target_properties(andon_library_calls PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-target_link_libraries(andon_sentence_embeddings PRIVATE andon_dmaic)
+target_link_libraries(andon_sentence_embeddings PRIVATE andon_agents)

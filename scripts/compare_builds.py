@@ -55,8 +55,10 @@ import andon
 for options in ({"test": "day.csv"}, {"forecast": 3}, {"target": "temp", "method": "ridge"}):
     result = andon.run("history.csv", **options)
     for own in (result, result.model.score("day.csv")):
-        print(own.summary, *(f"{name} {cells.dtype} {cells.tolist()}" for table in
-              (own.table, own.events, own.predictions, own.forecast) for name, cells in table.columns.items()), sep="\\n")
+        print(own.summary)
+        for table in (own.table, own.events, own.predictions, own.forecast):
+            for name, cells in table.columns.items():
+                print(name, cells.dtype, cells.tolist())
 """
 # These differ from run to run.
 UNSTEADY = re.compile(

@@ -10,7 +10,7 @@
 #include "methods/image/image_method.hpp"
 #include "methods/neural/module.hpp"
 #include "services/llm/config.hpp"
-#include "services/llm/voice.hpp"
+#include "services/llm/llm_role.hpp"
 #include "services/sandbox.hpp"
 
 namespace andon::cli {
@@ -68,7 +68,7 @@ void check_installation(Checkup& check, const Options& options) {
   const Context& ctx = options.ctx;
   check("andon", [&] { return fmt::format("{}, {}", version(), counted(ctx.thread_count(), "thread")); });
   check("memory", data_folder, true);
-  check("judge", [&] { return options.staffed_request().agents.judge->name(); });
+  check("judge", [&] { return options.request_with_agents().agents.judge->name(); });
   if (check("neural module", [] { return neural_module(), "images and deep methods can run"; }, !has_neural_module())) {
     NeuralOptions at_hand = options.request.neural;
     at_hand.offline = true;
@@ -80,13 +80,13 @@ void check_installation(Checkup& check, const Options& options) {
 }
 
 std::string try_endpoint(const Endpoint& endpoint, const Context& ctx) {
-  const Voice voice{
+  const LlmRole llm_role{
       std::make_shared<ModelClient>(), endpoint,
       std::make_shared<Prompts>(Prompts{{"doctor", R"(Name a colour. Answer with JSON alone: {"colour": ...})"}})};
-  voice.client->check(endpoint, ctx);
-  voice.ask({"doctor", Json::object(), schemas::object({{"colour", schemas::text(20)}})}, ctx);
+  llm_role.client->check(endpoint, ctx);
+  llm_role.ask({"doctor", Json::object(), schemas::object({{"colour", schemas::text(20)}})}, ctx);
   return fmt::format("{} at {} gave JSON in {:.1f} s", endpoint.model, endpoint.url,
-                     voice.client->exchanges().back().seconds);
+                     llm_role.client->exchanges().back().seconds);
 }
 
 }  // namespace

@@ -3,14 +3,14 @@
 #include <fmt/core.h>
 
 #include "core/environment.hpp"
-#include "monitor/feedback.hpp"
+#include "line/feedback.hpp"
 
 namespace andon::cli {
 namespace {
 
 constexpr std::size_t kListedEvents = 50;
 
-monitor::Range range_in(const std::string& text) {
+line::Range range_in(const std::string& text) {
   const std::size_t dots = text.find("..");
   if (dots == std::string::npos)
     throw Error(ErrorCode::bad_usage, fmt::format("'{}' is no range", text),
@@ -18,11 +18,11 @@ monitor::Range range_in(const std::string& text) {
   return {text.substr(0, dots), text.substr(dots + 2)};
 }
 
-Json events_json(const monitor::Home& home, const FeedbackOptions& given) {
-  if (!given.subject.empty()) version_of(home, given.subject);
+Json events_json(const line::StateStore& state_store, const FeedbackOptions& given) {
+  if (!given.subject.empty()) version_of(state_store, given.subject);
   Json events = Json::array();
-  for (const monitor::StoredEvent& event : find_events(
-           home,
+  for (const line::StoredEvent& event : find_events(
+           state_store,
            {.asset = given.subject, .only_notable = !given.all, .most = given.all ? SIZE_MAX / 2 : kListedEvents}))
     events.push_back(event.shown());
   return {{"events", events}};
@@ -30,17 +30,18 @@ Json events_json(const monitor::Home& home, const FeedbackOptions& given) {
 
 Json feedback_json(const Options& options) {
   const FeedbackOptions& given = options.feedback;
-  const monitor::Home home(options.state, options.ctx);
-  const monitor::Learner learner{home, options.request.neural,
-                                 options.staffing.no_memory ? std::nullopt : user_data_path("experience"), options.ctx};
-  if (given.action == "events") return events_json(home, given);
-  if (given.action == "fault") return learner.answer(given.subject, monitor::kFault, given.name, given.note);
-  if (given.action == "false-alarm") return learner.answer(given.subject, monitor::kFalseAlarm, "", given.note);
-  if (given.action == "downtime") return learner.downtime(given.subject, range_in(given.range), given.note);
+  const line::StateStore state_store(options.state, options.ctx);
+  const line::FeedbackHandler handler{state_store, options.request.neural,
+                                      options.agent_options.no_memory ? std::nullopt : user_data_path("experience"),
+                                      options.ctx};
+  if (given.action == "events") return events_json(state_store, given);
+  if (given.action == "fault") return handler.answer(given.subject, line::kFault, given.name, given.note);
+  if (given.action == "false-alarm") return handler.answer(given.subject, line::kFalseAlarm, "", given.note);
+  if (given.action == "downtime") return handler.downtime(given.subject, range_in(given.range), given.note);
   if (given.action == "retrain")
-    return learner.retrain(given.subject, given.range.empty() ? std::nullopt : std::optional(range_in(given.range)));
-  if (given.action == "restore") restore(home, given.subject, given.version);
-  return model_json(home, given.subject);
+    return handler.retrain(given.subject, given.range.empty() ? std::nullopt : std::optional(range_in(given.range)));
+  if (given.action == "restore") restore(state_store, given.subject, given.version);
+  return model_json(state_store, given.subject);
 }
 
 std::vector<std::string> feedback_lines(const Json& json) {

@@ -56,7 +56,7 @@ inspection::Request inspection_request(const Options& options) {
     if (!std::exchange(request.rules, "").empty())
       options.ctx.warn("--mode paper turns --rules off, so no rule is checked.");
   }
-  if (!options.staffing.no_memory) request.store = user_data_path("parts");
+  if (!options.agent_options.no_memory) request.store = user_data_path("parts");
   return request;
 }
 

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "agents/judge/evaluation.hpp"
+#include "agents/judge/experience_store.hpp"
+#include "agents/judge/semantic_judge.hpp"
 #include "core/environment.hpp"
 #include "core/file.hpp"
 #include "core/text.hpp"
-#include "dmaic/judge/evaluation.hpp"
-#include "dmaic/judge/experience_store.hpp"
-#include "dmaic/judge/semantic_judge.hpp"
 #include "judge_text.hpp"
 #include "set_list.hpp"
 
@@ -23,11 +23,11 @@ fs::path own(const std::string& name) {
 
 /// What `andon judge train` and `eval` learn from.
 struct Library {
-  explicit Library(const Options& options) : school(std::make_shared<Embeddings>(options.request.neural)) {
+  explicit Library(const Options& options) : trainer(std::make_shared<Embeddings>(options.request.neural)) {
     if (options.experience.empty()) {
       owned = shipped_experience(options.ctx);
       shipped = owned.size();
-      const std::optional<fs::path> folder = options.staffing.own("experience");
+      const std::optional<fs::path> folder = options.agent_options.own("experience");
       if (folder) add_experience(owned, *folder, options.ctx);
     }
     for (const std::string& folder : options.experience) add_experience(owned, folder, options.ctx);
@@ -35,18 +35,18 @@ struct Library {
     if (sets.empty()) throw Error(ErrorCode::bad_usage, "--experience holds no records", "Run `andon judge collect`");
   }
 
-  School school;
+  JudgeTrainer trainer;
   std::vector<Experience> owned;
   std::size_t shipped = 0;
   SetList sets;
 };
 
-Schooling schooling_of(std::string_view sort, const Options& options) {
-  Schooling schooling{std::string(sort)};
-  if (sort != kSemanticJudge) return schooling;
-  schooling.width = options.width.value_or(schooling.width);
-  schooling.seed = options.ctx.seed;
-  return schooling;
+JudgeTrainingOptions training_options_of(std::string_view sort, const Options& options) {
+  JudgeTrainingOptions training_options{std::string(sort)};
+  if (sort != kSemanticJudge) return training_options;
+  training_options.width = options.width.value_or(training_options.width);
+  training_options.seed = options.ctx.seed;
+  return training_options;
 }
 
 std::string size_of(const SetList& sets) {
@@ -55,7 +55,8 @@ std::string size_of(const SetList& sets) {
   return counted(records, "record") + " of " + counted(sets.size(), "set");
 }
 
-std::string train_into_file(const Library& library, const Schooling& schooling, const Options& options) {
+std::string train_into_file(const Library& library, const JudgeTrainingOptions& training_options,
+                            const Options& options) {
   const std::vector<std::string> known = groups_of(library.sets);
   for (const std::string& group : options.groups) {
     if (std::ranges::count(known, group) > 0) continue;
@@ -67,25 +68,26 @@ std::string train_into_file(const Library& library, const Schooling& schooling, 
   const SetList sets = sets_where(
       library.sets, [&](const Experience& set) { return std::ranges::count(options.groups, set.group) == 0; });
   options.ctx.progress("Training");
-  replace_file(options.out, library.school.train(schooling, sets, options.ctx)->serialise());
-  return fmt::format("Trained a {} judge on {}.\nJudge: {}", schooling.sort, size_of(sets), options.out);
+  replace_file(options.out, library.trainer.train(training_options, sets, options.ctx)->serialise());
+  return fmt::format("Trained a {} judge on {}.\nJudge: {}", training_options.sort, size_of(sets), options.out);
 }
 
-std::string train_successor(const Library& library, const Schooling& schooling, const Options& options) {
-  const fs::path file = own(schooling.sort + ".judge");
-  const Succession outcome =
-      succession(library.school, *options.staffing.trained_judge(schooling.sort, options.request.neural), schooling,
-                 library.sets, options.ctx);
+std::string train_successor(const Library& library, const JudgeTrainingOptions& training_options,
+                            const Options& options) {
+  const fs::path file = own(training_options.sort + ".judge");
+  const RetrainResult outcome = retrain_judge(
+      library.trainer, *options.agent_options.trained_judge(training_options.sort, options.request.neural),
+      training_options, library.sets, options.ctx);
   if (!outcome.anything_new) {
     return fmt::format(
         "The {} judge has already learnt from all {}. A run with labels adds more, as does `andon judge collect`.",
-        schooling.sort, size_of(library.sets));
+        training_options.sort, size_of(library.sets));
   }
   const std::string figures = fmt::format(
       "Trained a {} judge on {}, {} of them your own.\nWith each of {} left out, its mean AUROC is {:.5f}, and the old "
       "one's {:.5f}.\n",
-      schooling.sort, size_of(library.sets), library.sets.size() - library.shipped, counted(outcome.groups, "group"),
-      outcome.new_auroc, outcome.old_auroc);
+      training_options.sort, size_of(library.sets), library.sets.size() - library.shipped,
+      counted(outcome.groups, "group"), outcome.new_auroc, outcome.old_auroc);
   if (!outcome.judge)
     return figures +
            "That is no better, so the old one stays. --out FILE keeps a new one anyway, for `run --judge FILE`.";
@@ -117,35 +119,36 @@ void collect_command(const Options& options, Terminal& terminal) {
 
 void train_command(const Options& options, Terminal& terminal) {
   const Library library(options);
-  const Schooling schooling =
-      schooling_of(options.staffing.judge.empty() ? kProfileJudge : std::string_view(options.staffing.judge), options);
-  const std::string words =
-      options.out.empty() ? train_successor(library, schooling, options) : train_into_file(library, schooling, options);
+  const JudgeTrainingOptions training_options = training_options_of(
+      options.agent_options.judge.empty() ? kProfileJudge : std::string_view(options.agent_options.judge), options);
+  const std::string words = options.out.empty() ? train_successor(library, training_options, options)
+                                                : train_into_file(library, training_options, options);
   terminal.clear();
   fmt::print("{}\n", printable(words));
 }
 
 void eval_command(const Options& options, Terminal& terminal) {
   const Library library(options);
-  Examination examination{.groups = options.groups, .candidates = options.candidates.value_or(kMostCandidates)};
+  EvaluationOptions evaluation_options{.groups = options.groups,
+                                       .candidates = options.candidates.value_or(kMostCandidates)};
   for (const std::string_view sort : {kProfileJudge, kSemanticJudge}) {
-    if (!options.staffing.judge.empty() && options.staffing.judge != sort) continue;
+    if (!options.agent_options.judge.empty() && options.agent_options.judge != sort) continue;
     try {
-      library.school.prepare(schooling_of(sort, options), library.sets, options.ctx);
-      examination.judges.push_back(schooling_of(sort, options));
+      library.trainer.prepare(training_options_of(sort, options), library.sets, options.ctx);
+      evaluation_options.judges.push_back(training_options_of(sort, options));
     } catch (const Error& error) {
-      if (error.code() != ErrorCode::unavailable || !options.staffing.judge.empty()) throw;
+      if (error.code() != ErrorCode::unavailable || !options.agent_options.judge.empty()) throw;
       options.ctx.warn(fmt::format("The semantic judge is left out. {}", error.what()));
     }
   }
-  const Evaluation evaluation = evaluate(library.school, examination, library.sets, options.ctx);
+  const Evaluation evaluation = evaluate(library.trainer, evaluation_options, library.sets, options.ctx);
   terminal.clear();
   fmt::print("{}", options.json ? evaluation_json(evaluation) : evaluation_text(evaluation));
 }
 
 void rate_command(const Options& options, Terminal& terminal) {
   const auto judge = std::static_pointer_cast<const SemanticJudge>(
-      options.staffing.trained_judge(std::string(kSemanticJudge), options.request.neural));
+      options.agent_options.trained_judge(std::string(kSemanticJudge), options.request.neural));
   const std::vector<double> utilities = judge->rate(options.plan_texts, options.request.task, options.ctx);
   terminal.clear();
   for (std::size_t p = 0; p < utilities.size(); ++p)

@@ -5,8 +5,8 @@
 
 #include <cmath>
 
+#include "agents/judge/standings.hpp"
 #include "core/text.hpp"
-#include "dmaic/judge/standings.hpp"
 
 namespace andon::cli {
 namespace {
@@ -46,7 +46,7 @@ std::string evaluation_text(const Evaluation& evaluation) {
                         counted(section.sets, "set"), counted(section.groups, "group"), "", "AUROC", "Regret",
                         evaluation.contenders[0]);
     for (std::size_t c = 0; c < section.standings.size(); ++c) {
-      const Standing& standing = section.standings[c];
+      const JudgeFigures& standing = section.standings[c];
       if (std::isnan(standing.auroc)) continue;
       text += fmt::format("  {:26}{:7.4f}{:8.4f}", evaluation.contenders[c], standing.auroc, standing.regret);
       if (c > 0) text += fmt::format("   {:+.4f}", standing.lead);

@@ -1,7 +1,7 @@
 // What `andon judge eval` prints.
 #pragma once
 
-#include "dmaic/judge/evaluation.hpp"
+#include "agents/judge/evaluation.hpp"
 
 namespace andon::cli {
 

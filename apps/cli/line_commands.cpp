@@ -20,7 +20,7 @@ Context logging(const Options& options) {
           .cancelled = options.ctx.cancelled};
 }
 
-std::string tally_in_words(const monitor::Tally& tally) {
+std::string tally_in_words(const line::Tally& tally) {
   std::string text = fmt::format("Scored {}, with {} and {}.", counted(tally.rows, "item"),
                                  counted(tally.alarms, "alarm"), counted(tally.events, "event"));
   if (tally.malformed + tally.late + tally.repeated == 0) return text;
@@ -31,7 +31,7 @@ std::string tally_in_words(const monitor::Tally& tally) {
 }  // namespace
 
 bool watch_command(const Options& options) {
-  monitor::WatchRequest request = options.watch;
+  line::WatchRequest request = options.watch;
   request.state = options.state;
   request.read = options.request.read;
   request.false_alarm_rate = options.false_alarm_rate;
@@ -41,7 +41,7 @@ bool watch_command(const Options& options) {
     if (std::fwrite(lines.data(), 1, lines.size(), stdout) != lines.size() || std::fflush(stdout) != 0)
       throw Error(ErrorCode::bad_output, "Standard output cannot be written", "");
   };
-  const monitor::Watched watched = watch(request, logging(options));
+  const line::Watched watched = watch(request, logging(options));
   tell(tally_in_words(watched.tally));
   if (watched.tally.rows == 0 && watched.tally.malformed > 0)
     throw Error(ErrorCode::bad_data, "Nothing in the source could be read", "The first warning says why");
@@ -59,12 +59,12 @@ void serve_command(const Options& options) {
     fmt::print("The console is at {}\n", url);
     std::fflush(stdout);
   };
-  serve::serve(server, options.staffed_request(), announce, logging(options));
+  serve::serve(server, options.request_with_agents(), announce, logging(options));
 }
 
 void mcp_command(Options options) {
   if (auto& weights = options.request.neural.weights) weights = std::filesystem::absolute(*weights);
-  serve::serve_mcp({serve::Confinement(options.folder), options.staffed_request(), inspection_request(options)},
+  serve::serve_mcp({serve::Confinement(options.folder), options.request_with_agents(), inspection_request(options)},
                    logging(options));
 }
 

@@ -2,19 +2,19 @@
 
 #include <csignal>
 
-#include "dmaic/given_plans.hpp"
+#include "agents/given_plans.hpp"
+#include "api/export.hpp"
 #include "doctor.hpp"
+#include "engine/any_model.hpp"
 #include "feedback_command.hpp"
 #include "fetch.hpp"
 #include "fleet/files.hpp"
 #include "inspect_command.hpp"
 #include "judge_commands.hpp"
-#include "library/export.hpp"
 #include "line_commands.hpp"
 #include "methods/catalogue.hpp"
 #include "methods_text.hpp"
 #include "options.hpp"
-#include "pipeline/any_model.hpp"
 #include "report/earlier_outputs.hpp"
 #include "report/run_json.hpp"
 #include "report/save.hpp"
@@ -39,7 +39,7 @@ int finish(const Options& options, const fleet::Result& result, const std::files
 
 int run_command(Options& options, Terminal& terminal) {
   if (!options.plan.empty()) options.request.plans = plans_in_file(options.plan, options.request);
-  RunRequest request = options.staffed_request();
+  RunRequest request = options.request_with_agents();
   request.models = engage_models(options.models, request.neural.offline, options.ctx);
   if (options.group_by || fleet::is_folder_of_assets(request)) {
     const std::filesystem::path out = options.out.empty() ? kDefaultFleetFolder : options.out;
@@ -83,7 +83,7 @@ int score_command(const Options& options, Terminal& terminal) {
 }
 
 void export_command(const Options& options) {
-  const auto language = options.language == "cpp" ? library::Language::cpp : library::Language::python;
+  const auto language = options.language == "cpp" ? api::Language::cpp : api::Language::python;
   fmt::print("{}\n", printable(export_run(options.plan, language, options.out.empty() ? "andon-export" : options.out,
                                           options.ctx)));
 }

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
+#include "agents/judge/utility_mlp.hpp"
 #include "core/parsing.hpp"
 #include "core/version.hpp"
-#include "dmaic/judge/utility_mlp.hpp"
-#include "pipeline/forecast/forecast_model.hpp"
+#include "engine/forecast/forecast_model.hpp"
 #include "terminal.hpp"
 
 namespace andon::cli {
@@ -162,11 +162,11 @@ void add_run_options(CLI::App& run, Options& options) {
   run.add_option("--top", request.top, "Most plans to average [3; 1 for a graph; 1 or 2 for images]")
       ->check(within(1, 10))
       ->type_name("N");
-  run.add_option("--judge", options.staffing.judge,
+  run.add_option("--judge", options.agent_options.judge,
                  "profile, semantic, sop, none, or a file of `andon judge train` [profile]")
       ->type_name("NAME");
-  run.add_flag("--no-sop", options.staffing.no_sop, "Skip the knowledge cards");
-  run.add_flag("--no-memory", options.staffing.no_memory,
+  run.add_flag("--no-sop", options.agent_options.no_sop, "Skip the knowledge cards");
+  run.add_flag("--no-memory", options.agent_options.no_memory,
                "Neither use nor add to what earlier runs left: memory, experience, a trained judge");
   run.add_option("--budget", request.budget_seconds, "Limit on the plans' estimated cost [60, and more for much data]")
       ->type_name("SECONDS");
@@ -250,7 +250,7 @@ void add_inspect_options(CLI::App& inspect, Options& options) {
   for (const char* of_tables : {"--edges", "--encoding", "--date-order", "--decimal"})
     inspect.remove_option(inspect.get_option(of_tables));
   add_alarm_exit(inspect, options);
-  inspect.add_flag("--no-memory", options.staffing.no_memory,
+  inspect.add_flag("--no-memory", options.agent_options.no_memory,
                    "Neither use nor keep this part's candidates and calibration");
   add_seed(inspect, options);
 
@@ -275,7 +275,7 @@ void add_state(CLI::App& command, Options& options) {
 CLI::Validator seconds() { return CLI::Range(0.0, 1e9).description(""); }
 
 void add_watch_options(CLI::App& watch, Options& options) {
-  monitor::WatchRequest& request = options.watch;
+  line::WatchRequest& request = options.watch;
   watch.add_option("MODEL", request.model, "The model.andon of a run, or an asset's name")->required()->type_name("");
   watch
       .add_option("SOURCE", request.source, "A growing file, mqtt://HOST/TOPIC, or a camera's folder [standard input]")
@@ -320,7 +320,7 @@ void add_serve_options(CLI::App& serve, Options& options) {
   serve.add_option("--max-upload", server.upload_megabytes, "The largest upload [2048]")
       ->check(within(1, 1'000'000))
       ->type_name("MB");
-  serve.add_flag("--no-memory", options.staffing.no_memory, "Neither use nor add to memory and experience");
+  serve.add_flag("--no-memory", options.agent_options.no_memory, "Neither use nor add to memory and experience");
   add_state(serve, options);
   add_machine_options(serve, options);
 }
@@ -331,7 +331,7 @@ void add_mcp_options(CLI::App& mcp, Options& options) {
       ->check(not_empty())
       ->type_name("NAME")
       ->excludes(add_endpoint_options(mcp, options.models));
-  mcp.add_flag("--no-memory", options.staffing.no_memory, "Neither use nor add to memory and experience");
+  mcp.add_flag("--no-memory", options.agent_options.no_memory, "Neither use nor add to memory and experience");
   add_machine_options(mcp, options);
 }
 
@@ -362,7 +362,7 @@ void add_feedback_commands(CLI::App& feedback, Options& options) {
   for (CLI::App* answer : {&fault, &false_alarm, &downtime})
     answer->add_option("--note", given.note, "For the record")->type_name("TEXT");
   for (CLI::App* answer : {&fault, &false_alarm})
-    answer->add_flag("--no-memory", options.staffing.no_memory, "Do not add to the judge's experience");
+    answer->add_flag("--no-memory", options.agent_options.no_memory, "Do not add to the judge's experience");
   add("retrain", "Fit the same plans on the asset's latest rows", "ASSET")
       .add_option("--healthy", given.range, "Only this range, even where it alarmed")
       ->type_name("FROM..TO");
@@ -393,13 +393,13 @@ void add_collect_options(CLI::App& collect, Options& options) {
 }
 
 void add_learning_options(CLI::App& command, Options& options, const char* judges) {
-  command.add_option("--judge", options.staffing.judge, judges)
+  command.add_option("--judge", options.agent_options.judge, judges)
       ->transform(CLI::IsMember({"profile", "semantic"}, CLI::ignore_case))
       ->type_name("");
   command.add_option("--experience", options.experience, "Use this folder, instead of Andon's experience and your own")
       ->allow_extra_args(false)
       ->type_name("DIR");
-  command.add_flag("--no-memory", options.staffing.no_memory, "Leave out your own experience");
+  command.add_flag("--no-memory", options.agent_options.no_memory, "Leave out your own experience");
   command.add_option("--width", options.width, "Of the semantic judge's hidden layer [128]")
       ->check(within(1, kMostWidth))
       ->type_name("N");

@@ -1,10 +1,10 @@
 // The command line, parsed.
 #pragma once
 
-#include "dmaic/judge/collect.hpp"
-#include "dmaic/staffing.hpp"
+#include "agents/agent_options.hpp"
+#include "agents/judge/collect.hpp"
 #include "inspect/request.hpp"
-#include "monitor/watch.hpp"
+#include "line/watch.hpp"
 #include "serve/server.hpp"
 
 namespace CLI {
@@ -52,7 +52,7 @@ struct Options {
   std::string out;
   std::string model;
   std::string plan;
-  Staffing staffing;
+  AgentOptions agent_options;
   std::optional<std::string> group_by;
   std::string language = "python";  // of `andon export`
   std::string method;
@@ -69,7 +69,7 @@ struct Options {
 
   // On the line.
   std::string state;
-  monitor::WatchRequest watch;
+  line::WatchRequest watch;
   serve::ServeOptions server;
   FeedbackOptions feedback;
   std::string folder;  // of `andon mcp`
@@ -83,7 +83,7 @@ struct Options {
   std::optional<std::size_t> width;
   std::optional<std::size_t> candidates;
 
-  RunRequest staffed_request() const { return staffed(request, staffing, ctx); }
+  RunRequest request_with_agents() const { return with_agents(request, agent_options, ctx); }
 };
 
 /// Adds every command and option, which parsing then leaves in `options`.

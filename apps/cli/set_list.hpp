@@ -1,7 +1,7 @@
 // The file of `andon judge collect --sets`.
 #pragma once
 
-#include "dmaic/judge/collect.hpp"
+#include "agents/judge/collect.hpp"
 
 namespace andon::cli {
 

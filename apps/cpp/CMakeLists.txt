@@ -1,5 +1,5 @@
 add_library(andon_cpp SHARED andon.cpp)
-target_link_libraries(andon_cpp PRIVATE andon_library)
+target_link_libraries(andon_cpp PRIVATE andon_api)
 target_include_directories(andon_cpp PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_compile_features(andon_cpp PUBLIC cxx_std_17)
 target_link_options(andon_cpp PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

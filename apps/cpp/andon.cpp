@@ -1,11 +1,11 @@
-#include "library/calls.hpp"  // before the public header, whose names would clash with those that it uses
+#include "api/calls.hpp"  // before the public header, whose names would clash with those that it uses
 
 #include <algorithm>
 #include <cmath>
 #include <unordered_map>
 
 #include "core/file.hpp"
-#include "pipeline/model_file.hpp"
+#include "engine/model_file.hpp"
 // clang-format off
 #include "andon/andon.hpp"
 // clang-format on
@@ -35,7 +35,7 @@ FrameColumn frame_column(const Column& given) {
   return column;
 }
 
-void add_data(library::Call& call, const std::string& field, const Data& data) {
+void add_data(api::Call& call, const std::string& field, const Data& data) {
   if (const auto* path = std::get_if<std::filesystem::path>(&data)) {
     call.fields[field] = path->string();
     return;
@@ -46,8 +46,8 @@ void add_data(library::Call& call, const std::string& field, const Data& data) {
   for (const Column& column : std::get<std::vector<Column>>(data)) frame.columns.push_back(frame_column(column));
 }
 
-library::Call call_of(const Data& data, const ScoreOptions& options) {
-  library::Call call{.fields = {{"threads", options.threads}}, .cancelled = options.cancelled};
+api::Call call_of(const Data& data, const ScoreOptions& options) {
+  api::Call call{.fields = {{"threads", options.threads}}, .cancelled = options.cancelled};
   add_data(call, "data", data);
   if (options.edges) add_data(call, "edges", *options.edges);
   if (!options.encoding.empty()) call.fields["encoding"] = options.encoding;
@@ -89,7 +89,7 @@ std::vector<Event> events_in(const Frame& frame) {
   return events;
 }
 
-Result result_of(library::Outcome& outcome) {
+Result result_of(api::Outcome& outcome) {
   return {outcome.found,
           std::move(outcome.summary),
           std::move(outcome.warnings),
@@ -106,9 +106,8 @@ struct Model::Fitted {
 };
 
 Model Model::load(const std::filesystem::path& file) {
-  return translating_errors([&] {
-    return Model(std::make_shared<const Fitted>(Fitted{library::load_model(read_model_file(file), file, {})}));
-  });
+  return translating_errors(
+      [&] { return Model(std::make_shared<const Fitted>(Fitted{api::load_model(read_model_file(file), file, {})})); });
 }
 
 void Model::save(const std::filesystem::path& file) const {
@@ -116,12 +115,12 @@ void Model::save(const std::filesystem::path& file) const {
 }
 
 Result Model::score(const Data& data, const ScoreOptions& options) const {
-  library::Outcome outcome = translating_errors([&] { return library::score(fitted_->model, call_of(data, options)); });
+  api::Outcome outcome = translating_errors([&] { return api::score(fitted_->model, call_of(data, options)); });
   return result_of(outcome);
 }
 
 Result run(const Data& data, const Options& options) {
-  library::Call call = call_of(data, options);
+  api::Call call = call_of(data, options);
   Json& fields = call.fields;
   fields.update({{"task", options.task},
                  {"healthy", options.healthy},
@@ -141,7 +140,7 @@ Result run(const Data& data, const Options& options) {
   if (options.top) fields["top"] = *options.top;
   if (options.budget) fields["budget"] = *options.budget;
 
-  library::Outcome outcome = translating_errors([&] { return library::run(std::move(call)); });
+  api::Outcome outcome = translating_errors([&] { return api::run(std::move(call)); });
   Result result = result_of(outcome);
   if (outcome.model) result.model = Model(std::make_shared<const Model::Fitted>(Model::Fitted{*outcome.model}));
   return result;

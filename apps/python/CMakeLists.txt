@@ -3,7 +3,7 @@ find_package(pybind11 2.10 REQUIRED)
 
 pybind11_add_module(andon_python MODULE NO_EXTRAS core.cpp unlocked.cpp)
 andon_batch(andon_python)
-target_link_libraries(andon_python PRIVATE andon_library)
+target_link_libraries(andon_python PRIVATE andon_api)
 target_link_options(andon_python PRIVATE -Wl,--exclude-libs,ALL)
 set_target_properties(andon_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/andon)
 

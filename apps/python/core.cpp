@@ -4,19 +4,19 @@
 
 #include <cstring>
 
+#include "api/calls.hpp"
 #include "core/file.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
 #include "data/groups.hpp"
+#include "engine/model_file.hpp"
 #include "fleet/files.hpp"
-#include "library/calls.hpp"
-#include "pipeline/model_file.hpp"
 #include "report/html.hpp"
 #include "unlocked.hpp"
 
 namespace py = pybind11;
 
-namespace andon::library {
+namespace andon::api {
 namespace {
 
 struct HeldModel {
@@ -168,7 +168,7 @@ void bind_calls(py::module_& module) {
                                   [&](Call call) { return score_fleet(models, std::move(call)).warnings; }));
   });
   module.def("allow_for_chance", [](const std::string& json, std::size_t fleet_size) {
-    std::vector<fleet::Standing> assets = Json::parse(json);
+    std::vector<fleet::AssetSummary> assets = Json::parse(json);
     fleet::allow_for_chance(assets, fleet_size);
     return text_of(compact(assets));
   });
@@ -180,10 +180,10 @@ void bind_calls(py::module_& module) {
 }
 
 }  // namespace
-}  // namespace andon::library
+}  // namespace andon::api
 
 PYBIND11_MODULE(_core, module) {
-  using namespace andon::library;
+  using namespace andon::api;
   py::register_local_exception_translator(raise_error);
   end_work_at_exit();
   bind_model(module);

@@ -14,7 +14,7 @@
 #include <mutex>
 #include <thread>
 
-namespace andon::library {
+namespace andon::api {
 namespace {
 
 constexpr std::chrono::milliseconds kPatience(50);
@@ -111,4 +111,4 @@ void end_work_at_exit() {
   }));
 }
 
-}  // namespace andon::library
+}  // namespace andon::api

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-namespace andon::library {
+namespace andon::api {
 
 /// Call it with the GIL. If a signal's handler raises, the work is cancelled and that is thrown.
 void work_unlocked(const std::function<void(const std::function<bool()>& cancelled)>& work);
@@ -11,4 +11,4 @@ void work_unlocked(const std::function<void(const std::function<bool()>& cancell
 /// Has the interpreter's exit cancel the work of daemon threads and wait for it, before the library's own data goes.
 void end_work_at_exit();
 
-}  // namespace andon::library
+}  // namespace andon::api

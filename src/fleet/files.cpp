@@ -19,14 +19,14 @@ namespace {
 constexpr std::size_t kFleetFormat = 1;
 constexpr std::size_t kMostFleetBytes = std::size_t{1} << 30U;
 
-std::string folder_of(const Standing& standing) {
+std::string folder_of(const AssetSummary& standing) {
   return standing.status == Status::broken ? "" : fmt::format("{}/{}", kAssetsFolder, folder_name(standing.asset));
 }
 
 void write_ranking(const Result& result, std::ostream& out) {
   out << "rank,asset,status,rows,alarms,events,peak_score,cause,last_event,warnings,folder,summary\n";
   std::size_t rank = 0;
-  for (const Standing& own : result.assets) {
+  for (const AssetSummary& own : result.assets) {
     out << fmt::format("{},{},{},{},{},{},{:.7g},{},{},{},{},{}\n", ++rank, csv_field(own.asset), name_of(own.status),
                        own.rows, own.alarms, own.events, own.peak_score, csv_field(own.cause),
                        csv_field(own.last_event), own.warnings, folder_of(own), csv_field(own.summary));
@@ -71,7 +71,7 @@ std::string summary(const Result& result) {
         all);
   }
   if (ongoing > 0) words += fmt::format(" In {} it lasts to the end of the data.", report::grouped(ongoing));
-  if (const Standing& first = result.assets.front(); faulty > 0) {
+  if (const AssetSummary& first = result.assets.front(); faulty > 0) {
     words += fmt::format(
         " Look first at '{}'{}{}.", shortened(first.asset),
         first.alarms == 0 ? "" : fmt::format(", where {} of the rows alarmed", report::percent(first.alarm_share())),
@@ -91,7 +91,7 @@ std::string summary(const Result& result) {
 }
 
 std::string fleet_json(const Result& result) {
-  const auto asset_json = [](const Standing& standing) {
+  const auto asset_json = [](const AssetSummary& standing) {
     Json json = standing;
     json["folder"] = folder_of(standing);
     return json;

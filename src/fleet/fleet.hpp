@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "dmaic/run.hpp"
-#include "fleet/standing.hpp"
+#include "agents/run.hpp"
+#include "fleet/asset_summary.hpp"
 
 namespace andon::fleet {
 
@@ -23,17 +23,17 @@ struct Result {
   std::string data;
   std::string task;
   std::optional<std::string> group_by;
-  bool fitted = false;           // else scored with saved models
-  bool has_folders = true;       // for each asset, beside the report
-  std::vector<Standing> assets;  // most in need first
+  bool fitted = false;               // else scored with saved models
+  bool has_folders = true;           // for each asset, beside the report
+  std::vector<AssetSummary> assets;  // most in need first
   std::vector<FamilyPlans> plans;
   std::size_t resumed = 0;  // assets whose results were there already
   std::vector<std::string> warnings;
 
-  std::size_t count(Status status) const { return std::ranges::count(assets, status, &Standing::status); }
+  std::size_t count(Status status) const { return std::ranges::count(assets, status, &AssetSummary::status); }
   /// Only such a fleet is green, and exits with 0 under --fail-on-alarm.
   bool is_clear() const {
-    return std::ranges::all_of(assets, [](const Standing& own) { return own.status > Status::check; });
+    return std::ranges::all_of(assets, [](const AssetSummary& own) { return own.status > Status::check; });
   }
 };
 

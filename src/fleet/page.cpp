@@ -43,7 +43,7 @@ Signal fleet_signal(const Result& result) {
   return {"fair", "Some assets need a look"};
 }
 
-Html course_picture(const Standing& standing) {
+Html course_picture(const AssetSummary& standing) {
   std::string path;
   for (std::size_t s = 0; s < standing.course.size(); ++s) {
     if (standing.course[s] > 0) path += fmt::format("M{},100v-{}h1V100", s, std::max<int>(standing.course[s], 5));
@@ -54,7 +54,7 @@ Html course_picture(const Standing& standing) {
       std::to_string(std::max<std::size_t>(standing.course.size(), 1)), path);
 }
 
-Html figure_cells(const Standing& own) {
+Html figure_cells(const AssetSummary& own) {
   return html(
       R"(<td title="{}">{}</td><td class="number">{}</td><td class="number">{}</td><td class="number">{}</td><td>{}</td>
 <td class="tight">{}</td><td class="number">{}</td>)",
@@ -63,7 +63,7 @@ Html figure_cells(const Standing& own) {
       own.warnings > 0 ? grouped(own.warnings) : "");
 }
 
-Html asset_row(const Standing& own, std::size_t rank, const Result& result, bool predicts) {
+Html asset_row(const AssetSummary& own, std::size_t rank, const Result& result, bool predicts) {
   const Look look = look_of(own.status);
   Html name = own.asset.empty() ? "(no name)" : shortened(own.asset);
   if (result.has_folders && own.status != Status::broken)

@@ -32,7 +32,7 @@ std::string file_digest(const std::filesystem::path& path) {
 /// Null unless it is whole and of these inputs, and its results are as they were written.
 Json earlier_record(const std::filesystem::path& folder, const std::string& inputs) try {
   Json record = parse_json(read_file(folder / kRecordFile, kMostRecordBytes, ErrorCode::bad_data));
-  record.at("standing").get<Standing>();
+  record.at("standing").get<AssetSummary>();
   if (record.at("inputs") != inputs) return {};
   for (const auto& [name, digest] : record.at("sha256").items()) {
     if (digest != file_digest(folder / name)) return {};
@@ -115,12 +115,12 @@ void Rounds::finish(Result& result, OutputFolder& folder) && {
   result.resumed = resumed_;
   allow_for_chance(result.assets, result.assets.size() - result.count(Status::broken));
   std::ranges::sort(result.assets, needs_more_attention);
-  std::vector<const Standing*> broken;
-  for (const Standing& standing : result.assets) {
+  std::vector<const AssetSummary*> broken;
+  for (const AssetSummary& standing : result.assets) {
     if (standing.status == Status::broken) broken.push_back(&standing);
   }
   if (broken.size() == result.assets.size()) {
-    const auto named = std::ranges::find_if(broken, [](const Standing* own) { return !own->asset.empty(); });
+    const auto named = std::ranges::find_if(broken, [](const AssetSummary* own) { return !own->asset.empty(); });
     const std::string& cause = (named == broken.end() ? broken.front() : *named)->summary;
     throw Error(ErrorCode::bad_data,
                 fmt::format("None of {} could be done. The first: {}", counted(broken.size(), "asset"),

@@ -39,7 +39,7 @@ class Rounds {
   std::filesystem::path out_;
   const char* task_;
   const Context& ctx_;
-  std::vector<Standing> standings_;
+  std::vector<AssetSummary> standings_;
   std::atomic<std::size_t> resumed_ = 0;
   std::mutex reporting_;
   std::size_t done_ = 0;

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <map>
 
+#include "agents/fields.hpp"
+#include "agents/llm/model_agents.hpp"
 #include "core/parsing.hpp"
 #include "core/text.hpp"
 #include "data/groups.hpp"
 #include "data/image_set.hpp"
-#include "dmaic/fields.hpp"
-#include "dmaic/llm/model_agents.hpp"
 #include "fleet/files.hpp"
 #include "fleet/rounds.hpp"
 #include "methods/catalogue.hpp"
@@ -143,7 +143,7 @@ class FleetRun {
         before_saving_();
         before_saving_ = nullptr;
       }
-      Standing standing = standing_of(result);
+      AssetSummary standing = standing_of(result);
       standing.planned_on = shared && shared->kind == result.profile.kind ? shared->planned_on : asset.name;
       save_run(result, folder, ctx);
       return Json{{"standing", standing}, {"kind", name_of(result.profile.kind)}, {"plan", chosen_plans(result)}};

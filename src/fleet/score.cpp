@@ -4,9 +4,9 @@
 
 #include "core/hash.hpp"
 #include "data/groups.hpp"
+#include "engine/model_file.hpp"
 #include "fleet/files.hpp"
 #include "fleet/rounds.hpp"
-#include "pipeline/model_file.hpp"
 #include "report/result_files.hpp"
 #include "report/save.hpp"
 
@@ -14,9 +14,9 @@ namespace andon::fleet {
 namespace {
 
 /// Gives the assets the names that their models have. One that has no model, or no rows, is kept with a flaw.
-void match_to_models(std::vector<Asset>& assets, const std::vector<Standing>& fitted) {
+void match_to_models(std::vector<Asset>& assets, const std::vector<AssetSummary>& fitted) {
   std::map<std::string, std::string> unmatched;
-  for (const Standing& standing : fitted) {
+  for (const AssetSummary& standing : fitted) {
     if (standing.status != Status::broken) unmatched.emplace(group_key(standing.asset), standing.asset);
   }
   for (Asset& asset : assets) {

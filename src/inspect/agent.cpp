@@ -51,20 +51,20 @@ std::optional<Box> box_in(const Json& corners, const PhotoFormat& format) {
   return Box{pixel(0), pixel(1), pixel(2) - pixel(0), pixel(3) - pixel(1)};
 }
 
-Json evidence_json(const Judgement& judgement, const Sides& candidates) {
+Json evidence_json(const AgentVerdict& agent_verdict, const Sides& candidates) {
   const std::vector<std::string> texts = candidates.all();
   const auto matches_json = [&](std::span<const Match> matches) {
     Json json = Json::object();
     for (const Match& match : matches) json[texts[match.candidate]] = rounded(match.similarity);
     return json;
   };
-  const Evidence& evidence = judgement.evidence;
+  const Evidence& evidence = agent_verdict.evidence;
   Json json{{"soft_score", rounded(evidence.soft_score)},
             {"margin", rounded(evidence.margin)},
             {"uncertainty", evidence.uncertainty()}};
   for (std::size_t j = 0; j < evidence.captions.size(); ++j) {
     const CaptionEvidence& one = evidence.captions[j];
-    json["captions"].push_back({{"text", judgement.captions[j]},
+    json["captions"].push_back({{"text", agent_verdict.captions[j]},
                                 {"soft_score", rounded(one.soft_score)},
                                 {"margin", rounded(one.margin)},
                                 {"strength", rounded(one.strength)},
@@ -86,7 +86,7 @@ class Agent {
   Agent(const Subject& subject, const Kit& kit, const Memory& memory, std::vector<Step>& steps, const Context& ctx)
       : subject_(subject), kit_(kit), memory_(memory), steps_(steps), ctx_(ctx) {}
 
-  Judgement run() && try {
+  AgentVerdict run() && try {
     if (kit_.templates) apply_templates();
     if (subject_.detection != nullptr) known_["detectors"] = detection_json(*subject_.detection);
     recollect();
@@ -115,7 +115,7 @@ class Agent {
       question.images.push_back(*view_);
       question.data["second_image"] = tools_used_.back();
     }
-    return kit_.counsel.ask(question, ctx_);
+    return kit_.vision_model.ask(question, ctx_);
   }
 
   void apply_templates() {
@@ -127,13 +127,13 @@ class Agent {
                                          .schema = schemas::object(texts_schema({"overall", "surface", "hints"})),
                                          .check = check}));
     result_.evidence =
-        weigh(kit_.counsel.embed(result_.captions, ctx_), *kit_.templates, memory_.weights, kit_.settings.top_k);
+        weigh(kit_.vision_model.embed(result_.captions, ctx_), *kit_.templates, memory_.weights, kit_.settings.top_k);
     Json data = kit_.brief();
     data.update(record("templates", evidence_json(result_, kit_.templates->candidates)));
 
     // One call writes both reports.
     const auto keys = {"general", "counterfactual"};
-    const Json answer = kit_.counsel.ask({"reports", data, schemas::object(texts_schema(keys))}, ctx_);
+    const Json answer = kit_.vision_model.ask({"reports", data, schemas::object(texts_schema(keys))}, ctx_);
     known_["reports"] = record("reports", texts_of(answer, keys));
     for (const char* figure : {"soft_score", "margin", "uncertainty"}) known_["reports"][figure] = data[figure];
   }
@@ -241,7 +241,7 @@ class Agent {
   const Context& ctx_;
   Loop loop_{kit_.settings};
   Toolbox toolbox_{kit_, subject_};
-  Judgement result_;
+  AgentVerdict result_;
 
   Json known_ = kit_.brief();         // to all three roles
   Json remembered_ = Json::object();  // to the Reasoner alone, as equation 18 has it
@@ -254,8 +254,8 @@ class Agent {
 
 }  // namespace
 
-Judgement judge(const Subject& subject, const Kit& kit, const Memory& memory, std::vector<Step>& steps,
-                const Context& ctx) {
+AgentVerdict judge(const Subject& subject, const Kit& kit, const Memory& memory, std::vector<Step>& steps,
+                   const Context& ctx) {
   return Agent(subject, kit, memory, steps, ctx).run();
 }
 

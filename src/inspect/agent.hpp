@@ -6,7 +6,7 @@
 
 namespace andon::inspection {
 
-struct Judgement {
+struct AgentVerdict {
   Outcome outcome = Outcome::needs_review;
   bool failed = false;  // the reason is then the failure
   std::string reason;
@@ -18,8 +18,8 @@ struct Judgement {
 };
 
 /// Adds to `steps` as it goes. It throws only if it is cancelled or cannot store an answer.
-Judgement judge(const Subject& subject, const Kit& kit, const Memory& memory, std::vector<Step>& steps,
-                const Context& ctx);
+AgentVerdict judge(const Subject& subject, const Kit& kit, const Memory& memory, std::vector<Step>& steps,
+                   const Context& ctx);
 
 /// Whether the error concerns one image, so that the batch can go on.
 inline bool is_of_one_image(const Error& error) {

@@ -32,8 +32,8 @@ class Calibrator {
     if (failure_.empty()) failure_ = reason;
   }
 
-  std::vector<Judgement> judge_all(std::string_view task, const Memory& memory) const {
-    std::vector<Judgement> judgements(subjects_.size());
+  std::vector<AgentVerdict> judge_all(std::string_view task, const Memory& memory) const {
+    std::vector<AgentVerdict> judgements(subjects_.size());
     concurrently_(task, subjects_.size(), [&](std::size_t i, const Context& ctx) {
       std::vector<Step> steps;
       judgements[i] = judge(*subjects_[i], kit_, memory, steps, ctx);
@@ -43,19 +43,19 @@ class Calibrator {
 
   std::vector<Outcome> outcomes_with(const Memory& memory) const {
     std::vector<Outcome> outcomes;
-    for (const Judgement& judgement : judge_all("Trying the note", memory)) {
-      if (judgement.failed) throw ServiceError(judgement.reason);
-      outcomes.push_back(judgement.outcome);
+    for (const AgentVerdict& agent_verdict : judge_all("Trying the note", memory)) {
+      if (agent_verdict.failed) throw ServiceError(agent_verdict.reason);
+      outcomes.push_back(agent_verdict.outcome);
     }
     return outcomes;
   }
 
   /// Equations 11 and 16.
   void remember() {
-    const std::vector<Judgement> judgements = judge_all("Calibrating on good images", {});
+    const std::vector<AgentVerdict> judgements = judge_all("Calibrating on good images", {});
     std::vector<const Subject*> judged;
     for (std::size_t i = 0; i < judgements.size(); ++i) {
-      const Judgement& one = judgements[i];
+      const AgentVerdict& one = judgements[i];
       if (one.failed) {
         fail(one.reason);
         continue;
@@ -75,7 +75,7 @@ class Calibrator {
     const Json numbers =
         schemas::list({{"type", "integer"}, {"minimum", 1}, {"maximum", candidates.size()}}, 0, candidates.size());
     const Json answer =
-        kit_.counsel.ask({"relations", data, schemas::object({{"fit", numbers}, {"conflict", numbers}})}, ctx);
+        kit_.vision_model.ask({"relations", data, schemas::object({{"fit", numbers}, {"conflict", numbers}})}, ctx);
 
     std::vector<Relation> relations(candidates.size());
     for (std::size_t c = 0; c < candidates.size(); ++c) {
@@ -96,7 +96,7 @@ class Calibrator {
     std::vector<std::vector<double>> strengths(references.size());
     concurrently_("Weighing the candidates", references.size(), [&](std::size_t i, const Context& ctx) {
       relations[i] = relations_to(references[i], ctx);
-      strengths[i] = matching_strengths(kit_.counsel.embed(references[i].captions, ctx), *kit_.templates);
+      strengths[i] = matching_strengths(kit_.vision_model.embed(references[i].captions, ctx), *kit_.templates);
     });
     memory_.weights.assign(kit_.templates->embeddings.rows(), kNeutralWeight);
     for (std::size_t i = 0; i < references.size(); ++i) {
@@ -112,7 +112,7 @@ class Calibrator {
       Json data = kit_.brief();
       data["reason"] = memory_.references[i].reason;
       const Json schema = schemas::object({{"cues", schemas::list(schemas::text(120), 1, kMostCues)}});
-      cues[i] = kit_.counsel.ask({"hard_normal", data, schema, {}, {subjects_[i]->image}}, ctx)["cues"];
+      cues[i] = kit_.vision_model.ask({"hard_normal", data, schema, {}, {subjects_[i]->image}}, ctx)["cues"];
     });
     std::vector<std::string> all;
     for (const Json& list : cues) std::ranges::copy(texts_in(list, kMostCues, 300), std::back_inserter(all));
@@ -124,7 +124,7 @@ class Calibrator {
     data["cues"] = hard_normal_cues();
     if (data["cues"].empty()) return;
     memory_.note =
-        words_at(kit_.counsel.ask({"note", data, schemas::object({{"note", schemas::text(400)}})}, ctx), "/note");
+        words_at(kit_.vision_model.ask({"note", data, schemas::object({{"note", schemas::text(400)}})}, ctx), "/note");
     if (memory_.note.empty()) return;
 
     // The pass without the note is repeated, so that it gets no credit for what the weights have mended.

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "pipeline/scores.hpp"
+#include "engine/scores.hpp"
 
 namespace andon::inspection {
 namespace {
@@ -44,19 +44,22 @@ Decision by_detectors(const Detection& detection, const ImageModel& model, bool 
   return decision;
 }
 
-Decision by_agent(const Judgement& judgement, const Detection* detection, const Settings& settings, double threshold) {
-  if (judgement.failed) return unjudged("inspection failed", judgement.reason);
-  const double evidence = detection != nullptr ? detection->score : score_of_chance(judgement.chance);
-  Decision decision{judgement.outcome, "agent",
-                    static_cast<float>(beside_threshold(evidence, judgement.outcome, threshold)), "", judgement.reason};
-  if (detection != nullptr && judgement.outcome == Outcome::normal && evidence >= threshold)
+Decision by_agent(const AgentVerdict& agent_verdict, const Detection* detection, const Settings& settings,
+                  double threshold) {
+  if (agent_verdict.failed) return unjudged("inspection failed", agent_verdict.reason);
+  const double evidence = detection != nullptr ? detection->score : score_of_chance(agent_verdict.chance);
+  Decision decision{agent_verdict.outcome, "agent",
+                    static_cast<float>(beside_threshold(evidence, agent_verdict.outcome, threshold)), "",
+                    agent_verdict.reason};
+  if (detection != nullptr && agent_verdict.outcome == Outcome::normal && evidence >= threshold)
     decision.reason += fmt::format(
         " This overrules the detectors, which scored it {:.2f} against a threshold of {:.2f}.", evidence, threshold);
-  if (judgement.outcome == Outcome::needs_review) decision.cause = "unsure";
-  if (judgement.outcome == Outcome::anomalous) decision.cause = judgement.defect.empty() ? "defect" : judgement.defect;
-  if (judgement.box) {
-    decision.defects = {{*judgement.box, NAN}};
-  } else if (detection != nullptr && judgement.outcome != Outcome::normal && settings.uses(Feature::heat_map)) {
+  if (agent_verdict.outcome == Outcome::needs_review) decision.cause = "unsure";
+  if (agent_verdict.outcome == Outcome::anomalous)
+    decision.cause = agent_verdict.defect.empty() ? "defect" : agent_verdict.defect;
+  if (agent_verdict.box) {
+    decision.defects = {{*agent_verdict.box, NAN}};
+  } else if (detection != nullptr && agent_verdict.outcome != Outcome::normal && settings.uses(Feature::heat_map)) {
     decision.defects = detection->finding.defects;
     std::erase_if(decision.defects, [](const Defect& defect) { return defect.heat < 1; });  // good parts have such
   }

@@ -23,7 +23,8 @@ Decision unjudged(std::string cause, std::string reason);
 Decision by_detectors(const Detection& detection, const ImageModel& model, bool strict);
 
 /// `detection` may be null.
-Decision by_agent(const Judgement& judgement, const Detection* detection, const Settings& settings, double threshold);
+Decision by_agent(const AgentVerdict& agent_verdict, const Detection* detection, const Settings& settings,
+                  double threshold);
 
 /// Nothing unless a rule is broken.
 std::optional<Decision> by_rules(std::span<const RuleAnswer> answers, const Detection* detection, double threshold);

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "engine/images/image_plan.hpp"
+#include "engine/images/image_trainer.hpp"
+#include "engine/scores.hpp"
 #include "inspect/likeness.hpp"
 #include "methods/catalogue.hpp"
-#include "pipeline/images/image_plan.hpp"
-#include "pipeline/images/image_trainer.hpp"
-#include "pipeline/scores.hpp"
 
 namespace andon::inspection {
 namespace {

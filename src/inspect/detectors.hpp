@@ -1,10 +1,10 @@
 // The patch and composition detectors, fitted on the good images, and what they can settle without a model.
 #pragma once
 
+#include "engine/images/good_images.hpp"
+#include "engine/images/heat.hpp"
+#include "engine/images/image_model.hpp"
 #include "inspect/loop.hpp"
-#include "pipeline/images/good_images.hpp"
-#include "pipeline/images/heat.hpp"
-#include "pipeline/images/image_model.hpp"
 
 namespace andon::inspection {
 

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "pipeline/images/good_images.hpp"
+#include "engine/images/good_images.hpp"
 
 namespace andon::inspection {
 namespace {

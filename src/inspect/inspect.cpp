@@ -6,10 +6,10 @@
 #include <chrono>
 
 #include "core/text.hpp"
+#include "engine/model.hpp"
 #include "inspect/inputs.hpp"
 #include "inspect/phrases.hpp"
 #include "methods/neural/pretrained.hpp"
-#include "pipeline/model.hpp"
 
 namespace andon::inspection {
 namespace {
@@ -50,7 +50,7 @@ class Batch {
       timed("fit",
             [&] { result_.detectors = fit_detectors(*good_, request_.false_alarm_rate, request_.neural, ctx_); });
     timed("detect", [&] { detect(); });
-    if (counsel_) consult();
+    if (vision_model_) consult();
     finish();
     return std::move(result_);
   }
@@ -78,9 +78,9 @@ class Batch {
       result_.exposure = good_->exposure;
     }
     if (!request_.endpoints) return;
-    counsel_.emplace(*request_.endpoints, request_.prompts, request_.token_cap, request_.answer_log);
-    counsel_->check(ctx_);
-    if (settings_.uses(Feature::templates)) counsel_->load_encoder(request_.neural, ctx_);
+    vision_model_.emplace(*request_.endpoints, request_.prompts, request_.token_cap, request_.answer_log);
+    vision_model_->check(ctx_);
+    if (settings_.uses(Feature::templates)) vision_model_->load_encoder(request_.neural, ctx_);
   }
 
   /// Why the image cannot be judged; empty if it can.
@@ -101,7 +101,7 @@ class Batch {
                                  std::move(seen.heat));
     if (const auto nearest = good_->most_like(*read.photo, files()[index].path))
       detection.nearest_good = good_->files[*nearest];
-    if (!counsel_ || settings_.uses(Feature::cascade))
+    if (!vision_model_ || settings_.uses(Feature::cascade))
       record.decision = by_detectors(detection, *result_.detectors, settings_.uses(Feature::cascade));
     if (record.decision.outcome == Outcome::normal) detection.heat = {};  // most parts are good, and it is not shown
     return "";
@@ -164,8 +164,8 @@ class Batch {
   }
 
   void consult() {
-    result_.models = counsel_->names();
-    Kit kit{settings_, *counsel_, result_.exposure};
+    result_.models = vision_model_->names();
+    Kit kit{settings_, *vision_model_, result_.exposure};
     std::vector<std::size_t> asked;
     for (std::size_t i = 0; i < files().size(); ++i) {
       if (is_open(i) || (result_.records[i].decision.outcome == Outcome::normal && !rules_.empty())) asked.push_back(i);
@@ -177,7 +177,7 @@ class Batch {
         put_views_away(asked[a]);
       });
     });
-    result_.usage = counsel_->usage();
+    result_.usage = vision_model_->usage();
     if (!kit.upscaler && super_resolved_)
       ctx_.warn(fmt::format("Super-resolution only resampled. `andon fetch {}` gets its network.", kRealEsrgan.name));
   }
@@ -195,8 +195,8 @@ class Batch {
         if (std::optional<Decision> broken = by_rules(answers, detection, threshold())) return std::move(*broken);
       }
       if (!is_open(index)) return with_unknown_rules(record.decision, answers);
-      const Judgement judgement = judge(subject, kit, result_.knowledge.memory, record.steps, ctx);
-      return with_unknown_rules(by_agent(judgement, detection, settings_, threshold()), answers);
+      const AgentVerdict agent_verdict = judge(subject, kit, result_.knowledge.memory, record.steps, ctx);
+      return with_unknown_rules(by_agent(agent_verdict, detection, settings_, threshold()), answers);
     } catch (const Error& error) {
       if (!is_of_one_image(error)) throw;
       return unjudged("inspection failed", error.what());
@@ -267,7 +267,7 @@ class Batch {
   std::vector<std::string> rules_;
   ImageSet examples_;
   std::optional<GoodImages> good_;
-  std::optional<Counsel> counsel_;
+  std::optional<VisionModelClient> vision_model_;
   std::vector<std::string> faults_;  // by image; empty if it could be read
   std::atomic<bool> super_resolved_ = false;
   std::mutex mutex_;

@@ -1,10 +1,10 @@
 // `andon inspect`: a verdict and a reason for each image of a batch. See docs/inspect.md.
 #pragma once
 
+#include "engine/metrics.hpp"
 #include "inspect/decision.hpp"
 #include "inspect/prepare.hpp"
 #include "inspect/request.hpp"
-#include "pipeline/metrics.hpp"
 
 namespace andon::inspection {
 

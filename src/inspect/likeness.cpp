@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "engine/images/image_plan.hpp"
 #include "inspect/templates.hpp"
 #include "methods/catalogue.hpp"
 #include "methods/neural/pretrained.hpp"
-#include "pipeline/images/image_plan.hpp"
 
 namespace andon::inspection {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "inspect/counsel.hpp"
+#include "inspect/vision_model_client.hpp"
 
 namespace andon::inspection {
 namespace {

@@ -46,8 +46,8 @@ Sides sides_in(const Json& answer) {
 
 std::string calibration_name(std::span<const Subject> references, const Kit& kit, const Context& ctx) {
   const Settings& settings = kit.settings;
-  Json key{kit.brief(),    kit.counsel.identity(), kit.likeness->name(), ctx.seed,
-           settings.top_k, settings.confirmations, settings.most_calls,  settings.most_tools};
+  Json key{kit.brief(),    kit.vision_model.identity(), kit.likeness->name(), ctx.seed,
+           settings.top_k, settings.confirmations,      settings.most_calls,  settings.most_tools};
   for (const Feature feature : settings.without) {
     if (feature != Feature::cascade && feature != Feature::heat_map)
       key.push_back(kFeatureNames.at(static_cast<std::size_t>(feature)));
@@ -81,11 +81,11 @@ std::string candidates_name(const std::string& task) {
 Sides candidates_for(const Kit& kit, const std::string& file, const Context& ctx) {
   if (!file.empty() && is_there(file)) return read_candidates(file);
   const Json list = schemas::list(schemas::text(80), kLeastCandidates, kMostWrittenCandidates);
-  const Sides sides = sides_in(kit.counsel.ask({.prompt = "candidates",
-                                                .data = kit.brief(),
-                                                .schema = schemas::object({{"anomalous", list}, {"normal", list}}),
-                                                .check = sides_in},
-                                               ctx));
+  const Sides sides = sides_in(kit.vision_model.ask({.prompt = "candidates",
+                                                     .data = kit.brief(),
+                                                     .schema = schemas::object({{"anomalous", list}, {"normal", list}}),
+                                                     .check = sides_in},
+                                                    ctx));
   if (!file.empty()) keep(file, candidates_text(sides, kit.settings.part), ctx);
   return sides;
 }
@@ -93,9 +93,9 @@ Sides candidates_for(const Kit& kit, const std::string& file, const Context& ctx
 Templates templates_for(const Kit& kit, Sides candidates, const Context& ctx) {
   ctx.progress("Embedding the templates");
   const Sides general = general_sentences(kit.settings.part);
-  Matrix embeddings = kit.counsel.embed(candidates.all(), ctx);
-  return {prototype_of(kit.counsel.embed(general.anomalous, ctx)), prototype_of(kit.counsel.embed(general.normal, ctx)),
-          std::move(candidates), std::move(embeddings)};
+  Matrix embeddings = kit.vision_model.embed(candidates.all(), ctx);
+  return {prototype_of(kit.vision_model.embed(general.anomalous, ctx)),
+          prototype_of(kit.vision_model.embed(general.normal, ctx)), std::move(candidates), std::move(embeddings)};
 }
 
 void learn_from(const GoodImages& good, Kit& kit, const std::optional<fs::path>& folder,
@@ -154,7 +154,7 @@ void index_examples(const ImageSet& examples, Kit& kit, const Context& ctx) {
   for (const Example& example : kit.examples) {
     if (rows.emplace(example.description, texts.size()).second) texts.push_back(example.description);
   }
-  const Matrix meanings = kit.counsel.embed(texts, ctx);
+  const Matrix meanings = kit.vision_model.embed(texts, ctx);
   for (Example& example : kit.examples) {
     const std::span<const float> meaning = meanings.row(rows.at(example.description));
     example.meaning.assign(meaning.begin(), meaning.end());

@@ -23,7 +23,7 @@ std::vector<RuleAnswer> check_rules(std::span<const std::string> rules, const Su
                          {"answer", schemas::one_of({kAnswers.begin(), kAnswers.end()})},
                          {"confidence", schemas::number()}});
   }
-  const Json reply = kit.counsel.ask({"rules", data, schemas::object(properties), {}, {subject.image}}, ctx);
+  const Json reply = kit.vision_model.ask({"rules", data, schemas::object(properties), {}, {subject.image}}, ctx);
 
   std::vector<RuleAnswer> answers;
   for (std::size_t r = 0; r < rules.size(); ++r) {

@@ -1,20 +1,20 @@
 // One image under inspection, and what the agent has at hand for it.
 #pragma once
 
-#include "inspect/counsel.hpp"
+#include "engine/images/photo_file.hpp"
 #include "inspect/detectors.hpp"
 #include "inspect/examples.hpp"
 #include "inspect/likeness.hpp"
 #include "inspect/settings.hpp"
 #include "inspect/templates.hpp"
-#include "pipeline/images/photo_file.hpp"
+#include "inspect/vision_model_client.hpp"
 
 namespace andon::inspection {
 
 /// It is shared by all images, and so by threads.
 struct Kit {
   const Settings& settings;
-  Counsel& counsel;
+  VisionModelClient& vision_model;
   std::optional<Exposure> exposure;  // of the good images
   std::optional<Templates> templates;
   std::optional<Likeness> likeness;

@@ -90,7 +90,7 @@ View Toolbox::hot_spot() {
 
 View Toolbox::earlier_examples(const std::string& query, const Context& ctx) const {
   Matrix meaning;
-  if (!query.empty() && kit_.templates) meaning = kit_.counsel.embed({&query, 1}, ctx);
+  if (!query.empty() && kit_.templates) meaning = kit_.vision_model.embed({&query, 1}, ctx);
   std::vector<Picture> panels;
   std::string description =
       meaning.rows() > 0 ? fmt::format("Other parts, found for \"{}\".", query) : "Other parts, which look most alike.";

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "core/text.hpp"
-#include "inspect/counsel.hpp"
-#include "pipeline/images/photo_file.hpp"
+#include "engine/images/photo_file.hpp"
+#include "inspect/vision_model_client.hpp"
 
 namespace andon::inspection {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "dmaic/result.hpp"
+#include "agents/result.hpp"
 
 namespace andon::report {
 

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "data/time.hpp"
-#include "pipeline/model.hpp"
+#include "engine/model.hpp"
 
 namespace andon {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "core/kind.hpp"
 #include "data/table.hpp"
-#include "pipeline/scores.hpp"
+#include "engine/scores.hpp"
 
 namespace andon {
 

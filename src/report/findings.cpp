@@ -8,8 +8,8 @@
 #include <tuple>
 
 #include "core/text.hpp"
+#include "engine/encoder.hpp"
 #include "numeric/statistics.hpp"
-#include "pipeline/encoder.hpp"
 #include "report/words.hpp"
 
 namespace andon::report {

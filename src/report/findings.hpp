@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "dmaic/result.hpp"
+#include "agents/result.hpp"
 
 namespace andon::report {
 

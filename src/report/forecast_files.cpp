@@ -42,7 +42,7 @@ void write_forecast(const ForecastModel& model, const Forecast& forecast, Output
   out << kForecastHeader;
   for (std::size_t step = 0; step < forecast.times.size(); ++step) {
     for (std::size_t target = 0; target < forecast.targets.size(); ++target) {
-      const Course& course = forecast.targets[target];
+      const TargetForecast& course = forecast.targets[target];
       std::string line = time_text(forecast.times[step], forecast.clock) + ',' + csv_field(model.spec(target).name);
       // A meter's total needs more digits than its float-sized changes have.
       const int digits = std::abs(model.means[target]) > 1e3 * model.deviations[target] ? 12 : 7;

@@ -1,8 +1,8 @@
 // The files of a run with --forecast, and of forecasting again with its model. See docs/forecasts.md.
 #pragma once
 
-#include "dmaic/result.hpp"
-#include "pipeline/forecast/forecast_trainer.hpp"
+#include "agents/result.hpp"
+#include "engine/forecast/forecast_trainer.hpp"
 #include "report/output_folder.hpp"
 #include "report/score_file.hpp"
 

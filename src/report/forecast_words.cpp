@@ -27,7 +27,7 @@ double error_over_naive(const ForecastResult& found) {
 }
 
 std::string outlook_words(const ForecastModel& model, const Forecast& forecast) {
-  const Course& course = forecast.targets[0];
+  const TargetForecast& course = forecast.targets[0];
   const ColumnSpec& column = model.spec(0);
   const double scale = (course.upper.back() - course.lower.back()) / 2;
   const std::size_t others = forecast.targets.size() - 1;

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "pipeline/forecast/forecast_trainer.hpp"
+#include "engine/forecast/forecast_trainer.hpp"
 
 namespace andon::report {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "dmaic/result.hpp"
+#include "agents/result.hpp"
 
 namespace andon {
 

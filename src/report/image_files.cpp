@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "dmaic/image_run.hpp"
+#include "agents/image_run.hpp"
 #include "report/csv.hpp"
 #include "report/image_words.hpp"
 #include "report/json_parts.hpp"

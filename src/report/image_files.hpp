@@ -1,8 +1,8 @@
 // The files of a run on images, and of scoring them. See docs/images.md.
 #pragma once
 
-#include "dmaic/image_result.hpp"
-#include "dmaic/result.hpp"
+#include "agents/image_result.hpp"
+#include "agents/result.hpp"
 #include "report/output_folder.hpp"
 #include "report/score_file.hpp"
 

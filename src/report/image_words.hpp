@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "pipeline/images/inspect_folder.hpp"
+#include "engine/images/inspect_folder.hpp"
 
 namespace andon::report {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/labelled/labelled_model.hpp"
+#include "engine/labelled/labelled_model.hpp"
 #include "report/score_file.hpp"
 
 namespace andon {

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "dmaic/labelled_result.hpp"
-#include "dmaic/result.hpp"
+#include "agents/labelled_result.hpp"
+#include "agents/result.hpp"
 #include "report/score_file.hpp"
 
 namespace andon {

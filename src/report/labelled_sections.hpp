@@ -1,8 +1,8 @@
 // The parts of report.html that a labelled task has in place of the scores.
 #pragma once
 
-#include "dmaic/labelled_result.hpp"
-#include "dmaic/result.hpp"
+#include "agents/labelled_result.hpp"
+#include "agents/result.hpp"
 #include "report/markup.hpp"
 
 namespace andon::report {

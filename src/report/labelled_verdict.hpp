@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "dmaic/labelled_result.hpp"
-#include "dmaic/result.hpp"
+#include "agents/labelled_result.hpp"
+#include "agents/result.hpp"
 
 namespace andon {
 

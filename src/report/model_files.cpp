@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "dmaic/agents.hpp"
-#include "dmaic/llm/model_record.hpp"
+#include "agents/agents.hpp"
+#include "agents/llm/model_record.hpp"
 #include "methods/generated/script.hpp"
 
 namespace andon::report {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <utility>
 
-#include "pipeline/model.hpp"
+#include "engine/model.hpp"
 #include "report/findings.hpp"
 #include "report/words.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "pipeline/metrics.hpp"
+#include "engine/metrics.hpp"
 #include "report/markup.hpp"
 
 namespace andon::report {

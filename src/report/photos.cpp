@@ -7,8 +7,8 @@
 #include <cmath>
 
 #include "core/hash.hpp"
-#include "pipeline/images/good_images.hpp"
-#include "pipeline/images/photo_file.hpp"
+#include "engine/images/good_images.hpp"
+#include "engine/images/photo_file.hpp"
 
 namespace andon::report {
 namespace {

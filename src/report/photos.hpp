@@ -1,8 +1,8 @@
 // Pictures inside a report.
 #pragma once
 
+#include "engine/images/heat.hpp"
 #include "methods/image/extractor.hpp"
-#include "pipeline/images/heat.hpp"
 #include "report/markup.hpp"
 
 namespace andon::report {

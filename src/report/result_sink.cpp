@@ -1,9 +1,9 @@
 #include "report/result_sink.hpp"
 
-#include "dmaic/image_result.hpp"
-#include "dmaic/labelled_result.hpp"
-#include "pipeline/forecast/forecast_trainer.hpp"
-#include "pipeline/model.hpp"
+#include "agents/image_result.hpp"
+#include "agents/labelled_result.hpp"
+#include "engine/forecast/forecast_trainer.hpp"
+#include "engine/model.hpp"
 
 namespace andon {
 

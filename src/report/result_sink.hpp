@@ -3,8 +3,8 @@
 
 #include <span>
 
+#include "agents/result.hpp"
 #include "data/image_set.hpp"
-#include "dmaic/result.hpp"
 
 namespace andon {
 

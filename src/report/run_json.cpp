@@ -1,9 +1,9 @@
 #include "report/run_json.hpp"
 
+#include "agents/sop_json.hpp"
 #include "core/version.hpp"
-#include "dmaic/sop_json.hpp"
+#include "engine/model.hpp"
 #include "methods/generated/script.hpp"
-#include "pipeline/model.hpp"
 #include "report/forecast_files.hpp"
 #include "report/image_files.hpp"
 #include "report/json_parts.hpp"

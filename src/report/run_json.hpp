@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "dmaic/result.hpp"
+#include "agents/result.hpp"
 
 namespace andon {
 

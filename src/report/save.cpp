@@ -6,9 +6,9 @@
 
 #include <fstream>
 
+#include "agents/image_run.hpp"
+#include "agents/labelled_result.hpp"
 #include "core/error.hpp"
-#include "dmaic/image_run.hpp"
-#include "dmaic/labelled_result.hpp"
 #include "report/earlier_outputs.hpp"
 #include "report/html.hpp"
 #include "report/image_files.hpp"

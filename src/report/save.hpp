@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "dmaic/run.hpp"
-#include "pipeline/any_model.hpp"
+#include "agents/run.hpp"
+#include "engine/any_model.hpp"
 #include "report/output_folder.hpp"
 #include "report/score_file.hpp"
 

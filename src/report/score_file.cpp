@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "pipeline/findings.hpp"
+#include "engine/findings.hpp"
 #include "report/forecast_files.hpp"
 #include "report/image_files.hpp"
 #include "report/labelled_files.hpp"
@@ -66,10 +66,10 @@ void score_with(const Model& judge, const Scoring& scoring) {
     if (schema.columns.empty()) schema = chunk->schema;
     Scores scores;
     for (std::size_t begin = 0; begin < chunk->rows(); begin += judge.batch_rows()) {
-      const Judgement judgement =
+      const ScoredRows scored_rows =
           judge.score(*chunk, begin, std::min(begin + judge.batch_rows(), chunk->rows()), state, ctx);
-      findings.add(*chunk, begin, judgement);
-      scores.append(judgement.scores);
+      findings.add(*chunk, begin, scored_rows);
+      scores.append(scored_rows.scores);
     }
     scoring.sink.scores(*chunk, scores, judge.kind);
     pass_events();

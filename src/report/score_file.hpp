@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "data/reader.hpp"
-#include "pipeline/any_model.hpp"
+#include "engine/any_model.hpp"
 #include "report/output_folder.hpp"
 #include "report/result_sink.hpp"
 

@@ -1,4 +1,4 @@
-#include "dmaic/llm/model_record.hpp"
+#include "agents/llm/model_record.hpp"
 #include "report/sections.hpp"
 #include "report/words.hpp"
 

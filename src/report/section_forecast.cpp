@@ -105,8 +105,8 @@ Html over_time(Chart& chart, const ForecastResult& found, std::size_t target, st
 }
 
 Html forecast_chart(const ForecastResult& found, std::size_t target) {
-  const Outlook& outlook = found.model.outlook;
-  const Course& course = found.forecast.targets[target];
+  const ForecastShape& outlook = found.model.outlook;
+  const TargetForecast& course = found.forecast.targets[target];
   const std::size_t end = found.timeline.steps();
   const std::size_t past =
       std::max({3 * outlook.horizon, std::min(2 * outlook.periods[target], 8 * outlook.horizon), std::size_t{24}});

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "agents/image_result.hpp"
 #include "core/text.hpp"
-#include "dmaic/image_result.hpp"
 #include "report/image_words.hpp"
 #include "report/photos.hpp"
 #include "report/sections.hpp"

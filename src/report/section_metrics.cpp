@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "agents/image_result.hpp"
 #include "core/text.hpp"
-#include "dmaic/image_result.hpp"
 #include "report/plot.hpp"
 #include "report/sections.hpp"
 #include "report/words.hpp"

@@ -1,7 +1,7 @@
 // The parts of report.html, in the order they appear.
 #pragma once
 
-#include "dmaic/result.hpp"
+#include "agents/result.hpp"
 #include "report/page.hpp"
 
 namespace andon::report {

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <vector>
 
+#include "agents/image_result.hpp"
 #include "core/text.hpp"
-#include "dmaic/image_result.hpp"
 #include "report/findings.hpp"
 #include "report/forecast_words.hpp"
 #include "report/image_words.hpp"

@@ -8,7 +8,7 @@
 
 #include "core/text.hpp"
 #include "data/table.hpp"
-#include "pipeline/scores.hpp"
+#include "engine/scores.hpp"
 
 namespace andon::report {
 

@@ -8,7 +8,7 @@
 
 #include "core/text.hpp"
 #include "data/formats/line_reader.hpp"
-#include "serve/guard.hpp"
+#include "serve/access_control.hpp"
 
 namespace andon::serve {
 namespace {
@@ -20,7 +20,7 @@ constexpr std::size_t kMostDepth = 8;
 constexpr std::size_t kMostPartBytes = 200;
 constexpr std::size_t kIdBytes = 16;
 
-fs::path datasets_in(const monitor::Home& home) { return home.folder() / "datasets"; }
+fs::path datasets_in(const line::StateStore& state_store) { return state_store.folder() / "datasets"; }
 
 fs::path safe_name(std::string name, const std::string& field) {
   std::ranges::replace(name, '\\', '/');
@@ -47,9 +47,11 @@ std::optional<std::string> content_of(fs::path path) {
 
 }  // namespace
 
-Upload::Upload(const monitor::Home& home, std::string id) : id_(std::move(id)), folder_(datasets_in(home) / id_) {}
+Upload::Upload(const line::StateStore& state_store, std::string id)
+    : id_(std::move(id)), folder_(datasets_in(state_store) / id_) {}
 
-Upload::Upload(const monitor::Home& home, const Call& call, std::size_t most_bytes) : Upload(home, random_id()) {
+Upload::Upload(const line::StateStore& state_store, const Call& call, std::size_t most_bytes)
+    : Upload(state_store, random_id()) {
   std::ofstream file;
   const auto finish_file = [&] {
     if (file.is_open() && !file.flush())
@@ -86,8 +88,8 @@ Upload::~Upload() {
   if (std::error_code ignored; !folder_.empty()) fs::remove_all(folder_, ignored);
 }
 
-RunRequest with_dataset(RunRequest request, const monitor::Home& home, const std::string& id) {
-  const fs::path folder = datasets_in(home) / id;
+RunRequest with_dataset(RunRequest request, const line::StateStore& state_store, const std::string& id) {
+  const fs::path folder = datasets_in(state_store) / id;
   if (id.size() != kIdBytes || id.find_first_not_of("0123456789abcdef") != std::string::npos ||
       !fs::exists(folder / "data"))
     throw HttpError(404, fmt::format("There is no dataset '{}'. Uploads are kept for a day.", shortened(id)),
@@ -103,8 +105,8 @@ RunRequest with_dataset(RunRequest request, const monitor::Home& home, const std
   return request;
 }
 
-std::string without_folders(std::string text, const std::filesystem::path& home) {
-  const std::string prefix = (home / "datasets/").string();
+std::string without_folders(std::string text, const std::filesystem::path& state_store) {
+  const std::string prefix = (state_store / "datasets/").string();
   for (std::size_t at = 0; (at = text.find(prefix, at)) != std::string::npos;) {
     text.erase(at, prefix.size() + kIdBytes + 1);
     for (const std::string_view field : {"data/", "test/", "edges/"}) {
@@ -116,11 +118,11 @@ std::string without_folders(std::string text, const std::filesystem::path& home)
   return text;
 }
 
-void remove_old_datasets(const monitor::Home& home) {
+void remove_old_datasets(const line::StateStore& state_store) {
   std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(datasets_in(home), ignored)) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(datasets_in(state_store), ignored)) {
     if (fs::file_time_type::clock::now() - entry.last_write_time(ignored) < std::chrono::days(1)) continue;
-    if (home.db()
+    if (state_store.db()
             .run("SELECT 1 FROM runs WHERE dataset = ? AND status IN ('queued', 'running')",
                  {entry.path().filename().string()})
             .empty())

@@ -3,8 +3,8 @@
 
 #include <filesystem>
 
-#include "dmaic/run.hpp"
-#include "monitor/home.hpp"
+#include "agents/run.hpp"
+#include "line/state_store.hpp"
 #include "serve/exchange.hpp"
 
 namespace andon::serve {
@@ -13,7 +13,7 @@ namespace andon::serve {
 class Upload {
  public:
   /// Reads a form with files under `data`, `test` and `edges`; or a plain body as the one file of `data`.
-  Upload(const monitor::Home& home, const Call& call, std::size_t most_bytes);
+  Upload(const line::StateStore& state_store, const Call& call, std::size_t most_bytes);
   Upload(const Upload&) = delete;
   Upload& operator=(const Upload&) = delete;
   ~Upload();
@@ -23,7 +23,7 @@ class Upload {
   void keep() { folder_.clear(); }
 
  private:
-  Upload(const monitor::Home& home, std::string id);
+  Upload(const line::StateStore& state_store, std::string id);
 
   std::string id_;
   std::filesystem::path folder_;
@@ -31,12 +31,12 @@ class Upload {
 };
 
 /// Sets the request's files. Throws HttpError for an unknown id.
-RunRequest with_dataset(RunRequest request, const monitor::Home& home, const std::string& id);
+RunRequest with_dataset(RunRequest request, const line::StateStore& state_store, const std::string& id);
 
 /// Messages name a file as it was uploaded.
-std::string without_folders(std::string text, const std::filesystem::path& home);
+std::string without_folders(std::string text, const std::filesystem::path& state_store);
 
 /// Those that are a day old, unless a run still needs them.
-void remove_old_datasets(const monitor::Home& home);
+void remove_old_datasets(const line::StateStore& state_store);
 
 }  // namespace andon::serve

@@ -13,7 +13,7 @@
 #include "data/time.hpp"
 #include "serve/fields.hpp"
 #include "serve/scored_items.hpp"
-#include "serve/site.hpp"
+#include "serve/server_state.hpp"
 #include "serve/tensors.hpp"
 
 namespace andon::serve {
@@ -130,8 +130,8 @@ Json outputs_of(const ScoredItems& items, const Json& wanted) {
   return outputs;
 }
 
-Reply infer(Site& site, const Call& call) {
-  const auto found = site.model(call);
+Reply infer(ServerState& server, const Call& call) {
+  const auto found = server.model(call);
   const std::string body = call.body(kMostInferBytes);
   std::size_t json_bytes = body.size();
   if (const std::string stated = call.header("Inference-Header-Content-Length"); !stated.empty()) {
@@ -140,7 +140,7 @@ Reply infer(Site& site, const Call& call) {
       throw HttpError(400, "Inference-Header-Content-Length is no length within the body.",
                       "Inference-Header-Content-Length");
   }
-  return site.in_turn([&](const Context& ctx) {
+  return server.in_turn([&](const Context& ctx) {
     const Json request = json_body(std::string_view(body).substr(0, json_bytes));
     const std::vector<Tensor> tensors = tensors_in(request, std::string_view(body).substr(json_bytes));
     const ScoredItems items =
@@ -152,34 +152,35 @@ Reply infer(Site& site, const Call& call) {
   });
 }
 
-Json metadata(Site& site, const Call& call) {
+Json metadata(ServerState& server, const Call& call) {
   const std::string& name = call.path.at("name");
   Json json{{"name", name},
             {"platform", "andon"},
-            {"inputs", std::visit([](const auto& model) { return inputs_of(model); }, *site.model(call).second)}};
+            {"inputs", std::visit([](const auto& model) { return inputs_of(model); }, *server.model(call).second)}};
   for (const auto& [output, type] : kOutputs) json["outputs"].push_back(tensor_json(output, type, -1));
-  for (const monitor::Version& version : versions_of(site.home(), name))
+  for (const line::Version& version : versions_of(server.state_store(), name))
     json["versions"].push_back(std::to_string(version.number));
   return json;
 }
 
 }  // namespace
 
-void add_kserve_routes(Handlers& handlers, Site& site) {
+void add_kserve_routes(Handlers& handlers, ServerState& server) {
   handlers["serverLive"] = [](const Call&) { return Json{{"live", true}}; };
-  handlers["serverReady"] = handlers["health"] = [&site](const Call&) {
-    site.home();
+  handlers["serverReady"] = handlers["health"] = [&server](const Call&) {
+    server.state_store();
     return Json{{"ready", true}};
   };
   handlers["serverMetadata"] = [](const Call&) {
     return Json{{"name", "andon"}, {"version", version()}, {"extensions", {"binary_tensor_data"}}};
   };
-  handlers["modelMetadata"] = handlers["versionMetadata"] = [&site](const Call& call) { return metadata(site, call); };
-  handlers["modelReady"] = handlers["versionReady"] = [&site](const Call& call) {
-    site.model(call);
+  handlers["modelMetadata"] =
+      handlers["versionMetadata"] = [&server](const Call& call) { return metadata(server, call); };
+  handlers["modelReady"] = handlers["versionReady"] = [&server](const Call& call) {
+    server.model(call);
     return Json{{"name", call.path.at("name")}, {"ready", true}};
   };
-  handlers["infer"] = handlers["inferWithVersion"] = [&site](const Call& call) { return infer(site, call); };
+  handlers["infer"] = handlers["inferWithVersion"] = [&server](const Call& call) { return infer(server, call); };
 }
 
 }  // namespace andon::serve

@@ -11,7 +11,7 @@
 #include "core/parsing.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
-#include "monitor/feed.hpp"
+#include "line/feed.hpp"
 #include "serve/fields.hpp"
 
 namespace andon::serve {
@@ -192,11 +192,11 @@ class Session {
 void serve_mcp(const Tools& tools, const Context& ctx) {
   std::filesystem::current_path(tools.confinement.root());
   Session session(tools, ctx);
-  const std::unique_ptr<monitor::Feed> input = monitor::line_feed("-", "utf-8", false, false, ctx);
-  const auto take = [&](const monitor::Message& message) {
+  const std::unique_ptr<line::Feed> input = line::line_feed("-", "utf-8", false, false, ctx);
+  const auto take = [&](const line::Message& message) {
     if (!message.text.empty()) session.take(message.text);
   };
-  while (!ctx.cancelled() && input->poll(0.2, take) != monitor::Progress::ended) continue;
+  while (!ctx.cancelled() && input->poll(0.2, take) != line::Progress::ended) continue;
   session.finish();
 }
 

@@ -6,7 +6,7 @@
 #include "core/parsing.hpp"
 #include "data/cells/number.hpp"
 #include "data/formats/rows.hpp"
-#include "pipeline/any_model.hpp"
+#include "engine/any_model.hpp"
 #include "report/inspection_files.hpp"
 #include "report/save.hpp"
 #include "report/score_file.hpp"

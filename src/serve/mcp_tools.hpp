@@ -1,7 +1,7 @@
 // The tools of assets/serve/tools.json.
 #pragma once
 
-#include "dmaic/run.hpp"
+#include "agents/run.hpp"
 #include "inspect/request.hpp"
 #include "serve/confinement.hpp"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "monitor/board.hpp"
+#include "line/board.hpp"
 
 namespace andon::serve {
 namespace {
@@ -49,9 +49,9 @@ void RequestMetrics::add(const std::string& operation, int status, double second
   seconds_[operation] += seconds;
 }
 
-std::string RequestMetrics::text(const monitor::Home& home) const {
-  std::string text = asset_metrics(board_json(home)["assets"]) + family("runs", "Runs by their status.");
-  for (const Database::Row& row : home.db().run("SELECT status, count(*) FROM runs GROUP BY status"))
+std::string RequestMetrics::text(const line::StateStore& state_store) const {
+  std::string text = asset_metrics(board_json(state_store)["assets"]) + family("runs", "Runs by their status.");
+  for (const Database::Row& row : state_store.db().run("SELECT status, count(*) FROM runs GROUP BY status"))
     text += fmt::format("andon_runs{{status=\"{}\"}} {}\n", row[0], row[1]);
   const std::scoped_lock lock(mutex_);
   text += family("http_requests_total", "Requests answered.");

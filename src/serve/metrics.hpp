@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "monitor/home.hpp"
+#include "line/state_store.hpp"
 
 namespace andon::serve {
 
@@ -12,7 +12,7 @@ class RequestMetrics {
  public:
   void add(const std::string& operation, int status, double seconds);
   /// With those of the runs and the assets.
-  std::string text(const monitor::Home& home) const;
+  std::string text(const line::StateStore& state_store) const;
 
  private:
   mutable std::mutex mutex_;

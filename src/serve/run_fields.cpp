@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "agents/image_run.hpp"
+#include "agents/measure.hpp"
 #include "data/time.hpp"
-#include "dmaic/image_run.hpp"
-#include "dmaic/measure.hpp"
-#include "pipeline/trainer.hpp"
+#include "engine/trainer.hpp"
 #include "report/json_parts.hpp"
 #include "report/verdict.hpp"
 

@@ -1,7 +1,7 @@
 // What the HTTP API and the MCP tools share: a profile and an outcome as JSON.
 #pragma once
 
-#include "dmaic/fields.hpp"
+#include "agents/fields.hpp"
 
 namespace andon::serve {
 

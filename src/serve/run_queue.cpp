@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "monitor/gate.hpp"
-#include "pipeline/model_file.hpp"
+#include "engine/model_file.hpp"
+#include "line/promotion_test.hpp"
 #include "report/save.hpp"
+#include "serve/access_control.hpp"
 #include "serve/datasets.hpp"
-#include "serve/guard.hpp"
 #include "serve/run_fields.hpp"
 
 namespace andon::serve {
@@ -19,30 +19,30 @@ constexpr std::size_t kMostQueued = 16;
 constexpr std::array kRunFiles{"report.html",     "scores.csv",   "events.csv", "defects.csv",
                                "predictions.csv", "forecast.csv", "run.json",   "model.andon"};
 
-std::filesystem::path run_folder(const monitor::Home& home, const std::string& id) {
-  return home.folder() / "runs" / id;
+std::filesystem::path run_folder(const line::StateStore& state_store, const std::string& id) {
+  return state_store.folder() / "runs" / id;
 }
 
 bool is_over(const Json& run) { return run["status"] != "queued" && run["status"] != "running"; }
 
 }  // namespace
 
-RunQueue::RunQueue(const std::filesystem::path& home, RunRequest base, int threads)
-    : base_(std::move(base)), threads_(threads), home_(home) {
-  home_.db().run(
+RunQueue::RunQueue(const std::filesystem::path& state_store, RunRequest base, int threads)
+    : base_(std::move(base)), threads_(threads), state_store_(state_store) {
+  state_store_.db().run(
       "UPDATE runs SET status = 'queued', body = json_set(body, '$.status', 'queued') WHERE status = 'running'");
   worker_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
 }
 
 void RunQueue::store(const Json& run) const {
-  home_.db().run(
+  state_store_.db().run(
       "INSERT INTO runs (id, dataset, status, body) VALUES (?1, ?2, ?3, ?4) ON CONFLICT (id) DO UPDATE SET status = "
       "?3, body = ?4",
       {text_at(run, "/id"), text_at(run, "/request/dataset"), text_at(run, "/status"), compact(run)});
 }
 
 Json RunQueue::stored(const std::string& id) const {
-  const auto rows = home_.db().run("SELECT body FROM runs WHERE id = ?", {id});
+  const auto rows = state_store_.db().run("SELECT body FROM runs WHERE id = ?", {id});
   if (rows.empty()) throw HttpError(404, fmt::format("There is no run '{}'.", shortened(id)), "id");
   Json run = Json::parse(rows[0][0]);
   if (id == running_) run.update(progress_);
@@ -51,14 +51,14 @@ Json RunQueue::stored(const std::string& id) const {
 
 Json RunQueue::add(const Json& fields) {
   const std::scoped_lock lock(mutex_);
-  const RunRequest request = with_dataset(base_, home_, fields["dataset"]);
-  if (fields.contains("name")) monitor::require_asset_name(fields["name"]);
-  if (std::stoull(home_.db().run("SELECT count(*) FROM runs WHERE status = 'queued'")[0][0]) >= kMostQueued)
+  const RunRequest request = with_dataset(base_, state_store_, fields["dataset"]);
+  if (fields.contains("name")) line::require_asset_name(fields["name"]);
+  if (std::stoull(state_store_.db().run("SELECT count(*) FROM runs WHERE status = 'queued'")[0][0]) >= kMostQueued)
     throw HttpError(503, fmt::format("The queue is full, with {} runs. Try again later.", kMostQueued));
   Json run{{"id", random_id()},
            {"status", "queued"},
-           {"created", monitor::utc_text(monitor::now())},
-           {"data", without_folders(request.data, home_.folder())},
+           {"created", line::utc_text(line::now())},
+           {"data", without_folders(request.data, state_store_.folder())},
            {"request", fields}};
   store(run);
   added_.notify_one();
@@ -68,7 +68,7 @@ Json RunQueue::add(const Json& fields) {
 Json RunQueue::list() const {
   const std::scoped_lock lock(mutex_);
   Json runs = Json::array();
-  for (const Database::Row& row : home_.db().run("SELECT id FROM runs ORDER BY serial DESC LIMIT 200"))
+  for (const Database::Row& row : state_store_.db().run("SELECT id FROM runs ORDER BY serial DESC LIMIT 200"))
     runs.push_back(stored(row[0]));
   return {{"runs", runs}};
 }
@@ -94,26 +94,26 @@ Json RunQueue::cancel(const std::string& id) {
 void RunQueue::remove(const std::string& id) {
   const std::scoped_lock lock(mutex_);
   if (!is_over(stored(id))) throw HttpError(409, "The run is not over. Cancel it first.", "id");
-  home_.db().run("DELETE FROM runs WHERE id = ?", {id});
-  std::filesystem::remove_all(run_folder(home_, id));
+  state_store_.db().run("DELETE FROM runs WHERE id = ?", {id});
+  std::filesystem::remove_all(run_folder(state_store_, id));
 }
 
 std::filesystem::path RunQueue::file(const std::string& id, const std::string& name) const {
   const Json run = find(id);
   if (std::ranges::count(list_at(run, "/files"), Json(name)) == 0)
     throw HttpError(404, fmt::format("The run has no file '{}'.", shortened(name)), "file");
-  return run_folder(home_, id) / name;
+  return run_folder(state_store_, id) / name;
 }
 
 void RunQueue::work(const std::stop_token& stop) {
   Context ctx{.threads = threads_, .cancelled = [&] { return cancelled_ || stop.stop_requested(); }};
   ctx.on_progress = [this](std::string_view task, double fraction) {
     const std::scoped_lock lock(mutex_);
-    progress_.update({{"step", without_folders(std::string(task), home_.folder())},
+    progress_.update({{"step", without_folders(std::string(task), state_store_.folder())},
                       {"fraction", fraction < 0 ? Json() : Json(fraction)}});
   };
   const auto next = [&] {
-    return home_.db().run("SELECT id FROM runs WHERE status = 'queued' ORDER BY serial LIMIT 1");
+    return state_store_.db().run("SELECT id FROM runs WHERE status = 'queued' ORDER BY serial LIMIT 1");
   };
   std::unique_lock lock(mutex_);
   while (!stop.stop_requested()) {
@@ -139,20 +139,20 @@ void RunQueue::work(const std::stop_token& stop) {
 }
 
 Json RunQueue::perform(const Json& run, const Context& caller) try {
-  const monitor::Home home(home_.folder());
+  const line::StateStore state_store(state_store_.folder());
   const Json& fields = run["request"];
   Context ctx = caller;
   ctx.seed = fields.value("seed", 0U);
-  RunRequest request = with_fields(with_dataset(base_, home, fields["dataset"]), fields);
+  RunRequest request = with_fields(with_dataset(base_, state_store, fields["dataset"]), fields);
   request.on_phase = [this](std::string_view phase) {
     const std::scoped_lock lock(mutex_);
     progress_ = {{"phase", phase}};
   };
-  OutputFolder folder(run_folder(home, run["id"]));
+  OutputFolder folder(run_folder(state_store, run["id"]));
   aim_at(folder, request);
   RunResult result = andon::run(request, ctx);
-  for (Source& source : result.sources) source.name = without_folders(source.name, home.folder());
-  for (std::string& warning : result.warnings) warning = without_folders(warning, home.folder());
+  for (Source& source : result.sources) source.name = without_folders(source.name, state_store.folder());
+  for (std::string& warning : result.warnings) warning = without_folders(warning, state_store.folder());
   save_run(result, folder, ctx);
 
   Json outcome = outcome_json(result);
@@ -161,13 +161,14 @@ Json RunQueue::perform(const Json& run, const Context& caller) try {
     if (std::filesystem::exists(folder.path() / name)) outcome["files"].push_back(name);
   }
   if (fields.contains("name") && result.profile.detects() && result.profile.kind != Kind::graph) {
-    outcome["model"] = version_json(monitor::adopt(home, fields["name"], read_model_file(folder.path() / "model.andon"),
-                                                   "A run on " + text_at(run, "/data"), base_.neural, ctx));
+    outcome["model"] =
+        version_json(line::adopt(state_store, fields["name"], read_model_file(folder.path() / "model.andon"),
+                                 "A run on " + text_at(run, "/data"), base_.neural, ctx));
   }
   return outcome;
 } catch (const std::exception& error) {
   if (caller.cancelled()) return {{"status", "cancelled"}};
-  return {{"status", "failed"}, {"error", without_folders(error.what(), home_.folder())}};
+  return {{"status", "failed"}, {"error", without_folders(error.what(), state_store_.folder())}};
 }
 
 }  // namespace andon::serve

@@ -6,15 +6,15 @@
 #include <mutex>
 #include <thread>
 
-#include "dmaic/run.hpp"
-#include "monitor/home.hpp"
+#include "agents/run.hpp"
+#include "line/state_store.hpp"
 
 namespace andon::serve {
 
 class RunQueue {
  public:
   /// Each run starts from `base`.
-  RunQueue(const std::filesystem::path& home, RunRequest base, int threads);
+  RunQueue(const std::filesystem::path& state_store, RunRequest base, int threads);
 
   /// All but `list` throw HttpError.
   Json add(const Json& fields);
@@ -34,7 +34,7 @@ class RunQueue {
   const RunRequest base_;
   const int threads_;
   mutable std::mutex mutex_;  // for all below
-  monitor::Home home_;
+  line::StateStore state_store_;
   std::condition_variable_any added_;
   std::string running_;
   Json progress_;

@@ -1,16 +1,16 @@
 #include "core/file.hpp"
 #include "serve/datasets.hpp"
 #include "serve/run_fields.hpp"
-#include "serve/site.hpp"
+#include "serve/server_state.hpp"
 
 namespace andon::serve {
 namespace {
 
 constexpr std::size_t kMostFileBytes = 4096 * kMebibytes;
 
-Reply run_file(Site& site, const Call& call) {
+Reply run_file(ServerState& server, const Call& call) {
   const std::string& name = call.path.at("file");
-  Reply reply(read_file(site.runs().file(call.path.at("id"), name), kMostFileBytes, ErrorCode::bad_output),
+  Reply reply(read_file(server.runs().file(call.path.at("id"), name), kMostFileBytes, ErrorCode::bad_output),
               media_type_of(name));
   // The report's scripts run, but as a stranger to the console.
   reply.headers["Content-Security-Policy"] = "sandbox allow-scripts allow-modals; frame-ancestors 'self'";
@@ -20,37 +20,37 @@ Reply run_file(Site& site, const Call& call) {
 
 }  // namespace
 
-void add_run_routes(Handlers& handlers, Site& site) {
-  handlers["uploadDataset"] = [&site](const Call& call) {
-    const monitor::Home home = site.home();
-    remove_old_datasets(home);
-    Upload upload(home, call, site.most_upload_bytes());
-    const RunRequest request = with_dataset({}, home, upload.id());
+void add_run_routes(Handlers& handlers, ServerState& server) {
+  handlers["uploadDataset"] = [&server](const Call& call) {
+    const line::StateStore state_store = server.state_store();
+    remove_old_datasets(state_store);
+    Upload upload(state_store, call, server.most_upload_bytes());
+    const RunRequest request = with_dataset({}, state_store, upload.id());
     upload.keep();
     return Reply({{"id", upload.id()},
                   {"files", upload.files()},
-                  {"data", without_folders(request.data, home.folder())},
+                  {"data", without_folders(request.data, state_store.folder())},
                   {"has_test", request.test.has_value()}},
                  201);
   };
-  handlers["profileDataset"] = [&site](const Call& call) {
-    return site.in_turn([&](const Context& ctx) {
-      const monitor::Home home = site.home();
-      Json profile =
-          profile_data(with_fields(with_dataset(site.base(), home, call.path.at("id")), call.fields), true, ctx);
-      for (Json& warning : profile["warnings"]) warning = without_folders(warning, home.folder());
+  handlers["profileDataset"] = [&server](const Call& call) {
+    return server.in_turn([&](const Context& ctx) {
+      const line::StateStore state_store = server.state_store();
+      Json profile = profile_data(
+          with_fields(with_dataset(server.base(), state_store, call.path.at("id")), call.fields), true, ctx);
+      for (Json& warning : profile["warnings"]) warning = without_folders(warning, state_store.folder());
       return profile;
     });
   };
-  handlers["startRun"] = [&site](const Call& call) { return Reply(site.runs().add(call.fields), 202); };
-  handlers["listRuns"] = [&site](const Call&) { return site.runs().list(); };
-  handlers["getRun"] = [&site](const Call& call) { return site.runs().find(call.path.at("id")); };
-  handlers["cancelRun"] = [&site](const Call& call) { return Reply(site.runs().cancel(call.path.at("id")), 202); };
-  handlers["deleteRun"] = [&site](const Call& call) {
-    site.runs().remove(call.path.at("id"));
+  handlers["startRun"] = [&server](const Call& call) { return Reply(server.runs().add(call.fields), 202); };
+  handlers["listRuns"] = [&server](const Call&) { return server.runs().list(); };
+  handlers["getRun"] = [&server](const Call& call) { return server.runs().find(call.path.at("id")); };
+  handlers["cancelRun"] = [&server](const Call& call) { return Reply(server.runs().cancel(call.path.at("id")), 202); };
+  handlers["deleteRun"] = [&server](const Call& call) {
+    server.runs().remove(call.path.at("id"));
     return Json::object();
   };
-  handlers["getRunFile"] = [&site](const Call& call) { return run_file(site, call); };
+  handlers["getRunFile"] = [&server](const Call& call) { return run_file(server, call); };
 }
 
 }  // namespace andon::serve

@@ -1,8 +1,8 @@
-#include "dmaic/fields.hpp"
+#include "agents/fields.hpp"
 #include "report/csv.hpp"
 #include "serve/datasets.hpp"
 #include "serve/scored_items.hpp"
-#include "serve/site.hpp"
+#include "serve/server_state.hpp"
 
 namespace andon::serve {
 namespace {
@@ -34,19 +34,19 @@ Json scores_of(const ImageModel& model, const std::string& path, const Json& /*f
 
 }  // namespace
 
-void add_score_routes(Handlers& handlers, Site& site) {
-  handlers["score"] = handlers["scoreWithVersion"] = [&site](const Call& call) {
-    const monitor::Home home = site.home();
-    const auto found = site.model(call);
-    const Upload upload(home, call, std::min(kMostScoredBytes, site.most_upload_bytes()));
-    return site.in_turn([&](const Context& quiet) {
+void add_score_routes(Handlers& handlers, ServerState& server) {
+  handlers["score"] = handlers["scoreWithVersion"] = [&server](const Call& call) {
+    const line::StateStore state_store = server.state_store();
+    const auto found = server.model(call);
+    const Upload upload(state_store, call, std::min(kMostScoredBytes, server.most_upload_bytes()));
+    return server.in_turn([&](const Context& quiet) {
       std::vector<std::string> warnings;
       const Context ctx = recording_warnings(quiet, warnings);
-      const std::string path = with_dataset({}, home, upload.id()).data;
+      const std::string path = with_dataset({}, state_store, upload.id()).data;
       Json reply{{"model", call.path.at("name")}, {"version", found.first.number}};
       reply["scores"] =
           std::visit([&](const auto& model) { return scores_of(model, path, call.fields, ctx); }, *found.second);
-      for (std::string& warning : warnings) warning = without_folders(warning, home.folder());
+      for (std::string& warning : warnings) warning = without_folders(warning, state_store.folder());
       reply["warnings"] = warnings;
       return reply;
     });

@@ -1,11 +1,11 @@
 #include "serve/scored_items.hpp"
 
-#include "monitor/gate.hpp"
+#include "line/promotion_test.hpp"
 
 namespace andon::serve {
 
 ScoredItems::ScoredItems(const Model& model, const Table& table, const Context& ctx) {
-  const Scores scores = monitor::replay(model, table, ctx).scores;
+  const Scores scores = line::replay(model, table, ctx).scores;
   score = scores.score;
   for (std::size_t i = 0; i < scores.size(); ++i) {
     alarm.push_back(scores.alarm[i] != 0);

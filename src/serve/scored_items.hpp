@@ -1,8 +1,8 @@
 #pragma once
 
-#include "pipeline/images/image_model.hpp"
-#include "pipeline/images/photo_file.hpp"
-#include "pipeline/model.hpp"
+#include "engine/images/image_model.hpp"
+#include "engine/images/photo_file.hpp"
+#include "engine/model.hpp"
 
 namespace andon::serve {
 

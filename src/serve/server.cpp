@@ -4,12 +4,12 @@
 #include <httplib.h>
 
 #include "core/text.hpp"
-#include "monitor/feed.hpp"
+#include "line/feed.hpp"
+#include "serve/access_control.hpp"
 #include "serve/datasets.hpp"
-#include "serve/guard.hpp"
 #include "serve/metrics.hpp"
 #include "serve/router.hpp"
-#include "serve/site.hpp"
+#include "serve/server_state.hpp"
 
 namespace andon::serve {
 namespace {
@@ -30,7 +30,7 @@ Reply error_reply(int status, const std::string& message, const std::string& fie
 }
 
 int status_of(const Error& error) {
-  if (dynamic_cast<const monitor::NotFound*>(&error) != nullptr) return 404;
+  if (dynamic_cast<const line::NotFound*>(&error) != nullptr) return 404;
   if (error.code() == ErrorCode::bad_output) return 500;
   if (error.code() == ErrorCode::unavailable) return 424;
   return error.code() == ErrorCode::cancelled ? 503 : 400;
@@ -87,11 +87,12 @@ void read_body(const httplib::Request& request, const httplib::ContentReader& re
 class Server {
  public:
   Server(const ServeOptions& options, const RunRequest& base, const Context& ctx)
-      : guard_(options.address, options.token, options.hosts),
-        site_(options.state, base, options.upload_megabytes * kMebibytes, ctx),
+      : access_(options.address, options.token, options.hosts),
+        server_(options.state, base, options.upload_megabytes * kMebibytes, ctx),
         ctx_(ctx) {
-    guard_.ensure_token(site_.folder() / "token");
-    for (const auto add : {add_run_routes, add_line_routes, add_score_routes, add_kserve_routes}) add(handlers_, site_);
+    access_.ensure_token(server_.folder() / "token");
+    for (const auto add : {add_run_routes, add_line_routes, add_score_routes, add_kserve_routes})
+      add(handlers_, server_);
     const auto asset = [](const std::string& name) {
       if (served_asset(name).empty())
         throw HttpError(404, fmt::format("There is no file '{}'.", shortened(name)), "file");
@@ -101,22 +102,22 @@ class Server {
     handlers_["getConsoleFile"] = [asset](const Call& call) { return asset(call.path.at("file")); };
     handlers_["getOpenApi"] = [asset](const Call&) { return asset("openapi.json"); };
     handlers_["getMetrics"] = [this](const Call&) {
-      return Reply(metrics_.text(site_.home()), "text/plain; version=0.0.4; charset=utf-8");
+      return Reply(metrics_.text(server_.state_store()), "text/plain; version=0.0.4; charset=utf-8");
     };
     handlers_["signIn"] = [this](const Call& call) {
       Reply reply(Json::object());
-      reply.headers["Set-Cookie"] = guard_.sign_in(call, monitor::now());
+      reply.headers["Set-Cookie"] = access_.sign_in(call, line::now());
       return reply;
     };
   }
 
   /// A browser sends the fragment to no server, and in no Referer.
   std::string link(const std::string& origin) const {
-    return guard_.link_code().empty() ? origin : origin + "/#code=" + guard_.link_code();
+    return access_.link_code().empty() ? origin : origin + "/#code=" + access_.link_code();
   }
 
   void answer(const httplib::Request& request, httplib::Response& response, const httplib::ContentReader* reader) {
-    const double start = monitor::now();
+    const double start = line::now();
     bool is_read = reader == nullptr;
     Call call{.header = [&](const char* name) { return request.get_header_value(name); },
               .read =
@@ -125,10 +126,10 @@ class Server {
                   }};
     std::string operation = "none";
     Reply reply = guarded(call, [&] {
-      guard_.require_own_site(call);
+      access_.require_own_server(call);
       const Router::Route& route = router_.find(request.method, request.path, call);
       operation = route.operation;
-      if (!route.is_open) guard_.require_token(call);
+      if (!route.is_open) access_.require_token(call);
       Router::read_fields(route, request.params, call);
       return handlers_.at(operation)(call);
     });
@@ -142,7 +143,7 @@ class Server {
     response.status = reply.status;
     response.headers.insert(reply.headers.begin(), reply.headers.end());
     response.body = std::move(reply.body);
-    metrics_.add(operation, reply.status, monitor::now() - start);
+    metrics_.add(operation, reply.status, line::now() - start);
   }
 
  private:
@@ -152,15 +153,15 @@ class Server {
     } catch (const HttpError& error) {
       return error_reply(error.status, error.what(), error.field);
     } catch (const Error& error) {
-      return error_reply(status_of(error), without_folders(error.what(), site_.folder()), field_behind(error, call));
+      return error_reply(status_of(error), without_folders(error.what(), server_.folder()), field_behind(error, call));
     } catch (const std::exception& error) {
       ctx_.warn(fmt::format("A request failed: {}.", error.what()));
       return error_reply(500, "The server failed. Its log has the cause.");
     }
   }
 
-  Guard guard_;
-  Site site_;
+  AccessControl access_;
+  ServerState server_;
   const Context& ctx_;
   Router router_;
   Handlers handlers_;
@@ -205,7 +206,7 @@ void serve(const ServeOptions& options, const RunRequest& base,
   ::listen(listener, kBacklog);  // the library's is 5
 
   const std::jthread stopper([&](const std::stop_token& stop) {
-    for (; !stop.stop_requested(); monitor::pause(0.05)) {
+    for (; !stop.stop_requested(); line::pause(0.05)) {
       if (ctx.cancelled && ctx.cancelled()) http.stop();
     }
   });

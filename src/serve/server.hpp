@@ -1,7 +1,7 @@
 // `andon serve`. See docs/server.md.
 #pragma once
 
-#include "dmaic/run.hpp"
+#include "agents/run.hpp"
 
 namespace andon::serve {
 

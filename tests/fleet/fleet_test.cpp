@@ -41,17 +41,17 @@ TEST(Ranking, GoesByStatusThenAlarmsThenPeak) {
                             .peak_score = 1.0 * peak});
   }
   std::string order;
-  for (const fleet::Standing& own : fleet::parse_fleet(fleet_json(given)).assets) order += own.asset;
+  for (const fleet::AssetSummary& own : fleet::parse_fleet(fleet_json(given)).assets) order += own.asset;
   EXPECT_EQ(order, "_abcdef");
 }
 
 TEST(Ranking, AFindingMustBeTooStrongForChanceInTheWholeFleet) {
   const auto statuses = [](const std::vector<double>& margins, std::size_t fleet_size, bool all_checked = true) {
-    std::vector<fleet::Standing> assets(margins.size(), {.status = Status::found, .all_checked = all_checked});
+    std::vector<fleet::AssetSummary> assets(margins.size(), {.status = Status::found, .all_checked = all_checked});
     for (std::size_t i = 0; i < margins.size(); ++i) assets[i].margin = margins[i];
     fleet::allow_for_chance(assets, fleet_size);
     std::vector<Status> all(assets.size());
-    std::ranges::transform(assets, all.begin(), &fleet::Standing::status);
+    std::ranges::transform(assets, all.begin(), &fleet::AssetSummary::status);
     return all;
   };
   EXPECT_THAT(statuses({0.1}, 1), ElementsAre(Status::found));
@@ -76,7 +76,7 @@ TEST(Tally, AFaultIsOngoingOnlyIfItReachesTheEnd) {
     return tally.standing({.rows = 400, .alarms = end - 200, .found = true, .leading = {{1, 1}}}, "", 0);
   };
   EXPECT_EQ(standing_with_fault_until(400).status, Status::ongoing);
-  const fleet::Standing past = standing_with_fault_until(215);
+  const fleet::AssetSummary past = standing_with_fault_until(215);
   EXPECT_EQ(past.status, Status::found);
   EXPECT_EQ(past.cause, "c1");
   EXPECT_THAT(std::span(past.course).subspan(19, 4), ElementsAre(0, 100, 50, 0));

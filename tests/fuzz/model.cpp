@@ -2,8 +2,8 @@
 #include <numeric>
 
 #include "core/hash.hpp"
+#include "engine/any_model.hpp"
 #include "fuzzing.hpp"
-#include "pipeline/any_model.hpp"
 
 using namespace andon;
 

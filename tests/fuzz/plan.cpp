@@ -1,4 +1,4 @@
-#include "pipeline/plan.hpp"
+#include "engine/plan.hpp"
 
 #include <nlohmann/json.hpp>
 

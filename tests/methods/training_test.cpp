@@ -8,7 +8,7 @@
 namespace andon::testing {
 namespace {
 
-using methods::lessons_of;
+using methods::training_set_of;
 
 /// Its loss is the squared distance from the goal. Each input is its example's number.
 class Level : public Networks {
@@ -41,7 +41,7 @@ float trained(const Level& level, const Blueprint& blueprint, float latest_goal,
   const Matrix inputs = matrix_of(1000, 1, [](std::size_t i, auto) { return i; });
   const Matrix goals = matrix_of(1000, 1, [&](std::size_t i, auto) { return i < 850 ? 0.5F : latest_goal; });
   Writer out;
-  train(blueprint, lessons_of(inputs, goals), params, ctx, &level).save(out);
+  train(blueprint, training_set_of(inputs, goals), params, ctx, &level).save(out);
   return Reader(out.serialise()).array<float>("weights", 1)[0];
 }
 

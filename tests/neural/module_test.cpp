@@ -1,10 +1,10 @@
 #include <cmath>
 
+#include "engine/images/inspect_folder.hpp"
 #include "methods/catalogue.hpp"
 #include "methods/image/extractor.hpp"
 #include "neural/waves.hpp"
 #include "numeric/random.hpp"
-#include "pipeline/images/inspect_folder.hpp"
 #include "services/safetensors.hpp"
 #include "support/support.hpp"
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <string>
 
-#include "dmaic/result.hpp"
+#include "agents/result.hpp"
 
 namespace andon::testing {
 

@@ -41,7 +41,7 @@ StagePtr fit(const Training& training, const Params& params, const Context& ctx)
   Blueprint blueprint = blueprint_of(rows.cols(), goals.cols(), params);
   blueprint.classifies = training.classes > 0;
   blueprint.seed = ctx.seed;
-  return std::make_shared<Perceptron>(range, train(blueprint, lessons_of(rows, goals), params, ctx));
+  return std::make_shared<Perceptron>(range, train(blueprint, training_set_of(rows, goals), params, ctx));
 }
 
 StagePtr load(const Reader& in, const Params& params, std::size_t inputs) {

@@ -58,12 +58,12 @@ template <Design kDesign>
 StagePtr fit_reconstruction(const Training& training, const Params& params, const Context& ctx) {
   const InputRange range(training.rows);
   const Matrix rows = range(training.rows);
-  Lessons lessons = lessons_of(rows, rows);
-  lessons.most_passes = kRebuildingPasses;
+  TrainingSet training_set = training_set_of(rows, rows);
+  training_set.most_passes = kRebuildingPasses;
   Params settings = params;
   settings.values.emplace(kRebuildingRate.name, kRebuildingRate.preset);
   return std::make_shared<Reconstruction>(
-      range, train(blueprint_of(kDesign, rows.cols(), params, ctx.seed), lessons, settings, ctx));
+      range, train(blueprint_of(kDesign, rows.cols(), params, ctx.seed), training_set, settings, ctx));
 }
 
 template <Design kDesign>
@@ -118,7 +118,7 @@ StagePtr fit_sphere(const Training& training, const Params& params, const Contex
     centre[k] = std::copysign(std::max(std::abs(mean), kLeastCentre), mean);
   }
   const MatrixView goals{centre.data(), rows.rows(), centre.size(), 0};
-  return std::make_shared<Sphere>(train(blueprint, lessons_of(rows, goals), params, ctx), centre);
+  return std::make_shared<Sphere>(train(blueprint, training_set_of(rows, goals), params, ctx), centre);
 }
 
 StagePtr load_sphere(const Reader& in, const Params& params, std::size_t inputs) {

@@ -56,18 +56,18 @@ StagePtr fit_sequence_detector(Design design, const Training& training, const Pa
   require_at_most(kSequenceWindow, window, training.rows.rows() / training.starts.size() / 2, "the healthy history");
   const InputRange range(training.rows);
   const Matrix rows = range(training.rows);
-  Lessons lessons{rows.view().windows(window), rows.view().slice(window, rows.rows()),
-                  sampled_windows(training, window + 1, rows.rows(), ctx.seed)};
+  TrainingSet training_set{rows.view().windows(window), rows.view().slice(window, rows.rows()),
+                           sampled_windows(training, window + 1, rows.rows(), ctx.seed)};
   const std::vector<std::size_t> sample(
-      lessons.examples.begin(),
-      lessons.examples.begin() + std::min(std::ssize(lessons.examples), std::ptrdiff_t{kMostResiduals}));
-  std::ranges::sort(lessons.examples);
+      training_set.examples.begin(),
+      training_set.examples.begin() + std::min(std::ssize(training_set.examples), std::ptrdiff_t{kMostResiduals}));
+  std::ranges::sort(training_set.examples);
   Blueprint blueprint = sequence_blueprint(design, cols, params);
   blueprint.seed = ctx.seed;
-  Network network = train(blueprint, lessons, params, ctx);
+  Network network = train(blueprint, training_set, params, ctx);
 
-  Matrix residuals = network(select_rows(lessons.inputs, sample), ctx);
-  subtract_from(select_rows(lessons.goals, sample), residuals, std::vector<float>(cols));
+  Matrix residuals = network(select_rows(training_set.inputs, sample), ctx);
+  subtract_from(select_rows(training_set.goals, sample), residuals, std::vector<float>(cols));
   const Scatter errors = scatter_of(residuals);
   const std::vector<double> bias = errors.mean();
   std::vector<float> deviations(cols);

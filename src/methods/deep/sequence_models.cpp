@@ -12,7 +12,7 @@ Method sequence_method(std::string_view name, std::string_view summary) {
       .fit = [](const History& history, const Params& params,
                 const Context& ctx) { return fit_sequence_forecaster(kDesign, history, params, ctx); },
       .load = [](const Reader& in, const Params& params,
-                 const Outlook& outlook) { return load_sequence_forecaster(kDesign, in, params, outlook); }};
+                 const ForecastShape& outlook) { return load_sequence_forecaster(kDesign, in, params, outlook); }};
   Method method{.name = name,
                 .summary = summary,
                 .series_only = true,

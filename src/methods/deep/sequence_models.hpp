@@ -22,7 +22,8 @@ StagePtr fit_sequence_detector(Design design, const Training& training, const Pa
 StagePtr load_sequence_detector(Design design, const Reader& in, const Params& params, std::size_t inputs);
 
 ForecasterPtr fit_sequence_forecaster(Design design, const History& history, const Params& params, const Context& ctx);
-ForecasterPtr load_sequence_forecaster(Design design, const Reader& in, const Params& params, const Outlook& outlook);
+ForecasterPtr load_sequence_forecaster(Design design, const Reader& in, const Params& params,
+                                       const ForecastShape& outlook);
 
 /// Of a forecaster if the shape has a horizon.
 Cost sequence_cost(Design design, Shape shape, const Params& params);

@@ -85,25 +85,25 @@ class Batches {
 
 }  // namespace
 
-Lessons lessons_of(MatrixView inputs, MatrixView goals) {
-  Lessons lessons{inputs, goals, std::vector<std::size_t>(inputs.rows)};
-  std::iota(lessons.examples.begin(), lessons.examples.end(), 0);
-  return lessons;
+TrainingSet training_set_of(MatrixView inputs, MatrixView goals) {
+  TrainingSet training_set{inputs, goals, std::vector<std::size_t>(inputs.rows)};
+  std::iota(training_set.examples.begin(), training_set.examples.end(), 0);
+  return training_set;
 }
 
-Network train(const Blueprint& blueprint, const Lessons& lessons, const Params& params, const Context& ctx,
+Network train(const Blueprint& blueprint, const TrainingSet& training_set, const Params& params, const Context& ctx,
               const Networks* networks) {
-  if (lessons.examples.empty()) throw Error(ErrorCode::fit_failed, "No example is whole", "Give more rows");
+  if (training_set.examples.empty()) throw Error(ErrorCode::fit_failed, "No example is whole", "Give more rows");
   if (networks == nullptr) networks = &neural_module().networks();
   const auto batch = static_cast<std::size_t>(batch_for(blueprint, params));
-  const Split split = split_of(blueprint, lessons.examples, kValidationBatches * batch);
-  const auto steps = static_cast<std::size_t>(
-      steps_for(static_cast<double>(split.training.size()), static_cast<double>(batch), lessons.most_passes, params));
+  const Split split = split_of(blueprint, training_set.examples, kValidationBatches * batch);
+  const auto steps = static_cast<std::size_t>(steps_for(static_cast<double>(split.training.size()),
+                                                        static_cast<double>(batch), training_set.most_passes, params));
 
   std::vector<float> weights = networks->first_weights(blueprint);
   const auto loss_on = [&](std::span<const std::size_t> examples, std::uint64_t noise, std::span<float> slopes) {
-    return networks->loss(blueprint, weights, select_rows(lessons.inputs, examples),
-                          select_rows(lessons.goals, examples), blueprint.seed + noise, slopes);
+    return networks->loss(blueprint, weights, select_rows(training_set.inputs, examples),
+                          select_rows(training_set.goals, examples), blueprint.seed + noise, slopes);
   };
   const auto validation_loss = [&] {
     double sum = 0;

@@ -13,7 +13,7 @@ inline constexpr double kMostPasses = 60;  // over the examples
 
 constexpr Param<int> width_param(int preset) { return {"width", preset, 4, 256, "Values in a hidden layer."}; }
 
-struct Lessons {
+struct TrainingSet {
   MatrixView inputs;
   MatrixView goals;
   /// Those rows of both to learn from, rising. If the blueprint has a window, they are in time order.
@@ -22,11 +22,11 @@ struct Lessons {
 };
 
 /// Of all the rows.
-Lessons lessons_of(MatrixView inputs, MatrixView goals);
+TrainingSet training_set_of(MatrixView inputs, MatrixView goals);
 
 /// Adam, with the weights that did best on the validation split: the latest block of a series, else a sample. Throws
 /// a RepairableError if the loss diverges.
-Network train(const Blueprint& blueprint, const Lessons& lessons, const Params& params, const Context& ctx,
+Network train(const Blueprint& blueprint, const TrainingSet& training_set, const Params& params, const Context& ctx,
               const Networks* networks = nullptr);
 
 Cost training_cost(const Blueprint& blueprint, double examples, const Params& params);

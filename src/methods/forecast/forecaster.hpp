@@ -6,7 +6,7 @@
 namespace andon {
 
 /// What is to be forecast. The targets are the first columns.
-struct Outlook {
+struct ForecastShape {
   std::size_t columns = 0;
   std::size_t horizon = 0;
   std::vector<std::size_t> periods;  // per target, in rows; 0 for none
@@ -17,7 +17,7 @@ struct Outlook {
 /// An origin is a count of known rows: the row of that index is the first one forecast.
 struct History {
   MatrixView rows;  // evenly spaced and scaled, with each gap holding the reading before it
-  Outlook outlook;
+  ForecastShape outlook;
   std::vector<std::size_t> origins;  // to learn from, rising; a whole horizon follows each
 };
 
@@ -31,7 +31,7 @@ using ForecasterPtr = std::shared_ptr<const Forecaster>;
 
 struct Forecasting {
   ForecasterPtr (*fit)(const History&, const Params&, const Context&) = nullptr;
-  ForecasterPtr (*load)(const Reader&, const Params&, const Outlook&) = nullptr;
+  ForecasterPtr (*load)(const Reader&, const Params&, const ForecastShape&) = nullptr;
 };
 
 /// The first row stands in for any before it.
@@ -43,7 +43,7 @@ constexpr std::size_t seasonal_lag(std::size_t step, std::size_t period) {
 }
 
 /// Repeats each target's last period, or its last reading where it has none.
-ForecasterPtr seasonal_naive_for(const Outlook& outlook);
+ForecasterPtr seasonal_naive_for(const ForecastShape& outlook);
 
 /// A regressor on the features of the method `lags`, whose parameters are `lag_params`.
 struct LaggedRegressor {
@@ -52,7 +52,7 @@ struct LaggedRegressor {
   const Params& lag_params;
 
   ForecasterPtr fit(const History& history, const Context& ctx) const;
-  ForecasterPtr load(const Reader& in, const Outlook& outlook) const;
+  ForecasterPtr load(const Reader& in, const ForecastShape& outlook) const;
   Cost cost(Shape shape) const;
 };
 

@@ -53,7 +53,7 @@ struct Lags {
 };
 
 /// Each a little longer than the one before.
-std::vector<Lags> runs_of_steps(const Outlook& outlook, const Params& params) {
+std::vector<Lags> runs_of_steps(const ForecastShape& outlook, const Params& params) {
   std::vector<Lags> runs;
   for (std::size_t target = 0; target < outlook.targets(); ++target) {
     for (std::size_t fit = 1, first = 0; first < outlook.horizon; ++fit) {
@@ -104,7 +104,8 @@ struct Fit {
 
 class LaggedForecaster final : public Forecaster {
  public:
-  LaggedForecaster(Outlook outlook, std::vector<Fit> fits) : outlook_(std::move(outlook)), fits_(std::move(fits)) {}
+  LaggedForecaster(ForecastShape outlook, std::vector<Fit> fits)
+      : outlook_(std::move(outlook)), fits_(std::move(fits)) {}
 
   void save(Writer& out) const override {
     for (const Fit& fit : fits_) {
@@ -141,7 +142,7 @@ class LaggedForecaster final : public Forecaster {
   }
 
  private:
-  Outlook outlook_;
+  ForecastShape outlook_;
   std::vector<Fit> fits_;
 };
 
@@ -189,7 +190,7 @@ ForecasterPtr LaggedRegressor::fit(const History& history, const Context& ctx) c
   return std::make_shared<LaggedForecaster>(history.outlook, std::move(fits));
 }
 
-ForecasterPtr LaggedRegressor::load(const Reader& in, const Outlook& outlook) const {
+ForecasterPtr LaggedRegressor::load(const Reader& in, const ForecastShape& outlook) const {
   const std::vector<Lags> runs = runs_of_steps(outlook, lag_params);
   const std::vector<Reader> parts = in.list("fits");
   Reader::require(parts.size() == runs.size(), "fits");

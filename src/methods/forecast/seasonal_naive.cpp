@@ -5,7 +5,7 @@ namespace {
 
 class SeasonalNaive final : public Forecaster {
  public:
-  explicit SeasonalNaive(Outlook outlook) : outlook_(std::move(outlook)) {}
+  explicit SeasonalNaive(ForecastShape outlook) : outlook_(std::move(outlook)) {}
 
   void save(Writer& /*out*/) const override {}
 
@@ -22,16 +22,16 @@ class SeasonalNaive final : public Forecaster {
   }
 
  private:
-  Outlook outlook_;
+  ForecastShape outlook_;
 };
 
 constexpr Forecasting kForecasting{
     .fit = [](const History& history, const Params&, const Context&) { return seasonal_naive_for(history.outlook); },
-    .load = [](const Reader&, const Params&, const Outlook& outlook) { return seasonal_naive_for(outlook); }};
+    .load = [](const Reader&, const Params&, const ForecastShape& outlook) { return seasonal_naive_for(outlook); }};
 
 }  // namespace
 
-ForecasterPtr seasonal_naive_for(const Outlook& outlook) { return std::make_shared<SeasonalNaive>(outlook); }
+ForecasterPtr seasonal_naive_for(const ForecastShape& outlook) { return std::make_shared<SeasonalNaive>(outlook); }
 
 namespace methods::seasonal_naive {
 

@@ -28,9 +28,9 @@ class Layouts final : public ImageDetector {
     cells_.save(out, "cells");
   }
 
-  Sighting judge(const PatchGrid& grid, const Context& /*ctx*/) const override {
+  ImageScore judge(const PatchGrid& grid, const Context& /*ctx*/) const override {
     const Matrix layout = layout_of(grid, side_, projection_);
-    Sighting nearest;
+    ImageScore nearest;
     Picture map(side_, side_);
     for (std::size_t first = 0; first < cells_.rows(); first += layout.rows()) {
       for (std::size_t cell = 0; cell < layout.rows(); ++cell) {

@@ -32,7 +32,7 @@ FittedDetector cross_fitted(const GoodPatches& good,
   const std::vector<View> probes = good.probes();
   std::vector<std::size_t> all(good.images());
   std::iota(all.begin(), all.end(), 0);
-  std::vector<Sighting> held_out(probes.size());
+  std::vector<ImageScore> held_out(probes.size());
   for (std::size_t fold = 0; fold < good.folds(); ++fold) {
     std::vector<std::size_t> others = all;
     if (good.folds() > 1) std::erase_if(others, [&](std::size_t image) { return good.fold_of(image) == fold; });

@@ -60,14 +60,14 @@ class GoodPatches {
   std::vector<View> probes() const;
 };
 
-struct Sighting {
+struct ImageScore {
   float score = 0;  // at least 0; higher is more anomalous
   Picture map;      // covers the image, on the same terms
 };
 
 class ImageDetector : public Stage {
  public:
-  virtual Sighting judge(const PatchGrid& grid, const Context& ctx) const = 0;
+  virtual ImageScore judge(const PatchGrid& grid, const Context& ctx) const = 0;
   /// A copy that also knows this good image; null if it can learn only by a new fit.
   virtual std::shared_ptr<const ImageDetector> taught(const PatchGrid& /*grid*/, const Context& /*ctx*/) const {
     return nullptr;
@@ -79,7 +79,7 @@ using ImageDetectorPtr = std::shared_ptr<const ImageDetector>;
 struct FittedDetector {
   ImageDetectorPtr detector;
   /// Of each probe, without the help of its own fold if there is another.
-  std::vector<Sighting> held_out;
+  std::vector<ImageScore> held_out;
 };
 
 /// Calls `fit` on all the images, and on all but each fold.

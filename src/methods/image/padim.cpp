@@ -36,7 +36,7 @@ class Gaussians final : public ImageDetector {
     whitenings_.save(out, "whitenings");
   }
 
-  Sighting judge(const PatchGrid& grid, const Context& /*ctx*/) const override {
+  ImageScore judge(const PatchGrid& grid, const Context& /*ctx*/) const override {
     Matrix offsets = places_.of(grid);
     Picture map(places_.width, places_.height);
     for (std::size_t place = 0; place < places_.count(); ++place) {

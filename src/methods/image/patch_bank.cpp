@@ -50,8 +50,8 @@ class Patches {
   kernels::Panels panels_;
 };
 
-Sighting sight(const PatchGrid& grid, std::span<const Patches> parts, std::size_t skipped, const BankStyle& style,
-               const Context& ctx) {
+ImageScore sight(const PatchGrid& grid, std::span<const Patches> parts, std::size_t skipped, const BankStyle& style,
+                 const Context& ctx) {
   Picture map(grid.width, grid.height);
   std::ranges::fill(map.values, kInfinity);
   for (std::size_t part = 0; part < parts.size(); ++part) {
@@ -64,7 +64,7 @@ class Bank final : public ImageDetector {
  public:
   Bank(Matrix points, const BankStyle& style) : patches_(std::move(points)), style_(style) {}
   void save(Writer& out) const override { patches_.points().save(out, "patches"); }
-  Sighting judge(const PatchGrid& grid, const Context& ctx) const override {
+  ImageScore judge(const PatchGrid& grid, const Context& ctx) const override {
     return sight(grid, {&patches_, 1}, 1, style_, ctx);
   }
   ImageDetectorPtr taught(const PatchGrid& grid, const Context& ctx) const override {
@@ -147,7 +147,7 @@ FittedDetector fit_bank(const GoodPatches& good, const BankStyle& style, const C
     parts.emplace_back(coreset_of(good, fold, style, ctx));
   }
   const std::vector<View> probes = good.probes();
-  std::vector<Sighting> held_out(probes.size());
+  std::vector<ImageScore> held_out(probes.size());
   parallel_task(ctx, "Finding the threshold", probes.size(), [&](std::size_t p) {
     held_out[p] =
         sight(good.patches(probes[p]), parts, parts.size() > 1 ? good.fold_of(probes[p].image) : 1, style, ctx);

@@ -1,0 +1,12 @@
+file(GLOB cards CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/assets/cards/*.json)
+file(GLOB prompts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/assets/prompts/*.txt)
+file(GLOB judges CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/assets/judge/*.judge)
+file(GLOB experience CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/assets/judge/experience/*.json.gz)
+
+andon_layer(agents)
+andon_optimise_lightly(andon_agents)
+andon_embed(andon_agents card_assets ${cards})
+andon_embed(andon_agents prompt_assets ${prompts})
+andon_embed(andon_agents judge_assets ${judges})
+andon_embed(andon_agents experience_assets ${experience})
+target_link_libraries(andon_agents PUBLIC andon_engine PRIVATE nlohmann_json::nlohmann_json)

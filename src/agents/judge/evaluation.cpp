@@ -1,0 +1,147 @@
+#include "agents/judge/evaluation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "agents/judge/standings.hpp"
+#include "core/text.hpp"
+#include "methods/catalogue.hpp"
+
+namespace andon {
+namespace {
+
+using Records = std::vector<std::size_t>;
+
+/// What stays the same in a plan from set to set.
+std::string outline(const Plan& plan) {
+  std::string text = plan.features.method + ' ' + plan.detector.method;
+  for (const Step& step : plan.prepare) {
+    if ((method_named(step.method).provides & kScaled) != 0) text += ' ' + step.method;
+  }
+  return text;
+}
+
+double mean_auroc(std::span<const Record> records) {
+  double sum = 0;
+  for (const Record& record : records) sum += record.auroc;
+  return sum / static_cast<double>(records.size());
+}
+
+/// The candidate that was furthest above the mean candidate on the other real sets of its sort. A set that did not run
+/// it counts as average.
+std::size_t best_fixed(const Experience& set, std::size_t offered, const SetList& taught) {
+  const SetList alike = sets_where(taught, [&](const Experience& other) {
+    return !other.generated && other.brief.candidates > 0 && section_of(other) == section_of(set);
+  });
+  const std::vector<double> weights = set_weights(alike);
+  std::map<std::string, double> leads;
+  for (std::size_t s = 0; s < alike.size(); ++s) {
+    const double mean = mean_auroc(std::span(alike[s]->records).first(alike[s]->brief.candidates));
+    for (const Record& record : alike[s]->records) leads[outline(record.plan)] += weights[s] * (record.auroc - mean);
+  }
+  const auto candidates = std::span(set.records).first(offered);
+  return std::ranges::max_element(candidates, {}, [&](const Record& record) { return leads[outline(record.plan)]; }) -
+         candidates.begin();
+}
+
+/// Of all that a judge could have chosen.
+Records best_in_hindsight(const Experience& set, std::size_t offered) {
+  const auto candidates = std::span(set.records).first(offered);
+  Records best{static_cast<std::size_t>(std::ranges::max_element(candidates, {}, &Record::auroc) - candidates.begin())};
+  for (const Average& average : set.averages) {
+    const bool possible = average.records.size() <= set.brief.shortlist && average.records.back() < offered;
+    if (possible && average.auroc > set.auroc_of(best)) best = average.records;
+  }
+  return best;
+}
+
+void check_uncertainty(ExaminedSet& examined, const std::vector<Candidate>& ranked) {
+  examined.unfamiliar = !ranked[0].uncertainty;
+  for (const Candidate& candidate : ranked) {
+    const double utility =
+        examined.set->utility(*std::ranges::find(examined.set->records, candidate.plan, &Record::plan));
+    if (std::abs(utility - candidate.utility) <= candidate.uncertainty) examined.covered += 1.0 / std::ssize(ranked);
+  }
+}
+
+/// In the order of `contenders_of`.
+void examine(ExaminedSet& examined, std::span<const TrainedJudgePtr> judges, std::size_t most_offered,
+             const SetList& taught) {
+  const Experience& set = *examined.set;
+  const std::size_t offered = std::min(most_offered, set.brief.candidates);
+  const auto enter = [&](Records records) {
+    examined.aurocs.push_back(records.empty() ? mean_auroc(std::span(set.records).first(offered))
+                                              : set.auroc_of(records).value_or(NAN));
+    examined.choices.push_back(std::move(records));
+  };
+  for (const TrainedJudgePtr& judge : judges) {
+    const Choice choice = choice_of(*judge, set, offered, set.brief.shortlist);
+    if (judge->training_options().sort == kProfileJudge) check_uncertainty(examined, choice.ranked);
+    enter(choice.records);
+    enter(choice_of(*judge, set, offered, 1).records);
+  }
+  enter(choice_of(*sop_judge(), set, offered, set.brief.shortlist).records);
+  enter({best_fixed(set, offered, taught)});
+  Records all(offered);
+  std::iota(all.begin(), all.end(), 0);
+  enter(all);
+  enter({});
+  enter(best_in_hindsight(set, offered));
+}
+
+std::vector<std::string> contenders_of(const EvaluationOptions& evaluation_options) {
+  std::vector<std::string> names;
+  for (const JudgeTrainingOptions& judge : evaluation_options.judges)
+    names.insert(names.end(), {judge.sort + " judge", judge.sort + " judge, one plan"});
+  names.insert(names.end(),
+               {"sop judge", "best fixed plan", "average of all", "random candidate", "best in hindsight"});
+  return names;
+}
+
+SetList sets_to_examine(const EvaluationOptions& evaluation_options, const SetList& sets) {
+  const SetList collected = sets_where(sets, [](const Experience& set) { return set.brief.candidates > 0; });
+  const std::vector<std::string> known = groups_of(collected);
+  for (const std::string& group : evaluation_options.groups) {
+    if (std::ranges::count(known, group) > 0) continue;
+    throw Error(ErrorCode::bad_usage, fmt::format("No experience was collected on a group '{}'", group),
+                "Choose from " + quoted_list(known, known.size()));
+  }
+  SetList wanted = sets_where(collected, [&](const Experience& set) {
+    return evaluation_options.groups.empty() ? !set.generated
+                                             : std::ranges::count(evaluation_options.groups, set.group) > 0;
+  });
+  if (wanted.empty()) {
+    throw Error(ErrorCode::bad_usage, "There is no set whose candidates were all run", "Run `andon judge collect`");
+  }
+  return wanted;
+}
+
+}  // namespace
+
+Evaluation evaluate(const JudgeTrainer& trainer, const EvaluationOptions& evaluation_options, const SetList& sets,
+                    const Context& ctx) {
+  const SetList wanted = sets_to_examine(evaluation_options, sets);
+  Evaluation evaluation{.contenders = contenders_of(evaluation_options)};
+  for (const Experience* set : wanted) evaluation.sets.push_back({set});
+  const std::vector<std::string> groups = groups_of(wanted);
+  parallel_task(ctx, "Leaving out groups", groups.size(), [&](std::size_t g) {
+    const SetList taught = sets_where(sets, [&](const Experience& set) { return set.group != groups[g]; });
+    std::vector<TrainedJudgePtr> judges(evaluation_options.judges.size());
+    std::ranges::transform(
+        evaluation_options.judges, judges.begin(),
+        [&](const JudgeTrainingOptions& training_options) { return trainer.train(training_options, taught, ctx); });
+    for (ExaminedSet& examined : evaluation.sets) {
+      if (examined.set->group == groups[g]) examine(examined, judges, evaluation_options.candidates, taught);
+    }
+  });
+  evaluation.sections = standings(evaluation.sets, ctx.seed);
+  const std::vector<JudgeFigures>& overall = evaluation.sections.back().standings;
+  const auto best = std::ranges::max_element(overall.begin(), overall.end() - 1, {}, &JudgeFigures::auroc);
+  evaluation.winner = evaluation.contenders[best - overall.begin()];
+  return evaluation;
+}
+
+}  // namespace andon

@@ -1,0 +1,38 @@
+// How near a profile lies to those of the sets in a judge's experience.
+#pragma once
+
+#include "agents/profile.hpp"
+#include "core/archive.hpp"
+
+namespace andon {
+
+class KnownProfiles {
+ public:
+  KnownProfiles() = default;
+  explicit KnownProfiles(const Reader& in);
+  void save(Writer out) const;
+
+  void add(const Profile& profile, double weight);
+  std::size_t size() const { return sets_.size(); }
+
+  /// One per set, higher for nearer ones unless the profile is strange. They add up to the number of sets that they are
+  /// worth (Kish, 1965).
+  std::vector<double> weights_for(const Profile& profile) const;
+  /// How the profile is unlike all of them, as a clause; empty if it is not.
+  std::string strangeness(const Profile& profile) const;
+
+ private:
+  struct Known {
+    Figures figures;
+    bool may_hold_faults = false;
+    double weight = 0;
+  };
+
+  std::vector<double> values_of(const std::string& figure) const;
+  /// The mean over figures, in their deviations among the sets.
+  std::vector<double> squared_distances(const Figures& figures) const;
+
+  std::vector<Known> sets_;
+};
+
+}  // namespace andon

@@ -1,0 +1,30 @@
+// The judge of DMAIC-IAD, 3.5. It reads only the texts of plan and task.
+#pragma once
+
+#include "agents/judge/embeddings.hpp"
+#include "agents/judge/trained_judge.hpp"
+#include "agents/judge/utility_mlp.hpp"
+
+namespace andon {
+
+/// A plan in words, as this judge reads it.
+std::string plan_text(const Plan& plan);
+
+class SemanticJudge final : public TrainedJudge {
+ public:
+  SemanticJudge(JudgeTrainingOptions training_options, const SetList& sets, std::shared_ptr<Embeddings> embeddings,
+                const Context& ctx);
+  SemanticJudge(JudgeTrainingOptions training_options, const Reader& in, std::shared_ptr<Embeddings> embeddings);
+
+  /// The utility of each. A plan may be any text, whether or not the catalogue has its methods.
+  std::vector<double> rate(std::span<const std::string> plans, const std::string& task, const Context& ctx) const;
+  std::vector<Candidate> rank(std::span<const Plan> plans, const Brief& brief, const Context& ctx) const override;
+
+ private:
+  void save(Writer out) const override { head_.save(out); }
+
+  std::shared_ptr<Embeddings> embeddings_;
+  UtilityMlp head_;
+};
+
+}  // namespace andon

@@ -1,0 +1,51 @@
+// Judges that learn from experience, and their files.
+#pragma once
+
+#include "agents/judge/experience.hpp"
+#include "core/archive.hpp"
+#include "methods/neural/options.hpp"
+
+namespace andon {
+
+inline constexpr std::string_view kProfileJudge = "profile";
+inline constexpr std::string_view kSemanticJudge = "semantic";
+
+using SetList = std::vector<const Experience*>;
+
+/// What a judge was made from, so that it can be made again without some sets.
+struct JudgeTrainingOptions {
+  std::string sort{kProfileJudge};
+  std::size_t width = 128;  // of the semantic judge
+  std::uint64_t seed = 0;
+  std::vector<std::string> sets;  // their fingerprints
+};
+
+class TrainedJudge : public Judge {
+ public:
+  explicit TrainedJudge(JudgeTrainingOptions training_options) : training_options_(std::move(training_options)) {}
+
+  const JudgeTrainingOptions& training_options() const { return training_options_; }
+  std::string name() const final;
+  bool needs_experience() const final { return true; }
+  /// The bytes of its file.
+  std::string serialise() const;
+
+ private:
+  virtual void save(Writer out) const = 0;
+
+  JudgeTrainingOptions training_options_;
+};
+
+using TrainedJudgePtr = std::shared_ptr<const TrainedJudge>;
+
+/// Of each set in training: a group counts as one set, and a generated one as less.
+std::vector<double> set_weights(const SetList& sets);
+
+/// Throws ErrorCode::bad_model, calling the file `name`. A semantic judge loads its sentence transformer on first use.
+TrainedJudgePtr parse_judge(std::string_view bytes, const std::string& name, const NeuralOptions& neural);
+TrainedJudgePtr read_judge(const std::filesystem::path& file, const NeuralOptions& neural);
+
+/// The one built into Andon.
+TrainedJudgePtr shipped_judge(std::string_view sort, const NeuralOptions& neural = {});
+
+}  // namespace andon

@@ -1,0 +1,48 @@
+// The catalogue as a model is offered it, and the plans that its answers stand for. The model chooses the method, the
+// features, the scaling and their settings; filling gaps and smoothing follow from those, as in the embedded plans.
+#pragma once
+
+#include "agents/agents.hpp"
+#include "services/llm/llm_role.hpp"
+
+namespace andon {
+
+struct Rejection {
+  Json plan;
+  std::string error;
+
+  bool operator==(const Rejection&) const = default;
+};
+
+class MethodChoices {
+ public:
+  /// With `may_invent`, a plan may name a detector outside the catalogue, where the task allows.
+  MethodChoices(const Brief& brief, bool may_invent);
+
+  /// The `plans` of the answer, at most `count`.
+  Json ask_for_plans(const LlmRole& llm_role, const Json& data, std::size_t count, const Context& ctx) const;
+  /// The same, one for each of `rejected`. A model that has failed at this `again` is offered no settings.
+  Json ask_for_repairs(const LlmRole& llm_role, std::span<const Rejection> rejected, std::span<const Plan> accepted,
+                       bool again, const Context& ctx) const;
+
+  /// Throws ErrorCode::bad_plan, in words that the model can act on.
+  Plan plan_in(const Json& answer) const;
+  /// In the form of an answer.
+  Json json_of(const Plan& plan) const;
+
+ private:
+  std::string catalogue() const;
+  Json ask(const LlmRole& llm_role, Question question, const std::vector<std::string>& methods, std::size_t count,
+           bool with_settings, const Context& ctx) const;
+
+  const Brief& brief_;
+  bool may_invent_;
+  std::vector<std::string> methods_;
+  std::vector<std::string> features_;  // these two are empty where the task leaves no choice
+  std::vector<std::string> scalings_;
+};
+
+/// Whether they have the same methods, whatever their settings.
+bool same_methods(const Plan& a, const Plan& b);
+
+}  // namespace andon

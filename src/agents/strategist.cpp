@@ -1,0 +1,193 @@
+// Composes plans from the catalogue's declarations, and keeps the ten that the SOP supports most and that vary most.
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "agents/agents.hpp"
+#include "agents/image_plans.hpp"
+#include "methods/catalogue.hpp"
+#include "methods/deep/training.hpp"
+#include "methods/generated/script.hpp"
+
+namespace andon {
+namespace {
+
+constexpr double kSameDetectorPenalty = 0.3;  // for each earlier plan with the same detector
+constexpr std::size_t kMostColumnsRegressed = 300;
+constexpr std::size_t kLeastRowsForGroups = 60;
+constexpr double kQuickView = 16;  // rows of window statistics
+constexpr double kSlowView = 48;
+constexpr std::size_t kRowsForSlowView = 480;
+constexpr std::size_t kLeastWindow = 32;  // of a network that forecasts
+constexpr std::size_t kMostWindow = 192;
+constexpr double kFitsOfDearRegressors = 5;
+constexpr double kExamplesOfDearRegressors = 2000;
+constexpr std::array<std::pair<const char*, double>, 2> kSmallerForests{{{"trees", 30}, {"min_leaf", 10}}};
+constexpr double kScalingWeight = 0.1;
+constexpr double kFeatureWeight = 0.3;
+constexpr double kImageFeatureWeight = 1;  // they matter as much as the detector
+constexpr double kFeatureHurdle = 0.5;     // a feature step that is recommended less than this counts against its plan
+
+bool is_scaling(const Method& method) { return (method.provides & kScaled) != 0; }
+
+bool looks_back(const Profile& profile) { return profile.kind == Kind::series && profile.detects(); }
+
+Plan compose(const Method& detector, std::string_view scaling, std::string_view features, const Profile& profile) {
+  const bool series = looks_back(profile);
+  Plan plan{.features = {std::string(features)}, .detector = {std::string(detector.name)}};
+  if (&detector == &generated_method()) plan.detector.invention = std::make_shared<Invention>();
+  if (!series && profile.task_type == kUnsupervised && profile.rows >= kLeastRowsForGroups) {
+    plan.detector.params = detector.pairing.among_faults;
+  }
+  if (features == "window_stats") {
+    plan.features.params.values["window"] = profile.rows < kRowsForSlowView ? kQuickView : kSlowView;
+  }
+  if (series) plan.prepare.push_back({"impute_last"});
+  if ((series || detector.pairing.linear) && profile.columns.size() <= kMostColumnsRegressed) {
+    plan.prepare.push_back({"impute_linear"});
+  } else {
+    plan.prepare.push_back({"impute_nearest"});
+  }
+  plan.prepare.push_back({std::string(scaling)});
+  if (series) plan.prepare.push_back({"follow_drift", {{{"keep_coupled", detector.pairing.relational ? 1 : 0}}}});
+  if (series && detector.pairing.smoothing_rows > 0) {
+    plan.smoothing = {"moving_average", {{{"window", detector.pairing.smoothing_rows}}}};
+  }
+  return validated(std::move(plan), profile.kind, detector.role);
+}
+
+/// Only linear regressors are cheap enough to be fitted for every step.
+Plan forecast_plan(const Method& method, const Profile& profile) {
+  Plan plan{.detector = {std::string(method.name)}};
+  if (method.role == Role::predictor && !method.pairing.linear) {
+    plan.features = {"lags", {{{"fits", kFitsOfDearRegressors}, {"examples", kExamplesOfDearRegressors}}}};
+    for (const auto& [name, value] : kSmallerForests) {
+      if (std::ranges::count(method.params, name, &ParamSpec::name) > 0) plan.detector.params.values[name] = value;
+    }
+  }
+  if (method.deep && method.series_only) {
+    const std::size_t wanted = std::min(2 * std::max(profile.horizon, profile.period), profile.rows / 8);
+    plan.detector.params.values["window"] = static_cast<double>(std::clamp(wanted, kLeastWindow, kMostWindow));
+  }
+  return validated(std::move(plan), Kind::series, Role::forecaster);
+}
+
+std::vector<Plan> every_forecast_plan(const Profile& profile) {
+  std::vector<Plan> plans{forecast_plan(method_named("seasonal_naive"), profile),
+                          forecast_plan(method_named("ridge"), profile)};
+  for (const Method* method : usable_methods(profile)) {
+    Plan plan = forecast_plan(*method, profile);
+    if (std::ranges::count(plans, plan) == 0) plans.push_back(std::move(plan));
+  }
+  return plans;
+}
+
+/// Each detector's plain plan, then the variations that can change its scores.
+std::vector<Plan> every_plan(const Profile& profile) {
+  if (profile.forecasts()) return every_forecast_plan(profile);
+  std::vector<const Method*> usable = usable_methods(profile);
+  std::vector<Plan> plans;
+  const auto add = [&](Plan plan) {
+    if (std::ranges::count(plans, plan) == 0) plans.push_back(std::move(plan));
+  };
+  // A detector made for this kind of data comes first.
+  std::ranges::stable_partition(usable, [](const Method* method) { return !method->suits(Kind::table); });
+  for (const Method* detector : usable) {
+    if (detector->role != profile.role()) continue;
+    add(plan_around(*detector, profile));
+    for (const Method* step : usable) {
+      if (is_scaling(*step) && detector->pairing.by_distance) add(compose(*detector, step->name, "none", profile));
+      // Rotating the columns tells a linear detector nothing new, but a window does.
+      const bool informs = detector->suits(Kind::table) && (step->series_only || !detector->pairing.linear);
+      if (step->role == Role::features && informs) add(compose(*detector, "scale_standard", step->name, profile));
+    }
+  }
+  return plans;
+}
+
+class CatalogueStrategist final : public Strategist {
+ public:
+  std::string name() const override { return "embedded strategist 2"; }
+
+  std::vector<Plan> propose(const Brief& brief, const Context& /*ctx*/) const override {
+    std::vector<Plan> pool = plan_pool(brief);
+    std::map<std::string, int> uses;
+    std::vector<Plan> plans;
+    while (plans.size() < brief.candidates && !pool.empty()) {
+      const auto best = std::ranges::max_element(pool, {}, [&](const Plan& plan) {
+        return support(plan, brief.sop) - kSameDetectorPenalty * uses[plan.detector.method];
+      });
+      ++uses[best->detector.method];
+      plans.push_back(within_seconds(*best, brief.budget_seconds / static_cast<double>(brief.shortlist), brief));
+      pool.erase(best);
+    }
+    return plans;
+  }
+};
+
+}  // namespace
+
+std::vector<const Method*> usable_methods(const Profile& profile) {
+  if (profile.kind == Kind::image) return usable_image_methods(profile);
+  const auto is_usable = [&](const Method& method) {
+    if (profile.forecasts()) return method.plays(Role::forecaster);
+    if (method.forecast_only() || (method.classes_only && profile.task_type == kRegression)) return false;
+    const bool has_a_part = method.role == profile.role() || method.role == Role::features || is_scaling(method);
+    return has_a_part && method.suits(profile.kind) && (!method.series_only || looks_back(profile));
+  };
+  std::vector<const Method*> usable;
+  for (const Method& method : every_method()) {
+    if (is_usable(method)) usable.push_back(&method);
+  }
+  return usable;
+}
+
+Plan plan_of(const Method& detector, std::string_view features, std::string_view scaling, const Brief& brief) {
+  const Profile& profile = brief.profile;
+  if (profile.kind == Kind::image) return image_plan_of(detector, method_named(features), brief);
+  return profile.forecasts() ? forecast_plan(detector, profile) : compose(detector, scaling, features, profile);
+}
+
+std::vector<Plan> plan_pool(const Brief& brief) {
+  std::vector<Plan> pool = brief.profile.kind == Kind::image ? every_image_plan(brief) : every_plan(brief.profile);
+  // A deep method costs many times what the others do, so it needs the SOP's word.
+  std::erase_if(pool, [&](const Plan& plan) {
+    const std::string& name = plan.detector.method;
+    return std::ranges::count(brief.unusable, name) > 0 ||
+           (method_named(name).deep && std::ranges::count(brief.sop.methods, name, &Recommendation::method) == 0);
+  });
+  return pool;
+}
+
+Plan plan_around(const Method& detector, const Profile& profile) {
+  if (profile.kind == Kind::image) return image_plan_around(detector, profile);
+  return profile.forecasts() ? forecast_plan(detector, profile) : compose(detector, "scale_standard", "none", profile);
+}
+
+Plan within_seconds(Plan plan, double seconds, const Brief& brief) {
+  if (!method_named(plan.detector.method).deep) return plan;
+  double& steps = plan.detector.params.values.at(std::string(methods::kSteps.name));
+  while (steps > methods::kSteps.least && estimated_seconds(plan, brief.fitting, brief.scored_rows) > seconds) {
+    steps = std::max<double>(methods::kSteps.least, std::floor(0.9 * steps));
+  }
+  return plan;
+}
+
+double support(const Plan& plan, const Sop& sop) {
+  const auto weight = [&](const Step& step) {
+    const auto advice = std::ranges::find(sop.methods, step.method, &Recommendation::method);
+    return advice == sop.methods.end() ? 0 : advice->weight;
+  };
+  double total = weight(plan.detector);
+  for (const Step& step : plan.prepare) {
+    if (is_scaling(method_named(step.method))) total += kScalingWeight * weight(step);
+  }
+  if (plan.features.method == Plan().features.method || method_named(plan.features.method).forecast_only())
+    return total;
+  const double importance = method_named(plan.features.method).image_only() ? kImageFeatureWeight : kFeatureWeight;
+  return total + importance * (weight(plan.features) - kFeatureHurdle);
+}
+
+std::shared_ptr<const Strategist> embedded_strategist() { return std::make_shared<CatalogueStrategist>(); }
+
+}  // namespace andon

@@ -1,0 +1,101 @@
+#include "engine/findings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/text.hpp"
+
+namespace andon {
+namespace {
+
+constexpr std::size_t kTopRows = 20;
+
+}  // namespace
+
+Findings::Findings(const Model& model)
+    : model_(model),
+      tracker_(model),
+      blame_(model.schema.columns.size()),
+      tally_(model.false_alarm_rate),
+      inputs_(model) {}
+
+void Findings::add(const Table& table, std::size_t begin, const ScoredRows& scored_rows) {
+  const Scores& scores = scored_rows.scores;
+  const auto threshold = static_cast<float>(threshold_for(model_.false_alarm_rate));
+  inputs_.add(table, begin, scores);
+  std::vector<double> readings(table.values.size());
+  for (std::size_t i = 0; i < scores.size(); ++i, ++verdict_.rows) {
+    const float score = scores.score[i];
+    const auto shares = scored_rows.shares.row(i);
+    if (model_.kind == Kind::series) {
+      const Moment moment{verdict_.rows, table.row_numbers[begin + i],
+                          table.times.empty() ? NAN : table.times[begin + i]};
+      for (std::size_t column = 0; column < readings.size(); ++column)
+        readings[column] = table.values[column][begin + i];
+      keep(tracker_.add(moment, score, scores.alarm[i] != 0, shares, readings));
+    } else if (scores.judged(i)) {
+      rank(score, shares);
+    }
+    if (!scores.judged(i)) {
+      ++verdict_.unjudged;
+    } else if (scores.alarm[i] != 0) {
+      ++verdict_.alarms;
+      tally_.add(score);
+      // Chance alarms lie just above the threshold, and should not outvote a fault.
+      const double weight = std::pow(score - threshold + 0.1, 2);
+      for (std::size_t column = 0; column < shares.size(); ++column) blame_[column] += weight * shares[column];
+    }
+  }
+}
+
+void Findings::rank(float score, std::span<const float> shares) {
+  if (top_.size() == kTopRows && score <= top_.back().score) return;
+  Ranked ranked{score, {verdict_.rows}};
+  for (const Share& share : leading_shares(std::vector<double>(shares.begin(), shares.end()))) {
+    ranked.row.deviations.push_back({share});
+  }
+  top_.insert(std::ranges::upper_bound(top_, score, std::greater{}, &Ranked::score), std::move(ranked));
+  if (top_.size() > kTopRows) top_.pop_back();
+}
+
+void Findings::keep(std::optional<Event> event) {
+  if (!event) return;
+  if (event->beyond_chance) {
+    ++verdict_.strong_events;
+    extremes_.peak_score = std::max(extremes_.peak_score, event->peak_score);
+    extremes_.alarms = std::max(extremes_.alarms, event->alarms);
+  }
+  events_.push_back(std::move(*event));
+}
+
+void Findings::interrupt() { keep(tracker_.close(EventEnding::recovered)); }
+
+std::vector<Event> Findings::take_events() { return std::exchange(events_, {}); }
+
+std::vector<ExplainedRow> Findings::top_rows() const {
+  std::vector<ExplainedRow> rows(top_.size());
+  std::ranges::transform(top_, rows.begin(), &Ranked::row);
+  return rows;
+}
+
+Verdict Findings::finish(const Context& ctx) {
+  keep(tracker_.close());
+  inputs_.finish(verdict_, ctx);
+  if (verdict_.unjudged > 0) {
+    ctx.warn(fmt::format("There is nothing to judge in {}. A row without readings counts as an alarm.",
+                         counted(verdict_.unjudged, "row")));
+  }
+  const auto judged = static_cast<double>(verdict_.rows - verdict_.unjudged);
+  verdict_.expected_alarms = model_.false_alarm_rate * judged;
+  const double tries = judged / model_.correlation_rows;
+  const double highest =
+      model_.kind == Kind::series ? margin_of(extremes_, model_, judged) : tally_.margin_of_height(tries);
+  verdict_.margin = std::max(highest, tally_.margin_of_count(tries, model_.independent_rows, model_.correlation_rows));
+  verdict_.found = verdict_.margin > 0;
+  verdict_.leading = leading_shares(blame_);
+  return verdict_;
+}
+
+}  // namespace andon

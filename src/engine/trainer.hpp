@@ -1,0 +1,58 @@
+// Cross-fitting: every healthy row is scored by a detector that did not see it, and those scores calibrate the model.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/model.hpp"
+
+namespace andon {
+
+inline constexpr std::size_t kLeastHealthyRows = 20;
+
+/// Those of `rows` to fit on: the ones with a reading, and of a long history a sample (of stretches, for a series).
+/// Throws ErrorCode::bad_data if they are too few.
+std::vector<std::size_t> fitting_rows(const Table& table, std::span<const std::size_t> rows, Kind kind,
+                                      const std::string& file, const Context& ctx);
+
+/// Those of `rows` that are not marked; all of them, if the rest would be no majority or too few to learn from.
+std::vector<std::size_t> unmarked(std::span<const std::size_t> rows, const std::vector<bool>& marked);
+
+struct CrossFitted {
+  Model model;
+  /// The same model with each detector fitted without one fold.
+  std::vector<Model> without_fold;
+  std::vector<std::size_t> rows;    // of the table, rising
+  std::vector<std::uint8_t> folds;  // of those rows
+  /// Per member, those rows' held-out scores before calibration.
+  std::vector<std::vector<float>> held_out;
+
+  /// As Model::score on the table that was fitted on, except that a fitted row is scored without its own fold.
+  ScoredRows score_out_of_fold(const Table& table, std::size_t begin, std::size_t end, ModelState& state,
+                               const Context& ctx) const;
+};
+
+class Trainer final : public PlanFitter {
+ public:
+  /// `healthy` holds the `rows` that fitting_rows chose from a table.
+  Trainer(const Table& healthy, const std::vector<std::size_t>& rows, Kind kind, const Context& ctx);
+
+  void add(const Plan& plan, const Context& ctx) override;
+  /// For a graph, before any plan is added.
+  void describe_nodes(const NodeFeatures& features) { fitted_.model.nodes = features; }
+  /// Needs at least one plan.
+  CrossFitted finish(double false_alarm_rate) &&;
+
+ private:
+  void break_at_switches();
+  Training without_fold(const Training& training, std::size_t fold) const;
+  void score_fold(const Scorer& detector, const Training& training, std::size_t fold, std::span<float> scores,
+                  const Context& ctx) const;
+  double correlation_rows(std::span<const float> scores) const;
+
+  CrossFitted fitted_;
+  Training encoded_;
+  std::vector<std::vector<Member>> fold_members_ = std::vector<std::vector<Member>>(kFolds);
+};
+
+}  // namespace andon

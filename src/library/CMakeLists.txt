@@ -1,3 +1,0 @@
-andon_layer(library)
-andon_optimise_lightly(andon_library)
-target_link_libraries(andon_library PUBLIC andon_fleet)

@@ -1,0 +1,76 @@
+// What a watch has found: its counts, its open events, and all that is yet to be printed and stored.
+#pragma once
+
+#include <map>
+
+#include "core/archive.hpp"
+#include "core/context.hpp"
+#include "line/event_store.hpp"
+
+namespace andon::line {
+
+/// A scored item, as an event names it.
+struct Mark {
+  std::size_t position = 0;
+  std::uint64_t row = 0;
+  std::string time;  // empty without one
+};
+
+struct Tally {
+  std::size_t rows = 0;
+  std::size_t alarms = 0;
+  std::size_t events = 0;
+  std::size_t malformed = 0;
+  std::size_t late = 0;
+  std::size_t repeated = 0;
+};
+
+class EventLog {
+ public:
+  EventLog(std::string asset, bool prints_scores, bool prints_events, const Context& ctx)
+      : asset_(std::move(asset)), prints_scores_(prints_scores), prints_events_(prints_events), ctx_(ctx) {}
+
+  /// Returns the item's position. A NaN score is of an item that could not be judged.
+  std::size_t score(std::string_view id, float score, bool alarm, std::string_view cause, const Mark& mark);
+  /// These two count what was not scored. More than a few items that are `lost` raise an event.
+  void malformed(const std::string& where, const std::string& cause, bool lost);
+  void late(std::size_t count);
+  void missing(std::size_t count);
+
+  /// `key` tells the open events apart, and starts with the kind, as in "stuck/Flow". `salt` goes into the id.
+  StoredEvent& open(const std::string& key, const Mark& start, std::string_view salt = "");
+  StoredEvent* find(const std::string& key);
+  /// Announces it as open, or if it has been, as updated.
+  void announce(StoredEvent& event);
+  /// Does nothing unless it is open.
+  void close(const std::string& key, const Mark& end);
+  void close_all();
+
+  const Mark& last() const { return last_; }
+  const std::map<std::string, StoredEvent>& open_events() const { return open_; }
+  Json status() const;
+  void save(Writer out) const;
+  void load(const Reader& in);
+
+  Tally tally;
+  std::size_t version = 0;  // of the model; 0 if it is not stored
+  std::string lines;        // these two are the caller's to clear
+  std::vector<StoredEvent> announced;
+
+ private:
+  void note_skipped(std::size_t count, const std::string& cause);
+
+  std::string asset_;
+  bool prints_scores_;
+  bool prints_events_;
+  const Context& ctx_;
+  Mark last_;
+  std::map<std::string, StoredEvent> open_;
+  std::vector<float> recent_;  // a ring of scores, by position
+  std::size_t logged_ = 0;
+  double last_logged_ = 0;
+  double skipped_ = 0;  // lately: it falls by one in kSkipMemory scored items
+  std::size_t scored_since_skip_ = 0;
+};
+
+}  // namespace andon::line

@@ -1,0 +1,27 @@
+// The rows behind an event. An answered event keeps a copy of them, since the history moves on.
+#pragma once
+
+#include <optional>
+
+#include "line/event_store.hpp"
+#include "line/history.hpp"
+
+namespace andon::line {
+
+/// The column that an event of a stuck or dead sensor names; empty for any other event.
+std::string sensor_of(const StoredEvent& event);
+
+/// The event's rows, as [begin, end). Those of a stuck sensor and of drift begin before the event opened.
+std::pair<std::size_t, std::size_t> rows_behind(const StoredEvent& event, const KeptRows& rows);
+
+struct EventRows {
+  KeptRows rows;          // after some that lead up to it
+  std::size_t begin = 0;  // of its own
+};
+
+/// From the event's copy, or else from the history, and in the history's schema. Nothing if neither has them.
+std::optional<EventRows> event_rows(const StateStore& state_store, const StoredEvent& event, const KeptRows& history);
+
+void keep_rows_of(const StateStore& state_store, const StoredEvent& event, const KeptRows& history);
+
+}  // namespace andon::line

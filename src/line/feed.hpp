@@ -1,0 +1,57 @@
+// Where a watch's messages come from.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "core/archive.hpp"
+#include "core/context.hpp"
+#include "data/stream/progress.hpp"
+
+namespace andon::line {
+
+class StateStore;
+using data::Progress;
+
+struct Message {
+  std::string_view topic;
+  std::string_view text;
+  double arrival = 0;          // in seconds since 1970
+  std::size_t line = 0;        // where there is no topic
+  bool starts_file = false;    // which may begin with rows that have come before
+  bool ended = true;           // false for a file's last line, if it has no line end
+  bool retained = false;       // a broker's last known value, and no new reading
+  bool lacks_old_end = false;  // it starts a file, and the one before may have had rows that cannot be found
+};
+
+class Feed {
+ public:
+  using Take = std::function<void(const Message&)>;
+
+  virtual ~Feed() = default;
+  /// Hands over what has come, after waiting at most so long for it.
+  virtual Progress poll(double seconds, const Take& take) = 0;
+  /// Whether the source forgets what is acknowledged, so that it must be stored first.
+  virtual bool forgets() const { return false; }
+  virtual void acknowledge() {}
+
+  /// How far it has come.
+  virtual void save(Writer& /*out*/) const {}
+  virtual void load(const Reader& /*in*/) {}
+};
+
+/// These throw Error for a source that cannot work, and warn of one that may come back. `ctx` outlives them. "-" is
+/// standard input. Unless it `follows`, a feed ends with what is there; if it is to be `resumed`, before a last line
+/// that a file's writer has not ended.
+std::unique_ptr<Feed> line_feed(const std::string& path, const std::string& encoding, bool follows, bool resumed,
+                                const Context& ctx);
+std::unique_ptr<Feed> folder_feed(const std::string& path, bool follows, const Context& ctx);
+std::unique_ptr<Feed> mqtt_feed(const std::string& url, const StateStore& state_store, const std::string& asset,
+                                const Context& ctx);
+
+/// Returns early on a signal.
+void pause(double seconds);
+
+}  // namespace andon::line

@@ -1,0 +1,130 @@
+#include "line/history.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "data/layout/roles.hpp"
+
+namespace andon::line {
+namespace {
+
+constexpr std::size_t kMostKeptRows = 50'000;
+constexpr std::size_t kMostKeptCells = 8'000'000;
+constexpr std::size_t kBlockCells = 4096;
+constexpr std::size_t kLeastBlockRows = 16;
+
+template <class T>
+std::span<const T> part_of(const std::vector<T>& all, std::size_t begin, std::size_t end) {
+  return std::span(all).subspan(begin, end - begin);
+}
+
+template <class T>
+void extend(std::vector<T>& all, const std::vector<T>& more) {
+  all.insert(all.end(), more.begin(), more.end());
+}
+
+void renumber_levels(std::vector<double>& values, const std::vector<std::string>& levels, ColumnSpec& spec) {
+  std::map<double, double> known;
+  for (double& value : values) {
+    if (std::isnan(value) || value < 0 || value >= static_cast<double>(levels.size())) {
+      value = NAN;
+      continue;
+    }
+    const auto [entry, added] = known.try_emplace(value);
+    if (added) {
+      const std::string& level = levels[static_cast<std::size_t>(value)];
+      const auto found = std::ranges::find(spec.levels, fold(level), fold);
+      entry->second = static_cast<double>(found - spec.levels.begin());
+      if (found == spec.levels.end()) spec.levels.push_back(level);
+    }
+    value = entry->second;
+  }
+}
+
+}  // namespace
+
+std::pair<std::size_t, std::size_t> KeptRows::span_of(std::size_t first, std::size_t last) const {
+  return {std::ranges::lower_bound(positions, first) - positions.begin(),
+          std::ranges::upper_bound(positions, last) - positions.begin()};
+}
+
+std::string pack_rows(const KeptRows& rows, const Schema& schema, std::size_t begin, std::size_t end) {
+  Writer out;
+  out.array("positions", part_of(rows.positions, begin, end));
+  out.array("numbers", part_of(rows.table.row_numbers, begin, end));
+  if (!rows.table.times.empty()) out.array("times", part_of(rows.table.times, begin, end));
+  out.texts("names", data::NameIndex::of(schema.columns).names());
+  for (std::size_t j = 0; j < schema.columns.size(); ++j) {
+    Writer column = out.append("columns");
+    column.array("values", part_of(rows.table.values[j], begin, end));
+    if (schema.columns[j].type == ColumnType::category) column.texts("levels", schema.columns[j].levels);
+  }
+  return out.serialise();
+}
+
+void unpack_rows(std::string_view packed, KeptRows& into) {
+  const Reader in(packed);
+  const data::NameIndex names(in.texts("names"));
+  const std::vector<Reader> columns = in.list("columns");
+  Reader::require(columns.size() == names.names().size(), "columns");
+  Table& table = into.table;
+  std::vector<const Reader*> own;
+  for (const ColumnSpec& spec : table.schema.columns) {
+    const std::optional<std::size_t> place = names.find(spec.name);
+    if (!place || columns[*place].has("levels") != (spec.type == ColumnType::category)) return;
+    own.push_back(&columns[*place]);
+  }
+  const auto positions = in.array<std::uint64_t>("positions");
+  for (std::size_t j = 0; j < own.size(); ++j) {
+    auto values = own[j]->array<double>("values", positions.size());
+    if (own[j]->has("levels")) renumber_levels(values, own[j]->texts("levels"), table.schema.columns[j]);
+    extend(table.values[j], values);
+  }
+  if (in.has("times") && table.times.size() == table.rows())
+    extend(table.times, in.array<double>("times", positions.size()));
+  extend(table.row_numbers, in.array<std::uint64_t>("numbers", positions.size()));
+  extend(into.positions, positions);
+  const auto is_missing = [](double time) { return std::isnan(time); };
+  if (!table.schema.time || table.times.size() != table.rows() ||
+      std::ranges::any_of(std::span(table.times).last(positions.size()), is_missing))
+    table.times.clear();
+}
+
+KeptRows no_rows(const Schema& schema) {
+  return {{.schema = schema, .values = std::vector<std::vector<double>>(schema.columns.size())}};
+}
+
+KeptRows load_history(const StateStore& state_store, const std::string& asset, const Schema& schema) {
+  KeptRows rows = no_rows(schema);
+  for (const Database::Row& block :
+       state_store.db().run("SELECT rows FROM history WHERE asset = ? ORDER BY first", {asset}))
+    unpack_rows(block[0], rows);
+  return rows;
+}
+
+void HistoryWriter::add(const data::StreamRow& row, std::size_t position) {
+  recent_.positions.push_back(position);
+  recent_.table.row_numbers.push_back(row.number);
+  recent_.table.times.push_back(row.time);
+  for (std::size_t j = 0; j < row.values.size(); ++j) recent_.table.values[j].push_back(row.values[j]);
+}
+
+void HistoryWriter::store(const StateStore& state_store, const std::string& asset) {
+  const std::vector<std::uint64_t>& positions = recent_.positions;
+  if (positions.size() == stored_) return;
+  const std::size_t columns = schema_.columns.size();
+  const std::size_t kept = std::min(kMostKeptRows, kMostKeptCells / columns);
+  const std::size_t begin = positions.size() - std::min(positions.size(), kept);
+  state_store.db().run("REPLACE INTO history VALUES (?, ?, CAST(? AS BLOB))",
+                       {asset, std::to_string(positions[begin]), pack_rows(recent_, schema_, begin, positions.size())});
+  if (positions.back() > kept) {
+    state_store.db().run(
+        "DELETE FROM history WHERE asset = ?1 AND first < (SELECT max(first) FROM history WHERE asset = ?1 AND first "
+        "<= ?2)",
+        {asset, std::to_string(positions.back() + 1 - kept)});
+  }
+  if (positions.size() >= std::max(kLeastBlockRows, kBlockCells / columns)) recent_ = no_rows(schema_);
+  stored_ = recent_.positions.size();
+}
+
+}  // namespace andon::line

@@ -1,0 +1,47 @@
+// The messages that an asset's receiver has not yet taken. They lie in the database, and so outlast the watch.
+#pragma once
+
+#include <optional>
+
+#include "line/state_store.hpp"
+
+namespace andon::line {
+
+/// Inside a transaction.
+void post(const StateStore& state_store, const std::string& asset, const Json& event);
+/// How many messages of events wait.
+std::size_t undelivered(const StateStore& state_store, const std::string& asset);
+/// Whether an event's message has been refused, or has waited longer than a working receiver needs.
+bool is_overdue(const StateStore& state_store, const std::string& asset);
+
+/// An asset's waiting events, or its waiting scores, of which a message holds many as JSON Lines.
+class Outbox {
+ public:
+  struct Entry {
+    std::string serial;
+    std::string body;
+    std::size_t refusals = 0;
+  };
+
+  /// `state_store` outlives it.
+  Outbox(const StateStore& state_store, std::string asset, bool of_scores)
+      : db_(state_store.db()), asset_(std::move(asset)), scores_(of_scores ? "1" : "0") {}
+
+  void add(std::string_view body) const;
+  std::size_t size() const;
+  std::size_t bytes() const;
+  std::optional<Entry> oldest() const;
+  /// The oldest of those that have been refused least often.
+  std::optional<Entry> least_refused() const;
+  void count_refusal(const Entry& entry) const;
+  void remove(const Entry& entry) const;
+
+ private:
+  std::optional<Entry> first_by(const char* order) const;
+
+  const Database& db_;
+  std::string asset_;
+  std::string scores_;
+};
+
+}  // namespace andon::line

@@ -1,0 +1,16 @@
+// The tables of line.sqlite, and the steps from each released format to the next.
+#pragma once
+
+#include "services/sqlite.hpp"
+
+namespace andon::line {
+
+inline constexpr int kHomeFormat = 2;
+
+/// 0 for a database without tables.
+int format_of(const Database& db);
+
+/// Brings an empty or older database to kHomeFormat, in one transaction.
+void upgrade(const Database& db);
+
+}  // namespace andon::line

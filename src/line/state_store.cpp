@@ -1,0 +1,155 @@
+#include "line/state_store.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+
+#include "core/environment.hpp"
+#include "core/file.hpp"
+#include "core/hash.hpp"
+#include "core/text.hpp"
+#include "data/formats/line_reader.hpp"
+#include "data/time.hpp"
+#include "line/state_format.hpp"
+#include "services/hub_cache.hpp"
+
+namespace andon::line {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMostNameBytes = 80;
+constexpr double kUsualLockSeconds = 30;
+constexpr double kQuietLockSeconds = 5;
+
+fs::path state_store_folder(const fs::path& given) {
+  const std::optional<fs::path> folder = given.empty() ? user_data_path("line") : given;
+  if (!folder) throw Error(ErrorCode::bad_usage, "There is no home folder for Andon's state", "Name one with --state");
+  return fs::absolute(*folder);
+}
+
+/// Whether the folder holds a model or a run that only the database can have named.
+bool has_been_used(const fs::path& folder) {
+  const auto holds = [&](const char* part, std::size_t digits) {
+    std::error_code absent;
+    return std::ranges::any_of(fs::directory_iterator(folder / part, absent),
+                               [&](const fs::path& entry) { return is_hex(entry.stem().native(), digits); });
+  };
+  return holds("models", 64) || holds("runs", 16);
+}
+
+/// A folder that the user made stays as it is, so each part of the state is private on its own.
+void make_private_parts(const fs::path& folder, const fs::path& file) {
+  std::error_code error;
+  if (!fs::is_directory(folder, error)) make_private_folder(folder, error);
+  for (const char* part : {"locks", "images", "models", "datasets", "runs"}) {
+    if (!error) make_private_folder(folder / part, error);
+  }
+  if (error) throw std::system_error(error);
+  ::mknod(file.c_str(), S_IFREG | 0600, 0);  // unlike open and close, this drops none of SQLite's locks on the file
+  for (const char* ending : {"", "-wal", "-shm"}) close_to_others(file.string() + ending);
+}
+
+Database open_state_store(const fs::path& folder, Database::KeepWaiting keep_waiting) try {
+  const fs::path file = folder / "line.sqlite";
+  const bool was_used = has_been_used(folder);
+  const auto refuse_if_used = [&] {
+    if (!was_used) return;
+    throw Error(
+        ErrorCode::bad_output,
+        fmt::format("{} is empty or missing beside the models that it named, so the events and answers are gone",
+                    file.string()),
+        "Restore it from a backup, or move the whole folder away to start afresh");
+  };
+  // SQLite would delete the log of an empty file, and with it what could still be saved.
+  if (std::error_code error; fs::file_size(file, error) == 0 || error == std::errc::no_such_file_or_directory)
+    refuse_if_used();
+  make_private_parts(folder, file);
+  Database db(file, std::move(keep_waiting));
+  if (format_of(db) == 0) {
+    refuse_if_used();
+    const Descriptor first(::open((folder / "locks/first").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+    struct flock whole = {.l_type = F_WRLCK};
+    ::fcntl(first.get(), F_OFD_SETLKW, &whole);  // a change of journal does not wait for other connections
+    close_to_others(file);                       // where mknod is not allowed, SQLite has made it
+    db.run("PRAGMA journal_mode = WAL");
+  }
+  if (format_of(db) > kHomeFormat) throw std::runtime_error("a later Andon wrote it");
+  if (format_of(db) < kHomeFormat) upgrade(db);
+  return db;
+} catch (const Error&) {
+  throw;
+} catch (const std::runtime_error& error) {
+  throw Error(ErrorCode::bad_output, fmt::format("The state in {} cannot be used: {}", folder.string(), error.what()),
+              "Name another folder with --state");
+}
+
+Database::KeepWaiting until_cancelled(const fs::path& folder, const Context& ctx) {
+  return [folder, ctx, was_long = false](double seconds) mutable {
+    const bool is_long = seconds >= kQuietLockSeconds;
+    if (!std::exchange(was_long, is_long) && is_long)
+      ctx.warn(fmt::format("Another program has locked the database in {}. Andon waits for it.", folder.string()));
+    return seconds < 1 || !(ctx.cancelled && ctx.cancelled());  // a watch that is stopped still stores its state
+  };
+}
+
+}  // namespace
+
+StateStore::StateStore(const fs::path& folder)
+    : folder_(state_store_folder(folder)),
+      db_(open_state_store(folder_, [](double seconds) { return seconds < kUsualLockSeconds; })) {}
+
+StateStore::StateStore(const fs::path& folder, const Context& ctx)
+    : folder_(state_store_folder(folder)), db_(open_state_store(folder_, until_cancelled(folder_, ctx))) {}
+
+Descriptor StateStore::lock_file(const std::string& purpose, const std::string& asset) const {
+  const fs::path file = folder_ / "locks" / (purpose + '-' + sha256(asset).substr(0, 32));
+  Descriptor lock(::open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (lock.get() < 0) throw Error(ErrorCode::bad_output, "Cannot write " + file.string(), "Check its permissions");
+  return lock;
+}
+
+Descriptor StateStore::claim_watch(const std::string& asset) const {
+  Descriptor lock = lock_file("watch", asset);
+  if (struct flock whole = {.l_type = F_WRLCK}; ::fcntl(lock.get(), F_OFD_SETLK, &whole) != 0)
+    throw Error(ErrorCode::bad_usage, fmt::format("'{}' is being watched already", asset), "Give another --asset");
+  return lock;
+}
+
+bool StateStore::is_watched(const std::string& asset) const {
+  struct flock whole = {.l_type = F_WRLCK};
+  return ::fcntl(lock_file("watch", asset).get(), F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
+}
+
+double StateStore::last_sign_of_life(const std::string& asset) const {
+  struct stat status = {};
+  return ::fstat(lock_file("watch", asset).get(), &status) == 0 ? static_cast<double>(status.st_mtime) : 0;
+}
+
+Descriptor StateStore::claim_versions(const std::string& asset) const {
+  Descriptor lock = lock_file("versions", asset);
+  if (struct flock whole = {.l_type = F_WRLCK}; ::fcntl(lock.get(), F_OFD_SETLKW, &whole) != 0)
+    throw Error(ErrorCode::cancelled, "Stopped while another change was under way", "");
+  return lock;
+}
+
+void require_asset_name(const std::string& name) {
+  const auto is_unfit = [](unsigned char c) { return c < ' ' || c == '/' || c == '\x7F'; };
+  if (!name.empty() && name.size() <= kMostNameBytes && name == trim(name) && !name.starts_with('.') &&
+      data::is_utf8(name) && std::ranges::none_of(name, is_unfit))
+    return;
+  throw Error(ErrorCode::bad_usage, fmt::format("'{}' cannot be the name of an asset", shortened(name)),
+              fmt::format("Give up to {} bytes, without a slash or a leading dot", kMostNameBytes));
+}
+
+double now() { return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count(); }
+
+std::string utc_text(double seconds) {
+  return replaced(format_time(std::floor(seconds), Clock::calendar), " ", "T") + 'Z';
+}
+
+}  // namespace andon::line

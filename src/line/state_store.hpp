@@ -1,0 +1,55 @@
+// The folder that watches, the server and feedback share: one SQLite file, and the models and images that it names.
+#pragma once
+
+#include <filesystem>
+
+#include "core/context.hpp"
+#include "core/descriptor.hpp"
+#include "services/service.hpp"
+#include "services/sqlite.hpp"
+
+namespace andon::line {
+
+/// A name or id that the state store does not have.
+class NotFound : public Error {
+ public:
+  NotFound(const std::string& cause, const std::string& remedy) : Error(ErrorCode::bad_usage, cause, remedy) {}
+};
+
+/// One thread's connection to it.
+class StateStore {
+ public:
+  /// An empty `folder` is the user's own. It waits half a minute for another program's lock. Throws
+  /// ErrorCode::bad_output, also if the database is empty or missing in a folder that has been used.
+  explicit StateStore(const std::filesystem::path& folder);
+  /// This one waits for another program's lock until `ctx` is cancelled.
+  StateStore(const std::filesystem::path& folder, const Context& ctx);
+
+  const std::filesystem::path& folder() const { return folder_; }
+  const Database& db() const { return db_; }
+  std::filesystem::path model_file(const std::string& sha256) const { return folder_ / "models" / (sha256 + ".andon"); }
+  std::filesystem::path image_file(const std::string& event) const { return folder_ / "images" / event; }
+
+  /// Held while the asset is watched. Throws ErrorCode::bad_usage if another watch has it.
+  Descriptor claim_watch(const std::string& asset) const;
+  bool is_watched(const std::string& asset) const;
+  /// When the watch last touched its claim, in seconds since 1970. That needs no database, which may be locked.
+  double last_sign_of_life(const std::string& asset) const;
+  /// Held while its versions change; it waits for another holder.
+  Descriptor claim_versions(const std::string& asset) const;
+
+ private:
+  Descriptor lock_file(const std::string& purpose, const std::string& asset) const;
+
+  std::filesystem::path folder_;
+  Database db_;
+};
+
+/// Throws ErrorCode::bad_usage.
+void require_asset_name(const std::string& name);
+
+/// Seconds since 1970, and the same as 2024-03-13T06:00:00Z.
+double now();
+std::string utc_text(double seconds);
+
+}  // namespace andon::line

@@ -1,0 +1,184 @@
+#include "line/teaching.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "data/layout/roles.hpp"
+#include "engine/images/photo_file.hpp"
+#include "engine/model_file.hpp"
+#include "line/event_signature.hpp"
+#include "line/promotion_test.hpp"
+
+namespace andon::line {
+namespace {
+
+constexpr double kDismissalMargin = 1.25;  // like alarms stay quiet up to this many times the dismissed peak
+
+/// Like stretches stay quiet for half as many alarms again, and for a few more that chance may add.
+std::size_t most_alarms_after(std::size_t lasted) { return lasted + lasted / 2 + 3; }
+
+void learn_from(const EventSignature& signature, const StoredEvent& event, Model& model) {
+  const std::size_t pattern_size = 2 * model.schema.columns.size();
+  if (event.answer == kFault) {
+    if (const Pattern pattern = signature.overall(); pattern.size() == pattern_size)
+      model.lessons.faults.push_back({event.id(), pattern, event.name.empty() ? "confirmed fault" : event.name});
+    return;
+  }
+  for (const EventSignature::Look& look : signature.looks()) {
+    const auto damping = static_cast<float>(kDismissalMargin * look.peak / threshold_for(model.false_alarm_rate));
+    const std::size_t lasted = look.lasted > 0 ? look.lasted : count_at(event.body, "/alarms");
+    if (look.pattern.size() == pattern_size && std::isfinite(damping))
+      model.lessons.dismissals.push_back({event.id(), look.pattern, damping, most_alarms_after(lasted)});
+  }
+}
+
+EventSignature signature_of(const StoredEvent& event, const KeptRows& rows, const ScoredRows& judged,
+                            const Model& model) {
+  EventSignature signature;
+  const auto [begin, end] = rows_behind(event, rows);
+  for (std::size_t row = begin; row < end; ++row) {
+    if (judged.untaught[row] >= threshold_for(model.false_alarm_rate))
+      signature.add(judged.pattern(row), judged.untaught[row], judged.lasted[row]);
+  }
+  return signature;
+}
+
+/// For each column of `from`, its place in `to`.
+std::vector<std::optional<std::size_t>> places_in(const Schema& to, const Schema& from) {
+  const data::NameIndex names = data::NameIndex::of(to.columns);
+  std::vector<std::optional<std::size_t>> places;
+  places.reserve(from.columns.size());
+  for (const ColumnSpec& column : from.columns) places.push_back(names.find(column.name));
+  return places;
+}
+
+/// Names of faults and standstills depend on no fit, and go by their columns' names.
+CarriedOver carry_by_column(const Model& before, Model& after) {
+  CarriedOver carried;
+  const auto places = places_in(after.schema, before.schema);
+  const std::size_t width = after.schema.columns.size();
+  for (const KnownFault& fault : before.lessons.faults) {
+    Pattern pattern(2 * width);
+    for (std::size_t j = 0; j < fault.pattern.size(); ++j) {
+      if (const auto place = places[j % places.size()]) pattern[j / places.size() * width + *place] = fault.pattern[j];
+    }
+    const bool is_whole = likeness(pattern, pattern) >= kAlikePatterns;
+    ++(is_whole ? carried.kept : carried.lost);
+    after.lessons.forget(fault.event);
+    if (is_whole) after.lessons.faults.push_back({fault.event, normalised(std::move(pattern)), fault.name});
+  }
+  for (Standstill standstill : before.lessons.standstills) {
+    const bool is_whole = std::ranges::all_of(standstill.columns, [&](std::size_t j) { return places[j].has_value(); });
+    ++(is_whole ? carried.kept : carried.lost);
+    if (!is_whole) continue;
+    for (std::uint64_t& column : standstill.columns) column = *places[column];
+    if (std::ranges::count(after.lessons.standstills, standstill) == 0) after.lessons.standstills.push_back(standstill);
+  }
+  return carried;
+}
+
+std::vector<StoredEvent> answered_anomalies(const StateStore& state_store, const std::string& asset,
+                                            std::string_view answer) {
+  std::vector<StoredEvent> events = find_events(state_store, {.asset = asset, .answer = std::string(answer)});
+  std::erase_if(events, [](const StoredEvent& event) { return !event.is_anomaly(); });
+  return events;
+}
+
+}  // namespace
+
+bool teach(const StateStore& state_store, const StoredEvent& event, bool same_fit, const KeptRows& history,
+           Model& model, const Context& ctx) {
+  model.lessons.forget(event.id());
+  if (same_fit) {
+    learn_from(EventSignature(event.evidence), event, model);
+    return true;
+  }
+  const std::optional<EventRows> own = event_rows(state_store, event, history);
+  if (!own || own->rows.positions.empty()) return false;
+  learn_from(signature_of(event, own->rows, replay(model, own->rows.table, ctx), model), event, model);
+  return true;
+}
+
+bool teach(const StateStore& state_store, const StoredEvent& event, ImageModel& model, const Context& ctx) {
+  model.lessons.forget(event.id());
+  const PhotoFile read = read_photo(state_store.image_file(event.id()));
+  if (!read.photo) return false;
+  if (event.answer == kFault) {
+    model.lessons.faults.push_back(
+        {event.id(), model.inspect(*read.photo, ctx).pattern, event.name.empty() ? "confirmed fault" : event.name});
+  } else {
+    model = model.taught(*read.photo, ctx);
+  }
+  return true;
+}
+
+std::string CarriedOver::in_words() const {
+  std::string words = kept == 0 ? "" : fmt::format(" It keeps {}.", counted(kept, "earlier answer"));
+  if (lost > 0)
+    words +=
+        fmt::format(" It goes without {}, whose rows, columns or images are gone.", counted(lost, "earlier answer"));
+  return words;
+}
+
+CarriedOver carry_over(const StateStore& state_store, const std::string& asset, const Model& before, Model& after,
+                       const KeptRows& history, const ScoredRows& judged, const Context& ctx) {
+  CarriedOver carried = carry_by_column(before, after);
+  LearntFeedback unmeasured = before.lessons;
+  for (const StoredEvent& event : answered_anomalies(state_store, asset, kFalseAlarm)) {
+    if (!history.positions.empty() && history.positions[0] <= event.first) {
+      after.lessons.forget(event.id());
+      learn_from(signature_of(event, history, judged, after), event, after);
+    } else if (!teach(state_store, event, false, history, after, ctx)) {
+      continue;
+    }
+    ++carried.kept;
+    unmeasured.forget(event.id());
+  }
+  const auto repeats = std::ranges::unique(unmeasured.dismissals, {}, &Dismissal::event);
+  carried.lost += unmeasured.dismissals.size() - repeats.size();
+  return carried;
+}
+
+CarriedOver carry_over(const StateStore& state_store, const std::string& asset, const LineModel& before,
+                       LineModel& after, const Context& ctx) {
+  if (before.index() != after.index()) return {};
+  if (auto* rows = std::get_if<Model>(&after)) {
+    const KeptRows history = load_history(state_store, asset, rows->schema);
+    return carry_over(state_store, asset, std::get<Model>(before), *rows, history, replay(*rows, history.table, ctx),
+                      ctx);
+  }
+  CarriedOver carried;
+  for (const std::string_view answer : {kFalseAlarm, kFault}) {
+    for (const StoredEvent& event : answered_anomalies(state_store, asset, answer))
+      ++(teach(state_store, event, std::get<ImageModel>(after), ctx) ? carried.kept : carried.lost);
+  }
+  return carried;
+}
+
+void limit_old_dismissals(const StateStore& state_store, const std::string& asset, const NeuralOptions& options,
+                          const Context& ctx) {
+  const std::vector<StoredEvent> events = answered_anomalies(state_store, asset, kFalseAlarm);
+  if (events.empty()) return;
+  const Version old = version_of(state_store, asset);
+  LearntFeedback lessons = lessons_in(state_store, old);
+  bool any = false;
+  for (Dismissal& dismissal : lessons.dismissals) {
+    if (dismissal.most_alarms > 0) continue;
+    const auto event = std::ranges::find(events, dismissal.event, &StoredEvent::id);
+    if (event == events.end() || event->body.contains("item")) continue;
+    dismissal.most_alarms = most_alarms_after(count_at(event->body, "/alarms"));
+    any = true;
+  }
+  if (!any) return;
+  auto model = std::get<Model>(load_version(state_store, old, options, ctx));
+  model.lessons = std::move(lessons);
+  add_version(state_store, asset, serialise(model),
+              {.fit = old.fit,
+               .origin = "Earlier dismissals were given their length",
+               .promoted = true,
+               .reason = "They no longer hide a fault that lasts longer."});
+}
+
+}  // namespace andon::line

@@ -1,0 +1,35 @@
+// Turns an answer into a model's lesson, and carries an asset's lessons over to a new fit.
+#pragma once
+
+#include "line/event_rows.hpp"
+#include "line/versions.hpp"
+
+namespace andon::line {
+
+/// Gives the model the lesson of the event's answer, in place of any earlier one. `same_fit` says whether the model has
+/// the fit that raised the event. These return false if what the lesson needs is no longer kept.
+bool teach(const StateStore& state_store, const StoredEvent& event, bool same_fit, const KeptRows& history,
+           Model& model, const Context& ctx);
+bool teach(const StateStore& state_store, const StoredEvent& event, ImageModel& model, const Context& ctx);
+
+struct CarriedOver {
+  std::size_t kept = 0;
+  std::size_t lost = 0;
+
+  /// Sentences to append to a version's reason.
+  std::string in_words() const;
+};
+
+/// Gives `after` the asset's lessons. Each fit has its own scale, so a dismissal is measured again on its event's rows.
+CarriedOver carry_over(const StateStore& state_store, const std::string& asset, const LineModel& before,
+                       LineModel& after, const Context& ctx);
+/// `judged` is the history as `after` scores it, for a new fit out of fold.
+CarriedOver carry_over(const StateStore& state_store, const std::string& asset, const Model& before, Model& after,
+                       const KeptRows& history, const ScoredRows& judged, const Context& ctx);
+
+/// If the version in use has dismissals without a length, a new version gives them that of their events. The caller
+/// holds the asset's claim_versions.
+void limit_old_dismissals(const StateStore& state_store, const std::string& asset, const NeuralOptions& options,
+                          const Context& ctx);
+
+}  // namespace andon::line

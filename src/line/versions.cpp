@@ -1,0 +1,135 @@
+#include "line/versions.hpp"
+
+#include <fmt/core.h>
+
+#include "core/file.hpp"
+#include "core/hash.hpp"
+#include "core/text.hpp"
+#include "engine/model_file.hpp"
+#include "line/event_store.hpp"
+
+namespace andon::line {
+namespace {
+
+Version version_in(const Database::Row& row) {
+  return {std::stoull(row[0]), row[1], row[2], row[3], row[4], row[5] == "1", row[6]};
+}
+
+void require_asset(const StateStore& state_store, const std::string& asset) {
+  if (has_asset(state_store, asset)) return;
+  const std::vector<std::string> names = asset_names(state_store);
+  throw NotFound(fmt::format("There is no asset '{}'", shortened(asset)),
+                 names.empty() ? "`andon watch --asset NAME` makes one" : "There are " + quoted_list(names));
+}
+
+}  // namespace
+
+LineModel line_model_in(std::string_view bytes, const std::string& name, const NeuralOptions& options,
+                        const Context& ctx) {
+  AnyModel any = parse_any_model(bytes, name, options, ctx);
+  if (auto* images = std::get_if<ImageModel>(&any)) return std::move(*images);
+  if (auto* rows = std::get_if<Model>(&any); rows != nullptr && !rows->nodes) return std::move(*rows);
+  throw Error(ErrorCode::bad_model, name + " is of a graph, a labelled task or a forecast, which cannot go on the line",
+              "Use it with `andon score`");
+}
+
+LineModel load_version(const StateStore& state_store, const Version& version, const NeuralOptions& options,
+                       const Context& ctx) {
+  return line_model_in(read_model_file(state_store.model_file(version.sha256)),
+                       fmt::format("Version {}", version.number), options, ctx);
+}
+
+LearntFeedback lessons_in(const StateStore& state_store, const Version& version) {
+  LearntFeedback lessons;
+  unseal(read_model_file(state_store.model_file(version.sha256)), fmt::format("Version {}", version.number),
+         [&](const Reader& in) { lessons = LearntFeedback::load(in, SIZE_MAX, Reader::kAnySize); });
+  return lessons;
+}
+
+std::vector<std::string> asset_names(const StateStore& state_store) {
+  std::vector<std::string> names;
+  for (const Database::Row& row : state_store.db().run("SELECT name FROM assets ORDER BY name"))
+    names.push_back(row[0]);
+  return names;
+}
+
+bool has_asset(const StateStore& state_store, const std::string& asset) {
+  return !state_store.db().run("SELECT 1 FROM assets WHERE name = ?", {asset}).empty();
+}
+
+std::vector<Version> versions_of(const StateStore& state_store, const std::string& asset) {
+  require_asset(state_store, asset);
+  std::vector<Version> versions;
+  for (const Database::Row& row :
+       state_store.db().run("SELECT number, sha256, fit, created, origin, promoted, reason FROM "
+                            "versions WHERE asset = ? ORDER BY number",
+                            {asset}))
+    versions.push_back(version_in(row));
+  return versions;
+}
+
+Version version_of(const StateStore& state_store, const std::string& asset, std::size_t number) {
+  const std::vector<Database::Row> rows = state_store.db().run(
+      "SELECT number, sha256, fit, created, origin, promoted, reason FROM versions JOIN assets ON asset = name"
+      " WHERE asset = ?1 AND number = iif(?2 = '0', version, CAST(?2 AS INTEGER))",
+      {asset, std::to_string(number)});
+  if (!rows.empty()) return version_in(rows[0]);
+  throw NotFound(fmt::format("'{}' has no version {}", asset, number),
+                 fmt::format("It has {}", counted(versions_of(state_store, asset).size(), "version")));
+}
+
+void restore(const StateStore& state_store, const std::string& asset, std::size_t number) {
+  const Version version = version_of(state_store, asset, number);
+  const Descriptor claim = state_store.claim_versions(asset);
+  const LearntFeedback lessons = lessons_in(state_store, version);
+  const auto answer_again = [&](const std::string& event, std::string_view answer, std::string_view name) {
+    state_store.db().run(
+        "UPDATE events SET answer = ?, name = ?, version = ? WHERE id = ? AND asset = ? AND answer = ''",
+        {answer, name, std::to_string(version.number), event, asset});
+  };
+  const std::string restored = std::to_string(version.number);
+  state_store.db().transaction([&] {
+    state_store.db().run("UPDATE assets SET version = ? WHERE name = ?", {restored, asset});
+    state_store.db().run("DELETE FROM downtime WHERE asset = ? AND version > ?", {asset, restored});
+    state_store.db().run(
+        "UPDATE events SET answer = '' WHERE asset = ? AND answer = 'downtime' AND NOT EXISTS (SELECT 1 FROM downtime"
+        " WHERE downtime.asset = events.asset AND downtime.first <= events.last AND downtime.last >= events.first)",
+        {asset});
+    state_store.db().run("UPDATE events SET answer = '' WHERE asset = ? AND answer = ? AND version > ?",
+                         {asset, kFalseAlarm, restored});
+    for (const Dismissal& dismissal : lessons.dismissals) answer_again(dismissal.event, kFalseAlarm, "");
+    for (const KnownFault& fault : lessons.faults) answer_again(fault.event, kFault, fault.name);
+  });
+}
+
+Version add_version(const StateStore& state_store, const std::string& asset, std::string_view bytes, Version version) {
+  version.sha256 = sha256(bytes);
+  if (version.fit.empty()) version.fit = version.sha256;
+  version.created = utc_text(now());
+  store_file(state_store.model_file(version.sha256), bytes);
+  const Database& db = state_store.db();
+  db.transaction([&] {
+    const std::string number = db.run("SELECT count(*) + 1 FROM versions WHERE asset = ?", {asset})[0][0];
+    version.number = std::stoull(number);
+    db.run("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+           {asset, number, version.sha256, version.fit, version.created, version.origin, version.promoted ? "1" : "0",
+            version.reason});
+    if (version.promoted)
+      db.run("INSERT INTO assets (name, version) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET version = ?2",
+             {asset, number});
+  });
+  return version;
+}
+
+Json version_json(const Version& version) {
+  return {{"version", version.number}, {"sha256", version.sha256},     {"created", version.created},
+          {"origin", version.origin},  {"promoted", version.promoted}, {"reason", version.reason}};
+}
+
+Json model_json(const StateStore& state_store, const std::string& asset) {
+  Json json{{"name", asset}, {"version", version_of(state_store, asset).number}};
+  for (const Version& version : versions_of(state_store, asset)) json["versions"].push_back(version_json(version));
+  return json;
+}
+
+}  // namespace andon::line

@@ -1,0 +1,321 @@
+#include "line/watch.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "core/hash.hpp"
+#include "core/text.hpp"
+#include "engine/model_file.hpp"
+#include "line/event_delivery.hpp"
+#include "line/live_scorer.hpp"
+#include "line/promotion_test.hpp"
+#include "services/http.hpp"
+#include "services/mqtt.hpp"
+
+namespace andon::line {
+namespace {
+
+constexpr double kPollSeconds = 0.2;
+constexpr double kStoreSeconds = 1;
+constexpr double kLeastSilence = 60;  // seconds
+constexpr double kSilentSteps = 10;
+constexpr std::size_t kHeaderLines = 30;
+constexpr double kFarewellSeconds = 10;  // without a delivery, at the end of the source
+constexpr std::size_t kKeptEvents = 10'000;
+constexpr std::size_t kKeptImageEvents = 1000;
+
+bool exists(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored);
+}
+
+std::string whole_name(const std::string& source) {
+  return source == "-" || is_mqtt_url(source)
+             ? source
+             : std::filesystem::weakly_canonical(std::filesystem::absolute(source)).string();
+}
+
+/// The same for the same model and source, so that the same command resumes.
+std::string usual_asset_name(const std::string& source, std::string_view model) {
+  std::string stem =
+      is_mqtt_url(source) ? MqttAddress(source, true).topic : std::filesystem::path(whole_name(source)).stem().string();
+  std::ranges::replace_if(stem, [](unsigned char c) { return c > 'z' || std::isalnum(c) == 0; }, ' ');
+  stem = replaced(std::string(trim(std::string_view(stem).substr(0, 40))), " ", "-");
+  return fmt::format("{}-{}", stem.empty() ? "input" : stem, sha256(sha256(model) + whole_name(source)).substr(0, 6));
+}
+
+class Watch {
+ public:
+  Watch(const WatchRequest& request, const Context& ctx) : request_(request), ctx_(ctx) {
+    LineModel model = find_model();
+    images_ = std::holds_alternative<ImageModel>(model);
+    feed_ = open_feed();
+    const bool to_webhook = !request.to.empty() && !is_mqtt_url(request.to);
+    const bool emits_scores = !request.events_only && (!to_webhook || request.post_scores);
+    event_log_.emplace(asset_, emits_scores, request.to.empty(), ctx);
+    start(std::move(model), state_store_ ? stored_state() : "", true);
+    if (!request.to.empty()) delivery_.emplace(request.to, *state_store_, asset_, emits_scores, ctx);
+  }
+
+  Watched run() && {
+    if (state_store_ && request_.on_news)
+      request_.on_news(fmt::format("Watching '{}' with version {} of its model.", asset_, version_.number));
+    const Tally before = event_log_->tally;
+    heard_ = now();
+    bool ended = false;
+    for (store(); !ended && !(ctx_.cancelled && ctx_.cancelled());) ended = !step();
+    if (ended && is_resumed()) {
+      scorer_->stop_holding();
+      scorer_->settle(Progress::caught_up);
+    } else if (ended) {
+      scorer_->settle(Progress::ended);
+      scorer_->interrupt();
+      event_log_->close("silence", event_log_->last());
+    }
+    store();
+    if (ended && delivery_) await_delivery();
+
+    const Tally& after = event_log_->tally;
+    // A file that a timer reads may hold only its header so far.
+    if (ended && after.rows == 0 && after.malformed == 0 && (!is_resumed() || messages_ > kHeaderLines))
+      throw Error(ErrorCode::bad_data, "The source holds nothing that the model can score",
+                  "Check that it has the model's columns, and rows under them");
+    return {{after.rows - before.rows, after.alarms - before.alarms, after.events - before.events,
+             after.malformed - before.malformed, after.late - std::min(after.late, before.late),
+             after.repeated - before.repeated},
+            delivery_ ? delivery_->waiting(*state_store_) : 0};
+  }
+
+ private:
+  /// Whether the end of the source is only as far as a named asset's file has come.
+  bool is_resumed() const { return request_.source != "-" && (!request_.asset.empty() || asset_ == request_.model); }
+
+  LineModel find_model() {
+    std::error_code ignored;
+    const bool is_file = exists(request_.model) && !std::filesystem::is_directory(request_.model, ignored);
+    const bool by_name =
+        !is_file && request_.model.find('/') == std::string::npos && !request_.model.ends_with(".andon");
+    std::string bytes;
+    if (by_name) {
+      state_store_.emplace(request_.state, ctx_);
+      bytes = read_model_file(state_store_->model_file(version_of(*state_store_, request_.model).sha256));
+    } else {
+      bytes = read_model_file(request_.model);
+    }
+    LineModel given = line_model_in(bytes, request_.model, request_.neural, ctx_);
+    asset_ = request_.asset;
+    if (asset_.empty()) asset_ = by_name ? request_.model : usual_asset_name(request_.source, bytes);
+    require_asset_name(asset_);
+    if (!by_name && request_.source == "-" && request_.asset.empty() && request_.to.empty() && request_.state.empty())
+      return given;
+
+    if (!is_mqtt_url(request_.source) && request_.source != "-" && !exists(request_.source))
+      throw Error(ErrorCode::bad_data, "There is no file or folder " + without_credentials(request_.source),
+                  "Check the path");
+    if (!state_store_) state_store_.emplace(request_.state, ctx_);
+    claim_ = state_store_->claim_watch(asset_);
+    const Version own = adopt(*state_store_, asset_, bytes, "Given to the watch", request_.neural, ctx_);
+    version_ = version_of(*state_store_, asset_);
+    if (version_.sha256 == sha256(bytes)) return given;
+    if (!own.promoted && own.fit != version_.fit)
+      ctx_.warn(
+          fmt::format("This model is version {} of '{}', and was not promoted. {} `andon feedback restore` puts it in "
+                      "use all the same.",
+                      own.number, asset_, own.reason));
+    return load_version(*state_store_, version_, request_.neural, ctx_);
+  }
+
+  std::unique_ptr<Feed> open_feed() const {
+    const std::string& source = request_.source;
+    if (images_) return folder_feed(source, !request_.once, ctx_);
+    if (std::error_code ignored; std::filesystem::is_directory(source, ignored))
+      throw Error(ErrorCode::bad_usage, fmt::format("The model is of rows, and '{}' is a folder", source),
+                  "Name a file");
+    if (!is_mqtt_url(source)) return line_feed(source, request_.read.encoding, !request_.once, is_resumed(), ctx_);
+    if (request_.once) throw Error(ErrorCode::bad_usage, "A topic has no end", "Leave out --once");
+    return mqtt_feed(source, *state_store_, asset_, ctx_);
+  }
+
+  std::string stored_state() const {
+    return state_store_->db().run("SELECT state FROM assets WHERE name = ?", {asset_})[0][0];
+  }
+
+  void start(LineModel model, const std::string& state, bool is_first) {
+    const bool is_broker = is_mqtt_url(request_.source);
+    std::error_code ignored;
+    const LiveScorerOptions options{.lateness = request_.lateness,
+                                    .batch = request_.batch,
+                                    .source = is_broker                ? "the topic"
+                                              : request_.source == "-" ? "standard input"
+                                                                       : request_.source,
+                                    .read = request_.read,
+                                    .is_file = std::filesystem::is_regular_file(request_.source, ignored),
+                                    .topic = is_broker ? MqttAddress(request_.source, true).topic : "",
+                                    .state_store = state_store_ ? &*state_store_ : nullptr};
+    std::visit(
+        [&](auto& own) {
+          own.false_alarm_rate = request_.false_alarm_rate.value_or(own.false_alarm_rate);
+          require_valid_rate(own.false_alarm_rate);
+          threshold_ = threshold_for(own.false_alarm_rate);
+          scorer_ = live_scorer_for(std::move(own), options, *event_log_, ctx_);
+        },
+        model);
+    event_log_->version = version_.number;
+    if (state.empty()) return;
+    const Reader in(state);
+    if (is_first) event_log_->load(in.child("ledger"));
+    const bool afresh = is_first && request_.afresh;
+    const bool same_fit = in.text("fit") == version_.fit && !afresh;
+    if (!same_fit) event_log_->close_all();
+    if (!afresh) scorer_->load(in.child("station"), same_fit);
+    if (is_first && !afresh) feed_->load(in.child("feed"));
+    // Alarms that go beyond what was dismissed must open an event of their own.
+    if (const StoredEvent* open = event_log_->find(std::string(kAnomaly));
+        open != nullptr && is_dismissed(*state_store_, open->id()))
+      scorer_->interrupt();
+  }
+
+  std::string state() const {
+    Writer out;
+    out.text("fit", version_.fit);
+    event_log_->save(out.child("ledger"));
+    scorer_->save(out.child("station"));
+    Writer feed = out.child("feed");
+    feed_->save(feed);
+    return out.serialise();
+  }
+
+  bool step() {
+    bool any = false;
+    Progress progress = Progress::caught_up;
+    try {
+      progress = feed_->poll(kPollSeconds, [&](const Message& message) {
+        any = true;
+        ++messages_;
+        scorer_->take(message);
+      });
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::cancelled) throw;
+    }
+    const std::size_t rows = event_log_->tally.rows;
+    const bool readings = scorer_->settle(progress == Progress::ended ? Progress::more : progress);
+    if (readings || (any && scorer_->is_holding())) heard_ = now();
+    notice_silence(now() - heard_);
+    unstored_ |= any || event_log_->tally.rows > rows;
+
+    const bool due = now() - stored_at_ >= kStoreSeconds && !scorer_->is_holding();
+    if (!event_log_->announced.empty() || (unstored_ && (due || feed_->forgets()))) {
+      store();
+    } else {
+      emit();
+    }
+    feed_->acknowledge();
+    if (state_store_ && now() - looked_at_ >= kPollSeconds) take_new_version();
+    return progress != Progress::ended;
+  }
+
+  void notice_silence(double idle) {
+    const double limit = request_.silence.value_or(std::max(kLeastSilence, kSilentSteps * scorer_->usual_step()));
+    if (limit == 0 || idle < limit || event_log_->find("silence") != nullptr) return;
+    StoredEvent& event = event_log_->open("silence", event_log_->last(), std::to_string(event_log_->tally.events));
+    event.body["text"] = fmt::format("The source has sent no readings for {:g} s.", limit);
+    event_log_->announce(event);
+  }
+
+  void emit() {
+    if (event_log_->lines.empty()) return;
+    if (delivery_) {
+      delivery_->hand_over(event_log_->lines);
+    } else {
+      request_.print(event_log_->lines);
+    }
+    event_log_->lines.clear();
+  }
+
+  /// It prints first: after a kill in between, a line comes twice, and never not at all.
+  void store() {
+    emit();
+    const std::vector<StoredEvent> announced = std::exchange(event_log_->announced, {});
+    stored_at_ = now();
+    unstored_ = false;
+    if (!state_store_) return;
+    Json status = event_log_->status();
+    status.update({{"source", without_credentials(request_.source)},
+                   {"has_receiver", !request_.to.empty()},
+                   {"threshold", threshold_},
+                   {"images", images_},
+                   {"stored", utc_text(stored_at_)}});
+    state_store_->db().transaction([&] {
+      for (const StoredEvent& event : announced) {
+        put_event(*state_store_, event);
+        if (!request_.to.empty()) post(*state_store_, asset_, event.body);
+      }
+      for (const auto& [key, event] : event_log_->open_events()) put_event(*state_store_, event);
+      if (!announced.empty()) prune_events(*state_store_, asset_, images_ ? kKeptImageEvents : kKeptEvents);
+      scorer_->store(asset_);
+      state_store_->db().run("UPDATE assets SET status = ?, state = CAST(? AS BLOB) WHERE name = ?",
+                             {compact(status), state(), asset_});
+    });
+    if (delivery_ && !announced.empty()) delivery_->hand_over("");
+  }
+
+  void take_new_version() {
+    looked_at_ = now();
+    ::futimens(claim_.get(), nullptr);  // its sign of life
+    const Version latest = version_of(*state_store_, asset_);
+    if (latest.number == version_.number || latest.number == refused_) return;
+    std::optional<LineModel> model;
+    try {
+      model = load_version(*state_store_, latest, request_.neural, ctx_);
+      if (std::holds_alternative<ImageModel>(*model) != images_)
+        throw Error(ErrorCode::bad_model, "It is for another kind of source", "");
+    } catch (const Error& error) {
+      refused_ = latest.number;
+      return ctx_.warn(fmt::format("The watch stays with version {}. {}", version_.number, error.what()));
+    }
+    if (latest.fit != version_.fit) scorer_->interrupt();
+    store();
+    const std::string carried = state();
+    version_ = latest;
+    start(std::move(*model), carried, false);
+    store();
+    if (request_.on_news) request_.on_news(fmt::format("Version {} is now in use.", version_.number));
+  }
+
+  void await_delivery() const {
+    std::size_t left = SIZE_MAX;
+    for (double deadline = HUGE_VAL; now() < deadline && !(ctx_.cancelled && ctx_.cancelled()); pause(0.02)) {
+      const std::size_t before = std::exchange(left, delivery_->waiting(*state_store_));
+      if (left == 0) return;
+      if (left < before) deadline = now() + kFarewellSeconds;
+    }
+  }
+
+  const WatchRequest& request_;
+  const Context& ctx_;
+  std::optional<StateStore> state_store_;  // none for a plain pipe
+  std::string asset_;
+  Descriptor claim_;
+  Version version_;
+  std::size_t refused_ = 0;  // a version that could not be loaded
+  bool images_ = false;
+  double threshold_ = 0;
+  std::unique_ptr<Feed> feed_;
+  std::optional<EventLog> event_log_;
+  std::unique_ptr<LiveScorer> scorer_;
+  std::optional<EventDelivery> delivery_;
+
+  double heard_ = 0;  // these three are clock times: of the last readings, store and look for a new version
+  double stored_at_ = 0;
+  double looked_at_ = 0;
+  bool unstored_ = false;
+  std::size_t messages_ = 0;
+};
+
+}  // namespace
+
+Watched watch(const WatchRequest& request, const Context& ctx) { return Watch(request, ctx).run(); }
+
+}  // namespace andon::line

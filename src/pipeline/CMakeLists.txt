@@ -1,2 +1,0 @@
-andon_layer(pipeline)
-target_link_libraries(andon_pipeline PUBLIC andon_methods andon_data PRIVATE nlohmann_json::nlohmann_json)

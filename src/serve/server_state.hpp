@@ -1,0 +1,50 @@
+// What the routes share. All of it may be used from any thread.
+#pragma once
+
+#include <semaphore>
+
+#include "line/versions.hpp"
+#include "serve/exchange.hpp"
+#include "serve/run_queue.hpp"
+
+namespace andon::serve {
+
+class ServerState {
+ public:
+  ServerState(const std::filesystem::path& state, const RunRequest& base, std::size_t most_upload_bytes,
+              const Context& ctx);
+
+  line::StateStore state_store() const { return line::StateStore(state_store_.folder()); }
+  const std::filesystem::path& folder() const { return state_store_.folder(); }
+  RunQueue& runs() { return runs_; }
+  const RunRequest& base() const { return base_; }
+  std::size_t most_upload_bytes() const { return most_upload_bytes_; }
+
+  /// That of the call's path: `name`, and any `version`.
+  std::pair<line::Version, std::shared_ptr<const line::LineModel>> model(const Call& call);
+
+  /// Runs costly work in its turn. Throws HttpError 503 if too much waits.
+  Reply in_turn(const std::function<Reply(const Context&)>& work);
+
+ private:
+  line::StateStore state_store_;  // stays open, so that the others need not start SQLite's log again
+  Descriptor claim_;
+  const RunRequest base_;
+  std::size_t most_upload_bytes_;
+  Context ctx_;
+  std::counting_semaphore<> turns_;
+  std::atomic<int> waiting_ = 0;
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<const line::LineModel>> models_;  // by their hash
+  RunQueue runs_;
+};
+
+/// 0 where the path names none.
+std::size_t version_in_path(const Call& call);
+
+void add_run_routes(Handlers& handlers, ServerState& server);
+void add_line_routes(Handlers& handlers, ServerState& server);
+void add_score_routes(Handlers& handlers, ServerState& server);
+void add_kserve_routes(Handlers& handlers, ServerState& server);
+
+}  // namespace andon::serve
