@@ -36,7 +36,7 @@ find_package(nlohmann_json REQUIRED)
 include(cmake/layers.cmake)
 
 # Each layer may link only those before it.
-set(ANDON_LAYERS core numeric data services methods engine inspect agents line report fleet api serve)
+set(ANDON_LAYERS core numeric data services methods engine agents report tasks line api serve)
 foreach(layer IN LISTS ANDON_LAYERS)
   add_subdirectory(src/${layer})
 endforeach()

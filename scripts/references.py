@@ -1,4 +1,4 @@
-"""Write what follows from the program's own declarations: the estimators, and the manual's two references.
+"""Write what follows from the program's own declarations: the estimators, the options' types and two references.
 
 With --check, only say whether they are current.
 """
@@ -162,10 +162,9 @@ def main() -> None:
     texts = {
         "python/andon/detectors.py": detectors_module(methods),
         "docs/reference/catalogue.md": catalogue_page(methods),
-        "docs/reference/options.md": subprocess.check_output(
-            [arguments.build / "andon_reference", "markdown"], text=True
-        ),
     }
+    for name, form in (("docs/reference/options.md", "markdown"), ("python/andon/_option_types.py", "python")):
+        texts[name] = subprocess.check_output([arguments.build / "andon_reference", form], text=True)
     for name, text in texts.items():
         if not arguments.check:
             (ROOT / name).write_text(text)

@@ -68,9 +68,9 @@ void check_installation(Checkup& check, const Options& options) {
   const Context& ctx = options.ctx;
   check("andon", [&] { return fmt::format("{}, {}", version(), counted(ctx.thread_count(), "thread")); });
   check("memory", data_folder, true);
-  check("judge", [&] { return options.request_with_agents().agents.judge->name(); });
+  check("judge", [&] { return with_agents(options.run, options.agents, ctx).agents.judge->name(); });
   if (check("neural module", [] { return neural_module(), "images and deep methods can run"; }, !has_neural_module())) {
-    NeuralOptions at_hand = options.request.neural;
+    NeuralOptions at_hand = options.run.neural;
     at_hand.offline = true;
     const std::string_view repository = method_named("dinov2_small").image_features->repository;
     check("image weights", [&] { return neural_module().weights(repository, "", at_hand, ctx).path; }, true);
@@ -107,7 +107,7 @@ bool doctor_command(const Options& options, Terminal& terminal) {
                            counted(config.teams.size(), "team"));
       },
       true);
-  if (options.request.neural.offline) return check.healthy();
+  if (options.run.neural.offline) return check.healthy();
 
   if (!models.url.empty()) config.endpoints = {{models.model, endpoint_at(models.url, models.model)}};
   for (const auto& named : config.endpoints)

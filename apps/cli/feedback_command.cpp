@@ -31,9 +31,7 @@ Json events_json(const line::StateStore& state_store, const FeedbackOptions& giv
 Json feedback_json(const Options& options) {
   const FeedbackOptions& given = options.feedback;
   const line::StateStore state_store(options.state, options.ctx);
-  const line::FeedbackHandler handler{state_store, options.request.neural,
-                                      options.agent_options.no_memory ? std::nullopt : user_data_path("experience"),
-                                      options.ctx};
+  const line::FeedbackHandler handler{state_store, options.run.neural, options.agents.experience(), options.ctx};
   if (given.action == "events") return events_json(state_store, given);
   if (given.action == "fault") return handler.answer(given.subject, line::kFault, given.name, given.note);
   if (given.action == "false-alarm") return handler.answer(given.subject, line::kFalseAlarm, "", given.note);

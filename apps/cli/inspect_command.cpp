@@ -6,8 +6,8 @@
 
 #include "core/environment.hpp"
 #include "report/earlier_outputs.hpp"
-#include "report/inspection_files.hpp"
 #include "services/llm/config.hpp"
+#include "tasks/inspect/files.hpp"
 
 namespace andon::cli {
 namespace {
@@ -29,7 +29,7 @@ std::optional<Endpoints> endpoints_of(const Options& options) {
     }
     return {};
   }
-  if (options.request.neural.offline)
+  if (options.run.neural.offline)
     throw Error(ErrorCode::bad_usage, "--offline forbids calling a model", "Leave out one of them");
   const auto named = [&](const std::string& name, const char* option) {
     return read_config(models.config).endpoint(name, option);
@@ -49,14 +49,14 @@ inspection::Request inspection_request(const Options& options) {
   inspection::Request request = options.inspection;
   request.endpoints = endpoints_of(options);
   request.token_cap = options.models.token_cap.value_or(request.token_cap);
-  request.false_alarm_rate = options.request.false_alarm_rate;
-  request.neural = options.request.neural;
+  request.false_alarm_rate = options.run.false_alarm_rate;
+  request.neural = options.run.neural;
   if (options.as_in_paper) {
     request.settings.without.insert(inspection::kBeyondThePaper.begin(), inspection::kBeyondThePaper.end());
     if (!std::exchange(request.rules, "").empty())
       options.ctx.warn("--mode paper turns --rules off, so no rule is checked.");
   }
-  if (!options.agent_options.no_memory) request.store = user_data_path("parts");
+  if (!options.agents.no_memory) request.store = user_data_path("parts");
   return request;
 }
 

@@ -23,11 +23,11 @@ fs::path own(const std::string& name) {
 
 /// What `andon judge train` and `eval` learn from.
 struct Library {
-  explicit Library(const Options& options) : trainer(std::make_shared<Embeddings>(options.request.neural)) {
+  explicit Library(const Options& options) : trainer(std::make_shared<Embeddings>(options.run.neural)) {
     if (options.experience.empty()) {
       owned = shipped_experience(options.ctx);
       shipped = owned.size();
-      const std::optional<fs::path> folder = options.agent_options.own("experience");
+      const std::optional<fs::path> folder = options.agents.own("experience");
       if (folder) add_experience(owned, *folder, options.ctx);
     }
     for (const std::string& folder : options.experience) add_experience(owned, folder, options.ctx);
@@ -75,9 +75,9 @@ std::string train_into_file(const Library& library, const JudgeTrainingOptions& 
 std::string train_successor(const Library& library, const JudgeTrainingOptions& training_options,
                             const Options& options) {
   const fs::path file = own(training_options.sort + ".judge");
-  const RetrainResult outcome = retrain_judge(
-      library.trainer, *options.agent_options.trained_judge(training_options.sort, options.request.neural),
-      training_options, library.sets, options.ctx);
+  const RetrainResult outcome =
+      retrain_judge(library.trainer, *options.agents.trained_judge(training_options.sort, options.run.neural),
+                    training_options, library.sets, options.ctx);
   if (!outcome.anything_new) {
     return fmt::format(
         "The {} judge has already learnt from all {}. A run with labels adds more, as does `andon judge collect`.",
@@ -98,10 +98,10 @@ std::string train_successor(const Library& library, const JudgeTrainingOptions& 
 }  // namespace
 
 void collect_command(const Options& options, Terminal& terminal) {
-  if (options.sets.empty() && options.request.data.empty()) {
+  if (options.sets.empty() && options.run.data.empty()) {
     throw Error(ErrorCode::bad_usage, "There is no data to collect experience on", "Give DATA or --sets");
   }
-  LabelledSet given{options.request, options.collection};
+  LabelledSet given{options.run, options.collection};
   given.collection.folder = options.out.empty() ? own("experience") : fs::path(options.out);
   std::size_t records = 0;
   for (const auto& [request, collection] :
@@ -120,7 +120,7 @@ void collect_command(const Options& options, Terminal& terminal) {
 void train_command(const Options& options, Terminal& terminal) {
   const Library library(options);
   const JudgeTrainingOptions training_options = training_options_of(
-      options.agent_options.judge.empty() ? kProfileJudge : std::string_view(options.agent_options.judge), options);
+      options.agents.judge.empty() ? kProfileJudge : std::string_view(options.agents.judge), options);
   const std::string words = options.out.empty() ? train_successor(library, training_options, options)
                                                 : train_into_file(library, training_options, options);
   terminal.clear();
@@ -132,12 +132,12 @@ void eval_command(const Options& options, Terminal& terminal) {
   EvaluationOptions evaluation_options{.groups = options.groups,
                                        .candidates = options.candidates.value_or(kMostCandidates)};
   for (const std::string_view sort : {kProfileJudge, kSemanticJudge}) {
-    if (!options.agent_options.judge.empty() && options.agent_options.judge != sort) continue;
+    if (!options.agents.judge.empty() && options.agents.judge != sort) continue;
     try {
       library.trainer.prepare(training_options_of(sort, options), library.sets, options.ctx);
       evaluation_options.judges.push_back(training_options_of(sort, options));
     } catch (const Error& error) {
-      if (error.code() != ErrorCode::unavailable || !options.agent_options.judge.empty()) throw;
+      if (error.code() != ErrorCode::unavailable || !options.agents.judge.empty()) throw;
       options.ctx.warn(fmt::format("The semantic judge is left out. {}", error.what()));
     }
   }
@@ -148,8 +148,8 @@ void eval_command(const Options& options, Terminal& terminal) {
 
 void rate_command(const Options& options, Terminal& terminal) {
   const auto judge = std::static_pointer_cast<const SemanticJudge>(
-      options.agent_options.trained_judge(std::string(kSemanticJudge), options.request.neural));
-  const std::vector<double> utilities = judge->rate(options.plan_texts, options.request.task, options.ctx);
+      options.agents.trained_judge(std::string(kSemanticJudge), options.run.neural));
+  const std::vector<double> utilities = judge->rate(options.plan_texts, options.run.task, options.ctx);
   terminal.clear();
   for (std::size_t p = 0; p < utilities.size(); ++p)
     fmt::print("{:.3f}  {}\n", utilities[p], printable(options.plan_texts[p]));

@@ -33,9 +33,9 @@ std::string tally_in_words(const line::Tally& tally) {
 bool watch_command(const Options& options) {
   line::WatchRequest request = options.watch;
   request.state = options.state;
-  request.read = options.request.read;
+  request.read = options.run.read;
   request.false_alarm_rate = options.false_alarm_rate;
-  request.neural = options.request.neural;
+  request.neural = options.run.neural;
   request.on_news = tell;
   request.print = [](std::string_view lines) {
     if (std::fwrite(lines.data(), 1, lines.size(), stdout) != lines.size() || std::fflush(stdout) != 0)
@@ -59,13 +59,12 @@ void serve_command(const Options& options) {
     fmt::print("The console is at {}\n", url);
     std::fflush(stdout);
   };
-  serve::serve(server, options.request_with_agents(), announce, logging(options));
+  serve::serve(server, options, announce, logging(options));
 }
 
 void mcp_command(Options options) {
-  if (auto& weights = options.request.neural.weights) weights = std::filesystem::absolute(*weights);
-  serve::serve_mcp({serve::Confinement(options.folder), options.request_with_agents(), inspection_request(options)},
-                   logging(options));
+  if (auto& weights = options.run.neural.weights) weights = std::filesystem::absolute(*weights);
+  serve::serve_mcp({serve::Confinement(options.folder), options, inspection_request(options)}, logging(options));
 }
 
 }  // namespace andon::cli

@@ -2,13 +2,12 @@
 
 #include <csignal>
 
-#include "agents/given_plans.hpp"
 #include "api/export.hpp"
+#include "api/fleet/files.hpp"
+#include "api/run.hpp"
 #include "doctor.hpp"
-#include "engine/any_model.hpp"
 #include "feedback_command.hpp"
 #include "fetch.hpp"
-#include "fleet/files.hpp"
 #include "inspect_command.hpp"
 #include "judge_commands.hpp"
 #include "line_commands.hpp"
@@ -18,8 +17,7 @@
 #include "report/earlier_outputs.hpp"
 #include "report/run_json.hpp"
 #include "report/save.hpp"
-#include "report/score_file.hpp"
-#include "report/verdict.hpp"
+#include "report/words.hpp"
 #include "stop_signals.hpp"
 #include "terminal.hpp"
 
@@ -37,10 +35,8 @@ int finish(const Options& options, const fleet::Result& result, const std::files
   return finish(options, result.is_clear(), summary(result), "Report: " + (out / "report.html").string());
 }
 
-int run_command(Options& options, Terminal& terminal) {
-  if (!options.plan.empty()) options.request.plans = plans_in_file(options.plan, options.request);
-  RunRequest request = options.request_with_agents();
-  request.models = engage_models(options.models, request.neural.offline, options.ctx);
+int run_command(const Options& options, Terminal& terminal) {
+  RunRequest request = prepared(options, options.ctx);
   if (options.group_by || fleet::is_folder_of_assets(request)) {
     const std::filesystem::path out = options.out.empty() ? kDefaultFleetFolder : options.out;
     const fleet::Result result = fleet::run(request, options.group_by, out, options.ctx);
@@ -50,19 +46,17 @@ int run_command(Options& options, Terminal& terminal) {
 
   const std::filesystem::path out = options.out.empty() ? kDefaultRunFolder : options.out;
   OutputFolder folder(out);
-  aim_at(folder, request);
-  const RunResult result = run(request, options.ctx);
+  const RunResult result = api::run(std::move(request), &folder, options.ctx);
   save_run(result, folder, options.ctx);
   terminal.clear();
-  return finish(options, result.verdict.is_clear(), summary(result), "Report: " + (out / "report.html").string());
+  return finish(options, result.verdict.is_clear(), result.summary(), "Report: " + (out / "report.html").string());
 }
 
-int score_command(const Options& options, Terminal& terminal) {
-  const RunRequest& request = options.request;
-  const std::filesystem::path out = options.out.empty() ? "andon-scores" : options.out;
+int score_command(Options& options, Terminal& terminal) {
+  if (options.out.empty()) options.out = "andon-scores";
+  const std::filesystem::path out = options.out;
   if (std::error_code ignored; std::filesystem::is_directory(options.model, ignored)) {
-    const fleet::Result result = fleet::score(
-        {options.model, request.data, options.group_by, request.read, options.false_alarm_rate}, out, options.ctx);
+    const fleet::Result result = fleet::score(options.model, options, options.ctx);
     terminal.clear();
     return finish(options, result, out);
   }
@@ -70,22 +64,22 @@ int score_command(const Options& options, Terminal& terminal) {
     throw Error(ErrorCode::bad_usage, "--group-by needs a model for each asset",
                 "Give the folder of a fleet's run as MODEL");
 
-  AnyModel model = load_any_model(options.model, request.neural, options.ctx);
-  if (options.false_alarm_rate) set_false_alarm_rate(model, *options.false_alarm_rate);
+  const ModelPtr model = as_requested(load_model(options.model, options.run.neural, options.ctx), options);
   OutputFolder folder(out);
   require_apart_from_scores(options.model, folder);
-  const ScoreResult result = score_file(model, request.data, request.read, folder, options.ctx);
+  const ScoreResult result = api::score_into(folder, *model, options.run, options.ctx);
   terminal.clear();
-  std::pair written("Scores: ", "scores.csv");
-  if (std::holds_alternative<LabelledModel>(model)) written = {"Predictions: ", "predictions.csv"};
-  if (std::holds_alternative<ForecastModel>(model)) written = {"Forecast: ", "forecast.csv"};
-  return finish(options, result.verdict.is_clear(), result.summary, written.first + (out / written.second).string());
+  const std::string table = model->outputs().tables.front().name;
+  const int code = finish(options, result.verdict.is_clear(), result.summary,
+                          report::capitalised(table) + ": " + (out / (table + ".csv")).string());
+  fmt::print("Report: {}\n", printable((out / "report.html").string()));
+  return code;
 }
 
 void export_command(const Options& options) {
   const auto language = options.language == "cpp" ? api::Language::cpp : api::Language::python;
-  fmt::print("{}\n", printable(export_run(options.plan, language, options.out.empty() ? "andon-export" : options.out,
-                                          options.ctx)));
+  fmt::print("{}\n", printable(export_run(options.exported_run, language,
+                                          options.out.empty() ? "andon-export" : options.out, options.ctx)));
 }
 
 int methods_command(const Options& options) {

@@ -5,8 +5,8 @@
 
 #include "agents/judge/utility_mlp.hpp"
 #include "core/parsing.hpp"
+#include "core/text.hpp"
 #include "core/version.hpp"
-#include "engine/forecast/forecast_model.hpp"
 #include "terminal.hpp"
 
 namespace andon::cli {
@@ -22,43 +22,56 @@ CLI::Option* add_list(CLI::App& command, const char* name, std::vector<std::stri
   return command.add_option(name, list, help)->delimiter(',')->allow_extra_args(false);
 }
 
-void add_seed(CLI::App& command, Options& options) {
-  command.add_option("--seed", options.ctx.seed, "Seed of all sampling [0]")
-      ->check(CLI::Validator([](const std::string& text) { return text.starts_with('-') ? "it is negative" : ""; }, ""))
-      ->type_name("N");
+/// Gives a value from the command line the type that its option has.
+Json typed(const api::Option& option, const std::string& text) {
+  using Type = api::Option::Type;
+  const bool may_be_empty = option.name == "task" || option.name == "out" || !option.choices.empty();
+  if (text.empty() && !may_be_empty) throw CLI::ValidationError(option.flag(), "it is empty");
+  if (std::uint64_t count = 0; option.type == Type::count)
+    return !text.starts_with('-') && CLI::detail::lexical_cast(text, count) ? Json(count) : Json(-1);
+  if (option.type != Type::number && option.type != Type::params) return text;
+  if (double number = 0; CLI::detail::lexical_cast(text, number)) return number;
+  throw CLI::ConversionError(text, option.flag());
+}
+
+CLI::Option* add_option(CLI::App& command, Options& options, const api::Option& option,
+                        const std::string& own_help = "") {
+  using Type = api::Option::Type;
+  const std::string flag = option.name == "data" ? "DATA" : option.flag();
+  const std::string help = own_help.empty() ? std::string(option.help) : own_help;
+  const auto set_one = [&options, &option](const std::string& text) { option.set(options, typed(option, text)); };
+  const auto set_many = [&options, &option](const std::vector<std::string>& items) {
+    Json given = option.type == Type::params ? Json::object() : Json(items);
+    for (const std::string& item : std::span(items).first(option.type == Type::params ? items.size() : 0))
+      given[item.substr(0, item.find('='))] = typed(option, item.substr(item.find('=') + 1));
+    option.set(options, given);
+  };
+  CLI::Option* added = nullptr;
+  if (option.type == Type::flag) {
+    added = command.add_flag_callback(flag, [&options, &option] { option.set(options, true); }, help);
+  } else if (option.type == Type::columns || option.type == Type::params) {
+    added = command.add_option_function<std::vector<std::string>>(flag, set_many, help)
+                ->delimiter(',')
+                ->allow_extra_args(false);
+  } else {
+    added = command.add_option_function<std::string>(flag, set_one, help);
+  }
+  const std::string value =
+      option.value.empty() ? replaced(std::string(option.choices), " ", "|") : std::string(option.value);
+  return added->type_name(option.name == "data" ? "" : value)->group(std::string(option.group));
+}
+
+/// Adds the options of api/options.inc that have these names.
+void add_options(CLI::App& command, Options& options, std::initializer_list<std::string_view> names) {
+  for (const std::string_view name : names) add_option(command, options, api::option_named(name))->group("Options");
+}
+
+void add_out(CLI::App& command, Options& options, const std::string& usual) {
+  add_option(command, options, api::option_named("out"), "Folder for the results [" + usual + "]");
 }
 
 void add_machine_options(CLI::App& command, Options& options) {
-  command.add_option("--threads", options.ctx.threads, "Threads to use [all cores]")
-      ->check(CLI::Range(1, 1024).description(""))
-      ->type_name("N");
-  NeuralOptions& neural = options.request.neural;
-  command.add_flag("--offline", neural.offline, "Forbid any use of the network");
-  command.add_option("--weights", neural.weights, "Take pretrained weights from this folder; see `andon fetch`")
-      ->envname("ANDON_WEIGHTS")
-      ->type_name("DIR");
-}
-
-void add_scoring_options(CLI::App& command, Options& options, const std::string& out, const std::string& rate) {
-  command.add_option("--out", options.out, "Folder for the results [" + out + "]")->type_name("DIR");
-  command
-      .add_option("--false-alarm-rate", options.false_alarm_rate,
-                  "Share of healthy items that may alarm [" + rate + "]")
-      ->type_name("P");
-  command.add_option("--edges", options.request.read.edges, "The edge list of a graph; DATA is then its node table")
-      ->type_name("FILE");
-  command.add_option("--encoding", options.request.read.encoding, "Text encoding, such as utf-16 or cp1252 [utf-8]")
-      ->type_name("NAME");
-  command
-      .add_option("--date-order", options.request.read.date_order,
-                  "dmy, mdy or ymd, for dates such as 03/05/24 that do not show it")
-      ->type_name("ORDER");
-  command
-      .add_option("--decimal", options.request.read.decimal,
-                  "point or comma, for numbers such as 1,234 that do not show it")
-      ->type_name("MARK");
-  add_machine_options(command, options);
-  command.add_option("--device", options.request.neural.device, "Images: cpu, cuda or cuda:N [cpu]")->type_name("NAME");
+  add_options(command, options, {"threads", "offline", "weights"});
 }
 
 void add_alarm_exit(CLI::App& command, Options& options) {
@@ -66,127 +79,31 @@ void add_alarm_exit(CLI::App& command, Options& options) {
                    "Exit with 3 if a fault was found, or something could not be judged");
 }
 
-/// Returns DATA.
-CLI::Option* add_data_options(CLI::App& command, RunRequest& request) {
-  CLI::Option* data =
-      command
-          .add_option("DATA", request.data,
-                      "CSV, TSV, .dat, JSON Lines, xlsx, or a folder of those or of images; - is standard input")
-          ->type_name("");
-  command.add_option("--test", request.test, "Score this file or folder; DATA is then the healthy history")
-      ->type_name("PATH");
-  command
-      .add_option("--healthy", request.healthy,
-                  "The first N rows, or that time range, are healthy; the rest are scored")
-      ->type_name("N|FROM..TO");
-  command.add_option("--task", request.task, "A sentence on the equipment and the faults to find");
-  command.add_option("--label", request.read.label, "Column with the truth, used for metrics only")->type_name("COL");
-  return data;
-}
-
-void add_inferred_options(CLI::App& command, RunRequest& request) {
-  command.option_defaults()->group("What was inferred");
-  command
-      .add_option_function<std::string>(
-          "--kind", [&request](const std::string& name) { request.kind = kind_named(name); },
-          "Independent rows, rows in time order, an edge list, or images")
-      ->transform(CLI::IsMember({"table", "series", "graph", "image"}, CLI::ignore_case))
-      ->type_name("");
-  command.add_option("--time", request.read.time, "The time column")->type_name("COL");
-  command.add_option("--id", request.read.id, "The column that names each row")->type_name("COL");
-  add_list(command, "--ignore", request.read.ignore, "Columns to leave out")->type_name("COL,...");
-}
-
-/// Returns --llm-url.
-CLI::Option* add_endpoint_options(CLI::App& command, ModelOptions& models) {
-  command.add_option("--llm-config", models.config, "Names endpoints and teams [~/.config/andon/llm.toml]")
-      ->type_name("FILE");
-  CLI::Option* url = command
-                         .add_option("--llm-url", models.url,
-                                     "Any Chat Completions server, without that file; its key is $ANDON_LLM_KEY")
-                         ->type_name("URL");
-  CLI::Option* model = command.add_option("--llm-model", models.model, "The model at --llm-url")->type_name("NAME");
-  for (CLI::Option* option : {url->needs(model), model->needs(url)}) option->check(not_empty());
-  return url;
-}
-
-void add_model_options(CLI::App& run, ModelOptions& models) {
-  run.option_defaults()->group("Language models");
-  CLI::Option* name = run.add_option("--llm", models.name, "This endpoint or team plays the agents")
-                          ->check(not_empty())
-                          ->type_name("NAME");
-  name->excludes(add_endpoint_options(run, models));
-  run.add_option("--references", models.references, "Your manuals, for the Consultant: text, Markdown and PDF")
-      ->type_name("DIR");
-  run.add_flag("--search", models.search, "The Consultant also searches arXiv, OpenAlex and any configured web search");
-  run.add_flag("--share-samples", models.share_samples, "Send five rows too, not only names and statistics");
-  run.add_flag("--allow-generated-code", models.allow_generated_code,
-               "The model may write a detector, which runs in a sandbox");
-  run.add_flag("--llm-plans-only", models.own_plans_only, "Leave out the embedded Strategist's plans");
-  run.add_option("--llm-tokens", models.token_cap, "The most tokens of a run [100000]")
-      ->check(within(100, 1'000'000'000))
-      ->type_name("N");
-  run.add_option("--prompts", models.prompts, "Its files replace the prompts of the same names")->type_name("DIR");
-  CLI::Option* record =
-      run.add_option("--llm-record", models.record, "Keep every reply in this file")->type_name("FILE");
-  run.add_option("--llm-replay", models.replay, "Take the replies from that file, and call nothing")
-      ->excludes(record)
-      ->type_name("FILE");
+/// Adds every option of api/options.inc that the command has.
+void add_all_options(CLI::App& command, Options& options, api::Command which, const std::string& usual_out) {
+  for (const api::Option& option : api::options()) {
+    if (option.name == "out") {
+      add_out(command, options, usual_out);
+    } else if ((option.commands & which) != 0) {
+      add_option(command, options, option)->required(option.name == "data");
+    }
+  }
+  add_alarm_exit(command, options);
 }
 
 void add_doctor_options(CLI::App& doctor, Options& options) {
-  add_endpoint_options(doctor, options.models);
+  add_options(doctor, options, {"llm_config", "llm_url", "llm_model"});
   doctor.add_flag("--search", options.models.search, "Also try arXiv and OpenAlex");
   add_machine_options(doctor, options);
 }
 
-void add_run_options(CLI::App& run, Options& options) {
-  RunRequest& request = options.request;
-  add_data_options(run, request)->required();
-  add_list(run, "--target", request.read.targets, "Learn to predict these columns, from the rows that have them")
-      ->type_name("COL,...");
-  run.add_option("--forecast", request.forecast, "Forecast this many steps, of the --target columns or of all")
-      ->check(within(1, kMostHorizon))
-      ->type_name("STEPS");
-  run.add_option("--group-by", options.group_by, "Column that names each row's asset; each gets its own model")
-      ->type_name("COL");
-  add_scoring_options(run, options, "andon-run, or andon-fleet", "0.01");
-  add_alarm_exit(run, options);
-  add_inferred_options(run, request);
-
-  run.option_defaults()->group("Planning");
-  auto* plan = run.add_option("--plan", options.plan, "Run this plan, or the plans of a run.json")->type_name("FILE");
-  run.add_option("--method", request.method, "Run this detector, predictor or forecaster; see `andon methods`")
-      ->excludes(plan)
-      ->type_name("NAME");
-  run.add_option("--top", request.top, "Most plans to average [3; 1 for a graph; 1 or 2 for images]")
-      ->check(within(1, 10))
-      ->type_name("N");
-  run.add_option("--judge", options.agent_options.judge,
-                 "profile, semantic, sop, none, or a file of `andon judge train` [profile]")
-      ->type_name("NAME");
-  run.add_flag("--no-sop", options.agent_options.no_sop, "Skip the knowledge cards");
-  run.add_flag("--no-memory", options.agent_options.no_memory,
-               "Neither use nor add to what earlier runs left: memory, experience, a trained judge");
-  run.add_option("--budget", request.budget_seconds, "Limit on the plans' estimated cost [60, and more for much data]")
-      ->type_name("SECONDS");
-  add_seed(run, options);
-  add_model_options(run, options.models);
-}
-
 void add_score_options(CLI::App& score, Options& options) {
   score.add_option("MODEL", options.model, "The model.andon of a run, or a fleet's folder")->required()->type_name("");
-  score.add_option("DATA", options.request.data, "The file or folder to score; - is standard input")
-      ->required()
-      ->type_name("");
-  score.add_option("--group-by", options.group_by, "For a fleet: the column that names each row's asset [as fitted]")
-      ->type_name("COL");
-  add_scoring_options(score, options, "andon-scores", "as fitted");
-  add_alarm_exit(score, options);
+  add_all_options(score, options, api::kScore, "andon-scores");
 }
 
 void add_export_options(CLI::App& command, Options& options) {
-  command.add_option("RUN", options.plan, "A run's folder, or its run.json")->required()->type_name("");
+  command.add_option("RUN", options.exported_run, "A run's folder, or its run.json")->required()->type_name("");
   command.add_option("--language", options.language, "Of the program [python]")
       ->transform(CLI::IsMember({"python", "cpp"}, CLI::ignore_case,
                                 [](const std::string& name) { return name == "c++" ? "cpp" : name; })
@@ -246,22 +163,18 @@ void add_inspect_options(CLI::App& inspect, Options& options) {
            "Earlier images for the agent to look up, in folders named for what they show", "DIR");
   add_text("--candidates", request.candidates, "Phrases for good and bad parts; written first if it is not there",
            "FILE");
-  add_scoring_options(inspect, options, "andon-inspection", "0.01");
-  for (const char* of_tables : {"--edges", "--encoding", "--date-order", "--decimal"})
-    inspect.remove_option(inspect.get_option(of_tables));
+  add_out(inspect, options, "andon-inspection");
+  add_options(inspect, options, {"false_alarm_rate", "threads", "offline", "weights", "device", "seed"});
   add_alarm_exit(inspect, options);
-  inspect.add_flag("--no-memory", options.agent_options.no_memory,
+  inspect.add_flag("--no-memory", options.agents.no_memory,
                    "Neither use nor keep this part's candidates and calibration");
-  add_seed(inspect, options);
 
   inspect.option_defaults()->group("Models");
-  add_text("--llm", options.models.name, "The endpoint of a vision model", "NAME")
-      ->excludes(add_endpoint_options(inspect, options.models));
+  add_text("--llm", options.models.name, "The endpoint of a vision model", "NAME");
+  for (const char* name : {"llm_config", "llm_url", "llm_model", "llm_tokens"})
+    add_option(inspect, options, api::option_named(name))->group("Models");
   add_text("--llm-text", options.text_model, "The endpoint for calls without an image [the same]", "NAME");
   add_text("--llm-embeddings", options.embedding_model, "The endpoint for embeddings [Andon's own encoder]", "NAME");
-  inspect.add_option("--llm-tokens", options.models.token_cap, "The most tokens of the batch [no cap]")
-      ->check(within(100, 1'000'000'000))
-      ->type_name("N");
   add_text("--prompts", request.prompts, "Its files replace the prompts of the same names", "DIR");
   add_agent_options(inspect, options);
 }
@@ -301,8 +214,8 @@ void add_watch_options(CLI::App& watch, Options& options) {
   watch.add_option("--batch", request.batch, "The most rows scored at once [those that have come]")
       ->check(within(1, 65536))
       ->type_name("N");
-  add_scoring_options(watch, options, "", "as fitted");
-  for (const char* of_files : {"--out", "--edges"}) watch.remove_option(watch.get_option(of_files));
+  add_options(watch, options,
+              {"false_alarm_rate", "encoding", "date_order", "decimal", "threads", "offline", "weights", "device"});
   add_state(watch, options);
 }
 
@@ -320,7 +233,7 @@ void add_serve_options(CLI::App& serve, Options& options) {
   serve.add_option("--max-upload", server.upload_megabytes, "The largest upload [2048]")
       ->check(within(1, 1'000'000))
       ->type_name("MB");
-  serve.add_flag("--no-memory", options.agent_options.no_memory, "Neither use nor add to memory and experience");
+  serve.add_flag("--no-memory", options.agents.no_memory, "Neither use nor add to memory and experience");
   add_state(serve, options);
   add_machine_options(serve, options);
 }
@@ -329,9 +242,9 @@ void add_mcp_options(CLI::App& mcp, Options& options) {
   mcp.add_option("FOLDER", options.folder, "The tools read and write only inside it")->required()->type_name("");
   mcp.add_option("--llm", options.models.name, "The endpoint of a vision model, for inspect")
       ->check(not_empty())
-      ->type_name("NAME")
-      ->excludes(add_endpoint_options(mcp, options.models));
-  mcp.add_flag("--no-memory", options.agent_options.no_memory, "Neither use nor add to memory and experience");
+      ->type_name("NAME");
+  add_options(mcp, options, {"llm_config", "llm_url", "llm_model"});
+  mcp.add_flag("--no-memory", options.agents.no_memory, "Neither use nor add to memory and experience");
   add_machine_options(mcp, options);
 }
 
@@ -362,7 +275,7 @@ void add_feedback_commands(CLI::App& feedback, Options& options) {
   for (CLI::App* answer : {&fault, &false_alarm, &downtime})
     answer->add_option("--note", given.note, "For the record")->type_name("TEXT");
   for (CLI::App* answer : {&fault, &false_alarm})
-    answer->add_flag("--no-memory", options.agent_options.no_memory, "Do not add to the judge's experience");
+    answer->add_flag("--no-memory", options.agents.no_memory, "Do not add to the judge's experience");
   add("retrain", "Fit the same plans on the asset's latest rows", "ASSET")
       .add_option("--healthy", given.range, "Only this range, even where it alarmed")
       ->type_name("FROM..TO");
@@ -376,7 +289,7 @@ void add_feedback_commands(CLI::App& feedback, Options& options) {
 
 void add_collect_options(CLI::App& collect, Options& options) {
   Collection& collection = options.collection;
-  add_data_options(collect, options.request);
+  add_options(collect, options, {"data", "test", "healthy", "task", "label"});
   collect.add_option("--name", collection.name, "Of the set and its file [from DATA]")->type_name("NAME");
   collect.add_option("--group", collection.group, "Related sets share one, and are left out together [the name]")
       ->type_name("NAME");
@@ -385,25 +298,26 @@ void add_collect_options(CLI::App& collect, Options& options) {
   collect.add_option("--plans", collection.plans, "Plans per set; the Strategist's ten always run [64]")
       ->check(within(1, 1000))
       ->type_name("N");
-  add_scoring_options(collect, options, "your own experience", "0.01");
-  add_seed(collect, options);
-  add_inferred_options(collect, options.request);
+  add_out(collect, options, "your own experience");
+  add_options(collect, options,
+              {"false_alarm_rate", "edges", "encoding", "date_order", "decimal", "kind", "time", "id", "ignore", "seed",
+               "threads", "offline", "weights", "device"});
   for (const char* of_one_set : {"DATA", "--test", "--healthy", "--task", "--name", "--edges"})
     sets->excludes(of_one_set);
 }
 
 void add_learning_options(CLI::App& command, Options& options, const char* judges) {
-  command.add_option("--judge", options.agent_options.judge, judges)
+  command.add_option("--judge", options.agents.judge, judges)
       ->transform(CLI::IsMember({"profile", "semantic"}, CLI::ignore_case))
       ->type_name("");
   command.add_option("--experience", options.experience, "Use this folder, instead of Andon's experience and your own")
       ->allow_extra_args(false)
       ->type_name("DIR");
-  command.add_flag("--no-memory", options.agent_options.no_memory, "Leave out your own experience");
+  command.add_flag("--no-memory", options.agents.no_memory, "Leave out your own experience");
   command.add_option("--width", options.width, "Of the semantic judge's hidden layer [128]")
       ->check(within(1, kMostWidth))
       ->type_name("N");
-  add_seed(command, options);
+  add_options(command, options, {"seed"});
   add_machine_options(command, options);
 }
 
@@ -429,7 +343,7 @@ void add_eval_options(CLI::App& eval, Options& options) {
 
 void add_rate_options(CLI::App& rate, Options& options) {
   rate.add_option("PLAN", options.plan_texts, "A plan in words, of any methods")->required()->type_name("");
-  rate.add_option("--task", options.request.task, "A sentence on the equipment and the faults to find")->required();
+  rate.add_option("--task", options.run.task, "A sentence on the equipment and the faults to find")->required();
   add_machine_options(rate, options);
 }
 
@@ -447,8 +361,9 @@ void declare_commands(CLI::App& app, Options& options) {
     return *parent.add_subcommand(name, help)->callback([&options, command] { options.command = command; });
   };
 
-  add_run_options(
-      add(app, Command::run, "run", "Learn what is healthy, score the rest, and write a report and a model"), options);
+  add_all_options(
+      add(app, Command::run, "run", "Learn what is healthy, score the rest, and write a report and a model"), options,
+      api::kRun, "andon-run, or andon-fleet");
   add_score_options(add(app, Command::score, "score", "Score new data with a saved model"), options);
   add_export_options(add(app, Command::export_run, "export", "Write a run's plans as a Python script or a C++ program"),
                      options);
@@ -485,16 +400,19 @@ void declare_commands(CLI::App& app, Options& options) {
 }
 
 Options parse_options(int argc, char** argv) {
-  Options options;
+  Options options{api::default_request()};
   CLI::App app;
   declare_commands(app, options);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return {.command = app.exit(error) == 0 ? Command::help : Command::mistaken};
+    options.command = app.exit(error) == 0 ? Command::help : Command::mistaken;
+    return options;
   }
   if (options.command == Command::mistaken) fmt::print(stderr, "{}", app.help());
-  options.request.false_alarm_rate = options.false_alarm_rate.value_or(options.request.false_alarm_rate);
+  api::require_clear_model(options.models);
+  options.run.false_alarm_rate = options.false_alarm_rate.value_or(options.run.false_alarm_rate);
+  options.ctx = {.seed = options.seed, .threads = static_cast<int>(options.threads)};
   return options;
 }
 

@@ -1,11 +1,11 @@
 // The command line, parsed.
 #pragma once
 
-#include "agents/agent_options.hpp"
-#include "agents/judge/collect.hpp"
-#include "inspect/request.hpp"
+#include "api/collect.hpp"
+#include "api/options.hpp"
 #include "line/watch.hpp"
 #include "serve/server.hpp"
+#include "tasks/inspect/request.hpp"
 
 namespace CLI {
 class App;
@@ -44,20 +44,14 @@ struct FeedbackOptions {
   bool all = false;
 };
 
-struct Options {
+struct Options : api::Request {
   Command command = Command::mistaken;
-  RunRequest request;
-  ModelOptions models;
   Context ctx;
-  std::string out;
   std::string model;
-  std::string plan;
-  AgentOptions agent_options;
-  std::optional<std::string> group_by;
+  std::string exported_run;
   std::string language = "python";  // of `andon export`
   std::string method;
   std::vector<std::string> backbones;
-  std::optional<double> false_alarm_rate;
   bool fail_on_alarm = false;
   bool json = false;
 
@@ -82,8 +76,6 @@ struct Options {
   std::vector<std::string> plan_texts;
   std::optional<std::size_t> width;
   std::optional<std::size_t> candidates;
-
-  RunRequest request_with_agents() const { return with_agents(request, agent_options, ctx); }
 };
 
 /// Adds every command and option, which parsing then leaves in `options`.

@@ -1,7 +1,7 @@
 // The file of `andon judge collect --sets`.
 #pragma once
 
-#include "agents/judge/collect.hpp"
+#include "api/collect.hpp"
 
 namespace andon::cli {
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "api/options.hpp"
 #include "core/file.hpp"
 #include "engine/model_file.hpp"
 // clang-format off
@@ -18,7 +19,7 @@ auto translating_errors(Action action) {
   try {
     return action();
   } catch (const ::andon::Error& error) {
-    throw Error(error.what());
+    throw Error(api::with_field_names(error.what()));
   }
 }
 
@@ -47,62 +48,52 @@ void add_data(api::Call& call, const std::string& field, const Data& data) {
 }
 
 api::Call call_of(const Data& data, const ScoreOptions& options) {
-  api::Call call{.fields = {{"threads", options.threads}}, .cancelled = options.cancelled};
+  api::Call call{.fields = {{"threads", options.threads},
+                            {"encoding", options.encoding},
+                            {"date_order", options.date_order},
+                            {"decimal", options.decimal},
+                            {"out", options.out.string()}},
+                 .cancelled = options.cancelled};
   add_data(call, "data", data);
   if (options.edges) add_data(call, "edges", *options.edges);
-  if (!options.encoding.empty()) call.fields["encoding"] = options.encoding;
-  if (!options.date_order.empty()) call.fields["date_order"] = options.date_order;
-  if (!options.decimal.empty()) call.fields["decimal"] = options.decimal;
   if (options.false_alarm_rate) call.fields["false_alarm_rate"] = *options.false_alarm_rate;
-  if (!options.out.empty()) call.fields["out"] = options.out.string();
   return call;
 }
 
-const FrameColumn* column_named(const Frame& frame, std::string_view name) {
-  const auto found = std::ranges::find(frame.columns, name, &FrameColumn::name);
-  return found == frame.columns.end() ? nullptr : &*found;
-}
-
-std::string text_in(const FrameColumn* column, std::size_t row) {
-  if (column == nullptr || std::isnan(column->values[row])) return "";
-  return column->texts[static_cast<std::size_t>(column->values[row])];
-}
-
-std::vector<Score> scores_in(const Frame& frame) {
-  const auto [row, id, score, alarm, cause] =
-      std::array{column_named(frame, "row"), column_named(frame, "id"), column_named(frame, "score"),
-                 column_named(frame, "alarm"), column_named(frame, "cause")};
-  std::vector<Score> scores(frame.rows());
+std::vector<Score> scores_in(const OutputTable* table) {
+  if (table == nullptr) return {};
+  const auto [score, alarm, cause] = std::array{table->find("score"), table->find("alarm"), table->find("cause")};
+  std::vector<Score> scores(table->size);
   for (std::size_t i = 0; i < scores.size(); ++i)
-    scores[i] = {static_cast<std::size_t>(row->values[i]), text_in(id, i), score->values[i], alarm->values[i] != 0,
-                 text_in(cause, i)};
+    scores[i] = {static_cast<std::size_t>(table->row->values[i]) - 1, table->id ? table->id->text(i) : "",
+                 score->values[i], alarm->values[i] != 0, cause->text(i)};
   return scores;
 }
 
-std::vector<Event> events_in(const Frame& frame) {
-  std::vector<Event> events(frame.rows());
+std::vector<Event> events_in(const OutputTable* table) {
+  std::vector<Event> events(table == nullptr ? 0 : table->size);
   for (std::size_t i = 0; i < events.size(); ++i) {
-    const auto number = [&](const char* name) { return column_named(frame, name)->values[i]; };
-    events[i] = {static_cast<std::size_t>(number("start_row")), static_cast<std::size_t>(number("end_row")),
-                 number("peak_score"), number("beyond_chance") != 0, text_in(column_named(frame, "sensor_1"), i)};
+    const auto number = [&](const char* name) { return table->find(name)->values[i]; };
+    events[i] = {static_cast<std::size_t>(number("start_row")) - 1, static_cast<std::size_t>(number("end_row")) - 1,
+                 number("peak_score"), number("beyond_chance") != 0, table->find("sensor_1")->text(i)};
   }
   return events;
 }
 
 Result result_of(api::Outcome& outcome) {
-  return {outcome.found,
-          std::move(outcome.summary),
-          std::move(outcome.warnings),
-          scores_in(outcome.frames["scores"]),
-          events_in(outcome.frames["events"]),
+  return {outcome.result.verdict.found,
+          std::move(outcome.result.summary),
+          std::move(outcome.result.warnings),
+          scores_in(outcome.output.find("scores")),
+          events_in(outcome.output.find("events")),
           std::nullopt,
-          outcome.clear};
+          outcome.result.verdict.is_clear()};
 }
 
 }  // namespace
 
 struct Model::Fitted {
-  AnyModel model;
+  ModelPtr model;
 };
 
 Model Model::load(const std::filesystem::path& file) {
@@ -111,7 +102,7 @@ Model Model::load(const std::filesystem::path& file) {
 }
 
 void Model::save(const std::filesystem::path& file) const {
-  translating_errors([&] { replace_file(file, serialise(fitted_->model)); });
+  translating_errors([&] { replace_file(file, fitted_->model->save()); });
 }
 
 Result Model::score(const Data& data, const ScoreOptions& options) const {
@@ -136,13 +127,13 @@ Result run(const Data& data, const Options& options) {
                  {"no_memory", options.no_memory}});
   if (options.test) add_data(call, "test", *options.test);
   if (options.forecast) fields["forecast"] = *options.forecast;
-  if (!options.plan.empty()) fields["plan"] = options.plan;
+  if (!options.plan.empty()) fields["plan"] = translating_errors([&] { return Json(parse_plans(options.plan)); });
   if (options.top) fields["top"] = *options.top;
   if (options.budget) fields["budget"] = *options.budget;
 
   api::Outcome outcome = translating_errors([&] { return api::run(std::move(call)); });
   Result result = result_of(outcome);
-  if (outcome.model) result.model = Model(std::make_shared<const Model::Fitted>(Model::Fitted{*outcome.model}));
+  if (outcome.model) result.model = Model(std::make_shared<const Model::Fitted>(Model::Fitted{outcome.model}));
   return result;
 }
 

@@ -5,13 +5,13 @@
 #include <cstring>
 
 #include "api/calls.hpp"
+#include "api/fleet/files.hpp"
 #include "core/file.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
 #include "data/groups.hpp"
 #include "engine/model_file.hpp"
-#include "fleet/files.hpp"
-#include "report/html.hpp"
+#include "tasks/detect/task.hpp"
 #include "unlocked.hpp"
 
 namespace py = pybind11;
@@ -20,7 +20,7 @@ namespace andon::api {
 namespace {
 
 struct HeldModel {
-  std::shared_ptr<const AnyModel> model;
+  ModelPtr model;
 };
 
 /// Paths and ids need not be UTF-8.
@@ -57,14 +57,28 @@ FrameColumn column_of(GivenColumn& given) {
   return column;
 }
 
+/// A frame counts rows from 0, and has times only where they are dates.
+py::tuple column_tuple(const OutputColumn& column) {
+  using Type = OutputColumn::Type;
+  py::bytearray bytes = bytes_of(column.values);
+  if (column.type == Type::row) {
+    for (double& row : std::span(reinterpret_cast<double*>(PyByteArray_AsString(bytes.ptr())), column.values.size()))
+      row -= 1;
+  }
+  auto type = column.type == Type::text ? FrameColumn::Type::text : FrameColumn::Type::number;
+  if (column.type == Type::time && column.clock == Clock::calendar) type = FrameColumn::Type::time;
+  return py::make_tuple(text_of(column.name), static_cast<int>(type), bytes, texts_of(column.texts));
+}
+
 py::dict tables_of(const Outcome& outcome) {
   py::dict tables;
-  for (const auto& [name, frame] : outcome.frames) {
+  for (const OutputTable& table : outcome.output.tables) {
     py::list columns;
-    for (const FrameColumn& column : frame.columns)
-      columns.append(py::make_tuple(text_of(column.name), static_cast<int>(column.type), bytes_of(column.values),
-                                    texts_of(column.texts)));
-    tables[name.c_str()] = columns;
+    for (const std::optional<OutputColumn>* key : {&table.row, &table.id, &table.time}) {
+      if (*key) columns.append(column_tuple(**key));
+    }
+    for (const OutputColumn& column : table.columns) columns.append(column_tuple(column));
+    tables[table.name.c_str()] = columns;
   }
   return tables;
 }
@@ -100,36 +114,25 @@ void raise_error(std::exception_ptr thrown) {
     const bool of_input =
         code != ErrorCode::bad_output && code != ErrorCode::unavailable && code != ErrorCode::cancelled;
     const py::object type = py::module_::import("andon._errors").attr(of_input ? "InputError" : "Error");
-    PyErr_SetObject(type.ptr(), text_of(error.what()).ptr());
+    PyErr_SetObject(type.ptr(), text_of(with_field_names(error.what())).ptr());
   }
-}
-
-const RunResult& run_in(const Outcome& outcome) {
-  if (!outcome.run) throw py::value_error("Only a run has this");
-  return *outcome.run;
 }
 
 void bind_model(py::module_& module) {
   py::class_<HeldModel>(module, "Model")
       .def(py::init([](const std::string& bytes, const std::string& name, const std::string& fields) {
-        return interruptibly(fields, {}, [&](Call call) {
-          return HeldModel{std::make_shared<const AnyModel>(load_model(bytes, name, std::move(call)))};
-        });
+        return interruptibly(fields, {},
+                             [&](Call call) { return HeldModel{load_model(bytes, name, std::move(call))}; });
       }))
       .def_static("read", [](const std::string& path) { return py::bytes(read_model_file(path)); })
-      .def("write", [](const HeldModel& held, const std::string& path) { replace_file(path, serialise(*held.model)); })
-      .def("to_bytes", [](const HeldModel& held) { return py::bytes(serialise(*held.model)); })
-      .def("kind",
-           [](const HeldModel& held) {
-             if (const auto* rows = std::get_if<Model>(held.model.get())) return name_of(rows->kind);
-             if (const auto* labelled = std::get_if<LabelledModel>(held.model.get())) return name_of(labelled->kind);
-             return name_of(std::holds_alternative<ImageModel>(*held.model) ? Kind::image : Kind::series);
-           })
-      .def("detects", [](const HeldModel& held) { return std::holds_alternative<Model>(*held.model); })
+      .def("write", [](const HeldModel& held, const std::string& path) { replace_file(path, held.model->save()); })
+      .def("to_bytes", [](const HeldModel& held) { return py::bytes(held.model->save()); })
+      .def("kind", [](const HeldModel& held) { return name_of(held.model->kind()); })
+      .def("detects", [](const HeldModel& held) { return fitted_in<DetectionModel>(*held.model) != nullptr; })
       .def("score",
            [](const HeldModel& held, const std::string& fields, GivenFrames frames) {
              return interruptibly(fields, std::move(frames),
-                                  [&](Call call) { return score(*held.model, std::move(call)); });
+                                  [&](Call call) { return score(held.model, std::move(call)); });
            })
       .def("plain_scores", [](const HeldModel& held, const std::string& fields, GivenFrames frames) {
         return bytes_of(interruptibly(fields, std::move(frames),
@@ -139,17 +142,17 @@ void bind_model(py::module_& module) {
 
 void bind_outcome(py::module_& module) {
   py::class_<Outcome>(module, "Outcome")
-      .def_readonly("found", &Outcome::found)
-      .def_readonly("clear", &Outcome::clear)
-      .def("summary", [](const Outcome& outcome) { return text_of(outcome.summary); })
-      .def("warnings", [](const Outcome& outcome) { return texts_of(outcome.warnings); })
+      .def_property_readonly("found", [](const Outcome& outcome) { return outcome.result.verdict.found; })
+      .def_property_readonly("clear", [](const Outcome& outcome) { return outcome.result.verdict.is_clear(); })
+      .def("summary", [](const Outcome& outcome) { return text_of(outcome.result.summary); })
+      .def("warnings", [](const Outcome& outcome) { return texts_of(outcome.result.warnings); })
       .def("tables", tables_of)
       .def(
           "model",
           [](const Outcome& outcome) { return outcome.model ? std::optional(HeldModel{outcome.model}) : std::nullopt; })
       .def("json", [](const Outcome& outcome) { return text_from([&] { return outcome.json(); }); })
-      .def("report", [](const Outcome& outcome) { return text_from([&] { return report_html(run_in(outcome)); }); })
-      .def("standing", [](const Outcome& outcome) { return text_of(compact(outcome.standing)); });
+      .def("report", [](const Outcome& outcome) { return text_from([&] { return outcome.report(); }); })
+      .def("standing", [](const Outcome& outcome) { return text_of(compact(outcome.asset_summary())); });
 }
 
 void bind_calls(py::module_& module) {

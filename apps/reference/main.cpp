@@ -1,5 +1,5 @@
-// andon_reference markdown|man|bash: prints the options' page, the man page or the completion, from the program's own
-// declarations.
+// andon_reference markdown|man|bash|python: prints the options' page, the man page, the completion or the options'
+// Python types, from the program's own declarations.
 #include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
@@ -114,6 +114,60 @@ complete -o default -F _andon andon
              stdout);
 }
 
+std::string python_type(const andon::api::Option& option) {
+  constexpr std::array kTypes{"bool",
+                              "str | None",
+                              "Name | None",
+                              "Name | Sequence[Name]",
+                              "int | str | tuple[Bound, Bound] | None",
+                              "int | None",
+                              "float | None",
+                              "Data",
+                              "PathLike | None",
+                              "Mapping[str, float]",
+                              "PathLike | Mapping[str, Any] | Sequence[Mapping[str, Any]]"};
+  if (option.choices.empty() || option.type != andon::api::Option::Type::text)
+    return kTypes.at(static_cast<std::size_t>(option.type));
+  return fmt::format(R"(Literal["{}"] | None)", fmt::join(option.choice_list(), R"(", ")"));
+}
+
+void print_python(std::span<const Entry> /*entries*/) {
+  using namespace andon::api;
+  fmt::print(R"("""The options' types."""
+
+# Written by `make references`.
+import datetime
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypeAlias, TypedDict
+
+import numpy as np
+
+PathLike: TypeAlias = str | os.PathLike[str]
+#: A path, a NumPy array, a dict of columns, or a pandas, Polars or Arrow table.
+Data: TypeAlias = Any
+Name: TypeAlias = str | int
+Bound: TypeAlias = int | float | str | datetime.date | np.datetime64 | None
+)");
+  for (const bool of_scoring : {true, false}) {
+    fmt::print("\n\nclass {}, total=False):\n", of_scoring ? "ScoreOptions(TypedDict" : "Options(ScoreOptions");
+    fmt::print(R"(    """Each is the command line's option of that name."""{})", "\n\n");
+    for (const Option& option : options()) {
+      // The functions have parameters of these names. A model in Python is already loaded.
+      if (option.name == "data" || option.name == "task" || option.name == "out" || option.name == "group_by") continue;
+      const bool loads = option.group == "This machine" && option.name != "threads";
+      if (((option.commands & kScore) != 0 && !loads) == of_scoring)
+        fmt::print("    {}: {}\n", option.name, python_type(option));
+    }
+  }
+  constexpr std::array kNames{"flag",   "text",   "column", "columns", "rows", "count",
+                              "number", "source", "path",   "params",  "plan"};
+  fmt::print("\n\nTYPES = {{\n");
+  for (const Option& option : options())
+    fmt::print("    \"{}\": \"{}\",\n", option.name, kNames.at(static_cast<std::size_t>(option.type)));
+  fmt::print("}}\n");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -123,9 +177,9 @@ int main(int argc, char** argv) try {
   std::vector<Entry> entries;
   add_entries(app, app.get_name(), entries);
   const std::map<std::string, void (*)(std::span<const Entry>)> forms{
-      {"markdown", print_markdown}, {"man", print_man}, {"bash", print_bash}};
+      {"markdown", print_markdown}, {"man", print_man}, {"bash", print_bash}, {"python", print_python}};
   forms.at(argc == 2 ? argv[1] : "")(entries);
 } catch (...) {
-  std::fputs("Usage: andon_reference markdown|man|bash\n", stderr);
+  std::fputs("Usage: andon_reference markdown|man|bash|python\n", stderr);
   return 2;
 }

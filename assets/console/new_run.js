@@ -102,9 +102,9 @@ export function newRunPage(page) {
           Object.entries({'': 'Choose', ...options}).map(([value, text]) => h('option', {value}, text)));
       if (turn !== latest) return;
       show(rest, h('section', {}, problem(error), /encoding/.test(error.message) && field('Encoding', encoding),
-          /date-order/.test(error.message) && field('Order of dates',
+          /'date_order'/.test(error.message) && field('Order of dates',
               choice('date_order', {dmy: 'Day, month, year', mdy: 'Month, day, year', ymd: 'Year, month, day'})),
-          /--decimal/.test(error.message) && field('Decimal mark', choice('decimal', {point: 'Point', comma: 'Comma'})),
+          /'decimal'/.test(error.message) && field('Decimal mark', choice('decimal', {point: 'Point', comma: 'Comma'})),
           changes && h('button', {onclick: () => refresh(draft.read = {})}, 'Undo my changes')));
     }
   }

@@ -15,7 +15,7 @@
 namespace andon {
 namespace v1 {
 
-/// Bad input, a place that cannot be written, or a cancelled call. The message is the command line's.
+/// Bad input, a place that cannot be written, or a cancelled call. The message is the command line's, but names fields.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

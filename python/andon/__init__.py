@@ -3,7 +3,7 @@
 from andon import _core
 from andon._errors import AndonWarning, Error, InputError
 from andon._fleet import Fleet, run_fleet
-from andon._options import Options, ScoreOptions
+from andon._option_types import Options, ScoreOptions
 from andon._run import Model, Result, run
 from andon._table import Table
 

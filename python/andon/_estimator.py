@@ -17,7 +17,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from andon import _core
 from andon._errors import InputError, warn
 from andon._frames import plain_frame
-from andon._options import Data, PathLike, call_of
+from andon._option_types import Data, PathLike
+from andon._options import call_of
 from andon._run import Model, Result
 
 _NO_BUDGET = 1e9  # seconds

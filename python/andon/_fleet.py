@@ -9,7 +9,8 @@ import numpy as np
 from andon import _core
 from andon._errors import InputError, warn
 from andon._frames import Frame
-from andon._options import Data, Options, PathLike, ScoreOptions, call_of, require_known
+from andon._option_types import Data, Options, PathLike, ScoreOptions
+from andon._options import call_of, require_known
 from andon._parquet import files_in, read_assets
 from andon._run import Model
 from andon._table import Table, framed

@@ -1,68 +1,20 @@
 """A call's options, checked and turned into the core's fields."""
 
-import datetime
 import difflib
 import json
 import math
 import numbers
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any
 
 import numpy as np
 
 from andon._errors import InputError, warn
 from andon._frames import Frame, columns_of
+from andon._option_types import TYPES, Data
 from andon._parquet import files_in, is_parquet, read_parquet
-
-PathLike: TypeAlias = str | os.PathLike[str]
-#: A path, a NumPy array, a dict of columns, or a pandas, Polars or Arrow table.
-Data: TypeAlias = Any
-Name: TypeAlias = str | int
-Bound: TypeAlias = int | float | str | datetime.date | np.datetime64 | None
-
-
-class ScoreOptions(TypedDict, total=False):
-    """Each is the command line's option of that name."""
-
-    edges: Data
-    encoding: str
-    date_order: str
-    decimal: str
-    false_alarm_rate: float | None
-    threads: int | None
-
-
-class Options(ScoreOptions, total=False):
-    """Each is the command line's option of that name. `params` are those of `method`."""
-
-    test: Data
-    healthy: int | str | tuple[Bound, Bound] | None
-    label: Name | None
-    target: Name | Sequence[Name]
-    forecast: int | None
-    kind: Literal["table", "series", "graph", "image"]
-    time: Name | None
-    id: Name | None
-    ignore: Name | Sequence[Name]
-    method: str | None
-    params: Mapping[str, float]
-    plan: PathLike | Mapping[str, Any] | Sequence[Mapping[str, Any]]
-    top: int | None
-    judge: PathLike
-    no_sop: bool
-    no_memory: bool
-    budget: float | None
-    seed: int
-    offline: bool
-    weights: PathLike
-    device: str
-    llm: str
-    llm_url: str
-    llm_model: str
-    llm_config: PathLike
-    references: PathLike
 
 
 def _expect(name: str, value: object, kinds: Any, wanted: str) -> None:
@@ -94,7 +46,7 @@ def _columns(name: str, value: Any) -> list[str]:
 def _count(name: str, value: Any) -> int:
     _expect(name, value, numbers.Integral, "an int")
     if not 0 <= value < 2**64:
-        raise InputError(f"--{name} is out of range. Give a whole number that is not negative.")
+        raise InputError(f"'{name}' is out of range. Give a whole number that is not negative.")
     return int(value)
 
 
@@ -122,18 +74,23 @@ def _params(name: str, value: Any) -> dict[str, float]:
     return {str(key): _number(str(key), number) for key, number in value.items()}
 
 
+def _plan(name: str, value: Any) -> Any:
+    if isinstance(value, str | os.PathLike):
+        return _path(name, value)
+    return json.loads(json.dumps(value, default=lambda number: _number("A plan's parameter", number)))
+
+
 _CONVERSIONS: dict[str, Callable[[str, Any], Any]] = {
-    **dict.fromkeys(["task", "kind", "encoding", "method", "device", "llm", "llm_url", "llm_model"], _text),
-    **dict.fromkeys(["date_order", "decimal"], _text),
-    **dict.fromkeys(["out", "judge", "weights", "llm_config", "references"], _path),
-    **dict.fromkeys(["label", "time", "id", "group_by"], _column),
-    **dict.fromkeys(["target", "ignore"], _columns),
-    **dict.fromkeys(["forecast", "top", "seed", "threads"], _count),
-    **dict.fromkeys(["false_alarm_rate", "budget"], _number),
-    **dict.fromkeys(["no_sop", "no_memory", "offline"], _flag),
-    "shared": lambda _, plans: json.dumps(plans),
-    "healthy": _healthy,
+    "flag": _flag,
+    "text": _text,
+    "column": _column,
+    "columns": _columns,
+    "rows": _healthy,
+    "count": _count,
+    "number": _number,
+    "path": _path,
     "params": _params,
+    "plan": _plan,
 }
 
 
@@ -164,16 +121,14 @@ def call_of(frames: dict[str, Frame] | None = None, **options: Any) -> tuple[str
     for name, value in options.items():
         if value is None and name != "data":
             continue
-        if name in ("data", "test", "edges"):
+        if name == "shared":
+            fields[name] = value
+        elif TYPES[name] == "source":
             fields[name], frame = _source(value, name, grouped=options.get("group_by") is not None)
             if frame is not None:
                 frames[fields[name]] = frame
-        elif name != "plan":
-            fields[name] = _CONVERSIONS[name](name, value)
-        elif isinstance(value, str | os.PathLike):
-            fields["plan_file"] = _path(name, value)
         else:
-            fields["plan"] = json.dumps(value, default=lambda number: _number("A plan's parameter", number))
+            fields[name] = _CONVERSIONS[TYPES[name]](name, value)
     text = json.dumps(fields, ensure_ascii=False)
     if "\\u0000" in text or text.encode(errors="ignore").decode() != text:
         raise InputError("A path or an option holds a zero byte, or text that is not UTF-8. Rename it.")

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from andon import _core
 from andon._errors import Error, warn
-from andon._options import Data, Options, PathLike, ScoreOptions, call_of, require_known
+from andon._option_types import Data, Options, PathLike, ScoreOptions
+from andon._options import call_of, require_known
 from andon._table import Table, framed, table_of
 
 
@@ -126,16 +127,14 @@ class Result:
 
     @cached_property
     def report(self) -> str:
-        """The content of `report.html`. Only a run has one."""
-        if self._scored_by:
-            raise AttributeError("Only a run has a report. Pass the data to andon.run as `test`.")
+        """The content of `report.html`."""
         return self._outcome.report()
 
     def __repr__(self) -> str:
         return self.summary
 
-    def _repr_html_(self) -> str | None:
-        return None if self._scored_by else framed(self.report)
+    def _repr_html_(self) -> str:
+        return framed(self.report)
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError("A Result does not pickle. Its model, its tables and its record do.")

@@ -13,7 +13,7 @@ from pyspark.sql import functions as sql
 from andon import _core
 from andon._errors import InputError
 from andon._frames import is_local, warn_of_zone
-from andon._options import PathLike
+from andon._option_types import PathLike
 
 _ROWS_PER_TASK = 2_000_000
 _TASKS_PER_CORE = 8

@@ -13,7 +13,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 import andon
 from andon._errors import InputError
-from andon._options import PathLike
+from andon._option_types import PathLike
 
 _STANDING = pa.schema(
     [

@@ -16,7 +16,8 @@ from pyspark.sql.pandas.types import to_arrow_schema
 import andon
 from andon import _core
 from andon._errors import InputError, warn
-from andon._options import Options, PathLike, call_of, require_known
+from andon._option_types import Options, PathLike
+from andon._options import call_of, require_known
 from andon._spark_input import Grouped, Roster, by_key, numbered, packed
 from andon._spark_output import arrow_table, asset_row, require_room, result_schema, spark_schema
 from andon._table import framed

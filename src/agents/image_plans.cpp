@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/images/image_plan.hpp"
+#include "engine/image_plan.hpp"
 #include "methods/catalogue.hpp"
 
 namespace andon {

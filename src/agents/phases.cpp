@@ -4,7 +4,6 @@
 
 #include <chrono>
 
-#include "agents/fields.hpp"
 #include "agents/judge/experience_store.hpp"
 #include "agents/judge/figures.hpp"
 #include "agents/judge/outcome.hpp"
@@ -79,7 +78,6 @@ RunResult Phases::perform() && {
   phase("control", &executor(), &Phases::control);
   phase("score", nullptr, &Phases::score);
   result_.task = request_.task;
-  result_.options = compact(fields_of(request_));
   result_.seed = ctx_.seed;
   result_.false_alarm_rate = request_.false_alarm_rate;
   result_.profile = std::move(brief_.profile);

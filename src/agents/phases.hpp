@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "agents/memory.hpp"
-#include "agents/run.hpp"
+#include "agents/request.hpp"
 
 namespace andon {
 

@@ -1,7 +1,7 @@
 // Tries plans one by one on a labelled data set. Reading, measuring, and the features of graphs and images are shared.
 #pragma once
 
-#include "agents/run.hpp"
+#include "agents/request.hpp"
 
 namespace andon {
 
@@ -24,8 +24,5 @@ class PlanTrial {
   /// As a run of this plan alone. Throws ErrorCode::fit_failed.
   virtual TrialScores try_plan(const Plan& plan) = 0;
 };
-
-/// `request` must outlive it.
-std::unique_ptr<PlanTrial> plan_trial_of(const RunRequest& request, const Context& ctx);
 
 }  // namespace andon

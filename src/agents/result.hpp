@@ -13,16 +13,14 @@
 #include "data/table.hpp"
 #include "engine/explain.hpp"
 #include "engine/metrics.hpp"
+#include "engine/model.hpp"
 #include "engine/neighbourhood.hpp"
 #include "engine/plan.hpp"
 #include "engine/scores.hpp"
 
 namespace andon {
 
-struct ForecastResult;
-struct ImageResult;
-struct LabelledResult;
-struct Model;
+struct DetectorModel;
 struct ModelRecord;
 
 struct Candidate {
@@ -50,9 +48,33 @@ struct PhaseRecord {
   bool by_model = false;
 };
 
+struct RunResult;
+namespace report {
+struct TaskSections;
+}  // namespace report
+
+/// What a task adds to a run, and how it shows that.
+class TaskResult {
+ public:
+  static constexpr std::size_t kMostFacts = 3;  // of one sort
+
+  virtual ~TaskResult() = default;
+
+  virtual ModelPtr model(const RunResult& run) const = 0;
+  virtual void write(const RunResult& run, OutputSink& sink) const = 0;
+  /// The two to four sentences that head the report.
+  virtual std::string summary(const RunResult& run) const = 0;
+  virtual report::TaskSections sections(const RunResult& run) const = 0;
+  /// Adds the task's own keys to run.json.
+  virtual void complete(const RunResult& /*run*/, Json& /*record*/) const {}
+  /// The findings in short sentences, from which a language model writes its account. By default they are the alarms.
+  virtual std::vector<std::string> facts(const RunResult& run) const;
+};
+
 struct RunResult {
   std::string task;
-  std::string options;  // as JSON: see fields.hpp
+  std::string options;                 // as JSON, by the names of api/options.inc
+  std::optional<ReadOptions> read_as;  // where the task did not read the data as it was asked to
   std::uint64_t seed = 0;
   double false_alarm_rate = 0;
   std::vector<Source> sources;  // DATA, then the test file if there is one
@@ -61,7 +83,7 @@ struct RunResult {
   std::optional<Sop> sop;             // absent with --no-sop
   std::vector<Candidate> candidates;  // best first
   std::vector<Attempt> attempts;
-  std::shared_ptr<const Model> model;
+  std::shared_ptr<const DetectorModel> model;
 
   /// The rows learnt from. With DATA alone (task type "unsupervised"), those of `scored` that were not set aside.
   Table healthy;
@@ -74,17 +96,15 @@ struct RunResult {
   std::optional<Metrics> metrics;
   /// With labels, what each plan of the model would have reached alone, in the order of the fitted `attempts`.
   std::vector<Metrics> plan_metrics;
-  /// Set for a labelled task, which has no `model`, `healthy`, `events` or `top_rows`, and `scores` only if binary.
-  std::shared_ptr<const LabelledResult> labelled;
-  /// Set for images, which have no `model`, `healthy`, `scored`, `events` or `top_rows`.
-  std::shared_ptr<const ImageResult> images;
-  /// Set for a forecast, which has none of those either, and no `scores`.
-  std::shared_ptr<const ForecastResult> forecast;
+  std::shared_ptr<const TaskResult> of_task;
 
   std::vector<std::string> warnings;
   std::vector<PhaseRecord> phases;
   std::shared_ptr<const ModelRecord> llm;  // null without language models
 
+  std::string summary() const { return of_task->summary(*this); }
+  /// Returns null if the scores came from generated code.
+  ModelPtr saved_model() const { return ran_generated_code() ? nullptr : of_task->model(*this); }
   /// Then there is no model to save.
   bool ran_generated_code() const {
     return std::ranges::any_of(

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <array>
 
-#include "agents/fields.hpp"
-#include "agents/given_plans.hpp"
+#include "api/fleet/files.hpp"
+#include "api/given_plans.hpp"
+#include "api/options.hpp"
 #include "core/file.hpp"
 #include "core/parsing.hpp"
 #include "core/text.hpp"
 #include "data/groups.hpp"
-#include "fleet/files.hpp"
 #include "report/output_folder.hpp"
 
 namespace andon::api {
@@ -24,7 +24,7 @@ constexpr std::array kInputs{"data", "test", "edges"};
 constexpr std::string_view kMark = "Written by `andon export`.";
 
 struct Recipe {
-  Json options;  // in the order of the C++ library's
+  Json options;
   std::vector<Plan> plans;
   std::uint64_t seed = 0;
 };
@@ -54,11 +54,9 @@ Recipe recipe_in(const std::string& text, const fs::path& beside, const Context&
     throw Error(ErrorCode::bad_plan, "it does not list a run's options",
                 "Give the run.json of `andon run`, or run that again");
   const Json& given = record["options"];
-  RunRequest request = with_fields({}, given);
+  RunRequest request = with_fields({}, given).run;
   request.data = given.at("data");
-  if (given.contains("test")) request.test = given["test"];
-  if (given.contains("edges")) request.read.edges = given["edges"];
-  Recipe recipe{fields_of(request), {}, record.at("seed")};
+  Recipe recipe{recorded_fields(request), {}, record.at("seed")};
 
   request.kind = kind_named(text_at(record, "/kind"));
   if (std::ranges::any_of(list_at(record, "/plan"),

@@ -190,6 +190,16 @@ Matrix Encoder::for_scoring(const Schema& schema, const Table& table, std::size_
   return encoded;
 }
 
+std::vector<double> Encoder::State::clocks() const {
+  std::vector<double> all;
+  for (const CounterSteps& counter : counters) all.insert(all.end(), {counter.last_value, counter.last_clock});
+  return all;
+}
+
+void Encoder::State::set_clocks(std::span<const double> clocks) {
+  for (std::size_t j = 0; j < counters.size(); ++j) counters[j] = {clocks[2 * j], clocks[2 * j + 1]};
+}
+
 void Encoder::save(Writer out) const {
   out.number("time_step", time_step_);
   for (const Input& input : inputs_) {

@@ -47,6 +47,10 @@ class Encoder {
   struct State {
     std::size_t seen = 0;
     std::vector<CounterSteps> counters;  // one per input
+
+    /// Each counter's last value and clock.
+    std::vector<double> clocks() const;
+    void set_clocks(std::span<const double> clocks);
   };
 
   /// How an input was recorded in the healthy rows.

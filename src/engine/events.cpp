@@ -17,19 +17,19 @@ constexpr double kLeastRowsForLength = 5000;
 // A watch outlives its history, so the bar for a peak is set for this many times as many rows.
 constexpr double kHistoriesForPeak = 2;
 
-double margin_of_peak(const Event& event, const Model& model, double rows) {
+double margin_of_peak(const Event& event, const DetectorModel& model, double rows) {
   return event.peak_score - std::log10(std::max(1.0, rows / model.correlation_rows) / kChance);
 }
 
 /// The lengths of chance alarms are about exponential, with a mean below the scores' correlation time.
-double margin_of_length(const Event& event, const Model& model, double rows) {
+double margin_of_length(const Event& event, const DetectorModel& model, double rows) {
   const double chance_events = std::max(1.0, rows / model.correlation_rows * model.false_alarm_rate);
   const double usual_length = std::max(2.0, model.correlation_rows / 2);
   return static_cast<double>(event.alarms) / usual_length / std::numbers::ln10 - std::log10(chance_events / kChance);
 }
 
 /// The bar is set by the model alone, so it is the same at any age of a watch.
-bool beyond_chance(const Event& event, const Model& model) {
+bool beyond_chance(const Event& event, const DetectorModel& model) {
   const double history = model.independent_rows * model.correlation_rows;
   return margin_of_peak(event, model, kHistoriesForPeak * history) > 0 ||
          margin_of_length(event, model, std::max(history, kLeastRowsForLength)) > 0;
@@ -37,7 +37,7 @@ bool beyond_chance(const Event& event, const Model& model) {
 
 }  // namespace
 
-double margin_of(const Event& event, const Model& model, double rows) {
+double margin_of(const Event& event, const DetectorModel& model, double rows) {
   return std::max(margin_of_peak(event, model, rows), margin_of_length(event, model, rows));
 }
 
@@ -69,7 +69,7 @@ std::size_t EventTracker::Stretch::leading_column() const {
   return static_cast<std::size_t>(std::ranges::max_element(blame) - blame.begin());
 }
 
-EventTracker::EventTracker(const Model& model) : model_(model), lull_rows_(model.lull_rows()), levels_(model) {}
+EventTracker::EventTracker(const DetectorModel& model) : model_(model), lull_rows_(model.lull_rows()), levels_(model) {}
 
 EventTracker::Sensor EventTracker::leading_sensor(std::span<const double> readings) const {
   if (readings.empty() || open_->at_peak.empty() || !beyond_chance(open_->event, model_)) return Sensor::back;

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/model.hpp"
+#include "engine/detector_model.hpp"
 #include "engine/sensor_levels.hpp"
 
 namespace andon {
@@ -14,13 +14,13 @@ std::vector<Share> leading_shares(std::span<const double> weights);
 
 /// How far an event's peak or its count of alarms lies beyond what so many healthy rows are likely to give, on the
 /// scale of Verdict::margin.
-double margin_of(const Event& event, const Model& model, double rows);
+double margin_of(const Event& event, const DetectorModel& model, double rows);
 
 /// Groups a series' alarms into events as the rows arrive. An event ends once enough rows were seen to be normal, so
 /// a pause or a gap does not end it.
 class EventTracker {
  public:
-  explicit EventTracker(const Model& model);
+  explicit EventTracker(const DetectorModel& model);
 
   /// Takes the next scored row, and returns the event that has just ended, if one has. `shares` and `readings` have
   /// an entry for each schema column.
@@ -57,7 +57,7 @@ class EventTracker {
   void note_gap();
   void join_later();
 
-  const Model& model_;
+  const DetectorModel& model_;
   std::size_t lull_rows_;  // normal rows that end an event
   SensorLevels levels_;
   std::optional<Stretch> open_;

@@ -14,7 +14,7 @@ constexpr std::size_t kTopRows = 20;
 
 }  // namespace
 
-Findings::Findings(const Model& model)
+Findings::Findings(const DetectorModel& model)
     : model_(model),
       tracker_(model),
       blame_(model.schema.columns.size()),
@@ -64,6 +64,7 @@ void Findings::keep(std::optional<Event> event) {
   if (!event) return;
   if (event->beyond_chance) {
     ++verdict_.strong_events;
+    verdict_.last_strong_event = event;
     extremes_.peak_score = std::max(extremes_.peak_score, event->peak_score);
     extremes_.alarms = std::max(extremes_.alarms, event->alarms);
   }

@@ -12,7 +12,7 @@ namespace andon {
 /// Sums up scored rows as they arrive, in memory that does not grow with them.
 class Findings {
  public:
-  explicit Findings(const Model& model);
+  explicit Findings(const DetectorModel& model);
 
   /// Takes `scored_rows`, which is of the table's rows from `begin` on.
   void add(const Table& table, std::size_t begin, const ScoredRows& scored_rows);
@@ -34,7 +34,7 @@ class Findings {
   void rank(float score, std::span<const float> shares);
   void keep(std::optional<Event> event);
 
-  const Model& model_;
+  const DetectorModel& model_;
   EventTracker tracker_;
   std::vector<Event> events_;
   Event extremes_;  // the highest peak and the most alarms among the events beyond chance

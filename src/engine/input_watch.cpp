@@ -29,27 +29,27 @@ void InputWatch::Column::add(double value, std::uint64_t row_number) {
 }
 
 /// No other row of a table stands in for one that lacks a measurement.
-std::size_t least_outage(const Model& model, std::size_t input) {
+std::size_t least_outage(const DetectorModel& model, std::size_t input) {
   const std::size_t healthy = model.encoder.statistics(input).longest_gap;
   const bool is_number = model.schema.columns[model.encoder.column(input)].type == ColumnType::number;
   if (model.kind == Kind::table && is_number && healthy == 0) return 1;
   return std::clamp(2 * healthy + 1, kLongestBlink + 1, kLeastStillRows);
 }
 
-bool outlasts_healthy_gaps(const Model& model, std::size_t input, std::size_t gaps) {
+bool outlasts_healthy_gaps(const DetectorModel& model, std::size_t input, std::size_t gaps) {
   const Encoder::InputStatistics& statistics = model.encoder.statistics(input);
   const double all_gaps = statistics.gap_share * model.independent_rows * model.correlation_rows;
   return statistics.gap_share < kRareGapShare || gaps > 2 * statistics.longest_gap ||
          static_cast<double>(gaps) > all_gaps;
 }
 
-int step_against_healthy(const Model& model, double step) {
+int step_against_healthy(const DetectorModel& model, double step) {
   const double usual = model.encoder.time_step();
   if (usual == 0 || std::isnan(step) || step <= 0) return 0;
   return step > kStepRatio * usual ? 1 : step < usual / kStepRatio ? -1 : 0;
 }
 
-InputWatch::InputWatch(const Model& model) : model_(model), columns_(model.encoder.size()) {
+InputWatch::InputWatch(const DetectorModel& model) : model_(model), columns_(model.encoder.size()) {
   std::vector<bool> learnt(model.schema.columns.size());
   for (std::size_t input = 0; input < columns_.size(); ++input) learnt[model.encoder.column(input)] = true;
   for (std::size_t column = 0; column < learnt.size() && model.kind != Kind::graph; ++column) {

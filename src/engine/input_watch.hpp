@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/model.hpp"
+#include "engine/detector_model.hpp"
 
 namespace andon {
 
@@ -12,17 +12,17 @@ inline constexpr std::size_t kLongestBlink = 10;  // gaps in a row of a series, 
 inline constexpr double kMoreGaps = 0.2;          // a share of the rows, beyond the healthy one, that is too many
 
 /// The fewest gaps in a row that can mean that an input has stopped giving readings.
-std::size_t least_outage(const Model& model, std::size_t input);
+std::size_t least_outage(const DetectorModel& model, std::size_t input);
 /// Whether the healthy rows of an input cannot have had so many gaps in a row.
-bool outlasts_healthy_gaps(const Model& model, std::size_t input, std::size_t gaps);
+bool outlasts_healthy_gaps(const DetectorModel& model, std::size_t input, std::size_t gaps);
 /// 1 or -1 for a step between two rows that is much longer or shorter than the healthy rows' step, and else 0.
-int step_against_healthy(const Model& model, double step);
+int step_against_healthy(const DetectorModel& model, double step);
 
 /// Notices where the scored rows are recorded unlike the healthy ones, which no score would tell: sensors that stick or
 /// die, new categories, another time step.
 class InputWatch {
  public:
-  explicit InputWatch(const Model& model);
+  explicit InputWatch(const DetectorModel& model);
 
   /// Takes the table's rows from `begin` on, with their scores.
   void add(const Table& table, std::size_t begin, const Scores& scores);
@@ -47,7 +47,7 @@ class InputWatch {
   void doubt_spacing(Verdict& verdict, const Context& ctx) const;
   bool died(std::size_t input) const;
 
-  const Model& model_;
+  const DetectorModel& model_;
   std::vector<Column> columns_;        // per input of the encoder
   std::vector<std::size_t> unlearnt_;  // schema columns that had no healthy reading, and have none so far
   std::vector<std::string> revived_;   // the names of such columns that now have readings

@@ -2,233 +2,42 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <numeric>
-
-#include "core/text.hpp"
-
 namespace andon {
-namespace {
 
-constexpr std::size_t kBridgedSilence = 10;  // rows of a series without any reading that are still judged
-/// A smoothed score outlasts its cause, and so must the side that the cause was on.
-constexpr double kLeaningMemory = 0.9;
-
-constexpr std::string_view kDowntimeCause = "downtime";
-constexpr std::string_view kUnjudgedCause = "no readings";
-
-std::uint32_t downtime_cause(const Schema& schema) {
-  return static_cast<std::uint32_t>(std::ranges::find(schema.columns, kDowntimeCause, &ColumnSpec::name) -
-                                    schema.columns.begin());
+void ScoreResult::set_verdict(Verdict of_rows) {
+  verdict = std::move(of_rows);
+  for (const Source& source : sources) verdict.add_unread(source.unread_rows);
 }
 
-/// Adds a member's blame, weighted so steeply by its score that those which fired decide.
-void add_blame(std::span<float> blame, float score, std::span<float> shares) {
-  const float largest = std::ranges::max(blame);
-  if (!(largest > 0)) return;
-  // Squared, because each healthy column's noise would otherwise take a part.
-  float total = 0;
-  for (float& part : blame) total += part = (part / largest) * (part / largest);
-  const float bounded = std::clamp(score, 0.01F, 1e6F);
-  const float square = bounded * bounded;
-  const float weight = square * square / total;
-  for (std::size_t j = 0; j < blame.size(); ++j) shares[j] += weight * blame[j];
+void Session::push(const Table& /*rows*/, OutputSink& /*sink*/, const Context& /*ctx*/) {
+  throw Error(ErrorCode::bad_data, "The model does not take rows", "");
 }
 
-void note_sides(const Model& model, std::span<const float> row, ModelState& state, std::span<std::uint8_t> below) {
-  const double memory = model.kind == Kind::series ? kLeaningMemory : 0;
-  for (std::size_t j = 0; j < row.size(); ++j) {
-    const double value = std::isnan(row[j]) ? 0 : row[j];
-    state.leanings[j] = memory * state.leanings[j] + value * std::abs(value);
-    below[model.encoder.column(j)] = state.leanings[j] < 0 ? 1 : 0;
+void Session::push_image(std::string_view /*bytes*/, OutputSink& /*sink*/, const Context& /*ctx*/) {
+  throw Error(ErrorCode::bad_data, "The model does not take images", "");
+}
+
+ScoreResult Model::score(const std::string& path, const ReadOptions& options, OutputSink& sink,
+                         const Context& caller) const {
+  if (options.edges && kind() != Kind::graph)
+    throw Error(ErrorCode::bad_usage, "The model was not fitted on a graph", "Leave out --edges");
+  ScoreResult result;
+  score_source(path, options, sink, result, recording_warnings(caller, result.warnings));
+  return result;
+}
+
+void Model::score_source(const std::string& path, const ReadOptions& options, OutputSink& sink, ScoreResult& result,
+                         const Context& ctx) const {
+  TableStream stream(path, inputs(), options, ctx);
+  const std::unique_ptr<Session> session = start();
+  while (const std::optional<Table> part = stream.next()) session->push(*part, sink, ctx);
+  result.sources = {stream.source()};
+  try {
+    session->conclude(result, sink, ctx);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::bad_data) throw;
+    throw error.in(path);
   }
-}
-
-std::size_t count_lasting(const Model& model, bool alarm, ModelState& state) {
-  if (model.kind != Kind::series) return alarm ? 1 : 0;
-  state.lull = alarm ? 0 : state.lull + 1;
-  if (state.lull >= model.lull_rows()) state.lasted = 0;
-  return state.lasted += alarm ? 1 : 0;
-}
-
-void score_unbroken(const Model& model, MatrixView encoded, std::size_t first, ModelState& state,
-                    ScoredRows& scored_rows, const Context& ctx) {
-  std::vector<float> sums(encoded.rows);
-  Matrix shares(encoded.rows, encoded.cols);
-  for (std::size_t m = 0; m < model.members.size(); ++m) {
-    Evidence evidence = model.members[m].score(encoded, state.members[m], ctx);
-    parallel_blocks(ctx, encoded.rows, 1024, [&](std::size_t begin, std::size_t end) {
-      for (std::size_t i = begin; i < end; ++i) {
-        for (std::size_t j = 0; j < encoded.cols && model.kind != Kind::series; ++j) {
-          if (std::isnan(encoded(i, j))) evidence.blame(i, j) = 0;
-        }
-        sums[i] += scored_rows.members(first + i, m) = evidence.score[i];
-        add_blame(evidence.blame.row(i), evidence.score[i], shares.row(i));
-      }
-    });
-  }
-
-  const auto threshold = static_cast<float>(threshold_for(model.false_alarm_rate));
-  Scores& scores = scored_rows.scores;
-  for (std::size_t i = 0; i < encoded.rows; ++i) {
-    state.silent_rows = model.encoder.has_reading(encoded.row(i)) ? 0 : state.silent_rows + 1;
-    const bool judged = state.silent_rows <= (model.kind == Kind::series ? kBridgedSilence : 0);
-    const float score = judged ? model.calibration(sums[i] / static_cast<float>(model.members.size())) : NAN;
-    const auto parts = shares.row(i);
-    scores.score[first + i] = scored_rows.untaught[first + i] = score;
-    scores.cause[first + i] = model.encoder.column(std::ranges::max_element(parts) - parts.begin());
-    note_sides(model, encoded.row(i), state,
-               std::span(scored_rows.below).subspan((first + i) * scored_rows.shares.cols()));
-    const float total = std::accumulate(parts.begin(), parts.end(), 0.0F);
-    for (std::size_t j = 0; j < parts.size() && total > 0; ++j) {
-      scored_rows.shares(first + i, model.encoder.column(j)) = parts[j] / total;
-    }
-    const std::size_t lasted = scored_rows.lasted[first + i] = count_lasting(model, score >= threshold, state);
-    if (!model.lessons.dismissals.empty() && score > threshold / 2)
-      scores.score[first + i] =
-          std::max(threshold / 2, score / model.lessons.damping_of(scored_rows.pattern(first + i), lasted));
-    scores.alarm[first + i] = scores.score[first + i] < threshold ? 0 : 1;
-  }
-}
-
-void score_unpaused(const Model& model, MatrixView encoded, std::size_t first, ModelState& state,
-                    ScoredRows& scored_rows, const Context& ctx) {
-  for (std::size_t begin = 0, end = 0; begin < encoded.rows; begin = end) {
-    if (model.switches.matches(state.last_row, encoded.row(begin))) state.members = model.start().members;
-    for (++end; end < encoded.rows && !model.switches.matches(encoded.row(end - 1), encoded.row(end));) ++end;
-    score_unbroken(model, encoded.slice(begin, end), first + begin, state, scored_rows, ctx);
-    std::ranges::copy(encoded.row(end - 1), state.last_row.begin());
-  }
-}
-
-}  // namespace
-
-std::vector<std::string> cause_names(const Schema& schema) {
-  std::vector<std::string> names(schema.columns.size());
-  std::ranges::transform(schema.columns, names.begin(), &ColumnSpec::name);
-  if (downtime_cause(schema) == names.size()) names.emplace_back(kDowntimeCause);
-  names.emplace_back(kUnjudgedCause);
-  return names;
-}
-
-std::string_view cause_name(const Scores& scores, std::size_t row, const Schema& schema) {
-  if (!scores.judged(row)) return kUnjudgedCause;
-  return scores.cause[row] < schema.columns.size() ? schema.columns[scores.cause[row]].name : kDowntimeCause;
-}
-
-void require_valid_rate(double rate) {
-  if (rate >= 1e-9 && rate <= 0.5) return;
-  throw Error(ErrorCode::bad_usage, fmt::format("The false-alarm rate is {}", rate),
-              "Give a share from 1e-9 to 0.5, such as 0.01 for 1%");
-}
-
-ScoredRows::ScoredRows(std::size_t rows, std::size_t columns, std::size_t member_count)
-    : scores{std::vector<float>(rows), std::vector<std::uint8_t>(rows), std::vector<std::uint32_t>(rows)},
-      shares(rows, columns),
-      members(rows, member_count),
-      below(rows * columns),
-      untaught(rows),
-      lasted(rows) {}
-
-void ScoredRows::copy_row(std::size_t row, const ScoredRows& from, std::size_t from_row) {
-  scores.score[row] = from.scores.score[from_row];
-  scores.alarm[row] = from.scores.alarm[from_row];
-  scores.cause[row] = from.scores.cause[from_row];
-  std::ranges::copy(from.shares.row(from_row), shares.row(row).begin());
-  std::ranges::copy(from.members.row(from_row), members.row(row).begin());
-  std::ranges::copy(std::span(from.below).subspan(from_row * shares.cols(), shares.cols()),
-                    &below[row * shares.cols()]);
-  untaught[row] = from.untaught[from_row];
-  lasted[row] = from.lasted[from_row];
-}
-
-Pattern ScoredRows::pattern(std::size_t row) const {
-  const std::size_t columns = shares.cols();
-  Pattern signed_shares(2 * columns);
-  for (std::size_t j = 0; j < columns; ++j) signed_shares[below[row * columns + j] * columns + j] = shares(row, j);
-  return normalised(std::move(signed_shares));
-}
-
-ModelState Model::start() const {
-  ModelState state{.encoder = encoder.start(),
-                   .last_row = std::vector<float>(encoder.size(), NAN),
-                   .leanings = std::vector<double>(encoder.size())};
-  for (const Member& member : members) state.members.push_back(member.start());
-  return state;
-}
-
-ScoredRows Model::score(const Table& table, std::size_t begin, std::size_t end, ModelState& state,
-                        const Context& ctx) const {
-  ScoredRows scored_rows(end - begin, schema.columns.size(), members.size());
-  const bool timed = !table.times.empty();
-  for (std::size_t first = begin, last = begin; first < end; first = last) {
-    if (lessons.stands_still(table, last++)) {  // it scores 0, and the rows after it start afresh
-      scored_rows.scores.cause[first - begin] = downtime_cause(schema);
-      state = start();
-      continue;
-    }
-    if (timed && is_pause(state.last_time, table.times[first])) state = start();
-    while (last < end && !(timed && is_pause(table.times[last - 1], table.times[last])) &&
-           !lessons.stands_still(table, last))
-      ++last;
-    score_unpaused(*this, encoder.for_scoring(schema, table, first, last, state.encoder), first - begin, state,
-                   scored_rows, ctx);
-    if (timed) state.last_time = table.times[last - 1];
-  }
-  return scored_rows;
-}
-
-std::size_t Model::lull_rows() const { return static_cast<std::size_t>(std::clamp(correlation_rows, 10.0, 100.0)); }
-
-std::size_t Model::batch_rows() const {
-  return std::clamp<std::size_t>((1U << 18U) / schema.columns.size(), 768, 8192);
-}
-
-void Model::check_rate(const Context& ctx) const { warn_of_rough_rate(false_alarm_rate, independent_rows, ctx); }
-
-void ModelState::save(Writer out) const {
-  std::vector<double> clocks{last_time};
-  for (const CounterSteps& counter : encoder.counters)
-    clocks.insert(clocks.end(), {counter.last_value, counter.last_clock});
-  out.array("clocks", clocks);
-  out.array("last_row", last_row);
-  out.array("leanings", leanings);
-  out.count("seen", encoder.seen);
-  out.count("silent_rows", silent_rows);
-  out.count("lasted", lasted);
-  out.count("lull", lull);
-  for (const std::vector<State>& member : members) {
-    for (const State& stage : member) {
-      Writer saved = out.append("stages");
-      saved.count("seen", stage.seen);
-      saved.array("values", stage.values);
-    }
-  }
-}
-
-ModelState Model::load_state(const Reader& in) const {
-  ModelState state = start();
-  const auto clocks = in.array<double>("clocks", 1 + 2 * encoder.size());
-  state.last_time = clocks[0];
-  state.last_row = in.array<float>("last_row", encoder.size());
-  state.leanings = in.array<double>("leanings", encoder.size());
-  for (std::size_t j = 0; j < encoder.size(); ++j) state.encoder.counters[j] = {clocks[1 + 2 * j], clocks[2 + 2 * j]};
-  state.encoder.seen = in.count("seen");
-  state.silent_rows = in.count("silent_rows");
-  if (in.has("lasted")) {
-    state.lasted = in.count("lasted");
-    state.lull = in.count("lull");
-  }
-  const std::vector<Reader> saved = in.list("stages");
-  std::size_t next = 0;
-  for (std::vector<State>& member : state.members) {
-    for (State& stage : member) {
-      Reader::require(next < saved.size(), "stages");
-      stage = {saved[next].count("seen"), saved[next].array<float>("values", stage.values.size())};
-      ++next;
-    }
-  }
-  return state;
 }
 
 }  // namespace andon

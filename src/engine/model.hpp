@@ -1,88 +1,78 @@
+// A fitted model of any task, as every front end uses it.
 #pragma once
 
-#include <cmath>
-#include <optional>
+#include <memory>
+#include <string>
 #include <vector>
 
-#include "core/kind.hpp"
-#include "data/table.hpp"
-#include "engine/encoder.hpp"
-#include "engine/learnt_feedback.hpp"
-#include "engine/member.hpp"
-#include "engine/node_features.hpp"
-#include "engine/scores.hpp"
-#include "engine/switches.hpp"
+#include "core/archive.hpp"
+#include "core/context.hpp"
+#include "data/reader.hpp"
+#include "engine/output.hpp"
+#include "services/service.hpp"
 
 namespace andon {
 
-/// Scored rows with the evidence behind them.
-struct ScoredRows {
-  Scores scores;
-  Matrix shares;                    // per row and schema column; a judged row's add up to 1
-  Matrix members;                   // per row and member: the calibrated scores that were averaged
-  std::vector<std::uint8_t> below;  // as `shares`: 1 where the column leans below its usual value
-  std::vector<float> untaught;      // per row: the score before any lesson
-  /// Per row: how many alarms, before any lesson, its stretch of a series has had so far. Short lulls do not end a
-  /// stretch.
-  std::vector<std::size_t> lasted;
+/// What a model concluded about some data.
+struct ScoreResult {
+  std::vector<Source> sources;
+  Verdict verdict;
+  std::string summary;
+  std::vector<std::string> warnings;
 
-  ScoredRows(std::size_t rows, std::size_t columns, std::size_t member_count);
-  void copy_row(std::size_t row, const ScoredRows& from, std::size_t from_row);
-  Pattern pattern(std::size_t row) const;
+  /// Takes a verdict on the rows that were read, and adds to it those of the sources that could not be.
+  void set_verdict(Verdict of_rows);
 };
 
-/// What Scores::cause numbers: the columns, and then `downtime` unless a column has that name. The last is the cause of
-/// a row that was not judged.
-std::vector<std::string> cause_names(const Schema& schema);
-/// The row's cause, as every output gives it.
-std::string_view cause_name(const Scores& scores, std::size_t row, const Schema& schema);
+/// A model and all that it remembers of earlier items. Its records do not depend on how the items are batched.
+class Session {
+ public:
+  virtual ~Session() = default;
 
-/// Throws ErrorCode::bad_usage for a false-alarm rate that makes no sense.
-void require_valid_rate(double rate);
+  /// Takes rows in the columns of the model's inputs. A session for images refuses them.
+  virtual void push(const Table& rows, OutputSink& sink, const Context& ctx);
+  /// Takes the bytes of one image file. A session for rows refuses them.
+  virtual void push_image(std::string_view bytes, OutputSink& sink, const Context& ctx);
+  /// Writes what rests on all items so far, such as an open event or a forecast. Then it sets the result's verdict and
+  /// summary, which are of the items since the last call.
+  virtual void conclude(ScoreResult& result, OutputSink& sink, const Context& ctx) = 0;
 
-/// All that scoring remembers of a series' earlier rows.
-struct ModelState {
-  Encoder::State encoder;
-  std::vector<std::vector<State>> members;
-  std::vector<float> last_row;   // encoded
-  std::vector<double> leanings;  // per input: which side of its usual value it has lately been on, by their sign
-  double last_time = NAN;
-  std::size_t silent_rows = 0;  // in a row, without any reading
-  std::size_t lasted = 0;       // as in ScoredRows
-  std::size_t lull = 0;         // rows since the last of those alarms
-
-  void save(Writer out) const;
+  /// These two keep what the next items' records depend on.
+  virtual void save(Writer /*out*/) const {}
+  virtual void load(const Reader& /*in*/) {}
 };
 
-/// The whole fitted pipeline. It is immutable, so threads may share it, each with its own ModelState.
-struct Model {
-  Kind kind;
-  Schema schema;
-  std::optional<NodeFeatures> nodes;  // of a graph: they give the schema's first columns
-  Encoder encoder;
-  /// A series starts afresh after a longer pause than this, in the time column's unit; 0 for never.
-  double longest_pause = 0;
-  Switches switches;  // and at each of these
-  std::vector<Member> members;
-  Calibration calibration;  // of the members' mean score
-  double false_alarm_rate = 0;
-  double correlation_rows = 1;  // how many consecutive healthy scores are worth one independent one
-  double independent_rows = 0;  // how many independent scores the calibration rests on
-  LearntFeedback lessons;
+class Model;
+using ModelPtr = std::shared_ptr<const Model>;
 
-  ModelState start() const;
-  ModelState load_state(const Reader& in) const;
-  bool is_pause(double from_time, double to_time) const {
-    return longest_pause > 0 && to_time - from_time > longest_pause;
-  }
-  /// So many rows without an alarm end a stretch of alarms.
-  std::size_t lull_rows() const;
-  /// Scores rows `begin` to `end` of a table with this model's schema.
-  ScoredRows score(const Table& table, std::size_t begin, std::size_t end, ModelState& state, const Context& ctx) const;
-  /// How many rows to score in one call, for a working set that stays in the processor's cache.
-  std::size_t batch_rows() const;
-  /// Warns if the healthy data was too little to vouch for the false-alarm rate.
-  void check_rate(const Context& ctx) const;
+/// A model is immutable, so threads may share it, each with its own Session.
+class Model {
+ public:
+  virtual ~Model() = default;
+
+  virtual Kind kind() const = 0;
+  /// The columns that it reads. A model of images has none.
+  virtual const Schema& inputs() const = 0;
+  /// The usual time between two rows, in the unit of the time column. It is 0 if that is unknown.
+  virtual double time_step() const { return 0; }
+  /// Its tables, without any lines.
+  virtual Output outputs() const = 0;
+  /// The keys that run.json and score.json start with.
+  virtual Json settings() const = 0;
+  /// The bytes of its model file.
+  virtual std::string save() const = 0;
+  /// Returns a copy that alarms at another false-alarm rate.
+  virtual ModelPtr at_rate(double false_alarm_rate) const = 0;
+  /// The model must outlive the session.
+  virtual std::unique_ptr<Session> start() const = 0;
+
+  /// Reads a file a part at a time, and scores it in a new session. Warnings also go into the result.
+  ScoreResult score(const std::string& path, const ReadOptions& options, OutputSink& sink, const Context& caller) const;
+
+ protected:
+  /// A model whose input is no stream of rows replaces this.
+  virtual void score_source(const std::string& path, const ReadOptions& options, OutputSink& sink, ScoreResult& result,
+                            const Context& ctx) const;
 };
 
 }  // namespace andon

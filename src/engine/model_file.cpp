@@ -17,7 +17,7 @@ constexpr std::string_view kSignature = "andon-model ";
 constexpr std::size_t kMostBytes = std::size_t{4} << 30U;
 
 /// For a model from before its schema said which columns hold their value or are sparse.
-void derive_reporting(Model& model) {
+void derive_reporting(DetectorModel& model) {
   constexpr std::size_t kHoldingRows = 10;
   for (std::size_t input = 0; input < model.encoder.size(); ++input) {
     const Encoder::InputStatistics& statistics = model.encoder.statistics(input);
@@ -36,17 +36,17 @@ Kind saved_kind(const Reader& in) {
   return *kind;
 }
 
-Model model_in(const Reader& in) {
+DetectorModel detector_model_in(const Reader& in) {
   const Schema schema = Schema::load(in.child("schema"));
-  Model model{.kind = saved_kind(in),
-              .schema = schema,
-              .encoder = Encoder(in.child("encoder"), schema),
-              .longest_pause = in.number("longest_pause"),
-              .calibration = Calibration::load(in.child("calibration")),
-              .false_alarm_rate = in.number("false_alarm_rate"),
-              .correlation_rows = in.number("correlation_rows"),
-              .independent_rows = in.number("independent_rows"),
-              .lessons = LearntFeedback::load(in, schema.columns.size(), 2 * schema.columns.size())};
+  DetectorModel model{.kind = saved_kind(in),
+                      .schema = schema,
+                      .encoder = Encoder(in.child("encoder"), schema),
+                      .longest_pause = in.number("longest_pause"),
+                      .calibration = Calibration::load(in.child("calibration")),
+                      .false_alarm_rate = in.number("false_alarm_rate"),
+                      .correlation_rows = in.number("correlation_rows"),
+                      .independent_rows = in.number("independent_rows"),
+                      .lessons = LearntFeedback::load(in, schema.columns.size(), 2 * schema.columns.size())};
   if (!in.child("schema").list("columns").front().has("holds")) derive_reporting(model);
   if (model.kind == Kind::graph) model.nodes.emplace(in.child("nodes"), schema);
   model.switches = Switches(in.child("switches"), model.encoder.size());
@@ -75,7 +75,7 @@ Writer model_archive(Kind kind, const Schema& schema, const Encoder& encoder) {
   return out;
 }
 
-std::string serialise(const Model& model) {
+std::string serialise(const DetectorModel& model) {
   Writer out = model_archive(model.kind, model.schema, model.encoder);
   if (model.nodes) model.nodes->save(out.child("nodes"));
   out.number("longest_pause", model.longest_pause);

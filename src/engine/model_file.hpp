@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/model.hpp"
+#include "engine/detector_model.hpp"
 
 namespace andon {
 
@@ -23,8 +23,8 @@ void unseal(std::string_view bytes, const std::string& name, const std::function
 
 std::string read_model_file(const std::string& path);
 Kind saved_kind(const Reader& in);
-Model model_in(const Reader& in);
+DetectorModel detector_model_in(const Reader& in);
 
-std::string serialise(const Model& model);
+std::string serialise(const DetectorModel& model);
 
 }  // namespace andon

@@ -7,8 +7,8 @@
 #include <cmath>
 
 #include "core/text.hpp"
-#include "engine/forecast/forecast_model.hpp"
-#include "engine/images/image_plan.hpp"
+#include "engine/forecast_plan.hpp"
+#include "engine/image_plan.hpp"
 #include "methods/catalogue.hpp"
 #include "methods/generated/script.hpp"
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -72,7 +73,9 @@ struct Verdict {
   /// Chance would give such a finding only in 10 to this power times as much healthy data. It is infinite for a
   /// finding that does not rest on chance.
   double margin = HUGE_VAL;
-  std::size_t strong_events = 0;       // beyond chance by themselves, though a long file may hold some by chance
+  std::size_t strong_events = 0;  // beyond chance by themselves, though a long file may hold some by chance
+  std::optional<Event> last_strong_event;
+  bool predicts = false;               // it comes with predictions, and makes no claim that all is healthy
   std::vector<Share> leading;          // over the alarms, largest first, at most five
   std::vector<std::size_t> unwatched;  // schema columns that stuck or lacked readings, and so could hide a fault
   /// Any other reasons why a fault could have been missed, each in whole sentences.

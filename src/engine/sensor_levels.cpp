@@ -12,7 +12,7 @@ constexpr double kSpreadsOff = 5;  // four deviations of normal noise
 
 }  // namespace
 
-SensorLevels::SensorLevels(const Model& model)
+SensorLevels::SensorLevels(const DetectorModel& model)
     : healthy_(model.schema.columns.size()),
       levels_(healthy_.size()),
       spreads_(healthy_.size()),

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/model.hpp"
+#include "engine/detector_model.hpp"
 
 namespace andon {
 
@@ -11,7 +11,7 @@ namespace andon {
 /// because plans that follow drift get used to a new level. Readings come one for each schema column.
 class SensorLevels {
  public:
-  explicit SensorLevels(const Model& model);
+  explicit SensorLevels(const DetectorModel& model);
 
   /// Takes a row that lies outside any event.
   void learn(std::span<const double> readings);

@@ -32,7 +32,7 @@ double longest_pause(std::span<const double> times, double usual_step) {
   return std::max(kPauseSteps * usual_step, 5 * quantile(std::span(steps).subspan(1), 0.95));
 }
 
-Model unfitted_model(const Table& healthy, Kind kind, const Context& ctx) {
+DetectorModel unfitted_model(const Table& healthy, Kind kind, const Context& ctx) {
   const double step = kind == Kind::series ? usual_time_step(healthy.times) : 0;
   return {.kind = kind,
           .schema = healthy.schema,
@@ -95,7 +95,7 @@ std::vector<std::size_t> unmarked(std::span<const std::size_t> rows, const std::
 
 Trainer::Trainer(const Table& healthy, const std::vector<std::size_t>& rows, Kind kind, const Context& ctx)
     : fitted_{.model = unfitted_model(healthy, kind, ctx), .rows = rows} {
-  const Model& model = fitted_.model;
+  const DetectorModel& model = fitted_.model;
   const std::vector<std::size_t> order = Random(ctx.seed, kFolding).sample(rows.size(), rows.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {
     fitted_.folds.push_back((kind == Kind::series ? i : order[i]) * kFolds / rows.size());
@@ -207,7 +207,7 @@ void Trainer::add(const Plan& plan, const Context& ctx) {
 }
 
 CrossFitted Trainer::finish(double false_alarm_rate) && {
-  Model& model = fitted_.model;
+  DetectorModel& model = fitted_.model;
   std::vector<float> means(fitted_.rows.size());
   for (std::size_t i = 0; i < means.size(); ++i) {
     for (std::size_t m = 0; m < model.members.size(); ++m)
@@ -237,7 +237,7 @@ ScoredRows CrossFitted::score_out_of_fold(const Table& table, std::size_t begin,
   for (std::size_t fold = 0; fold < (series ? kFolds : kFolds + 1); ++fold) {
     const std::vector<std::size_t>& wanted = by_fold[fold];
     if (wanted.empty()) continue;
-    const Model& judge = fold < kFolds ? without_fold[fold] : model;
+    const DetectorModel& judge = fold < kFolds ? without_fold[fold] : model;
     ModelState fresh = judge.start();
     if (series) {
       std::size_t warm_up = 0;

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/model.hpp"
+#include "engine/detector_model.hpp"
 
 namespace andon {
 
@@ -19,15 +19,15 @@ std::vector<std::size_t> fitting_rows(const Table& table, std::span<const std::s
 std::vector<std::size_t> unmarked(std::span<const std::size_t> rows, const std::vector<bool>& marked);
 
 struct CrossFitted {
-  Model model;
+  DetectorModel model;
   /// The same model with each detector fitted without one fold.
-  std::vector<Model> without_fold;
+  std::vector<DetectorModel> without_fold;
   std::vector<std::size_t> rows;    // of the table, rising
   std::vector<std::uint8_t> folds;  // of those rows
   /// Per member, those rows' held-out scores before calibration.
   std::vector<std::vector<float>> held_out;
 
-  /// As Model::score on the table that was fitted on, except that a fitted row is scored without its own fold.
+  /// As DetectorModel::score on the table that was fitted on, except that a fitted row is scored without its own fold.
   ScoredRows score_out_of_fold(const Table& table, std::size_t begin, std::size_t end, ModelState& state,
                                const Context& ctx) const;
 };

@@ -12,7 +12,8 @@ Mark mark_of(const Moment& moment, const Schema& schema);
 /// Follows the events of events.csv as they grow. In a table, each row that alarms is one.
 class AnomalyWatch {
  public:
-  AnomalyWatch(const Model& model, EventLog& event_log) : model_(model), event_log_(event_log), tracker_(model) {}
+  AnomalyWatch(const DetectorModel& model, EventLog& event_log)
+      : model_(model), event_log_(event_log), tracker_(model) {}
 
   void add(const Moment& moment, const ScoredRows& scored_rows, std::size_t row, const data::StreamRow& read);
   void interrupt() { end(tracker_.close()); }
@@ -27,7 +28,7 @@ class AnomalyWatch {
   void describe(const Event& event, StoredEvent& stored) const;
   void end(const std::optional<Event>& event);
 
-  const Model& model_;
+  const DetectorModel& model_;
   EventLog& event_log_;
   EventTracker tracker_;
   EventSignature signature_;

@@ -31,10 +31,6 @@ Json time_json(const Mark& mark) { return mark.time.empty() ? Json() : Json(mark
 }  // namespace
 
 std::size_t EventLog::score(std::string_view id, float score, bool alarm, std::string_view cause, const Mark& mark) {
-  last_ = mark;
-  recent_.resize(kRecentScores, NAN);
-  recent_[tally.rows % kRecentScores] = score;
-  tally.alarms += alarm ? 1 : 0;
   if (prints_scores_) {
     lines += R"({"type":"score","id":)";
     append_text(lines, id);
@@ -50,6 +46,22 @@ std::size_t EventLog::score(std::string_view id, float score, bool alarm, std::s
     append_text(lines += R"(,"asset":)", asset_);
     lines += "}\n";
   }
+  return count(score, alarm, mark);
+}
+
+void EventLog::print(std::string_view type, const Json& record) {
+  if (!prints_scores_) return;
+  Json whole{{"type", type}};
+  whole.update(record);
+  whole["asset"] = asset_;
+  lines += compact(whole) + '\n';
+}
+
+std::size_t EventLog::count(float score, bool alarm, const Mark& mark) {
+  last_ = mark;
+  recent_.resize(kRecentScores, NAN);
+  recent_[tally.rows % kRecentScores] = score;
+  tally.alarms += alarm ? 1 : 0;
   skipped_ = std::max(0.0, skipped_ - 1.0 / kSkipMemory);
   if (++scored_since_skip_ == kSkipMemory && find(std::string(kSkipped)) != nullptr) {
     close(std::string(kSkipped), mark);

@@ -32,6 +32,10 @@ class EventLog {
 
   /// Returns the item's position. A NaN score is of an item that could not be judged.
   std::size_t score(std::string_view id, float score, bool alarm, std::string_view cause, const Mark& mark);
+  /// The same for an item whose records are printed by themselves.
+  std::size_t count(float score, bool alarm, const Mark& mark);
+  /// Prints a record along with the scores.
+  void print(std::string_view type, const Json& record);
   /// These two count what was not scored. More than a few items that are `lost` raise an event.
   void malformed(const std::string& where, const std::string& cause, bool lost);
   void late(std::size_t count);

@@ -9,12 +9,12 @@
 #include "data/cells/stamp.hpp"
 #include "data/time.hpp"
 #include "engine/events.hpp"
-#include "engine/images/photo_file.hpp"
 #include "engine/model_file.hpp"
 #include "engine/trainer.hpp"
 #include "line/outcomes.hpp"
 #include "line/standstill.hpp"
 #include "line/teaching.hpp"
+#include "tasks/images/photo_file.hpp"
 
 namespace andon::line {
 namespace {
@@ -45,8 +45,12 @@ Json refusal_json(Version version, const std::string& reason) {
   return json;
 }
 
-Model model_of_rows(LineModel model, const std::string& asset) {
-  if (auto* rows = std::get_if<Model>(&model)) return std::move(*rows);
+DetectorModel model_of_rows(LineModel model, const std::string& asset) {
+  if (auto* rows = std::get_if<DetectorModel>(&model)) return std::move(*rows);
+  if (std::holds_alternative<ModelPtr>(model)) {
+    throw Error(ErrorCode::bad_usage, fmt::format("The model of '{}' learns only from a new run", asset),
+                "Fit one with `andon run`, and give it to the watch");
+  }
   throw Error(ErrorCode::bad_usage,
               fmt::format("'{}' is watched by its images, and Andon keeps only those that alarmed", asset),
               "Fit on new good images with `andon run`, and give that model to the watch");
@@ -110,7 +114,8 @@ Version tried(const FeedbackHandler& handler, const std::string& asset, const Ve
 /// Leaves out the stretches that the model in use finds beyond chance. They need not be stored as events: a dismissal
 /// or a downtime may have hidden them, and have been taken back since. A brief stretch that a dismissal still hides is
 /// left out too, since a fit that had learnt it would also pass a weaker fault of any length.
-void leave_out_faults(const Model& model, const Table& table, const ScoredRows& judged, std::vector<bool>& healthy) {
+void leave_out_faults(const DetectorModel& model, const Table& table, const ScoredRows& judged,
+                      std::vector<bool>& healthy) {
   const bool is_series = model.kind == Kind::series;
   const auto leave_out = [&](const std::optional<Event>& event) {
     if (!event || !event->beyond_chance) return;
@@ -147,12 +152,16 @@ Json FeedbackHandler::answer(const std::string& id, std::string_view answer, con
   const Descriptor claim = state_store.claim_versions(asset);
   const Version old = version_of(state_store, asset);
   const LineModel before = load_version(state_store, old, neural, ctx);
-  const auto* of_rows = std::get_if<Model>(&before);
+  const auto* of_rows = std::get_if<DetectorModel>(&before);
   const KeptRows history = of_rows != nullptr ? load_history(state_store, asset, of_rows->schema) : KeptRows();
   const auto store_answer = [&] {
     put_answer(state_store, event);
     keep_rows_of(state_store, event, history);
   };
+  if (std::holds_alternative<ModelPtr>(before)) {
+    put_answer(state_store, event);
+    return {{"text", "The answer is noted. This asset's model learns only from a new run."}};
+  }
   if (!event.is_anomaly()) {
     state_store.db().transaction(store_answer);
     return {{"text", is_fault ? "The answer is noted. Retraining will not learn from these rows."
@@ -161,8 +170,9 @@ Json FeedbackHandler::answer(const std::string& id, std::string_view answer, con
 
   LineModel after = before;
   const bool same_fit = version_of(state_store, asset, count_at(event.body, "/version")).fit == old.fit;
-  const bool is_taught = of_rows != nullptr ? teach(state_store, event, same_fit, history, std::get<Model>(after), ctx)
-                                            : teach(state_store, event, std::get<ImageModel>(after), ctx);
+  const bool is_taught = of_rows != nullptr
+                             ? teach(state_store, event, same_fit, history, std::get<DetectorModel>(after), ctx)
+                             : teach(state_store, event, std::get<ImageModel>(after), ctx);
   const std::string text = text_at(event.body, "/text");
   const std::string origin =
       is_fault ? "Confirmed: " + (event.name.empty() ? text : event.name) : "False alarm: " + text;
@@ -173,7 +183,7 @@ Json FeedbackHandler::answer(const std::string& id, std::string_view answer, con
   if (of_rows == nullptr) warn_if_unlearnt(state_store, event, std::get<ImageModel>(after), ctx);
   if (of_rows != nullptr && is_fault && !event_rows(state_store, event, history))
     ctx.warn("This event's rows are no longer kept, so later versions cannot be tried on it.");
-  const std::string bytes = std::visit([](const auto& model) { return serialise(model); }, after);
+  const std::string bytes = bytes_of(after);
   state_store.db().transaction([&] {
     store_answer();
     version = add_version(state_store, asset, bytes, version);
@@ -190,10 +200,10 @@ Json FeedbackHandler::downtime(const std::string& asset, const Range& range, con
   version_of(state_store, asset);
   const Descriptor claim = state_store.claim_versions(asset);
   const Version old = version_of(state_store, asset);
-  const Model before = model_of_rows(load_version(state_store, old, neural, ctx), asset);
+  const DetectorModel before = model_of_rows(load_version(state_store, old, neural, ctx), asset);
   const KeptRows history = load_history(state_store, asset, before.schema);
   const auto [begin, end] = rows_in(history, range);
-  Model after = before;
+  DetectorModel after = before;
   std::string lesson = "No sensor stays outside its healthy range there, so the rows are only set aside.";
   if (const std::optional<Standstill> standstill = standstill_in(history.table, begin, end)) {
     after.lessons.standstills.push_back(*standstill);
@@ -226,7 +236,8 @@ Json FeedbackHandler::downtime(const std::string& asset, const Range& range, con
 Json FeedbackHandler::retrain(const std::string& asset, const std::optional<Range>& range) const {
   version_of(state_store, asset);
   const Descriptor claim = state_store.claim_versions(asset);
-  const Model before = model_of_rows(load_version(state_store, version_of(state_store, asset), neural, ctx), asset);
+  const DetectorModel before =
+      model_of_rows(load_version(state_store, version_of(state_store, asset), neural, ctx), asset);
   AssetHistory asset_history(state_store, asset, before.schema);
   const Table& table = asset_history.history.table;
   const auto [begin, end] = rows_in(asset_history.history, range.value_or(Range()));
@@ -249,7 +260,7 @@ Json FeedbackHandler::retrain(const std::string& asset, const std::optional<Rang
   fitted.model.check_rate(ctx);
 
   const auto held_out = [&] {
-    for (Model& partial : fitted.without_fold) partial.lessons = fitted.model.lessons;
+    for (DetectorModel& partial : fitted.without_fold) partial.lessons = fitted.model.lessons;
     ModelState state = fitted.model.start();
     return fitted.score_out_of_fold(table, 0, table.rows(), state, ctx);
   };

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include "engine/images/heat.hpp"
-#include "engine/images/photo_file.hpp"
 #include "line/drift_watch.hpp"
 #include "line/event_signature.hpp"
 #include "line/live_scorer.hpp"
+#include "tasks/images/heat.hpp"
+#include "tasks/images/photo_file.hpp"
 
 namespace andon::line {
 namespace {

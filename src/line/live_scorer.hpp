@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "data/reader.hpp"
+#include "engine/model.hpp"
 #include "line/event_log.hpp"
 #include "line/feed.hpp"
 #include "line/versions.hpp"
@@ -44,7 +45,9 @@ class LiveScorer {
 };
 
 /// `event_log` and `ctx` outlive it.
-std::unique_ptr<LiveScorer> live_scorer_for(Model model, const LiveScorerOptions& options, EventLog& event_log,
+std::unique_ptr<LiveScorer> live_scorer_for(DetectorModel model, const LiveScorerOptions& options, EventLog& event_log,
+                                            const Context& ctx);
+std::unique_ptr<LiveScorer> live_scorer_for(ModelPtr model, const LiveScorerOptions& options, EventLog& event_log,
                                             const Context& ctx);
 std::unique_ptr<LiveScorer> live_scorer_for(ImageModel model, const LiveScorerOptions& options, EventLog& event_log,
                                             const Context& ctx);

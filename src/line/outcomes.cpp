@@ -11,7 +11,7 @@
 
 namespace andon::line {
 
-void record_outcomes(const StateStore& state_store, const std::string& asset, const Model& model,
+void record_outcomes(const StateStore& state_store, const std::string& asset, const DetectorModel& model,
                      const std::filesystem::path& folder, const Context& ctx) try {
   AssetHistory asset_history(state_store, asset, model.schema);
   std::erase_if(asset_history.faults,

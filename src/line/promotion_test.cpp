@@ -6,10 +6,10 @@
 
 #include "core/hash.hpp"
 #include "core/text.hpp"
-#include "engine/images/photo_file.hpp"
 #include "engine/model_file.hpp"
 #include "line/sensor_watch.hpp"
 #include "line/teaching.hpp"
+#include "tasks/images/photo_file.hpp"
 
 namespace andon::line {
 namespace {
@@ -25,7 +25,7 @@ std::vector<StoredEvent> events_given(const StoredEvent* pending, const StateSto
   return events;
 }
 
-bool catches(const Model& model, const AssetHistory::Fault& fault, const Context& ctx) {
+bool catches(const DetectorModel& model, const AssetHistory::Fault& fault, const Context& ctx) {
   const Table& table = fault.rows.table;
   if (fault.sensor.empty()) {
     const Scores scores = replay(model, table, ctx).scores;
@@ -95,7 +95,7 @@ AssetHistory::AssetHistory(const StateStore& state_store, const std::string& ass
   }
 }
 
-ScoredRows replay(const Model& model, const Table& table, const Context& ctx) {
+ScoredRows replay(const DetectorModel& model, const Table& table, const Context& ctx) {
   ScoredRows all(table.rows(), model.schema.columns.size(), model.members.size());
   ModelState state = model.start();
   for (std::size_t begin = 0; begin < table.rows(); begin += model.batch_rows()) {
@@ -105,8 +105,8 @@ ScoredRows replay(const Model& model, const Table& table, const Context& ctx) {
   return all;
 }
 
-PromotionTest try_model(const AssetHistory& asset_history, const Model& model, std::span<const std::uint8_t> alarms,
-                        const Context& ctx) {
+PromotionTest try_model(const AssetHistory& asset_history, const DetectorModel& model,
+                        std::span<const std::uint8_t> alarms, const Context& ctx) {
   PromotionTest trial;
   for (std::size_t row = 0; row < alarms.size(); ++row) {
     trial.healthy += asset_history.healthy[row] ? 1 : 0;
@@ -121,7 +121,8 @@ PromotionTest try_model(const StateStore& state_store, const std::string& asset,
                         const Context& ctx, const StoredEvent* pending) {
   if (const auto* images = std::get_if<ImageModel>(&model))
     return try_images(state_store, asset, *images, ctx, pending);
-  const auto& rows = std::get<Model>(model);
+  if (std::holds_alternative<ModelPtr>(model)) return {};
+  const auto& rows = std::get<DetectorModel>(model);
   const AssetHistory asset_history(state_store, asset, rows.schema, pending);
   return try_model(asset_history, rows, replay(rows, asset_history.history.table, ctx).scores.alarm, ctx);
 }
@@ -173,13 +174,21 @@ Version adopt(const StateStore& state_store, const std::string& asset, std::stri
   if (is_first)
     return add_version(state_store, asset, bytes, {.origin = origin, .promoted = true, .reason = "It is the first."});
   const LineModel before = load_version(state_store, version_of(state_store, asset), options, ctx);
+  if (std::holds_alternative<ModelPtr>(before)) {
+    const char* reason = "Andon keeps no rows of this asset on which to compare it with the version before.";
+    return add_version(state_store, asset, bytes, {.origin = origin, .promoted = true, .reason = reason});
+  }
+  if (std::holds_alternative<ModelPtr>(model)) {
+    const char* reason = "It is of another task than the version in use.";
+    return add_version(state_store, asset, bytes, {.origin = origin, .reason = reason});
+  }
   const CarriedOver carried = carry_over(state_store, asset, before, model, ctx);
   const PromotionTest old = try_model(state_store, asset, before, ctx);
   Version version = decided({.fit = hash, .origin = origin}, old, try_model(state_store, asset, model, ctx));
   version.reason += carried.in_words();
   if (version.promoted && carried.lost > 0) ctx.warn(version.reason);
   if (carried.kept == 0) return add_version(state_store, asset, bytes, version);
-  return add_version(state_store, asset, std::visit([](const auto& own) { return serialise(own); }, model), version);
+  return add_version(state_store, asset, bytes_of(model), version);
 }
 
 }  // namespace andon::line

@@ -27,7 +27,7 @@ struct AssetHistory {
 };
 
 /// From a fresh start.
-ScoredRows replay(const Model& model, const Table& table, const Context& ctx);
+ScoredRows replay(const DetectorModel& model, const Table& table, const Context& ctx);
 
 struct PromotionTest {
   std::vector<std::pair<std::string, bool>> faults;  // each one's title, and whether it was caught
@@ -38,8 +38,8 @@ struct PromotionTest {
 PromotionTest try_model(const StateStore& state_store, const std::string& asset, const LineModel& model,
                         const Context& ctx, const StoredEvent* pending = nullptr);
 /// `alarms` are the model's on the history.
-PromotionTest try_model(const AssetHistory& asset_history, const Model& model, std::span<const std::uint8_t> alarms,
-                        const Context& ctx);
+PromotionTest try_model(const AssetHistory& asset_history, const DetectorModel& model,
+                        std::span<const std::uint8_t> alarms, const Context& ctx);
 
 /// Sets `promoted` and `reason`.
 Version decided(Version version, const PromotionTest& old, const PromotionTest& young);

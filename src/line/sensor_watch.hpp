@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/model.hpp"
+#include "engine/detector_model.hpp"
 #include "line/event_log.hpp"
 
 namespace andon::line {
@@ -8,7 +8,7 @@ namespace andon::line {
 /// Raises an event while a sensor sticks or gives no readings, which could hide a fault from the scores.
 class SensorWatch {
  public:
-  explicit SensorWatch(const Model& model) : model_(model), sensors_(model.encoder.size()) {}
+  explicit SensorWatch(const DetectorModel& model) : model_(model), sensors_(model.encoder.size()) {}
 
   /// The row is the event log's last.
   void add(std::span<const double> row, EventLog& event_log);
@@ -30,7 +30,7 @@ class SensorWatch {
 
   std::size_t most_gaps(std::size_t input) const;
 
-  const Model& model_;
+  const DetectorModel& model_;
   double last_time_ = NAN;
   int other_steps_ = 0;
   std::vector<Sensor> sensors_;  // by input

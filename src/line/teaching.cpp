@@ -6,10 +6,10 @@
 
 #include "core/text.hpp"
 #include "data/layout/roles.hpp"
-#include "engine/images/photo_file.hpp"
 #include "engine/model_file.hpp"
 #include "line/event_signature.hpp"
 #include "line/promotion_test.hpp"
+#include "tasks/images/photo_file.hpp"
 
 namespace andon::line {
 namespace {
@@ -19,7 +19,7 @@ constexpr double kDismissalMargin = 1.25;  // like alarms stay quiet up to this 
 /// Like stretches stay quiet for half as many alarms again, and for a few more that chance may add.
 std::size_t most_alarms_after(std::size_t lasted) { return lasted + lasted / 2 + 3; }
 
-void learn_from(const EventSignature& signature, const StoredEvent& event, Model& model) {
+void learn_from(const EventSignature& signature, const StoredEvent& event, DetectorModel& model) {
   const std::size_t pattern_size = 2 * model.schema.columns.size();
   if (event.answer == kFault) {
     if (const Pattern pattern = signature.overall(); pattern.size() == pattern_size)
@@ -35,7 +35,7 @@ void learn_from(const EventSignature& signature, const StoredEvent& event, Model
 }
 
 EventSignature signature_of(const StoredEvent& event, const KeptRows& rows, const ScoredRows& judged,
-                            const Model& model) {
+                            const DetectorModel& model) {
   EventSignature signature;
   const auto [begin, end] = rows_behind(event, rows);
   for (std::size_t row = begin; row < end; ++row) {
@@ -55,7 +55,7 @@ std::vector<std::optional<std::size_t>> places_in(const Schema& to, const Schema
 }
 
 /// Names of faults and standstills depend on no fit, and go by their columns' names.
-CarriedOver carry_by_column(const Model& before, Model& after) {
+CarriedOver carry_by_column(const DetectorModel& before, DetectorModel& after) {
   CarriedOver carried;
   const auto places = places_in(after.schema, before.schema);
   const std::size_t width = after.schema.columns.size();
@@ -89,7 +89,7 @@ std::vector<StoredEvent> answered_anomalies(const StateStore& state_store, const
 }  // namespace
 
 bool teach(const StateStore& state_store, const StoredEvent& event, bool same_fit, const KeptRows& history,
-           Model& model, const Context& ctx) {
+           DetectorModel& model, const Context& ctx) {
   model.lessons.forget(event.id());
   if (same_fit) {
     learn_from(EventSignature(event.evidence), event, model);
@@ -122,8 +122,8 @@ std::string CarriedOver::in_words() const {
   return words;
 }
 
-CarriedOver carry_over(const StateStore& state_store, const std::string& asset, const Model& before, Model& after,
-                       const KeptRows& history, const ScoredRows& judged, const Context& ctx) {
+CarriedOver carry_over(const StateStore& state_store, const std::string& asset, const DetectorModel& before,
+                       DetectorModel& after, const KeptRows& history, const ScoredRows& judged, const Context& ctx) {
   CarriedOver carried = carry_by_column(before, after);
   LearntFeedback unmeasured = before.lessons;
   for (const StoredEvent& event : answered_anomalies(state_store, asset, kFalseAlarm)) {
@@ -143,11 +143,11 @@ CarriedOver carry_over(const StateStore& state_store, const std::string& asset, 
 
 CarriedOver carry_over(const StateStore& state_store, const std::string& asset, const LineModel& before,
                        LineModel& after, const Context& ctx) {
-  if (before.index() != after.index()) return {};
-  if (auto* rows = std::get_if<Model>(&after)) {
+  if (before.index() != after.index() || std::holds_alternative<ModelPtr>(after)) return {};
+  if (auto* rows = std::get_if<DetectorModel>(&after)) {
     const KeptRows history = load_history(state_store, asset, rows->schema);
-    return carry_over(state_store, asset, std::get<Model>(before), *rows, history, replay(*rows, history.table, ctx),
-                      ctx);
+    return carry_over(state_store, asset, std::get<DetectorModel>(before), *rows, history,
+                      replay(*rows, history.table, ctx), ctx);
   }
   CarriedOver carried;
   for (const std::string_view answer : {kFalseAlarm, kFault}) {
@@ -172,7 +172,7 @@ void limit_old_dismissals(const StateStore& state_store, const std::string& asse
     any = true;
   }
   if (!any) return;
-  auto model = std::get<Model>(load_version(state_store, old, options, ctx));
+  auto model = std::get<DetectorModel>(load_version(state_store, old, options, ctx));
   model.lessons = std::move(lessons);
   add_version(state_store, asset, serialise(model),
               {.fit = old.fit,

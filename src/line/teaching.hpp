@@ -9,7 +9,7 @@ namespace andon::line {
 /// Gives the model the lesson of the event's answer, in place of any earlier one. `same_fit` says whether the model has
 /// the fit that raised the event. These return false if what the lesson needs is no longer kept.
 bool teach(const StateStore& state_store, const StoredEvent& event, bool same_fit, const KeptRows& history,
-           Model& model, const Context& ctx);
+           DetectorModel& model, const Context& ctx);
 bool teach(const StateStore& state_store, const StoredEvent& event, ImageModel& model, const Context& ctx);
 
 struct CarriedOver {
@@ -24,8 +24,8 @@ struct CarriedOver {
 CarriedOver carry_over(const StateStore& state_store, const std::string& asset, const LineModel& before,
                        LineModel& after, const Context& ctx);
 /// `judged` is the history as `after` scores it, for a new fit out of fold.
-CarriedOver carry_over(const StateStore& state_store, const std::string& asset, const Model& before, Model& after,
-                       const KeptRows& history, const ScoredRows& judged, const Context& ctx);
+CarriedOver carry_over(const StateStore& state_store, const std::string& asset, const DetectorModel& before,
+                       DetectorModel& after, const KeptRows& history, const ScoredRows& judged, const Context& ctx);
 
 /// If the version in use has dismissals without a length, a new version gives them that of their events. The caller
 /// holds the asset's claim_versions.

@@ -7,6 +7,8 @@
 #include "core/text.hpp"
 #include "engine/model_file.hpp"
 #include "line/event_store.hpp"
+#include "tasks/detect/task.hpp"
+#include "tasks/images/task.hpp"
 
 namespace andon::line {
 namespace {
@@ -26,11 +28,16 @@ void require_asset(const StateStore& state_store, const std::string& asset) {
 
 LineModel line_model_in(std::string_view bytes, const std::string& name, const NeuralOptions& options,
                         const Context& ctx) {
-  AnyModel any = parse_any_model(bytes, name, options, ctx);
-  if (auto* images = std::get_if<ImageModel>(&any)) return std::move(*images);
-  if (auto* rows = std::get_if<Model>(&any); rows != nullptr && !rows->nodes) return std::move(*rows);
-  throw Error(ErrorCode::bad_model, name + " is of a graph, a labelled task or a forecast, which cannot go on the line",
-              "Use it with `andon score`");
+  ModelPtr model = parse_model(bytes, name, options, ctx);
+  if (const ImageModel* images = fitted_in<ImageTaskModel>(*model)) return *images;
+  if (const DetectorModel* rows = fitted_in<DetectionModel>(*model); rows != nullptr && !rows->nodes) return *rows;
+  return model;
+}
+
+std::string bytes_of(const LineModel& model) {
+  if (const auto* other = std::get_if<ModelPtr>(&model)) return (*other)->save();
+  const auto* rows = std::get_if<DetectorModel>(&model);
+  return rows != nullptr ? serialise(*rows) : serialise(std::get<ImageModel>(model));
 }
 
 LineModel load_version(const StateStore& state_store, const Version& version, const NeuralOptions& options,

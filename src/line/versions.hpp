@@ -1,8 +1,12 @@
 // An asset's models. None is ever changed or removed, and one is in use.
 #pragma once
 
-#include "engine/any_model.hpp"
+#include <variant>
+
+#include "engine/detector_model.hpp"
+#include "engine/model.hpp"
 #include "line/state_store.hpp"
+#include "tasks/images/image_model.hpp"
 
 namespace andon::line {
 
@@ -16,9 +20,12 @@ struct Version {
   std::string reason;  // for that
 };
 
-using LineModel = std::variant<Model, ImageModel>;
+/// The first two learn from an operator's answers. Any other model is used as it came.
+using LineModel = std::variant<DetectorModel, ImageModel, ModelPtr>;
 
-/// Throws ErrorCode::bad_model, also for a model of a graph, a labelled task or a forecast.
+std::string bytes_of(const LineModel& model);
+
+/// Throws ErrorCode::bad_model.
 LineModel line_model_in(std::string_view bytes, const std::string& name, const NeuralOptions& options,
                         const Context& ctx);
 LineModel load_version(const StateStore& state_store, const Version& version, const NeuralOptions& options,

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "agents/request.hpp"
 #include "core/hash.hpp"
 #include "core/text.hpp"
 #include "engine/model_file.hpp"
@@ -35,6 +36,13 @@ std::string whole_name(const std::string& source) {
   return source == "-" || is_mqtt_url(source)
              ? source
              : std::filesystem::weakly_canonical(std::filesystem::absolute(source)).string();
+}
+
+void require_watchable(const LineModel& model) {
+  if (const auto* other = std::get_if<ModelPtr>(&model); other != nullptr && (*other)->kind() == Kind::graph) {
+    throw Error(ErrorCode::bad_model, "The model is of a graph, which is judged whole and cannot be watched",
+                "Use it with `andon score` or `andon serve`");
+  }
 }
 
 /// The same for the same model and source, so that the same command resumes.
@@ -105,6 +113,7 @@ class Watch {
       bytes = read_model_file(request_.model);
     }
     LineModel given = line_model_in(bytes, request_.model, request_.neural, ctx_);
+    require_watchable(given);
     asset_ = request_.asset;
     if (asset_.empty()) asset_ = by_name ? request_.model : usual_asset_name(request_.source, bytes);
     require_asset_name(asset_);
@@ -154,14 +163,19 @@ class Watch {
                                     .is_file = std::filesystem::is_regular_file(request_.source, ignored),
                                     .topic = is_broker ? MqttAddress(request_.source, true).topic : "",
                                     .state_store = state_store_ ? &*state_store_ : nullptr};
-    std::visit(
-        [&](auto& own) {
-          own.false_alarm_rate = request_.false_alarm_rate.value_or(own.false_alarm_rate);
-          require_valid_rate(own.false_alarm_rate);
-          threshold_ = threshold_for(own.false_alarm_rate);
-          scorer_ = live_scorer_for(std::move(own), options, *event_log_, ctx_);
-        },
-        model);
+    const auto begin = [&]<class Own>(Own& own) {
+      if constexpr (std::is_same_v<Own, ModelPtr>) {
+        if (request_.false_alarm_rate) own = own->at_rate(*request_.false_alarm_rate);
+        const Json threshold = own->settings()["threshold"];
+        threshold_ = threshold.is_number() ? threshold.get<double>() : threshold_for(kUsualFalseAlarmRate);
+      } else {
+        own.false_alarm_rate = request_.false_alarm_rate.value_or(own.false_alarm_rate);
+        require_valid_rate(own.false_alarm_rate);
+        threshold_ = threshold_for(own.false_alarm_rate);
+      }
+      scorer_ = live_scorer_for(std::move(own), options, *event_log_, ctx_);
+    };
+    std::visit(begin, model);
     event_log_->version = version_.number;
     if (state.empty()) return;
     const Reader in(state);
@@ -269,6 +283,7 @@ class Watch {
     std::optional<LineModel> model;
     try {
       model = load_version(*state_store_, latest, request_.neural, ctx_);
+      require_watchable(*model);
       if (std::holds_alternative<ImageModel>(*model) != images_)
         throw Error(ErrorCode::bad_model, "It is for another kind of source", "");
     } catch (const Error& error) {

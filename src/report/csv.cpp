@@ -5,9 +5,9 @@
 #include <cctype>
 #include <charconv>
 #include <numeric>
+#include <utility>
 
-#include "data/time.hpp"
-#include "engine/model.hpp"
+#include <fmt/format.h>
 
 namespace andon {
 namespace {
@@ -43,13 +43,6 @@ std::string defused(std::string_view text) {
   }
 }
 
-std::vector<std::string> name_fields(const Schema& schema) {
-  std::vector<std::string> fields;
-  fields.reserve(schema.columns.size());
-  for (const ColumnSpec& column : schema.columns) fields.push_back(csv_field(column.name));
-  return fields;
-}
-
 }  // namespace
 
 std::string csv_field(std::string_view text) {
@@ -60,83 +53,46 @@ std::string csv_field(std::string_view text) {
   return quoted + '"';
 }
 
-void append_number(std::string& line, double value, int digits) {
-  std::array<char, 32> text{};
-  // Adding zero turns -0 into 0.
-  line.append(text.data(),
-              std::to_chars(text.begin(), text.end(), value + 0.0, std::chars_format::general, digits).ptr);
+void write_csv_header(std::ostream& out, const OutputTable& table) {
+  std::vector<std::string> names;
+  if (table.row) names.emplace_back("id");
+  for (const OutputColumn& column : table.columns) names.push_back(csv_field(column.name));
+  if (table.is_series) names.emplace_back("time");
+  out << fmt::format("{}\n", fmt::join(names, ","));
 }
 
-std::string time_field(const Table& rows, std::size_t row) {
-  const bool timed = rows.schema.time && !rows.times.empty() && !std::isnan(rows.times[row]);
-  return timed ? format_time(rows.times[row], rows.schema.time->clock) : "";
-}
-
-std::vector<std::size_t> file_order(const Table& rows) {
-  std::vector<std::size_t> order(rows.rows());
-  std::iota(order.begin(), order.end(), 0);
-  if (!std::ranges::is_sorted(rows.row_numbers)) {
-    std::ranges::stable_sort(order, {}, [&](std::size_t row) { return rows.row_numbers[row]; });
-  }
-  return order;
-}
-
-ScoresCsv::ScoresCsv(std::ostream& out, Kind kind) : out_(out), kind_(kind) {
-  out_ << (kind == Kind::series ? "id,score,alarm,cause,time\n" : "id,score,alarm,cause\n");
-}
-
-void ScoresCsv::add(const Table& rows, const Scores& scores) {
-  std::vector<std::string> names = cause_names(rows.schema);
-  for (std::string& name : names) name = csv_field(name);
+void write_csv_lines(std::ostream& out, const OutputTable& table) {
+  std::vector<const OutputColumn*> columns;
+  if (table.row) columns.push_back(table.id ? &*table.id : &*table.row);
+  for (const OutputColumn& column : table.columns) columns.push_back(&column);
+  if (table.is_series && table.time) columns.push_back(&*table.time);
+  std::vector<std::vector<std::string>> fields(columns.size());
+  for (std::size_t j = 0; j < columns.size(); ++j)
+    std::ranges::transform(columns[j]->texts, std::back_inserter(fields[j]), csv_field);
 
   std::string block;
-  for (const std::size_t row : file_order(rows)) {
-    block += rows.ids.empty() ? rows.id(row) : csv_field(rows.id(row));
-    if (scores.judged(row)) {
-      block += ',';
-      append_number(block, scores.score[row], 7);
-      block += scores.alarm[row] != 0 ? ",1," : ",0,";
-      block += names[scores.cause[row]];
-    } else {
-      block += ",,1,no readings";
+  for (std::size_t place = 0; place < table.size; ++place) {
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      const double value = columns[j]->values[place];
+      if (j > 0) block += ',';
+      if (fields[j].empty() || std::isnan(value)) {
+        columns[j]->append_to(block, place);
+      } else {
+        block += fields[j][static_cast<std::size_t>(value)];
+      }
     }
-    if (kind_ == Kind::series) block += ',' + time_field(rows, row);
-    block += '\n';
-    if (block.size() >= kBlockBytes) {
-      out_ << block;
-      block.clear();
-    }
+    block += table.is_series && !table.time ? ",\n" : "\n";
+    if (block.size() >= kBlockBytes) out << std::exchange(block, {});
   }
-  out_ << block;
+  out << block;
 }
 
-EventsCsv::EventsCsv(std::ostream& out, const Schema& schema)
-    : out_(out), names_(name_fields(schema)), time_(schema.time) {
-  out_ << "start,end,peak,peak_score,start_row,end_row,rows,alarms,beyond_chance";
-  for (std::size_t rank = 1; rank <= kLeadingSensors; ++rank) out_ << ",sensor_" << rank << ",share_" << rank;
-  out_ << '\n';
+void CsvFiles::take(const OutputTable& part) {
+  std::ostream*& file = files_[part.name];
+  if (file == nullptr) write_csv_header(*(file = &folder_.open(part.name + ".csv")), part);
+  write_csv_lines(*file, part);
 }
 
-std::string EventsCsv::when(const Moment& moment) const {
-  return time_ && !std::isnan(moment.time) ? format_time(moment.time, time_->clock) : std::to_string(moment.row_number);
-}
-
-void EventsCsv::add(const Event& event) {
-  std::string line = when(event.start) + ',' + when(event.end) + ',' + when(event.peak) + ',';
-  append_number(line, event.peak_score, 7);
-  const std::array<std::uint64_t, 5> counts{event.start.row_number, event.end.row_number,
-                                            event.end.position - event.start.position + 1, event.alarms,
-                                            event.beyond_chance ? 1U : 0U};
-  for (const std::uint64_t count : counts) line += ',' + std::to_string(count);
-  for (std::size_t rank = 0; rank < kLeadingSensors; ++rank) {
-    if (rank < event.leading.size()) {
-      line += ',' + names_[event.leading[rank].column] + ',';
-      append_number(line, event.leading[rank].share, 3);
-    } else {
-      line += ",,";
-    }
-  }
-  out_ << line << '\n';
-}
+HeatMapSink CsvFiles::heat_maps() { return folder_.open_folder(kHeatMapFolder, kHeatMapMark); }
 
 }  // namespace andon

@@ -1,55 +1,36 @@
-// scores.csv and events.csv. Both write their header when constructed. See docs/outputs.md.
+// Writes output tables as the CSV files of docs/outputs.md.
 #pragma once
 
-#include <optional>
+#include <map>
 #include <ostream>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "core/kind.hpp"
-#include "data/table.hpp"
-#include "engine/scores.hpp"
+#include "engine/output.hpp"
+#include "report/output_folder.hpp"
 
 namespace andon {
 
-inline constexpr std::size_t kLeadingSensors = 5;  // of an event
+inline constexpr const char* kHeatMapFolder = "heatmaps";
+inline constexpr const char* kViewFolder = "views";
 
 /// Quoted where CSV needs it, and led by an apostrophe where a spreadsheet could run it as a formula.
 std::string csv_field(std::string_view text);
+void write_csv_header(std::ostream& out, const OutputTable& table);
+void write_csv_lines(std::ostream& out, const OutputTable& table);
 
-void append_number(std::string& line, double value, int digits);
-
-/// Empty without a time.
-std::string time_field(const Table& rows, std::size_t row);
-
-/// The table's rows as its file had them.
-std::vector<std::size_t> file_order(const Table& rows);
-
-class ScoresCsv {
+/// Stages a file for each table.
+class CsvFiles final : public OutputSink {
  public:
-  ScoresCsv(std::ostream& out, Kind kind);
+  explicit CsvFiles(OutputFolder& folder, OutputSink* next = nullptr) : OutputSink(next), folder_(folder) {}
 
-  /// One chunk, written in the file's own order.
-  void add(const Table& rows, const Scores& scores);
+  HeatMapSink heat_maps() override;
 
  private:
-  std::ostream& out_;
-  Kind kind_;
-};
+  void take(const OutputTable& part) override;
 
-class EventsCsv {
- public:
-  EventsCsv(std::ostream& out, const Schema& schema);
-
-  void add(const Event& event);
-
- private:
-  std::string when(const Moment& moment) const;
-
-  std::ostream& out_;
-  std::vector<std::string> names_;  // as fields
-  std::optional<TimeSpec> time_;
+  OutputFolder& folder_;
+  std::map<std::string, std::ostream*> files_;
 };
 
 }  // namespace andon

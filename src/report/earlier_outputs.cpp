@@ -10,8 +10,6 @@
 #include "core/file.hpp"
 #include "core/hash.hpp"
 #include "report/csv.hpp"
-#include "report/forecast_files.hpp"
-#include "report/image_files.hpp"
 #include "report/model_files.hpp"
 
 namespace andon {
@@ -20,15 +18,16 @@ namespace {
 namespace fs = std::filesystem;
 
 bool is_own_table(std::string_view start) {
-  std::ostringstream events;
-  const EventsCsv empty(events, {});
-  const auto starts_with = [&](std::string_view header) { return start.starts_with(header); };
-  return starts_with(events.str()) ||
-         std::ranges::any_of(
-             std::array<std::string_view, 8>{kDefectsHeader, kForecastHeader, "id,score,alarm,cause\n",
-                                             "id,score,alarm,cause,time\n", "id,score,alarm,cause,verdict,reason\n",
-                                             "id,predicted_", "id,\"predicted_", "rank,asset,status,rows,alarms,"},
-             starts_with);
+  constexpr std::array kHeaders{"id,score,alarm,cause\n",
+                                "id,score,alarm,cause,time\n",
+                                "id,score,alarm,cause,verdict,reason\n",
+                                "start,end,peak,peak_score,start_row,end_row,rows,alarms,beyond_chance,sensor_1,",
+                                "id,x,y,width,height,heat\n",
+                                "time,column,forecast,lower,upper\n",
+                                "id,predicted_",
+                                "id,\"predicted_",
+                                "rank,asset,status,rows,alarms,"};
+  return std::ranges::any_of(kHeaders, [&](std::string_view header) { return start.starts_with(header); });
 }
 
 void link_or_copy(const fs::path& from, const fs::path& to) {

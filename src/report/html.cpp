@@ -1,6 +1,5 @@
 #include "report/html.hpp"
 
-#include "report/labelled_sections.hpp"
 #include "report/page.hpp"
 #include "report/sections.hpp"
 
@@ -9,48 +8,18 @@ namespace andon {
 using namespace report;
 
 std::string report_html(const RunResult& result) {
-  Html links = link("verdict", "Verdict");
-  const LabelledResult* labelled = result.labelled.get();
-  Html body = labelled != nullptr ? verdict_section(result, *labelled) : verdict_section(result);
-  body += generated_code_section(result);
-  bool charts = false;
-  if (labelled != nullptr) {
-    links += link("accuracy", "Accuracy");
-    body += accuracy_section(*labelled);
-    if (labelled->model.is_binary()) {
-      links += link("rows", "Rows");
-      body += likeliest_rows_section(result, *labelled);
-    }
-  } else if (result.forecast) {
-    links += html("{}{}", link("forecast", "Forecast"), link("backtest", "Backtest"));
-    body += forecast_sections(*result.forecast);
-  } else if (result.images) {
-    links += html("{}{}", link("gallery", "Images"), link("score", "Scores"));
-    body += html("{}{}", gallery_section(*result.images), score_section(result));
-  } else if (result.profile.kind == Kind::table) {
-    links += html("{}{}", link("score", "Scores"), link("rows", "Rows"));
-    body += html("{}{}", score_section(result), top_rows_section(result));
-  } else if (result.profile.kind == Kind::graph) {
-    links += html("{}{}", link("nodes", "Nodes"), link("score", "Scores"));
-    body += html("{}{}", graph_section(result), score_section(result));
-  } else if (result.scored.rows() > 0) {
-    links += html("{}{}{}", link("score", "Score"), link("events", "Events"), link("sensors", "Sensors"));
-    body += series_sections(result);
-    charts = true;
-  }
-  if (result.metrics) {
-    links += link("labels", labelled != nullptr ? "Alarms" : "Labels");
-    body += metrics_section(result);
-  }
+  const TaskSections own = result.of_task->sections(result);
+  Html links = html("{}{}", link("verdict", "Verdict"), own.links);
+  Html body = html("{}{}{}", own.verdict, generated_code_section(result), own.body);
   if (const Html account = account_section(result); !account.empty()) {
     links += link("account", "Account");
     body += account;
   }
   links += html("{}{}", link("quality", "Data quality"), link("audit", "Audit trail"));
-  body += quality_section(result);
-  body += audit_section(result);
+  body += quality_section(result, own.inputs);
+  body += audit_section(result, own.learnt_as);
 
-  return page(result.sources.empty() ? "-" : result.sources.back().name, links, body, charts);
+  return page(result.sources.empty() ? "-" : result.sources.back().name, links, body, own.has_charts);
 }
 
 }  // namespace andon

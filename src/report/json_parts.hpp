@@ -5,12 +5,9 @@
 #include <string>
 
 #include "agents/result.hpp"
-#include "report/score_file.hpp"
 #include "services/service.hpp"
 
-namespace andon {
-struct ImageModel;
-}  // namespace andon
+namespace andon {}  // namespace andon
 
 namespace andon::report {
 
@@ -32,12 +29,5 @@ Json verdict_json(const Verdict& verdict, const Schema& schema, const std::strin
 
 /// The keys that both files start with.
 Json settings_json(Kind kind, double false_alarm_rate, const Json& plans);
-
-/// The same for images, with the weights. The model may be null.
-Json detectors_json(const ImageModel* model, double false_alarm_rate);
-
-/// The rest of run.json, and of score.json.
-Json record_json(const RunResult& result, const Schema& schema, const Json& verdict);
-Json record_json(const ScoreResult& result, const Json& verdict);
 
 }  // namespace andon::report

@@ -45,7 +45,7 @@ Html section(std::string_view id, std::string_view title, const Html& body) {
   return html("<section id=\"{}\"><h2>{}</h2>\n{}</section>\n", id, title, body);
 }
 
-Html table(std::initializer_list<std::string_view> headings, const Html& rows) {
+Html table(const std::vector<std::string_view>& headings, const Html& rows) {
   if (rows.empty()) return {};
   Html head;
   for (const std::string_view heading : headings) {

@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace andon::report {
 
@@ -43,7 +44,7 @@ Html html(Template pattern, const Values&... values) {
 Html section(std::string_view id, std::string_view title, const Html& body);
 
 /// A heading that starts with '#' is of a column of numbers. Nothing if there are no rows.
-Html table(std::initializer_list<std::string_view> headings, const Html& rows);
+Html table(const std::vector<std::string_view>& headings, const Html& rows);
 
 Html tile(const Html& value, const Html& caption);
 

@@ -2,15 +2,9 @@
 
 #include "agents/sop_json.hpp"
 #include "core/version.hpp"
-#include "engine/model.hpp"
 #include "methods/generated/script.hpp"
-#include "report/forecast_files.hpp"
-#include "report/image_files.hpp"
 #include "report/json_parts.hpp"
-#include "report/labelled_json.hpp"
 #include "report/model_files.hpp"
-#include "report/score_file.hpp"
-#include "report/verdict.hpp"
 
 namespace andon {
 namespace {
@@ -36,11 +30,6 @@ Json column_json(const ColumnProfile& column, Kind kind) {
                {"wandering", column.wandering},
                {"stuck", column.stuck}});
   return json;
-}
-
-Json model_json(const Model& model) {
-  return settings_json(model.kind, model.false_alarm_rate,
-                       list(model.members, [](const Member& member) { return Json(member.plan); }));
 }
 
 }  // namespace
@@ -118,7 +107,9 @@ Json report::settings_json(Kind kind, double false_alarm_rate, const Json& plans
           {"plan", plans}};
 }
 
-Json report::record_json(const RunResult& result, const Schema& schema, const Json& verdict) {
+std::string run_json(const RunResult& result) {
+  const ModelPtr model = result.of_task->model(result);
+  const Schema& schema = model->inputs();
   const auto candidate_json = [](const Candidate& candidate) {
     return Json{{"plan", candidate.plan},
                 {"utility", candidate.utility},
@@ -139,39 +130,30 @@ Json report::record_json(const RunResult& result, const Schema& schema, const Js
     timings[phase.phase] = phase.seconds;
     if (!phase.agent.empty()) agents[phase.phase] = {{"name", phase.agent}, {"from_memory", phase.from_memory}};
   }
-  return {{"task", result.task},
-          {"seed", result.seed},
-          {"options", result.options.empty() ? Json() : Json::parse(result.options)},
-          {"inputs", list(result.sources, source_json)},
-          {"verdict", verdict},
-          {"metrics", metrics_json(result.metrics)},
-          {"warnings", result.warnings},
-          {"profile", profile_json(result.profile, schema)},
-          {"sop", result.sop ? Json(nlohmann::json(*result.sop)) : Json()},
-          {"candidates", list(result.candidates, candidate_json)},
-          {"attempts", list(result.attempts, attempt_json)},
-          {"agents", agents},
-          {"timings", timings},
-          {"llm", llm_json(result)}};
-}
-
-Json report::record_json(const ScoreResult& result, const Json& verdict) {
-  return {{"inputs", list(result.sources, source_json)}, {"verdict", verdict}, {"warnings", result.warnings}};
-}
-
-std::string run_json(const RunResult& result) {
-  if (result.labelled) return run_json(result, *result.labelled);
-  if (result.forecast) return run_json(result, *result.forecast);
-  if (result.images) return run_json(result, *result.images);
-  const Schema& schema = result.model->schema;
-  Json json = model_json(*result.model);
-  json.update(record_json(result, schema, verdict_json(result.verdict, schema, summary(result))));
+  Json json = model->settings();
+  json.update({{"task", result.task},
+               {"seed", result.seed},
+               {"options", result.options.empty() ? Json() : Json::parse(result.options)},
+               {"inputs", list(result.sources, source_json)},
+               {"verdict", verdict_json(result.verdict, schema, result.summary())},
+               {"metrics", metrics_json(result.metrics)},
+               {"warnings", result.warnings},
+               {"profile", profile_json(result.profile, schema)},
+               {"sop", result.sop ? Json(nlohmann::json(*result.sop)) : Json()},
+               {"candidates", list(result.candidates, candidate_json)},
+               {"attempts", list(result.attempts, attempt_json)},
+               {"agents", agents},
+               {"timings", timings},
+               {"llm", llm_json(result)}});
+  result.of_task->complete(result, json);
   return dump(json);
 }
 
 std::string score_json(const Model& model, const ScoreResult& result) {
-  Json json = model_json(model);
-  json.update(record_json(result, verdict_json(result.verdict, model.schema, result.summary)));
+  Json json = model.settings();
+  json.update({{"inputs", list(result.sources, source_json)},
+               {"verdict", verdict_json(result.verdict, model.inputs(), result.summary)},
+               {"warnings", result.warnings}});
   return dump(json);
 }
 

@@ -8,8 +8,6 @@
 
 namespace andon {
 
-struct ScoreResult;
-
 std::string run_json(const RunResult& result);
 std::string score_json(const Model& model, const ScoreResult& result);
 std::string methods_json(std::span<const Method> methods);

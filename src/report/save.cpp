@@ -6,14 +6,11 @@
 
 #include <fstream>
 
-#include "agents/image_run.hpp"
-#include "agents/labelled_result.hpp"
 #include "core/error.hpp"
+#include "report/csv.hpp"
 #include "report/earlier_outputs.hpp"
 #include "report/html.hpp"
-#include "report/image_files.hpp"
 #include "report/model_files.hpp"
-#include "report/result_files.hpp"
 #include "report/run_json.hpp"
 
 namespace andon {
@@ -69,15 +66,7 @@ void aim_at(OutputFolder& folder, RunRequest& request) {
     if (input) require_apart_from_run(*input, folder);
   }
   require_room_for_run(folder);
-  if (is_image_run(request)) request.heat_maps = heat_maps_into(folder);
-}
-
-std::optional<AnyModel> model_of(const RunResult& result) {
-  if (result.labelled) return result.labelled->model;
-  if (result.forecast) return result.forecast->model;
-  if (result.images) return result.images->model;
-  if (result.ran_generated_code()) return std::nullopt;
-  return *result.model;
+  request.heat_maps = [&folder] { return CsvFiles(folder).heat_maps(); };
 }
 
 void commit_run(OutputFolder& folder, const Source& history, const Context& ctx) {
@@ -91,8 +80,13 @@ void commit_run(OutputFolder& folder, const Source& history, const Context& ctx)
   commit_outputs(folder, outdated, keep_other_model, ctx);
 }
 
-void commit_scores(const ScoreResult& result, OutputFolder& folder, const Context& ctx) {
-  folder.write("score.json", result.json);
+void require_apart_from_scores(const std::string& input, const OutputFolder& folder) {
+  require_apart(input, folder,
+                {"scores.csv", "events.csv", "predictions.csv", "forecast.csv", "score.json", "report.html"});
+}
+
+void commit_scores(const Model& model, const ScoreResult& result, OutputFolder& folder, const Context& ctx) {
+  folder.write("score.json", score_json(model, result));
   // A run's report must not stay beside scores that it does not describe.
   const std::filesystem::path record = folder.path() / "run.json";
   if (!is_own_output(record)) return commit_outputs(folder, {}, {}, ctx);
@@ -106,9 +100,9 @@ void commit_scores(const ScoreResult& result, OutputFolder& folder, const Contex
 void save_run(const RunResult& result, OutputFolder& folder, const Context& ctx) {
   ctx.progress("Writing");
   // The model comes first, so that it is never missing. run.json comes last, so that it vouches for the others.
-  if (const std::optional<AnyModel> model = model_of(result)) folder.write("model.andon", serialise(*model));
-  ResultFiles files(folder);
-  pour(result, files);
+  if (const ModelPtr model = result.saved_model()) folder.write("model.andon", model->save());
+  CsvFiles files(folder);
+  result.of_task->write(result, files);
   folder.write("report.html", report_html(result));
   report::write_scripts(result, folder);
   folder.write("run.json", run_json(result));

@@ -41,18 +41,10 @@ std::string spacing(const RunResult& result) {
   return (time->clock == Clock::elapsed ? figure(step) : duration(step)) + ", by " + shortened(time->name);
 }
 
-std::string taken_as(const Profile& profile) {
-  if (profile.forecasts()) return ", to be continued";
-  if (!profile.labelled()) return profile.task_type == kUnsupervised ? ", which may hold faults" : ", given as healthy";
-  std::string task = profile.task_type;
-  std::ranges::replace(task, '_', '-');
-  return ", whose answers make this a " + task + " task";
-}
-
-Html measure_phase(const RunResult& result) {
+Html measure_phase(const RunResult& result, const std::string& learnt_as) {
   const Profile& profile = result.profile;
-  if (result.images) {
-    return facts({fact("Kind", "Images"), fact("Learnt from", counted(profile.rows, "image") + taken_as(profile)),
+  if (profile.kind == Kind::image) {
+    return facts({fact("Kind", "Images"), fact("Learnt from", counted(profile.rows, "image") + learnt_as),
                   fact("Traits", joined(profile.traits, ", "))});
   }
   const bool series = profile.kind == Kind::series;
@@ -60,7 +52,7 @@ Html measure_phase(const RunResult& result) {
       fact("Kind", html(R"({} <span class="also">{}</span>)", capitalised(std::string(name_of(profile.kind))),
                         profile.kind_reason.empty() ? "" : '(' + profile.kind_reason + ')')),
       fact("Learnt from",
-           counted(profile.rows, "row") + " of " + counted(profile.columns.size(), "column") + taken_as(profile)),
+           counted(profile.rows, "row") + " of " + counted(profile.columns.size(), "column") + learnt_as),
       fact("Row spacing", series ? spacing(result) : ""),
       fact("Period", series && profile.period > 0 ? counted(profile.period, "row") : ""),
       fact("Gaps, duplicates",
@@ -148,21 +140,25 @@ Html record(const RunResult& result) {
   Html inputs;
   for (const Source& source : result.sources) {
     inputs += html("<div>{}: {}; {}<br><code>SHA-256 {}</code></div>", source.name, source.format,
-                   counted(source.rows, result.images ? "file" : "row"), source.sha256);
+                   counted(source.rows, result.profile.kind == Kind::image ? "file" : "row"), source.sha256);
   }
   std::vector<std::string> timings;
   timings.reserve(result.phases.size());
   for (const PhaseRecord& phase : result.phases) timings.push_back(phase.phase + ' ' + duration(phase.seconds));
   return facts({fact("Inputs", inputs), fact("Task", result.task),
-                fact("False alarm rate", result.forecast ? "" : percent(result.false_alarm_rate)),
+                fact("False alarm rate", std::isnan(result.false_alarm_rate) ? "" : percent(result.false_alarm_rate)),
                 fact("Language models", use_of_models(result)), fact("Timings", joined(timings, ", ")),
                 fact("Version", html("Andon {}, seed {}", version(), std::to_string(result.seed)))});
 }
 
 }  // namespace
 
-Html audit_section(const RunResult& result) {
-  Html phases = phase(result, "measure", "what the data is like", measure_phase(result));
+std::string learnt_as_healthy(const Profile& profile) {
+  return profile.task_type == kUnsupervised ? ", which may hold faults" : ", given as healthy";
+}
+
+Html audit_section(const RunResult& result, const std::string& learnt_as) {
+  Html phases = phase(result, "measure", "what the data is like", measure_phase(result, learnt_as));
   phases += phase(result, "define", "the standard operating procedure", define_phase(result));
   phases += phase(result, "analyze", "the possible plans", analyze_phase(result));
   phases += phase(result, "improve", "the plans ranked, before any was run", improve_phase(result));

@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "agents/image_result.hpp"
 #include "core/text.hpp"
 #include "report/plot.hpp"
 #include "report/sections.hpp"
@@ -57,23 +56,16 @@ Html metric_tiles(const Metrics& metrics, const std::string& item) {
   return tiles;
 }
 
-Html metrics_section(const RunResult& result) {
+Html metrics_section(const RunResult& result, const Html& more_tiles, std::string_view title, std::string remark) {
   const Metrics& metrics = *result.metrics;
-  const bool learnt = result.labelled != nullptr;
   const std::string item(item_of(result.profile.kind));
-  Html tiles = metric_tiles(metrics, item);
-  if (result.images && result.images->scored.pixels) {
-    const PixelMetrics& pixels = *result.images->scored.pixels;
-    tiles += tile(decimal(pixels.auroc), "pixel AUROC");
-    tiles += tile(decimal(pixels.aupro), "AUPRO, over " + counted(pixels.regions, "marked defect"));
-  }
-  const Html counts = note(html(
-      "The labels mark {} and {}. {}", counted(metrics.faulty, "faulty " + item),
-      counted(metrics.healthy, "healthy " + item),
-      learnt ? "Unlike the predictions above, alarms are held to the false-alarm rate, however many faults that misses."
-             : "They played no part in planning, fitting or the threshold, and each " + item + " counts by itself."));
-  return section("labels", learnt ? "Alarms" : "Checked against your labels",
-                 html(R"({}<div class="tiles">{}</div>{})", counts, tiles, metric_curves(metrics, item)));
+  if (remark.empty())
+    remark = "They played no part in planning, fitting or the threshold, and each " + item + " counts by itself.";
+  const Html counts = note(html("The labels mark {} and {}. {}", counted(metrics.faulty, "faulty " + item),
+                                counted(metrics.healthy, "healthy " + item), remark));
+  return section("labels", title,
+                 html(R"({}<div class="tiles">{}{}</div>{})", counts, metric_tiles(metrics, item), more_tiles,
+                      metric_curves(metrics, item)));
 }
 
 }  // namespace andon::report

@@ -82,13 +82,6 @@ Html columns(const RunResult& result) {
       omitted(order.size(), profiles.size(), "column", "run.json"));
 }
 
-Html images(const Profile& profile) {
-  const ImageProfile& usual = profile.images;
-  return note(html("{} learnt from: {}{} by {} pixels, {}, {} bits a channel.", counted(profile.rows, "image"),
-                   usual.mixed_sizes ? "of mixed sizes around " : "", grouped(usual.width), grouped(usual.height),
-                   usual.colour ? "in colour" : "grey", grouped(usual.bits)));
-}
-
 Html unused(std::span<const UnusedColumn> columns) {
   if (columns.empty()) return {};
   const std::size_t listed = std::min(columns.size(), kListedUnused);
@@ -104,9 +97,9 @@ Html unused(std::span<const UnusedColumn> columns) {
 
 }  // namespace
 
-Html quality_section(const RunResult& result) {
+Html quality_section(const RunResult& result, const Html& inputs) {
   return section("quality", "Data quality",
-                 html("{}{}{}", warning_list(result.warnings), result.images ? images(result.profile) : columns(result),
+                 html("{}{}{}", warning_list(result.warnings), inputs.empty() ? columns(result) : inputs,
                       unused(result.scored.schema.unused)));
 }
 

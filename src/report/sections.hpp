@@ -1,35 +1,51 @@
-// The parts of report.html, in the order they appear.
+// The parts of report.html that tasks share.
 #pragma once
+
+#include <initializer_list>
+#include <string>
 
 #include "agents/result.hpp"
 #include "report/page.hpp"
 
 namespace andon::report {
 
+/// The parts of the report that a task gives.
+struct TaskSections {
+  Html verdict;
+  Html links;
+  Html body;
+  Html inputs;            // stands in for the table of columns, unless it is empty
+  std::string learnt_as;  // ends the sentence on what was learnt from
+  bool has_charts = false;
+
+  /// `names` are the ids of the sections in `parts`, each with the word for its link.
+  void add(std::initializer_list<std::pair<std::string_view, std::string_view>> names, const Html& parts) {
+    for (const auto& [id, name] : names) links += link(id, name);
+    body += parts;
+  }
+};
+
+/// Takes back a green signal unless everything was checked.
+Signal earned(const Signal& signal, const Verdict& verdict, Kind kind);
 Html verdict_frame(const RunResult& result, const Signal& signal, const Html& tiles);
-Html alarm_tiles(const RunResult& result);
-Html verdict_section(const RunResult& result);
-Html verdict_section(const RunResult& result, const ImageResult& images);
-Html verdict_section(const RunResult& result, const ForecastResult& found);
-/// One for each target, then the backtest.
-Html forecast_sections(const ForecastResult& found);
-/// The worst images, each beside its heat map and the nearest good image.
-Html gallery_section(const ImageResult& images);
-/// The score, the events and the sensors, with the data that charts.js draws.
-Html series_sections(const RunResult& result);
-/// The scores' distribution.
+Html alarm_tiles(const Verdict& verdict, Kind kind, double false_alarm_rate);
+/// The `learnt_as` of a task that learns what is healthy.
+std::string learnt_as_healthy(const Profile& profile);
+
+/// Shows the distribution of the scores.
 Html score_section(const RunResult& result);
 Html top_rows_section(const RunResult& result);
-/// The top nodes amid their neighbours.
-Html graph_section(const RunResult& result);
-/// Needs metrics.
-Html metrics_section(const RunResult& result);
+/// Shows the result's metrics. Without a `remark` it says that the labels played no part in the run.
+Html metrics_section(const RunResult& result, const Html& more_tiles = {},
+                     std::string_view title = "Checked against your labels", std::string remark = "");
+
 /// These four are empty where no language model did that.
 Html generated_code_section(const RunResult& result);
 Html account_section(const RunResult& result);
 std::string use_of_models(const RunResult& result);
 std::string drafts_of_models(const RunResult& result);
-Html quality_section(const RunResult& result);
-Html audit_section(const RunResult& result);
+
+Html quality_section(const RunResult& result, const Html& inputs);
+Html audit_section(const RunResult& result, const std::string& learnt_as);
 
 }  // namespace andon::report

@@ -17,10 +17,4 @@ std::string lack_of_findings(const Verdict& verdict);
 /// Says what could not be read or judged. It is empty if everything was checked.
 std::string unchecked(const Verdict& verdict, const Schema& schema, Kind kind);
 
-/// The two to four sentences that head the report.
-std::string summary(const RunResult& result);
-
-/// The same where the rows are no longer at hand. `strongest_events` may come in any order, and need not be all.
-std::string summary(const Verdict& verdict, std::span<const Event> strongest_events, const Schema& schema, Kind kind);
-
 }  // namespace andon

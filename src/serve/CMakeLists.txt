@@ -5,4 +5,4 @@ file(GLOB served CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/assets/serve/*.json ${P
 andon_layer(serve)
 andon_optimise_lightly(andon_serve)
 andon_embed(andon_serve serve_assets ${served})
-target_link_libraries(andon_serve PUBLIC andon_report andon_line PRIVATE OpenSSL::Crypto PkgConfig::httplib)
+target_link_libraries(andon_serve PUBLIC andon_api andon_line PRIVATE OpenSSL::Crypto PkgConfig::httplib)

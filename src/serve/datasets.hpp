@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "agents/run.hpp"
+#include "agents/request.hpp"
 #include "line/state_store.hpp"
 #include "serve/exchange.hpp"
 

@@ -28,14 +28,60 @@ std::string fault_of(const Json& value, const Json& schema) {
     if (text.size() > most) return fmt::format("has over {} bytes", most);
     if (text.find('\0') != std::string::npos) return "holds a NUL";
   }
-  for (std::size_t i = 0; type == "array" && i < value.size(); ++i) {
-    if (const std::string fault = fault_of(value[i], schema["items"]); !fault.empty())
-      return "has an item that " + fault;
+  const char* of_items = type == "array" ? "items" : "additionalProperties";
+  if (!value.is_structured() || !schema.contains(of_items)) return "";
+  for (const Json& item : value) {
+    if (const std::string fault = fault_of(item, schema[of_items]); !fault.empty()) return "has an item that " + fault;
   }
   return "";
 }
 
+Json schema_of(const api::Option& option) {
+  using Type = api::Option::Type;
+  Json schema{{"type", "string"}, {"description", api::with_field_names(option.help)}};
+  if (option.type == Type::flag) schema["type"] = "boolean";
+  if (option.type == Type::params)
+    schema.update(
+        {{"type", "object"}, {"additionalProperties", {{"type", "number"}, {"minimum", -1e300}, {"maximum", 1e300}}}});
+  if (option.type == Type::columns) schema.update({{"type", "array"}, {"items", {{"type", "string"}}}});
+  if (option.type == Type::plan)
+    schema.update({{"type", "array"},
+                   {"description", "Run these plans, such as the `plan` of a run.json"},
+                   {"items", {{"type", "object"}}}});
+  if (option.type == Type::number)
+    schema.update({{"type", "number"}, {"minimum", option.least}, {"maximum", option.most}});
+  const auto most = static_cast<std::uint64_t>(std::min(option.most, 0x1p53));  // which any client's numbers can hold
+  if (option.type == Type::count)
+    schema.update({{"type", "integer"}, {"minimum", static_cast<std::uint64_t>(option.least)}, {"maximum", most}});
+  if (option.type == Type::text && most > 0) schema["maxLength"] = most;
+  if (!option.choices.empty()) schema["enum"] = option.choice_list();
+  return schema;
+}
+
+void add_options(Json& node, api::Reach reach) {
+  if (!node.is_structured()) return;
+  for (Json& child : node) add_options(child, reach);
+  if (!node.contains("x-options")) return;
+  const std::string name = node["x-options"];
+  const api::Command command = name == "run" ? api::kRun : name == "score" ? api::kScore : api::kProfile;
+  node.erase("x-options");
+  for (const api::Option& option : api::options()) {
+    if ((option.commands & command) == 0 || option.reach > reach) continue;
+    if (node.contains("properties")) {
+      node["properties"][option.name] = schema_of(option);
+    } else {
+      node["parameters"].push_back({{"name", option.name}, {"in", "query"}, {"schema", schema_of(option)}});
+    }
+  }
+}
+
 }  // namespace
+
+Json document_with_options(std::string_view text, api::Reach reach) {
+  Json document = Json::parse(text);
+  add_options(document, reach);
+  return document;
+}
 
 Json checked_fields(const Json& given, const Json& schema) {
   if (!given.is_object()) throw HttpError(400, "The fields must be a JSON object.");

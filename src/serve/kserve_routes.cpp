@@ -12,7 +12,6 @@
 #include "data/layout/roles.hpp"
 #include "data/time.hpp"
 #include "serve/fields.hpp"
-#include "serve/scored_items.hpp"
 #include "serve/server_state.hpp"
 #include "serve/tensors.hpp"
 
@@ -20,21 +19,44 @@ namespace andon::serve {
 namespace {
 
 constexpr std::size_t kMostInferBytes = 32 * kMebibytes;
-constexpr std::array<std::pair<const char*, const char*>, 3> kOutputs{
-    {{"score", "FP32"}, {"alarm", "BOOL"}, {"cause", "BYTES"}}};
-
 Json tensor_json(std::string_view name, std::string_view type, const Json& rows) {
   return {{"name", name}, {"datatype", type}, {"shape", Json::array({rows})}};
 }
 
 Json inputs_of(const Model& model) {
+  if (model.kind() == Kind::image) return Json::array({tensor_json("image", "BYTES", -1)});
   Json inputs = Json::array();
-  for (const ColumnSpec& spec : model.schema.columns)
+  for (const ColumnSpec& spec : model.inputs().columns)
     inputs.push_back(tensor_json(spec.name, spec.type == ColumnType::category ? "BYTES" : "FP64", -1));
   return inputs;
 }
 
-Json inputs_of(const ImageModel& /*model*/) { return Json::array({tensor_json("image", "BYTES", -1)}); }
+/// A tensor for each column, by its name. Tables such as events, whose lines are of no single item, are left out unless
+/// there is no other.
+Json tensors_of(const Output& output) {
+  using Type = OutputColumn::Type;
+  const bool has_items =
+      std::ranges::any_of(output.tables, [](const OutputTable& table) { return table.row.has_value(); });
+  Json tensors = Json::object();
+  for (const OutputTable& table : output.tables) {
+    for (const OutputColumn& column :
+         std::span(table.columns).first(table.row || !has_items ? table.columns.size() : 0)) {
+      const bool is_text = column.type == Type::text || column.type == Type::time;
+      const char* number = column.digits > 7 ? "FP64" : "FP32";
+      Json& tensor = tensors[column.name] = tensor_json(column.name,
+                                                        is_text                     ? "BYTES"
+                                                        : column.type == Type::flag ? "BOOL"
+                                                                                    : number,
+                                                        table.size);
+      Json& data = tensor["data"] = Json::array();
+      for (std::size_t i = 0; i < table.size; ++i)
+        data.push_back(is_text                     ? Json(column.text(i))
+                       : column.type == Type::flag ? Json(column.values[i] != 0)
+                                                   : Json(column.values[i]));
+    }
+  }
+  return tensors;
+}
 
 std::vector<double> times_in(const Tensor& tensor, const Schema& schema) {
   std::vector<double> times = tensor.numbers;
@@ -45,11 +67,11 @@ std::vector<double> times_in(const Tensor& tensor, const Schema& schema) {
 }
 
 /// One input per column, by name; or one of [rows, columns] in the order of the metadata.
-ScoredItems infer_with(const Model& model, const std::vector<Tensor>& tensors, const Context& ctx) {
-  const std::vector<ColumnSpec>& columns = model.schema.columns;
+Table rows_in(const std::vector<Tensor>& tensors, const Schema& schema, const Context& ctx) {
+  const std::vector<ColumnSpec>& columns = schema.columns;
   const data::NameIndex names = data::NameIndex::of(tensors);
   const Tensor* time = nullptr;
-  if (const auto place = names.find(model.schema.time.value_or(TimeSpec()).name); place && model.schema.time)
+  if (const auto place = names.find(schema.time.value_or(TimeSpec()).name); place && schema.time)
     time = &tensors[*place];
   const Tensor& first = time == tensors.data() ? tensors.back() : tensors.front();
   const bool is_matrix =
@@ -82,13 +104,13 @@ ScoredItems infer_with(const Model& model, const std::vector<Tensor>& tensors, c
   }
   ReadOptions options;
   add_frame(options, "the request", std::move(frame));
-  Table table = read_table("the request", model.schema, options, {.cancelled = ctx.cancelled}).table;
+  Table table = read_table("the request", schema, options, {.cancelled = ctx.cancelled}).table;
   if (time != nullptr) {
     require_rows(*time);
-    table.schema.time = model.schema.time;
-    table.times = times_in(*time, model.schema);
+    table.schema.time = schema.time;
+    table.times = times_in(*time, schema);
   }
-  return {model, table, ctx};
+  return table;
 }
 
 std::string from_base64(const std::string& text) {
@@ -101,29 +123,36 @@ std::string from_base64(const std::string& text) {
   return bytes;
 }
 
-ScoredItems infer_with(const ImageModel& model, const std::vector<Tensor>& tensors, const Context& ctx) {
-  const Tensor& images = tensors[0];
-  if (tensors.size() > 1 || !images.is_text)
-    throw HttpError(400, "The 'inputs' must be one of the 'datatype' BYTES, with image files.", "inputs");
-  return {model, images.size(),
-          [&](std::size_t i) { return photo_in(images.was_binary ? images.texts[i] : from_base64(images.texts[i])); },
-          ctx};
+Output infer_with(const Model& model, const std::vector<Tensor>& tensors, const Context& ctx) {
+  if (model.kind() == Kind::graph)
+    throw HttpError(400, "A graph is no set of tensors. Send its two files to /api/models/NAME/score.", "inputs");
+  Output output;
+  const std::unique_ptr<Session> session = model.start();
+  if (model.kind() == Kind::image) {
+    const Tensor& images = tensors[0];
+    if (tensors.size() > 1 || !images.is_text)
+      throw HttpError(400, "The 'inputs' must be one of the 'datatype' BYTES, with image files.", "inputs");
+    for (const std::string& image : images.texts)
+      session->push_image(images.was_binary ? image : from_base64(image), output, ctx);
+  } else {
+    session->push(rows_in(tensors, model.inputs(), ctx), output, ctx);
+  }
+  ScoreResult result;
+  session->conclude(result, output, ctx);
+  return output.tables.empty() ? model.outputs() : output;
 }
 
-Json outputs_of(const ScoredItems& items, const Json& wanted) {
-  Json all;
-  const std::array<Json, 3> data{Json(items.score), Json(items.alarm), Json(items.cause)};
-  for (std::size_t i = 0; i < kOutputs.size(); ++i) {
-    Json& output = all[kOutputs.at(i).first] =
-        tensor_json(kOutputs.at(i).first, kOutputs.at(i).second, items.score.size());
-    output["data"] = data.at(i);
-  }
+Json outputs_of(const Output& output, const Json& wanted) {
+  const Json all = tensors_of(output);
+  std::vector<std::string> names;
+  for (const auto& tensor : all.items()) names.push_back(tensor.key());
+  if (wanted.size() > all.size())
+    throw HttpError(400, fmt::format("There are only {} 'outputs'.", all.size()), "outputs");
   Json outputs = Json::array();
-  if (wanted.size() > kOutputs.size()) throw HttpError(400, "There are only three 'outputs'.", "outputs");
   for (const Json& one : wanted.empty() ? all : wanted) {
     const std::string name = text_at(one, "/name");
     if (!all.contains(name))
-      throw HttpError(400, fmt::format("'outputs' has no '{}'; there are score, alarm and cause.", shortened(name)),
+      throw HttpError(400, fmt::format("'outputs' has no '{}'; there are {}.", shortened(name), quoted_list(names)),
                       "outputs");
     outputs.push_back(all[name]);
   }
@@ -143,21 +172,20 @@ Reply infer(ServerState& server, const Call& call) {
   return server.in_turn([&](const Context& ctx) {
     const Json request = json_body(std::string_view(body).substr(0, json_bytes));
     const std::vector<Tensor> tensors = tensors_in(request, std::string_view(body).substr(json_bytes));
-    const ScoredItems items =
-        std::visit([&](const auto& model) { return infer_with(model, tensors, ctx); }, *found.second);
+    const Output output = infer_with(*found.second, tensors, ctx);
     return Json{{"model_name", call.path.at("name")},
                 {"model_version", std::to_string(found.first.number)},
                 {"id", text_at(request, "/id")},
-                {"outputs", outputs_of(items, list_at(request, "/outputs"))}};
+                {"outputs", outputs_of(output, list_at(request, "/outputs"))}};
   });
 }
 
 Json metadata(ServerState& server, const Call& call) {
   const std::string& name = call.path.at("name");
-  Json json{{"name", name},
-            {"platform", "andon"},
-            {"inputs", std::visit([](const auto& model) { return inputs_of(model); }, *server.model(call).second)}};
-  for (const auto& [output, type] : kOutputs) json["outputs"].push_back(tensor_json(output, type, -1));
+  const ModelPtr model = server.model(call).second;
+  Json json{{"name", name}, {"platform", "andon"}, {"inputs", inputs_of(*model)}};
+  for (const Json& tensor : tensors_of(model->outputs()))
+    json["outputs"].push_back(tensor_json(text_at(tensor, "/name"), text_at(tensor, "/datatype"), -1));
   for (const line::Version& version : versions_of(server.state_store(), name))
     json["versions"].push_back(std::to_string(version.number));
   return json;

@@ -1,10 +1,10 @@
 // Models, events, feedback and the board.
-#include "engine/images/good_images.hpp"
-#include "engine/images/photo_file.hpp"
 #include "engine/model_file.hpp"
 #include "line/board.hpp"
 #include "line/feedback.hpp"
 #include "serve/server_state.hpp"
+#include "tasks/images/good_images.hpp"
+#include "tasks/images/photo_file.hpp"
 
 namespace andon::serve {
 namespace {
@@ -16,8 +16,8 @@ constexpr int kEventPictureQuality = 85;
 Reply learn(ServerState& server, const std::function<Json(const line::FeedbackHandler&)>& lesson) {
   return server.in_turn([&](const Context& quiet) {
     std::vector<std::string> warnings;
-    Json result = lesson(
-        {server.state_store(), server.base().neural, server.base().experience, recording_warnings(quiet, warnings)});
+    Json result = lesson({server.state_store(), server.base().run.neural, server.base().agents.experience(),
+                          recording_warnings(quiet, warnings)});
     result["warnings"] = warnings;
     return result;
   });
@@ -45,9 +45,9 @@ void add_model_routes(Handlers& handlers, ServerState& server) {
   handlers["addModel"] = [&server](const Call& call) {
     const std::string bytes = call.body(std::min(kMostModelBytes, server.most_upload_bytes()));
     return server.in_turn([&](const Context& ctx) {
-      return Reply(
-          version_json(adopt(server.state_store(), call.path.at("name"), bytes, "Uploaded", server.base().neural, ctx)),
-          201);
+      return Reply(version_json(adopt(server.state_store(), call.path.at("name"), bytes, "Uploaded",
+                                      server.base().run.neural, ctx)),
+                   201);
     });
   };
   handlers["getModelFile"] = [&server](const Call& call) {

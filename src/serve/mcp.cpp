@@ -130,7 +130,7 @@ class Session {
     result["structuredContent"] = found;
     return result;
   } catch (const std::exception& error) {
-    return tool_failure(error.what());
+    return tool_failure(api::with_field_names(error.what()));
   }
 
   void work(const std::stop_token& stop) {
@@ -178,7 +178,7 @@ class Session {
 
   const Tools& tools_;
   const Context& ctx_;
-  const Json catalogue_ = Json::parse(served_asset("tools.json"));
+  const Json catalogue_ = document_with_options(served_asset("tools.json"), api::Reach::files);
   bool initialised_ = false;
   std::mutex mutex_;
   std::condition_variable_any changed_;

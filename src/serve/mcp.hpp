@@ -1,4 +1,4 @@
-// `andon mcp`: the Model Context Protocol on standard input and output, with a handshake or without.
+// `andon mcp`: the DetectorModel Context Protocol on standard input and output, with a handshake or without.
 #pragma once
 
 #include "serve/mcp_tools.hpp"

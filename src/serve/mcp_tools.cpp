@@ -6,12 +6,10 @@
 #include "core/parsing.hpp"
 #include "data/cells/number.hpp"
 #include "data/formats/rows.hpp"
-#include "engine/any_model.hpp"
-#include "report/inspection_files.hpp"
 #include "report/save.hpp"
-#include "report/score_file.hpp"
 #include "serve/exchange.hpp"
 #include "serve/run_fields.hpp"
+#include "tasks/inspect/files.hpp"
 
 namespace andon::serve {
 namespace {
@@ -46,25 +44,28 @@ class ToolCall {
   ToolCall(const Tools& tools, const Json& arguments, const Context& ctx)
       : tools_(tools), arguments_(arguments), ctx_(ctx) {}
 
-  Json profile() const { return profile_data(request(), false, ctx_); }
+  Json profile() const { return profile_data(request().run, false, ctx_); }
 
   Json run() const {
-    RunRequest run = request();
+    const api::Request given = request();
+    Context ctx = ctx_;
+    ctx.seed = given.seed;
+    RunRequest run = prepared(given, ctx);
     OutputFolder folder(out("andon-run"));
-    aim_at(folder, run);
-    const RunResult result = andon::run(run, ctx_);
+    const RunResult result = api::run(std::move(run), &folder, ctx);
     save_run(result, folder, ctx_);
     return with_files(outcome_json(result), folder);
   }
 
   Json score() const {
-    const RunRequest given = request();
-    const AnyModel loaded = load_any_model(*path("model"), given.neural, ctx_);
+    const api::Request given = request();
+    const ModelPtr model = as_requested(load_model(*path("model"), given.run.neural, ctx_), given);
     OutputFolder folder(out("andon-scores"));
     require_apart_from_scores(*path("model"), folder);
-    const ScoreResult result = score_file(loaded, given.data, given.read, folder, ctx_);
+    const ScoreResult result = api::score_into(folder, *model, given.run, ctx_);
     return with_files({{"summary", result.summary},
                        {"found", result.verdict.found},
+                       {"clear", result.verdict.is_clear()},
                        {"alarms", result.verdict.alarms},
                        {"scored", result.verdict.rows},
                        {"warnings", result.warnings}},
@@ -115,12 +116,13 @@ class ToolCall {
 
   std::string out(const char* usual) const { return tools_.confinement.inside(arguments_.value("out", usual), "out"); }
 
-  RunRequest request() const {
-    RunRequest request = with_fields(tools_.run, arguments_);
-    request.data = *path("data");
-    request.test = path("test");
-    request.read.edges = path("edges");
-    return request;
+  api::Request request() const {
+    Json fields = arguments_;
+    for (const api::Option& option : api::options()) {
+      const std::string name(option.name);
+      if (option.type == api::Option::Type::source && fields.contains(name)) fields[name] = *path(name.c_str());
+    }
+    return with_fields(tools_.run, fields);
   }
 
   static Json with_files(Json json, const OutputFolder& folder) {

@@ -1,16 +1,16 @@
 // The tools of assets/serve/tools.json.
 #pragma once
 
-#include "agents/run.hpp"
-#include "inspect/request.hpp"
+#include "api/run.hpp"
 #include "serve/confinement.hpp"
+#include "tasks/inspect/request.hpp"
 
 namespace andon::serve {
 
 /// The process works in the confinement's root.
 struct Tools {
   Confinement confinement;
-  RunRequest run;  // each call starts from one of these two
+  api::Request run;  // each call starts from one of these two
   inspection::Request inspection;
 
   /// `arguments` have been checked against the tool's schema.

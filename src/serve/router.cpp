@@ -34,8 +34,13 @@ std::optional<std::map<std::string, std::string>> match(std::string_view pattern
 
 }  // namespace
 
+const Json& openapi_document() {
+  static const Json document = document_with_options(served_asset("openapi.json"), api::Reach::anyone);
+  return document;
+}
+
 Router::Router() {
-  const Json document = Json::parse(served_asset("openapi.json"));
+  const Json& document = openapi_document();
   const auto resolved = [&](const Json& json) {
     return json.contains("$ref") ? document[Json::json_pointer(text_at(json, "/$ref").substr(1))] : json;
   };
@@ -73,8 +78,13 @@ const Router::Route& Router::find(const std::string& method, const std::string& 
 
 void Router::read_fields(const Route& route, const std::multimap<std::string, std::string>& query, Call& call) {
   const Json& known = route.query["properties"];
-  for (const auto& [name, text] : query)
-    call.fields[name] = known.contains(name) ? typed_field(text, known[name]) : Json(text);
+  for (const auto& [name, text] : query) {
+    if (known.contains(name) && known[name]["type"] == "array") {
+      call.fields[name].push_back(text);
+    } else {
+      call.fields[name] = known.contains(name) ? typed_field(text, known[name]) : Json(text);
+    }
+  }
   call.fields = checked_fields(call.fields, route.query);
   if (!route.body.is_null()) call.fields.update(checked_fields(json_body(call.body(kMebibytes)), route.body));
 }

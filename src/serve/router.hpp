@@ -5,6 +5,8 @@
 
 namespace andon::serve {
 
+const Json& openapi_document();
+
 class Router {
  public:
   struct Route {

@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "agents/image_run.hpp"
 #include "agents/measure.hpp"
 #include "data/time.hpp"
 #include "engine/trainer.hpp"
 #include "report/json_parts.hpp"
-#include "report/verdict.hpp"
+#include "tasks/task.hpp"
 
 namespace andon::serve {
 namespace {
@@ -77,14 +76,15 @@ Json profile_table(const RunRequest& request, bool preview, const Context& ctx) 
 Json profile_data(const RunRequest& request, bool preview, const Context& ctx) {
   std::vector<std::string> warnings;
   const Context recording = recording_warnings(ctx, warnings);
-  Json json = is_image_run(request) ? profile_images(request, recording) : profile_table(request, preview, recording);
+  Json json = task_for(request).kind == Kind::image ? profile_images(request, recording)
+                                                    : profile_table(request, preview, recording);
   json["warnings"] = warnings;
   return json;
 }
 
 Json outcome_json(const RunResult& result) {
   return {{"kind", name_of(result.profile.kind)},
-          {"summary", summary(result)},
+          {"summary", result.summary()},
           {"found", result.verdict.found},
           {"clear", result.verdict.is_clear()},
           {"alarms", result.verdict.alarms},

@@ -1,7 +1,7 @@
 // What the HTTP API and the MCP tools share: a profile and an outcome as JSON.
 #pragma once
 
-#include "agents/fields.hpp"
+#include "api/options.hpp"
 
 namespace andon::serve {
 

@@ -27,7 +27,7 @@ bool is_over(const Json& run) { return run["status"] != "queued" && run["status"
 
 }  // namespace
 
-RunQueue::RunQueue(const std::filesystem::path& state_store, RunRequest base, int threads)
+RunQueue::RunQueue(const std::filesystem::path& state_store, api::Request base, int threads)
     : base_(std::move(base)), threads_(threads), state_store_(state_store) {
   state_store_.db().run(
       "UPDATE runs SET status = 'queued', body = json_set(body, '$.status', 'queued') WHERE status = 'running'");
@@ -51,7 +51,8 @@ Json RunQueue::stored(const std::string& id) const {
 
 Json RunQueue::add(const Json& fields) {
   const std::scoped_lock lock(mutex_);
-  const RunRequest request = with_dataset(base_, state_store_, fields["dataset"]);
+  const RunRequest request = with_dataset(with_fields(base_, fields).run, state_store_, fields["dataset"]);
+  api::require_suitable(request);
   if (fields.contains("name")) line::require_asset_name(fields["name"]);
   if (std::stoull(state_store_.db().run("SELECT count(*) FROM runs WHERE status = 'queued'")[0][0]) >= kMostQueued)
     throw HttpError(503, fmt::format("The queue is full, with {} runs. Try again later.", kMostQueued));
@@ -142,15 +143,16 @@ Json RunQueue::perform(const Json& run, const Context& caller) try {
   const line::StateStore state_store(state_store_.folder());
   const Json& fields = run["request"];
   Context ctx = caller;
-  ctx.seed = fields.value("seed", 0U);
-  RunRequest request = with_fields(with_dataset(base_, state_store, fields["dataset"]), fields);
+  api::Request given = with_fields(base_, fields);
+  given.run = with_dataset(std::move(given.run), state_store, fields["dataset"]);
+  ctx.seed = given.seed;
+  RunRequest request = prepared(given, ctx);
   request.on_phase = [this](std::string_view phase) {
     const std::scoped_lock lock(mutex_);
     progress_ = {{"phase", phase}};
   };
   OutputFolder folder(run_folder(state_store, run["id"]));
-  aim_at(folder, request);
-  RunResult result = andon::run(request, ctx);
+  RunResult result = api::run(std::move(request), &folder, ctx);
   for (Source& source : result.sources) source.name = without_folders(source.name, state_store.folder());
   for (std::string& warning : result.warnings) warning = without_folders(warning, state_store.folder());
   save_run(result, folder, ctx);
@@ -160,15 +162,15 @@ Json RunQueue::perform(const Json& run, const Context& caller) try {
   for (const char* name : kRunFiles) {
     if (std::filesystem::exists(folder.path() / name)) outcome["files"].push_back(name);
   }
-  if (fields.contains("name") && result.profile.detects() && result.profile.kind != Kind::graph) {
+  if (fields.contains("name")) {
     outcome["model"] =
         version_json(line::adopt(state_store, fields["name"], read_model_file(folder.path() / "model.andon"),
-                                 "A run on " + text_at(run, "/data"), base_.neural, ctx));
+                                 "A run on " + text_at(run, "/data"), base_.run.neural, ctx));
   }
   return outcome;
 } catch (const std::exception& error) {
   if (caller.cancelled()) return {{"status", "cancelled"}};
-  return {{"status", "failed"}, {"error", without_folders(error.what(), state_store_.folder())}};
+  return {{"status", "failed"}, {"error", without_folders(api::with_field_names(error.what()), state_store_.folder())}};
 }
 
 }  // namespace andon::serve

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-#include "agents/run.hpp"
+#include "api/run.hpp"
 #include "line/state_store.hpp"
 
 namespace andon::serve {
@@ -14,7 +14,7 @@ namespace andon::serve {
 class RunQueue {
  public:
   /// Each run starts from `base`.
-  RunQueue(const std::filesystem::path& state_store, RunRequest base, int threads);
+  RunQueue(const std::filesystem::path& state_store, api::Request base, int threads);
 
   /// All but `list` throw HttpError.
   Json add(const Json& fields);
@@ -31,7 +31,7 @@ class RunQueue {
   void work(const std::stop_token& stop);
   Json perform(const Json& run, const Context& caller);
 
-  const RunRequest base_;
+  const api::Request base_;
   const int threads_;
   mutable std::mutex mutex_;  // for all below
   line::StateStore state_store_;

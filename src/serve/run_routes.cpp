@@ -37,7 +37,7 @@ void add_run_routes(Handlers& handlers, ServerState& server) {
     return server.in_turn([&](const Context& ctx) {
       const line::StateStore state_store = server.state_store();
       Json profile = profile_data(
-          with_fields(with_dataset(server.base(), state_store, call.path.at("id")), call.fields), true, ctx);
+          with_dataset(with_fields(server.base(), call.fields).run, state_store, call.path.at("id")), true, ctx);
       for (Json& warning : profile["warnings"]) warning = without_folders(warning, state_store.folder());
       return profile;
     });

@@ -36,7 +36,7 @@ int status_of(const Error& error) {
   return error.code() == ErrorCode::cancelled ? 503 : 400;
 }
 
-/// The lower layers know no fields, but quote the value at fault.
+/// The lower layers know no fields, but quote the value at fault or name its flag.
 std::string field_behind(const Error& error, const Call& call) {
   Json given = call.fields;
   given.update(Json(call.path));
@@ -46,6 +46,7 @@ std::string field_behind(const Error& error, const Call& call) {
   for (const auto& [name, value] : given.items()) {
     if (value.is_string() && (quotes(text_at(value, "")) || quotes(name))) return name;
   }
+  if (std::string field = api::field_named_in(error.what()); !field.empty()) return field;
   return status_of(error) < 500 ? "body" : "";
 }
 
@@ -86,7 +87,7 @@ void read_body(const httplib::Request& request, const httplib::ContentReader& re
 
 class Server {
  public:
-  Server(const ServeOptions& options, const RunRequest& base, const Context& ctx)
+  Server(const ServeOptions& options, const api::Request& base, const Context& ctx)
       : access_(options.address, options.token, options.hosts),
         server_(options.state, base, options.upload_megabytes * kMebibytes, ctx),
         ctx_(ctx) {
@@ -100,7 +101,7 @@ class Server {
     };
     handlers_["getConsole"] = [asset](const Call&) { return asset("index.html"); };
     handlers_["getConsoleFile"] = [asset](const Call& call) { return asset(call.path.at("file")); };
-    handlers_["getOpenApi"] = [asset](const Call&) { return asset("openapi.json"); };
+    handlers_["getOpenApi"] = [](const Call&) { return openapi_document(); };
     handlers_["getMetrics"] = [this](const Call&) {
       return Reply(metrics_.text(server_.state_store()), "text/plain; version=0.0.4; charset=utf-8");
     };
@@ -153,7 +154,8 @@ class Server {
     } catch (const HttpError& error) {
       return error_reply(error.status, error.what(), error.field);
     } catch (const Error& error) {
-      return error_reply(status_of(error), without_folders(error.what(), server_.folder()), field_behind(error, call));
+      return error_reply(status_of(error), without_folders(api::with_field_names(error.what()), server_.folder()),
+                         field_behind(error, call));
     } catch (const std::exception& error) {
       ctx_.warn(fmt::format("A request failed: {}.", error.what()));
       return error_reply(500, "The server failed. Its log has the cause.");
@@ -185,7 +187,7 @@ void route_all(httplib::Server& http, Server& server) {
 
 }  // namespace
 
-void serve(const ServeOptions& options, const RunRequest& base,
+void serve(const ServeOptions& options, const api::Request& base,
            const std::function<void(const std::string& url)>& on_ready, const Context& ctx) {
   Server server(options, base, ctx);
   httplib::Server http;

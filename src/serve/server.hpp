@@ -1,7 +1,7 @@
 // `andon serve`. See docs/server.md.
 #pragma once
 
-#include "agents/run.hpp"
+#include "api/run.hpp"
 
 namespace andon::serve {
 
@@ -15,7 +15,7 @@ struct ServeOptions {
 };
 
 /// Until it is cancelled. Each run starts from `base`. `on_ready` gets the link that opens the console.
-void serve(const ServeOptions& options, const RunRequest& base,
+void serve(const ServeOptions& options, const api::Request& base,
            const std::function<void(const std::string& url)>& on_ready, const Context& ctx);
 
 }  // namespace andon::serve

@@ -22,7 +22,7 @@ Descriptor claim_serving(const line::StateStore& state_store) try {
 
 }  // namespace
 
-ServerState::ServerState(const std::filesystem::path& state, const RunRequest& base, std::size_t most_upload_bytes,
+ServerState::ServerState(const std::filesystem::path& state, const api::Request& base, std::size_t most_upload_bytes,
                          const Context& ctx)
     : state_store_(state),
       claim_(claim_serving(state_store_)),
@@ -41,13 +41,12 @@ std::size_t version_in_path(const Call& call) {
   return number;
 }
 
-std::pair<line::Version, std::shared_ptr<const line::LineModel>> ServerState::model(const Call& call) {
+std::pair<line::Version, ModelPtr> ServerState::model(const Call& call) {
   const std::scoped_lock lock(mutex_);
   const line::Version version = version_of(state_store_, call.path.at("name"), version_in_path(call));
   if (!models_.contains(version.sha256)) {
     if (models_.size() == kMostLoadedModels) models_.erase(models_.begin());
-    models_.emplace(version.sha256,
-                    std::make_shared<const line::LineModel>(load_version(state_store_, version, base_.neural, ctx_)));
+    models_.emplace(version.sha256, load_model(state_store_.model_file(version.sha256), base_.run.neural, ctx_));
   }
   return {version, models_.at(version.sha256)};
 }

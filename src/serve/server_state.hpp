@@ -11,17 +11,17 @@ namespace andon::serve {
 
 class ServerState {
  public:
-  ServerState(const std::filesystem::path& state, const RunRequest& base, std::size_t most_upload_bytes,
+  ServerState(const std::filesystem::path& state, const api::Request& base, std::size_t most_upload_bytes,
               const Context& ctx);
 
   line::StateStore state_store() const { return line::StateStore(state_store_.folder()); }
   const std::filesystem::path& folder() const { return state_store_.folder(); }
   RunQueue& runs() { return runs_; }
-  const RunRequest& base() const { return base_; }
+  const api::Request& base() const { return base_; }
   std::size_t most_upload_bytes() const { return most_upload_bytes_; }
 
   /// That of the call's path: `name`, and any `version`.
-  std::pair<line::Version, std::shared_ptr<const line::LineModel>> model(const Call& call);
+  std::pair<line::Version, ModelPtr> model(const Call& call);
 
   /// Runs costly work in its turn. Throws HttpError 503 if too much waits.
   Reply in_turn(const std::function<Reply(const Context&)>& work);
@@ -29,13 +29,13 @@ class ServerState {
  private:
   line::StateStore state_store_;  // stays open, so that the others need not start SQLite's log again
   Descriptor claim_;
-  const RunRequest base_;
+  const api::Request base_;
   std::size_t most_upload_bytes_;
   Context ctx_;
   std::counting_semaphore<> turns_;
   std::atomic<int> waiting_ = 0;
   std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<const line::LineModel>> models_;  // by their hash
+  std::map<std::string, ModelPtr> models_;  // by their hash
   RunQueue runs_;
 };
 

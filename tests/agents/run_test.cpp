@@ -1,12 +1,13 @@
 // The whole loop, on generated data with known faults.
-#include "agents/run.hpp"
+#include "agents/request.hpp"
 
 #include <set>
 
-#include "agents/healthy_range.hpp"
-#include "engine/model.hpp"
+#include "engine/detector_model.hpp"
 #include "support/plant.hpp"
 #include "support/support.hpp"
+#include "tasks/detect/healthy_range.hpp"
+#include "tasks/task.hpp"
 
 namespace andon::testing {
 namespace {

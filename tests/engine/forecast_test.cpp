@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "data/time.hpp"
-#include "engine/forecast/forecast_trainer.hpp"
 #include "engine/model_file.hpp"
 #include "methods/fitting.hpp"
+#include "tasks/forecast/forecast_trainer.hpp"
 
 namespace andon::testing {
 namespace {

@@ -2,13 +2,13 @@
 #include <cmath>
 #include <numeric>
 
-#include "engine/images/image_plan.hpp"
-#include "engine/images/patch_spool.hpp"
-#include "engine/images/pixel_metrics.hpp"
+#include "engine/image_plan.hpp"
 #include "methods/fitting.hpp"
 #include "numeric/neighbours.hpp"
 #include "numeric/random.hpp"
 #include "support/support.hpp"
+#include "tasks/images/patch_spool.hpp"
+#include "tasks/images/pixel_metrics.hpp"
 
 namespace andon::testing {
 namespace {

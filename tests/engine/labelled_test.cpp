@@ -1,10 +1,10 @@
 #include <rapidcheck.h>
 
-#include "engine/any_model.hpp"
-#include "engine/labelled/accuracy.hpp"
-#include "engine/labelled/labelled_trainer.hpp"
+#include "engine/model_file.hpp"
 #include "support/plant.hpp"
 #include "support/support.hpp"
+#include "tasks/predict/accuracy.hpp"
+#include "tasks/predict/labelled_trainer.hpp"
 
 namespace andon::testing {
 namespace {
@@ -155,13 +155,14 @@ TEST(LabelledModel, GivesTheSameInAnyChunksAndAfterLoading) {
   for (const char* name : {"svm", "decision_tree"})
     trainer.add(validated({.detector = {name}}, Kind::table, Role::predictor), {});
   const LabelledModel model = std::move(trainer).finish(0.01, {}).model;
-  const TempFolder folder;
-  const auto loaded = std::get<LabelledModel>(load_any_model(folder.write("model.andon", serialise(model)), {}, {}));
+  std::optional<LabelledModel> saved;
+  unseal(serialise(model), "model", [&](const Reader& in) { saved = labelled_model_in(in); });
+  const LabelledModel& loaded = saved.value();
 
   const Table unseen = noise(256, 3, 2);
-  const Scores whole = Predicting(model)(unseen, {}).scores;
+  const Scores whole = PredictionPass(model)(unseen, {}).scores;
   EXPECT_TRUE(rc::check([&](std::uint8_t cut) {
-    Predicting predicting(loaded);
+    PredictionPass predicting(loaded);
     Scores pieces = predicting(unseen.slice(0, cut), {}).scores;
     pieces.append(predicting(unseen.slice(cut, 256), {}).scores);
     RC_ASSERT(pieces.score == whole.score && pieces.cause == whole.cause);

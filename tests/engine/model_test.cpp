@@ -2,18 +2,18 @@
 #include <rapidcheck.h>
 
 #include "core/hash.hpp"
-#include "engine/any_model.hpp"
 #include "engine/findings.hpp"
 #include "engine/model_file.hpp"
 #include "engine/screening.hpp"
 #include "support/plant.hpp"
 #include "support/support.hpp"
+#include "tasks/detect/task.hpp"
 
 namespace andon::testing {
 namespace {
 
-Model parse_model(std::string_view bytes, const std::string& name) {
-  return std::get<Model>(parse_any_model(bytes, name, {}, {}));
+DetectorModel parse_detector(std::string_view bytes, const std::string& name) {
+  return *fitted_in<DetectionModel>(*andon::parse_model(bytes, name, {}, {}));
 }
 
 constexpr const char* kTablePlans = R"([{"prepare": ["impute_nearest"], "detector": "knn"},
@@ -31,7 +31,7 @@ CrossFitted fit(const Table& healthy, Kind kind, const Context& ctx = {}) {
   return std::move(trainer).finish(0.01);
 }
 
-Scores score(const Model& model, const Table& table, const Context& ctx = {}) {
+Scores score(const DetectorModel& model, const Table& table, const Context& ctx = {}) {
   ModelState state = model.start();
   return model.score(table, 0, table.rows(), state, ctx).scores;
 }
@@ -60,10 +60,10 @@ Table untidy(std::size_t rows, std::uint64_t seed) {
   return table;
 }
 
-TEST(Model, ScoresAlikeInAnyBatchesWithItsStateSavedBetweenThem) {
+TEST(DetectorModel, ScoresAlikeInAnyBatchesWithItsStateSavedBetweenThem) {
   for (const Kind kind : {Kind::table, Kind::series}) {
-    const Model model = fit(untidy(300, 1), kind).model;
-    const Model loaded = parse_model(serialise(model), "m");
+    const DetectorModel model = fit(untidy(300, 1), kind).model;
+    const DetectorModel loaded = parse_detector(serialise(model), "m");
     const Table table = untidy(90, 2);
     const Scores whole = score(model, table);
     EXPECT_TRUE(rc::check([&] {
@@ -85,25 +85,25 @@ TEST(Model, ScoresAlikeInAnyBatchesWithItsStateSavedBetweenThem) {
   }
 }
 
-TEST(Model, DoesNotDependOnTheThreadCount) {
+TEST(DetectorModel, DoesNotDependOnTheThreadCount) {
   for (const Kind kind : {Kind::table, Kind::series}) {
     EXPECT_EQ(sha256(serialise(fit(untidy(500, 1), kind, {.threads = 1}).model)),
               sha256(serialise(fit(untidy(500, 1), kind, {.threads = 3}).model)));
   }
 }
 
-TEST(Model, StartsASeriesAfreshAfterAPause) {
-  const Model model = fit(untidy(300, 1), Kind::series).model;
+TEST(DetectorModel, StartsASeriesAfreshAfterAPause) {
+  const DetectorModel model = fit(untidy(300, 1), Kind::series).model;
   const Table table = untidy(100, 2);
   EXPECT_EQ(score(model, table).score[55], score(model, table.slice(50, 100)).score[5]);
 }
 
-TEST(Model, HoldsTheFalseAlarmRateOnNewHealthyRows) {
+TEST(DetectorModel, HoldsTheFalseAlarmRateOnNewHealthyRows) {
   EXPECT_NEAR(alarm_share(score(fit(noise(3000, 5, 1), Kind::table).model, noise(10000, 5, 2))), 0.01, 0.005);
   EXPECT_LT(alarm_share(score(fit(noise(2000, 5, 1), Kind::series).model, noise(10000, 5, 2))), 0.015);
 }
 
-TEST(Model, KeepsPrecisionUnderAHugeOffsetAndAtAnyMagnitude) {
+TEST(DetectorModel, KeepsPrecisionUnderAHugeOffsetAndAtAnyMagnitude) {
   const Table healthy = noise(300, 3, 1);
   Table test = noise(50, 3, 2);
   shift(test, 1, 7, 8, 12);
@@ -120,8 +120,8 @@ TEST(Model, KeepsPrecisionUnderAHugeOffsetAndAtAnyMagnitude) {
   }
 }
 
-TEST(Model, WorseFaultsScoreHigherUpToTheLargestNumbers) {
-  const Model model = fit(noise(300, 3, 1), Kind::table).model;
+TEST(DetectorModel, WorseFaultsScoreHigherUpToTheLargestNumbers) {
+  const DetectorModel model = fit(noise(300, 3, 1), Kind::table).model;
   Table test = noise(5, 3, 2);
   test.values[2] = {10, 100, 1e6, 1e20, 1e300};
   const Scores scores = score(model, test);
@@ -130,13 +130,13 @@ TEST(Model, WorseFaultsScoreHigherUpToTheLargestNumbers) {
   EXPECT_THAT(scores.cause, ::testing::Each(2));
 }
 
-TEST(Model, AGapBreaksNoRelationButAWrongValueDoes) {
+TEST(DetectorModel, AGapBreaksNoRelationButAWrongValueDoes) {
   std::array tables{noise(1000, 3, 1), noise(300, 3, 2)};
   for (Table& table : tables) {
     for (std::size_t row = 0; row < table.rows(); ++row)
       table.values[1][row] = table.values[0][row] + 0.1 * table.values[1][row];
   }
-  const Model model = fit(tables[0], Kind::table).model;
+  const DetectorModel model = fit(tables[0], Kind::table).model;
   Table& test = tables[1];
   test.values[0][0] = 1;
   std::ranges::fill(test.values[1], NAN);
@@ -145,7 +145,7 @@ TEST(Model, AGapBreaksNoRelationButAWrongValueDoes) {
   EXPECT_EQ(score(model, test).alarm[0], 1);
 }
 
-TEST(Model, ARowWithoutReadingsIsNeverCalledHealthy) {
+TEST(DetectorModel, ARowWithoutReadingsIsNeverCalledHealthy) {
   Table test = noise(60, 2, 2);
   for (auto& column : test.values) std::fill_n(column.begin() + 10, 20, NAN);
   const Scores table = score(fit(noise(300, 2, 1), Kind::table).model, test);
@@ -157,16 +157,16 @@ TEST(Model, ARowWithoutReadingsIsNeverCalledHealthy) {
   EXPECT_TRUE(series.judged(30));
 }
 
-TEST(Model, ACategoryAloneIsNoReading) {
+TEST(DetectorModel, ACategoryAloneIsNoReading) {
   Table test = untidy(20, 2);
   for (std::size_t column = 0; column < 3; ++column) test.values[column][4] = NAN;
   EXPECT_FALSE(score(fit(untidy(300, 1), Kind::table).model, test).judged(4));
 }
 
-TEST(Model, WarnsOfRowsAtAnotherInterval) {
+TEST(DetectorModel, WarnsOfRowsAtAnotherInterval) {
   Table healthy = noise(300, 2, 1);
   add_times(healthy, 60);
-  const Model model = fit(healthy, Kind::series).model;
+  const DetectorModel model = fit(healthy, Kind::series).model;
   for (const auto& [step, words] : {std::pair{3600, "further apart"}, {1, "closer together"}}) {
     Table test = noise(50, 2, 2);
     add_times(test, step);
@@ -180,7 +180,7 @@ TEST(Model, WarnsOfRowsAtAnotherInterval) {
   }
 }
 
-TEST(Model, ANewLevelAlarmsUnlessLevelsComeAndGo) {
+TEST(DetectorModel, ANewLevelAlarmsUnlessLevelsComeAndGo) {
   for (const bool lots : {false, true}) {
     Table healthy = noise(300, 2, 1);
     std::vector<double> levels(300);
@@ -190,7 +190,7 @@ TEST(Model, ANewLevelAlarmsUnlessLevelsComeAndGo) {
     test.schema.columns[2].levels.emplace_back("d");
     std::ranges::fill(test.values[2], 3);
 
-    const Model model = fit(healthy, Kind::table).model;
+    const DetectorModel model = fit(healthy, Kind::table).model;
     ModelState state = model.start();
     Findings findings(model);
     findings.add(test, 0, model.score(test, 0, 100, state, {}));
@@ -200,7 +200,7 @@ TEST(Model, ANewLevelAlarmsUnlessLevelsComeAndGo) {
   }
 }
 
-TEST(Model, FittedRowsAreScoredWithoutTheirOwnHelp) {
+TEST(DetectorModel, FittedRowsAreScoredWithoutTheirOwnHelp) {
   const Table healthy = noise(1000, 8, 1);
   const CrossFitted fitted = fit(healthy, Kind::table);
   ModelState state = fitted.model.start();
@@ -247,7 +247,7 @@ TEST(Explain, ExpectsWhatSimilarHealthyRowsHave) {
 
 TEST(ModelFile, RefusesForeignDamagedAndNewerFiles) {
   const std::string bytes = serialise(fit(noise(50, 2, 1), Kind::table).model);
-  const auto message = [](const std::string& file) { return refusal([&] { parse_model(file, "m.andon"); }); };
+  const auto message = [](const std::string& file) { return refusal([&] { parse_detector(file, "m.andon"); }); };
   EXPECT_THAT(message(""), HasSubstr("m.andon is not an Andon model"));
   EXPECT_THAT(message(bytes.substr(0, 12)), HasSubstr("damaged"));
   EXPECT_THAT(message(bytes.substr(0, bytes.size() - 1)), HasSubstr("damaged"));
@@ -264,7 +264,7 @@ TEST(ModelFile, AnyChangeUnderAValidChecksumIsRefusedOrScoresSafely) {
     std::string changed = archive;
     changed[changed.find_first_of("0123456789", random.below(changed.find('\n') - 9))] = "0123456789"[random.below(10)];
     const std::string message = refusal([&] {
-      const Model model = parse_model("andon-model 1 " + sha256(changed) + "\n" + changed, "m");
+      const DetectorModel model = parse_detector("andon-model 1 " + sha256(changed) + "\n" + changed, "m");
       if (model.schema.columns.size() == table.values.size()) score(model, table.slice(0, 10));
     });
     refused += message.empty() ? 0 : 1;

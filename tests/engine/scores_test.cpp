@@ -57,7 +57,7 @@ TEST(Calibration, IsFiniteAndNeverStopsRising) {
   }));
 }
 
-Model bare_model(Kind kind) {
+DetectorModel bare_model(Kind kind) {
   const Table table = noise(30, 2, 1);
   return {.kind = kind,
           .schema = table.schema,
@@ -85,7 +85,7 @@ TEST(Events, BridgeShortLullsAndPausesAndEndAtLongLulls) {
   Table table = noise(100, 2, 1);
   add_times(table);
   table.times[99] += 5000;
-  const Model model = bare_model(Kind::series);
+  const DetectorModel model = bare_model(Kind::series);
   Findings findings(model);
   findings.add(table, 0, scored_rows_of(scores));
   EXPECT_TRUE(findings.finish({}).found);
@@ -115,7 +115,7 @@ struct Findings400 {
     shift(table, 1, 200, 220, 20);
   }
   std::vector<Event> events() const {
-    const Model model = bare_model(Kind::series);
+    const DetectorModel model = bare_model(Kind::series);
     Findings findings(model);
     findings.add(table, 0, scored_rows_of(scores));
     findings.finish({});
@@ -155,7 +155,7 @@ TEST(Events, LastWhileTheirSensorStaysOffAndHideNoLaterFault) {
 }
 
 TEST(Events, StandTheSameAtAnyAgeButALongFileNeedsMore) {
-  const Model model = bare_model(Kind::series);
+  const DetectorModel model = bare_model(Kind::series);
   for (const std::size_t position : {10UL, 100'000'000UL}) {
     EventTracker tracker(model);
     tracker.add({position, position + 1, 0}, 5.7F, true, std::vector<float>{1, 0}, {});
@@ -175,7 +175,7 @@ TEST(Events, StandTheSameAtAnyAgeButALongFileNeedsMore) {
 TEST(Verdict, NamesASensorThatWasDeadForPartOfTheRows) {
   const auto unwatched = [&](Kind kind, std::size_t gaps) {
     constexpr std::size_t kRows = 2000;
-    const Model model = bare_model(kind);
+    const DetectorModel model = bare_model(kind);
     Table table = noise(kRows, 2, 1);
     shift(table, 1, 20, 20 + gaps, NAN);
     Findings findings(model);
@@ -189,7 +189,7 @@ TEST(Verdict, NamesASensorThatWasDeadForPartOfTheRows) {
 }
 
 TEST(Events, AnOpenEventSurvivesSavingAndLoading) {
-  const Model model = bare_model(Kind::series);
+  const DetectorModel model = bare_model(Kind::series);
   const std::vector<float> shares{1, 0};
   EventTracker before(model);
   before.add({5, 6, 300}, 7, true, shares, {});
@@ -206,7 +206,7 @@ TEST(Events, AnOpenEventSurvivesSavingAndLoading) {
 }
 
 TEST(Verdict, FindsOnlyMoreOrHigherAlarmsThanChanceGives) {
-  const Model model = bare_model(Kind::table);
+  const DetectorModel model = bare_model(Kind::table);
   const auto found = [&](std::size_t alarms, float score) {
     std::vector<float> scores(1000);
     std::fill_n(scores.begin(), alarms, score);

@@ -2,8 +2,8 @@
 #include <numeric>
 
 #include "core/hash.hpp"
-#include "engine/any_model.hpp"
 #include "fuzzing.hpp"
+#include "tasks/task.hpp"
 
 using namespace andon;
 
@@ -26,16 +26,13 @@ Table rows_for(const Schema& schema) {
 }
 
 void use(const Model& model, const Context& ctx) {
-  const Table rows = rows_for(model.schema);
-  ModelState state = model.start();
-  model.score(rows, 0, rows.rows(), state, ctx);
+  if (model.kind() == Kind::image) return;
+  Output output;
+  ScoreResult result;
+  const std::unique_ptr<Session> session = model.start();
+  session->push(rows_for(model.inputs()), output, ctx);
+  session->conclude(result, output, ctx);
 }
-
-void use(const LabelledModel& model, const Context& ctx) { Predicting{model}(rows_for(model.schema), ctx); }
-void use(const ForecastModel& model, const Context& ctx) {
-  model.forecast(model.timeline(rows_for(model.schema)), ctx);
-}
-void use(const ImageModel& /*model*/, const Context& /*ctx*/) {}
 
 }  // namespace
 
@@ -44,6 +41,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   return fuzzing::feed(data, size, [](std::string_view archive) {
     const Context ctx{.threads = 1};
     const std::string file = "andon-model 1 " + sha256(archive) + '\n' + std::string(archive);
-    std::visit([&](const auto& model) { use(model, ctx); }, parse_any_model(file, "model", {.offline = true}, ctx));
+    use(*parse_model(file, "model", {.offline = true}, ctx), ctx);
   });
 }

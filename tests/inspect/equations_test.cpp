@@ -2,10 +2,10 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "inspect/examples.hpp"
-#include "inspect/memory.hpp"
 #include "methods/image/patch_grid.hpp"
 #include "support/support.hpp"
+#include "tasks/inspect/examples.hpp"
+#include "tasks/inspect/memory.hpp"
 
 namespace andon::testing {
 namespace {

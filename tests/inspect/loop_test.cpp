@@ -1,10 +1,10 @@
-#include "inspect/loop.hpp"
+#include "tasks/inspect/loop.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "inspect/decision.hpp"
 #include "support/support.hpp"
+#include "tasks/inspect/decision.hpp"
 
 namespace andon::testing {
 namespace {

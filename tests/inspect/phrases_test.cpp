@@ -1,7 +1,7 @@
-#include "inspect/phrases.hpp"
+#include "tasks/inspect/phrases.hpp"
 
-#include "inspect/prepare.hpp"
 #include "support/support.hpp"
+#include "tasks/inspect/prepare.hpp"
 
 namespace andon::testing {
 namespace {

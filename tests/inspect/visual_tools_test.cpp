@@ -1,4 +1,4 @@
-#include "inspect/visual_tools.hpp"
+#include "tasks/inspect/visual_tools.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>

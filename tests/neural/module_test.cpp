@@ -1,12 +1,12 @@
 #include <cmath>
 
-#include "engine/images/inspect_folder.hpp"
 #include "methods/catalogue.hpp"
 #include "methods/image/extractor.hpp"
 #include "neural/waves.hpp"
 #include "numeric/random.hpp"
 #include "services/safetensors.hpp"
 #include "support/support.hpp"
+#include "tasks/images/inspect_folder.hpp"
 
 namespace andon::testing {
 namespace {

@@ -136,16 +136,22 @@ TEST(OutputFolder, RunsIntoOneFolderNeverMixTheirFiles) {
   }
 }
 
+std::string csv_of(const Output& output) {
+  std::ostringstream out;
+  write_csv_header(out, output.tables.at(0));
+  write_csv_lines(out, output.tables.at(0));
+  return out.str();
+}
+
 TEST(ScoresCsv, WritesChunksInTheFilesOrder) {
   Table rows = pump_rows(0, 3);
   rows.row_numbers = {2, 3, 1};
-  std::ostringstream out;
-  ScoresCsv csv(out, Kind::series);
-  csv.add(rows, {{12.345678F, NAN, -0.0F}, {1, 1, 0}, {1, 0, 0}});
+  Output out;
+  write_scores(rows, {{12.345678F, NAN, -0.0F}, {1, 1, 0}, {1, 0, 0}}, Kind::series, out);
   rows = pump_rows(3, 1);
-  rows.times.clear();
-  csv.add(rows, {{0.5F}, {0}, {2}});
-  EXPECT_EQ(out.str(),
+  rows.times = {NAN};
+  write_scores(rows, {{0.5F}, {0}, {2}}, Kind::series, out);
+  EXPECT_EQ(csv_of(out),
             "id,score,alarm,cause,time\n"
             "1,0,0,Flow,2024-03-13 06:00:02\n"
             "2,12.34568,1,Pressure,2024-03-13 06:00:00\n"
@@ -157,25 +163,26 @@ TEST(ScoresCsv, ATableHasItsOwnIdsAndNoTime) {
   Table rows = pump_rows(0, 1);
   rows.ids = {"=1+1"};
   rows.schema.columns[kFlow].name = "Bore, 2\"";
-  std::ostringstream out;
-  ScoresCsv(out, Kind::table).add(rows, {{3}, {1}, {0}});
-  EXPECT_EQ(out.str(), "id,score,alarm,cause\n'=1+1,3,1,\"Bore, 2\"\"\"\n");
+  Output out;
+  write_scores(rows, {{3}, {1}, {0}}, Kind::table, out);
+  EXPECT_EQ(csv_of(out), "id,score,alarm,cause\n'=1+1,3,1,\"Bore, 2\"\"\"\n");
 }
 
 TEST(EventsCsv, GivesTimesOrElseRowNumbers) {
   RunResult result = blocked_pump();
   result.events[0].leading.push_back({kMode, 0.12345});
-  std::ostringstream out;
-  EventsCsv(out, result.scored.schema).add(result.events[0]);
-  EXPECT_EQ(out.str(),
+  Output out;
+  write_events(result.events, result.scored.schema, out);
+  EXPECT_EQ(csv_of(out),
             "start,end,peak,peak_score,start_row,end_row,rows,alarms,beyond_chance,"
             "sensor_1,share_1,sensor_2,share_2,sensor_3,share_3,sensor_4,share_4,sensor_5,share_5\n"
             "2024-03-13 06:10:00,2024-03-13 06:15:00,2024-03-13 06:10:00,50,601,901,301,301,1,"
             "Flow,0.8,Mode,0.123,,,,,,\n");
 
   result.scored.schema.time.reset();
-  EventsCsv(out, result.scored.schema).add(result.events[0]);
-  EXPECT_THAT(out.str(), HasSubstr("\n601,901,601,50,"));
+  out.tables.clear();
+  write_events(result.events, result.scored.schema, out);
+  EXPECT_THAT(csv_of(out), HasSubstr("\n601,901,601,50,"));
 }
 
 TEST(CsvField, DefusesFormulasAndLeavesOrdinaryText) {

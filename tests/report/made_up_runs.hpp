@@ -4,7 +4,7 @@
 #include <cmath>
 #include <string>
 
-#include "agents/result.hpp"
+#include "tasks/detect/task.hpp"
 
 namespace andon::testing {
 
@@ -37,7 +37,7 @@ inline Table pump_rows(std::size_t first, std::size_t count) {
 }
 
 inline RunResult quiet_series(std::size_t rows = 1000) {
-  RunResult result{.task = "Find valve faults", .false_alarm_rate = 0.01};
+  RunResult result{.task = "Find valve faults", .false_alarm_rate = 0.01, .of_task = detection_result()};
   result.sources = {{.name = "logs/pump.csv", .format = "CSV", .sha256 = "c0ffee", .rows = kHealthyRows + rows}};
   result.profile = {.kind = Kind::series, .task_type = "one_class", .rows = kHealthyRows, .time_step = 1};
   result.profile.columns = {
@@ -73,6 +73,7 @@ inline void add_event(RunResult& result, std::size_t begin, std::size_t end, std
                            end == result.scores.size() ? EventEnding::open : EventEnding::recovered});
   result.verdict.alarms += end - begin;
   result.verdict.found |= beyond_chance;
+  result.verdict.strong_events += beyond_chance ? 1 : 0;
   result.verdict.leading = {{column, 0.8}};
 }
 

@@ -4,8 +4,8 @@
 
 #include "report/html.hpp"
 #include "report/made_up_runs.hpp"
-#include "report/thinning.hpp"
 #include "support/support.hpp"
+#include "tasks/detect/thinning.hpp"
 
 namespace andon::testing {
 namespace {

@@ -11,7 +11,7 @@ namespace {
 using namespace report;
 
 TEST(Summary, SaysWhenWhichSensorAndHow) {
-  EXPECT_EQ(summary(blocked_pump()),
+  EXPECT_EQ(blocked_pump().summary(),
             "A fault began at 2024-03-13 06:10:00 and ended at 06:15:00 (5 min). "
             "Flow shows it most: it fell to about 28.5 l/min from a healthy 31 to 33. "
             "In all, 301 of 1,000 rows alarmed, where chance alone would give about 10.");
@@ -21,14 +21,14 @@ TEST(Summary, OnHealthyDataGivesBothCountsAndTheUnjudgedRows) {
   RunResult result = quiet_series();
   add_event(result, 5, 12, kFlow, false);
   EXPECT_TRUE(result.verdict.is_clear());
-  EXPECT_THAT(summary(result), HasSubstr("Nothing was found beyond the alarms expected by chance. 7 of 1,000 rows"));
+  EXPECT_THAT(result.summary(), HasSubstr("Nothing was found beyond the alarms expected by chance. 7 of 1,000 rows"));
   result.verdict.unjudged = 3;
-  EXPECT_EQ(summary(result),
+  EXPECT_EQ(result.summary(),
             "Andon cannot say that all is well. "
             "7 of 997 rows alarmed, where chance alone would give about 10. "
             "Andon could not judge 3 rows, for lack of readings.");
   result.verdict.unjudged = 1000;
-  EXPECT_THAT(summary(result), AllOf(HasSubstr("No row could be judged"), Not(HasSubstr("Nothing was found"))));
+  EXPECT_THAT(result.summary(), AllOf(HasSubstr("No row could be judged"), Not(HasSubstr("Nothing was found"))));
 }
 
 TEST(Summary, LinesThatCouldNotBeReadAreUnjudgedRows) {
@@ -36,7 +36,7 @@ TEST(Summary, LinesThatCouldNotBeReadAreUnjudgedRows) {
   result.verdict.add_unread(2);
   EXPECT_FALSE(result.verdict.is_clear());
   EXPECT_EQ(result.verdict.unjudged, 2);
-  EXPECT_EQ(summary(result),
+  EXPECT_EQ(result.summary(),
             "Andon cannot say that all is well. 0 of 1,000 rows alarmed, where chance alone would give about 10. "
             "Andon could not read 2 lines of the input, and a fault there would not show.");
 }
@@ -47,7 +47,7 @@ TEST(Summary, LeadsWithTheStrongestEventAndNamesAnEarlierOne) {
   add_event(result, 10, 20, kPressure);
   add_event(result, 30, 700, kPressure, false);
   add_event(result, 980, 1000, kFlow);
-  EXPECT_THAT(summary(result),
+  EXPECT_THAT(result.summary(),
               AllOf(HasSubstr("The main fault began at row 1,381 and was still there when the data ends at row 1,400 "
                               "(20 rows). Flow shows"),
                     HasSubstr("Another event is beyond chance, as early as row 411")));
@@ -56,34 +56,35 @@ TEST(Summary, LeadsWithTheStrongestEventAndNamesAnEarlierOne) {
 TEST(Summary, GivesTimesAsTheFileDoes) {
   RunResult result = blocked_pump();
   result.scored.schema.time->clock = Clock::time_of_day;
-  EXPECT_THAT(summary(result), HasSubstr("began at 06:10:00 and ended at 06:15:00 (5 min)"));
+  EXPECT_THAT(result.summary(), HasSubstr("began at 06:10:00 and ended at 06:15:00 (5 min)"));
   result.scored.schema.time->clock = Clock::elapsed;
-  EXPECT_THAT(summary(result), HasSubstr("began at Time 1710310200 and ended at Time 1710310500 (301 rows)"));
+  EXPECT_THAT(result.summary(), HasSubstr("began at Time 1710310200 and ended at Time 1710310500 (301 rows)"));
 }
 
 TEST(Summary, DoesNotKnowWhenAFaultInTheFirstRowBegan) {
   RunResult result = quiet_series();
   add_event(result, 0, 20, kFlow);
-  EXPECT_THAT(summary(result), AllOf(HasSubstr("first row scored"), Not(HasSubstr("began"))));
+  EXPECT_THAT(result.summary(), AllOf(HasSubstr("first row scored"), Not(HasSubstr("began"))));
 }
 
 TEST(Summary, SaysThatAFaultEndedOnlyIfThatWasSeen) {
   RunResult result = blocked_pump();
   for (const EventEnding ending : {EventEnding::during_gap, EventEnding::open, EventEnding::overtaken}) {
     result.events[0].ending = ending;
-    EXPECT_THAT(summary(result), AllOf(HasSubstr("at 06:15:00 (5 min)"), Not(HasSubstr("ended"))));
+    EXPECT_THAT(result.summary(), AllOf(HasSubstr("at 06:15:00 (5 min)"), Not(HasSubstr("ended"))));
   }
 }
 
 TEST(Summary, WithoutTheRowsGivesTheShareOfBlame) {
   const RunResult result = blocked_pump();
-  EXPECT_THAT(summary(result.verdict, result.events, result.scored.schema, Kind::series),
+  EXPECT_THAT(detection_summary(result.verdict, result.events, result.scored.schema, Kind::series, nullptr),
               HasSubstr("(5 min). Flow shows it most, with 80% of the blame. In all"));
-  EXPECT_THAT(summary(result.verdict, {}, result.scored.schema, Kind::series), HasSubstr("no single event"));
+  EXPECT_THAT(detection_summary(result.verdict, {}, result.scored.schema, Kind::series, nullptr),
+              HasSubstr("no single event"));
 }
 
 TEST(Summary, OfATableComparesTheTopRowWithSimilarOnes) {
-  EXPECT_EQ(summary(table_with_a_bad_row()),
+  EXPECT_EQ(table_with_a_bad_row().summary(),
             "Unusual rows were found: 40 of 1,000 rows alarmed, where chance alone would give about 10. "
             "The most unusual is row 411: its Flow is 40 l/min, where similar healthy rows have 31.5 to 32.5. "
             "Flow takes the most blame (80%).");

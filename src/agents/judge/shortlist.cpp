@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/images/image_plan.hpp"
+#include "engine/image_plan.hpp"
 
 namespace andon {
 

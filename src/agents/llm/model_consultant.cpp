@@ -95,8 +95,9 @@ Json sop_schema(const std::vector<std::string>& ids, const std::vector<std::stri
   return object(
       {{"scenario", text(2 * kSentenceBytes)},
        {"steps", list(object({{"text", text(kSentenceBytes)}, {"source", one_of(ids)}}), 1, kMostSteps)},
-       {"methods", list(object({{"method", one_of(methods)}, {"weight", number()}, {"why", text(kSentenceBytes)}}), 0,
-                        kMostMethods)}});
+       {"methods",
+        list(object({{"method", one_of(methods)}, {"weight", schemas::number()}, {"why", text(kSentenceBytes)}}), 0,
+             kMostMethods)}});
 }
 
 class ModelConsultant final : public Consultant {

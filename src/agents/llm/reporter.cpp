@@ -4,10 +4,8 @@
 #include <algorithm>
 #include <regex>
 
-#include "agents/labelled_result.hpp"
 #include "agents/llm/model_agents.hpp"
 #include "core/text.hpp"
-#include "engine/forecast/forecast_trainer.hpp"
 #include "methods/catalogue.hpp"
 #include "methods/generated/script.hpp"
 
@@ -15,7 +13,6 @@ namespace andon {
 namespace {
 
 constexpr std::size_t kPartBytes = 500;
-constexpr std::size_t kMostListed = 3;
 
 using Facts = std::vector<std::string>;
 
@@ -49,55 +46,25 @@ Facts method_facts(const RunResult& result) {
   return facts;
 }
 
-Facts alarm_facts(const RunResult& result) {
-  const Verdict& verdict = result.verdict;
+}  // namespace
+
+Facts TaskResult::facts(const RunResult& run) const {
+  const Verdict& verdict = run.verdict;
   Facts facts{
       verdict.found ? "There are more or higher alarms than chance explains." : "Nothing was found beyond chance.",
       fmt::format("{} among {}, where chance alone would give {:.0f}.", counted(verdict.alarms, "alarm"),
-                  counted(verdict.rows, item_of(result.profile.kind)), verdict.expected_alarms)};
+                  counted(verdict.rows, item_of(run.profile.kind)), verdict.expected_alarms)};
   if (verdict.unjudged > 0) facts.push_back(fmt::format("{} could not be judged.", verdict.unjudged));
   if (!verdict.found && !verdict.is_clear()) facts.emplace_back("Andon cannot say that all is well.");
-  if (const std::size_t events = std::ranges::count_if(result.events, &Event::beyond_chance); events > 0)
+  if (const std::size_t events = std::ranges::count_if(run.events, &Event::beyond_chance); events > 0)
     facts.push_back(fmt::format("They form {} beyond chance.", counted(events, "event")));
-  for (std::size_t s = 0; verdict.found && s < std::min(verdict.leading.size(), kMostListed); ++s) {
-    const ColumnProfile& column = result.profile.columns.at(verdict.leading[s].column);
+  for (std::size_t s = 0; verdict.found && s < std::min(verdict.leading.size(), kMostFacts); ++s) {
+    const ColumnProfile& column = run.profile.columns.at(verdict.leading[s].column);
     facts.push_back(
         fmt::format("'{}' has {:.0f}% of the blame.", shortened(column.name), 100 * verdict.leading[s].share));
   }
   return facts;
 }
-
-Facts labelled_facts(const LabelledResult& labelled) {
-  Facts facts;
-  for (std::size_t t = 0; t < std::min(labelled.checks.size(), kMostListed); ++t) {
-    const Target& target = labelled.model.heads[t].target;
-    const Accuracy& reached = labelled.checks[t].accuracy;
-    facts.push_back(target.is_number()
-                        ? fmt::format("'{}' is predicted with a mean error of {:.3g}; guessing gives {:.3g}.",
-                                      shortened(target.name), reached.mae, reached.mae_of_mean)
-                        : fmt::format("'{}' is predicted rightly in {:.1f}% of the rows; guessing gives {:.1f}%.",
-                                      shortened(target.name), 100 * reached.accuracy,
-                                      100 * reached.accuracy_of_commonest));
-  }
-  return facts;
-}
-
-Facts forecast_facts(const ForecastResult& found) {
-  Facts facts{fmt::format("The forecast is of {}.", counted(found.model.outlook.horizon, "step"))};
-  for (std::size_t t = 0; t < std::min(found.checks.size(), kMostListed); ++t) {
-    facts.push_back(fmt::format(
-        "In the backtest, the mean error of '{}' is {:.3g}; repeating the last reading gives {:.3g}.",
-        shortened(found.model.spec(t).name), found.checks[t].blend.mean, found.checks[t].last_reading.mean));
-  }
-  return facts;
-}
-
-Facts finding_facts(const RunResult& result) {
-  if (result.forecast) return forecast_facts(*result.forecast);
-  return result.labelled ? labelled_facts(*result.labelled) : alarm_facts(result);
-}
-
-}  // namespace
 
 std::string with_known_figures(const std::string& text, std::span<const std::string> facts,
                                std::span<const std::string> names, std::size_t& dropped) {
@@ -117,7 +84,7 @@ std::string with_known_figures(const std::string& text, std::span<const std::str
 Account Reporter::explain(const RunResult& result, const Context& ctx) const {
   const std::string task = shortened(result.task, kMostTaskBytes);
   const Facts method = method_facts(result);
-  const Facts findings = finding_facts(result);
+  const Facts findings = result.of_task->facts(result);
   const Json answer =
       llm_role_.ask({"reporter",
                      {{"task", task}, {"facts_of_the_method", method}, {"facts_found", findings}},

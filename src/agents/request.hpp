@@ -1,0 +1,71 @@
+// What a run is asked to do, whatever its task and front end.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agents/agents.hpp"
+#include "agents/llm/options.hpp"
+#include "agents/result.hpp"
+#include "data/image_set.hpp"
+#include "data/reader.hpp"
+#include "methods/neural/options.hpp"
+
+namespace andon {
+
+inline constexpr double kUsualFalseAlarmRate = 0.01;
+
+/// What was chosen for a like asset.
+struct SharedPlans {
+  std::string planned_on;
+  Kind kind = Kind::table;
+  std::vector<Plan> plans;
+};
+
+struct RunRequest {
+  std::string data;
+  /// At most one of these two. With neither, the data may hold faults anywhere.
+  std::optional<std::string> test;
+  std::optional<std::string> healthy;  // see agents/healthy_range.hpp
+  /// Steps to forecast, of the columns `read.targets` or else of all.
+  std::optional<std::size_t> forecast;
+  std::string task;
+  ReadOptions read;
+  std::optional<Kind> kind;
+  double false_alarm_rate = kUsualFalseAlarmRate;
+
+  /// Either of these stands in for the Strategist and the Judge.
+  std::vector<Plan> plans;
+  std::optional<std::string> method;
+  Params method_params;
+  /// Goes before all of those, if the data proves to be of its kind.
+  std::optional<SharedPlans> shared;
+  /// The most plans to average; the judge may take fewer. By default 3; 2 for images; and 1 for a graph, whose own
+  /// detector weighs several kinds of evidence.
+  std::optional<std::size_t> top;
+  /// Of estimated cost. By default a minute, and a minute more for each million rows scored or each twenty images.
+  std::optional<double> budget_seconds;
+
+  NeuralOptions neural;
+  /// A task that draws heat maps calls this once, for the place to put them. It may be empty.
+  std::function<HeatMapSink()> heat_maps;
+  /// Is told of each phase as it starts, by PhaseRecord's name for it. It may be empty.
+  std::function<void(std::string_view phase)> on_phase;
+
+  Agents agents;
+  /// Language models, which go before those agents. They serve one run.
+  std::shared_ptr<const ModelAgents> models;
+  std::optional<std::filesystem::path> memory;
+  /// A folder to which a run with labels adds how its plans did.
+  std::optional<std::filesystem::path> experience;
+};
+
+/// Refuses, before any reading, options that are out of range or contradict each other.
+void require_consistent(const RunRequest& request);
+
+/// Whether `method` is outside the catalogue, and a language model may write it.
+bool asks_for_invention(const RunRequest& request);
+
+}  // namespace andon

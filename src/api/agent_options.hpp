@@ -1,0 +1,28 @@
+// Who plays the agents for this user: the judge that was asked for or trained, with memory and experience.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "agents/judge/trained_judge.hpp"
+#include "agents/request.hpp"
+
+namespace andon {
+
+struct AgentOptions {
+  std::string judge;  // a name or a file; empty for the default
+  bool no_sop = false;
+  bool no_memory = false;
+
+  /// In the user's data folder, if it is there and may be used.
+  std::optional<std::filesystem::path> own(const std::string& name) const;
+  /// The folder to which outcomes are added, unless that is forbidden.
+  std::optional<std::filesystem::path> experience() const;
+  /// The user's own of that sort, else the one that Andon ships with.
+  TrainedJudgePtr trained_judge(const std::string& sort, const NeuralOptions& neural) const;
+};
+
+RunRequest with_agents(RunRequest request, const AgentOptions& agent_options, const Context& ctx);
+
+}  // namespace andon

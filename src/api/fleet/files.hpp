@@ -1,0 +1,29 @@
+// A fleet's own files: report.html, fleet.csv and fleet.json.
+#pragma once
+
+#include "api/fleet/fleet.hpp"
+#include "report/output_folder.hpp"
+
+namespace andon::fleet {
+
+/// Refuses an input that `save` would write over.
+void require_apart_from_fleet(const std::string& input, const OutputFolder& folder);
+
+/// Refuses a folder that holds a single run, or a fleet's models unless these are to be `fitted` again, or the
+/// user's own file under the name of a fleet's.
+void require_room_for_fleet(const std::filesystem::path& folder, bool fitted);
+
+/// The sentences that head the report.
+std::string summary(const Result& result);
+std::string fleet_json(const Result& result);
+std::string fleet_page(const Result& result);
+
+void save(const Result& result, OutputFolder& folder);
+
+/// From fleet.json, or JSON with as much of it. The assets are ranked. Throws std::exception.
+Result parse_fleet(std::string_view text);
+
+/// The run that was saved there. Throws ErrorCode::bad_model.
+Result load_fitted(const std::filesystem::path& folder);
+
+}  // namespace andon::fleet

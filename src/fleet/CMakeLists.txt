@@ -1,3 +1,0 @@
-andon_layer(fleet)
-andon_optimise_lightly(andon_fleet)
-target_link_libraries(andon_fleet PUBLIC andon_report)

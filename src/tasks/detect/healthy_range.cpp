@@ -1,0 +1,62 @@
+#include "tasks/detect/healthy_range.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "data/time.hpp"
+
+namespace andon {
+namespace {
+
+std::optional<double> parse_count(std::string_view text) {
+  std::size_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc() || end != text.data() + text.size()) return {};
+  return static_cast<double>(count);
+}
+
+std::string extent_of(const Table& table) {
+  if (table.times.empty()) return "The file has " + counted(table.rows(), "row");
+  const auto [first, last] = std::ranges::minmax(table.times);
+  return fmt::format("The file has {}, from {} to {}{}", counted(table.rows(), "row"),
+                     format_time(first, table.schema.time->clock), format_time(last, table.schema.time->clock),
+                     table.schema.time->offsets.empty() ? "" : " UTC");
+}
+
+}  // namespace
+
+std::vector<std::size_t> healthy_rows(const std::string& range, const Table& table) {
+  const std::size_t dots = range.find("..");
+  const bool by_time = dots != std::string::npos && !table.times.empty();
+  const auto bound = [&](std::string_view text, bool is_end) {
+    text = trim(text);
+    if (text.empty() && dots != std::string::npos) return is_end ? HUGE_VAL : -HUGE_VAL;
+    if (const auto value = by_time ? parse_time_bound(text, table.schema, is_end) : parse_count(text)) return *value;
+    throw Error(ErrorCode::bad_usage,
+                fmt::format("--healthy: '{}' is not a {}", text, by_time ? "time" : "number of rows"),
+                table.times.empty() ? "The file has no time column: give a count such as 400, or rows such as 101..500"
+                                    : "Give a count such as 400, or times such as 2024-03-01..2024-03-07T12:00");
+  };
+  const std::string_view text = range;
+  const double from = dots == std::string::npos ? 1 : bound(text.substr(0, dots), false);
+  const double to = bound(dots == std::string::npos ? text : text.substr(dots + 2), true);
+
+  std::vector<std::size_t> rows;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const double place = by_time ? table.times[row] : static_cast<double>(row + 1);
+    if (place >= from && place <= to) rows.push_back(row);
+  }
+  if (rows.empty() || rows.size() == table.rows()) {
+    throw Error(ErrorCode::bad_usage,
+                fmt::format("--healthy {} {}", range, rows.empty() ? "holds no rows" : "leaves no rows to score"),
+                extent_of(table) + "; name a healthy part of them");
+  }
+  return rows;
+}
+
+}  // namespace andon

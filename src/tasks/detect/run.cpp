@@ -1,0 +1,212 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "agents/measure.hpp"
+#include "agents/phases.hpp"
+#include "agents/plan_trial.hpp"
+#include "core/text.hpp"
+#include "data/frame.hpp"
+#include "engine/error_values.hpp"
+#include "engine/findings.hpp"
+#include "engine/glitches.hpp"
+#include "engine/screening.hpp"
+#include "methods/generated/script.hpp"
+#include "tasks/detect/graph_input.hpp"
+#include "tasks/detect/healthy_range.hpp"
+#include "tasks/detect/task.hpp"
+
+namespace andon {
+namespace {
+
+using Rows = std::vector<std::size_t>;
+
+/// A run that learns what is healthy.
+class Run final : public Phases, public PlanTrial {
+ public:
+  using Phases::Phases;
+
+  TrialSetup begin() override {
+    study();
+    TrialSetup setting{brief_, result_.sources, (test_ ? *test_ : data_).labels};
+    for (const std::size_t row : request_.healthy && !setting.labels.empty() ? healthy_ : Rows())
+      setting.labels[row] = kUnlabelled;
+    return setting;
+  }
+
+  TrialScores try_plan(const Plan& plan) override {
+    result_.candidates = {{.plan = plan, .chosen = true}};
+    CrossFitted fitted = fit(result_.healthy, fitting_);
+    if (const Rows kept = kept_by(fitted); kept.size() < fitting_.size()) fitted = fit(data_.select(kept), kept);
+    TrialScores trial;
+    judge_rows(fitted, [&](std::size_t /*begin*/, const ScoredRows& scored_rows, bool /*healthy*/) {
+      trial.scores.append(scored_rows.scores);
+      trial.to_average.append(scored_rows.members);
+    });
+    return trial;
+  }
+
+ private:
+  bool unsupervised() const { return !request_.test && !request_.healthy; }
+
+  void read() override {
+    if (is_graph(request_)) {
+      graph_.emplace(request_, data_, test_, result_.sources, ctx_);
+    } else {
+      read_data();
+    }
+    if (request_.healthy) {
+      healthy_ = healthy_rows(*request_.healthy, data_);
+    } else {
+      healthy_.resize(data_.rows());
+      std::iota(healthy_.begin(), healthy_.end(), 0);
+    }
+    if (!graph_ && !unsupervised() && plain_frame(request_.data, request_.read) == nullptr)
+      learn_error_values(data_, healthy_, ctx_);
+    if (!graph_) read_test();
+  }
+
+  void measure() override {
+    ctx_.progress("Measuring");
+    Profile& profile = brief_.profile = graph_ ? graph_->profile() : infer_kind(data_, healthy_, request_.kind);
+    if (!request_.kind && profile.kind == Kind::series && holds_separate_parts(data_, healthy_))
+      profile = {.kind = Kind::table, .kind_reason = "each row has its own id, and does not follow from the last"};
+    profile.task_type = unsupervised() ? kUnsupervised : kOneClass;
+    profile.rows = healthy_.size();
+    fitting_ = fitting_rows(data_, healthy_, profile.kind, request_.data, ctx_);
+    fitting_ = unsupervised() ? set_aside(without_gross_faults(data_, fitting_, profile.kind, ctx_))
+                              : without_glitches(data_, fitting_, profile.kind, ctx_);
+    result_.healthy = data_.select(fitting_);
+    measure_columns(profile, result_.healthy, ctx_);
+    complete_brief(fitting_.size());
+  }
+
+  Rows set_aside(Rows kept) {
+    set_aside_ += fitting_.size() - kept.size();
+    return kept;
+  }
+
+  Rows kept_by(const CrossFitted& fitted) const { return unsupervised() ? without_outliers(fitted) : fitting_; }
+
+  CrossFitted fit(const Table& healthy, const Rows& rows) {
+    Trainer trainer(healthy, rows, brief_.profile.kind, ctx_);
+    if (graph_) trainer.describe_nodes(graph_->features());
+    for (Attempt& attempt : executor().execute(result_.candidates, brief_, trainer, ctx_)) {
+      result_.attempts.push_back(std::move(attempt));
+    }
+    return std::move(trainer).finish(request_.false_alarm_rate);
+  }
+
+  void control() override {
+    fitted_ = fit(result_.healthy, fitting_);
+    if (Rows kept = kept_by(*fitted_); kept.size() < fitting_.size()) {
+      fitting_ = set_aside(std::move(kept));
+      result_.healthy = data_.select(fitting_);
+      measure_columns(brief_.profile, result_.healthy, ctx_);
+      std::erase_if(result_.attempts, [](const Attempt& attempt) { return attempt.outcome == "fitted"; });
+      fitted_ = fit(result_.healthy, fitting_);
+    }
+    if (set_aside_ > 0) {
+      ctx_.warn(
+          fmt::format("No rows were named healthy, so Andon set aside {} that stood out and took the rest as normal. "
+                      "--healthy or --test gives a surer result.",
+                      counted(set_aside_, item_of(brief_.profile.kind))));
+    }
+    fitted_->model.check_rate(ctx_);
+  }
+
+  /// Visits every row of the scored table, in batches. Those that were named healthy are judged only in a series, where
+  /// the rows after them depend on them.
+  void judge_rows(const CrossFitted& fitted,
+                  const std::function<void(std::size_t begin, const ScoredRows&, bool healthy)>& visit) const {
+    const DetectorModel& model = fitted.model;
+    const Table& table = test_ ? *test_ : data_;
+    std::vector<bool> healthy(table.rows());
+    for (const std::size_t row : request_.healthy ? healthy_ : Rows()) healthy[row] = true;
+
+    ModelState state = model.start();
+    for (std::size_t begin = 0, end = 0; begin < table.rows(); begin = end) {
+      ctx_.progress("Scoring", static_cast<double>(begin) / static_cast<double>(table.rows()));
+      while (end < table.rows() && end - begin < model.batch_rows() && healthy[end] == healthy[begin]) ++end;
+      if (healthy[begin] && model.kind != Kind::series) {
+        visit(begin, ScoredRows(end - begin, 0, model.members.size()), true);
+      } else {
+        visit(begin,
+              unsupervised() ? fitted.score_out_of_fold(table, begin, end, state, ctx_)
+                             : model.score(table, begin, end, state, ctx_),
+              healthy[begin]);
+      }
+    }
+  }
+
+  /// A script that passed its checks can still fail on the scored rows.
+  void score() override try { score_all(); } catch (const ScriptError& error) {
+    retire_scripts(error);
+    result_.scores = {};
+    control();
+    score();
+  }
+
+  void score_all() {
+    Table& table = test_ ? *test_ : data_;
+    Findings findings(fitted_->model);
+    Rows scored;
+    Matrix member_scores;
+    judge_rows(*fitted_, [&](std::size_t begin, const ScoredRows& scored_rows, bool healthy) {
+      if (healthy) return findings.interrupt();
+      findings.add(table, begin, scored_rows);
+      result_.scores.append(scored_rows.scores);
+      if (!table.labels.empty()) member_scores.append(scored_rows.members);
+      for (std::size_t i = 0; i < scored_rows.scores.size() && request_.healthy; ++i) scored.push_back(begin + i);
+    });
+    result_.scored = request_.healthy ? table.select(scored) : std::move(table);
+    compare_with_labels(result_.scored.labels, member_scores);
+    conclude(findings);
+  }
+
+  void doubt_split() {
+    const std::optional<Split> split = find_split(result_.healthy, brief_.profile.kind);
+    if (!split) return;
+    // Enough digits to tell the two values apart.
+    const double size = std::max(std::abs(split->smaller), std::abs(split->larger));
+    const int digits = 3 + static_cast<int>(std::lround(std::log10(size / std::abs(split->smaller - split->larger))));
+    result_.verdict.doubts.push_back(
+        fmt::format("The rows form two groups: '{}' is about {:.{}g} in {:.0f}% of them, and about {:.{}g} in the "
+                    "others. Both were "
+                    "learnt as normal, but one may be a fault. Name the healthy rows with --healthy or --test.",
+                    shortened(result_.healthy.schema.columns[split->column].name), split->smaller, digits,
+                    100 * split->share, split->larger, digits));
+  }
+
+  void conclude(Findings& findings) {
+    result_.verdict = findings.finish(ctx_);
+    // Every file of a graph bears on the scores of its nodes.
+    for (const Source& source : std::span(result_.sources).last(graph_ ? result_.sources.size() : 1))
+      result_.verdict.add_unread(source.unread_rows);
+    if (unsupervised()) doubt_split();
+    result_.events = findings.take_events();
+    result_.top_rows = findings.top_rows();
+    explain(result_.top_rows, result_.scored, result_.healthy, ctx_);
+    if (graph_) result_.neighbourhoods = graph_->neighbourhoods(result_, request_.healthy ? data_ : result_.scored);
+    result_.of_task = detection_result();
+    result_.model = std::make_shared<const DetectorModel>(std::move(fitted_->model));
+  }
+
+  Rows healthy_;  // of data_, as the user named them
+  Rows fitting_;  // those of them that are fitted on
+  std::size_t set_aside_ = 0;
+  std::optional<GraphInput> graph_;
+  std::optional<CrossFitted> fitted_;
+};
+
+}  // namespace
+
+std::unique_ptr<PlanTrial> detection_trial(const RunRequest& request, const Context& ctx) {
+  return std::make_unique<Run>(request, ctx);
+}
+
+RunResult run_detection(const RunRequest& request, const Context& ctx) { return Run(request, ctx).perform(); }
+
+}  // namespace andon

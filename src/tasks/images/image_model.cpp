@@ -1,0 +1,155 @@
+#include "tasks/images/image_model.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+#include <numeric>
+
+#include "core/text.hpp"
+#include "engine/image_plan.hpp"
+#include "engine/model_file.hpp"
+#include "methods/catalogue.hpp"
+
+namespace andon {
+namespace {
+
+/// Below this score, a detector of the whole image does not displace one that outlines defects.
+constexpr float kTellingScore = 2;
+
+constexpr double kOddestShare = 0.02;  // of the patches; those above their mean make an image's pattern
+
+Pattern pattern_of(const PatchGrid& grid, const Picture& map) {
+  const float limit = mean_of_highest(map, kOddestShare);
+  std::vector<float> weights(grid.patches.rows());
+  for (std::size_t p = 0; p < weights.size(); ++p) {
+    const std::size_t x = p % grid.width * map.width / grid.width;
+    const std::size_t y = p / grid.width * map.height / grid.height;
+    weights[p] = map.values[y * map.width + x] >= limit ? 1 : 0;
+  }
+  const float mean = std::reduce(weights.begin(), weights.end()) / static_cast<float>(weights.size());
+  Pattern pattern(grid.channels());
+  for (std::size_t p = 0; p < weights.size(); ++p) {
+    for (std::size_t c = 0; c < pattern.size(); ++c) pattern[c] += (weights[p] - mean) * grid.patches(p, c);
+  }
+  return normalised(std::move(pattern));
+}
+
+ImageMember member_in(const Reader& in, std::span<const ImageMember> earlier, const NeuralOptions& options,
+                      const Context& ctx) {
+  ImageMember member{.plan = validated(parse_plans(in.text("plan")).front(), Kind::image),
+                     .calibration = Calibration::load(in.child("calibration")),
+                     .usual_heat = static_cast<float>(in.number("usual_heat")),
+                     .heat_limit = static_cast<float>(in.number("heat_limit"))};
+  Reader::require(std::isfinite(member.heat_limit - member.usual_heat) && member.heat_limit > member.usual_heat,
+                  "heat_limit");
+  const Step& features = member.plan.features;
+  Reader::require(in.count("features_format") <= method_named(features.method).format, "features_format");
+  Reader::require(in.count("detector_format") <= method_named(member.plan.detector.method).format, "detector_format");
+  const auto same = std::ranges::find(earlier, features, [](const ImageMember& other) { return other.plan.features; });
+  member.extractor = same != earlier.end() ? same->extractor
+                                           : std::make_shared<Extractor>(method_named(features.method), features.params,
+                                                                         in.text("weights"), options, ctx);
+  member.detector = load_detector(member.plan, in.child("detector"), member.extractor->channels());
+  return member;
+}
+
+}  // namespace
+
+Inspection ImageModel::inspect(const Photo& photo, const Context& ctx) const {
+  std::map<const Extractor*, PatchGrid> grids;
+  std::vector<ImageScore> image_scores;
+  for (const ImageMember& member : members) {
+    const auto [grid, is_new] = grids.try_emplace(member.extractor.get());
+    if (is_new) grid->second = (*member.extractor)(photo, exposure);
+    image_scores.push_back(member.detector->judge(grid->second, ctx));
+  }
+  Inspection inspection = conclude(image_scores);
+  inspection.pattern = pattern_of(grids.at(members[0].extractor.get()), image_scores[0].map);
+  return inspection;
+}
+
+ImageModel ImageModel::taught(const Photo& photo, const Context& ctx) const {
+  ImageModel model = *this;
+  for (ImageMember& member : model.members) {
+    if (ImageDetectorPtr wiser = member.detector->taught((*member.extractor)(photo, exposure), ctx))
+      member.detector = std::move(wiser);
+  }
+  return model;
+}
+
+float ImageModel::mean_score(std::span<const ImageScore> image_scores) const {
+  float sum = 0;
+  for (std::size_t m = 0; m < members.size(); ++m) sum += members[m].calibration(image_scores[m].score);
+  return sum / static_cast<float>(members.size());
+}
+
+Inspection ImageModel::conclude(std::span<const ImageScore> image_scores) const {
+  std::vector<float> scores(members.size());
+  for (std::size_t m = 0; m < scores.size(); ++m) scores[m] = members[m].calibration(image_scores[m].score);
+  const auto claim = [&](const ImageMember& member) {
+    const float score = scores[&member - members.data()];
+    if (detection_of(member.plan).local) return score >= kTellingScore ? 2 * score : kTellingScore + score / 2;
+    return score;
+  };
+  const ImageMember& leader = *std::ranges::max_element(members, {}, claim);
+  Picture heat = image_scores[&leader - members.data()].map;
+  for (float& value : heat.values) value = (value - leader.usual_heat) / (leader.heat_limit - leader.usual_heat);
+  return {calibration(mean_score(image_scores)), detection_of(leader.plan).finding, std::move(heat), std::move(scores)};
+}
+
+void ImageModel::check_rate(const Context& ctx) const {
+  if (good_images <= kFewShots) {
+    ctx.warn(
+        fmt::format("The threshold is rough: it rests on {} and on moved copies. Trust the order of the scores more "
+                    "than the alarms, or give 20 good images or more.",
+                    counted(good_images, "good image")));
+  } else if (static_cast<double>(good_images) * false_alarm_rate < 1) {
+    ctx.warn(fmt::format("{} are too few to confirm a false-alarm rate of {:.3g}%, so the threshold is extrapolated.",
+                         counted(good_images, "good image"), 100 * false_alarm_rate));
+  }
+}
+
+std::string serialise(const ImageModel& model) {
+  Writer out = model_archive(Kind::image);
+  out.number("black", model.exposure.black);
+  out.number("white", model.exposure.white);
+  out.count("width", model.usual.width);
+  out.count("height", model.usual.height);
+  out.count("bits", model.usual.bits);
+  for (const ImageMember& member : model.members) {
+    Writer saved = out.append("members");
+    saved.text("plan", nlohmann::ordered_json(member.plan).dump());
+    saved.text("weights", member.extractor->sha256());
+    saved.count("features_format", method_named(member.plan.features.method).format);
+    saved.count("detector_format", method_named(member.plan.detector.method).format);
+    saved.number("usual_heat", member.usual_heat);
+    saved.number("heat_limit", member.heat_limit);
+    member.calibration.save(saved.child("calibration"));
+    Writer detector = saved.child("detector");
+    member.detector->save(detector);
+  }
+  model.calibration.save(out.child("calibration"));
+  out.number("false_alarm_rate", model.false_alarm_rate);
+  out.count("good_images", model.good_images);
+  model.lessons.save(out);
+  return sealed(out);
+}
+
+ImageModel image_model_in(const Reader& in, const NeuralOptions& options, const Context& ctx) {
+  ImageModel model{.exposure = {static_cast<float>(in.number("black")), static_cast<float>(in.number("white"))},
+                   .usual = {in.count("width"), in.count("height"), in.count("bits")},
+                   .calibration = Calibration::load(in.child("calibration")),
+                   .false_alarm_rate = in.number("false_alarm_rate"),
+                   .good_images = in.count("good_images")};
+  const float range = model.exposure.white - model.exposure.black;
+  Reader::require(std::isfinite(range) && range > 0, "white");
+  require_valid_rate(model.false_alarm_rate);
+  for (const Reader& member : in.list("members"))
+    model.members.push_back(member_in(member, model.members, options, ctx));
+  Reader::require(!model.members.empty(), "members");
+  model.lessons = LearntFeedback::load(in, 0, model.members[0].extractor->channels());
+  return model;
+}
+
+}  // namespace andon

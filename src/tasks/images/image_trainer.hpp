@@ -1,0 +1,61 @@
+#pragma once
+
+#include <list>
+
+#include "tasks/images/good_images.hpp"
+#include "tasks/images/image_model.hpp"
+#include "tasks/images/patch_spool.hpp"
+
+namespace andon {
+
+struct ImageFit {
+  ImageModel model;
+  /// Per good image, if there are several, and per member.
+  std::vector<std::vector<ImageScore>> held_out;
+};
+
+/// Plans with the same features share their extraction, also between one fit and the next.
+class ImageTrainer final : public PlanFitter {
+ public:
+  /// `good` may lose images after a `finish`.
+  ImageTrainer(const GoodImages& good, NeuralOptions options) : good_(good), options_(std::move(options)) {}
+
+  /// Loads the weights, as `add` would.
+  void prepare(const Step& features, const Context& ctx) { store_for(features, ctx); }
+  void add(const Plan& plan, const Context& ctx) override;
+  /// Needs at least one plan, and leaves the trainer without any.
+  ImageFit finish(double false_alarm_rate);
+  /// Of an image to be scored; they are kept for the next plan with these features. Call `prepare` first.
+  PatchGrid patches(const Step& features, const ImageFile& file) const;
+
+ private:
+  class Store final : public GoodPatches {
+   public:
+    Store(const GoodImages& good, const Step& features, const NeuralOptions& options, const Context& ctx);
+    std::size_t images() const override { return good_.files.size(); }
+    PatchGrid patches(const View& view) const override { return patches(good_.files[view.image], view.warp); }
+    PatchGrid patches(const ImageFile& file, const Warp& warp) const;
+
+    Step step;
+    std::shared_ptr<const Extractor> extractor;
+
+   private:
+    const GoodImages& good_;
+    mutable PatchSpool spool_;
+  };
+
+  const Store& store_for(const Step& features, const Context& ctx);
+
+  const GoodImages& good_;
+  NeuralOptions options_;
+  std::list<Store> stores_;
+  std::vector<ImageMember> members_;
+  std::vector<std::vector<ImageScore>> held_out_;  // per probe and member
+};
+
+/// Which good images score too high for the others' tail.
+std::vector<bool> standing_out(const ImageFit& fit);
+
+void warn_of_odd_good_images(const ImageFit& fit, const GoodImages& good, const Context& ctx);
+
+}  // namespace andon

@@ -1,0 +1,178 @@
+#include "tasks/images/inspect_folder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+
+#include "core/text.hpp"
+#include "engine/alarm_tally.hpp"
+#include "tasks/images/good_images.hpp"
+#include "tasks/images/photo_file.hpp"
+
+namespace andon {
+namespace {
+
+constexpr std::size_t kWorstKept = 24;
+constexpr double kMostMetricPixels = 1e6;  // a larger mask is reduced
+constexpr double kOtherProportions = 1.25;
+
+class FolderInspection {
+ public:
+  FolderInspection(const ImageModel& model, ImageSet set, const Context& ctx)
+      : model_(model), ctx_(ctx), hashes_(set.files.size()), faults_(set.files.size()), unmasked_(set.files.size()) {
+    const std::size_t count = set.files.size();
+    masked_ = std::ranges::any_of(set.files, [](const ImageFile& file) { return !file.masks.empty(); });
+    result_ = {.set = std::move(set),
+               .scores = {std::vector<float>(count, NAN), std::vector<std::uint8_t>(count, 1),
+                          std::vector<std::uint32_t>(count)},
+               .member_scores = Matrix(count, model.members.size()),
+               .findings = std::vector<ImageFinding>(count)};
+  }
+
+  const std::vector<ImageFile>& files() const { return result_.set.files; }
+
+  void inspect(std::size_t index, const std::vector<ImageScore>* known, const HeatMapSink& heat_maps) {
+    const ImageFile& file = files()[index];
+    const PhotoFile read = read_photo(file.path);
+    ImageFinding& finding = result_.findings[index];
+    hashes_[index] = read.sha256;
+    Inspection seen;
+    if (read.photo) seen = known != nullptr ? model_.conclude(*known) : model_.inspect(*read.photo, ctx_);
+    if (!read.photo || !std::isfinite(seen.score)) {
+      faults_[index] = read.photo ? "Its score is not a number" : read.fault;
+      finding.cause = "unreadable: " + faults_[index];
+      return;
+    }
+    const bool alarm = seen.score >= static_cast<float>(threshold_for(model_.false_alarm_rate));
+    result_.scores.score[index] = seen.score;
+    result_.scores.alarm[index] = alarm ? 1 : 0;
+    std::ranges::copy(seen.members, result_.member_scores.row(index).begin());
+    finding = {std::string(alarm ? seen.cause : ""), read.photo->format()};
+    Picture heat = softened(seen.heat);
+    if (alarm) finding.defects = defects_in(heat, finding.format.width, finding.format.height);
+    if (heat_maps) heat_maps(derived_name(file) + ".png", heat_map_png(heat, finding.format));
+    if (masked_ && file.label != kUnlabelled) compare_with_masks(index, heat);
+    rank(index, std::move(heat));
+  }
+
+  FolderFindings finish() && {
+    warn_of_unreadable(result_.set, faults_, "Such a file has no score, and counts as an alarm", ctx_);
+    warn_of("have no mask that can be read, and are left out of the pixel figures",
+            [&](std::size_t i) { return unmasked_[i] != 0; });
+    warn_of(fmt::format("do not have the good images' {} bits a channel, which may be why they stand out",
+                        model_.usual.bits),
+            [&](std::size_t i) {
+              return result_.scores.alarm[i] != 0 && result_.findings[i].format.bits != model_.usual.bits;
+            });
+    warn_of(
+        fmt::format("do not have the proportions of the usual good image, {} by {}, which may be why they stand out",
+                    model_.usual.width, model_.usual.height),
+        [&](std::size_t i) {
+          return result_.scores.alarm[i] != 0 && has_other_proportions(result_.findings[i].format);
+        });
+    result_.source = source_of(result_.set, hashes_);
+    result_.pixels = pixels_.metrics();
+    conclude();
+    return std::move(result_);
+  }
+
+ private:
+  bool has_other_proportions(const PhotoFormat& format) const {
+    const double ratio = static_cast<double>(format.width * model_.usual.height) /
+                         static_cast<double>(format.height * model_.usual.width);
+    return std::max(ratio, 1 / ratio) > kOtherProportions;
+  }
+
+  void warn_of(const std::string& trouble, const std::function<bool(std::size_t)>& has_it) const {
+    std::vector<std::string> ids;
+    for (std::size_t i = 0; i < files().size(); ++i) {
+      if (result_.scores.judged(i) && has_it(i)) ids.push_back(files()[i].id);
+    }
+    if (!ids.empty())
+      ctx_.warn(fmt::format("{}: these images {}: {}.", result_.set.name, trouble, quoted_list(ids, 5)));
+  }
+
+  void compare_with_masks(std::size_t index, const Picture& heat) {
+    const ImageFile& file = files()[index];
+    const PhotoFormat& format = result_.findings[index].format;
+    const double scale =
+        std::min(1.0, std::sqrt(kMostMetricPixels / static_cast<double>(format.width * format.height)));
+    const auto side = [&](std::size_t pixels) {
+      return static_cast<std::size_t>(std::ceil(scale * static_cast<double>(pixels)));
+    };
+    Picture marks(side(format.width), side(format.height));
+    unmasked_[index] = file.label == 1 && file.masks.empty() ? 1 : 0;
+    for (const std::filesystem::path& path : file.masks) {
+      const PhotoFile mask = read_photo(path);
+      unmasked_[index] |= mask.photo ? 0 : 1;
+      if (!mask.photo) break;
+      const Picture drawn = mask.photo->resized(marks.width, marks.height);
+      const float level = std::ranges::max(drawn.values) / 2;  // some tools mark with 1, and some with 255
+      for (std::size_t i = 0; i < drawn.values.size(); ++i) marks.values[i / 3] += drawn.values[i] > level ? 1 : 0;
+    }
+    if (unmasked_[index] != 0) return;
+    const Regions defects = file.label == 1 ? image_tools().regions_above(marks, 0) : Regions();
+    const Picture enlarged = image_tools().resized(heat, marks.width, marks.height);
+    const std::scoped_lock lock(mutex_);
+    pixels_.add(enlarged, defects);
+  }
+
+  void rank(std::size_t index, Picture heat) {
+    const auto order = [&](const WorstImage& image) {
+      return std::pair(-result_.scores.score[image.index], image.index);
+    };
+    const std::scoped_lock lock(mutex_);
+    std::vector<WorstImage>& worst = result_.worst;
+    worst.push_back({index, std::move(heat)});
+    std::ranges::sort(worst, {}, order);
+    if (worst.size() > kWorstKept) worst.pop_back();
+  }
+
+  void conclude() {
+    Verdict& verdict = result_.verdict = {.rows = files().size()};
+    AlarmTally tally(model_.false_alarm_rate);
+    for (std::size_t i = 0; i < verdict.rows; ++i) {
+      if (!result_.scores.judged(i)) {
+        ++verdict.unjudged;
+      } else if (result_.scores.alarm[i] != 0) {
+        ++verdict.alarms;
+        tally.add(result_.scores.score[i]);
+      }
+    }
+    const auto tries = static_cast<double>(verdict.rows - verdict.unjudged);
+    verdict.expected_alarms = model_.false_alarm_rate * tries;
+    verdict.margin =
+        std::max(tally.margin_of_height(tries), tally.margin_of_count(tries, static_cast<double>(model_.good_images)));
+    verdict.found = verdict.margin > 0;
+    if (!verdict.found && verdict.alarms > 0)
+      verdict.doubts.emplace_back("A part that alarmed has not passed, so look at it.");
+    verdict.add_unread(result_.source.unread_rows);
+  }
+
+  const ImageModel& model_;
+  const Context& ctx_;
+  std::vector<std::string> hashes_;
+  std::vector<std::string> faults_;
+  std::vector<std::uint8_t> unmasked_;
+  bool masked_ = false;
+  FolderFindings result_;
+  std::mutex mutex_;
+  PixelTally pixels_;
+};
+
+}  // namespace
+
+FolderFindings inspect_folder(const ImageModel& model, ImageSet set,
+                              const std::map<std::string, std::vector<ImageScore>>& known, const HeatMapSink& heat_maps,
+                              const Context& ctx) {
+  FolderInspection inspection(model, std::move(set), ctx);
+  parallel_task(ctx, "Inspecting", inspection.files().size(), [&](std::size_t index) {
+    const auto found = known.find(inspection.files()[index].id);
+    inspection.inspect(index, found == known.end() ? nullptr : &found->second, heat_maps);
+  });
+  return std::move(inspection).finish();
+}
+
+}  // namespace andon

@@ -1,0 +1,37 @@
+// Judges a set of images side by side. Only small records of them are kept.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "data/image_set.hpp"
+#include "engine/scores.hpp"
+#include "tasks/images/heat.hpp"
+#include "tasks/images/image_model.hpp"
+#include "tasks/images/pixel_metrics.hpp"
+
+namespace andon {
+
+/// One of the highest scores.
+struct WorstImage {
+  std::size_t index = 0;
+  Picture heat;
+};
+
+struct FolderFindings {
+  ImageSet set;
+  Source source;
+  Scores scores;  // these three are file for file with `set`
+  Matrix member_scores;
+  std::vector<ImageFinding> findings;
+  std::vector<WorstImage> worst;  // highest first
+  Verdict verdict;
+  std::optional<PixelMetrics> pixels;
+};
+
+/// `known` holds, by id, the held-out image scores of images that the model was fitted on.
+FolderFindings inspect_folder(const ImageModel& model, ImageSet set,
+                              const std::map<std::string, std::vector<ImageScore>>& known, const HeatMapSink& heat_maps,
+                              const Context& ctx);
+
+}  // namespace andon

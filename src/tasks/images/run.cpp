@@ -1,0 +1,224 @@
+#include "tasks/images/task.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cmath>
+
+#include "agents/phases.hpp"
+#include "core/text.hpp"
+#include "methods/catalogue.hpp"
+#include "tasks/images/image_trainer.hpp"
+#include "tasks/images/photo_file.hpp"
+#include "tasks/images/task.hpp"
+
+namespace andon {
+namespace {
+
+constexpr double kSecondsPerImage = 3;
+constexpr double kMostReduction = 3;  // of a side, without a warning
+
+class ImageRun final : public Phases, public PlanTrial {
+ public:
+  using Phases::Phases;
+
+  TrialSetup begin() override {
+    study();
+    if (unsupervised_) {
+      throw Error(ErrorCode::bad_usage, "Experience of images needs good ones to learn from",
+                  "Give them as DATA, and the labelled images with --test");
+    }
+    return {brief_, {good_.source}, labels_of(scored_)};
+  }
+
+  TrialScores try_plan(const Plan& plan) override {
+    result_.candidates = {{.plan = plan, .chosen = true}};
+    fit();
+    const std::size_t count = scored_.files.size();
+    TrialScores trial{{std::vector<float>(count, NAN), std::vector<std::uint8_t>(count, 1)}, Matrix(count, 1)};
+    parallel_task(ctx_, "Inspecting", count, [&](std::size_t i) {
+      const ImageMember& member = fit_.model.members[0];
+      const ImageScore image_score =
+          member.detector->judge(trainer_.patches(member.plan.features, scored_.files[i]), ctx_);
+      trial.scores.score[i] = fit_.model.calibration(trial.to_average(i, 0) = member.calibration(image_score.score));
+      trial.scores.alarm[i] = trial.scores.score[i] < threshold_for(request_.false_alarm_rate) ? 0 : 1;
+    });
+    return trial;
+  }
+
+ private:
+  static std::vector<std::int8_t> labels_of(const ImageSet& set) {
+    std::vector<std::int8_t> labels(set.files.size());
+    std::ranges::transform(set.files, labels.begin(), &ImageFile::label);
+    if (std::ranges::count(labels, kUnlabelled) == std::ssize(labels)) labels.clear();
+    return labels;
+  }
+
+  void read() override {
+    const std::optional<MvtecFolders> layout = mvtec_layout(request_.data);
+    history_ = list_images(layout ? layout->train : request_.data, ctx_);
+    std::optional<std::string> test = request_.test;
+    if (const auto own = test ? mvtec_layout(*test) : layout; own && own->test && !request_.healthy) test = own->test;
+    unsupervised_ = !test && !request_.healthy;
+    if (test) {
+      scored_ = list_images(*test, ctx_);
+      keep_good(history_, ctx_);
+    } else if (request_.healthy) {
+      split_history(*request_.healthy);
+    } else {
+      scored_ = history_;
+    }
+  }
+
+  void split_history(std::string_view healthy) {
+    std::size_t count = 0;
+    const char* end = std::from_chars(healthy.begin(), healthy.end(), count).ptr;
+    if (end != healthy.end() || count == 0 || count >= history_.files.size()) {
+      throw Error(ErrorCode::bad_usage,
+                  fmt::format("--healthy is '{}', and {} holds {}", healthy, history_.name,
+                              counted(history_.files.size(), "image")),
+                  "Give how many of the first, by name, are good, and leave some to score");
+    }
+    scored_ = {history_.name,
+               {history_.files.begin() + static_cast<std::ptrdiff_t>(count), history_.files.end()},
+               history_.unread_files};
+    history_.files.resize(count);
+    if (const auto faulty = std::ranges::find(history_.files, 1, &ImageFile::label); faulty != history_.files.end()) {
+      throw Error(ErrorCode::bad_usage,
+                  fmt::format("--healthy takes in '{}', which lies outside the subfolder of good images", faulty->id),
+                  "Give that subfolder as DATA, and the images to judge with --test");
+    }
+  }
+
+  void measure() override {
+    good_ = survey(history_, ctx_);
+    if (unsupervised_ && good_.files.size() <= kFewShots) {
+      throw Error(ErrorCode::bad_data,
+                  fmt::format("{} has {}, too few to tell which stand out", history_.name,
+                              counted(good_.files.size(), "different image")),
+                  "Give the good images as DATA, and those to judge with --test");
+    }
+    Profile& profile =
+        brief_.profile = {.kind = Kind::image, .kind_reason = "the files are images", .rows = good_.files.size()};
+    profile.task_type = unsupervised_ ? kUnsupervised : kOneClass;
+    profile.images = {good_.usual.width,  good_.usual.height, good_.usual.bits,
+                      good_.usual.colour, good_.mixed_sizes,  good_.alignment()};
+    const bool aligned = good_.aligned();
+    if (aligned) profile.traits.emplace_back("aligned");
+    if (good_.mixed_sizes) profile.traits.emplace_back("mixed_sizes");
+
+    brief_.task = request_.task;
+    brief_.fitting.rows = static_cast<double>(profile.rows);
+    brief_.scored_rows = static_cast<double>(scored_.files.size());
+    brief_.budget_seconds =
+        request_.budget_seconds.value_or(60 + kSecondsPerImage * (brief_.fitting.rows + brief_.scored_rows));
+    brief_.shortlist = request_.top.value_or(aligned ? 2 : 1);  // the second compares place with place
+  }
+
+  /// Why the weights of a chosen plan cannot be had; empty if all can.
+  std::string load_weights() try {
+    for (const Candidate& candidate : result_.candidates) {
+      if (candidate.chosen) trainer_.prepare(candidate.plan.features, ctx_);
+    }
+    return "";
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::unavailable || plans_given()) throw;
+    return error.what();
+  }
+
+  void plan_with_weights_at_hand(const std::string& trouble) {
+    NeuralOptions local = request_.neural;
+    local.offline = true;
+    for (const Method& method : image_methods()) {
+      if (method.image_features == nullptr || method.image_features->repository.empty()) continue;
+      try {
+        neural_module().weights(method.image_features->repository, "", local, ctx_);
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::unavailable) throw;
+        brief_.unusable.emplace_back(method.name);
+      }
+    }
+    plan();
+    const std::string& instead = std::ranges::find(result_.candidates, true, &Candidate::chosen)->plan.features.method;
+    const bool weight_free = method_named(instead).image_features->repository.empty();
+    ctx_.warn(fmt::format(
+        "Andon uses {} instead of the features that it chose. {} {}", instead,
+        weight_free ? "It needs no weights, but misses many more defects." : "Its weights are at hand.", trouble));
+  }
+
+  void warn_of_reduction() const {
+    double size = 0;
+    for (const ImageMember& member : fit_.model.members)
+      size = std::max(size, member.plan.features.params.values.at("size"));
+    const double reduction = std::sqrt(static_cast<double>(good_.usual.width * good_.usual.height)) / size;
+    if (reduction <= kMostReduction || plans_given()) return;
+    ctx_.warn(
+        fmt::format("The images are reduced {:.0f} times, so a defect under about {:.0f} pixels across may not show. A "
+                    "higher --budget looks closer, in tiles.",
+                    reduction, 4 * reduction));
+  }
+
+  void fit() {
+    result_.attempts = executor().execute(result_.candidates, brief_, trainer_, ctx_);
+    fit_ = trainer_.finish(request_.false_alarm_rate);
+  }
+
+  void control() override {
+    if (const std::string trouble = load_weights(); !trouble.empty()) plan_with_weights_at_hand(trouble);
+    fit();
+    if (unsupervised_) {
+      const std::vector<bool> marked = standing_out(fit_);
+      const std::size_t set_aside = std::ranges::count(marked, true);
+      good_.remove(marked);
+      if (set_aside > 0) fit();
+      ctx_.warn(
+          fmt::format("No images were named good, so Andon set aside {} that stood out and took the rest as normal. "
+                      "--test gives a surer result.",
+                      counted(set_aside, "image")));
+    } else {
+      warn_of_odd_good_images(fit_, good_, ctx_);
+    }
+    fit_.model.check_rate(ctx_);
+    warn_of_reduction();
+  }
+
+  void score() override {
+    std::map<std::string, std::vector<ImageScore>> known;
+    for (std::size_t i = 0; unsupervised_ && i < fit_.held_out.size(); ++i)
+      known[good_.files[i].id] = std::move(fit_.held_out[i]);
+    FolderFindings found = inspect_folder(fit_.model, std::move(scored_), known,
+                                          request_.heat_maps ? request_.heat_maps() : HeatMapSink(), ctx_);
+
+    if (!unsupervised_) result_.sources.push_back(good_.source);
+    result_.sources.push_back(found.source);
+    result_.scores = found.scores;
+    result_.verdict = found.verdict;
+    compare_with_labels(labels_of(found.set), found.member_scores);
+
+    std::vector<std::optional<ImageFile>> nearest(found.worst.size());
+    parallel_each(ctx_, nearest.size(), [&](std::size_t w) {
+      const std::filesystem::path& path = found.set.files[found.worst[w].index].path;
+      const PhotoFile file = read_photo(path);
+      if (const auto index = file.photo ? good_.most_like(*file.photo, path) : std::nullopt)
+        nearest[w] = good_.files[*index];
+    });
+    result_.of_task = task_result({std::move(fit_.model), std::move(found), std::move(nearest)});
+  }
+
+  ImageSet history_;
+  ImageSet scored_;
+  bool unsupervised_ = false;
+  GoodImages good_;
+  ImageTrainer trainer_{good_, request_.neural};
+  ImageFit fit_;
+};
+
+}  // namespace
+
+std::unique_ptr<PlanTrial> image_plan_trial(const RunRequest& request, const Context& ctx) {
+  return std::make_unique<ImageRun>(request, ctx);
+}
+
+RunResult run_images(const RunRequest& request, const Context& ctx) { return ImageRun(request, ctx).perform(); }
+
+}  // namespace andon

@@ -1,0 +1,92 @@
+#include "tasks/inspect/decision.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "engine/scores.hpp"
+
+namespace andon::inspection {
+namespace {
+
+constexpr double kSqueeze = 0.1;
+constexpr double kMostChance = 0.999;
+
+/// -log10 of the chance that the part is good. It is the model's word, and not calibrated.
+double score_of_chance(double chance) { return -std::log10(1 - std::min(chance, kMostChance)); }
+
+}  // namespace
+
+double beside_threshold(double score, Outcome outcome, double threshold) {
+  if (outcome == Outcome::anomalous) return std::max(score, threshold + kSqueeze * score);
+  if (outcome == Outcome::normal) return std::min(score, threshold * score / (score + kSqueeze * threshold));
+  return score;
+}
+
+float hard_label(Outcome outcome) {
+  if (outcome == Outcome::needs_review) return 0.5F;
+  return outcome == Outcome::anomalous ? 1 : 0;
+}
+
+Decision unjudged(std::string cause, std::string reason) {
+  return {.cause = std::move(cause), .reason = std::move(reason)};
+}
+
+Decision by_detectors(const Detection& detection, const ImageModel& model, bool strict) {
+  const double threshold = threshold_for(model.false_alarm_rate);
+  Outcome outcome = detection.score >= threshold ? Outcome::anomalous : Outcome::normal;
+  if (strict) outcome = cascade(detection.score, model);
+  Decision decision{outcome, "detectors", detection.score, "", reason_for(detection, outcome, threshold)};
+  if (outcome == Outcome::normal) return decision;
+  decision.cause = outcome == Outcome::anomalous ? detection.finding.cause : "unsure";
+  decision.defects = detection.finding.defects;
+  return decision;
+}
+
+Decision by_agent(const AgentVerdict& agent_verdict, const Detection* detection, const Settings& settings,
+                  double threshold) {
+  if (agent_verdict.failed) return unjudged("inspection failed", agent_verdict.reason);
+  const double evidence = detection != nullptr ? detection->score : score_of_chance(agent_verdict.chance);
+  Decision decision{agent_verdict.outcome, "agent",
+                    static_cast<float>(beside_threshold(evidence, agent_verdict.outcome, threshold)), "",
+                    agent_verdict.reason};
+  if (detection != nullptr && agent_verdict.outcome == Outcome::normal && evidence >= threshold)
+    decision.reason += fmt::format(
+        " This overrules the detectors, which scored it {:.2f} against a threshold of {:.2f}.", evidence, threshold);
+  if (agent_verdict.outcome == Outcome::needs_review) decision.cause = "unsure";
+  if (agent_verdict.outcome == Outcome::anomalous)
+    decision.cause = agent_verdict.defect.empty() ? "defect" : agent_verdict.defect;
+  if (agent_verdict.box) {
+    decision.defects = {{*agent_verdict.box, NAN}};
+  } else if (detection != nullptr && agent_verdict.outcome != Outcome::normal && settings.uses(Feature::heat_map)) {
+    decision.defects = detection->finding.defects;
+    std::erase_if(decision.defects, [](const Defect& defect) { return defect.heat < 1; });  // good parts have such
+  }
+  return decision;
+}
+
+std::optional<Decision> by_rules(std::span<const RuleAnswer> answers, const Detection* detection, double threshold) {
+  const auto broken = std::ranges::find(answers, Compliance::fail, &RuleAnswer::answer);
+  if (broken == answers.end()) return {};
+  const double evidence = detection != nullptr ? detection->score : score_of_chance(broken->confidence);
+  Decision decision{Outcome::anomalous, "rules",
+                    static_cast<float>(beside_threshold(evidence, Outcome::anomalous, threshold)),
+                    "rule: " + shortened(broken->rule, 80)};
+  for (const RuleAnswer& answer : answers) {
+    if (answer.answer == Compliance::fail)
+      decision.reason += fmt::format(" It breaks the rule \"{}\". {}", answer.rule, answer.evidence);
+  }
+  decision.reason = std::string(trim(decision.reason));
+  if (detection != nullptr && detection->score >= threshold) decision.defects = detection->finding.defects;
+  return decision;
+}
+
+Decision with_unknown_rules(Decision decision, std::span<const RuleAnswer> answers) {
+  const auto unknown = std::ranges::find(answers, Compliance::unknown, &RuleAnswer::answer);
+  if (decision.outcome != Outcome::normal || unknown == answers.end()) return decision;
+  return {Outcome::needs_review, "rules", decision.score, "unsure",
+          std::string(trim(fmt::format("The rule \"{}\" could not be checked. {}", unknown->rule, unknown->evidence)))};
+}
+
+}  // namespace andon::inspection

@@ -1,0 +1,41 @@
+// One verdict and score, from what the detectors, the rules and the agent found.
+#pragma once
+
+#include <cmath>
+
+#include "tasks/inspect/agent.hpp"
+#include "tasks/inspect/rules.hpp"
+
+namespace andon::inspection {
+
+struct Decision {
+  Outcome outcome = Outcome::needs_review;
+  std::string_view by;  // "detectors", "rules" or "agent"; empty if it could not be judged
+  float score = NAN;
+  std::string cause;  // in a few words; empty if it is normal
+  std::string reason;
+  std::vector<Defect> defects;  // a model's box has no heat
+};
+
+Decision unjudged(std::string cause, std::string reason);
+
+/// If `strict`, a score that the cascade does not settle is needs_review. Else the threshold decides.
+Decision by_detectors(const Detection& detection, const ImageModel& model, bool strict);
+
+/// `detection` may be null.
+Decision by_agent(const AgentVerdict& agent_verdict, const Detection* detection, const Settings& settings,
+                  double threshold);
+
+/// Nothing unless a rule is broken.
+std::optional<Decision> by_rules(std::span<const RuleAnswer> answers, const Detection* detection, double threshold);
+
+/// A part is not normal while a rule is unknown.
+Decision with_unknown_rules(Decision decision, std::span<const RuleAnswer> answers);
+
+/// Moves a score to the outcome's side of the threshold, if it is not there, and keeps the order among such scores.
+double beside_threshold(double score, Outcome outcome, double threshold);
+
+/// The paper's hard label, with a half for needs_review.
+float hard_label(Outcome outcome);
+
+}  // namespace andon::inspection

@@ -1,0 +1,56 @@
+#include "tasks/inspect/detectors.hpp"
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "engine/image_plan.hpp"
+#include "engine/scores.hpp"
+#include "methods/catalogue.hpp"
+#include "tasks/images/image_trainer.hpp"
+#include "tasks/inspect/likeness.hpp"
+
+namespace andon::inspection {
+namespace {
+
+constexpr double kPlainlyGood = 0.6;
+/// With fewer, the threshold rests on moved copies, and good parts pass it.
+constexpr std::size_t kLeastToCondemn = 4;
+
+}  // namespace
+
+ImageModel fit_detectors(const GoodImages& good, double false_alarm_rate, const NeuralOptions& options,
+                         const Context& ctx) {
+  ImageTrainer trainer(good, options);
+  const auto plan_of = [&](const Method& features, const char* detector) {
+    return image_plan(features, usual_size(features, good.usual.width, good.usual.height), method_named(detector),
+                      good.files.size());
+  };
+  const Method& features = features_at_hand(
+      [&](const Method& tried) { trainer.prepare(plan_of(tried, "patch_neighbours").features, ctx); }, ctx);
+  trainer.add(plan_of(features, "patch_neighbours"), ctx);
+  if (good.files.size() >= kLeastToCondemn && good.aligned()) trainer.add(plan_of(features, "composition"), ctx);
+  ImageFit fit = trainer.finish(false_alarm_rate);
+  warn_of_odd_good_images(fit, good, ctx);
+  fit.model.check_rate(ctx);
+  if (good.files.size() < kLeastToCondemn)
+    ctx.warn(fmt::format(
+        "With fewer than {} good images, a high score alone settles nothing: the detectors only rank the parts.",
+        kLeastToCondemn));
+  return std::move(fit.model);
+}
+
+Outcome cascade(double score, const ImageModel& model) {
+  if (score >= threshold_for(model.false_alarm_rate) && model.good_images >= kLeastToCondemn) return Outcome::anomalous;
+  return score <= kPlainlyGood ? Outcome::normal : Outcome::needs_review;
+}
+
+std::string reason_for(const Detection& detection, Outcome outcome, double threshold) {
+  const std::string score = fmt::format("It scores {:.2f}, against a threshold of {:.2f}.", detection.score, threshold);
+  if (outcome == Outcome::normal) return "It is like the good images. " + score;
+  const std::string finding = finding_in_words(detection.finding);
+  return fmt::format("{}{}. {}",
+                     outcome == Outcome::anomalous ? "It differs from the good images" : "The detectors are unsure",
+                     finding.empty() ? "" : (outcome == Outcome::anomalous ? ": " : ": perhaps ") + finding, score);
+}
+
+}  // namespace andon::inspection

@@ -1,0 +1,33 @@
+// What is made once for a kind of part, before the agent sees the first image, and kept for the next batch.
+#pragma once
+
+#include "tasks/inspect/calibrate.hpp"
+
+namespace andon::inspection {
+
+struct Knowledge {
+  std::string candidates_file;  // these two are empty if nothing is kept
+  std::string calibration_file;
+  bool calibration_reused = false;
+  Memory memory;
+};
+
+/// The part's own folder in `store`. Letter case does not count.
+std::filesystem::path folder_of(const std::filesystem::path& store, const std::string& part);
+
+/// Each task has candidates of its own.
+std::string candidates_name(const std::string& task);
+
+/// Equation 3, unless the file is there. An empty name keeps nothing.
+Sides candidates_for(const Kit& kit, const std::string& file, const Context& ctx);
+
+Templates templates_for(const Kit& kit, Sides candidates, const Context& ctx);
+
+/// Fills the memory, from `folder` if an earlier batch left it there.
+void learn_from(const GoodImages& good, Kit& kit, const std::optional<std::filesystem::path>& folder,
+                const Concurrently& concurrently, Knowledge& knowledge, const Context& ctx);
+
+/// Adds these to the kit's examples, and then embeds the descriptions of all.
+void index_examples(const ImageSet& examples, Kit& kit, const Context& ctx);
+
+}  // namespace andon::inspection

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "report/markup.hpp"
+#include "tasks/inspect/subject.hpp"
+
+namespace andon::report {
+
+/// An image's rules, captions, evidence, tool pictures and reasoning, in their order.
+Html trail(std::span<const inspection::Step> steps);
+
+}  // namespace andon::report

@@ -1,0 +1,61 @@
+// The models that an inspection consults. Threads may share it, and every method may throw ServiceError.
+#pragma once
+
+#include "methods/neural/module.hpp"
+#include "numeric/matrix.hpp"
+#include "services/llm/llm_role.hpp"
+#include "tasks/inspect/answer_log.hpp"
+#include "tasks/inspect/request.hpp"
+
+namespace andon::inspection {
+
+struct Usage {
+  std::size_t calls = 0;
+  std::size_t tokens = 0;
+  std::size_t reused = 0;  // answers, which cost nothing
+};
+
+class VisionModelClient {
+ public:
+  /// `prompts` may name a folder of replacements.
+  VisionModelClient(Endpoints endpoints, const std::string& prompts, std::size_t token_cap,
+                    const std::filesystem::path& log);
+
+  /// Throws ErrorCode::bad_usage for a model that cannot see.
+  void check(const Context& ctx);
+  /// Before `embed`.
+  void load_encoder(const NeuralOptions& options, const Context& ctx);
+
+  Json ask(const Question& question, const Context& ctx);
+  /// A row of length 1 per text.
+  Matrix embed(std::span<const std::string> texts, const Context& ctx);
+
+  /// The models' names by their job.
+  Json names() const;
+  /// All that shapes their answers.
+  Json identity() const;
+  Usage usage() const;
+
+ private:
+  void require_sight(const Context& ctx);
+
+  Endpoints endpoints_;
+  std::shared_ptr<const Prompts> prompts_;
+  std::shared_ptr<ModelClient> client_;
+  AnswerLog log_;
+  std::unique_ptr<const SentenceEncoder> encoder_;
+  std::atomic<std::size_t> embedding_size_ = 0;
+};
+
+ChatImage chat_image(const Picture& picture);
+
+/// An answer's text, trimmed and cut to `bytes`; empty if it is missing.
+std::string words_at(const Json& answer, const char* pointer, std::size_t bytes = 600);
+
+/// Between `least` and `most`; `otherwise` if it is missing or no number.
+double number_at(const Json& answer, const char* key, double least, double most, double otherwise);
+
+/// To three decimals, as a model and a reader are given it.
+double rounded(double value);
+
+}  // namespace andon::inspection

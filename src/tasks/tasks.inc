@@ -1,0 +1,5 @@
+// One line for each folder of this one. The first task that takes a request, or knows a model file, gets it.
+ANDON_TASK(forecast)
+ANDON_TASK(images)
+ANDON_TASK(predict)
+ANDON_TASK(detect)
