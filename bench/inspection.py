@@ -1,4 +1,4 @@
-"""`andon inspect` on sets in the layout of MVTec AD. It rewrites the tables of docs/inspect.md.
+"""`andon inspect` on sets in the layout of MVTec AD. It rewrites the tables of docs/reference/benchmarks/images.md.
 
 Without --model: the detectors alone, and their cascade. With it: AnomalyAgent's experiments, for each model given.
 """

@@ -56,7 +56,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="has the folders tabular, timeseries, graph and image")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=["tabular", "timeseries", "graph"])
-    parser.add_argument("--write", action="store_true", help="rewrite the tables of docs/judge.md")
+    parser.add_argument("--write", action="store_true", help="rewrite the tables of docs/reference/benchmarks/judge.md")
     options = parser.parse_args()
     publish_evaluation(options.write)
     with tempfile.TemporaryDirectory() as judges:

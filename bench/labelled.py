@@ -1,4 +1,7 @@
-"""Compare `andon run --target` with scikit-learn over seeded 80/20 splits. Prints the tables of docs/labelled.md."""
+"""Compare `andon run --target` with scikit-learn over seeded 80/20 splits.
+
+It prints the table of docs/reference/benchmarks/accuracy.md.
+"""
 
 import argparse
 import json

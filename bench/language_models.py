@@ -1,5 +1,6 @@
-"""Whole runs with each language model, beside the embedded agents. It rewrites the table of docs/language-models.md.
+"""Whole runs with each language model, beside the embedded agents.
 
+It rewrites the table of docs/reference/benchmarks/networks.md.
 Replaying a run with --llm-plans-only gives the model's own plans without paying for them twice.
 """
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-PAGE = Path(__file__).resolve().parent.parent / "docs/benchmarks.md"
+PAGES = Path(__file__).resolve().parent.parent / "docs/reference/benchmarks"
 Figures = dict[str, Any]
 
 
@@ -26,12 +26,13 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def publish(part: str, text: str, write: bool) -> None:
-    """Prints the text. If asked, also puts it between the page's two comments that name the part."""
+    """Prints the text. If asked, also puts it between the two comments that name the part, on their page."""
     print(text, end="\n\n", flush=True)
     if not write:
         return
     start, end = f"<!-- {part} -->", f"<!-- end of {part} -->"
-    whole, count = re.subn(f"{start}.*?{end}", lambda _: f"{start}\n{text}\n{end}", PAGE.read_text(), flags=re.DOTALL)
-    if count != 1:
-        raise RuntimeError(f"{PAGE} needs one {start} and one {end}")
-    PAGE.write_text(whole)
+    block = re.compile(f"{start}.*?{end}", re.DOTALL)
+    pages = [page for page in PAGES.glob("*.md") for _ in block.finditer(page.read_text())]
+    if len(pages) != 1:
+        raise RuntimeError(f"The pages in {PAGES} need one {start} and one {end}")
+    pages[0].write_text(block.sub(lambda _: f"{start}\n{text}\n{end}", pages[0].read_text()))

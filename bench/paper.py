@@ -118,7 +118,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="has the folders tabular, timeseries, graph and image")
     parser.add_argument("--keep", type=Path, help="a folder for the figures, so that a later call can go on")
     parser.add_argument("--image-seeds", type=int, default=len(SEEDS), help="fewer, for the slow runs on images")
-    parser.add_argument("--write", action="store_true", help="rewrite the tables of docs/paper.md")
+    parser.add_argument("--write", action="store_true", help="rewrite the tables of docs/reference/benchmarks/paper.md")
     options = parser.parse_args()
     entries = [described(options.data.resolve() / name) for name in SETS]
     with tempfile.TemporaryDirectory() as scratch:
