@@ -40,9 +40,10 @@ set(ANDON_LAYERS core numeric data services methods engine agents report tasks l
 foreach(layer IN LISTS ANDON_LAYERS)
   add_subdirectory(src/${layer})
 endforeach()
-# The sanitizers' checks compile a third faster as calls, but stay inline in the layers that compute.
-target_compile_options(andon_numeric PRIVATE ${ANDON_HOT_FLAGS})
-target_compile_options(andon_methods PRIVATE ${ANDON_HOT_FLAGS})
+# The sanitizers' build optimises only the layers that compute, since the others then compile twice as fast.
+foreach(layer core numeric data methods engine agents predict forecast images)
+  target_compile_options(andon_${layer} PRIVATE ${ANDON_HOT_FLAGS})
+endforeach()
 if(ANDON_NEURAL)
   add_subdirectory(modules/neural)
 endif()

@@ -61,7 +61,7 @@ QUICK_ASAN = malloc_context_size=4:quarantine_size_mb=64:allocator_release_to_os
 # The unit tests borrow the ordinary build's module. Whole runs with it are too slow here, and are left to `make test`.
 # GCC 12's leak check can crash on the thread-local storage of a module that was loaded later, unless it is told so.
 sanitize:
-	@scripts/install-packages build test
+	@scripts/install-packages build test sanitize
 	@scripts/python-environment tests/cli/client-requirements.txt .cache/clients
 	cmake --preset sanitize
 	cmake --build --preset sanitize
@@ -77,7 +77,7 @@ lint:
 
 FUZZ_SECONDS ?= 300
 fuzz:
-	@scripts/install-packages build fuzz
+	@scripts/install-packages build sanitize fuzz
 	scripts/fuzz $(FUZZ_SECONDS)
 
 # BENCH_PYTHON names an interpreter that already has the peers, and BENCH_TABLES a folder of labelled tables.

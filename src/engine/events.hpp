@@ -28,6 +28,8 @@ class EventTracker {
                            std::span<const double> readings);
   /// The open event, as far as it has come.
   std::optional<Event> so_far() const;
+  /// As SensorLevels::side_of, against where the sensor read before the event.
+  int side_of(std::size_t column, double reading) const { return levels_.side_of(column, reading); }
   /// Ends the open event, at the end of the data or at a break in it.
   std::optional<Event> close(EventEnding ending = EventEnding::open);
 

@@ -40,12 +40,12 @@ void mark_outliers(std::span<const float> scores, std::vector<bool>& marked) {
   std::erase_if(sorted, [&](double score) { return score <= upper; });
   std::ranges::sort(sorted, std::greater{});
   const double above = kLargestGroup * static_cast<double>(scores.size());
-  double range_clamp = INFINITY;
+  double limit = INFINITY;
   for (std::size_t rank = 1; rank <= sorted.size(); ++rank) {
     const double expected = above * std::exp((std::sqrt(upper) - std::sqrt(sorted[rank - 1])) / scale);
-    if (expected <= kFalseDiscoveries * static_cast<double>(rank)) range_clamp = sorted[rank - 1];
+    if (expected <= kFalseDiscoveries * static_cast<double>(rank)) limit = sorted[rank - 1];
   }
-  for (std::size_t i = 0; i < scores.size(); ++i) marked[i] = marked[i] || scores[i] >= range_clamp;
+  for (std::size_t i = 0; i < scores.size(); ++i) marked[i] = marked[i] || scores[i] >= limit;
 }
 
 /// In robust deviations from the median, with gaps at 0. Empty for a column that is not a varying number.

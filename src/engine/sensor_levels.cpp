@@ -47,6 +47,16 @@ bool SensorLevels::is_off(std::size_t column, double reading, double peak) const
   return moved > noise && (outside || moved > jump / 2) && std::abs(reading - centre) > std::abs(level - centre);
 }
 
+int SensorLevels::side_of(std::size_t column, double reading) const {
+  if (reading > healthy_[column].most) return 1;
+  if (reading < healthy_[column].least) return -1;
+  const double move = reading - levels_[column];
+  if (counts_[column] < kLeastLevelRows || std::isnan(move + healthy_[column].centre) ||
+      std::abs(move) <= spreads_[column])
+    return 0;
+  return move > 0 ? 1 : -1;
+}
+
 bool SensorLevels::is_worse(std::size_t column, double reading, double peak) const {
   return std::abs(reading - levels_[column]) > kWorse * std::abs(peak - levels_[column]);
 }

@@ -18,6 +18,9 @@ class SensorLevels {
   /// Whether a sensor that left its level for `peak` is still over half of the way there, or outside its
   /// healthy range.
   bool is_off(std::size_t column, double reading, double peak) const;
+  /// Returns 1 or -1 for a reading above or below the healthy range, or else clearly above or below the level.
+  /// Otherwise it returns 0.
+  int side_of(std::size_t column, double reading) const;
   /// Whether it has gone clearly further than `peak`.
   bool is_worse(std::size_t column, double reading, double peak) const;
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "data/time.hpp"
 
 namespace andon::line {
@@ -9,8 +11,9 @@ namespace {
 
 constexpr double kNamedShare = 0.15;  // of a sensor that the sentence names beside the first
 
-std::string_view direction_of(std::size_t column, const Schema& schema, const Pattern& pattern) {
+std::string_view direction_of(std::size_t column, const Schema& schema, const Pattern& pattern, double side) {
   if (schema.columns[column].type == ColumnType::category) return "unusual";
+  if (side != 0) return side > 0 ? "high" : "low";
   return pattern[column] >= pattern[schema.columns.size() + column] ? "high" : "low";
 }
 
@@ -27,7 +30,7 @@ void AnomalyWatch::describe(const Event& event, StoredEvent& stored) const {
   Json sensors = Json::array();
   std::string text;
   for (const auto& [column, share] : event.leading) {
-    const std::string_view direction = direction_of(column, schema, pattern);
+    const std::string_view direction = direction_of(column, schema, pattern, sides_[column]);
     sensors.push_back(
         {{"name", schema.columns[column].name}, {"share", std::round(1000 * share) / 1000}, {"direction", direction}});
     if (text.empty() || share >= kNamedShare)
@@ -53,6 +56,8 @@ void AnomalyWatch::add(const Moment& moment, const ScoredRows& scored_rows, std:
   const Scores& scores = scored_rows.scores;
   end(tracker_.add(moment, scores.score[row], scores.alarm[row] != 0, scored_rows.shares.row(row), read.values));
   if (scores.alarm[row] == 0 || !scores.judged(row)) return;
+  for (std::size_t column = 0; column < sides_.size() && model_.kind == Kind::series; ++column)
+    sides_[column] += tracker_.side_of(column, read.values[column]);
   signature_.add(scored_rows.pattern(row), scored_rows.untaught[row], scored_rows.lasted[row]);
   if (clear_ && (named_ || model_.lessons.faults.empty())) return;
 
@@ -76,6 +81,7 @@ void AnomalyWatch::end(const std::optional<Event>& event) {
   if (StoredEvent* stored = event_log_.find(std::string(kAnomaly))) describe(*event, *stored);
   event_log_.close(std::string(kAnomaly), mark_of(event->end, model_.schema));
   signature_ = {};
+  std::ranges::fill(sides_, 0);
   clear_ = named_ = false;
 }
 
@@ -91,6 +97,7 @@ void AnomalyWatch::load(const Reader& in) {
     tracker_.close();  // only the sensors' levels go on
     return;
   }
+  if (in.has("sides")) sides_ = in.array<double>("sides", sides_.size());
   signature_ = EventSignature(stored->evidence);
   clear_ = stored->body["beyond_chance"] == true;
   named_ = !stored->body["name"].is_null();

@@ -21,7 +21,10 @@ class AnomalyWatch {
   /// Brings the event log's open event up to date.
   void refresh();
 
-  void save(Writer out) const { tracker_.save(std::move(out)); }
+  void save(Writer out) const {
+    out.array("sides", sides_);
+    tracker_.save(std::move(out));
+  }
   void load(const Reader& in);
 
  private:
@@ -32,6 +35,8 @@ class AnomalyWatch {
   EventLog& event_log_;
   EventTracker tracker_;
   EventSignature signature_;
+  /// By column: in how many more of the event's alarms it read high than low.
+  std::vector<double> sides_ = std::vector<double>(model_.schema.columns.size());
   bool clear_ = false;  // these two have been announced
   bool named_ = false;
 };

@@ -28,11 +28,11 @@ class BrokerReceiver final : public Receiver {
     } else {
       connection_->publish(address_.topic + "/events", body, true);
     }
-    connection_->write();
-    for (const double deadline = now() + kReplySeconds; connection_->under_way() > 0; connection_->write()) {
+    for (const double deadline = now() + kReplySeconds; connection_->under_way() > 0;) {
       ctx.throw_if_cancelled();
       if (now() > deadline) throw ServiceError("The receiving broker confirms nothing.");
-      connection_->read(0.02);
+      connection_->write();
+      if (connection_->under_way() > 0) connection_->read(0.02);
     }
     const std::string reason = connection_->take_refusal();
     if (reason.empty()) return {};

@@ -182,7 +182,8 @@ std::vector<MqttMessage> MqttConnection::read(double seconds) {
   try {
     receive(inbox_.empty() ? seconds : 0);
   } catch (const ServiceError&) {
-    if (inbox_.empty()) throw;  // else the next call does
+    // A broker may hang up right after a message or a refusal. Those count, and the next call throws.
+    if (inbox_.empty() && refusal_.empty()) throw;
   }
   return std::exchange(inbox_, {});
 }

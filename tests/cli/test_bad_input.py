@@ -127,7 +127,8 @@ class BadInput(CommandLineTest):
         (kept,) = self.folder.glob("out/earlier/*")
         self.assertIn(kept.name, said)
         self.assertEqual(self.files(kept), self.earlier)
-        self.assertFalse({"report.html", "run.json"} & set(self.files("out")))
+        self.assertNotIn("run.json", self.files("out"))
+        self.assertNotEqual(self.files("out")["report.html"], self.earlier["report.html"])
         self.assertNotIn("held a run", self.andon(*score).stderr)
 
     def test_the_default_folder_keeps_the_model_of_other_data(self):

@@ -77,7 +77,7 @@ class Tasks(LabelledTest):
                 for data in (test, bare):
                     self.assertEqual(self.andon("score", "out/model.andon", data, "--threads", 1).stderr, "")
                     again = self.files("andon-scores")
-                    del again["score.json"]
+                    del again["score.json"], again["report.html"]
                     self.assertEqual(again, {name: text for name, text in files.items() if name.endswith(".csv")})
 
     def test_test_answers_threads_and_a_given_run_json_change_nothing(self) -> None:

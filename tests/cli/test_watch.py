@@ -1,5 +1,6 @@
 import gzip
 import json
+import math
 import os
 import shutil
 import time
@@ -123,6 +124,17 @@ class Streams(LineTest):
         (closed,) = of_type(self.watched([HEADER, *rows]), "event", state="closed", beyond_chance=True)
         self.assertEqual((closed["start"], closed["end"]), (event["start"], event["end"]))
         self.assertGreater(closed["end"], stamp(3040))
+
+    def test_a_fall_at_the_top_of_a_cycle_is_called_low(self):
+        def cycling(first, count, fall):
+            rows = [line.split(",") for line in readings(first, count)]
+            for i, row in enumerate(rows):
+                row[1] = f"{float(row[1]) + 40 * math.sin(2 * math.pi * (first + i) / 2000) - 14 * (i in fall):.3f}"
+            return [",".join(row) for row in rows]
+
+        self.andon("run", self.write("cycle.csv", cycling(0, 4100, ())), "--healthy", 4000, "--out", "fit")
+        events = of_type(self.watched([HEADER, *cycling(4100, 480, range(430, 480))]), "event", beyond_chance=True)
+        self.assertEqual({event["text"] for event in events}, {"flow low"})
 
     def test_a_clock_that_is_set_back_loses_no_row(self):
         watch = self.watching(self.model, self.write("live.csv", FAULTY[300:]))

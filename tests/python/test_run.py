@@ -5,6 +5,7 @@ import html
 import multiprocessing
 import os
 import pickle
+import re
 import signal
 import subprocess
 import sys
@@ -102,7 +103,9 @@ class Inputs(PackageTest):
             printed = self.andon("run", "pump.csv", "--" + name.replace("_", "-"), value, code=2).stderr
             with self.subTest(name), self.assertRaises(andon.InputError) as raised:
                 andon.run(frame, **options)
-            self.assertEqual(f"error: {raised.exception}\n", printed.replace("pump.csv", "<data>"))
+            self.assertEqual(
+                f"error: {raised.exception}\n", re.sub(r"--([a-z]+)", r"'\1'", printed).replace("pump.csv", "<data>")
+            )
 
     def test_wrong_shapes_and_types_raise(self):
         (self.folder / "cut.parquet").write_bytes(b"PAR1")
@@ -130,8 +133,8 @@ class Inputs(PackageTest):
         for options, error, message in [
             ({"helthy": 9}, TypeError, "Did you mean 'healthy'"),
             ({"top": "3"}, TypeError, "top must be an int"),
-            ({"seed": -1}, ValueError, "--seed"),
-            ({"threads": 2**63}, ValueError, "--threads"),
+            ({"seed": -1}, ValueError, "'seed'"),
+            ({"threads": 2**63}, ValueError, "'threads'"),
             ({"budget": np.nan}, ValueError, "finite"),
             ({"plan": {"detector": 3}}, ValueError, "names no method"),
             ({"out": "/proc/none"}, andon.Error, "Cannot write"),

@@ -115,9 +115,9 @@ class OnSpark(PackageTest):
 
     def test_bad_input_raises_on_the_driver(self):
         frame = self.spark.createDataFrame(pumps(1))
-        with self.assertRaisesRegex(andon.InputError, "no column 'pump' for --group-by"):
+        with self.assertRaisesRegex(andon.InputError, "no column 'pump' for 'group_by'"):
             andon.spark.run(frame, group_by="pump", out=self.folder / "out")
-        with self.assertRaisesRegex(andon.InputError, "no column 'x' for --label"):
+        with self.assertRaisesRegex(andon.InputError, "no column 'x' for 'label'"):
             andon.spark.run(frame, group_by="unit", label="x", out=self.folder / "out")
         self.addCleanup(self.spark.conf.unset, "spark.sql.session.timeZone")
         self.spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")

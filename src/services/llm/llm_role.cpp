@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kMostPromptBytes = std::size_t{1} << 20U;
 
-/// A server that does not enforce the schema lets the model think aloud, or clamp its JSON.
+/// A server that does not enforce the schema lets the model think aloud, or fence its JSON.
 Json answer_in(std::string_view text, const Json& schema) {
   if (const std::size_t thought = text.find("</think>"); trim(text).starts_with("<think>") && thought != text.npos)
     text.remove_prefix(thought);

@@ -185,10 +185,11 @@ class Run final : public Phases, public PlanTrial {
     // Every file of a graph bears on the scores of its nodes.
     for (const Source& source : std::span(result_.sources).last(graph_ ? result_.sources.size() : 1))
       result_.verdict.add_unread(source.unread_rows);
-    if (unsupervised()) doubt_split();
+    const bool is_for_people = plain_frame(request_.data, request_.read) == nullptr;  // an estimator wants only scores
+    if (unsupervised() && is_for_people) doubt_split();
     result_.events = findings.take_events();
-    result_.top_rows = findings.top_rows();
-    explain(result_.top_rows, result_.scored, result_.healthy, ctx_);
+    if (is_for_people) result_.top_rows = findings.top_rows();
+    if (is_for_people) explain(result_.top_rows, result_.scored, result_.healthy, ctx_);
     if (graph_) result_.neighbourhoods = graph_->neighbourhoods(result_, request_.healthy ? data_ : result_.scored);
     result_.of_task = detection_result();
     result_.model = std::make_shared<const DetectorModel>(std::move(fitted_->model));
