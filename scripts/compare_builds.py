@@ -145,7 +145,8 @@ def record(build: Path, folder: Path, plates: Path | None) -> dict[str, str]:
     calls.append(("score", {"model": "binary/model.andon", "data": "parts.csv", "out": "mcp-scores"}))
     for name, arguments in calls:
         message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
-        run(f"mcp {name}", [str(build / "andon"), "mcp", "."], json.dumps(message) + "\n")
+        hello = json.dumps(message | {"id": 0, "method": "initialize"})
+        run(f"mcp {name}", [str(build / "andon"), "mcp", "."], f"{hello}\n{json.dumps(message)}\n")
     run("python", [sys.executable, "-c", PYTHON])
     outputs["serve"] = record_server(build / "andon", folder, environment)
     for file in sorted(folder.glob("[!.]*/**/*.*")):

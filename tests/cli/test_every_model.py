@@ -102,7 +102,7 @@ class EveryModel(LineTest):
             self.scored(self.write("new.csv", rows))
             page = (self.folder / "andon-scores/report.html").read_text()
             self.assertIn(f'<section id="verdict" class="{tone}">', page)
-        self.assertIn("&lt;b&gt;heat", page)
+        self.assertIn("&#60;b&#62;heat", page)
         self.assertNotIn("<b>heat", page)
 
     def test_an_option_that_does_not_suit_the_task_is_refused_in_the_same_words(self):
@@ -124,7 +124,8 @@ class EveryModel(LineTest):
             "method": "tools/call",
             "params": {"name": "run", "arguments": fields | {"data": data}},
         }
-        reply = json.loads(self.andon("mcp", ".", stdin=json.dumps(call) + "\n").stdout)
+        hello = json.dumps(call | {"id": 0, "method": "initialize"})
+        reply = json.loads(self.andon("mcp", ".", stdin=f"{hello}\n{json.dumps(call)}\n").stdout.splitlines()[-1])
         self.assertEqual(reply["result"]["content"][0]["text"], words)
 
     def test_a_client_may_choose_parameters_but_no_file_or_endpoint_of_the_server(self):

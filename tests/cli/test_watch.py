@@ -129,7 +129,7 @@ class Streams(LineTest):
         def cycling(first, count, fall):
             rows = [line.split(",") for line in readings(first, count)]
             for i, row in enumerate(rows):
-                row[1] = f"{float(row[1]) + 40 * math.sin(2 * math.pi * (first + i) / 2000) - 14 * (i in fall):.3f}"
+                row[1] = f"{float(row[1]) + 40 * math.sin(2 * math.pi * (first + i) / 2000) - 25 * (i in fall):.3f}"
             return [",".join(row) for row in rows]
 
         self.andon("run", self.write("cycle.csv", cycling(0, 4100, ())), "--healthy", 4000, "--out", "fit")
