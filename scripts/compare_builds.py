@@ -62,7 +62,8 @@ for options in ({"test": "day.csv"}, {"forecast": 3}, {"target": "temp", "method
 """
 # These differ from run to run.
 UNSTEADY = re.compile(
-    r'"timings": \{.*?\}|"(raised|created|report.html|run.json)": ?"[^"]*"|<small>.*?</small>|<dt>Timings</dt><dd>.*?</dd>|/\S*/(old|new)/',
+    r'"timings": \{.*?\}|"(raised|created|report.html|run.json)": ?"[^"]*"'
+    r"|<small>.*?</small>|<dt>Timings</dt><dd>.*?</dd>|/\S*/(old|new)/",
     re.DOTALL,
 )
 

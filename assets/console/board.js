@@ -7,7 +7,7 @@ const LIGHTS = ['red', 'amber', 'green', 'off'];
 export const lamp = (light) => h('span', {class: `lamp ${light}`, role: 'img', 'aria-label': light}, h('i'), h('i'), h('i'));
 
 export function trend({recent_scores: scores = [], threshold}) {
-  if (scores.length < 2) return null;
+  if (scores.length < 2 || scores.every((score) => score === null)) return null;
   const top = Math.log1p(Math.max(2 * threshold, ...scores));
   const y = (score) => 46 - 44 * Math.log1p(score ?? 0) / top;
   const points = scores.map((score, i) => `${300 * i / (scores.length - 1)},${y(score)}`).join(' ');

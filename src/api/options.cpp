@@ -101,15 +101,15 @@ void Option::set(Request& request, const Json& given) const {
   if (given.is_null() || (given.is_string() && given.get_ref<const std::string&>().empty()) ||
       (type == Type::flag && given == false))
     return;
-  Json own = given;
+  const bool is_choice = !choices.empty() && type != Type::path;
+  const Json own = is_choice ? Json(fold(given.get<std::string>())) : given;
   if (type == Type::count &&
       (!given.is_number_integer() || given.get<double>() < least || given.get<double>() > most)) {
     throw Error(ErrorCode::bad_usage, flag() + " is out of range",
                 most > 1e18 ? "Give a whole number that is not negative"
                             : fmt::format("Give a whole number from {:.0f} to {:.0f}", least, most));
   }
-  if (!choices.empty() && type != Type::path &&
-      !data::listed((own = fold(given.get<std::string>())).get_ref<const std::string&>(), choices)) {
+  if (is_choice && !data::listed(own.get<std::string>(), choices)) {
     throw Error(ErrorCode::bad_usage, fmt::format("{} cannot be '{}'", flag(), shortened(given.get<std::string>())),
                 fmt::format("Give one of {}", fmt::join(choice_list(), ", ")));
   }

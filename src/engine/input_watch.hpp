@@ -10,6 +10,7 @@ namespace andon {
 
 inline constexpr std::size_t kLongestBlink = 10;  // gaps in a row of a series, which are too few to hide a fault
 inline constexpr double kMoreGaps = 0.2;          // a share of the rows, beyond the healthy one, that is too many
+inline constexpr double kGapShareRows = 100;      // over which a live share of gaps is averaged
 
 /// The fewest gaps in a row that can mean that an input has stopped giving readings.
 std::size_t least_outage(const DetectorModel& model, std::size_t input);

@@ -38,7 +38,7 @@ class Session {
   virtual void conclude(ScoreResult& result, OutputSink& sink, const Context& ctx) = 0;
 
   /// These two keep what the next items' records depend on.
-  virtual void save(Writer /*out*/) const {}
+  virtual void save(const Writer& /*out*/) const {}
   virtual void load(const Reader& /*in*/) {}
 };
 

@@ -73,6 +73,7 @@ void Output::take(const OutputTable& part) {
   const auto whole = std::ranges::find(tables, part.name, &OutputTable::name);
   if (whole == tables.end()) return tables.push_back(part);
   whole->size += part.size;
+  whole->notable.insert(whole->notable.end(), part.notable.begin(), part.notable.end());
   for (std::size_t j = 0; j < part.columns.size(); ++j) append_cells(whole->columns[j], part.columns[j]);
   for (const auto key : {&OutputTable::row, &OutputTable::id, &OutputTable::time}) {
     if ((*whole).*key && part.*key) append_cells(*((*whole).*key), *(part.*key));

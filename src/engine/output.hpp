@@ -39,7 +39,8 @@ struct OutputTable {
   std::optional<OutputColumn> row;
   std::optional<OutputColumn> id;
   std::optional<OutputColumn> time;
-  bool is_series = false;  // only the file of a series has a column of times
+  bool is_series = false;     // only the file of a series has a column of times
+  std::vector<bool> notable;  // the lines that a report lists first, in a table without scores; it may be empty
 
   /// `get` gives the value for each place from 0 to `size`. The column is valid until the next one is added.
   template <class Get>

@@ -1,12 +1,25 @@
+#include "core/parsing.hpp"
+#include "core/text.hpp"
 #include "line/anomaly_watch.hpp"
 #include "line/stream_scorer.hpp"
 #include "report/output_json.hpp"
 #include "report/verdict.hpp"
+#include "report/words.hpp"
 
 namespace andon::line {
 namespace {
 
 constexpr std::string_view kUnjudged = "unjudged/";
+
+/// Gives the words in a row's first table, such as "predicted result: nok".
+std::string finding_in(const Output& output) {
+  std::string finding;
+  for (const OutputColumn& column : output.tables.at(0).columns) {
+    if (column.type != OutputColumn::Type::text) continue;
+    finding += (finding.empty() ? "" : ", ") + replaced(column.name, "_", " ") + ": " + column.text(0);
+  }
+  return report::capitalised(finding);
+}
 
 /// Watches with any model of rows, through its Session. What the session finds is an anomaly, and whatever keeps its
 /// verdict from being clear is an event too.
@@ -67,7 +80,9 @@ class LiveSessionScorer final : public StreamScorer {
     const OutputTable* scores = output.find("scores");
     const double score = scores != nullptr ? scores->find("score")->values[0] : NAN;
     const bool is_series = model_->kind() == Kind::series;
-    if (!verdict.found && verdict.unjudged == 0) interrupt();
+    const std::string finding = verdict.found ? finding_in(output) : "";
+    const StoredEvent* open = event_log_.find(std::string(kAnomaly));
+    if (open != nullptr && verdict.unjudged == 0 && open->body["text"] != finding) interrupt();
     if (verdict.all_checked()) event_log_.close(std::string(kUnjudged), event_log_.last());
     event_log_.count(static_cast<float>(score), verdict.found, mark);
 
@@ -76,17 +91,37 @@ class LiveSessionScorer final : public StreamScorer {
       event.body["text"] = unchecked(verdict, model_->inputs(), model_->kind());
       event_log_.announce(event);
     }
-    if (verdict.found && event_log_.find(std::string(kAnomaly)) == nullptr) {
-      StoredEvent& event = event_log_.open(std::string(kAnomaly), mark, item);
-      event.body.update({{"text", result.summary},
-                         {"name", nullptr},
-                         {"cause", scores != nullptr ? cell_json(*scores->find("cause"), 0) : Json()},
-                         {"peak_score", std::isnan(score) ? Json() : Json(score)},
-                         {"beyond_chance", true}});
-      if (!is_series) event.body["item"] = item;
-      event_log_.announce(event);
-    }
+    if (verdict.found) raise(finding, mark, item, scores);
     if (!is_series) interrupt();
+  }
+
+  /// Opens the event, or adds the row to it.
+  void raise(const std::string& finding, const Mark& mark, const std::string& item, const OutputTable* scores) {
+    StoredEvent* event = event_log_.find(std::string(kAnomaly));
+    const bool is_new = event == nullptr;
+    if (is_new) {
+      event = &event_log_.open(std::string(kAnomaly), mark, item);
+      event->body.update({{"text", finding},
+                          {"name", nullptr},
+                          {"cause", nullptr},
+                          {"peak", nullptr},
+                          {"peak_score", nullptr},
+                          {"rows", 0},
+                          {"alarms", 0},
+                          {"beyond_chance", true},
+                          {"sensors", Json::array()}});
+      if (model_->kind() != Kind::series) event->body["item"] = item;
+    }
+    Json& body = event->body;
+    event->last = mark.position;
+    body.update({{"rows", event->last - event->first + 1}, {"alarms", count_at(body, "/alarms") + 1}});
+    const Json score = scores != nullptr ? cell_json(*scores->find("score"), 0) : Json();
+    if (score.is_number() && (body["peak_score"].is_null() || score > body["peak_score"])) {
+      body.update({{"peak_score", score},
+                   {"peak", mark.time.empty() ? Json() : Json(mark.time)},
+                   {"cause", cell_json(*scores->find("cause"), 0)}});
+    }
+    if (is_new) event_log_.announce(*event);
   }
 
   ModelPtr model_;

@@ -11,7 +11,6 @@ namespace andon::line {
 namespace {
 
 constexpr std::size_t kFirstRows = 20;  // in which a sensor should have been heard from
-constexpr double kRecentRows = 100;     // over which the share of gaps is averaged
 constexpr int kOtherSteps = 30;         // more of them than of usual ones, before the scores are doubted
 
 void raise_unjudged(EventLog& event_log, const std::string& key, const std::string& text) {
@@ -63,7 +62,7 @@ void SensorWatch::add(std::span<const double> row, EventLog& event_log) {
     const bool is_gap = std::isnan(row[column]);
     sensor.gaps = is_gap ? sensor.gaps + 1 : 0;
     sensor.readings = is_gap ? 0 : sensor.readings + 1;
-    sensor.more_gaps += ((is_gap ? 1 : 0) - statistics.gap_share - sensor.more_gaps) / kRecentRows;
+    sensor.more_gaps += ((is_gap ? 1 : 0) - statistics.gap_share - sensor.more_gaps) / kGapShareRows;
     const bool moved = !is_gap && (row[column] != before || statistics.longest_still == 0);
     const bool steady = sensor.readings > kLongestBlink || sensor.more_gaps < kMoreGaps / 2;
     const bool dead = sensor.gaps >= most_gaps(input) && outlasts_healthy_gaps(model_, input, sensor.gaps);

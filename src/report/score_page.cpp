@@ -11,7 +11,7 @@ namespace andon {
 namespace {
 
 constexpr std::size_t kListedLines = 20;
-constexpr std::size_t kListedColumns = 12;
+constexpr std::size_t kListedColumns = 11;
 constexpr std::size_t kMostStretches = 1024;
 
 report::Signal signal_of(const Verdict& verdict, Kind kind) {
@@ -70,7 +70,7 @@ void ScorePage::take(const OutputTable& part) {
   if (part.row) columns.push_back(part.id ? &*part.id : &*part.row);
   if (part.time) columns.push_back(&*part.time);
   for (const OutputColumn& column : part.columns) columns.push_back(&column);
-  columns.resize(std::min(columns.size(), kListedColumns - 1));
+  columns.resize(std::min(columns.size(), kListedColumns));
 
   Excerpt& excerpt = excerpts_[part.name];
   excerpt.is_ranked = rank != nullptr;
@@ -79,7 +79,8 @@ void ScorePage::take(const OutputTable& part) {
   std::ranges::transform(columns, excerpt.headings.begin(), &OutputColumn::name);
   for (std::size_t i = 0; i < part.size; ++i) {
     // An item that could not be judged comes first.
-    const double key = rank != nullptr ? std::fmin(rank->values[i], HUGE_VAL) : 0;
+    const double notable = i < part.notable.size() && part.notable[i] ? 1 : 0;
+    const double key = rank != nullptr ? std::fmin(rank->values[i], HUGE_VAL) : notable;
     if (excerpt.lines.size() == kListedLines && key <= excerpt.lines.rbegin()->first) continue;
     std::vector<std::string> cells(columns.size());
     std::ranges::transform(columns, cells.begin(), [&](const OutputColumn* column) {

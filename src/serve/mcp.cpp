@@ -35,9 +35,9 @@ enum RpcCode {
 
 Json server_info() { return {{"name", "andon"}, {"version", version()}}; }
 
-class Session {
+class McpSession {
  public:
-  Session(const Tools& tools, const Context& ctx) : tools_(tools), ctx_(ctx) {}
+  McpSession(const Tools& tools, const Context& ctx) : tools_(tools), ctx_(ctx) {}
 
   void take(std::string_view line) {
     Json message;
@@ -191,7 +191,7 @@ class Session {
 
 void serve_mcp(const Tools& tools, const Context& ctx) {
   std::filesystem::current_path(tools.confinement.root());
-  Session session(tools, ctx);
+  McpSession session(tools, ctx);
   const std::unique_ptr<line::Feed> input = line::line_feed("-", "utf-8", false, false, ctx);
   const auto take = [&](const line::Message& message) {
     if (!message.text.empty()) session.take(message.text);

@@ -12,6 +12,7 @@ namespace andon {
 template <class Fitted, class Derived>
 class FittedModel : public Model {
  public:
+  // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): the class is abstract, and Derived inherits this
   explicit FittedModel(std::shared_ptr<const Fitted> fitted) : fitted_(std::move(fitted)) {}
 
   static ModelPtr of(Fitted fitted) {

@@ -1,6 +1,7 @@
 """Every front end takes the models of every task, and the same options."""
 
 import json
+import random
 
 from line_harness import HEADER, LineTest, of_type, readings
 
@@ -46,6 +47,50 @@ class EveryModel(LineTest):
         (event,) = of_type(lines, "event", state="closed", kind="unjudged")
         self.assertEqual((event["start_row"], event["end_row"]), (11, 20))
         self.assertIn("pressure", event["text"])
+
+    def test_sensors_that_stick_or_die_keep_any_model_from_clear(self):
+        good = readings(2000, 200)
+        frozen = good[:60] + [line.split(",")[0] + good[59][good[59].index(",") :] for line in good[60:]]
+        dead = good[:60] + [line.split(",")[0] + ",,," for line in good[60:]]
+        blinking = [line if i % 25 else line.rsplit(",", 1)[0] + "," for i, line in enumerate(good)]
+        for fit in (lambda: self.fit_labelled("--method", "logistic"), self.fit_forecast):
+            fit()
+            for rows, code in [(frozen, 3), (dead, 3), (blinking, 0)]:
+                self.andon("score", "fit/model.andon", self.write("new.csv", rows), "--fail-on-alarm", code=code)
+                lines = self.watched([], "new.csv", "--once", "--afresh")
+                self.assertEqual(bool(of_type(lines, "event", kind="unjudged")), code == 3)
+
+    def test_each_predicted_fault_is_an_event_and_unknown_classes_are_not_clear(self):
+        history = readings(0, 900, (0, 100, 200, -9), (0, 600, 700, -9), (2, 300, 400, 9), (2, 800, 850, 9))
+        new = self.write("new.csv", readings(2000, 90, (0, 40, 50, -9), (2, 50, 80, 9)))
+
+        def fit(healthy):
+            def state(cells):
+                return "leak" if float(cells[1]) < 45.5 else "hot" if float(cells[3]) > 74.5 else healthy
+
+            known = self.write("known.csv", [f"{line},{state(line.split(','))}" for line in history], HEADER + ",state")
+            self.andon("run", known, "--target", "state", "--method", "logistic", "--out", "fit")
+            return self.andon("score", "fit/model.andon", new, "--fail-on-alarm", code=3).stdout
+
+        self.assertIn("does not know which classes are faults", fit("producing"))
+        fit("ok")
+        self.assertIn("<td>leak</td>", (self.folder / "andon-scores/report.html").read_text())
+        events = of_type(self.watched([], new, "--once"), "event", state="closed", kind="anomaly")
+        self.assertEqual(
+            [(own["text"], own["rows"]) for own in events],
+            [("Predicted state: leak", 10), ("Predicted state: hot", 30)],
+        )
+
+    def test_a_model_that_only_guesses_is_never_clear(self):
+        noise = random.Random(1)
+        known = self.write(
+            "known.csv", [f"{line},{noise.gauss(5, 1):.2f}" for line in readings(0, 400)], HEADER + ",size"
+        )
+        self.andon("run", known, "--target", "size", "--method", "ridge", "--out", "fit")
+        said = self.andon(
+            "score", "fit/model.andon", self.write("new.csv", readings(2000, 50)), "--fail-on-alarm", code=3
+        )
+        self.assertIn("no better than guessing", said.stdout)
 
     def test_a_forecast_is_watched_as_it_is_scored_across_a_restart(self):
         self.fit_forecast()

@@ -38,7 +38,7 @@ class DetectionSession final : public Session {
     findings_.emplace(model_);
   }
 
-  void save(Writer out) const override { state_.save(std::move(out)); }
+  void save(const Writer& out) const override { state_.save(out); }
   void load(const Reader& in) override { state_ = model_.load_state(in); }
 
  private:

@@ -9,6 +9,7 @@
 
 #include "core/text.hpp"
 #include "data/time.hpp"
+#include "engine/input_watch.hpp"
 #include "engine/model_file.hpp"
 #include "methods/catalogue.hpp"
 
@@ -41,6 +42,21 @@ bool lacks_recent_readings(const ForecastModel& model, const Timeline& timeline,
   ctx.warn(fmt::format("The latest steps lack readings of {}, so the forecast is less sure than its interval says.",
                        quoted_list(lacking)));
   return true;
+}
+
+/// Whether a target that varied before has held one value for two of its periods, and for at least kLeastStillRows.
+bool is_stuck(const ForecastModel& model, const Timeline& timeline, std::size_t target) {
+  const std::size_t steps = std::max(kLeastStillRows, 2 * model.outlook.periods[target]);
+  if (timeline.steps() < steps) return false;
+  const auto last = std::span(timeline.values[target]).last(steps);
+  if (!std::ranges::all_of(last, [&](double value) { return value == last.front(); })) return false;
+  // A set point or a state holds its value by nature, and did so before.
+  const auto before = std::span(timeline.values[target]).first(timeline.steps() - steps);
+  std::size_t end = before.size();
+  while (end > 0 && before[end - 1] == last.front()) --end;
+  std::size_t repeats = 0;
+  for (std::size_t i = 1; i < end; ++i) repeats += before[i] == before[i - 1] ? 1 : 0;
+  return end > kRecentSteps && 2 * repeats < end;
 }
 
 bool overrides_many(const Timeline& timeline) { return 10 * timeline.rows_overridden > timeline.rows_used; }
@@ -124,6 +140,14 @@ Forecast ForecastModel::forecast(const Timeline& timeline, const Context& ctx) c
   }
   Forecast found{.targets = std::vector<TargetForecast>(targets)};
   if (lacking) found.doubts.emplace_back("The forecast rests on few recent readings.");
+  if (timeline.rows_after > kLongestBlink) {
+    found.doubts.push_back(fmt::format("The last {} have no readings, so the forecast starts before them.",
+                                       counted(timeline.rows_after, "row")));
+  }
+  for (std::size_t target = 0; target < targets; ++target) {
+    if (is_stuck(*this, timeline, target))
+      found.doubts.push_back(fmt::format("Check '{}': it has stopped changing.", shortened(spec(target).name)));
+  }
   if (overrides_many(timeline))
     found.doubts.emplace_back("Many rows share a time, and the forecast rests on only the last of each.");
   if (timeline.spacing.step > 0) found.clock = schema.time->clock;

@@ -74,7 +74,8 @@ class ForecastSession final : public Session {
     result.summary = with_doubts(outlook_words(model_, forecast), result.verdict, model_);
   }
 
-  void save(Writer out) const override {
+  void save(const Writer& place) const override {
+    Writer out = place;
     out.array("row_numbers", rows_.row_numbers);
     out.array("times", rows_.times);
     for (const std::vector<double>& column : rows_.values) out.append("columns").array("values", column);

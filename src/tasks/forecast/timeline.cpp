@@ -88,6 +88,7 @@ Timeline::Timeline(const Table& table, std::span<const std::size_t> columns, Spa
   };
   std::size_t end = table.rows();
   while (end > 0 && !has_reading(end - 1)) --end;
+  rows_after = table.rows() - end;
   if (end == 0) return;
   end_time = spacing.step > 0 ? table.times[end - 1] : static_cast<double>(table.row_numbers[end - 1]);
 

@@ -32,6 +32,7 @@ struct Timeline {
   std::vector<std::vector<double>> values;  // per column; NaN where a step has no reading
   std::size_t rows_used = 0;
   std::size_t rows_before = 0;      // the limit
+  std::size_t rows_after = 0;       // the last one with a reading
   std::size_t rows_overridden = 0;  // by a later one on the same step
   std::vector<std::size_t> spikes;  // per column
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include <fmt/core.h>
+
 #include "core/text.hpp"
 #include "data/cells/words.hpp"
 #include "data/columns/labels.hpp"
@@ -73,6 +75,38 @@ std::vector<std::size_t> LabelledModel::faulty_rows(const Predictions& predictio
   return rows;
 }
 
+std::vector<std::string> LabelledModel::doubts(const Predictions& predictions) const {
+  std::vector<std::string> doubts;
+  for (std::size_t t = 0; t < heads.size(); ++t) {
+    const Target& target = heads[t].target;
+    if (heads[t].only_guesses)
+      doubts.push_back(fmt::format("The model predicts '{}' no better than guessing.", shortened(target.name)));
+    if (target.is_number() || healthy_class(target)) continue;
+    const auto usual = static_cast<std::size_t>(std::ranges::max_element(target.shares) - target.shares.begin());
+    const Matrix& chances = predictions.estimates[t];
+    std::size_t row = 0;
+    while (row < chances.rows() && (std::isnan(chances(row, 0)) || target.choose(chances.row(row)) == usual)) ++row;
+    if (row == chances.rows()) continue;
+    doubts.push_back(
+        fmt::format("Not every '{}' is the usual '{}', and Andon does not know which classes are faults. It would if "
+                    "the healthy class were called ok.",
+                    shortened(target.name), shortened(target.classes[usual])));
+  }
+  return doubts;
+}
+
+void PredictionPass::save(Writer out) const {
+  out.array("clocks", state_.clocks());
+  out.count("seen", state_.seen);
+  watch_.save(out);
+}
+
+void PredictionPass::load(const Reader& in) {
+  state_.set_clocks(in.array<double>("clocks", 2 * model_.encoder.size()));
+  state_.seen = in.count("seen");
+  watch_.load(in);
+}
+
 void LabelledModel::check_rate(const Context& ctx) const {
   if (is_binary()) warn_of_rough_rate(false_alarm_rate, independent_rows, ctx);
 }
@@ -135,6 +169,7 @@ std::string serialise(const LabelledModel& model) {
     head.blend.save(saved.child("blend"));
     saved.number("below", head.below);
     saved.number("above", head.above);
+    if (head.only_guesses) saved.count("only_guesses", 1);
   }
   if (model.is_binary()) {
     model.calibration.save(out.child("calibration"));
@@ -153,8 +188,10 @@ LabelledModel labelled_model_in(const Reader& in) {
   require_valid_rate(model.false_alarm_rate);
   model.range_clamp = RangeClamp(in.child("fence"), model.encoder);
   for (const Reader& saved : in.list("targets")) {
-    Head& head = model.heads.emplace_back(
-        Head{.target = Target::load(saved), .below = saved.number("below"), .above = saved.number("above")});
+    Head& head = model.heads.emplace_back(Head{.target = Target::load(saved),
+                                               .below = saved.number("below"),
+                                               .above = saved.number("above"),
+                                               .only_guesses = saved.has("only_guesses")});
     head.blend = Blend::load(saved.child("blend"), model.kind, model.encoder.size(), head.target.classes.size());
   }
   Reader::require(!model.heads.empty(), "targets");

@@ -22,6 +22,7 @@ struct Head {
   /// For a number: what to add to an estimate for the ends of its range, in the target's unit.
   double below = 0;
   double above = 0;
+  bool only_guesses = false;  // on held-out rows it was not clearly better than guessing
 
   double number(float estimate) const { return target.mean + target.deviation * estimate; }
 };
@@ -55,6 +56,8 @@ struct LabelledModel {
   std::vector<std::string> target_names() const;
   /// The rows in which any target is predicted as another class than its healthy one.
   std::vector<std::size_t> faulty_rows(const Predictions& predictions) const;
+  /// Says why these predictions cannot show that all is well, in whole sentences.
+  std::vector<std::string> doubts(const Predictions& predictions) const;
   /// Warns if the healthy rows were too few to vouch for the false-alarm rate.
   void check_rate(const Context& ctx) const;
 };
@@ -63,13 +66,13 @@ struct LabelledModel {
 class PredictionPass {
  public:
   explicit PredictionPass(const LabelledModel& model)
-      : model_(model), state_(model.encoder.start()), watch_(model.encoder) {}
+      : model_(model), state_(model.encoder.start()), watch_(model.encoder, model.kind) {}
 
   Predictions operator()(const Table& table, const Context& ctx, const FoldBlends& fold_blends = {});
-  Encoder::State& state() { return state_; }
-  const Encoder::State& state() const { return state_; }
+  void save(Writer out) const;
+  void load(const Reader& in);
   /// Gives the warnings, and adds to the verdict what makes the predictions unsure.
-  void finish(Verdict& verdict, const Context& ctx) const { watch_.finish(model_.schema, verdict, ctx); }
+  void finish(Verdict& verdict, const Context& ctx) { watch_.finish(model_.schema, verdict, ctx); }
 
  private:
   void answer(std::size_t head, const Blend& blend, MatrixView rows, std::span<const std::size_t> places,

@@ -2,14 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "core/text.hpp"
 #include "data/cells/words.hpp"
+#include "engine/input_watch.hpp"
 #include "tasks/predict/units.hpp"
 
 namespace andon {
 namespace {
 
-constexpr double kMoreGapsThanLearnt = 0.2;  // of the rows, beyond the share learnt with
+constexpr std::size_t kLeastRowsForShare = 5;
 
 }  // namespace
 
@@ -42,34 +45,64 @@ bool RangeClamp::hold(std::size_t input, float& value) const {
   return true;
 }
 
+bool ClampCounter::has_failed(std::size_t input) const {
+  const Encoder::InputStatistics& learnt = encoder_.statistics(input);
+  const Sensor& sensor = sensors_[input];
+  const bool died = sensor.gaps > static_cast<double>(std::max(kLongestBlink, 2 * learnt.longest_gap));
+  return sensor.more_gaps > kMoreGaps || (is_series_ && (died || learnt.is_stuck(sensor.stillness.run)));
+}
+
+void ClampCounter::save(Writer& out) const {
+  std::vector<double> all;
+  for (const Sensor& own : sensors_)
+    all.insert(all.end(), {own.stillness.value, static_cast<double>(own.stillness.run), own.gaps, own.more_gaps});
+  out.array("sensors", all);
+}
+
+void ClampCounter::load(const Reader& in) {
+  const auto all = in.array<double>("sensors", 4 * sensors_.size());
+  for (std::size_t j = 0; j < sensors_.size(); ++j) {
+    Reader::require(all[4 * j + 1] >= 0 && all[4 * j + 1] < 1e18, "sensors");
+    sensors_[j] = {{all[4 * j], static_cast<std::size_t>(all[4 * j + 1])}, all[4 * j + 2], all[4 * j + 3]};
+  }
+}
+
 void ClampCounter::pass(const RangeClamp& range_clamp, std::span<float> row) {
   bool any = false;
   for (std::size_t j = 0; j < row.size(); ++j) {
-    if (std::isnan(row[j])) ++gaps_[j];
-    if (range_clamp.hold(j, row[j])) held_[j] = any = true;
+    const double gap = std::isnan(row[j]) ? 1 : 0;
+    Sensor& sensor = sensors_[j];
+    sensor.stillness.add(row[j]);
+    sensor.gaps = gap * (sensor.gaps + 1);
+    sensor.more_gaps += (gap - encoder_.statistics(j).gap_share - sensor.more_gaps) / kGapShareRows;
+    counts_[j].gaps += gap > 0 ? 1 : 0;
+    counts_[j].failed |= has_failed(j);
+    if (range_clamp.hold(j, row[j])) counts_[j].held = any = true;
   }
   ++rows_;
   if (any) ++held_rows_;
 }
 
-void ClampCounter::finish(const Schema& schema, Verdict& verdict, const Context& ctx) const {
+void ClampCounter::finish(const Schema& schema, Verdict& verdict, const Context& ctx) {
   const std::vector<std::uint32_t> levels = encoder_.levels();
   std::vector<std::string> strange;
   std::vector<std::string> held;
   std::vector<std::string> patchy;
-  for (std::size_t j = 0; j < held_.size(); ++j) {
+  for (std::size_t j = 0; j < counts_.size(); ++j) {
     const std::string& name = schema.columns[encoder_.column(j)].name;
     // New lots and serial numbers are to be expected.
     const bool names_units =
         levels[j] >= kLeastUnits || encoder_.statistics(j).passing_levels || data::named_like_id(name);
-    if (held_[j]) held.push_back(name);
-    if (held_[j] && !names_units) strange.push_back(name);
-    if (static_cast<double>(gaps_[j]) >
-        (encoder_.statistics(j).gap_share + kMoreGapsThanLearnt) * static_cast<double>(rows_)) {
-      patchy.push_back(name);
-      if (!names_units) verdict.unwatched.push_back(encoder_.column(j));
-    }
+    if (counts_[j].held) held.push_back(name);
+    if (counts_[j].held && !names_units) strange.push_back(name);
+    const double most_gaps = (encoder_.statistics(j).gap_share + kMoreGaps) * static_cast<double>(rows_);
+    const bool is_patchy = rows_ >= kLeastRowsForShare && static_cast<double>(counts_[j].gaps) > most_gaps;
+    if (is_patchy) patchy.push_back(name);
+    if ((is_patchy || counts_[j].failed) && !names_units) verdict.unwatched.push_back(encoder_.column(j));
   }
+  const std::size_t held_rows = std::exchange(held_rows_, 0);
+  rows_ = 0;
+  std::ranges::fill(counts_, Counts());
   if (!strange.empty()) {
     verdict.doubts.push_back(fmt::format(
         "Some values of {} are unlike any that were learnt from, so the predictions for those rows cannot be trusted.",
@@ -79,7 +112,7 @@ void ClampCounter::finish(const Schema& schema, Verdict& verdict, const Context&
     ctx.warn(
         fmt::format("{} had a new category or a value far outside the range learnt from, in {}. Predictions for such "
                     "rows are less sure.",
-                    counted(held_rows_, "row"), quoted_list(held)));
+                    counted(held_rows, "row"), quoted_list(held)));
   }
   if (!patchy.empty()) {
     ctx.warn(

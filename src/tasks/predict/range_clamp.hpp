@@ -27,21 +27,38 @@ class RangeClamp {
   std::vector<std::uint32_t> levels_;
 };
 
-/// Counts what a clamp held back, and the gaps.
+/// Counts what a clamp held back, and notices inputs that stick or go missing.
 class ClampCounter {
  public:
-  explicit ClampCounter(const Encoder& encoder) : encoder_(encoder), held_(encoder.size()), gaps_(encoder.size()) {}
+  ClampCounter(const Encoder& encoder, Kind kind)
+      : encoder_(encoder), is_series_(kind == Kind::series), counts_(encoder.size()), sensors_(encoder.size()) {}
 
   void pass(const RangeClamp& range_clamp, std::span<float> row);
-  /// Warns of those, and adds them to the verdict.
-  void finish(const Schema& schema, Verdict& verdict, const Context& ctx) const;
+  /// Warns of what the rows since the last call showed, and adds that to the verdict.
+  void finish(const Schema& schema, Verdict& verdict, const Context& ctx);
+  void save(Writer& out) const;
+  void load(const Reader& in);
 
  private:
+  struct Counts {
+    std::size_t gaps = 0;
+    bool held = false;
+    bool failed = false;  // it stuck, died or kept dropping out
+  };
+  struct Sensor {
+    Stillness stillness;
+    double gaps = 0;       // in a row
+    double more_gaps = 0;  // the recent share of gaps, less the learnt one
+  };
+
+  bool has_failed(std::size_t input) const;
+
   const Encoder& encoder_;
+  bool is_series_;
   std::size_t rows_ = 0;
   std::size_t held_rows_ = 0;
-  std::vector<bool> held_;
-  std::vector<std::size_t> gaps_;
+  std::vector<Counts> counts_;
+  std::vector<Sensor> sensors_;
 };
 
 }  // namespace andon

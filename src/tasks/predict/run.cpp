@@ -11,6 +11,7 @@
 #include "data/columns/labels.hpp"
 #include "tasks/predict/labelled_trainer.hpp"
 #include "tasks/predict/result.hpp"
+#include "tasks/predict/verdict.hpp"
 #include "tasks/task.hpp"
 
 namespace andon {
@@ -177,6 +178,10 @@ class LabelledRun final : public Phases {
     std::vector<TargetCheck> checks;
     checks.reserve(target_names_.size());
     for (std::size_t t = 0; t < target_names_.size(); ++t) checks.push_back(check(t, predictions));
+    for (std::size_t t = 0; t < checks.size(); ++t) {
+      Head& head = fit_->model.heads[t];
+      head.only_guesses = report::skill_of(head.target, checks[t].accuracy) == report::Skill::none;
+    }
     predictions.count_into(result_.verdict);
     result_.verdict.add_unread(result_.sources.back().unread_rows);
     std::vector<std::size_t> faulty = fit_->model.faulty_rows(predictions);

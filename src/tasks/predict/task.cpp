@@ -40,7 +40,9 @@ void add_answers(OutputTable& part, std::span<const std::size_t> order, const He
 
 void write_predictions(const LabelledModel& model, const Table& rows, const Predictions& predictions,
                        OutputSink& sink) {
+  const std::vector<std::size_t> faulty = model.faulty_rows(predictions);
   write_items("predictions", rows, model.kind, sink, [&](OutputTable& part, std::span<const std::size_t> order) {
+    for (const std::size_t row : order) part.notable.push_back(std::ranges::binary_search(faulty, row));
     for (std::size_t t = 0; t < model.heads.size(); ++t)
       add_answers(part, order, model.heads[t], predictions.estimates[t]);
   });
@@ -49,38 +51,33 @@ void write_predictions(const LabelledModel& model, const Table& rows, const Pred
 
 class PredictionSession final : public Session {
  public:
-  explicit PredictionSession(const LabelledModel& model) : model_(model) { restart(model.encoder.start()); }
+  explicit PredictionSession(const LabelledModel& model) : model_(model) { restart(); }
 
   void push(const Table& rows, OutputSink& sink, const Context& ctx) override {
     for (std::size_t t = 0; t < rows.targets.size(); ++t) strange_[t].add(rows.targets[t]);
-    const Predictions predictions = (*pass_)(rows, ctx);
+    const Predictions predictions = pass_(rows, ctx);
     write_predictions(model_, rows, predictions, sink);
     tally_->add(predictions);
     predictions.count_into(verdict_);
     verdict_.found = verdict_.found || !model_.faulty_rows(predictions).empty();
+    for (std::string& doubt : model_.doubts(predictions)) {
+      if (std::ranges::count(verdict_.doubts, doubt) == 0) verdict_.doubts.push_back(std::move(doubt));
+    }
   }
 
   void conclude(ScoreResult& result, OutputSink& /*sink*/, const Context& ctx) override {
-    pass_->finish(verdict_, ctx);
+    pass_.finish(verdict_, ctx);
     for (const StrangeAnswers& answers : strange_) answers.warn(ctx);
     result.set_verdict(verdict_);
     result.summary = tally_->sentences(result.verdict);
-    restart(pass_->state());
+    restart();
   }
 
-  void save(Writer out) const override {
-    out.array("clocks", pass_->state().clocks());
-    out.count("seen", pass_->state().seen);
-  }
-
-  void load(const Reader& in) override {
-    pass_->state().set_clocks(in.array<double>("clocks", 2 * model_.encoder.size()));
-    pass_->state().seen = in.count("seen");
-  }
+  void save(const Writer& out) const override { pass_.save(out); }
+  void load(const Reader& in) override { pass_.load(in); }
 
  private:
-  void restart(Encoder::State state) {
-    pass_.emplace(model_).state() = std::move(state);
+  void restart() {
     tally_.emplace(model_);
     verdict_ = {.predicts = true};
     strange_.clear();
@@ -88,7 +85,7 @@ class PredictionSession final : public Session {
   }
 
   const LabelledModel& model_;
-  std::optional<PredictionPass> pass_;
+  PredictionPass pass_{model_};
   std::optional<PredictionTally> tally_;
   std::vector<StrangeAnswers> strange_;
   Verdict verdict_;
