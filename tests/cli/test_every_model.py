@@ -58,7 +58,7 @@ class EveryModel(LineTest):
             for rows, code in [(frozen, 3), (dead, 3), (blinking, 0)]:
                 self.andon("score", "fit/model.andon", self.write("new.csv", rows), "--fail-on-alarm", code=code)
                 lines = self.watched([], "new.csv", "--once", "--afresh")
-                self.assertEqual(bool(of_type(lines, "event", kind="unjudged")), code == 3)
+                self.assertEqual(bool(of_type(lines, "event", kind="unjudged", state="open")), code == 3)
 
     def test_each_predicted_fault_is_an_event_and_unknown_classes_are_not_clear(self):
         history = readings(0, 900, (0, 100, 200, -9), (0, 600, 700, -9), (2, 300, 400, 9), (2, 800, 850, 9))
