@@ -35,7 +35,7 @@ class Layout:
         if _core.fold(group_by) not in folded:
             listed = ", ".join(f"'{name}'" for name in self.names[:30])
             raise InputError(
-                f"<data>: there is no column '{group_by}' for --group-by. Name one of its columns: {listed}."
+                f"<data>: there is no column '{group_by}' for 'group_by'. Name one of its columns: {listed}."
             )
         return folded.index(_core.fold(group_by))
 
