@@ -120,7 +120,8 @@ def ranking_in_words(file: Path) -> str:
     found = [own for own, status in ranked if status in ("ongoing", "found")]
     return (
         f"Of the {faulty} faulty assets {sum(found)} are found, and {sum(own for own, _ in ranked[:faulty])} are among "
-        f"the first {faulty} ranks. Of the {len(ranked) - faulty} healthy ones, the number found is {len(found) - sum(found)}."
+        f"the first {faulty} ranks. Of the {len(ranked) - faulty} healthy ones, "
+        f"the number found is {len(found) - sum(found)}."
     )
 
 
