@@ -59,11 +59,11 @@ test: test-tools
 
 QUICK_ASAN = malloc_context_size=4:quarantine_size_mb=64:allocator_release_to_os_interval_ms=-1
 # The unit tests borrow the ordinary build's module. Whole runs with it are too slow here, and are left to `make test`.
-# GCC 12's leak check can crash on the thread-local storage of a module that was loaded later, unless it is told so.
+# The leak check can crash on the thread-local storage of a module that was loaded later, unless it is told so.
 sanitize:
 	@scripts/install-packages build test sanitize
 	@scripts/python-environment tests/cli/client-requirements.txt .cache/clients
-	cmake --preset sanitize
+	cmake --preset sanitize --fresh
 	cmake --build --preset sanitize
 	ASAN_OPTIONS=intercept_tls_get_addr=0:$(QUICK_ASAN) \
 	ANDON_NEURAL_MODULE="$(CURDIR)/build/libandon_neural.so" ctest --preset sanitize --parallel $(shell nproc) -E '^cli'
