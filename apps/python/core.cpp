@@ -11,7 +11,6 @@
 #include "core/version.hpp"
 #include "data/groups.hpp"
 #include "engine/model_file.hpp"
-#include "tasks/detect/task.hpp"
 #include "unlocked.hpp"
 
 namespace py = pybind11;
@@ -128,7 +127,7 @@ void bind_model(py::module_& module) {
       .def("write", [](const HeldModel& held, const std::string& path) { replace_file(path, held.model->save()); })
       .def("to_bytes", [](const HeldModel& held) { return py::bytes(held.model->save()); })
       .def("kind", [](const HeldModel& held) { return name_of(held.model->kind()); })
-      .def("detects", [](const HeldModel& held) { return fitted_in<DetectionModel>(*held.model) != nullptr; })
+      .def("detects", [](const HeldModel& held) { return held.model->detects(); })
       .def("score",
            [](const HeldModel& held, const std::string& fields, GivenFrames frames) {
              return interruptibly(fields, std::move(frames),

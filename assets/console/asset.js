@@ -1,7 +1,7 @@
 import {api, follow, path} from './api.js';
 import {facts, lamp, trend} from './board.js';
 import {ask, badge, h, heading, localTime, show, table, toast} from './dom.js';
-import {askToRetrain, eventCard, noteField, rangeFields, teach} from './events.js';
+import {askToRetrain, eventCard, noteField, rangeFields, retrains, teach} from './events.js';
 
 function askForDowntime(name) {
   return ask({
@@ -36,7 +36,7 @@ export function assetPage(page, name) {
     return {model, events, asset: (await api('/api/board')).assets.find((asset) => asset.name === name)};
   };
   follow(page, load, ({model, events, asset}) => show(page,
-      heading(name, asset.rows > 0 && !asset.images && [
+      heading(name, asset.rows > 0 && retrains(asset) && [
         h('button', {onclick: () => askForDowntime(name)}, 'Mark downtime'),
         h('button', {onclick: () => askToRetrain(name)}, 'Retrain'),
       ]),

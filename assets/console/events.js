@@ -17,6 +17,9 @@ export const rangeFields = (required) => h('div', {class: 'pair'},
     field('From', h('input', {name: 'from', required, placeholder: '2024-03-13 06:00'})),
     field('To', h('input', {name: 'to', required, placeholder: '2024-03-13 08:30'})));
 
+/** Whether the asset's model takes Retrain and downtime. A watch of release 0.1 did not store that. */
+export const retrains = (asset) => asset.retrains ?? !asset.images;
+
 export function askToRetrain(asset) {
   return ask({
     title: `Retrain ${asset}`,
@@ -58,7 +61,8 @@ function when(event) {
 export function eventCard(event, revisable = false) {
   const isClear = event.kind === 'anomaly' && (event.beyond_chance || event.name);
   const title = event.name ?? KINDS[event.kind];
-  const buttons = event.kind === 'drift' ?
+  // A drift of images names no sensors, and their model cannot be retrained here.
+  const buttons = event.kind === 'drift' && event.sensors?.length ?
       h('button', {onclick: () => askToRetrain(event.asset)}, 'Retrain') :
       [h('button', {class: 'danger', onclick: () => askAbout(event, 'fault')}, 'Real fault'),
         h('button', {onclick: () => askAbout(event, 'false_alarm')}, 'False alarm')];

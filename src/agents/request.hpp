@@ -48,6 +48,8 @@ struct RunRequest {
   /// Of estimated cost. By default a minute, and a minute more for each million rows scored or each twenty images.
   std::optional<double> budget_seconds;
 
+  bool scores_only = false;  // nobody will read why a row scored high, as with a Python estimator
+
   NeuralOptions neural;
   /// A task that draws heat maps calls this once, for the place to put them. It may be empty.
   std::function<HeatMapSink()> heat_maps;

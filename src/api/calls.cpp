@@ -9,7 +9,6 @@
 #include "report/run_json.hpp"
 #include "report/save.hpp"
 #include "report/score_page.hpp"
-#include "tasks/detect/task.hpp"
 
 namespace andon::api {
 namespace {
@@ -22,6 +21,7 @@ struct Job {
            .on_warning = [this](const std::string& warning) { warnings.push_back(warning); },
            .cancelled = std::move(call.cancelled)};
     for (auto& [name, frame] : call.frames) add_frame(request.run.read, name, std::move(frame));
+    request.run.scores_only = plain_frame(request.run.data, request.run.read) != nullptr;
     if (!call.fields.contains("shared")) return;
     const Json& shared = call.fields["shared"];
     request.run.shared = {shared.at("planned_on"), kind_named(text_at(shared, "/kind")).value(),
@@ -84,20 +84,9 @@ Outcome score(ModelPtr model, Call call) {
 
 std::vector<float> plain_scores(const Model& model, Call call) {
   const Job job(std::move(call));
-  const DetectorModel* detector = fitted_in<DetectionModel>(model);
   const Frame* frame = plain_frame(job.request.run.data, job.request.run.read);
-  if (detector == nullptr || frame == nullptr)
-    throw Error(ErrorCode::bad_usage, "The model does not score plain rows", "");
-  std::vector<float> scores;
-  scores.reserve(frame->rows());
-  ModelState state = detector->start();
-  while (scores.size() < frame->rows()) {
-    const Table rows = read_plain(*frame, detector->schema, scores.size(),
-                                  std::min(scores.size() + detector->batch_rows(), frame->rows()));
-    const ScoredRows scored = detector->score(rows, 0, rows.rows(), state, job.ctx);
-    scores.insert(scores.end(), scored.scores.score.begin(), scored.scores.score.end());
-  }
-  return scores;
+  if (frame == nullptr) throw Error(ErrorCode::bad_usage, "The rows are not plain", "");
+  return model.plain_scores(*frame, job.ctx);
 }
 
 ModelPtr load_model(std::string_view bytes, const std::string& name, Call call) {

@@ -21,20 +21,20 @@ Findings::Findings(const DetectorModel& model)
       tally_(model.false_alarm_rate),
       inputs_(model) {}
 
-void Findings::add(const Table& table, std::size_t begin, const ScoredRows& scored_rows) {
+void Findings::add(const Table& table, std::size_t begin, const ScoredRows& scored_rows, const RowVisitor& on_row) {
   const Scores& scores = scored_rows.scores;
   const auto threshold = static_cast<float>(threshold_for(model_.false_alarm_rate));
   inputs_.add(table, begin, scores);
-  std::vector<double> readings(table.values.size());
+  std::vector<double> readings(model_.kind == Kind::series || on_row ? table.values.size() : 0);
   for (std::size_t i = 0; i < scores.size(); ++i, ++verdict_.rows) {
     const float score = scores.score[i];
     const auto shares = scored_rows.shares.row(i);
+    const Moment moment{position_++, table.row_numbers[begin + i], table.times.empty() ? NAN : table.times[begin + i]};
+    for (std::size_t column = 0; column < readings.size(); ++column) readings[column] = table.values[column][begin + i];
+    std::optional<Event> ended;
     if (model_.kind == Kind::series) {
-      const Moment moment{verdict_.rows, table.row_numbers[begin + i],
-                          table.times.empty() ? NAN : table.times[begin + i]};
-      for (std::size_t column = 0; column < readings.size(); ++column)
-        readings[column] = table.values[column][begin + i];
-      keep(tracker_.add(moment, score, scores.alarm[i] != 0, shares, readings));
+      ended = tracker_.add(moment, score, scores.alarm[i] != 0, shares, readings);
+      keep(ended);
     } else if (scores.judged(i)) {
       rank(score, shares);
     }
@@ -47,6 +47,7 @@ void Findings::add(const Table& table, std::size_t begin, const ScoredRows& scor
       const double weight = std::pow(score - threshold + 0.1, 2);
       for (std::size_t column = 0; column < shares.size(); ++column) blame_[column] += weight * shares[column];
     }
+    if (on_row) on_row({moment, scored_rows, i, readings, ended ? &*ended : nullptr});
   }
 }
 
@@ -60,7 +61,7 @@ void Findings::rank(float score, std::span<const float> shares) {
   if (top_.size() > kTopRows) top_.pop_back();
 }
 
-void Findings::keep(std::optional<Event> event) {
+void Findings::keep(const std::optional<Event>& event) {
   if (!event) return;
   if (event->beyond_chance) {
     ++verdict_.strong_events;
@@ -68,10 +69,19 @@ void Findings::keep(std::optional<Event> event) {
     extremes_.peak_score = std::max(extremes_.peak_score, event->peak_score);
     extremes_.alarms = std::max(extremes_.alarms, event->alarms);
   }
-  events_.push_back(std::move(*event));
+  events_.push_back(*event);
 }
 
-void Findings::interrupt() { keep(tracker_.close(EventEnding::recovered)); }
+std::optional<Event> Findings::interrupt() {
+  std::optional<Event> ended = tracker_.close(EventEnding::recovered);
+  keep(ended);
+  return ended;
+}
+
+std::vector<Event> Findings::write(const Schema& schema, OutputSink& sink) {
+  if (model_.kind == Kind::series) write_events(events_, schema, sink);
+  return take_events();
+}
 
 std::vector<Event> Findings::take_events() { return std::exchange(events_, {}); }
 

@@ -1,29 +1,53 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "engine/alarm_tally.hpp"
 #include "engine/events.hpp"
 #include "engine/explain.hpp"
 #include "engine/input_watch.hpp"
+#include "engine/output.hpp"
 
 namespace andon {
+
+/// A row that Findings has just taken.
+struct JudgedRow {
+  Moment moment;
+  const ScoredRows& batch;
+  std::size_t index;  // in `batch`
+  std::span<const double> readings;
+  const Event* ended;  // the event of a series that this row has shown to be over, if any
+};
+using RowVisitor = std::function<void(const JudgedRow&)>;
 
 /// Sums up scored rows as they arrive, in memory that does not grow with them.
 class Findings {
  public:
   explicit Findings(const DetectorModel& model);
 
-  /// Takes `scored_rows`, which is of the table's rows from `begin` on.
-  void add(const Table& table, std::size_t begin, const ScoredRows& scored_rows);
-  /// Ends any open event: the next rows are known to be healthy.
-  void interrupt();
-  /// The events that have ended since the last call.
+  /// Takes `scored_rows`, which is of the table's rows from `begin` on. Any `on_row` is called after each of them.
+  void add(const Table& table, std::size_t begin, const ScoredRows& scored_rows, const RowVisitor& on_row = {});
+  /// Ends and returns any open event, because the next rows are known to be healthy or do not follow from the last.
+  std::optional<Event> interrupt();
+  /// Gives the next row this position. A watch counts its rows over all its restarts.
+  void continue_at(std::size_t position) { position_ = position; }
+  const EventTracker& tracker() const { return tracker_; }
+
+  /// Whether `write` would write any line.
+  bool has_records() const { return !events_.empty(); }
+  /// Writes every table whose lines are not of single rows, with the lines since the last call. Returns their events.
+  std::vector<Event> write(const Schema& schema, OutputSink& sink);
+  /// The events that have ended since the last call of this or of `write`.
   std::vector<Event> take_events();
   /// Ends any open event, and warns of what InputWatch noticed and of rows without readings.
   Verdict finish(const Context& ctx);
   /// A table's highest scores, highest first. The deviations hold only their blame.
   std::vector<ExplainedRow> top_rows() const;
+
+  /// These two keep what later records depend on, which the verdict is not.
+  void save(Writer& out) const { tracker_.save(out.child("anomalies")); }
+  void load(const Reader& in) { tracker_.load(in.child("anomalies")); }
 
  private:
   struct Ranked {
@@ -32,9 +56,10 @@ class Findings {
   };
 
   void rank(float score, std::span<const float> shares);
-  void keep(std::optional<Event> event);
+  void keep(const std::optional<Event>& event);
 
   const DetectorModel& model_;
+  std::size_t position_ = 0;
   EventTracker tracker_;
   std::vector<Event> events_;
   Event extremes_;  // the highest peak and the most alarms among the events beyond chance

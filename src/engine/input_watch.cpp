@@ -10,6 +10,7 @@ namespace andon {
 namespace {
 
 constexpr std::size_t kNamedLevels = 4;
+constexpr double kGapShareRows = 100;  // over which the recent share of gaps is averaged
 constexpr double kRareGapShare = 0.01;
 constexpr double kDeadShare = 0.1;  // of a short file
 constexpr double kStepRatio = 1.9;
@@ -18,14 +19,48 @@ constexpr std::size_t kLeastSteps = 10;
 
 }  // namespace
 
-void InputWatch::Column::add(double value, std::uint64_t row_number) {
-  if (std::isnan(value)) ++gaps;
-  gap_run = std::isnan(value) ? gap_run + 1 : 0;
-  if (gap_run > longest_gap) {
-    longest_gap = gap_run;
-    longest_gap_ends = row_number;
+bool SensorState::add(double value, const Encoder::InputStatistics& healthy) {
+  const bool is_gap = std::isnan(value);
+  gaps = is_gap ? gaps + 1 : 0;
+  readings = is_gap ? 0 : readings + 1;
+  more_gaps += ((is_gap ? 1 : 0) - healthy.gap_share - more_gaps) / kGapShareRows;
+  return stillness.add(value);
+}
+
+void save_sensors(std::span<const SensorState> sensors, Writer& out) {
+  std::vector<double> values;
+  std::vector<std::uint64_t> counts;
+  std::vector<std::uint64_t> readings;
+  std::vector<double> more_gaps;
+  for (const SensorState& sensor : sensors) {
+    values.push_back(sensor.stillness.value);
+    readings.push_back(sensor.readings);
+    more_gaps.push_back(sensor.more_gaps);
+    counts.insert(counts.end(), {sensor.stillness.run, sensor.gaps, sensor.failed ? 1U : 0U});
   }
-  if (stillness.add(value)) longest_ends = row_number;
+  out.array("values", values);
+  out.array("counts", counts);
+  out.array("readings", readings);
+  out.array("more_gaps", more_gaps);
+}
+
+void load_sensors(const Reader& in, std::span<SensorState> sensors) {
+  const std::size_t size = sensors.size();
+  const auto values = in.array<double>("values", size);
+  const auto counts = in.array<std::uint64_t>("counts", 3 * size);
+  const bool is_format_1 = !in.has("readings");
+  const auto readings = is_format_1 ? std::vector<std::uint64_t>(size) : in.array<std::uint64_t>("readings", size);
+  const auto more_gaps = is_format_1 ? std::vector<double>(size) : in.array<double>("more_gaps", size);
+  for (std::size_t i = 0; i < size; ++i)
+    sensors[i] = {{values[i], counts[3 * i]}, counts[3 * i + 1], readings[i], more_gaps[i], counts[3 * i + 2] == 1};
+}
+
+void InputWatch::Column::add(double value, std::uint64_t row_number, const Encoder::InputStatistics& healthy) {
+  if (sensor.add(value, healthy)) longest_still_ends = row_number;
+  if (std::isnan(value)) ++gaps;
+  if (sensor.gaps <= longest_gap) return;
+  longest_gap = sensor.gaps;
+  longest_gap_ends = row_number;
 }
 
 /// No other row of a table stands in for one that lacks a measurement.
@@ -71,7 +106,7 @@ void InputWatch::add(const Table& table, std::size_t begin, const Scores& scores
     for (std::size_t i = 0; i < scores.size(); ++i) {
       if (!scores.judged(i)) continue;
       const double value = table.values[column][begin + i];
-      found.add(value, table.row_numbers[begin + i]);
+      found.add(value, table.row_numbers[begin + i], model_.encoder.statistics(input));
       if (spec.type != ColumnType::category || !model_.encoder.is_new_level(input, value)) continue;
       ++found.new_level_rows;
       if (found.new_levels.size() < kNamedLevels) found.new_levels.insert(spec.levels[static_cast<std::size_t>(value)]);
@@ -137,14 +172,14 @@ void InputWatch::finish(Verdict& verdict, const Context& ctx) const {
     const Encoder::InputStatistics& statistics = model_.encoder.statistics(input);
     const std::size_t column = model_.encoder.column(input);
     const std::string& name = model_.schema.columns[column].name;
-    const std::size_t still = found.stillness.longest;
+    const std::size_t still = found.sensor.stillness.longest;
     if (static_cast<double>(found.gaps) > (statistics.gap_share + kMoreGaps) * static_cast<double>(rows_)) {
       patchy.push_back(name);
     } else if (statistics.is_stuck(still)) {
       ctx.warn(
           fmt::format("'{}' gave no new reading for {}, up to row {}; when healthy it never paused for more than {}. "
                       "Check the sensor.",
-                      name, counted(still, "row"), found.longest_ends, counted(statistics.longest_still, "row")));
+                      name, counted(still, "row"), found.longest_still_ends, counted(statistics.longest_still, "row")));
     } else if (died(input)) {
       ctx.warn(fmt::format("'{}' gave no reading for {}, up to row {}. Check the sensor.", name,
                            counted(found.longest_gap, "row"), found.longest_gap_ends));

@@ -10,7 +10,22 @@ namespace andon {
 
 inline constexpr std::size_t kLongestBlink = 10;  // gaps in a row of a series, which are too few to hide a fault
 inline constexpr double kMoreGaps = 0.2;          // a share of the rows, beyond the healthy one, that is too many
-inline constexpr double kGapShareRows = 100;      // over which a live share of gaps is averaged
+
+/// How one input's readings have lately come: whether they move, and how often they are missing.
+struct SensorState {
+  Stillness stillness;
+  std::size_t gaps = 0;      // in a row, up to the last row
+  std::size_t readings = 0;  // in a row, up to the last row
+  double more_gaps = 0;      // the recent share of gaps, less the healthy share
+  bool failed = false;       // its owner sets this while the input sticks, is dead or keeps dropping out
+
+  /// Returns whether this row made the longest run without a new reading longer.
+  bool add(double value, const Encoder::InputStatistics& healthy);
+  bool keeps_dropping_out() const { return more_gaps > kMoreGaps; }
+};
+
+void save_sensors(std::span<const SensorState> sensors, Writer& out);
+void load_sensors(const Reader& in, std::span<SensorState> sensors);
 
 /// The fewest gaps in a row that can mean that an input has stopped giving readings.
 std::size_t least_outage(const DetectorModel& model, std::size_t input);
@@ -32,16 +47,15 @@ class InputWatch {
 
  private:
   struct Column {
+    SensorState sensor;
     std::size_t gaps = 0;
-    std::size_t gap_run = 0;  // gaps in a row, up to the last row
     std::size_t longest_gap = 0;
-    std::uint64_t longest_gap_ends = 0;  // the row number
-    Stillness stillness;
-    std::uint64_t longest_ends = 0;  // the row number
+    std::uint64_t longest_gap_ends = 0;  // these two are row numbers
+    std::uint64_t longest_still_ends = 0;
     std::size_t new_level_rows = 0;
     std::set<std::string> new_levels;  // the first few
 
-    void add(double value, std::uint64_t row_number);
+    void add(double value, std::uint64_t row_number, const Encoder::InputStatistics& healthy);
   };
 
   void warn_of_new_levels(const Context& ctx) const;

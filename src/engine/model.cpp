@@ -1,7 +1,5 @@
 #include "engine/model.hpp"
 
-#include <fmt/core.h>
-
 namespace andon {
 
 void ScoreResult::set_verdict(Verdict of_rows) {
@@ -15,6 +13,10 @@ void Session::push(const Table& /*rows*/, OutputSink& /*sink*/, const Context& /
 
 void Session::push_image(std::string_view /*bytes*/, OutputSink& /*sink*/, const Context& /*ctx*/) {
   throw Error(ErrorCode::bad_data, "The model does not take images", "");
+}
+
+std::vector<float> Model::plain_scores(const Frame& /*frame*/, const Context& /*ctx*/) const {
+  throw Error(ErrorCode::bad_usage, "The model does not score plain rows", "");
 }
 
 ScoreResult Model::score(const std::string& path, const ReadOptions& options, OutputSink& sink,
@@ -32,12 +34,7 @@ void Model::score_source(const std::string& path, const ReadOptions& options, Ou
   const std::unique_ptr<Session> session = start();
   while (const std::optional<Table> part = stream.next()) session->push(*part, sink, ctx);
   result.sources = {stream.source()};
-  try {
-    session->conclude(result, sink, ctx);
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::bad_data) throw;
-    throw error.in(path);
-  }
+  session->conclude(result, sink, ctx);
 }
 
 }  // namespace andon

@@ -7,7 +7,7 @@
 
 #include "core/archive.hpp"
 #include "core/context.hpp"
-#include "data/reader.hpp"
+#include "data/frame.hpp"
 #include "engine/output.hpp"
 #include "services/service.hpp"
 
@@ -38,7 +38,7 @@ class Session {
   virtual void conclude(ScoreResult& result, OutputSink& sink, const Context& ctx) = 0;
 
   /// These two keep what the next items' records depend on.
-  virtual void save(const Writer& /*out*/) const {}
+  virtual void save(Writer& /*out*/) const {}
   virtual void load(const Reader& /*in*/) {}
 };
 
@@ -65,6 +65,11 @@ class Model {
   virtual ModelPtr at_rate(double false_alarm_rate) const = 0;
   /// The model must outlive the session.
   virtual std::unique_ptr<Session> start() const = 0;
+
+  /// Whether it learnt what is healthy in rows, and so has `plain_scores`.
+  virtual bool detects() const { return false; }
+  /// Gives only the scores of a plain frame's rows, and does no work on causes, events or a verdict.
+  virtual std::vector<float> plain_scores(const Frame& frame, const Context& ctx) const;
 
   /// Reads a file a part at a time, and scores it in a new session. Warnings also go into the result.
   ScoreResult score(const std::string& path, const ReadOptions& options, OutputSink& sink, const Context& caller) const;

@@ -57,8 +57,8 @@ struct OutputTable {
 
   /// Returns null if there is no such column.
   const OutputColumn* find(std::string_view column) const;
-  /// The item's own id, or else its row number.
-  std::string id_at(std::size_t place) const { return (id ? *id : *row).text(place); }
+  /// The column that names the items: their own ids, or else their row numbers. The table must have `row`.
+  const OutputColumn& names() const { return id ? *id : *row; }
 };
 
 /// Takes tables a part at a time, and passes each part on to the `next` sink if there is one.

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "data/time.hpp"
-
 namespace andon::line {
 namespace {
 
@@ -18,11 +16,6 @@ std::string_view direction_of(std::size_t column, const Schema& schema, const Pa
 }
 
 }  // namespace
-
-Mark mark_of(const Moment& moment, const Schema& schema) {
-  return {moment.position, moment.row_number,
-          schema.time && !std::isnan(moment.time) ? format_time(moment.time, schema.time->clock) : ""};
-}
 
 void AnomalyWatch::describe(const Event& event, StoredEvent& stored) const {
   const Schema& schema = model_.schema;
@@ -51,35 +44,45 @@ void AnomalyWatch::describe(const Event& event, StoredEvent& stored) const {
   stored.evidence = signature_.serialised();
 }
 
-void AnomalyWatch::add(const Moment& moment, const ScoredRows& scored_rows, std::size_t row,
-                       const data::StreamRow& read) {
-  const Scores& scores = scored_rows.scores;
-  end(tracker_.add(moment, scores.score[row], scores.alarm[row] != 0, scored_rows.shares.row(row), read.values));
-  if (scores.alarm[row] == 0 || !scores.judged(row)) return;
-  for (std::size_t column = 0; column < sides_.size() && model_.kind == Kind::series; ++column)
-    sides_[column] += tracker_.side_of(column, read.values[column]);
-  signature_.add(scored_rows.pattern(row), scored_rows.untaught[row], scored_rows.lasted[row]);
-  if (clear_ && (named_ || model_.lessons.faults.empty())) return;
-
-  const Event event = *tracker_.so_far();
-  const bool named = !model_.lessons.recognise(signature_.overall()).empty();
-  StoredEvent* stored = event_log_.find(std::string(kAnomaly));
-  if (stored == nullptr || (event.beyond_chance && !clear_) || (named && !named_)) {
-    const std::string_view salt(reinterpret_cast<const char*>(read.values.data()), sizeof(double) * read.values.size());
-    if (stored == nullptr) stored = &event_log_.open(std::string(kAnomaly), mark_of(event.start, model_.schema), salt);
-    if (model_.kind != Kind::series) stored->body["item"] = read.id.empty() ? std::to_string(read.number) : read.id;
-    clear_ |= event.beyond_chance;
-    named_ |= named;
-    describe(event, *stored);
-    event_log_.announce(*stored);
+void AnomalyWatch::add(const JudgedRow& row, const std::string& item) {
+  const ScoredRows& batch = row.batch;
+  const std::size_t i = row.index;
+  if (row.ended != nullptr) end(*row.ended);
+  if (batch.scores.alarm[i] == 0 || !batch.scores.judged(i)) return;
+  signature_.add(batch.pattern(i), batch.untaught[i], batch.lasted[i]);
+  if (model_.kind != Kind::series) {
+    EventTracker alone(model_);
+    alone.add(row.moment, batch.scores.score[i], true, batch.shares.row(i), row.readings);
+    const Event event = *alone.close();
+    announce(event, row, item);
+    return end(event);
   }
-  if (model_.kind != Kind::series) interrupt();
+  for (std::size_t column = 0; column < sides_.size(); ++column)
+    sides_[column] += findings_.tracker().side_of(column, row.readings[column]);
+  if (!clear_ || !(named_ || model_.lessons.faults.empty())) announce(*findings_.tracker().so_far(), row, item);
 }
 
-void AnomalyWatch::end(const std::optional<Event>& event) {
-  if (!event) return;
-  if (StoredEvent* stored = event_log_.find(std::string(kAnomaly))) describe(*event, *stored);
-  event_log_.close(std::string(kAnomaly), mark_of(event->end, model_.schema));
+/// An event is announced when it opens, when it goes beyond chance, and when it is recognised.
+void AnomalyWatch::announce(const Event& event, const JudgedRow& row, const std::string& item) {
+  const bool named = !model_.lessons.recognise(signature_.overall()).empty();
+  StoredEvent* stored = event_log_.find(std::string(kAnomaly));
+  if (stored != nullptr && (clear_ || !event.beyond_chance) && (named_ || !named)) return;
+  const std::string_view salt(reinterpret_cast<const char*>(row.readings.data()), row.readings.size_bytes());
+  if (stored == nullptr) stored = &event_log_.open(std::string(kAnomaly), mark_of(event.start, model_.schema), salt);
+  if (model_.kind != Kind::series) stored->body["item"] = item;
+  clear_ |= event.beyond_chance;
+  named_ |= named;
+  describe(event, *stored);
+  event_log_.announce(*stored);
+}
+
+void AnomalyWatch::interrupt() {
+  if (const std::optional<Event> event = findings_.interrupt()) end(*event);
+}
+
+void AnomalyWatch::end(const Event& event) {
+  if (StoredEvent* stored = event_log_.find(std::string(kAnomaly))) describe(event, *stored);
+  event_log_.close(std::string(kAnomaly), mark_of(event.end, model_.schema));
   signature_ = {};
   std::ranges::fill(sides_, 0);
   clear_ = named_ = false;
@@ -87,14 +90,14 @@ void AnomalyWatch::end(const std::optional<Event>& event) {
 
 void AnomalyWatch::refresh() {
   StoredEvent* stored = event_log_.find(std::string(kAnomaly));
-  if (const std::optional<Event> event = tracker_.so_far(); event && stored != nullptr) describe(*event, *stored);
+  if (const std::optional<Event> event = findings_.tracker().so_far(); event && stored != nullptr)
+    describe(*event, *stored);
 }
 
 void AnomalyWatch::load(const Reader& in) {
   StoredEvent* stored = event_log_.find(std::string(kAnomaly));
-  tracker_.load(in);
   if (stored == nullptr) {
-    tracker_.close();  // only the sensors' levels go on
+    findings_.interrupt();  // only the sensors' levels go on
     return;
   }
   if (in.has("sides")) sides_ = in.array<double>("sides", sides_.size());

@@ -7,6 +7,8 @@
 
 #include "core/hash.hpp"
 #include "core/text.hpp"
+#include "data/time.hpp"
+#include "report/output_json.hpp"
 
 namespace andon::line {
 namespace {
@@ -30,6 +32,11 @@ Json time_json(const Mark& mark) { return mark.time.empty() ? Json() : Json(mark
 
 }  // namespace
 
+Mark mark_of(const Moment& moment, const Schema& schema) {
+  return {moment.position, moment.row_number,
+          schema.time && !std::isnan(moment.time) ? format_time(moment.time, schema.time->clock) : ""};
+}
+
 std::size_t EventLog::score(std::string_view id, float score, bool alarm, std::string_view cause, const Mark& mark) {
   if (prints_scores_) {
     lines += R"({"type":"score","id":)";
@@ -49,12 +56,13 @@ std::size_t EventLog::score(std::string_view id, float score, bool alarm, std::s
   return count(score, alarm, mark);
 }
 
-void EventLog::print(std::string_view type, const Json& record) {
-  if (!prints_scores_) return;
-  Json whole{{"type", type}};
-  whole.update(record);
-  whole["asset"] = asset_;
-  lines += compact(whole) + '\n';
+void EventLog::print(const OutputTable& table) {
+  for (std::size_t i = 0; i < table.size && prints_scores_; ++i) {
+    Json line{{"type", table.name.substr(0, table.name.find_last_not_of('s') + 1)}};
+    line.update(line_json(table, i));
+    line["asset"] = asset_;
+    lines += compact(line) + '\n';
+  }
 }
 
 std::size_t EventLog::count(float score, bool alarm, const Mark& mark) {
@@ -126,6 +134,13 @@ StoredEvent& EventLog::open(const std::string& key, const Mark& start, std::stri
                         {"end_row", nullptr}},
                        start.position,
                        start.position};
+}
+
+void EventLog::raise(const std::string& key, std::string_view text, std::string_view salt) {
+  if (open_.contains(key)) return;
+  StoredEvent& event = open(key, last_, salt);
+  event.body["text"] = text;
+  announce(event);
 }
 
 StoredEvent* EventLog::find(const std::string& key) {

@@ -5,6 +5,7 @@
 
 #include "core/archive.hpp"
 #include "core/context.hpp"
+#include "engine/output.hpp"
 #include "line/event_store.hpp"
 
 namespace andon::line {
@@ -15,6 +16,8 @@ struct Mark {
   std::uint64_t row = 0;
   std::string time;  // empty without one
 };
+
+Mark mark_of(const Moment& moment, const Schema& schema);
 
 struct Tally {
   std::size_t rows = 0;
@@ -34,8 +37,8 @@ class EventLog {
   std::size_t score(std::string_view id, float score, bool alarm, std::string_view cause, const Mark& mark);
   /// The same for an item whose records are printed by themselves.
   std::size_t count(float score, bool alarm, const Mark& mark);
-  /// Prints a record along with the scores.
-  void print(std::string_view type, const Json& record);
+  /// Prints a table's lines along with the scores. Their type is the table's name in the singular.
+  void print(const OutputTable& table);
   /// These two count what was not scored. More than a few items that are `lost` raise an event.
   void malformed(const std::string& where, const std::string& cause, bool lost);
   void late(std::size_t count);
@@ -43,6 +46,8 @@ class EventLog {
 
   /// `key` tells the open events apart, and starts with the kind, as in "stuck/Flow". `salt` goes into the id.
   StoredEvent& open(const std::string& key, const Mark& start, std::string_view salt = "");
+  /// Opens and announces an event at the last item, unless one with this key is open.
+  void raise(const std::string& key, std::string_view text, std::string_view salt = "");
   StoredEvent* find(const std::string& key);
   /// Announces it as open, or if it has been, as updated.
   void announce(StoredEvent& event);

@@ -20,12 +20,6 @@ void widen_over_stillness(std::span<const double> values, std::size_t& begin, st
   while (end < values.size() && is_still(values[end - 1]) && is_still(values[end])) ++end;
 }
 
-std::string packed_rows_of(const StoredEvent& event, const KeptRows& history) {
-  auto [begin, end] = rows_behind(event, history);
-  end = std::min(end, history.span_of(event.first, event.first + kMostEventRows).second);
-  return begin < end ? pack_rows(history, history.table.schema, begin - std::min(begin, kLeadRows), end) : "";
-}
-
 }  // namespace
 
 std::string sensor_of(const StoredEvent& event) { return event.is_anomaly() ? "" : text_at(event.body, "/cause"); }
@@ -40,6 +34,12 @@ std::pair<std::size_t, std::size_t> rows_behind(const StoredEvent& event, const 
   return {begin, end};
 }
 
+std::string packed_rows_of(const StoredEvent& event, const KeptRows& history) {
+  auto [begin, end] = rows_behind(event, history);
+  end = std::min(end, history.span_of(event.first, event.first + kMostEventRows).second);
+  return begin < end ? pack_rows(history, history.table.schema, begin - std::min(begin, kLeadRows), end) : "";
+}
+
 std::optional<EventRows> event_rows(const StateStore& state_store, const StoredEvent& event, const KeptRows& history) {
   std::string packed = state_store.db().run("SELECT rows FROM events WHERE id = ?", {event.id()}).at(0)[0];
   if (packed.empty()) packed = packed_rows_of(event, history);
@@ -50,11 +50,11 @@ std::optional<EventRows> event_rows(const StateStore& state_store, const StoredE
   return own;
 }
 
-void keep_rows_of(const StateStore& state_store, const StoredEvent& event, const KeptRows& history) {
+void keep_rows_of(const StateStore& state_store, const StoredEvent& event, const std::string& packed) {
   state_store.db().run(
       "UPDATE events SET rows = CAST(?1 AS BLOB) WHERE id = ?2 AND length(CAST(?1 AS BLOB)) > coalesce(length(rows), "
       "0)",
-      {packed_rows_of(event, history), event.id()});
+      {packed, event.id()});
 }
 
 }  // namespace andon::line

@@ -22,6 +22,9 @@ struct EventRows {
 /// From the event's copy, or else from the history, and in the history's schema. Nothing if neither has them.
 std::optional<EventRows> event_rows(const StateStore& state_store, const StoredEvent& event, const KeptRows& history);
 
-void keep_rows_of(const StateStore& state_store, const StoredEvent& event, const KeptRows& history);
+/// Packs the event's rows with those that lead up to them. The text is empty if the history has none.
+std::string packed_rows_of(const StoredEvent& event, const KeptRows& history);
+/// Stores them with the event, unless it already has more.
+void keep_rows_of(const StateStore& state_store, const StoredEvent& event, const std::string& packed);
 
 }  // namespace andon::line

@@ -22,6 +22,7 @@ struct StoredEvent {
   std::string note;
 
   std::string id() const { return body["id"]; }
+  std::string title() const { return name.empty() ? id() : name; }
   bool is_open() const { return body["state"] != "closed"; }
   bool is_anomaly() const { return body["kind"] == kAnomaly; }
   /// All but the alarms that chance explains.

@@ -11,15 +11,16 @@
 #include "engine/events.hpp"
 #include "engine/model_file.hpp"
 #include "engine/trainer.hpp"
-#include "line/outcomes.hpp"
-#include "line/standstill.hpp"
-#include "line/teaching.hpp"
-#include "tasks/images/photo_file.hpp"
+#include "numeric/statistics.hpp"
+#include "tasks/detect/session.hpp"
+#include "tasks/detect/task.hpp"
 
 namespace andon::line {
 namespace {
 
 constexpr std::size_t kLeastLearntRows = 500;  // of a dismissed stretch, from which it is a state of the plant
+constexpr double kEdgeShare = 0.15;   // of a downtime's rows, which may belong to stopping, starting or a loose range
+constexpr double kReturnShare = 0.1;  // of the way back to the healthy range, that still counts as downtime
 constexpr std::size_t kMostFaultNameBytes = 200;
 constexpr std::size_t kMostNoteBytes = 4000;
 
@@ -43,17 +44,6 @@ Json refusal_json(Version version, const std::string& reason) {
   Json json = version_json(version);
   json["text"] = "The answer was refused, and nothing was stored. " + reason;
   return json;
-}
-
-DetectorModel model_of_rows(LineModel model, const std::string& asset) {
-  if (auto* rows = std::get_if<DetectorModel>(&model)) return std::move(*rows);
-  if (std::holds_alternative<ModelPtr>(model)) {
-    throw Error(ErrorCode::bad_usage, fmt::format("The model of '{}' learns only from a new run", asset),
-                "Fit one with `andon run`, and give it to the watch");
-  }
-  throw Error(ErrorCode::bad_usage,
-              fmt::format("'{}' is watched by its images, and Andon keeps only those that alarmed", asset),
-              "Fit on new good images with `andon run`, and give that model to the watch");
 }
 
 /// As [begin, end).
@@ -94,21 +84,30 @@ std::pair<std::size_t, std::size_t> rows_in(const KeptRows& kept, const Range& r
               fmt::format("They run from {} to {}", shown(0), shown(table.rows() - 1)));
 }
 
-void warn_if_unlearnt(const StateStore& state_store, const StoredEvent& event, const ImageModel& model,
-                      const Context& ctx) {
-  const PhotoFile read = read_photo(state_store.image_file(event.id()));
-  if (!read.photo) return;
-  const bool alarms = model.inspect(*read.photo, ctx).score >= threshold_for(model.false_alarm_rate);
-  if (event.answer == kFault && !alarms)
-    ctx.warn("The version in use has learnt this image as good. Restore one from before that.");
-  if (event.answer != kFault && alarms)
-    ctx.warn("The image still alarms, since a detector of this model learns only by a new fit.");
+/// Finds the sensors that leave their healthy range from the start of these rows to their end, and the values that they
+/// take. Gives nothing if there is no such sensor.
+std::optional<Standstill> standstill_in(const Table& table, std::size_t begin, std::size_t end) {
+  Standstill standstill;
+  for (std::size_t column = 0; column < table.values.size(); ++column) {
+    const ColumnSpec& spec = table.schema.columns[column];
+    std::vector<double> values = readings(std::span(table.values[column]).subspan(begin, end - begin));
+    if (spec.type != ColumnType::number || values.empty()) continue;
+    const double low = quantile(values, kEdgeShare);
+    const double high = quantile(values, 1 - kEdgeShare);
+    const double gap = std::max(spec.low - high, low - spec.high);
+    if (gap <= high - low) continue;  // a temperature that cools slowly tells nothing of the first rows
+    const double margin = std::min(gap / 2, 2 * (high - low) + kReturnShare * gap);
+    standstill.columns.push_back(column);
+    standstill.low.push_back(low - margin);
+    standstill.high.push_back(high + margin);
+  }
+  return standstill.columns.empty() ? std::nullopt : std::optional(standstill);
 }
 
-Version tried(const FeedbackHandler& handler, const std::string& asset, const Version& version, const LineModel& before,
-              const LineModel& after, const StoredEvent* pending) {
-  const PromotionTest first = try_model(handler.state_store, asset, before, handler.ctx, pending);
-  return decided(version, first, try_model(handler.state_store, asset, after, handler.ctx, pending));
+Version tried(const Asset& asset, const Version& version, const LineModel& before, const LineModel& after,
+              const StoredEvent* pending) {
+  const PromotionTest first = before.test(asset, pending);
+  return decided(version, first, after.test(asset, pending));
 }
 
 /// Leaves out the stretches that the model in use finds beyond chance. They need not be stored as events: a dismissal
@@ -151,14 +150,14 @@ Json FeedbackHandler::answer(const std::string& id, std::string_view answer, con
   event.note = note;
   const Descriptor claim = state_store.claim_versions(asset);
   const Version old = version_of(state_store, asset);
-  const LineModel before = load_version(state_store, old, neural, ctx);
-  const auto* of_rows = std::get_if<DetectorModel>(&before);
-  const KeptRows history = of_rows != nullptr ? load_history(state_store, asset, of_rows->schema) : KeptRows();
+  const Asset stored{state_store, asset, ctx};
+  const auto before = line_model(load_version(state_store, old, neural, ctx));
+  const std::string rows = before->rows_of(stored, event);
   const auto store_answer = [&] {
     put_answer(state_store, event);
-    keep_rows_of(state_store, event, history);
+    keep_rows_of(state_store, event, rows);
   };
-  if (std::holds_alternative<ModelPtr>(before)) {
+  if (!before->abilities.learns) {
     put_answer(state_store, event);
     return {{"text", "The answer is noted. This asset's model learns only from a new run."}};
   }
@@ -168,27 +167,23 @@ Json FeedbackHandler::answer(const std::string& id, std::string_view answer, con
                               : "The answer is noted. Only an anomaly's changes the model."}};
   }
 
-  LineModel after = before;
+  const auto after = line_model(before->model());
   const bool same_fit = version_of(state_store, asset, count_at(event.body, "/version")).fit == old.fit;
-  const bool is_taught = of_rows != nullptr
-                             ? teach(state_store, event, same_fit, history, std::get<DetectorModel>(after), ctx)
-                             : teach(state_store, event, std::get<ImageModel>(after), ctx);
+  const bool is_taught = after->teach(stored, event, same_fit);
   const std::string text = text_at(event.body, "/text");
   const std::string origin =
       is_fault ? "Confirmed: " + (event.name.empty() ? text : event.name) : "False alarm: " + text;
-  Version version = tried(*this, asset, {.fit = old.fit, .origin = origin}, before, after, &event);
+  Version version = tried(stored, {.fit = old.fit, .origin = origin}, *before, *after, &event);
   if (!version.promoted && !is_fault) return refusal_json(old, version.reason);
   if (!std::exchange(version.promoted, true)) version.reason = "A confirmed fault is never refused.";
 
-  if (of_rows == nullptr) warn_if_unlearnt(state_store, event, std::get<ImageModel>(after), ctx);
-  if (of_rows != nullptr && is_fault && !event_rows(state_store, event, history))
-    ctx.warn("This event's rows are no longer kept, so later versions cannot be tried on it.");
-  const std::string bytes = bytes_of(after);
+  after->check_lesson(stored, event);
+  const std::string bytes = after->model()->save();
   state_store.db().transaction([&] {
     store_answer();
     version = add_version(state_store, asset, bytes, version);
   });
-  if (of_rows != nullptr && experience) record_outcomes(state_store, asset, *of_rows, *experience, ctx);
+  if (experience) before->record_outcomes(stored, *experience);
   if (!is_taught)
     return result_json(version, "The answer is noted, but the event's rows or image are gone, so it teaches nothing.");
   return result_json(version, is_fault ? "Events like it will be recognised."
@@ -200,7 +195,8 @@ Json FeedbackHandler::downtime(const std::string& asset, const Range& range, con
   version_of(state_store, asset);
   const Descriptor claim = state_store.claim_versions(asset);
   const Version old = version_of(state_store, asset);
-  const DetectorModel before = model_of_rows(load_version(state_store, old, neural, ctx), asset);
+  const auto in_use = line_model(load_version(state_store, old, neural, ctx));
+  const DetectorModel& before = in_use->retrainable(asset);
   const KeptRows history = load_history(state_store, asset, before.schema);
   const auto [begin, end] = rows_in(history, range);
   DetectorModel after = before;
@@ -211,8 +207,9 @@ Json FeedbackHandler::downtime(const std::string& asset, const Range& range, con
     for (const std::size_t column : standstill->columns) names.push_back(before.schema.columns[column].name);
     lesson = fmt::format("Downtime will be known by {}.", quoted_list(names, 4));
   }
-  Version version = tried(*this, asset, {.fit = old.fit, .origin = "Downtime of " + counted(end - begin, "row")},
-                          before, after, nullptr);
+  Version version =
+      tried({state_store, asset, ctx}, {.fit = old.fit, .origin = "Downtime of " + counted(end - begin, "row")},
+            *in_use, *line_model(DetectionModel::of(after)), nullptr);
   if (!version.promoted) return refusal_json(old, version.reason);
 
   const std::string first = std::to_string(history.positions[begin]);
@@ -236,8 +233,8 @@ Json FeedbackHandler::downtime(const std::string& asset, const Range& range, con
 Json FeedbackHandler::retrain(const std::string& asset, const std::optional<Range>& range) const {
   version_of(state_store, asset);
   const Descriptor claim = state_store.claim_versions(asset);
-  const DetectorModel before =
-      model_of_rows(load_version(state_store, version_of(state_store, asset), neural, ctx), asset);
+  const auto in_use = line_model(load_version(state_store, version_of(state_store, asset), neural, ctx));
+  const DetectorModel& before = in_use->retrainable(asset);
   AssetHistory asset_history(state_store, asset, before.schema);
   const Table& table = asset_history.history.table;
   const auto [begin, end] = rows_in(asset_history.history, range.value_or(Range()));

@@ -2,7 +2,7 @@
 // An answer or a downtime that is refused, or that fails, stores nothing.
 #pragma once
 
-#include "line/promotion_test.hpp"
+#include "line/line_model.hpp"
 
 namespace andon::line {
 

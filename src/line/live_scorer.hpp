@@ -3,11 +3,10 @@
 
 #include <memory>
 
-#include "data/reader.hpp"
+#include "data/stream/row_stream.hpp"
 #include "engine/model.hpp"
 #include "line/event_log.hpp"
 #include "line/feed.hpp"
-#include "line/versions.hpp"
 
 namespace andon::line {
 
@@ -32,24 +31,52 @@ class LiveScorer {
   /// Whether it holds back the first rows of a new file, which may be old ones.
   virtual bool is_holding() const { return false; }
   virtual void stop_holding() {}
-  /// Between two items, in seconds; 0 if it is unknown.
-  virtual double usual_step() const = 0;
+  /// The usual time between two items in seconds, or 0 if it is unknown.
+  virtual double usual_step() const { return 0; }
   /// Ends the open anomaly.
-  virtual void interrupt() = 0;
+  virtual void interrupt() {}
 
-  /// These follow `settle`.
-  virtual void store(const std::string& asset) = 0;
+  /// These three may be called only after `settle`.
+  virtual void store(const std::string& /*asset*/) {}
   virtual void save(Writer out) const = 0;
   /// What depends on the model's fit is taken only if that is the same.
   virtual void load(const Reader& in, bool same_fit) = 0;
 };
 
-/// `event_log` and `ctx` outlive it.
-std::unique_ptr<LiveScorer> live_scorer_for(DetectorModel model, const LiveScorerOptions& options, EventLog& event_log,
-                                            const Context& ctx);
-std::unique_ptr<LiveScorer> live_scorer_for(ModelPtr model, const LiveScorerOptions& options, EventLog& event_log,
-                                            const Context& ctx);
-std::unique_ptr<LiveScorer> live_scorer_for(ImageModel model, const LiveScorerOptions& options, EventLog& event_log,
-                                            const Context& ctx);
+/// Reads messages into rows for a model's Session, and counts those that give no row.
+class StreamScorer : public LiveScorer {
+ public:
+  /// `event_log` and `ctx` outlive it.
+  StreamScorer(ModelPtr model, const LiveScorerOptions& options, EventLog& event_log, const Context& ctx);
+
+  void take(const Message& message) final;
+  bool settle(Progress progress) final;
+  bool is_holding() const final { return reader_.is_holding(); }
+  void stop_holding() final { reader_.stop_holding(); }
+  double usual_step() const final;
+  void save(Writer out) const override;
+  void load(const Reader& in, bool same_fit) override;
+
+ protected:
+  /// Scores at least the first of the reader's rows, and takes from the reader those that it has scored.
+  virtual void score_rows() = 0;
+  /// Copies at most so many of the reader's first rows. A table has a time in every row, or in none.
+  const Table& next_batch(std::size_t most);
+
+  ModelPtr model_;
+  std::unique_ptr<Session> session_ = model_->start();
+  EventLog& event_log_;
+  const Context& ctx_;
+  Context scoring_ = ctx_;  // cannot be cancelled, so a row that was read is scored
+  data::RowStream reader_;
+
+ private:
+  Table batch_{.schema = reader_.schema()};
+};
+
+/// Watches any model of rows. What its session finds is an anomaly, and whatever keeps the session's verdict from being
+/// clear is an event too.
+std::unique_ptr<LiveScorer> verdict_scorer(ModelPtr model, const LiveScorerOptions& options, EventLog& event_log,
+                                           const Context& ctx);
 
 }  // namespace andon::line

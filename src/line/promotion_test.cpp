@@ -4,26 +4,12 @@
 
 #include <algorithm>
 
-#include "core/hash.hpp"
 #include "core/text.hpp"
-#include "engine/model_file.hpp"
 #include "line/sensor_watch.hpp"
-#include "line/teaching.hpp"
-#include "tasks/images/photo_file.hpp"
+#include "tasks/detect/session.hpp"
 
 namespace andon::line {
 namespace {
-
-std::string title_of(const StoredEvent& event) { return event.name.empty() ? event.id() : event.name; }
-
-std::vector<StoredEvent> events_given(const StoredEvent* pending, const StateStore& state_store,
-                                      const EventQuery& query) {
-  std::vector<StoredEvent> events = find_events(state_store, query);
-  if (pending == nullptr) return events;
-  std::erase_if(events, [&](const StoredEvent& event) { return event.id() == pending->id(); });
-  if (pending->answer == query.answer) events.push_back(*pending);
-  return events;
-}
 
 bool catches(const DetectorModel& model, const AssetHistory::Fault& fault, const Context& ctx) {
   const Table& table = fault.rows.table;
@@ -41,28 +27,16 @@ bool catches(const DetectorModel& model, const AssetHistory::Fault& fault, const
   return std::ranges::count(event_log.announced, fault.sensor, sensor_of) > 0;
 }
 
-PromotionTest try_images(const StateStore& state_store, const std::string& asset, const ImageModel& model,
-                         const Context& ctx, const StoredEvent* pending) {
-  PromotionTest trial;
-  for (const std::string_view answer : {kFault, kFalseAlarm}) {
-    for (const StoredEvent& event :
-         events_given(pending, state_store,
-                      {.asset = asset, .answer = std::string(answer), .most = answer == kFault ? SIZE_MAX / 2 : 20})) {
-      const PhotoFile read = read_photo(state_store.image_file(event.id()));
-      if (!read.photo) continue;
-      const bool alarm = !(model.inspect(*read.photo, ctx).score < threshold_for(model.false_alarm_rate));
-      if (answer == kFault) {
-        trial.faults.emplace_back(title_of(event), alarm);
-      } else {
-        ++trial.healthy;
-        trial.alarms += alarm ? 1 : 0;
-      }
-    }
-  }
-  return trial;
-}
-
 }  // namespace
+
+std::vector<StoredEvent> events_given(const StoredEvent* pending, const StateStore& state_store,
+                                      const EventQuery& query) {
+  std::vector<StoredEvent> events = find_events(state_store, query);
+  if (pending == nullptr) return events;
+  std::erase_if(events, [&](const StoredEvent& event) { return event.id() == pending->id(); });
+  if (pending->answer == query.answer) events.push_back(*pending);
+  return events;
+}
 
 std::vector<bool> healthy_among(const StateStore& state_store, const std::string& asset, const KeptRows& rows,
                                 bool vouches, const StoredEvent* pending) {
@@ -91,18 +65,8 @@ AssetHistory::AssetHistory(const StateStore& state_store, const std::string& ass
   for (const StoredEvent& event : events_given(pending, state_store, {.asset = asset, .answer = std::string(kFault)})) {
     if (!event.is_anomaly() && sensor_of(event).empty()) continue;
     if (std::optional<EventRows> rows = event_rows(state_store, event, history))
-      faults.push_back({std::move(*rows), title_of(event), sensor_of(event)});
+      faults.push_back({std::move(*rows), event.title(), sensor_of(event)});
   }
-}
-
-ScoredRows replay(const DetectorModel& model, const Table& table, const Context& ctx) {
-  ScoredRows all(table.rows(), model.schema.columns.size(), model.members.size());
-  ModelState state = model.start();
-  for (std::size_t begin = 0; begin < table.rows(); begin += model.batch_rows()) {
-    const ScoredRows part = model.score(table, begin, std::min(begin + model.batch_rows(), table.rows()), state, ctx);
-    for (std::size_t i = 0; i < part.scores.size(); ++i) all.copy_row(begin + i, part, i);
-  }
-  return all;
 }
 
 PromotionTest try_model(const AssetHistory& asset_history, const DetectorModel& model,
@@ -115,16 +79,6 @@ PromotionTest try_model(const AssetHistory& asset_history, const DetectorModel& 
   for (const AssetHistory::Fault& fault : asset_history.faults)
     trial.faults.emplace_back(fault.title, catches(model, fault, ctx));
   return trial;
-}
-
-PromotionTest try_model(const StateStore& state_store, const std::string& asset, const LineModel& model,
-                        const Context& ctx, const StoredEvent* pending) {
-  if (const auto* images = std::get_if<ImageModel>(&model))
-    return try_images(state_store, asset, *images, ctx, pending);
-  if (std::holds_alternative<ModelPtr>(model)) return {};
-  const auto& rows = std::get<DetectorModel>(model);
-  const AssetHistory asset_history(state_store, asset, rows.schema, pending);
-  return try_model(asset_history, rows, replay(rows, asset_history.history.table, ctx).scores.alarm, ctx);
 }
 
 Version decided(Version version, const PromotionTest& old, const PromotionTest& young) {
@@ -158,37 +112,6 @@ Version decided(Version version, const PromotionTest& old, const PromotionTest& 
         fmt::format("It catches {} of {}, and {}.", caught, counted(young.faults.size(), "confirmed fault"), alarms);
   }
   return version;
-}
-
-Version adopt(const StateStore& state_store, const std::string& asset, std::string_view bytes,
-              const std::string& origin, const NeuralOptions& options, const Context& ctx) {
-  require_asset_name(asset);
-  const Descriptor claim = state_store.claim_versions(asset);
-  const bool is_first = !has_asset(state_store, asset);
-  if (!is_first) limit_old_dismissals(state_store, asset, options, ctx);
-  const std::string hash = sha256(bytes);
-  for (const Version& version : is_first ? std::vector<Version>() : versions_of(state_store, asset)) {
-    if (version.sha256 == hash || version.fit == hash) return version;
-  }
-  LineModel model = line_model_in(bytes, "The model", options, ctx);
-  if (is_first)
-    return add_version(state_store, asset, bytes, {.origin = origin, .promoted = true, .reason = "It is the first."});
-  const LineModel before = load_version(state_store, version_of(state_store, asset), options, ctx);
-  if (std::holds_alternative<ModelPtr>(before)) {
-    const char* reason = "Andon keeps no rows of this asset on which to compare it with the version before.";
-    return add_version(state_store, asset, bytes, {.origin = origin, .promoted = true, .reason = reason});
-  }
-  if (std::holds_alternative<ModelPtr>(model)) {
-    const char* reason = "It is of another task than the version in use.";
-    return add_version(state_store, asset, bytes, {.origin = origin, .reason = reason});
-  }
-  const CarriedOver carried = carry_over(state_store, asset, before, model, ctx);
-  const PromotionTest old = try_model(state_store, asset, before, ctx);
-  Version version = decided({.fit = hash, .origin = origin}, old, try_model(state_store, asset, model, ctx));
-  version.reason += carried.in_words();
-  if (version.promoted && carried.lost > 0) ctx.warn(version.reason);
-  if (carried.kept == 0) return add_version(state_store, asset, bytes, version);
-  return add_version(state_store, asset, bytes_of(model), version);
 }
 
 }  // namespace andon::line

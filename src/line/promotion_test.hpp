@@ -1,10 +1,15 @@
 // The test that a new version must pass: it catches every confirmed fault, and alarms no more on healthy data.
 #pragma once
 
+#include "engine/detector_model.hpp"
 #include "line/event_rows.hpp"
 #include "line/versions.hpp"
 
 namespace andon::line {
+
+/// Finds the query's events as if any `pending` answer were stored.
+std::vector<StoredEvent> events_given(const StoredEvent* pending, const StateStore& state_store,
+                                      const EventQuery& query);
 
 /// By row: in no confirmed fault or downtime, nor, unless the user `vouches`, in a notable anomaly or a stuck sensor's
 /// event without an answer. A `pending` answer counts as if it were stored.
@@ -26,27 +31,17 @@ struct AssetHistory {
   std::vector<Fault> faults;
 };
 
-/// From a fresh start.
-ScoredRows replay(const DetectorModel& model, const Table& table, const Context& ctx);
-
 struct PromotionTest {
   std::vector<std::pair<std::string, bool>> faults;  // each one's title, and whether it was caught
   std::size_t healthy = 0;
   std::size_t alarms = 0;  // among those
 };
 
-PromotionTest try_model(const StateStore& state_store, const std::string& asset, const LineModel& model,
-                        const Context& ctx, const StoredEvent* pending = nullptr);
 /// `alarms` are the model's on the history.
 PromotionTest try_model(const AssetHistory& asset_history, const DetectorModel& model,
                         std::span<const std::uint8_t> alarms, const Context& ctx);
 
 /// Sets `promoted` and `reason`.
 Version decided(Version version, const PromotionTest& old, const PromotionTest& young);
-
-/// The asset's version that was made from these bytes. If it has none, they become one with the asset's lessons, which
-/// is promoted if it passes.
-Version adopt(const StateStore& state_store, const std::string& asset, std::string_view bytes,
-              const std::string& origin, const NeuralOptions& options, const Context& ctx);
 
 }  // namespace andon::line

@@ -5,19 +5,12 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "engine/input_watch.hpp"
 
 namespace andon::line {
 namespace {
 
 constexpr std::size_t kFirstRows = 20;  // in which a sensor should have been heard from
 constexpr int kOtherSteps = 30;         // more of them than of usual ones, before the scores are doubted
-
-void raise_unjudged(EventLog& event_log, const std::string& key, const std::string& text) {
-  StoredEvent& event = event_log.open(key, event_log.last());
-  event.body["text"] = text;
-  event_log.announce(event);
-}
 
 }  // namespace
 
@@ -34,9 +27,9 @@ void SensorWatch::check_inputs(std::span<const double> row, double time, EventLo
   if (step > 0 && model_.kind == Kind::series) {
     other_steps_ = std::clamp(other_steps_ + (step_against_healthy(model_, step) != 0 ? 1 : -4), 0, kOtherSteps);
     if (other_steps_ == 0 && !event_log.open_events().empty()) event_log.close("unjudged/", event_log.last());
-    if (other_steps_ == kOtherSteps && event_log.find("unjudged/") == nullptr)
-      raise_unjudged(event_log, "unjudged/",
-                     "The rows have another time step than the healthy ones, so their scores cannot be trusted.");
+    if (other_steps_ == kOtherSteps)
+      event_log.raise("unjudged/",
+                      "The rows have another time step than the healthy ones, so their scores cannot be trusted.");
   }
   for (std::size_t column = 0, input = 0; column < row.size() && sensors_.size() < row.size(); ++column) {
     const ColumnSpec& spec = model_.schema.columns[column];
@@ -44,8 +37,8 @@ void SensorWatch::check_inputs(std::span<const double> row, double time, EventLo
       ++input;
     } else if (spec.type != ColumnType::counter && !std::isnan(row[column]) &&
                event_log.find("unjudged/" + spec.name) == nullptr) {
-      raise_unjudged(
-          event_log, "unjudged/" + spec.name,
+      event_log.raise(
+          "unjudged/" + spec.name,
           fmt::format("{} is not judged, since the healthy rows had no reading of it. Retrain to include it.",
                       spec.name));
     }
@@ -54,24 +47,21 @@ void SensorWatch::check_inputs(std::span<const double> row, double time, EventLo
 
 void SensorWatch::add(std::span<const double> row, EventLog& event_log) {
   for (std::size_t input = 0; input < sensors_.size(); ++input) {
-    Sensor& sensor = sensors_[input];
+    SensorState& sensor = sensors_[input];
     const std::size_t column = model_.encoder.column(input);
-    const double before = sensor.stillness.value;
-    sensor.stillness.add(row[column]);
     const Encoder::InputStatistics& statistics = model_.encoder.statistics(input);
+    const double before = sensor.stillness.value;
+    sensor.add(row[column], statistics);
     const bool is_gap = std::isnan(row[column]);
-    sensor.gaps = is_gap ? sensor.gaps + 1 : 0;
-    sensor.readings = is_gap ? 0 : sensor.readings + 1;
-    sensor.more_gaps += ((is_gap ? 1 : 0) - statistics.gap_share - sensor.more_gaps) / kGapShareRows;
     const bool moved = !is_gap && (row[column] != before || statistics.longest_still == 0);
     const bool steady = sensor.readings > kLongestBlink || sensor.more_gaps < kMoreGaps / 2;
     const bool dead = sensor.gaps >= most_gaps(input) && outlasts_healthy_gaps(model_, input, sensor.gaps);
-    const bool patchy = sensor.more_gaps > kMoreGaps && !std::isnan(sensor.stillness.value);
-    if (sensor.stuck ? !(moved && steady) : !dead && !patchy && !statistics.is_stuck(sensor.stillness.run)) continue;
+    const bool patchy = sensor.keeps_dropping_out() && !std::isnan(sensor.stillness.value);
+    if (sensor.failed ? !(moved && steady) : !dead && !patchy && !statistics.is_stuck(sensor.stillness.run)) continue;
 
-    sensor.stuck = !sensor.stuck;
+    sensor.failed = !sensor.failed;
     const std::string& name = model_.schema.columns[column].name;
-    if (!sensor.stuck) {
+    if (!sensor.failed) {
       sensor.more_gaps = 0;
       event_log.close("stuck/" + name, event_log.last());
       continue;
@@ -87,40 +77,17 @@ void SensorWatch::add(std::span<const double> row, EventLog& event_log) {
 }
 
 void SensorWatch::rest() {
-  for (Sensor& sensor : sensors_) sensor.gaps = sensor.stillness.run = 0;
+  for (SensorState& sensor : sensors_) sensor.gaps = sensor.stillness.run = 0;
 }
 
 void SensorWatch::save(Writer out) const {
-  std::vector<double> values;
-  std::vector<std::uint64_t> counts;
-  std::vector<std::uint64_t> readings;
-  std::vector<double> more_gaps;
-  for (const Sensor& sensor : sensors_) {
-    values.push_back(sensor.stillness.value);
-    readings.push_back(sensor.readings);
-    more_gaps.push_back(sensor.more_gaps);
-    counts.insert(counts.end(), {sensor.stillness.run, sensor.gaps, sensor.stuck ? 1U : 0U});
-  }
-  out.array("values", values);
-  out.array("counts", counts);
-  out.array("readings", readings);
-  out.array("more_gaps", more_gaps);
+  save_sensors(sensors_, out);
   out.count("other_steps", static_cast<std::size_t>(other_steps_));
 }
 
 void SensorWatch::load(const Reader& in) {
   if (in.has("other_steps")) other_steps_ = static_cast<int>(in.count("other_steps", kOtherSteps));
-  const auto values = in.array<double>("values", sensors_.size());
-  const auto counts = in.array<std::uint64_t>("counts", 3 * sensors_.size());
-  for (std::size_t i = 0; i < sensors_.size(); ++i)
-    sensors_[i] = {{values[i], counts[3 * i]}, counts[3 * i + 1], counts[3 * i + 2] == 1};
-  if (!in.has("readings")) return;
-  const auto readings = in.array<std::uint64_t>("readings", sensors_.size());
-  const auto more_gaps = in.array<double>("more_gaps", sensors_.size());
-  for (std::size_t i = 0; i < sensors_.size(); ++i) {
-    sensors_[i].readings = readings[i];
-    sensors_[i].more_gaps = more_gaps[i];
-  }
+  load_sensors(in, sensors_);
 }
 
 }  // namespace andon::line

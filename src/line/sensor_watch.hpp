@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/detector_model.hpp"
+#include "engine/input_watch.hpp"
 #include "line/event_log.hpp"
 
 namespace andon::line {
@@ -20,20 +20,12 @@ class SensorWatch {
   void load(const Reader& in);
 
  private:
-  struct Sensor {
-    Stillness stillness;
-    std::size_t gaps = 0;  // in a row
-    bool stuck = false;
-    std::size_t readings = 0;  // in a row
-    double more_gaps = 0;      // the recent share of gaps, less the healthy one
-  };
-
   std::size_t most_gaps(std::size_t input) const;
 
   const DetectorModel& model_;
   double last_time_ = NAN;
   int other_steps_ = 0;
-  std::vector<Sensor> sensors_;  // by input
+  std::vector<SensorState> sensors_;  // by input
 };
 
 }  // namespace andon::line

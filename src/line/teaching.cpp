@@ -8,8 +8,8 @@
 #include "data/layout/roles.hpp"
 #include "engine/model_file.hpp"
 #include "line/event_signature.hpp"
-#include "line/promotion_test.hpp"
-#include "tasks/images/photo_file.hpp"
+#include "tasks/detect/session.hpp"
+#include "tasks/detect/task.hpp"
 
 namespace andon::line {
 namespace {
@@ -79,14 +79,14 @@ CarriedOver carry_by_column(const DetectorModel& before, DetectorModel& after) {
   return carried;
 }
 
+}  // namespace
+
 std::vector<StoredEvent> answered_anomalies(const StateStore& state_store, const std::string& asset,
                                             std::string_view answer) {
   std::vector<StoredEvent> events = find_events(state_store, {.asset = asset, .answer = std::string(answer)});
   std::erase_if(events, [](const StoredEvent& event) { return !event.is_anomaly(); });
   return events;
 }
-
-}  // namespace
 
 bool teach(const StateStore& state_store, const StoredEvent& event, bool same_fit, const KeptRows& history,
            DetectorModel& model, const Context& ctx) {
@@ -98,19 +98,6 @@ bool teach(const StateStore& state_store, const StoredEvent& event, bool same_fi
   const std::optional<EventRows> own = event_rows(state_store, event, history);
   if (!own || own->rows.positions.empty()) return false;
   learn_from(signature_of(event, own->rows, replay(model, own->rows.table, ctx), model), event, model);
-  return true;
-}
-
-bool teach(const StateStore& state_store, const StoredEvent& event, ImageModel& model, const Context& ctx) {
-  model.lessons.forget(event.id());
-  const PhotoFile read = read_photo(state_store.image_file(event.id()));
-  if (!read.photo) return false;
-  if (event.answer == kFault) {
-    model.lessons.faults.push_back(
-        {event.id(), model.inspect(*read.photo, ctx).pattern, event.name.empty() ? "confirmed fault" : event.name});
-  } else {
-    model = model.taught(*read.photo, ctx);
-  }
   return true;
 }
 
@@ -141,22 +128,6 @@ CarriedOver carry_over(const StateStore& state_store, const std::string& asset, 
   return carried;
 }
 
-CarriedOver carry_over(const StateStore& state_store, const std::string& asset, const LineModel& before,
-                       LineModel& after, const Context& ctx) {
-  if (before.index() != after.index() || std::holds_alternative<ModelPtr>(after)) return {};
-  if (auto* rows = std::get_if<DetectorModel>(&after)) {
-    const KeptRows history = load_history(state_store, asset, rows->schema);
-    return carry_over(state_store, asset, std::get<DetectorModel>(before), *rows, history,
-                      replay(*rows, history.table, ctx), ctx);
-  }
-  CarriedOver carried;
-  for (const std::string_view answer : {kFalseAlarm, kFault}) {
-    for (const StoredEvent& event : answered_anomalies(state_store, asset, answer))
-      ++(teach(state_store, event, std::get<ImageModel>(after), ctx) ? carried.kept : carried.lost);
-  }
-  return carried;
-}
-
 void limit_old_dismissals(const StateStore& state_store, const std::string& asset, const NeuralOptions& options,
                           const Context& ctx) {
   const std::vector<StoredEvent> events = answered_anomalies(state_store, asset, kFalseAlarm);
@@ -172,7 +143,8 @@ void limit_old_dismissals(const StateStore& state_store, const std::string& asse
     any = true;
   }
   if (!any) return;
-  auto model = std::get<DetectorModel>(load_version(state_store, old, options, ctx));
+  const ModelPtr loaded = load_version(state_store, old, options, ctx);
+  DetectorModel model = dynamic_cast<const DetectionModel&>(*loaded).fitted();
   model.lessons = std::move(lessons);
   add_version(state_store, asset, serialise(model),
               {.fit = old.fit,

@@ -1,16 +1,19 @@
 // Turns an answer into a model's lesson, and carries an asset's lessons over to a new fit.
 #pragma once
 
+#include "engine/detector_model.hpp"
 #include "line/event_rows.hpp"
 #include "line/versions.hpp"
 
 namespace andon::line {
 
+std::vector<StoredEvent> answered_anomalies(const StateStore& state_store, const std::string& asset,
+                                            std::string_view answer);
+
 /// Gives the model the lesson of the event's answer, in place of any earlier one. `same_fit` says whether the model has
-/// the fit that raised the event. These return false if what the lesson needs is no longer kept.
+/// the fit that raised the event. Returns false if what the lesson needs is no longer kept.
 bool teach(const StateStore& state_store, const StoredEvent& event, bool same_fit, const KeptRows& history,
            DetectorModel& model, const Context& ctx);
-bool teach(const StateStore& state_store, const StoredEvent& event, ImageModel& model, const Context& ctx);
 
 struct CarriedOver {
   std::size_t kept = 0;
@@ -21,8 +24,6 @@ struct CarriedOver {
 };
 
 /// Gives `after` the asset's lessons. Each fit has its own scale, so a dismissal is measured again on its event's rows.
-CarriedOver carry_over(const StateStore& state_store, const std::string& asset, const LineModel& before,
-                       LineModel& after, const Context& ctx);
 /// `judged` is the history as `after` scores it, for a new fit out of fold.
 CarriedOver carry_over(const StateStore& state_store, const std::string& asset, const DetectorModel& before,
                        DetectorModel& after, const KeptRows& history, const ScoredRows& judged, const Context& ctx);

@@ -7,8 +7,7 @@
 #include "core/text.hpp"
 #include "engine/model_file.hpp"
 #include "line/event_store.hpp"
-#include "tasks/detect/task.hpp"
-#include "tasks/images/task.hpp"
+#include "tasks/task.hpp"
 
 namespace andon::line {
 namespace {
@@ -26,24 +25,10 @@ void require_asset(const StateStore& state_store, const std::string& asset) {
 
 }  // namespace
 
-LineModel line_model_in(std::string_view bytes, const std::string& name, const NeuralOptions& options,
-                        const Context& ctx) {
-  ModelPtr model = parse_model(bytes, name, options, ctx);
-  if (const ImageModel* images = fitted_in<ImageTaskModel>(*model)) return *images;
-  if (const DetectorModel* rows = fitted_in<DetectionModel>(*model); rows != nullptr && !rows->nodes) return *rows;
-  return model;
-}
-
-std::string bytes_of(const LineModel& model) {
-  if (const auto* other = std::get_if<ModelPtr>(&model)) return (*other)->save();
-  const auto* rows = std::get_if<DetectorModel>(&model);
-  return rows != nullptr ? serialise(*rows) : serialise(std::get<ImageModel>(model));
-}
-
-LineModel load_version(const StateStore& state_store, const Version& version, const NeuralOptions& options,
-                       const Context& ctx) {
-  return line_model_in(read_model_file(state_store.model_file(version.sha256)),
-                       fmt::format("Version {}", version.number), options, ctx);
+ModelPtr load_version(const StateStore& state_store, const Version& version, const NeuralOptions& options,
+                      const Context& ctx) {
+  return parse_model(read_model_file(state_store.model_file(version.sha256)), fmt::format("Version {}", version.number),
+                     options, ctx);
 }
 
 LearntFeedback lessons_in(const StateStore& state_store, const Version& version) {

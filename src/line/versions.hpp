@@ -1,12 +1,10 @@
 // An asset's models. None is ever changed or removed, and one is in use.
 #pragma once
 
-#include <variant>
-
-#include "engine/detector_model.hpp"
+#include "engine/learnt_feedback.hpp"
 #include "engine/model.hpp"
 #include "line/state_store.hpp"
-#include "tasks/images/image_model.hpp"
+#include "methods/neural/options.hpp"
 
 namespace andon::line {
 
@@ -20,16 +18,9 @@ struct Version {
   std::string reason;  // for that
 };
 
-/// The first two learn from an operator's answers. Any other model is used as it came.
-using LineModel = std::variant<DetectorModel, ImageModel, ModelPtr>;
-
-std::string bytes_of(const LineModel& model);
-
 /// Throws ErrorCode::bad_model.
-LineModel line_model_in(std::string_view bytes, const std::string& name, const NeuralOptions& options,
-                        const Context& ctx);
-LineModel load_version(const StateStore& state_store, const Version& version, const NeuralOptions& options,
-                       const Context& ctx);
+ModelPtr load_version(const StateStore& state_store, const Version& version, const NeuralOptions& options,
+                      const Context& ctx);
 
 /// Reads them without loading the model.
 LearntFeedback lessons_in(const StateStore& state_store, const Version& version);

@@ -5,15 +5,14 @@
 
 #include <algorithm>
 
-#include "agents/request.hpp"
 #include "core/hash.hpp"
 #include "core/text.hpp"
 #include "engine/model_file.hpp"
 #include "line/event_delivery.hpp"
-#include "line/live_scorer.hpp"
-#include "line/promotion_test.hpp"
+#include "line/line_model.hpp"
 #include "services/http.hpp"
 #include "services/mqtt.hpp"
+#include "tasks/task.hpp"
 
 namespace andon::line {
 namespace {
@@ -24,8 +23,6 @@ constexpr double kLeastSilence = 60;  // seconds
 constexpr double kSilentSteps = 10;
 constexpr std::size_t kHeaderLines = 30;
 constexpr double kFarewellSeconds = 10;  // without a delivery, at the end of the source
-constexpr std::size_t kKeptEvents = 10'000;
-constexpr std::size_t kKeptImageEvents = 1000;
 
 bool exists(const std::string& path) {
   std::error_code ignored;
@@ -38,8 +35,8 @@ std::string whole_name(const std::string& source) {
              : std::filesystem::weakly_canonical(std::filesystem::absolute(source)).string();
 }
 
-void require_watchable(const LineModel& model) {
-  if (const auto* other = std::get_if<ModelPtr>(&model); other != nullptr && (*other)->kind() == Kind::graph) {
+void require_watchable(const Model& model) {
+  if (model.kind() == Kind::graph) {
     throw Error(ErrorCode::bad_model, "The model is of a graph, which is judged whole and cannot be watched",
                 "Use it with `andon score` or `andon serve`");
   }
@@ -57,13 +54,12 @@ std::string usual_asset_name(const std::string& source, std::string_view model) 
 class Watch {
  public:
   Watch(const WatchRequest& request, const Context& ctx) : request_(request), ctx_(ctx) {
-    LineModel model = find_model();
-    images_ = std::holds_alternative<ImageModel>(model);
+    model_ = at_requested_rate(find_model());
     feed_ = open_feed();
     const bool to_webhook = !request.to.empty() && !is_mqtt_url(request.to);
     const bool emits_scores = !request.events_only && (!to_webhook || request.post_scores);
     event_log_.emplace(asset_, emits_scores, request.to.empty(), ctx);
-    start(std::move(model), state_store_ ? stored_state() : "", true);
+    start(state_store_ ? stored_state() : "", true);
     if (!request.to.empty()) delivery_.emplace(request.to, *state_store_, asset_, emits_scores, ctx);
   }
 
@@ -100,7 +96,11 @@ class Watch {
   /// Whether the end of the source is only as far as a named asset's file has come.
   bool is_resumed() const { return request_.source != "-" && (!request_.asset.empty() || asset_ == request_.model); }
 
-  LineModel find_model() {
+  std::unique_ptr<LineModel> at_requested_rate(const ModelPtr& model) const {
+    return line_model(request_.false_alarm_rate ? model->at_rate(*request_.false_alarm_rate) : model);
+  }
+
+  ModelPtr find_model() {
     std::error_code ignored;
     const bool is_file = exists(request_.model) && !std::filesystem::is_directory(request_.model, ignored);
     const bool by_name =
@@ -112,8 +112,8 @@ class Watch {
     } else {
       bytes = read_model_file(request_.model);
     }
-    LineModel given = line_model_in(bytes, request_.model, request_.neural, ctx_);
-    require_watchable(given);
+    ModelPtr given = parse_model(bytes, request_.model, request_.neural, ctx_);
+    require_watchable(*given);
     asset_ = request_.asset;
     if (asset_.empty()) asset_ = by_name ? request_.model : usual_asset_name(request_.source, bytes);
     require_asset_name(asset_);
@@ -138,7 +138,7 @@ class Watch {
 
   std::unique_ptr<Feed> open_feed() const {
     const std::string& source = request_.source;
-    if (images_) return folder_feed(source, !request_.once, ctx_);
+    if (model_->abilities.watches_folder) return folder_feed(source, !request_.once, ctx_);
     if (std::error_code ignored; std::filesystem::is_directory(source, ignored))
       throw Error(ErrorCode::bad_usage, fmt::format("The model is of rows, and '{}' is a folder", source),
                   "Name a file");
@@ -151,7 +151,7 @@ class Watch {
     return state_store_->db().run("SELECT state FROM assets WHERE name = ?", {asset_})[0][0];
   }
 
-  void start(LineModel model, const std::string& state, bool is_first) {
+  void start(const std::string& state, bool is_first) {
     const bool is_broker = is_mqtt_url(request_.source);
     std::error_code ignored;
     const LiveScorerOptions options{.lateness = request_.lateness,
@@ -163,19 +163,9 @@ class Watch {
                                     .is_file = std::filesystem::is_regular_file(request_.source, ignored),
                                     .topic = is_broker ? MqttAddress(request_.source, true).topic : "",
                                     .state_store = state_store_ ? &*state_store_ : nullptr};
-    const auto begin = [&]<class Own>(Own& own) {
-      if constexpr (std::is_same_v<Own, ModelPtr>) {
-        if (request_.false_alarm_rate) own = own->at_rate(*request_.false_alarm_rate);
-        const Json threshold = own->settings()["threshold"];
-        threshold_ = threshold.is_number() ? threshold.get<double>() : threshold_for(kUsualFalseAlarmRate);
-      } else {
-        own.false_alarm_rate = request_.false_alarm_rate.value_or(own.false_alarm_rate);
-        require_valid_rate(own.false_alarm_rate);
-        threshold_ = threshold_for(own.false_alarm_rate);
-      }
-      scorer_ = live_scorer_for(std::move(own), options, *event_log_, ctx_);
-    };
-    std::visit(begin, model);
+    const Json threshold = model_->model()->settings()["threshold"];
+    threshold_ = threshold.is_number() ? threshold.get<double>() : threshold_for(kUsualFalseAlarmRate);
+    scorer_ = model_->live_scorer(options, *event_log_, ctx_);
     event_log_->version = version_.number;
     if (state.empty()) return;
     const Reader in(state);
@@ -232,10 +222,9 @@ class Watch {
 
   void notice_silence(double idle) {
     const double limit = request_.silence.value_or(std::max(kLeastSilence, kSilentSteps * scorer_->usual_step()));
-    if (limit == 0 || idle < limit || event_log_->find("silence") != nullptr) return;
-    StoredEvent& event = event_log_->open("silence", event_log_->last(), std::to_string(event_log_->tally.events));
-    event.body["text"] = fmt::format("The source has sent no readings for {:g} s.", limit);
-    event_log_->announce(event);
+    if (limit == 0 || idle < limit) return;
+    event_log_->raise("silence", fmt::format("The source has sent no readings for {:g} s.", limit),
+                      std::to_string(event_log_->tally.events));
   }
 
   void emit() {
@@ -259,7 +248,8 @@ class Watch {
     status.update({{"source", without_credentials(request_.source)},
                    {"has_receiver", !request_.to.empty()},
                    {"threshold", threshold_},
-                   {"images", images_},
+                   {"images", model_->abilities.watches_folder},
+                   {"retrains", model_->abilities.retrains},
                    {"stored", utc_text(stored_at_)}});
     state_store_->db().transaction([&] {
       for (const StoredEvent& event : announced) {
@@ -267,7 +257,7 @@ class Watch {
         if (!request_.to.empty()) post(*state_store_, asset_, event.body);
       }
       for (const auto& [key, event] : event_log_->open_events()) put_event(*state_store_, event);
-      if (!announced.empty()) prune_events(*state_store_, asset_, images_ ? kKeptImageEvents : kKeptEvents);
+      if (!announced.empty()) prune_events(*state_store_, asset_, model_->abilities.kept_events);
       scorer_->store(asset_);
       state_store_->db().run("UPDATE assets SET status = ?, state = CAST(? AS BLOB) WHERE name = ?",
                              {compact(status), state(), asset_});
@@ -280,11 +270,11 @@ class Watch {
     ::futimens(claim_.get(), nullptr);  // its sign of life
     const Version latest = version_of(*state_store_, asset_);
     if (latest.number == version_.number || latest.number == refused_) return;
-    std::optional<LineModel> model;
+    std::unique_ptr<LineModel> model;
     try {
-      model = load_version(*state_store_, latest, request_.neural, ctx_);
-      require_watchable(*model);
-      if (std::holds_alternative<ImageModel>(*model) != images_)
+      model = at_requested_rate(load_version(*state_store_, latest, request_.neural, ctx_));
+      require_watchable(*model->model());
+      if (model->abilities.watches_folder != model_->abilities.watches_folder)
         throw Error(ErrorCode::bad_model, "It is for another kind of source", "");
     } catch (const Error& error) {
       refused_ = latest.number;
@@ -294,7 +284,8 @@ class Watch {
     store();
     const std::string carried = state();
     version_ = latest;
-    start(std::move(*model), carried, false);
+    model_ = std::move(model);
+    start(carried, false);
     store();
     if (request_.on_news) request_.on_news(fmt::format("Version {} is now in use.", version_.number));
   }
@@ -315,7 +306,7 @@ class Watch {
   Descriptor claim_;
   Version version_;
   std::size_t refused_ = 0;  // a version that could not be loaded
-  bool images_ = false;
+  std::unique_ptr<LineModel> model_;
   double threshold_ = 0;
   std::unique_ptr<Feed> feed_;
   std::optional<EventLog> event_log_;

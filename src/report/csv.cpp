@@ -63,7 +63,7 @@ void write_csv_header(std::ostream& out, const OutputTable& table) {
 
 void write_csv_lines(std::ostream& out, const OutputTable& table) {
   std::vector<const OutputColumn*> columns;
-  if (table.row) columns.push_back(table.id ? &*table.id : &*table.row);
+  if (table.row) columns.push_back(&table.names());
   for (const OutputColumn& column : table.columns) columns.push_back(&column);
   if (table.is_series && table.time) columns.push_back(&*table.time);
   std::vector<std::vector<std::string>> fields(columns.size());

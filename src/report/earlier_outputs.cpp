@@ -17,17 +17,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Every table that a task writes, with each way in which its file can start.
+constexpr auto kTableFiles = std::to_array<std::pair<const char*, std::string_view>>({
+    {"scores.csv", "id,score,alarm,cause\n"},
+    {"scores.csv", "id,score,alarm,cause,time\n"},
+    {"scores.csv", "id,score,alarm,cause,verdict,reason\n"},
+    {"events.csv", "start,end,peak,peak_score,start_row,end_row,rows,alarms,beyond_chance,sensor_1,"},
+    {"defects.csv", "id,x,y,width,height,heat\n"},
+    {"predictions.csv", "id,predicted_"},
+    {"predictions.csv", "id,\"predicted_"},
+    {"forecast.csv", "time,column,forecast,lower,upper\n"},
+});
+
 bool is_own_table(std::string_view start) {
-  constexpr std::array kHeaders{"id,score,alarm,cause\n",
-                                "id,score,alarm,cause,time\n",
-                                "id,score,alarm,cause,verdict,reason\n",
-                                "start,end,peak,peak_score,start_row,end_row,rows,alarms,beyond_chance,sensor_1,",
-                                "id,x,y,width,height,heat\n",
-                                "time,column,forecast,lower,upper\n",
-                                "id,predicted_",
-                                "id,\"predicted_",
-                                "rank,asset,status,rows,alarms,"};
-  return std::ranges::any_of(kHeaders, [&](std::string_view header) { return start.starts_with(header); });
+  return start.starts_with("rank,asset,status,rows,alarms,") ||
+         std::ranges::any_of(kTableFiles, [&](const auto& file) { return start.starts_with(file.second); });
 }
 
 void link_or_copy(const fs::path& from, const fs::path& to) {
@@ -37,6 +41,15 @@ void link_or_copy(const fs::path& from, const fs::path& to) {
 }
 
 }  // namespace
+
+std::vector<std::string> table_files_and(const std::vector<std::string>& others) {
+  std::vector<std::string> names;
+  for (const auto& [name, start] : kTableFiles) {
+    if (names.empty() || names.back() != name) names.emplace_back(name);
+  }
+  names.insert(names.end(), others.begin(), others.end());
+  return names;
+}
 
 bool is_own_output(const fs::path& path) {
   std::error_code ignored;

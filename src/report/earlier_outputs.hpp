@@ -2,7 +2,9 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/context.hpp"
 
@@ -11,6 +13,9 @@ namespace andon {
 inline constexpr const char* kDefaultRunFolder = "andon-run";
 inline constexpr const char* kDefaultFleetFolder = "andon-fleet";
 inline constexpr const char* kDefaultInspectionFolder = "andon-inspection";
+
+/// Gives the name of every table file that a task may write, followed by the `others`.
+std::vector<std::string> table_files_and(const std::vector<std::string>& others);
 
 /// Whether Andon wrote this file or folder, as far as its name and its first bytes show.
 bool is_own_output(const std::filesystem::path& path);

@@ -12,7 +12,7 @@ Json cell_json(const OutputColumn& column, std::size_t place) {
 
 Json line_json(const OutputTable& table, std::size_t place) {
   Json line = Json::object();
-  if (table.row) line["id"] = table.id_at(place);
+  if (table.row) line["id"] = table.names().text(place);
   for (const OutputColumn& column : table.columns) line[column.name] = cell_json(column, place);
   if (table.time) line["time"] = cell_json(*table.time, place);
   return line;

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
 
 #include "core/error.hpp"
@@ -26,17 +27,17 @@ bool holds_model_of_other_data(const std::filesystem::path& folder, const Source
 void commit_outputs(OutputFolder& folder, std::vector<std::string> outdated, const std::function<void()>& before,
                     const Context& ctx) {
   ctx.throw_if_cancelled();
-  outdated.insert(outdated.end(), {"scores.csv", "events.csv", "predictions.csv", "defects.csv", "forecast.csv",
-                                   "score.json", kHeatMapFolder, kViewFolder});
+  std::ranges::copy(table_files_and({"score.json", kHeatMapFolder, kViewFolder}), std::back_inserter(outdated));
   folder.commit(outdated, is_own_output, before);
 }
 
 }  // namespace
 
-void require_apart(const std::string& input, const OutputFolder& folder, std::initializer_list<const char*> outputs) {
+void require_apart(const std::string& input, const OutputFolder& folder, const std::vector<std::string>& outputs) {
   struct stat given = {};
   if ((input == "-" ? ::fstat(STDIN_FILENO, &given) : ::stat(input.c_str(), &given)) != 0) return;
-  for (const char* name : outputs) {
+  for (const std::string& name : outputs) {
+    if (name == "defects.csv") continue;  // only images give it, so a table of that name is safe
     const std::filesystem::path output = folder.path() / name;
     struct stat there = {};
     if (::stat(output.c_str(), &there) != 0 || there.st_dev != given.st_dev || there.st_ino != given.st_ino) continue;
@@ -48,9 +49,7 @@ void require_apart(const std::string& input, const OutputFolder& folder, std::in
 }
 
 void require_apart_from_run(const std::string& input, const OutputFolder& folder) {
-  require_apart(input, folder,
-                {"scores.csv", "events.csv", "predictions.csv", "forecast.csv", "model.andon", "run.json",
-                 "report.html", "score.json"});
+  require_apart(input, folder, table_files_and({"model.andon", "run.json", "report.html", "score.json"}));
 }
 
 void require_room_for_run(const OutputFolder& folder) {
@@ -81,8 +80,7 @@ void commit_run(OutputFolder& folder, const Source& history, const Context& ctx)
 }
 
 void require_apart_from_scores(const std::string& input, const OutputFolder& folder) {
-  require_apart(input, folder,
-                {"scores.csv", "events.csv", "predictions.csv", "forecast.csv", "score.json", "report.html"});
+  require_apart(input, folder, table_files_and({"score.json", "report.html"}));
 }
 
 void commit_scores(const Model& model, const ScoreResult& result, OutputFolder& folder, const Context& ctx) {

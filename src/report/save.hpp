@@ -11,7 +11,7 @@
 namespace andon {
 
 /// Refuses an input ("-" is stdin) that is, by whatever path, one of the `outputs` in the folder.
-void require_apart(const std::string& input, const OutputFolder& folder, std::initializer_list<const char*> outputs);
+void require_apart(const std::string& input, const OutputFolder& folder, const std::vector<std::string>& outputs);
 
 /// The same for all that save_run may write or remove.
 void require_apart_from_run(const std::string& input, const OutputFolder& folder);

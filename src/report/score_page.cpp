@@ -56,7 +56,7 @@ void ScorePage::add_to_chart(const OutputTable& part, const OutputColumn& scores
         stretch_ *= 2;
       }
       peaks_.push_back(0);
-      starts_.push_back(shortened(part.time ? part.time->text(i) : part.id_at(i), 30));
+      starts_.push_back(shortened((part.time ? *part.time : part.names()).text(i), 30));
     }
     peaks_.back() = std::fmax(peaks_.back(), static_cast<float>(scores.values[i]));
   }
@@ -67,7 +67,7 @@ void ScorePage::take(const OutputTable& part) {
   if (scores != nullptr) add_to_chart(part, *scores);
   const OutputColumn* rank = scores != nullptr ? scores : part.find("peak_score");
   std::vector<const OutputColumn*> columns;
-  if (part.row) columns.push_back(part.id ? &*part.id : &*part.row);
+  if (part.row) columns.push_back(&part.names());
   if (part.time) columns.push_back(&*part.time);
   for (const OutputColumn& column : part.columns) columns.push_back(&column);
   columns.resize(std::min(columns.size(), kListedColumns));

@@ -6,7 +6,8 @@
 
 #include "core/text.hpp"
 #include "engine/model_file.hpp"
-#include "line/promotion_test.hpp"
+#include "line/line_model.hpp"
+#include "report/earlier_outputs.hpp"
 #include "report/save.hpp"
 #include "serve/access_control.hpp"
 #include "serve/datasets.hpp"
@@ -16,8 +17,6 @@ namespace andon::serve {
 namespace {
 
 constexpr std::size_t kMostQueued = 16;
-constexpr std::array kRunFiles{"report.html",     "scores.csv",   "events.csv", "defects.csv",
-                               "predictions.csv", "forecast.csv", "run.json",   "model.andon"};
 
 std::filesystem::path run_folder(const line::StateStore& state_store, const std::string& id) {
   return state_store.folder() / "runs" / id;
@@ -159,7 +158,8 @@ Json RunQueue::perform(const Json& run, const Context& caller) try {
 
   Json outcome = outcome_json(result);
   outcome["status"] = "done";
-  for (const char* name : kRunFiles) {
+  outcome["files"] = {"report.html"};
+  for (const std::string& name : table_files_and({"run.json", "model.andon"})) {
     if (std::filesystem::exists(folder.path() / name)) outcome["files"].push_back(name);
   }
   if (fields.contains("name")) {

@@ -29,8 +29,7 @@ RunResult run(const RunRequest& request, const Context& ctx) {
   require_consistent(request);
   const Task& task = task_for(request);
   // A typo is refused before any reading.
-  if (request.method && (&task != &detect_task() || !asks_for_invention(request)))
-    method_named(*request.method, task.role);
+  if (request.method && !(task.may_invent && asks_for_invention(request))) method_named(*request.method, task.role);
   return task.run(request, ctx);
 }
 

@@ -17,6 +17,7 @@ struct Task {
   std::string_view advice;     // for a user who gave such an option
   Role role = Role::detector;  // of its plans' main step
   Kind kind = Kind::series;    // the kind of data that allows most of its plans
+  bool may_invent = false;     // a language model may write the method that a request names
   bool (*takes)(const RunRequest& request) = nullptr;
   RunResult (*run)(const RunRequest& request, const Context& ctx) = nullptr;
   /// Is null if the judge cannot gather experience of the task. `request` must outlive the trial.

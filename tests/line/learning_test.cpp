@@ -2,7 +2,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "line/event_signature.hpp"
-#include "line/promotion_test.hpp"
+#include "line/line_model.hpp"
 #include "line/redelivery.hpp"
 #include "support/support.hpp"
 

@@ -45,8 +45,8 @@ Json earlier_record(const std::filesystem::path& folder, const std::string& inpu
 /// An output that is damaged beyond recognition looks like a user's own file. It is kept under another name, so that
 /// it does not stop the fleet.
 void set_aside_strange_files(const std::filesystem::path& folder) {
-  for (const char* name : {"model.andon", "scores.csv", "events.csv", "predictions.csv", "forecast.csv", "report.html",
-                           "run.json", "score.json", kRecordFile}) {
+  for (const std::string& name :
+       table_files_and({"model.andon", "report.html", "run.json", "score.json", kRecordFile})) {
     const std::filesystem::path file = folder / name;
     if (std::error_code ignored; is_regular_file(file, ignored) && !is_own_output(file))
       std::filesystem::rename(file, folder / fmt::format("{}.kept-{:.8}", name, file_digest(file)));

@@ -10,12 +10,12 @@
 #include "core/text.hpp"
 #include "data/frame.hpp"
 #include "engine/error_values.hpp"
-#include "engine/findings.hpp"
 #include "engine/glitches.hpp"
 #include "engine/screening.hpp"
 #include "methods/generated/script.hpp"
 #include "tasks/detect/graph_input.hpp"
 #include "tasks/detect/healthy_range.hpp"
+#include "tasks/detect/session.hpp"
 #include "tasks/detect/task.hpp"
 
 namespace andon {
@@ -30,7 +30,7 @@ class Run final : public Phases, public PlanTrial {
 
   TrialSetup begin() override {
     study();
-    TrialSetup setting{brief_, result_.sources, (test_ ? *test_ : data_).labels};
+    TrialSetup setting{brief_, result_.sources, table_to_score().labels};
     for (const std::size_t row : request_.healthy && !setting.labels.empty() ? healthy_ : Rows())
       setting.labels[row] = kUnlabelled;
     return setting;
@@ -41,14 +41,31 @@ class Run final : public Phases, public PlanTrial {
     CrossFitted fitted = fit(result_.healthy, fitting_);
     if (const Rows kept = kept_by(fitted); kept.size() < fitting_.size()) fitted = fit(data_.select(kept), kept);
     TrialScores trial;
-    judge_rows(fitted, [&](std::size_t /*begin*/, const ScoredRows& scored_rows, bool /*healthy*/) {
-      trial.scores.append(scored_rows.scores);
-      trial.to_average.append(scored_rows.members);
-    });
+    const auto keep = [&](std::size_t begin, const ScoredRows& batch) {
+      show_progress(begin);
+      trial.scores.append(batch.scores);
+      trial.to_average.append(batch.members);
+    };
+    DetectionSession session = session_of(fitted);
+    for (const auto& [begin, end, healthy] : stretches()) {
+      if (healthy && fitted.model.kind != Kind::series) {
+        keep(begin, ScoredRows(end - begin, 0, fitted.model.members.size()));
+      } else {
+        session.scan(table_to_score(), begin, end, ctx_, keep);
+      }
+    }
     return trial;
   }
 
  private:
+  /// Consecutive rows of the table to score, of which all or none were named healthy.
+  struct Stretch {
+    std::size_t begin;
+    std::size_t end;
+    bool healthy;
+  };
+
+  Table& table_to_score() { return test_ ? *test_ : data_; }
   bool unsupervised() const { return !request_.test && !request_.healthy; }
 
   void read() override {
@@ -117,28 +134,24 @@ class Run final : public Phases, public PlanTrial {
     fitted_->model.check_rate(ctx_);
   }
 
-  /// Visits every row of the scored table, in batches. Those that were named healthy are judged only in a series, where
-  /// the rows after them depend on them.
-  void judge_rows(const CrossFitted& fitted,
-                  const std::function<void(std::size_t begin, const ScoredRows&, bool healthy)>& visit) const {
-    const DetectorModel& model = fitted.model;
-    const Table& table = test_ ? *test_ : data_;
-    std::vector<bool> healthy(table.rows());
+  std::vector<Stretch> stretches() {
+    std::vector<bool> healthy(table_to_score().rows());
     for (const std::size_t row : request_.healthy ? healthy_ : Rows()) healthy[row] = true;
-
-    ModelState state = model.start();
-    for (std::size_t begin = 0, end = 0; begin < table.rows(); begin = end) {
-      ctx_.progress("Scoring", static_cast<double>(begin) / static_cast<double>(table.rows()));
-      while (end < table.rows() && end - begin < model.batch_rows() && healthy[end] == healthy[begin]) ++end;
-      if (healthy[begin] && model.kind != Kind::series) {
-        visit(begin, ScoredRows(end - begin, 0, model.members.size()), true);
-      } else {
-        visit(begin,
-              unsupervised() ? fitted.score_out_of_fold(table, begin, end, state, ctx_)
-                             : model.score(table, begin, end, state, ctx_),
-              healthy[begin]);
-      }
+    std::vector<Stretch> all;
+    for (std::size_t row = 0; row < healthy.size(); ++row) {
+      if (all.empty() || all.back().healthy != healthy[row]) all.push_back({row, row, healthy[row]});
+      ++all.back().end;
     }
+    return all;
+  }
+
+  DetectionSession session_of(const CrossFitted& fitted) const {
+    if (!unsupervised()) return DetectionSession(fitted.model);
+    return DetectionSession(fitted.model, std::bind_front(&CrossFitted::score_out_of_fold, &fitted));
+  }
+
+  void show_progress(std::size_t row) {
+    ctx_.progress("Scoring", static_cast<double>(row) / static_cast<double>(table_to_score().rows()));
   }
 
   /// A script that passed its checks can still fail on the scored rows.
@@ -150,20 +163,27 @@ class Run final : public Phases, public PlanTrial {
   }
 
   void score_all() {
-    Table& table = test_ ? *test_ : data_;
-    Findings findings(fitted_->model);
+    Table& table = table_to_score();
+    DetectionSession session = session_of(*fitted_);
     Rows scored;
     Matrix member_scores;
-    judge_rows(*fitted_, [&](std::size_t begin, const ScoredRows& scored_rows, bool healthy) {
-      if (healthy) return findings.interrupt();
-      findings.add(table, begin, scored_rows);
-      result_.scores.append(scored_rows.scores);
-      if (!table.labels.empty()) member_scores.append(scored_rows.members);
-      for (std::size_t i = 0; i < scored_rows.scores.size() && request_.healthy; ++i) scored.push_back(begin + i);
-    });
+    const auto keep = [&](std::size_t begin, const ScoredRows& batch) {
+      show_progress(begin);
+      result_.scores.append(batch.scores);
+      if (!table.labels.empty()) member_scores.append(batch.members);
+      for (std::size_t i = 0; i < batch.scores.size() && request_.healthy; ++i) scored.push_back(begin + i);
+    };
+    for (const auto& [begin, end, healthy] : stretches()) {
+      if (!healthy) {
+        session.judge(table, begin, end, ctx_, keep);
+      } else if (fitted_->model.kind == Kind::series) {  // the rows after the healthy ones depend on them
+        session.findings().interrupt();
+        session.scan(table, begin, end, ctx_, [&](std::size_t first, const ScoredRows&) { show_progress(first); });
+      }
+    }
     result_.scored = request_.healthy ? table.select(scored) : std::move(table);
     compare_with_labels(result_.scored.labels, member_scores);
-    conclude(findings);
+    conclude(session.findings());
   }
 
   void doubt_split() {
@@ -185,13 +205,15 @@ class Run final : public Phases, public PlanTrial {
     // Every file of a graph bears on the scores of its nodes.
     for (const Source& source : std::span(result_.sources).last(graph_ ? result_.sources.size() : 1))
       result_.verdict.add_unread(source.unread_rows);
-    const bool is_for_people = plain_frame(request_.data, request_.read) == nullptr;  // an estimator wants only scores
-    if (unsupervised() && is_for_people) doubt_split();
-    result_.events = findings.take_events();
-    if (is_for_people) result_.top_rows = findings.top_rows();
-    if (is_for_people) explain(result_.top_rows, result_.scored, result_.healthy, ctx_);
+    Output tables;
+    result_.events = findings.write(result_.scored.schema, tables);
+    if (!request_.scores_only) {
+      if (unsupervised()) doubt_split();
+      result_.top_rows = findings.top_rows();
+      explain(result_.top_rows, result_.scored, result_.healthy, ctx_);
+    }
     if (graph_) result_.neighbourhoods = graph_->neighbourhoods(result_, request_.healthy ? data_ : result_.scored);
-    result_.of_task = detection_result();
+    result_.of_task = detection_result(std::move(tables));
     result_.model = std::make_shared<const DetectorModel>(std::move(fitted_->model));
   }
 

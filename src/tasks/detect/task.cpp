@@ -3,62 +3,16 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "engine/findings.hpp"
 #include "engine/model_file.hpp"
 #include "report/findings.hpp"
 #include "report/json_parts.hpp"
 #include "report/sections.hpp"
+#include "tasks/detect/session.hpp"
 
 namespace andon {
 namespace {
 
 using namespace report;
-
-class DetectionSession final : public Session {
- public:
-  explicit DetectionSession(const DetectorModel& model) : model_(model) {}
-
-  void push(const Table& rows, OutputSink& sink, const Context& ctx) override {
-    if (schema_.columns.empty()) schema_ = rows.schema;
-    Scores scores;
-    for (std::size_t begin = 0; begin < rows.rows(); begin += model_.batch_rows()) {
-      const ScoredRows scored =
-          model_.score(rows, begin, std::min(begin + model_.batch_rows(), rows.rows()), state_, ctx);
-      findings_->add(rows, begin, scored);
-      scores.append(scored.scores);
-    }
-    write_scores(rows, scores, model_.kind, sink);
-    pass_events(sink);
-  }
-
-  void conclude(ScoreResult& result, OutputSink& sink, const Context& ctx) override {
-    result.set_verdict(findings_->finish(ctx));
-    pass_events(sink);
-    result.summary = detection_summary(result.verdict, std::exchange(strongest_, {}), schema_, model_.kind, nullptr);
-    findings_.emplace(model_);
-  }
-
-  void save(const Writer& out) const override { state_.save(out); }
-  void load(const Reader& in) override { state_ = model_.load_state(in); }
-
- private:
-  void pass_events(OutputSink& sink) {
-    constexpr std::size_t kEventsKept = 1000;  // for the summary
-    const std::vector<Event> ended = findings_->take_events();
-    if (model_.kind == Kind::series) write_events(ended, schema_, sink);
-    strongest_.insert(strongest_.end(), ended.begin(), ended.end());
-    if (strongest_.size() <= kEventsKept) return;
-    std::ranges::sort(strongest_, std::greater{},
-                      [](const Event& event) { return std::pair(event.beyond_chance, event.peak_score); });
-    strongest_.resize(kEventsKept);
-  }
-
-  const DetectorModel& model_;
-  ModelState state_ = model_.start();
-  std::optional<Findings> findings_{model_};
-  Schema schema_;  // as it was read, which may lack the model's time column
-  std::vector<Event> strongest_;
-};
 
 Signal signal_for(const RunResult& result) {
   const auto faults = std::ranges::count_if(result.events, &Event::beyond_chance);
@@ -76,11 +30,13 @@ Signal signal_for(const RunResult& result) {
 
 class DetectionResult final : public TaskResult {
  public:
+  explicit DetectionResult(Output findings) : findings_(std::move(findings)) {}
+
   ModelPtr model(const RunResult& run) const override { return std::make_shared<DetectionModel>(run.model); }
 
   void write(const RunResult& run, OutputSink& sink) const override {
     write_scores(run.scored, run.scores, run.profile.kind, sink);
-    if (run.profile.kind == Kind::series) write_events(run.events, run.scored.schema, sink);
+    for (const OutputTable& table : findings_.tables) sink.write(table);
   }
 
   std::string summary(const RunResult& run) const override {
@@ -103,6 +59,9 @@ class DetectionResult final : public TaskResult {
     if (run.metrics) own.add({{"labels", "Labels"}}, metrics_section(run));
     return own;
   }
+
+ private:
+  Output findings_;
 };
 
 }  // namespace
@@ -110,7 +69,7 @@ class DetectionResult final : public TaskResult {
 Output DetectionModel::outputs() const {
   Output output;
   write_scores({.schema = inputs()}, {}, kind(), output);
-  if (kind() == Kind::series) write_events({}, inputs(), output);
+  Findings(fitted()).write(inputs(), output);
   return output;
 }
 
@@ -120,6 +79,20 @@ Json DetectionModel::settings() const {
 }
 
 std::unique_ptr<Session> DetectionModel::start() const { return std::make_unique<DetectionSession>(fitted()); }
+
+std::vector<float> DetectionModel::plain_scores(const Frame& frame, const Context& ctx) const {
+  std::vector<float> scores;
+  scores.reserve(frame.rows());
+  DetectionSession session(fitted());
+  while (scores.size() < frame.rows()) {
+    const std::size_t end = std::min(scores.size() + fitted().batch_rows(), frame.rows());
+    const Table rows = read_plain(frame, inputs(), scores.size(), end);
+    session.scan(rows, 0, rows.rows(), ctx, [&](std::size_t /*begin*/, const ScoredRows& batch) {
+      scores.insert(scores.end(), batch.scores.score.begin(), batch.scores.score.end());
+    });
+  }
+  return scores;
+}
 
 /// A graph is read whole.
 void DetectionModel::score_source(const std::string& path, const ReadOptions& options, OutputSink& sink,
@@ -133,10 +106,13 @@ void DetectionModel::score_source(const std::string& path, const ReadOptions& op
   session.conclude(result, sink, ctx);
 }
 
-std::shared_ptr<const TaskResult> detection_result() { return std::make_shared<DetectionResult>(); }
+std::shared_ptr<const TaskResult> detection_result(Output findings) {
+  return std::make_shared<DetectionResult>(std::move(findings));
+}
 
 const Task& detect_task() {
   static const Task task{.name = "detect",
+                         .may_invent = true,
                          .takes = [](const RunRequest& /*request*/) { return true; },
                          .run = run_detection,
                          .trial = detection_trial,

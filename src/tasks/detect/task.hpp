@@ -17,6 +17,8 @@ class DetectionModel final : public FittedModel<DetectorModel, DetectionModel> {
   Output outputs() const override;
   Json settings() const override;
   std::unique_ptr<Session> start() const override;
+  bool detects() const override { return true; }
+  std::vector<float> plain_scores(const Frame& frame, const Context& ctx) const override;
 
  private:
   void score_source(const std::string& path, const ReadOptions& options, OutputSink& sink, ScoreResult& result,
@@ -25,8 +27,8 @@ class DetectionModel final : public FittedModel<DetectorModel, DetectionModel> {
 
 RunResult run_detection(const RunRequest& request, const Context& ctx);
 std::unique_ptr<PlanTrial> detection_trial(const RunRequest& request, const Context& ctx);
-/// It keeps nothing of its own, since a RunResult has room for all that a detection finds.
-std::shared_ptr<const TaskResult> detection_result();
+/// `findings` has the tables that Findings::write gave.
+std::shared_ptr<const TaskResult> detection_result(Output findings);
 
 /// `run` is null where the rows are no longer at hand. Then `events` may come in any order, and need not be all.
 std::string detection_summary(const Verdict& verdict, std::span<const Event> events, const Schema& schema, Kind kind,

@@ -63,7 +63,7 @@ class ForecastSession final : public Session {
   }
 
   /// Afterwards it keeps only the latest rows, which span many periods.
-  void conclude(ScoreResult& result, OutputSink& sink, const Context& ctx) override {
+  void conclude(ScoreResult& result, OutputSink& sink, const Context& ctx) override try {
     const Timeline timeline = model_.timeline(rows_);
     const std::size_t kept = std::max<std::size_t>(2048, 8 * std::ranges::max(model_.outlook.periods));
     if (rows_.rows() > kept) rows_ = rows_.slice(rows_.rows() - kept, rows_.rows());
@@ -72,10 +72,12 @@ class ForecastSession final : public Session {
     write_forecast(model_, forecast, sink);
     result.set_verdict({.predicts = true, .doubts = forecast.doubts});
     result.summary = with_doubts(outlook_words(model_, forecast), result.verdict, model_);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::bad_data || result.sources.empty()) throw;
+    throw error.in(result.sources[0].name);
   }
 
-  void save(const Writer& place) const override {
-    Writer out = place;
+  void save(Writer& out) const override {
     out.array("row_numbers", rows_.row_numbers);
     out.array("times", rows_.times);
     for (const std::vector<double>& column : rows_.values) out.append("columns").array("values", column);

@@ -9,7 +9,6 @@
 #include "core/text.hpp"
 #include "engine/alarm_tally.hpp"
 #include "tasks/images/good_images.hpp"
-#include "tasks/images/photo_file.hpp"
 
 namespace andon {
 namespace {
@@ -36,22 +35,15 @@ class FolderInspection {
   void inspect(std::size_t index, const std::vector<ImageScore>* known, const HeatMapSink& heat_maps) {
     const ImageFile& file = files()[index];
     const PhotoFile read = read_photo(file.path);
-    ImageFinding& finding = result_.findings[index];
     hashes_[index] = read.sha256;
-    Inspection seen;
-    if (read.photo) seen = known != nullptr ? model_.conclude(*known) : model_.inspect(*read.photo, ctx_);
-    if (!read.photo || !std::isfinite(seen.score)) {
-      faults_[index] = read.photo ? "Its score is not a number" : read.fault;
-      finding.cause = "unreadable: " + faults_[index];
-      return;
-    }
-    const bool alarm = seen.score >= static_cast<float>(threshold_for(model_.false_alarm_rate));
+    auto [seen, alarm, fault, found] = judge_image(model_, read, ctx_, known);
+    const ImageFinding& finding = result_.findings[index] = std::move(found);
+    faults_[index] = fault;
+    if (!fault.empty()) return;
     result_.scores.score[index] = seen.score;
     result_.scores.alarm[index] = alarm ? 1 : 0;
     std::ranges::copy(seen.members, result_.member_scores.row(index).begin());
-    finding = {std::string(alarm ? seen.cause : ""), read.photo->format()};
-    Picture heat = softened(seen.heat);
-    if (alarm) finding.defects = defects_in(heat, finding.format.width, finding.format.height);
+    Picture& heat = seen.heat;
     if (heat_maps) heat_maps(derived_name(file) + ".png", heat_map_png(heat, finding.format));
     if (masked_ && file.label != kUnlabelled) compare_with_masks(index, heat);
     rank(index, std::move(heat));
@@ -163,6 +155,24 @@ class FolderInspection {
 };
 
 }  // namespace
+
+JudgedImage judge_image(const ImageModel& model, const PhotoFile& file, const Context& ctx,
+                        const std::vector<ImageScore>* known) {
+  JudgedImage judged;
+  if (file.photo) judged.seen = known != nullptr ? model.conclude(*known) : model.inspect(*file.photo, ctx);
+  if (!std::isfinite(judged.seen.score)) {
+    const std::string fault = file.photo ? "Its score is not a number" : file.fault;
+    return {.fault = fault, .finding = {"unreadable: " + fault}};
+  }
+  Inspection& seen = judged.seen;
+  seen.heat = softened(seen.heat);
+  judged.alarm = seen.score >= static_cast<float>(threshold_for(model.false_alarm_rate));
+  const PhotoFormat format = file.photo->format();
+  judged.finding.format = format;
+  if (judged.alarm)
+    judged.finding = {std::string(seen.cause), format, defects_in(seen.heat, format.width, format.height)};
+  return judged;
+}
 
 FolderFindings inspect_folder(const ImageModel& model, ImageSet set,
                               const std::map<std::string, std::vector<ImageScore>>& known, const HeatMapSink& heat_maps,

@@ -8,9 +8,22 @@
 #include "engine/scores.hpp"
 #include "tasks/images/heat.hpp"
 #include "tasks/images/image_model.hpp"
+#include "tasks/images/photo_file.hpp"
 #include "tasks/images/pixel_metrics.hpp"
 
 namespace andon {
+
+struct JudgedImage {
+  Inspection seen{NAN};  // its heat is softened, as it is shown
+  bool alarm = true;
+  std::string fault;  // why it has no score; empty if it has one
+  ImageFinding finding;
+};
+
+/// Runs, scoring and watches all judge an image with this. Any `known` scores stand in for those of the model's
+/// members.
+JudgedImage judge_image(const ImageModel& model, const PhotoFile& file, const Context& ctx,
+                        const std::vector<ImageScore>* known = nullptr);
 
 /// One of the highest scores.
 struct WorstImage {

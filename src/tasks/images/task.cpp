@@ -9,7 +9,6 @@
 #include "report/sections.hpp"
 #include "report/verdict.hpp"
 #include "report/words.hpp"
-#include "tasks/images/photo_file.hpp"
 
 namespace andon {
 namespace {
@@ -55,14 +54,10 @@ class ImageSession final : public Session {
   explicit ImageSession(const ImageModel& model) : model_(model) {}
 
   void push_image(std::string_view bytes, OutputSink& sink, const Context& ctx) override {
-    const PhotoFile file = photo_in(bytes);
-    const Inspection seen = file.photo ? model_.inspect(*file.photo, ctx) : Inspection{NAN};
-    const bool alarm = !(seen.score < threshold_for(model_.false_alarm_rate));
-    FolderFindings found{.scores = {{seen.score}, {static_cast<std::uint8_t>(alarm)}},
-                         .findings = {{std::string(alarm ? seen.cause : "")}}};
-    if (!file.photo) found.findings[0].cause = "unreadable: " + file.fault;
+    const auto [seen, alarm, fault, finding] = judge_image(model_, photo_in(bytes), ctx);
+    FolderFindings found{.scores = {{seen.score}, {static_cast<std::uint8_t>(alarm)}}, .findings = {finding}};
     found.set.files.push_back({.id = std::to_string(++verdict_.rows)});
-    if (alarm) ++(std::isnan(seen.score) ? verdict_.unjudged : verdict_.alarms);
+    if (alarm) ++(fault.empty() ? verdict_.alarms : verdict_.unjudged);
     write_findings(found, sink);
   }
 

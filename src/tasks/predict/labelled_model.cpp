@@ -137,7 +137,7 @@ Predictions PredictionPass::operator()(const Table& table, const Context& ctx, c
   Predictions all = unanswered(model_, table.rows());
   const std::size_t batch = std::max<std::size_t>(kBatchCells / model_.encoder.size(), 2048);
   for (std::size_t begin = 0; begin < table.rows(); begin += batch) {
-    ctx.progress("PredictionPass", static_cast<double>(begin) / static_cast<double>(table.rows()));
+    ctx.progress("Predicting", static_cast<double>(begin) / static_cast<double>(table.rows()));
     Matrix encoded = model_.encoder(table, begin, std::min(begin + batch, table.rows()), state_);
     std::vector<std::size_t> judged;
     for (std::size_t i = 0; i < encoded.rows(); ++i) {

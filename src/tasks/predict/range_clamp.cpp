@@ -6,7 +6,6 @@
 
 #include "core/text.hpp"
 #include "data/cells/words.hpp"
-#include "engine/input_watch.hpp"
 #include "tasks/predict/units.hpp"
 
 namespace andon {
@@ -47,35 +46,16 @@ bool RangeClamp::hold(std::size_t input, float& value) const {
 
 bool ClampCounter::has_failed(std::size_t input) const {
   const Encoder::InputStatistics& learnt = encoder_.statistics(input);
-  const Sensor& sensor = sensors_[input];
-  const bool died = sensor.gaps > static_cast<double>(std::max(kLongestBlink, 2 * learnt.longest_gap));
-  return sensor.more_gaps > kMoreGaps || (is_series_ && (died || learnt.is_stuck(sensor.stillness.run)));
-}
-
-void ClampCounter::save(Writer& out) const {
-  std::vector<double> all;
-  for (const Sensor& own : sensors_)
-    all.insert(all.end(), {own.stillness.value, static_cast<double>(own.stillness.run), own.gaps, own.more_gaps});
-  out.array("sensors", all);
-}
-
-void ClampCounter::load(const Reader& in) {
-  const auto all = in.array<double>("sensors", 4 * sensors_.size());
-  for (std::size_t j = 0; j < sensors_.size(); ++j) {
-    Reader::require(all[4 * j + 1] >= 0 && all[4 * j + 1] < 1e18, "sensors");
-    sensors_[j] = {{all[4 * j], static_cast<std::size_t>(all[4 * j + 1])}, all[4 * j + 2], all[4 * j + 3]};
-  }
+  const SensorState& sensor = sensors_[input];
+  const bool died = sensor.gaps > std::max(kLongestBlink, 2 * learnt.longest_gap);
+  return sensor.keeps_dropping_out() || (is_series_ && (died || learnt.is_stuck(sensor.stillness.run)));
 }
 
 void ClampCounter::pass(const RangeClamp& range_clamp, std::span<float> row) {
   bool any = false;
   for (std::size_t j = 0; j < row.size(); ++j) {
-    const double gap = std::isnan(row[j]) ? 1 : 0;
-    Sensor& sensor = sensors_[j];
-    sensor.stillness.add(row[j]);
-    sensor.gaps = gap * (sensor.gaps + 1);
-    sensor.more_gaps += (gap - encoder_.statistics(j).gap_share - sensor.more_gaps) / kGapShareRows;
-    counts_[j].gaps += gap > 0 ? 1 : 0;
+    sensors_[j].add(row[j], encoder_.statistics(j));
+    counts_[j].gaps += std::isnan(row[j]) ? 1 : 0;
     counts_[j].failed |= has_failed(j);
     if (range_clamp.hold(j, row[j])) counts_[j].held = any = true;
   }

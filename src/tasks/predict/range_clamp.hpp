@@ -4,8 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/encoder.hpp"
-#include "engine/scores.hpp"
+#include "engine/input_watch.hpp"
 #include "methods/stage.hpp"
 
 namespace andon {
@@ -36,19 +35,14 @@ class ClampCounter {
   void pass(const RangeClamp& range_clamp, std::span<float> row);
   /// Warns of what the rows since the last call showed, and adds that to the verdict.
   void finish(const Schema& schema, Verdict& verdict, const Context& ctx);
-  void save(Writer& out) const;
-  void load(const Reader& in);
+  void save(Writer& out) const { save_sensors(sensors_, out); }
+  void load(const Reader& in) { load_sensors(in, sensors_); }
 
  private:
   struct Counts {
     std::size_t gaps = 0;
     bool held = false;
     bool failed = false;  // it stuck, died or kept dropping out
-  };
-  struct Sensor {
-    Stillness stillness;
-    double gaps = 0;       // in a row
-    double more_gaps = 0;  // the recent share of gaps, less the learnt one
   };
 
   bool has_failed(std::size_t input) const;
@@ -58,7 +52,7 @@ class ClampCounter {
   std::size_t rows_ = 0;
   std::size_t held_rows_ = 0;
   std::vector<Counts> counts_;
-  std::vector<Sensor> sensors_;
+  std::vector<SensorState> sensors_;
 };
 
 }  // namespace andon

@@ -38,7 +38,8 @@ void add_answers(OutputTable& part, std::span<const std::size_t> order, const He
   }
 }
 
-void write_predictions(const LabelledModel& model, const Table& rows, const Predictions& predictions,
+/// Returns whether a fault is predicted in any row.
+bool write_predictions(const LabelledModel& model, const Table& rows, const Predictions& predictions,
                        OutputSink& sink) {
   const std::vector<std::size_t> faulty = model.faulty_rows(predictions);
   write_items("predictions", rows, model.kind, sink, [&](OutputTable& part, std::span<const std::size_t> order) {
@@ -47,6 +48,7 @@ void write_predictions(const LabelledModel& model, const Table& rows, const Pred
       add_answers(part, order, model.heads[t], predictions.estimates[t]);
   });
   if (model.is_binary()) write_scores(rows, predictions.scores, model.kind, sink);
+  return !faulty.empty();
 }
 
 class PredictionSession final : public Session {
@@ -56,10 +58,9 @@ class PredictionSession final : public Session {
   void push(const Table& rows, OutputSink& sink, const Context& ctx) override {
     for (std::size_t t = 0; t < rows.targets.size(); ++t) strange_[t].add(rows.targets[t]);
     const Predictions predictions = pass_(rows, ctx);
-    write_predictions(model_, rows, predictions, sink);
+    verdict_.found |= write_predictions(model_, rows, predictions, sink);
     tally_->add(predictions);
     predictions.count_into(verdict_);
-    verdict_.found = verdict_.found || !model_.faulty_rows(predictions).empty();
     for (std::string& doubt : model_.doubts(predictions)) {
       if (std::ranges::count(verdict_.doubts, doubt) == 0) verdict_.doubts.push_back(std::move(doubt));
     }
@@ -73,7 +74,7 @@ class PredictionSession final : public Session {
     restart();
   }
 
-  void save(const Writer& out) const override { pass_.save(out); }
+  void save(Writer& out) const override { pass_.save(out); }
   void load(const Reader& in) override { pass_.load(in); }
 
  private:

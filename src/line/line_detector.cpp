@@ -1,0 +1,206 @@
+// A detector of rows on a line.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "agents/judge/figures.hpp"
+#include "agents/judge/outcome.hpp"
+#include "agents/measure.hpp"
+#include "core/file.hpp"
+#include "core/hash.hpp"
+#include "engine/trainer.hpp"
+#include "line/anomaly_watch.hpp"
+#include "line/drift_watch.hpp"
+#include "line/line_model.hpp"
+#include "line/sensor_watch.hpp"
+#include "tasks/detect/session.hpp"
+#include "tasks/detect/task.hpp"
+
+namespace andon::line {
+namespace {
+
+/// Follows a DetectionSession row by row, so that no line or event depends on how the rows were batched.
+class DetectorScorer final : public StreamScorer {
+ public:
+  DetectorScorer(const ModelPtr& model, const LiveScorerOptions& options, EventLog& event_log, const Context& ctx)
+      : StreamScorer(model, options, event_log, ctx),
+        batch_rows_(options.batch > 0 ? options.batch : detector_.batch_rows()),
+        state_store_(options.state_store) {}
+
+  void interrupt() override {
+    anomalies_.interrupt();
+    print_findings();
+  }
+  void store(const std::string& asset) override { history_.store(*state_store_, asset); }
+
+  void save(Writer out) const override {
+    StreamScorer::save(out);
+    anomalies_.save(out);
+    sensors_.save(out.child("sensors"));
+    drift_.save(out.child("drift"));
+  }
+
+  void load(const Reader& in, bool same_fit) override {
+    StreamScorer::load(in, same_fit);
+    if (!same_fit) return;
+    anomalies_.load(in);
+    sensors_.load(in.child("sensors"));
+    drift_.load(in.child("drift"));
+  }
+
+ private:
+  void score_rows() override {
+    const Table& rows = next_batch(std::min(batch_rows_, detector_.batch_rows()));
+    detection_.findings().continue_at(event_log_.tally.rows);
+    detection_.judge(rows, 0, rows.rows(), scoring_, {}, [&](const JudgedRow& row) { follow(rows, row); });
+    if (reader_.rows().empty()) anomalies_.refresh();
+  }
+
+  /// `rows` are one batch of the session, so the row has the same place in both.
+  void follow(const Table& rows, const JudgedRow& row) {
+    const Scores& scores = row.batch.scores;
+    const std::size_t i = row.index;
+    const std::string id = rows.id(i);
+    event_log_.score(id, scores.score[i], scores.alarm[i] != 0, cause_name(scores, i, detector_.schema),
+                     mark_of(row.moment, detector_.schema));
+    if (state_store_ != nullptr) history_.add(reader_.rows().front(), row.moment.position);
+    reader_.rows().pop_front();
+    anomalies_.add(row, id);
+    print_findings();
+    if (detector_.lessons.stands_still(rows, i)) return sensors_.rest();
+    sensors_.add(row.readings, event_log_);
+    sensors_.check_inputs(row.readings, row.moment.time, event_log_);
+    if (!anomalies_.in_clear_fault()) drift_.add(row.batch.untaught[i], row.batch.shares.row(i), event_log_);
+  }
+
+  /// The events are left out, since the log has told of them as they grew.
+  void print_findings() {
+    if (!detection_.findings().has_records()) return;
+    Output output;
+    detection_.findings().write(detector_.schema, output);
+    for (const OutputTable& table : output.tables) {
+      if (table.name != "events") event_log_.print(table);
+    }
+  }
+
+  const DetectorModel& detector_ = *fitted_in<DetectionModel>(*model_);
+  DetectionSession& detection_ = dynamic_cast<DetectionSession&>(*session_);
+  std::size_t batch_rows_;
+  const StateStore* state_store_;
+  AnomalyWatch anomalies_{detector_, detection_.findings(), event_log_};
+  SensorWatch sensors_{detector_};
+  DriftWatch drift_{std::clamp(10 * detector_.correlation_rows, 200.0, 5000.0), detector_.schema.columns};
+  HistoryWriter history_{reader_.schema()};
+};
+
+class LineDetector final : public LineModel {
+ public:
+  explicit LineDetector(ModelPtr model) : LineModel(std::move(model), {.learns = true, .retrains = true}) {}
+
+  std::unique_ptr<LiveScorer> live_scorer(const LiveScorerOptions& options, EventLog& event_log,
+                                          const Context& ctx) const override {
+    return std::make_unique<DetectorScorer>(model_, options, event_log, ctx);
+  }
+
+  const DetectorModel& retrainable(const std::string& /*asset*/) const override { return detector(); }
+
+  std::string rows_of(const Asset& asset, const StoredEvent& event) const override {
+    return packed_rows_of(event, history_of(asset));
+  }
+
+  bool teach(const Asset& asset, const StoredEvent& event, bool same_fit) override {
+    DetectorModel taught = detector();
+    const bool is_taught =
+        line::teach(asset.state_store, event, same_fit, same_fit ? KeptRows() : history_of(asset), taught, asset.ctx);
+    model_ = DetectionModel::of(std::move(taught));
+    return is_taught;
+  }
+
+  void check_lesson(const Asset& asset, const StoredEvent& event) const override {
+    if (event.answer == kFault && !event_rows(asset.state_store, event, history_of(asset)))
+      asset.ctx.warn("This event's rows are no longer kept, so later versions cannot be tried on it.");
+  }
+
+  CarriedOver carry_over(const Asset& asset, const Model& before) override {
+    const DetectorModel* earlier = fitted_in<DetectionModel>(before);
+    if (earlier == nullptr) return {};
+    DetectorModel after = detector();
+    const KeptRows history = history_of(asset);
+    const CarriedOver carried = line::carry_over(asset.state_store, asset.name, *earlier, after, history,
+                                                 replay(after, history.table, asset.ctx), asset.ctx);
+    model_ = DetectionModel::of(std::move(after));
+    return carried;
+  }
+
+  PromotionTest test(const Asset& asset, const StoredEvent* pending) const override {
+    const AssetHistory kept(asset.state_store, asset.name, detector().schema, pending);
+    return try_model(kept, detector(), replay(detector(), kept.history.table, asset.ctx).scores.alarm, asset.ctx);
+  }
+
+  void record_outcomes(const Asset& asset, const std::filesystem::path& folder) const override;
+
+ private:
+  const DetectorModel& detector() const { return *fitted_in<DetectionModel>(*model_); }
+  KeptRows history_of(const Asset& asset) const {
+    return load_history(asset.state_store, asset.name, detector().schema);
+  }
+};
+
+/// It does nothing until the asset has both confirmed faults and healthy rows.
+void LineDetector::record_outcomes(const Asset& asset, const std::filesystem::path& folder) const try {
+  const DetectorModel& model = detector();
+  const Context& ctx = asset.ctx;
+  AssetHistory asset_history(asset.state_store, asset.name, model.schema);
+  std::erase_if(asset_history.faults,
+                [](const AssetHistory::Fault& fault) { return !fault.sensor.empty(); });  // no plan finds those
+  const Table& table = asset_history.history.table;
+  std::vector<std::size_t> healthy;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    if (asset_history.healthy[row]) healthy.push_back(row);
+  }
+  if (asset_history.faults.empty() || healthy.size() < kLeastHealthyRows) return;
+
+  Matrix scores = select_rows(replay(model, table, ctx).members, healthy);
+  std::vector<std::int8_t> labels(healthy.size(), 0);
+  for (const AssetHistory::Fault& fault : asset_history.faults) {
+    const Matrix own = replay(model, fault.rows.table, ctx).members;
+    scores.append(MatrixView(own).slice(fault.begin, own.rows()));
+    labels.resize(scores.rows(), 1);
+  }
+
+  const std::string digest = sha256(asset.state_store.folder().string() + '\n' + asset.name).substr(0, 16);
+  Experience outcome{.name = "line-" + digest,
+                     .group = "line-" + digest,
+                     .inputs = digest,
+                     .false_alarm_rate = model.false_alarm_rate};
+  Brief& brief = outcome.brief;
+  brief.profile = infer_kind(table, healthy, model.kind);
+  brief.profile.task_type = kOneClass;
+  brief.profile.rows = healthy.size();
+  measure_columns(brief.profile, table.select(healthy), {.threads = ctx.threads});
+  brief.profile.figures = figures_of(brief.profile);
+  brief.fitting = {static_cast<double>(healthy.size()), static_cast<double>(table.values.size())};
+  brief.scored_rows = static_cast<double>(table.rows());
+  brief.budget_seconds = 60;
+  brief.candidates = 0;
+  brief.shortlist = model.members.size();
+  const Scores every_row{std::vector<float>(labels.size()), std::vector<std::uint8_t>(labels.size())};
+  const std::vector<Metrics> reached = measure_members(every_row, scores, labels, model.false_alarm_rate);
+  for (std::size_t m = 0; m < reached.size(); ++m) {
+    const Plan& plan = model.members[m].plan;
+    if (reached[m].auroc && !outcome.has(plan)) outcome.records.push_back(record_of(plan, reached[m], brief));
+  }
+  if (!outcome.records.empty())
+    replace_file(folder / (outcome.name + std::string(kExperienceEnding)), serialise(outcome));
+} catch (const Error& error) {
+  asset.ctx.warn(fmt::format("This answer was not added to your experience. {}", error.what()));
+}
+
+}  // namespace
+
+std::unique_ptr<LineModel> line_detector(const ModelPtr& model) {
+  const DetectorModel* detector = fitted_in<DetectionModel>(*model);
+  return detector != nullptr && !detector->nodes ? std::make_unique<LineDetector>(model) : nullptr;
+}
+
+}  // namespace andon::line

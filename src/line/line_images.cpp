@@ -1,0 +1,163 @@
+// A detector of images on a line.
+#include <fmt/core.h>
+
+#include "line/drift_watch.hpp"
+#include "line/event_signature.hpp"
+#include "line/line_model.hpp"
+#include "tasks/images/task.hpp"
+
+namespace andon::line {
+namespace {
+
+constexpr double kDriftImages = 50;
+constexpr std::size_t kTriedDismissals = 20;
+constexpr double kClearMargin = 1;  // over the threshold: ten times as rare
+
+/// A message's topic is an image's id, and its text the path.
+class ImageScorer final : public LiveScorer {
+ public:
+  ImageScorer(ImageModel model, const StateStore* state_store, EventLog& event_log, const Context& ctx)
+      : model_(std::move(model)),
+        state_store_(state_store),
+        event_log_(event_log),
+        ctx_{.seed = ctx.seed, .threads = ctx.threads} {}
+
+  void take(const Message& message) override {
+    has_taken_ = true;
+    event_log_.close("silence", event_log_.last());
+    const PhotoFile read = read_photo(message.text);
+    const Mark mark{event_log_.tally.rows, event_log_.tally.rows + 1};
+    const JudgedImage judged = judge_image(model_, read, ctx_);
+    const float score = judged.seen.score;
+    if (!judged.fault.empty()) event_log_.malformed(std::string(message.topic), judged.fault + '.', true);
+    event_log_.score(message.topic, score, judged.alarm, judged.finding.cause, mark);
+    const bool clear = score >= threshold_for(model_.false_alarm_rate) + kClearMargin;
+    if (judged.alarm && judged.fault.empty()) raise(message, read.sha256, judged, clear);
+    if (!clear) drift_.add(score, {}, event_log_);
+  }
+
+  bool settle(Progress /*progress*/) override { return std::exchange(has_taken_, false); }
+  void save(Writer out) const override { drift_.save(out.child("drift")); }
+  void load(const Reader& in, bool same_fit) override {
+    if (same_fit) drift_.load(in.child("drift"));
+  }
+
+ private:
+  void raise(const Message& message, const std::string& sha256, const JudgedImage& judged, bool clear) {
+    const Inspection& seen = judged.seen;
+    const ImageFinding& finding = judged.finding;
+    Json defects = Json::array();
+    for (const auto& [box, heat] : finding.defects) defects.push_back({box.x, box.y, box.width, box.height});
+    const std::string name = model_.lessons.recognise(seen.pattern);
+    const std::string words = finding_in_words(finding);
+    EventSignature signature;
+    signature.add(seen.pattern, seen.score);
+
+    StoredEvent& event = event_log_.open(std::string(kAnomaly), event_log_.last(), sha256);
+    event.body.update({{"text", fmt::format("{}: {}", message.topic, words.empty() ? seen.cause : words)},
+                       {"name", name.empty() ? Json() : Json(name)},
+                       {"cause", seen.cause},
+                       {"peak_score", std::round(1e4 * seen.score) / 1e4},
+                       {"beyond_chance", clear},
+                       {"item", message.topic},
+                       {"size", {finding.format.width, finding.format.height}},
+                       {"defects", defects}});
+    event.evidence = signature.serialised();
+    if (state_store_ != nullptr) {  // cameras clear their folders, and an answer needs the image
+      std::error_code ignored;
+      std::filesystem::copy_file(message.text, state_store_->image_file(event.id()),
+                                 std::filesystem::copy_options::overwrite_existing, ignored);
+    }
+    event_log_.announce(event);
+    event_log_.close(std::string(kAnomaly), event_log_.last());
+  }
+
+  const ImageModel model_;
+  const StateStore* state_store_;
+  EventLog& event_log_;
+  Context ctx_;
+  bool has_taken_ = false;
+  DriftWatch drift_{kDriftImages, {}};
+};
+
+class LineImages final : public LineModel {
+ public:
+  explicit LineImages(ModelPtr model)
+      : LineModel(std::move(model), {.learns = true, .watches_folder = true, .kept_events = 1000}) {}
+
+  std::unique_ptr<LiveScorer> live_scorer(const LiveScorerOptions& options, EventLog& event_log,
+                                          const Context& ctx) const override {
+    return std::make_unique<ImageScorer>(images(), options.state_store, event_log, ctx);
+  }
+
+  const DetectorModel& retrainable(const std::string& asset) const override {
+    throw Error(ErrorCode::bad_usage,
+                fmt::format("'{}' is watched by its images, and Andon keeps only those that alarmed", asset),
+                "Fit on new good images with `andon run`, and give that model to the watch");
+  }
+
+  bool teach(const Asset& asset, const StoredEvent& event, bool /*same_fit*/) override {
+    ImageModel model = images();
+    model.lessons.forget(event.id());
+    const PhotoFile read = read_photo(asset.state_store.image_file(event.id()));
+    if (read.photo && event.answer == kFault) {
+      model.lessons.faults.push_back({event.id(), model.inspect(*read.photo, asset.ctx).pattern,
+                                      event.name.empty() ? "confirmed fault" : event.name});
+    } else if (read.photo) {
+      model = model.taught(*read.photo, asset.ctx);
+    }
+    model_ = ImageTaskModel::of(std::move(model));
+    return read.photo != nullptr;
+  }
+
+  void check_lesson(const Asset& asset, const StoredEvent& event) const override {
+    const std::optional<bool> alarm = alarms_on(asset, event);
+    if (event.answer == kFault && alarm == false)
+      asset.ctx.warn("The version in use has learnt this image as good. Restore one from before that.");
+    if (event.answer != kFault && alarm == true)
+      asset.ctx.warn("The image still alarms, since a detector of this model learns only by a new fit.");
+  }
+
+  CarriedOver carry_over(const Asset& asset, const Model& before) override {
+    if (before.kind() != model_->kind()) return {};
+    CarriedOver carried;
+    for (const std::string_view answer : {kFalseAlarm, kFault}) {
+      for (const StoredEvent& event : answered_anomalies(asset.state_store, asset.name, answer))
+        ++(teach(asset, event, false) ? carried.kept : carried.lost);
+    }
+    return carried;
+  }
+
+  PromotionTest test(const Asset& asset, const StoredEvent* pending) const override {
+    PromotionTest trial;
+    EventQuery query{.asset = asset.name, .answer = std::string(kFault)};
+    for (const StoredEvent& event : events_given(pending, asset.state_store, query)) {
+      if (const std::optional<bool> alarm = alarms_on(asset, event)) trial.faults.emplace_back(event.title(), *alarm);
+    }
+    query.answer = kFalseAlarm;
+    query.most = kTriedDismissals;
+    for (const StoredEvent& event : events_given(pending, asset.state_store, query)) {
+      const std::optional<bool> alarm = alarms_on(asset, event);
+      trial.healthy += alarm ? 1 : 0;
+      trial.alarms += alarm == true ? 1 : 0;
+    }
+    return trial;
+  }
+
+ private:
+  const ImageModel& images() const { return *fitted_in<ImageTaskModel>(*model_); }
+
+  /// Gives nothing if the event's image is no longer kept.
+  std::optional<bool> alarms_on(const Asset& asset, const StoredEvent& event) const {
+    const PhotoFile read = read_photo(asset.state_store.image_file(event.id()));
+    return read.photo ? std::optional(judge_image(images(), read, asset.ctx).alarm) : std::nullopt;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<LineModel> line_images(const ModelPtr& model) {
+  return fitted_in<ImageTaskModel>(*model) != nullptr ? std::make_unique<LineImages>(model) : nullptr;
+}
+
+}  // namespace andon::line
