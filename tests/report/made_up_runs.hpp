@@ -37,7 +37,7 @@ inline Table pump_rows(std::size_t first, std::size_t count) {
 }
 
 inline RunResult quiet_series(std::size_t rows = 1000) {
-  RunResult result{.task = "Find valve faults", .false_alarm_rate = 0.01, .of_task = detection_result()};
+  RunResult result{.task = "Find valve faults", .false_alarm_rate = 0.01, .of_task = detection_result(Output())};
   result.sources = {{.name = "logs/pump.csv", .format = "CSV", .sha256 = "c0ffee", .rows = kHealthyRows + rows}};
   result.profile = {.kind = Kind::series, .task_type = "one_class", .rows = kHealthyRows, .time_step = 1};
   result.profile.columns = {
