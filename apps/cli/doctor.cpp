@@ -68,7 +68,8 @@ void check_installation(Checkup& check, const Options& options) {
   const Context& ctx = options.ctx;
   check("andon", [&] { return fmt::format("{}, {}", version(), counted(ctx.thread_count(), "thread")); });
   check("memory", data_folder, true);
-  check("judge", [&] { return with_agents(options.run, options.agents, ctx).agents.judge->name(); });
+  check("judge",
+        [&] { return with_agents(options.run, task_for(options.run), options.agents, ctx).agents.judge->name(); });
   if (check("neural module", [] { return neural_module(), "images and deep methods can run"; }, !has_neural_module())) {
     NeuralOptions at_hand = options.run.neural;
     at_hand.offline = true;
@@ -92,6 +93,7 @@ std::string try_endpoint(const Endpoint& endpoint, const Context& ctx) {
 }  // namespace
 
 bool doctor_command(const Options& options, Terminal& terminal) {
+  api::require_clear_model(options.models);
   Checkup check(terminal);
   check_installation(check, options);
   const ModelOptions& models = options.models;

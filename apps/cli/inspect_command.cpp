@@ -16,6 +16,7 @@ using inspection::Endpoints;
 
 std::optional<Endpoints> endpoints_of(const Options& options) {
   const ModelOptions& models = options.models;
+  api::require_clear_model(models);
   if (models.name.empty() && models.url.empty()) {
     for (const auto& [given, option] : {std::pair{!options.text_model.empty(), "--llm-text"},
                                         {!options.embedding_model.empty(), "--llm-embeddings"},
@@ -49,7 +50,7 @@ inspection::Request inspection_request(const Options& options) {
   inspection::Request request = options.inspection;
   request.endpoints = endpoints_of(options);
   request.token_cap = options.models.token_cap.value_or(request.token_cap);
-  request.false_alarm_rate = options.run.false_alarm_rate;
+  request.false_alarm_rate = options.run.alarm_rate();
   request.neural = options.run.neural;
   if (options.as_in_paper) {
     request.settings.without.insert(inspection::kBeyondThePaper.begin(), inspection::kBeyondThePaper.end());

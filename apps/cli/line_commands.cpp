@@ -34,7 +34,7 @@ bool watch_command(const Options& options) {
   line::WatchRequest request = options.watch;
   request.state = options.state;
   request.read = options.run.read;
-  request.false_alarm_rate = options.false_alarm_rate;
+  request.false_alarm_rate = options.run.false_alarm_rate;
   request.neural = options.run.neural;
   request.on_news = tell;
   request.print = [](std::string_view lines) {

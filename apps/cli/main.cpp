@@ -60,11 +60,7 @@ int score_command(Options& options, Terminal& terminal) {
     terminal.clear();
     return finish(options, result, out);
   }
-  if (options.group_by)
-    throw Error(ErrorCode::bad_usage, "--group-by needs a model for each asset",
-                "Give the folder of a fleet's run as MODEL");
-
-  const ModelPtr model = as_requested(load_model(options.model, options.run.neural, options.ctx), options);
+  const ModelPtr model = api::load_requested(options.model, options, options.ctx);
   OutputFolder folder(out);
   require_apart_from_scores(options.model, folder);
   const ScoreResult result = api::score_into(folder, *model, options.run, options.ctx);

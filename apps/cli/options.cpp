@@ -410,8 +410,6 @@ Options parse_options(int argc, char** argv) {
     return options;
   }
   if (options.command == Command::mistaken) fmt::print(stderr, "{}", app.help());
-  api::require_clear_model(options.models);
-  options.run.false_alarm_rate = options.false_alarm_rate.value_or(options.run.false_alarm_rate);
   options.ctx = {.seed = options.seed, .threads = static_cast<int>(options.threads)};
   return options;
 }

@@ -78,8 +78,9 @@ RunResult Phases::perform() && {
   phase("control", &executor(), &Phases::control);
   phase("score", nullptr, &Phases::score);
   result_.task = request_.task;
+  result_.read = request_.read;
   result_.seed = ctx_.seed;
-  result_.false_alarm_rate = request_.false_alarm_rate;
+  result_.false_alarm_rate = request_.alarm_rate();
   result_.profile = std::move(brief_.profile);
   for (ColumnProfile& column : result_.profile.columns) {
     if (meanings_.contains(column.name)) column.meaning = meanings_[column.name];
@@ -233,14 +234,14 @@ void Phases::compare_with_labels(std::span<const std::int8_t> labels, MatrixView
   result_.metrics = andon::measure(result_.scores, labels);
   result_.plan_metrics = member_scores.cols == 1
                              ? std::vector{*result_.metrics}
-                             : measure_members(result_.scores, member_scores, labels, request_.false_alarm_rate);
+                             : measure_members(result_.scores, member_scores, labels, request_.alarm_rate());
   if (request_.experience && result_.metrics->auroc) remember_outcome(labels);
 }
 
 void Phases::remember_outcome(std::span<const std::int8_t> labels) const try {
   Experience outcome{.inputs = inputs_digest(result_.sources, brief_.profile, labels),
                      .seed = ctx_.seed,
-                     .false_alarm_rate = request_.false_alarm_rate,
+                     .false_alarm_rate = request_.alarm_rate(),
                      .brief = brief_};
   outcome.brief.candidates = 0;
   outcome.name = outcome.group = default_name(request_.data, outcome);

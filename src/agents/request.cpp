@@ -8,7 +8,7 @@ namespace andon {
 
 void require_consistent(const RunRequest& request) {
   constexpr std::size_t kMostAveraged = 10;
-  require_valid_rate(request.false_alarm_rate);
+  require_valid_rate(request.alarm_rate());
   if (!(request.budget_seconds.value_or(1) > 0) || request.top == 0U) {
     throw Error(ErrorCode::bad_usage, "--budget or --top leaves room for no plan", "Give a number above 0");
   }

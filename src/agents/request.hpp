@@ -34,7 +34,7 @@ struct RunRequest {
   std::string task;
   ReadOptions read;
   std::optional<Kind> kind;
-  double false_alarm_rate = kUsualFalseAlarmRate;
+  std::optional<double> false_alarm_rate;  // without one, a saved model keeps its own
 
   /// Either of these stands in for the Strategist and the Judge.
   std::vector<Plan> plans;
@@ -62,6 +62,10 @@ struct RunRequest {
   std::optional<std::filesystem::path> memory;
   /// A folder to which a run with labels adds how its plans did.
   std::optional<std::filesystem::path> experience;
+  /// Rewrites a path, or a message that may hold one, before a result shows it. A server hides its own folders so.
+  std::function<std::string(std::string)> shown = [](std::string text) { return text; };
+
+  double alarm_rate() const { return false_alarm_rate.value_or(kUsualFalseAlarmRate); }
 };
 
 /// Refuses, before any reading, options that are out of range or contradict each other.

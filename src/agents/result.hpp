@@ -73,8 +73,8 @@ class TaskResult {
 
 struct RunResult {
   std::string task;
-  std::string options;                 // as JSON, by the names of api/options.inc
-  std::optional<ReadOptions> read_as;  // where the task did not read the data as it was asked to
+  std::string options;  // as JSON, by the names of api/options.inc
+  ReadOptions read;     // as the task used them, which may not be as they were asked for
   std::uint64_t seed = 0;
   double false_alarm_rate = 0;
   std::vector<Source> sources;  // DATA, then the test file if there is one

@@ -1,10 +1,11 @@
 // Composes plans from the catalogue's declarations, and keeps the ten that the SOP supports most and that vary most.
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 
 #include "agents/agents.hpp"
-#include "agents/image_plans.hpp"
+#include "engine/image_plan.hpp"
 #include "methods/catalogue.hpp"
 #include "methods/deep/training.hpp"
 #include "methods/generated/script.hpp"
@@ -23,6 +24,8 @@ constexpr std::size_t kMostWindow = 192;
 constexpr double kFitsOfDearRegressors = 5;
 constexpr double kExamplesOfDearRegressors = 2000;
 constexpr std::array<std::pair<const char*, double>, 2> kSmallerForests{{{"trees", 30}, {"min_leaf", 10}}};
+constexpr std::size_t kLeastForTables = 20;  // good images, from which detectors of tables can be fitted
+constexpr double kFirstPlanShare = 0.9;      // of the budget
 constexpr double kScalingWeight = 0.1;
 constexpr double kFeatureWeight = 0.3;
 constexpr double kImageFeatureWeight = 1;  // they matter as much as the detector
@@ -72,7 +75,29 @@ Plan forecast_plan(const Method& method, const Profile& profile) {
   return validated(std::move(plan), Kind::series, Role::forecaster);
 }
 
-std::vector<Plan> every_forecast_plan(const Profile& profile) {
+template <class Test>
+std::vector<const Method*> methods_where(Test test) {
+  std::vector<const Method*> found;
+  for (const Method& method : every_method()) {
+    if (test(method)) found.push_back(&method);
+  }
+  return found;
+}
+
+std::vector<const Method*> usable_forecasters(const Profile& /*profile*/) {
+  return methods_where([](const Method& method) { return method.plays(Role::forecaster); });
+}
+
+std::vector<const Method*> usable_row_methods(const Profile& profile) {
+  return methods_where([&](const Method& method) {
+    if (method.forecast_only() || (method.classes_only && profile.task_type == kRegression)) return false;
+    const bool has_a_part = method.role == profile.role() || method.role == Role::features || is_scaling(method);
+    return has_a_part && method.suits(profile.kind) && (!method.series_only || looks_back(profile));
+  });
+}
+
+std::vector<Plan> every_forecast_plan(const Brief& brief) {
+  const Profile& profile = brief.profile;
   std::vector<Plan> plans{forecast_plan(method_named("seasonal_naive"), profile),
                           forecast_plan(method_named("ridge"), profile)};
   for (const Method* method : usable_methods(profile)) {
@@ -82,9 +107,9 @@ std::vector<Plan> every_forecast_plan(const Profile& profile) {
   return plans;
 }
 
-/// Each detector's plain plan, then the variations that can change its scores.
-std::vector<Plan> every_plan(const Profile& profile) {
-  if (profile.forecasts()) return every_forecast_plan(profile);
+/// Gives each detector's plain plan, and then the variations that can change its scores.
+std::vector<Plan> every_row_plan(const Brief& brief) {
+  const Profile& profile = brief.profile;
   std::vector<const Method*> usable = usable_methods(profile);
   std::vector<Plan> plans;
   const auto add = [&](Plan plan) {
@@ -103,6 +128,97 @@ std::vector<Plan> every_plan(const Profile& profile) {
     }
   }
   return plans;
+}
+
+/// The sizes fall: first those with tiles, if the images have the pixels for them, then the usual one, then cheaper
+/// ones.
+std::vector<double> sizes_for(const Method& features, const ImageProfile& images) {
+  const double native = std::sqrt(static_cast<double>(images.width * images.height));
+  const double usual = usual_size(features, images.width, images.height);
+  std::vector<double> sizes;
+  for (const double tiled : {1600, 1220, 830}) {
+    if (tiled <= 1.1 * native) sizes.push_back(tiled);
+  }
+  sizes.insert(sizes.end(), {usual, std::round(0.75 * usual), std::round(0.5 * usual)});
+  return sizes;
+}
+
+/// One size serves all of its detectors, so that they can share the features. It suits the SOP's favourite.
+double affordable_size(const Method& features, std::span<const Method* const> detectors, const Brief& brief) {
+  const std::vector<double> sizes = sizes_for(features, brief.profile.images);
+  const Method& favourite = **std::ranges::max_element(detectors, {}, [&](const Method* detector) {
+    return support(image_plan(features, sizes.back(), *detector, brief.profile.rows), brief.sop);
+  });
+  return *std::find_if(sizes.begin(), sizes.end() - 1, [&](double size) {
+    return estimated_seconds(image_plan(features, size, favourite, brief.profile.rows), brief.fitting,
+                             brief.scored_rows) <= kFirstPlanShare * brief.budget_seconds;
+  });
+}
+
+std::vector<const Method*> detectors_for(const Profile& profile) {
+  std::vector<const Method*> detectors;
+  for (const Method& method : image_methods()) {
+    if (method.role == Role::detector) detectors.push_back(&method);
+  }
+  if (profile.rows >= kLeastForTables)
+    detectors.insert(detectors.end(), {&method_named("knn"), &method_named("mahalanobis")});
+  return detectors;
+}
+
+std::vector<const Method*> usable_image_methods(const Profile& profile) {
+  std::vector<const Method*> usable = detectors_for(profile);
+  for (const Method& method : image_methods()) {
+    if (method.role == Role::features) usable.push_back(&method);
+  }
+  return usable;
+}
+
+Plan image_plan_of(const Method& detector, std::string_view name, std::string_view /*scaling*/, const Brief& brief) {
+  const Method& features = method_named(name);
+  return image_plan(features, affordable_size(features, detectors_for(brief.profile), brief), detector,
+                    brief.profile.rows);
+}
+
+/// Gives each detector on each usable kind of features, at the best resolution that the budget allows.
+std::vector<Plan> every_image_plan(const Brief& brief) {
+  const std::vector<const Method*> detectors = detectors_for(brief.profile);
+  std::vector<Plan> plans;
+  for (const Method& features : image_methods()) {
+    if (features.role != Role::features || std::ranges::count(brief.unusable, features.name) > 0) continue;
+    const double size = affordable_size(features, detectors, brief);
+    for (const Method* detector : detectors) plans.push_back(image_plan(features, size, *detector, brief.profile.rows));
+  }
+  return plans;
+}
+
+Plan image_plan_around(const Method& detector, const Profile& profile) {
+  const Method& features = method_named(detection_of({.detector = {std::string(detector.name)}}).partner);
+  return image_plan(features, usual_size(features, profile.images.width, profile.images.height), detector,
+                    profile.rows);
+}
+
+/// How to draft one family of plans. The members are as the functions of agents.hpp that call them.
+struct PlanFamily {
+  std::vector<const Method*> (*usable)(const Profile& profile);
+  std::vector<Plan> (*every)(const Brief& brief);
+  Plan (*of)(const Method& detector, std::string_view features, std::string_view scaling, const Brief& brief);
+  Plan (*around)(const Method& detector, const Profile& profile);
+};
+
+PlanFamily family_for(const Profile& profile) {
+  if (profile.kind == Kind::image) return {usable_image_methods, every_image_plan, image_plan_of, image_plan_around};
+  if (profile.forecasts()) {
+    return {usable_forecasters, every_forecast_plan,
+            [](const Method& method, std::string_view /*features*/, std::string_view /*scaling*/, const Brief& brief) {
+              return forecast_plan(method, brief.profile);
+            },
+            forecast_plan};
+  }
+  return {usable_row_methods, every_row_plan,
+          [](const Method& method, std::string_view features, std::string_view scaling, const Brief& brief) {
+            return compose(method, scaling, features, brief.profile);
+          },
+          [](const Method& method, const Profile& own) { return compose(method, "scale_standard", "none", own); }};
 }
 
 class CatalogueStrategist final : public Strategist {
@@ -127,29 +243,14 @@ class CatalogueStrategist final : public Strategist {
 
 }  // namespace
 
-std::vector<const Method*> usable_methods(const Profile& profile) {
-  if (profile.kind == Kind::image) return usable_image_methods(profile);
-  const auto is_usable = [&](const Method& method) {
-    if (profile.forecasts()) return method.plays(Role::forecaster);
-    if (method.forecast_only() || (method.classes_only && profile.task_type == kRegression)) return false;
-    const bool has_a_part = method.role == profile.role() || method.role == Role::features || is_scaling(method);
-    return has_a_part && method.suits(profile.kind) && (!method.series_only || looks_back(profile));
-  };
-  std::vector<const Method*> usable;
-  for (const Method& method : every_method()) {
-    if (is_usable(method)) usable.push_back(&method);
-  }
-  return usable;
-}
+std::vector<const Method*> usable_methods(const Profile& profile) { return family_for(profile).usable(profile); }
 
 Plan plan_of(const Method& detector, std::string_view features, std::string_view scaling, const Brief& brief) {
-  const Profile& profile = brief.profile;
-  if (profile.kind == Kind::image) return image_plan_of(detector, method_named(features), brief);
-  return profile.forecasts() ? forecast_plan(detector, profile) : compose(detector, scaling, features, profile);
+  return family_for(brief.profile).of(detector, features, scaling, brief);
 }
 
 std::vector<Plan> plan_pool(const Brief& brief) {
-  std::vector<Plan> pool = brief.profile.kind == Kind::image ? every_image_plan(brief) : every_plan(brief.profile);
+  std::vector<Plan> pool = family_for(brief.profile).every(brief);
   // A deep method costs many times what the others do, so it needs the SOP's word.
   std::erase_if(pool, [&](const Plan& plan) {
     const std::string& name = plan.detector.method;
@@ -160,8 +261,7 @@ std::vector<Plan> plan_pool(const Brief& brief) {
 }
 
 Plan plan_around(const Method& detector, const Profile& profile) {
-  if (profile.kind == Kind::image) return image_plan_around(detector, profile);
-  return profile.forecasts() ? forecast_plan(detector, profile) : compose(detector, "scale_standard", "none", profile);
+  return family_for(profile).around(detector, profile);
 }
 
 Plan within_seconds(Plan plan, double seconds, const Brief& brief) {

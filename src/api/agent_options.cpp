@@ -4,12 +4,11 @@
 
 #include "core/environment.hpp"
 #include "core/text.hpp"
-#include "tasks/task.hpp"
 
 namespace andon {
 namespace {
 
-std::shared_ptr<const Judge> judge_for(const RunRequest& request, const AgentOptions& agent_options,
+std::shared_ptr<const Judge> judge_for(const RunRequest& request, const Task& task, const AgentOptions& agent_options,
                                        const Context& ctx) {
   const std::string name = agent_options.judge.empty() ? std::string(kProfileJudge) : fold(agent_options.judge);
   if (name == "none") return no_judge();
@@ -19,10 +18,11 @@ std::shared_ptr<const Judge> judge_for(const RunRequest& request, const AgentOpt
     throw Error(ErrorCode::bad_usage, fmt::format("There is no judge '{}'", agent_options.judge),
                 "Give profile, semantic, sop, none, or a file of `andon judge train --out`");
   }
-  const bool detects = task_for(request).role == Role::detector;
-  if (!detects && !agent_options.judge.empty())
+  const bool has_experience = task.trial != nullptr;
+  if (!has_experience && !agent_options.judge.empty())
     ctx.warn("Trained judges have no experience of --target or --forecast, so the SOP chooses the plans.");
-  if (!detects || request.method || !request.plans.empty()) return sop_judge();  // so that none is loaded in vain
+  if (!has_experience || request.method || !request.plans.empty())
+    return sop_judge();  // so that none is loaded in vain
   if (name == kProfileJudge && !agent_options.own(name + ".judge")) return profile_judge();  // which is unpacked once
   return built_in ? agent_options.trained_judge(name, request.neural) : read_judge(agent_options.judge, request.neural);
 }
@@ -47,8 +47,8 @@ TrainedJudgePtr AgentOptions::trained_judge(const std::string& sort, const Neura
   throw Error(ErrorCode::bad_model, fmt::format("{} is not a {} judge", file->string(), sort), "Move it away");
 }
 
-RunRequest with_agents(RunRequest request, const AgentOptions& agent_options, const Context& ctx) {
-  request.agents.judge = judge_for(request, agent_options, ctx);
+RunRequest with_agents(RunRequest request, const Task& task, const AgentOptions& agent_options, const Context& ctx) {
+  request.agents.judge = judge_for(request, task, agent_options, ctx);
   if (agent_options.no_sop) request.agents.consultant = nullptr;
   if (!agent_options.no_memory) request.memory = user_data_path("memory.sqlite");
   request.experience = agent_options.experience();

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "agents/judge/trained_judge.hpp"
-#include "agents/request.hpp"
+#include "tasks/task.hpp"
 
 namespace andon {
 
@@ -23,6 +23,6 @@ struct AgentOptions {
   TrainedJudgePtr trained_judge(const std::string& sort, const NeuralOptions& neural) const;
 };
 
-RunRequest with_agents(RunRequest request, const AgentOptions& agent_options, const Context& ctx);
+RunRequest with_agents(RunRequest request, const Task& task, const AgentOptions& agent_options, const Context& ctx);
 
 }  // namespace andon

@@ -38,8 +38,9 @@ void require_file_name(const std::string& name) {
 }
 
 std::unique_ptr<PlanTrial> trial_of(const RunRequest& request, const Context& ctx) {
-  api::require_suitable(request);
-  return task_for(request).trial(request, ctx);
+  const Task& task = task_for(request);
+  api::require_suitable(request, task);
+  return task.trial(request, ctx);
 }
 
 class Collector {
@@ -51,7 +52,7 @@ class Collector {
     experience_ = {.generated = collection.generated,
                    .inputs = inputs_digest(setting_.sources, setting_.brief.profile, setting_.labels),
                    .seed = ctx.seed,
-                   .false_alarm_rate = request.false_alarm_rate,
+                   .false_alarm_rate = request.alarm_rate(),
                    .brief = setting_.brief};
     experience_.name = collection.name.empty() ? default_name(request.data, experience_) : collection.name;
     experience_.group = collection.group.empty() ? experience_.name : collection.group;

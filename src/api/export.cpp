@@ -6,7 +6,6 @@
 #include <array>
 
 #include "api/fleet/files.hpp"
-#include "api/given_plans.hpp"
 #include "api/options.hpp"
 #include "core/file.hpp"
 #include "core/parsing.hpp"
@@ -63,7 +62,7 @@ Recipe recipe_in(const std::string& text, const fs::path& beside, const Context&
                           [](const Json& plan) { return plan.contains("/detector/invention"_json_pointer); }))
     throw Error(ErrorCode::bad_plan, "its detector was written by a language model",
                 "That script is the run's generated.py");
-  recipe.plans = plans_in_text(text, request);
+  recipe.plans = task_for(request).plans_in(text);
   locate_inputs(recipe.options, list_at(record, "/inputs"), beside, ctx);
   return recipe;
 }

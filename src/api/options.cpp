@@ -44,7 +44,7 @@ void assign(Value& place, const Json& given) {
 /// Gives the options that differ from their defaults.
 std::vector<std::pair<const Option*, Json>> given_options(const RunRequest& run) {
   Request request{.run = run};
-  if (run.false_alarm_rate != kUsualFalseAlarmRate) request.false_alarm_rate = run.false_alarm_rate;
+  if (run.false_alarm_rate == kUsualFalseAlarmRate) request.run.false_alarm_rate.reset();
   Request blank;
   const auto value = [](const Option& option, Request& own) {
     return std::visit([](const auto* place) { return json_of(*place); }, option.at(own));
@@ -120,7 +120,6 @@ Request with_fields(Request request, const Json& fields) {
   for (const Option& option : options()) {
     if (fields.contains(option.name)) option.set(request, fields[option.name]);
   }
-  request.run.false_alarm_rate = request.false_alarm_rate.value_or(request.run.false_alarm_rate);
   return request;
 }
 
@@ -132,9 +131,8 @@ Json recorded_fields(const RunRequest& request) {
   return fields;
 }
 
-void require_suitable(const RunRequest& request) {
+void require_suitable(const RunRequest& request, const Task& task) {
   require_consistent(request);
-  const Task& task = task_for(request);
   for (const auto& [option, value] : given_options(request)) {
     if (data::listed(task.name, option->not_for))
       throw Error(ErrorCode::bad_usage, fmt::format("{} does not apply to {}", option->flag(), task.subject),

@@ -21,7 +21,6 @@ struct Request {
   Json plan;  // null, the path of a file, or the plans themselves
   std::optional<std::string> group_by;
   std::string out;
-  std::optional<double> false_alarm_rate;
   std::uint64_t seed = 0;
   std::size_t threads = 0;  // 0 means all cores
 };
@@ -74,7 +73,7 @@ Request with_fields(Request request, const Json& fields);
 /// Gives the recorded options that differ from their defaults.
 Json recorded_fields(const RunRequest& request);
 /// Refuses options that contradict each other, or do not suit the request's task.
-void require_suitable(const RunRequest& request);
+void require_suitable(const RunRequest& request, const Task& task);
 void require_clear_model(const ModelOptions& models);
 
 /// The lower layers name flags in their errors. This names the fields instead, for a front end that has no flags.

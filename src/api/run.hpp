@@ -12,7 +12,9 @@ RunRequest prepared(const Request& request, const Context& ctx);
 /// The whole loop. If there is a folder, this also checks it first, and stages any heat maps in it for save_run.
 RunResult run(RunRequest request, OutputFolder* folder, const Context& ctx);
 
-/// The model at the request's false-alarm rate, if it gives one.
+/// Loads the one model that a request is to be scored with, at the request's false-alarm rate.
+ModelPtr load_requested(const std::string& path, const Request& request, const Context& ctx);
+/// Gives the model at the request's false-alarm rate, if the request has one.
 ModelPtr as_requested(ModelPtr model, const Request& request);
 /// Scores the request's data into the folder, with a report, and commits. `also` gets the tables too, if it is given.
 ScoreResult score_into(OutputFolder& folder, const Model& model, const RunRequest& request, const Context& ctx,

@@ -17,7 +17,7 @@ std::string report_html(const RunResult& result) {
   }
   links += html("{}{}", link("quality", "Data quality"), link("audit", "Audit trail"));
   body += quality_section(result, own.inputs);
-  body += audit_section(result, own.learnt_as);
+  body += audit_section(result, own);
 
   return page(result.sources.empty() ? "-" : result.sources.back().name, links, body, own.has_charts);
 }

@@ -43,8 +43,9 @@ std::string spacing(const RunResult& result) {
 
 Html measure_phase(const RunResult& result, const std::string& learnt_as) {
   const Profile& profile = result.profile;
-  if (profile.kind == Kind::image) {
-    return facts({fact("Kind", "Images"), fact("Learnt from", counted(profile.rows, "image") + learnt_as),
+  if (profile.columns.empty()) {
+    const std::string item(item_of(profile.kind));
+    return facts({fact("Kind", capitalised(item) + 's'), fact("Learnt from", counted(profile.rows, item) + learnt_as),
                   fact("Traits", joined(profile.traits, ", "))});
   }
   const bool series = profile.kind == Kind::series;
@@ -136,11 +137,11 @@ Html control_phase(const RunResult& result) {
   return table({"Outcome", "Plan"}, rows);
 }
 
-Html record(const RunResult& result) {
+Html record(const RunResult& result, std::string_view source_item) {
   Html inputs;
   for (const Source& source : result.sources) {
     inputs += html("<div>{}: {}; {}<br><code>SHA-256 {}</code></div>", source.name, source.format,
-                   counted(source.rows, result.profile.kind == Kind::image ? "file" : "row"), source.sha256);
+                   counted(source.rows, source_item), source.sha256);
   }
   std::vector<std::string> timings;
   timings.reserve(result.phases.size());
@@ -157,14 +158,15 @@ std::string learnt_as_healthy(const Profile& profile) {
   return profile.task_type == kUnsupervised ? ", which may hold faults" : ", given as healthy";
 }
 
-Html audit_section(const RunResult& result, const std::string& learnt_as) {
-  Html phases = phase(result, "measure", "what the data is like", measure_phase(result, learnt_as));
+Html audit_section(const RunResult& result, const TaskSections& own) {
+  Html phases = phase(result, "measure", "what the data is like", measure_phase(result, own.learnt_as));
   phases += phase(result, "define", "the standard operating procedure", define_phase(result));
   phases += phase(result, "analyze", "the possible plans", analyze_phase(result));
   phases += phase(result, "improve", "the plans ranked, before any was run", improve_phase(result));
   phases += phase(result, "control", "what was fitted", control_phase(result));
-  return section("audit", "How Andon got here",
-                 html(R"(<ol class="phases">{}</ol><h3>Record of the run</h3>{})", phases, record(result)));
+  return section(
+      "audit", "How Andon got here",
+      html(R"(<ol class="phases">{}</ol><h3>Record of the run</h3>{})", phases, record(result, own.source_item)));
 }
 
 }  // namespace andon::report

@@ -17,6 +17,7 @@ struct TaskSections {
   Html inputs;            // stands in for the table of columns, unless it is empty
   std::string learnt_as;  // ends the sentence on what was learnt from
   bool has_charts = false;
+  std::string_view source_item = "row";  // what the record of the run counts in each input
 
   /// `names` are the ids of the sections in `parts`, each with the word for its link.
   void add(std::initializer_list<std::pair<std::string_view, std::string_view>> names, const Html& parts) {
@@ -46,6 +47,6 @@ std::string use_of_models(const RunResult& result);
 std::string drafts_of_models(const RunResult& result);
 
 Html quality_section(const RunResult& result, const Html& inputs);
-Html audit_section(const RunResult& result, const std::string& learnt_as);
+Html audit_section(const RunResult& result, const TaskSections& own);
 
 }  // namespace andon::report

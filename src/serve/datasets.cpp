@@ -95,6 +95,7 @@ RunRequest with_dataset(RunRequest request, const line::StateStore& state_store,
     throw HttpError(404, fmt::format("There is no dataset '{}'. Uploads are kept for a day.", shortened(id)),
                     "dataset");
   request.data = *content_of(folder / "data");
+  request.shown = [own = state_store.folder()](std::string text) { return without_folders(std::move(text), own); };
   request.test = content_of(folder / "test");
   request.read.edges = content_of(folder / "edges");
   const auto is_image = [](const fs::directory_entry& entry) {

@@ -64,9 +64,12 @@ void add_options(Json& node, api::Reach reach) {
   if (!node.contains("x-options")) return;
   const std::string name = node["x-options"];
   const api::Command command = name == "run" ? api::kRun : name == "score" ? api::kScore : api::kProfile;
+  const Json without = list_at(node, "/x-without");
   node.erase("x-options");
+  node.erase("x-without");
   for (const api::Option& option : api::options()) {
-    if ((option.commands & command) == 0 || option.reach > reach) continue;
+    if ((option.commands & command) == 0 || option.reach > reach || std::ranges::count(without, Json(option.name)) > 0)
+      continue;
     if (node.contains("properties")) {
       node["properties"][option.name] = schema_of(option);
     } else {

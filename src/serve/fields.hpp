@@ -16,7 +16,8 @@ Json typed_field(const std::string& text, const Json& schema);
 Json json_body(std::string_view body);
 
 /// Parses the OpenAPI document or the MCP tools. Each object in it that has "x-options", which names a command, gains
-/// that command's options: as its properties if it is a schema, and else as the parameters of its query.
+/// that command's options: as its properties if it is a schema, and else as the parameters of its query. Any
+/// "x-without" lists options to leave out.
 Json document_with_options(std::string_view text, api::Reach reach);
 
 }  // namespace andon::serve

@@ -6,6 +6,7 @@
 #include "core/parsing.hpp"
 #include "data/cells/number.hpp"
 #include "data/formats/rows.hpp"
+#include "report/earlier_outputs.hpp"
 #include "report/save.hpp"
 #include "serve/exchange.hpp"
 #include "serve/run_fields.hpp"
@@ -51,29 +52,32 @@ class ToolCall {
     Context ctx = ctx_;
     ctx.seed = given.seed;
     RunRequest run = prepared(given, ctx);
-    OutputFolder folder(out("andon-run"));
+    if (given.group_by || fleet::is_folder_of_assets(run)) {
+      const std::string folder = out(kDefaultFleetFolder);
+      return with_files(outcome_json(fleet::run(run, given.group_by, folder, ctx)), folder);
+    }
+    OutputFolder folder(out(kDefaultRunFolder));
     const RunResult result = api::run(std::move(run), &folder, ctx);
     save_run(result, folder, ctx_);
-    return with_files(outcome_json(result), folder);
+    return with_files(outcome_json(result), folder.path());
   }
 
   Json score() const {
-    const api::Request given = request();
-    const ModelPtr model = as_requested(load_model(*path("model"), given.run.neural, ctx_), given);
-    OutputFolder folder(out("andon-scores"));
-    require_apart_from_scores(*path("model"), folder);
-    const ScoreResult result = api::score_into(folder, *model, given.run, ctx_);
-    return with_files({{"summary", result.summary},
-                       {"found", result.verdict.found},
-                       {"clear", result.verdict.is_clear()},
-                       {"alarms", result.verdict.alarms},
-                       {"scored", result.verdict.rows},
-                       {"warnings", result.warnings}},
-                      folder);
+    api::Request given = request();
+    given.out = out("andon-scores");
+    const std::string model_path = *path("model");
+    if (std::filesystem::is_directory(model_path))
+      return with_files(outcome_json(fleet::score(model_path, given, ctx_)), given.out);
+    const ModelPtr model = api::load_requested(model_path, given, ctx_);
+    OutputFolder folder(given.out);
+    require_apart_from_scores(model_path, folder);
+    return with_files(outcome_json(api::score_into(folder, *model, given.run, ctx_)), folder.path());
   }
 
   Json explain() const {
     const std::filesystem::path folder = *path("out");
+    if (std::filesystem::exists(folder / "fleet.json"))
+      throw Error(ErrorCode::bad_usage, "'out' holds a fleet", "Give the folder of one of its assets");
     const bool of_scores = std::filesystem::exists(folder / "score.json");
     const Json record =
         parse_json(read_file(folder / (of_scores ? "score.json" : "run.json"), 256 * kMebibytes, ErrorCode::bad_usage));
@@ -97,12 +101,12 @@ class ToolCall {
     request.rules = path("rules").value_or("");
     request.settings.part = arguments_["class"];
     request.settings.task = arguments_.value("task", "");
-    OutputFolder folder(out("andon-inspection"));
+    OutputFolder folder(out(kDefaultInspectionFolder));
     const inspection::Result result = inspect_into(folder, std::move(request), ctx_);
     return with_files({{"summary", summary(result)},
                        {"worst", highest_rows(folder.path() / "scores.csv", "score", 50, ctx_)},
                        {"warnings", result.warnings}},
-                      folder);
+                      folder.path());
   }
 
  private:
@@ -125,9 +129,9 @@ class ToolCall {
     return with_fields(tools_.run, fields);
   }
 
-  static Json with_files(Json json, const OutputFolder& folder) {
-    json["out"] = folder.path().lexically_normal().string();
-    for (const auto& entry : std::filesystem::directory_iterator(folder.path())) {
+  static Json with_files(Json json, const std::filesystem::path& folder) {
+    json["out"] = folder.lexically_normal().string();
+    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
       if (const std::string name = entry.path().filename(); !name.starts_with('.') && json["files"].size() < 50)
         json["files"].push_back(name);
     }

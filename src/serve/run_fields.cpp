@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "agents/measure.hpp"
+#include "api/fleet/files.hpp"
 #include "data/time.hpp"
 #include "engine/trainer.hpp"
 #include "report/json_parts.hpp"
@@ -12,6 +13,7 @@
 namespace andon::serve {
 namespace {
 
+constexpr std::size_t kRepliedAssets = 50;
 constexpr std::size_t kPreviewColumns = 6;
 constexpr std::size_t kPreviewBuckets = 600;
 
@@ -45,15 +47,6 @@ Json preview_of(const Table& table) {
   return preview;
 }
 
-Json profile_images(const RunRequest& request, const Context& ctx) {
-  const std::optional<MvtecFolders> layout = request.test ? std::nullopt : mvtec_layout(request.data);
-  const std::optional<std::string> test = layout ? layout->test : request.test;
-  return {{"kind", "image"},
-          {"kind_reason", "The files are images."},
-          {"rows", list_images(layout ? layout->train : request.data, ctx).files.size()},
-          {"test_rows", test ? Json(list_images(*test, ctx).files.size()) : Json()}};
-}
-
 Json profile_table(const RunRequest& request, bool preview, const Context& ctx) {
   ReadOptions options = request.read;
   options.edges.reset();
@@ -76,20 +69,33 @@ Json profile_table(const RunRequest& request, bool preview, const Context& ctx) 
 Json profile_data(const RunRequest& request, bool preview, const Context& ctx) {
   std::vector<std::string> warnings;
   const Context recording = recording_warnings(ctx, warnings);
-  Json json = task_for(request).kind == Kind::image ? profile_images(request, recording)
-                                                    : profile_table(request, preview, recording);
+  const auto describe = task_for(request).describe;
+  Json json = describe != nullptr ? describe(request, recording) : profile_table(request, preview, recording);
   json["warnings"] = warnings;
   return json;
 }
 
+Json outcome_json(const ScoreResult& result) {
+  return {{"summary", result.summary},       {"found", result.verdict.found}, {"clear", result.verdict.is_clear()},
+          {"alarms", result.verdict.alarms}, {"scored", result.verdict.rows}, {"warnings", result.warnings}};
+}
+
 Json outcome_json(const RunResult& result) {
-  return {{"kind", name_of(result.profile.kind)},
-          {"summary", result.summary()},
-          {"found", result.verdict.found},
-          {"clear", result.verdict.is_clear()},
-          {"alarms", result.verdict.alarms},
-          {"scored", result.verdict.rows},
-          {"metrics", report::metrics_json(result.metrics)},
+  Json json{{"kind", name_of(result.profile.kind)}};
+  json.update(outcome_json(ScoreResult{{}, result.verdict, result.summary(), result.warnings}));
+  json["metrics"] = report::metrics_json(result.metrics);
+  return json;
+}
+
+Json outcome_json(const fleet::Result& result) {
+  Json assets = Json::array();
+  for (const fleet::AssetSummary& own : std::span(result.assets).first(std::min(result.assets.size(), kRepliedAssets)))
+    assets.push_back(
+        {{"asset", own.asset}, {"status", name_of(own.status)}, {"summary", own.summary}, {"folder", folder_of(own)}});
+  return {{"summary", summary(result)},
+          {"found", result.count(fleet::Status::ongoing) + result.count(fleet::Status::found) > 0},
+          {"clear", result.is_clear()},
+          {"assets", assets},
           {"warnings", result.warnings}};
 }
 

@@ -1,7 +1,7 @@
 // What the HTTP API and the MCP tools share: a profile and an outcome as JSON.
 #pragma once
 
-#include "api/options.hpp"
+#include "api/fleet/fleet.hpp"
 
 namespace andon::serve {
 
@@ -9,7 +9,9 @@ namespace andon::serve {
 /// chart.
 Json profile_data(const RunRequest& request, bool preview, const Context& ctx);
 
-/// Its verdict, warnings and metrics.
+/// These give the verdict and the warnings. A run adds its metrics, and a fleet the assets that are most in need.
+Json outcome_json(const ScoreResult& result);
 Json outcome_json(const RunResult& result);
+Json outcome_json(const fleet::Result& result);
 
 }  // namespace andon::serve

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "api/fleet/rounds.hpp"
 #include "core/text.hpp"
 #include "engine/model_file.hpp"
 #include "line/line_model.hpp"
@@ -20,6 +21,12 @@ constexpr std::size_t kMostQueued = 16;
 
 std::filesystem::path run_folder(const line::StateStore& state_store, const std::string& id) {
   return state_store.folder() / "runs" / id;
+}
+
+std::vector<std::string> run_files() {
+  std::vector<std::string> names = table_files_and({"fleet.csv", "fleet.json", "run.json", "model.andon"});
+  names.insert(names.begin(), "report.html");
+  return names;
 }
 
 bool is_over(const Json& run) { return run["status"] != "queued" && run["status"] != "running"; }
@@ -50,15 +57,19 @@ Json RunQueue::stored(const std::string& id) const {
 
 Json RunQueue::add(const Json& fields) {
   const std::scoped_lock lock(mutex_);
-  const RunRequest request = with_dataset(with_fields(base_, fields).run, state_store_, fields["dataset"]);
-  api::require_suitable(request);
+  const api::Request given = with_fields(base_, fields);
+  const RunRequest request = with_dataset(given.run, state_store_, fields["dataset"]);
+  api::require_suitable(request, task_for(request));
+  if (given.group_by && fields.contains("name"))
+    throw HttpError(400, "'name' is for one model, and 'group_by' fits one for each asset. Leave one of them out.",
+                    "name");
   if (fields.contains("name")) line::require_asset_name(fields["name"]);
   if (std::stoull(state_store_.db().run("SELECT count(*) FROM runs WHERE status = 'queued'")[0][0]) >= kMostQueued)
     throw HttpError(503, fmt::format("The queue is full, with {} runs. Try again later.", kMostQueued));
   Json run{{"id", random_id()},
            {"status", "queued"},
            {"created", line::utc_text(line::now())},
-           {"data", without_folders(request.data, state_store_.folder())},
+           {"data", request.shown(request.data)},
            {"request", fields}};
   store(run);
   added_.notify_one();
@@ -105,6 +116,16 @@ std::filesystem::path RunQueue::file(const std::string& id, const std::string& n
   return run_folder(state_store_, id) / name;
 }
 
+std::filesystem::path RunQueue::asset_file(const std::string& id, const std::string& asset,
+                                           const std::string& name) const {
+  const std::filesystem::path assets = file(id, "fleet.json").parent_path() / fleet::kAssetsFolder;
+  const bool is_output = std::ranges::count(run_files(), name) > 0;
+  if (std::error_code ignored; asset.starts_with('.') || !is_output || !is_regular_file(assets / asset / name, ignored))
+    throw HttpError(404, fmt::format("The run has no file '{}' of an asset '{}'.", shortened(name), shortened(asset)),
+                    "file");
+  return assets / asset / name;
+}
+
 void RunQueue::work(const std::stop_token& stop) {
   Context ctx{.threads = threads_, .cancelled = [&] { return cancelled_ || stop.stop_requested(); }};
   ctx.on_progress = [this](std::string_view task, double fraction) {
@@ -146,26 +167,27 @@ Json RunQueue::perform(const Json& run, const Context& caller) try {
   given.run = with_dataset(std::move(given.run), state_store, fields["dataset"]);
   ctx.seed = given.seed;
   RunRequest request = prepared(given, ctx);
-  request.on_phase = [this](std::string_view phase) {
-    const std::scoped_lock lock(mutex_);
-    progress_ = {{"phase", phase}};
-  };
-  OutputFolder folder(run_folder(state_store, run["id"]));
-  RunResult result = api::run(std::move(request), &folder, ctx);
-  for (Source& source : result.sources) source.name = without_folders(source.name, state_store.folder());
-  for (std::string& warning : result.warnings) warning = without_folders(warning, state_store.folder());
-  save_run(result, folder, ctx);
-
-  Json outcome = outcome_json(result);
+  const std::filesystem::path out = run_folder(state_store, run["id"]);
+  Json outcome;
+  if (given.group_by) {
+    outcome = outcome_json(fleet::run(request, given.group_by, out, ctx));
+  } else {
+    request.on_phase = [this](std::string_view phase) {
+      const std::scoped_lock lock(mutex_);
+      progress_ = {{"phase", phase}};
+    };
+    OutputFolder folder(out);
+    const RunResult result = api::run(std::move(request), &folder, ctx);
+    save_run(result, folder, ctx);
+    outcome = outcome_json(result);
+  }
   outcome["status"] = "done";
-  outcome["files"] = {"report.html"};
-  for (const std::string& name : table_files_and({"run.json", "model.andon"})) {
-    if (std::filesystem::exists(folder.path() / name)) outcome["files"].push_back(name);
+  for (const std::string& name : run_files()) {
+    if (std::filesystem::exists(out / name)) outcome["files"].push_back(name);
   }
   if (fields.contains("name")) {
-    outcome["model"] =
-        version_json(line::adopt(state_store, fields["name"], read_model_file(folder.path() / "model.andon"),
-                                 "A run on " + text_at(run, "/data"), base_.run.neural, ctx));
+    outcome["model"] = version_json(line::adopt(state_store, fields["name"], read_model_file(out / "model.andon"),
+                                                "A run on " + text_at(run, "/data"), base_.run.neural, ctx));
   }
   return outcome;
 } catch (const std::exception& error) {

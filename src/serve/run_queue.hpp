@@ -24,6 +24,8 @@ class RunQueue {
   void remove(const std::string& id);
   /// `name` is one of its `files`.
   std::filesystem::path file(const std::string& id, const std::string& name) const;
+  /// Gives a file of one asset of a fleet. `asset` is the name of its folder, and holds no slash.
+  std::filesystem::path asset_file(const std::string& id, const std::string& asset, const std::string& name) const;
 
  private:
   Json stored(const std::string& id) const;

@@ -10,8 +10,11 @@ constexpr std::size_t kMostFileBytes = 4096 * kMebibytes;
 
 Reply run_file(ServerState& server, const Call& call) {
   const std::string& name = call.path.at("file");
-  Reply reply(read_file(server.runs().file(call.path.at("id"), name), kMostFileBytes, ErrorCode::bad_output),
-              media_type_of(name));
+  const std::string& id = call.path.at("id");
+  const std::filesystem::path file = call.path.contains("asset")
+                                         ? server.runs().asset_file(id, call.path.at("asset"), name)
+                                         : server.runs().file(id, name);
+  Reply reply(read_file(file, kMostFileBytes, ErrorCode::bad_output), media_type_of(name));
   // The report's scripts run, but as a stranger to the console.
   reply.headers["Content-Security-Policy"] = "sandbox allow-scripts allow-modals; frame-ancestors 'self'";
   if (!name.ends_with(".html")) reply.headers["Content-Disposition"] = "attachment; filename=" + name;
@@ -29,7 +32,7 @@ void add_run_routes(Handlers& handlers, ServerState& server) {
     upload.keep();
     return Reply({{"id", upload.id()},
                   {"files", upload.files()},
-                  {"data", without_folders(request.data, state_store.folder())},
+                  {"data", request.shown(request.data)},
                   {"has_test", request.test.has_value()}},
                  201);
   };
@@ -50,7 +53,7 @@ void add_run_routes(Handlers& handlers, ServerState& server) {
     server.runs().remove(call.path.at("id"));
     return Json::object();
   };
-  handlers["getRunFile"] = [&server](const Call& call) { return run_file(server, call); };
+  handlers["getRunFile"] = handlers["getAssetFile"] = [&server](const Call& call) { return run_file(server, call); };
 }
 
 }  // namespace andon::serve

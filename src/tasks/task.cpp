@@ -21,12 +21,21 @@ const Task& first_task(Test test) {
 
 }  // namespace
 
+std::vector<Plan> Task::plans_in(std::string_view json) const {
+  std::vector<Plan> plans = parse_plans(json);
+  for (const Plan& plan : plans) {
+    const Method* method = find_method(plan.detector.method);
+    const bool of_graph = method != nullptr && method->graph_only && kind != Kind::image;
+    validated(plan, of_graph ? Kind::graph : kind, role);
+  }
+  return plans;
+}
+
 const Task& task_for(const RunRequest& request) {
   return first_task([&](const Task& task) { return task.takes(request); });
 }
 
 RunResult run(const RunRequest& request, const Context& ctx) {
-  require_consistent(request);
   const Task& task = task_for(request);
   // A typo is refused before any reading.
   if (request.method && !(task.may_invent && asks_for_invention(request))) method_named(*request.method, task.role);

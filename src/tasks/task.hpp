@@ -26,6 +26,11 @@ struct Task {
   bool (*saved)(const Reader& in) = nullptr;
   ModelPtr (*load)(const Reader& in, const NeuralOptions& options, const Context& ctx) = nullptr;
   bool loads_weights = false;  // so a failure to load need not be the fault of the file
+  /// Says what a run would infer from the request's data. It is null for a task that reads a table.
+  Json (*describe)(const RunRequest& request, const Context& ctx) = nullptr;
+
+  /// Parses a user's plans, and checks them as far as is possible without the data. Throws ErrorCode::bad_plan.
+  std::vector<Plan> plans_in(std::string_view json) const;
 };
 
 #define ANDON_TASK(name) const Task& name##_task();
@@ -33,7 +38,7 @@ struct Task {
 #undef ANDON_TASK
 
 const Task& task_for(const RunRequest& request);
-/// The whole loop, from files to a result.
+/// Runs the whole loop, from files to a result. The caller has checked the request with require_consistent.
 RunResult run(const RunRequest& request, const Context& ctx);
 
 /// Opens the bytes of any model file, calling it `name`. Throws ErrorCode::bad_model, or as NeuralModule::weights does.

@@ -36,6 +36,12 @@ def readings(first, count, *changes):
     return lines
 
 
+def two_pumps():
+    """A CSV file with the column `pump`. Only "P 2" has a fault, after its first 400 rows."""
+    pumps = {"P1": readings(2000, 600), "P 2": readings(2000, 600, (0, 500, 550, -8))}
+    return "\n".join([f"pump,{HEADER}", *(f"{name},{line}" for name, lines in pumps.items() for line in lines), ""])
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         return taken.getsockname()[1]

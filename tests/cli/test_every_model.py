@@ -40,6 +40,8 @@ class EveryModel(LineTest):
         self.assertEqual((event["start_row"], event["end_row"], event["cause"]), (41, 60, "flow"))
         self.assertIn("only from a new run", self.feedback("fault", event["id"])["text"])
         self.assertIn("only from a new run", self.andon("feedback", "retrain", "press", code=2).stderr)
+        self.serve()
+        self.assertIs(self.call("GET /api/board")["assets"][0]["retrains"], False)
 
     def test_a_labelled_watch_raises_an_event_for_rows_unlike_any_learnt(self):
         self.fit_labelled("--method", "logistic")

@@ -1,7 +1,7 @@
 import gzip
 from concurrent.futures import ThreadPoolExecutor
 
-from line_harness import HEADER, LineTest, readings, until
+from line_harness import HEADER, LineTest, readings, two_pumps, until
 
 TOKEN = "0123456789abcdef"
 
@@ -46,6 +46,25 @@ class Api(LineTest):
         self.call(f"GET /api/runs/{run['id']}/files/..%2F..%2Fline.sqlite", status=404)
         self.call(f"DELETE /api/runs/{run['id']}")
         self.assertEqual(self.call("GET /api/runs")["runs"], [])
+
+    def test_a_fleet_gives_what_the_command_gives(self):
+        (self.folder / "pumps.csv").write_text(two_pumps())
+        dataset = self.upload(("data", "pumps.csv", two_pumps().encode()))
+        fields = {"dataset": dataset["id"], "group_by": "pump", "healthy": "400", "method": "var"}
+        self.assertEqual(self.call("POST /api/runs", fields | {"name": "pump"}, 400)["field"], "name")
+        run = self.finished(self.call("POST /api/runs", fields, 202))
+        self.assertEqual((run["status"], run["found"], run["clear"]), ("done", True, False))
+        self.assertEqual([asset["asset"] for asset in run["assets"]], ["P 2", "P1"])
+        self.andon("run", "pumps.csv", "--group-by", "pump", "--healthy", 400, "--method", "var")
+        files, worst = f"GET /api/runs/{run['id']}/files", run["assets"][0]["folder"]
+        for name in ("fleet.csv", f"{worst}/scores.csv", f"{worst}/model.andon"):
+            self.assertEqual(self.call(f"{files}/{name}"), (self.folder / "andon-fleet" / name).read_bytes())
+        for name in ("report.html", "fleet.json", f"{worst}/report.html", f"{worst}/run.json"):
+            self.assertNotIn(str(self.folder), str(self.call(f"{files}/{name}")))
+        for name in ("assets/../report.html", f"{worst}/asset.json", "assets/P3/report.html"):
+            self.call(f"{files}/{name}", status=404)
+        self.add_model("worst", f"andon-fleet/{worst}/model.andon")
+        self.assertEqual(self.call("POST /api/models/worst/score?group_by=pump", self.data, 400)["field"], "group_by")
 
     def test_a_run_that_could_not_check_everything_is_not_clear(self):
         rows = [line.split(",") for line in readings(2000, 700)]

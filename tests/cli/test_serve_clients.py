@@ -12,7 +12,7 @@ import prometheus_client.parser
 import tritonclient.http as triton
 from harness import BUILD
 from image_harness import ImageTest
-from line_harness import COLUMNS, HEADER, LineTest, readings
+from line_harness import COLUMNS, HEADER, LineTest, readings, two_pumps
 
 FAULTY = readings(2000, 200, (0, 100, 130, -8))
 
@@ -123,6 +123,19 @@ class Mcp(LineTest, ImageTest):
                 (explained["strongest_events"][0]["sensor_1"], len(explained["highest_scores"])), ("flow", 2)
             )
             self.assertEqual(inspected["worst"][0]["verdict"], "anomalous")
+
+    def test_a_fleet_is_fitted_scored_and_explained_by_asset(self):
+        (self.folder / "plant/pumps.csv").write_text(two_pumps())
+        run, score, explained, whole, single = self.calls(
+            ("run", {"data": "pumps.csv", "group_by": "pump", "healthy": "400", "method": "var"}),
+            ("score", {"model": "andon-fleet", "data": "pumps.csv"}),
+            ("explain", {"out": "andon-fleet/assets/P1"}),
+            ("explain", {"out": "andon-fleet"}),
+            ("score", {"model": "andon-fleet/assets/P1/model.andon", "data": "pumps.csv", "group_by": "pump"}),
+        )
+        for reply in (run.structured_content, score.structured_content):
+            self.assertEqual((reply["found"], reply["clear"], reply["assets"][0]["asset"]), (True, False, "P 2"))
+        self.assertEqual([result.is_error for result in (explained, whole, single)], [False, True, True])
 
     def test_no_path_leaves_the_folder(self):
         self.write("outside.csv", FAULTY)

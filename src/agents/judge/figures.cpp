@@ -11,13 +11,6 @@ constexpr std::size_t kManyRows = 12000;  // beyond which the detectors sample
 
 double size_of(std::size_t count) { return std::log10(static_cast<double>(std::max<std::size_t>(count, 1))); }
 
-Figures image_figures(const ImageProfile& images) {
-  return {{"pixels", size_of(images.width * images.height)},
-          {"colour", images.colour ? 1 : 0},
-          {"mixed_sizes", images.mixed_sizes ? 1 : 0},
-          {"alignment", images.alignment}};
-}
-
 Figures column_figures(const Profile& profile) {
   std::vector<const ColumnProfile*> varying;
   for (const ColumnProfile& column : profile.columns) {
@@ -55,7 +48,7 @@ Figures column_figures(const Profile& profile) {
 }  // namespace
 
 Figures figures_of(const Profile& profile) {
-  Figures figures = profile.kind == Kind::image ? image_figures(profile.images) : column_figures(profile);
+  Figures figures = profile.columns.empty() ? profile.figures : column_figures(profile);
   figures.emplace("rows", size_of(std::min(profile.rows, kManyRows)));
   std::erase_if(figures, [](const auto& figure) { return !std::isfinite(figure.second); });
   return figures;

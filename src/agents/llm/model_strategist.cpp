@@ -19,7 +19,7 @@ Json situation(const Brief& brief) {
             {"task_type", profile.task_type},
             {"size", counted(profile.rows, item_of(profile.kind))},
             {"traits", profile.traits}};
-  if (profile.kind != Kind::image) data["columns"] = profile.columns.size();
+  if (!profile.columns.empty()) data["columns"] = profile.columns.size();
   if (profile.period > 0) data["period_in_rows"] = profile.period;
   if (profile.horizon > 0) data["steps_to_forecast"] = profile.horizon;
   Json json{{"task", shortened(brief.task, kMostTaskBytes)}, {"profile", data}};

@@ -19,10 +19,6 @@ namespace {
 constexpr std::size_t kFleetFormat = 1;
 constexpr std::size_t kMostFleetBytes = std::size_t{1} << 30U;
 
-std::string folder_of(const AssetSummary& standing) {
-  return standing.status == Status::broken ? "" : fmt::format("{}/{}", kAssetsFolder, folder_name(standing.asset));
-}
-
 void write_ranking(const Result& result, std::ostream& out) {
   out << "rank,asset,status,rows,alarms,events,peak_score,cause,last_event,warnings,folder,summary\n";
   std::size_t rank = 0;
@@ -34,6 +30,10 @@ void write_ranking(const Result& result, std::ostream& out) {
 }
 
 }  // namespace
+
+std::string folder_of(const AssetSummary& standing) {
+  return standing.status == Status::broken ? "" : fmt::format("{}/{}", kAssetsFolder, folder_name(standing.asset));
+}
 
 void require_apart_from_fleet(const std::string& input, const OutputFolder& folder) {
   require_apart(input, folder, {"fleet.csv", "fleet.json", "report.html"});

@@ -6,6 +6,9 @@
 
 namespace andon::fleet {
 
+/// Gives the asset's folder within the fleet's. A broken asset has none.
+std::string folder_of(const AssetSummary& standing);
+
 /// Refuses an input that `save` would write over.
 void require_apart_from_fleet(const std::string& input, const OutputFolder& folder);
 

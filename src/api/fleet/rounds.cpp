@@ -110,7 +110,8 @@ Json Rounds::settle(std::size_t asset, const Json& inputs, const Work& work) {
   return record;
 }
 
-void Rounds::finish(Result& result, OutputFolder& folder) && {
+void Rounds::finish(const RunRequest& request, Result& result, OutputFolder& folder) && {
+  for (AssetSummary& standing : standings_) standing.summary = request.shown(standing.summary);
   result.assets = std::move(standings_);
   result.resumed = resumed_;
   allow_for_chance(result.assets, result.assets.size() - result.count(Status::broken));
@@ -133,6 +134,8 @@ void Rounds::finish(Result& result, OutputFolder& folder) && {
   if (broken.size() > kSingly)
     ctx_.warn(fmt::format("fleet.csv lists all {} that are left out.", counted(broken.size(), "asset")));
   ctx_.throw_if_cancelled();
+  result.data = request.shown(result.data);
+  for (std::string& warning : result.warnings) warning = request.shown(warning);
   save(result, folder);
 }
 

@@ -30,7 +30,7 @@ class Rounds {
   /// The asset's record. `work` is skipped if an earlier one was made of the same `inputs`.
   Json settle(std::size_t asset, const Json& inputs, const Work& work);
   /// Ranks the assets into `result`, and commits the fleet's own files. Throws if every asset is broken.
-  void finish(Result& result, OutputFolder& folder) &&;
+  void finish(const RunRequest& request, Result& result, OutputFolder& folder) &&;
 
  private:
   void count_done();

@@ -201,7 +201,7 @@ Result run(const RunRequest& request, const std::optional<std::string>& group_by
                            ctx);
   };
   result.plans = FleetRun(request, group_by, assets, rounds, keep_other_fleet).perform();
-  std::move(rounds).finish(result, folder);
+  std::move(rounds).finish(request, result, folder);
   return result;
 }
 

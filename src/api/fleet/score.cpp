@@ -36,7 +36,7 @@ void score_asset(const std::filesystem::path& models, const api::Request& reques
   const std::string file = models / kAssetsFolder / folder_name(asset.name) / "model.andon";
   const std::string bytes = read_model_file(file);
   const ReadOptions options = asset.reading(request.run.read, group_by);
-  const Json inputs{sha256(bytes), input_sha256(asset.data.path, options), request.false_alarm_rate.value_or(0),
+  const Json inputs{sha256(bytes), input_sha256(asset.data.path, options), request.run.false_alarm_rate.value_or(0),
                     options.encoding + options.date_order + options.decimal};
   rounds.settle(index, inputs, [&](OutputFolder& folder, const Context& ctx) {
     const ModelPtr model = api::as_requested(parse_model(bytes, file, {}, ctx), request);
@@ -53,7 +53,7 @@ void score_asset(const std::filesystem::path& models, const api::Request& reques
 Result score(const std::filesystem::path& models, const api::Request& request, const Context& caller) {
   const std::filesystem::path out = request.out;
   const Result fitted = load_fitted(models);
-  if (request.false_alarm_rate) require_valid_rate(*request.false_alarm_rate);
+  require_valid_rate(request.run.alarm_rate());
   if (request.run.read.edges) throw Error(ErrorCode::bad_usage, "A fleet has no graphs", "Leave out --edges");
   std::error_code ignored;
   Result result{.data = request.run.data, .task = fitted.task, .group_by = request.group_by};
@@ -71,7 +71,7 @@ Result score(const std::filesystem::path& models, const api::Request& request, c
   rounds.side_by_side(assets.size(), [&](std::size_t i) {
     rounds.attempt(i, [&] { score_asset(models, request, assets[i], i, result.group_by, rounds); });
   });
-  std::move(rounds).finish(result, folder);
+  std::move(rounds).finish(request.run, result, folder);
   return result;
 }
 

@@ -113,7 +113,7 @@ class Run final : public Phases, public PlanTrial {
     for (Attempt& attempt : executor().execute(result_.candidates, brief_, trainer, ctx_)) {
       result_.attempts.push_back(std::move(attempt));
     }
-    return std::move(trainer).finish(request_.false_alarm_rate);
+    return std::move(trainer).finish(request_.alarm_rate());
   }
 
   void control() override {

@@ -74,6 +74,7 @@ RunResult run_forecast(const RunRequest& request, const Context& ctx) {
   RunRequest plain = request;
   RunResult result = ForecastRun(plain, std::exchange(plain.read.targets, {}), ctx).perform();
   result.false_alarm_rate = NAN;
+  result.read = request.read;
   return result;
 }
 

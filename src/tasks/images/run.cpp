@@ -41,7 +41,7 @@ class ImageRun final : public Phases, public PlanTrial {
       const ImageScore image_score =
           member.detector->judge(trainer_.patches(member.plan.features, scored_.files[i]), ctx_);
       trial.scores.score[i] = fit_.model.calibration(trial.to_average(i, 0) = member.calibration(image_score.score));
-      trial.scores.alarm[i] = trial.scores.score[i] < threshold_for(request_.false_alarm_rate) ? 0 : 1;
+      trial.scores.alarm[i] = trial.scores.score[i] < threshold_for(request_.alarm_rate()) ? 0 : 1;
     });
     return trial;
   }
@@ -103,6 +103,10 @@ class ImageRun final : public Phases, public PlanTrial {
     profile.task_type = unsupervised_ ? kUnsupervised : kOneClass;
     profile.images = {good_.usual.width,  good_.usual.height, good_.usual.bits,
                       good_.usual.colour, good_.mixed_sizes,  good_.alignment()};
+    profile.figures = {{"pixels", std::log10(static_cast<double>(good_.usual.width * good_.usual.height))},
+                       {"colour", good_.usual.colour ? 1 : 0},
+                       {"mixed_sizes", good_.mixed_sizes ? 1 : 0},
+                       {"alignment", profile.images.alignment}};
     const bool aligned = good_.aligned();
     if (aligned) profile.traits.emplace_back("aligned");
     if (good_.mixed_sizes) profile.traits.emplace_back("mixed_sizes");
@@ -160,7 +164,7 @@ class ImageRun final : public Phases, public PlanTrial {
 
   void fit() {
     result_.attempts = executor().execute(result_.candidates, brief_, trainer_, ctx_);
-    fit_ = trainer_.finish(request_.false_alarm_rate);
+    fit_ = trainer_.finish(request_.alarm_rate());
   }
 
   void control() override {

@@ -97,7 +97,8 @@ class ImageTaskResult final : public TaskResult {
   TaskSections sections(const RunResult& run) const override {
     TaskSections sections{.verdict = verdict_section(run, *own_),
                           .inputs = good_images_note(run.profile),
-                          .learnt_as = learnt_as_healthy(run.profile)};
+                          .learnt_as = learnt_as_healthy(run.profile),
+                          .source_item = "file"};
     sections.add({{"gallery", "Images"}, {"score", "Scores"}},
                  html("{}{}", gallery_section(*own_), score_section(run)));
     Html tiles;
@@ -112,6 +113,15 @@ class ImageTaskResult final : public TaskResult {
  private:
   std::shared_ptr<const ImageResult> own_;
 };
+
+Json describe_images(const RunRequest& request, const Context& ctx) {
+  const std::optional<MvtecFolders> layout = request.test ? std::nullopt : mvtec_layout(request.data);
+  const std::optional<std::string> test = layout ? layout->test : request.test;
+  return {{"kind", "image"},
+          {"kind_reason", "The files are images."},
+          {"rows", list_images(layout ? layout->train : request.data, ctx).files.size()},
+          {"test_rows", test ? Json(list_images(*test, ctx).files.size()) : Json()}};
+}
 
 bool is_of_images(const RunRequest& request) {
   if (request.kind) return request.kind == Kind::image;
@@ -186,7 +196,8 @@ const Task& images_task() {
       .saved = [](const Reader& in) { return saved_kind(in) == Kind::image; },
       .load = [](const Reader& in, const NeuralOptions& options,
                  const Context& ctx) { return ImageTaskModel::of(image_model_in(in, options, ctx)); },
-      .loads_weights = true};
+      .loads_weights = true,
+      .describe = describe_images};
   return task;
 }
 

@@ -113,7 +113,7 @@ class LabelledRun final : public Phases {
 
   void control() override {
     result_.attempts = executor().execute(result_.candidates, brief_, *trainer_, ctx_);
-    fit_ = std::move(*trainer_).finish(request_.false_alarm_rate, ctx_);
+    fit_ = std::move(*trainer_).finish(request_.alarm_rate(), ctx_);
     trainer_.reset();
     fit_->model.check_rate(ctx_);
   }
@@ -210,7 +210,6 @@ RunResult run_as_one_class(RunRequest request, const std::string& only, const Co
       *request.read.label, only, request.data);
   ctx.warn(warning);
   RunResult result = run(request, ctx);
-  result.read_as = request.read;
   result.warnings.insert(result.warnings.begin(), warning);
   return result;
 }
