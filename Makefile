@@ -96,6 +96,7 @@ bench-python bench-fleet:
 	@cmake --preset release $(WITH_PYTHON) >/dev/null
 	@cmake --build build --target andon andon_python andon_library_calls
 	PYTHONPATH="$(CURDIR)/build/python" .cache/python/bin/python -B bench/$(if $(@:bench-python=),fleets.py,python_calls.py) --write $(BENCH_ARGS)
+	$(if $(@:bench-python=),,PYTHONPATH="$(CURDIR)/build/python" .cache/python/bin/python -B bench/estimators.py --write)
 
 # BENCH_IMAGES names a folder of sets in the layout of MVTec AD.
 IMAGES_PYTHON ?= .cache/bench-images/bin/python

@@ -1,16 +1,13 @@
-"""What Python adds to the C++ library's time, and the estimators beside PyOD's."""
+"""What Python adds to the C++ library's time."""
 
 import argparse
-import importlib
 import math
 import subprocess
 import tempfile
 import time
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 import numpy as np
 import pandas
@@ -18,19 +15,12 @@ import polars
 import pyarrow
 from numpy.typing import NDArray
 from page import publish, table
-from sklearn.metrics import roc_auc_score
 
 import andon
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 ROWS, COLUMNS, REPEATS = 100_000, 10, 25
 PAUSE = 0.1  # seconds, in which the threads of the side before stop spinning
-ESTIMATORS = ["IForest", "KNN", "LOF", "ECOD", "COPOD", "HBOS", "PCA", "INNE"]
-
-
-def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
-    start = time.perf_counter()
-    return work(*arguments, **options), time.perf_counter() - start
 
 
 def correlated(rows: int) -> NDArray[np.float64]:
@@ -81,58 +71,14 @@ def overheads(method: str | None, folder: Path) -> list[list[str]]:
     return lines
 
 
-def beside_pyod(name: str, sets: list[tuple[NDArray[Any], NDArray[Any]]]) -> list[str]:
-    modules = ["andon.detectors"] if name == "Auto" else ["andon.detectors", f"pyod.models.{name.lower()}"]
-    classes = [getattr(importlib.import_module(module), name) for module in modules]
-    matrix = correlated(ROWS // 5)
-    figures: list[list[str]] = []
-    all_aurocs = []
-    for estimator in classes:
-        estimator().fit(matrix[:1000])  # PyOD compiles some functions at first use
-        runs = [timed(estimator().fit, matrix) for _ in range(3)]
-        scoring = median(timed(fitted.decision_function, matrix)[1] for fitted, _ in runs)
-        aurocs = []
-        for rows, labels in sets:
-            np.random.seed(0)
-            try:
-                aurocs.append(roc_auc_score(labels, estimator().fit(rows).decision_scores_))
-            except ValueError:  # it refused the rows, or gave scores that are not finite
-                aurocs.append(math.nan)
-        all_aurocs.append(aurocs)
-        figures.append([f"{median(own for _, own in runs):.2f}", f"{scoring:.3f}"])
-    both = np.array(all_aurocs)[:, ~np.isnan(all_aurocs).any(axis=0)]
-    cells = [" / ".join(pair) for pair in zip(*figures, strict=True)]
-    return [f"`{name}`", *cells, " / ".join(f"{own:.3f}" for own in both.mean(axis=1)), str(both.shape[1])]
-
-
-def labelled_tables(folder: Path) -> list[tuple[NDArray[Any], NDArray[Any]]]:
-    """Each set's rows with their faults among them, as a user of PyOD has them."""
-    sets = []
-    for own in sorted(path for path in folder.glob("*") if path.is_dir()):
-        rows = pandas.concat([pandas.read_csv(file) for file in sorted(own.glob("t*.csv*"))]).select_dtypes("number")
-        rows = rows.assign(label=rows["label"].fillna(0)).dropna()
-        rows = rows.sample(min(len(rows), 10_000), random_state=0)
-        sets.append((rows.drop(columns="label").to_numpy(float), rows["label"].to_numpy()))
-    return sets
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", type=Path, default=Path("../shared/data/tabular"), help="labelled sets, for AUROC")
-    parser.add_argument("--only", choices=["calls", "estimators"])
     parser.add_argument("--write", action="store_true")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    if arguments.only != "estimators":
-        with tempfile.TemporaryDirectory() as folder:
-            lines = [line for method in (None, "iforest") for line in overheads(method, Path(folder))]
-        publish("python calls", table(["Call", "C++", "NumPy", "pandas", "Polars", "Arrow"], lines), arguments.write)
-    if arguments.only != "calls":
-        sets = labelled_tables(arguments.tables)
-        header = ["Andon / PyOD", "`fit`, s", "`decision_function`, s", "Mean AUROC", "Tables"]
-        publish(
-            "estimators", table(header, (beside_pyod(name, sets) for name in [*ESTIMATORS, "Auto"])), arguments.write
-        )
+    with tempfile.TemporaryDirectory() as folder:
+        lines = [line for method in (None, "iforest") for line in overheads(method, Path(folder))]
+    publish("python calls", table(["Call", "C++", "NumPy", "pandas", "Polars", "Arrow"], lines), arguments.write)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <csignal>
 
@@ -155,6 +156,14 @@ int fail(const char* message, ExitCode code) noexcept try {
   return kFailure;
 }
 
+/// A run frees and allocates many matrices of a few megabytes, and fresh pages for each would take a tenth of its time.
+void reuse_freed_memory() {
+#ifdef M_MMAP_THRESHOLD
+  mallopt(M_MMAP_THRESHOLD, 8 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+#endif
+}
+
 int exit_code_of(int argc, char** argv) {
   try {
     return dispatch(argc, argv);
@@ -173,6 +182,7 @@ int exit_code_of(int argc, char** argv) {
 int main(int argc, char** argv) {
   using namespace andon::cli;
   std::signal(SIGXFSZ, SIG_IGN);  // so that a write past a quota fails with a message
+  reuse_freed_memory();
   catch_stop_signals();
   const int code = exit_code_of(argc, argv);
   die_if_stopped();

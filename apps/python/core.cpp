@@ -6,11 +6,15 @@
 
 #include "api/calls.hpp"
 #include "api/fleet/files.hpp"
+#include "api/options.hpp"
 #include "core/file.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
 #include "data/groups.hpp"
+#include "engine/array_fit.hpp"
 #include "engine/model_file.hpp"
+#include "methods/catalogue.hpp"
+#include "tasks/detect/task.hpp"
 #include "unlocked.hpp"
 
 namespace py = pybind11;
@@ -105,6 +109,61 @@ py::str text_from(Work work) {
   return text_of(text);
 }
 
+ArrayView array_of(const py::buffer_info& cells) {
+  constexpr py::ssize_t kSize = sizeof(double);
+  if (cells.ndim != 2 || cells.format != "d" || cells.shape[1] == 0 || cells.strides[0] % kSize != 0 ||
+      cells.strides[1] % kSize != 0)
+    throw py::type_error("An array is rows of aligned doubles");
+  return {static_cast<const double*>(cells.ptr), static_cast<std::size_t>(cells.shape[0]),
+          static_cast<std::size_t>(cells.shape[1]), cells.strides[0] / kSize, cells.strides[1] / kSize};
+}
+
+/// As interruptibly(), for work that takes the fields as a request and a context.
+template <class Work>
+auto with_request(const std::string& fields, Work work) {
+  return interruptibly(fields, {}, [&](const Call& call) {
+    const Request request = with_fields(default_request(), call.fields);
+    return work(
+        request.run,
+        Context{.seed = request.seed, .threads = static_cast<int>(request.threads), .cancelled = call.cancelled});
+  });
+}
+
+std::optional<ArrayFit> fit_array(const py::buffer& buffer, const std::vector<std::string>& names,
+                                  const std::string& fields) {
+  const py::buffer_info cells = buffer.request();
+  const ArrayView array = array_of(cells);
+  if (names.size() != array.cols) throw py::type_error("Each column has a name");
+  return with_request(fields, [&](const RunRequest& request, const Context& ctx) {
+    const Profile profile{
+        .task_type = std::string(kUnsupervised), .rows = array.rows, .columns = std::vector<ColumnProfile>(array.cols)};
+    Plan plan = plan_around(method_named(request.method.value_or(""), Role::detector), profile);
+    for (const auto& [name, value] : request.method_params.values) plan.detector.params.values[name] = value;
+    return ArrayFit::of(array, names, validated(std::move(plan), Kind::table), request.false_alarm_rate, ctx);
+  });
+}
+
+std::optional<py::bytearray> array_scores(const HeldModel& held, const py::buffer& buffer, const std::string& fields) {
+  const py::buffer_info cells = buffer.request();
+  const ArrayView array = array_of(cells);
+  const DetectorModel* model = fitted_in<DetectionModel>(*held.model);
+  if (model == nullptr) return std::nullopt;
+  const auto scores = with_request(
+      fields, [&](const RunRequest& /*request*/, const Context& ctx) { return score_array(*model, array, ctx); });
+  return scores ? std::optional(bytes_of(*scores)) : std::nullopt;
+}
+
+void bind_array_fit(py::module_& module) {
+  module.def("fit_array", fit_array);
+  py::class_<ArrayFit>(module, "ArrayFit")
+      .def("model", [](const ArrayFit& fit) { return HeldModel{std::make_shared<DetectionModel>(fit.model())}; })
+      .def("plan", [](const ArrayFit& fit) { return text_of(compact(Json(fit.model()->members.front().plan))); })
+      .def("held_out_scores", [](const ArrayFit& fit, const std::string& fields) {
+        return bytes_of(with_request(
+            fields, [&](const RunRequest& /*request*/, const Context& ctx) { return fit.held_out_scores(ctx); }));
+      });
+}
+
 void raise_error(std::exception_ptr thrown) {
   try {
     if (thrown) std::rethrow_exception(std::move(thrown));
@@ -133,6 +192,7 @@ void bind_model(py::module_& module) {
              return interruptibly(fields, std::move(frames),
                                   [&](Call call) { return score(held.model, std::move(call)); });
            })
+      .def("array_scores", array_scores)
       .def("plain_scores", [](const HeldModel& held, const std::string& fields, GivenFrames frames) {
         return bytes_of(interruptibly(fields, std::move(frames),
                                       [&](Call call) { return plain_scores(*held.model, std::move(call)); }));
@@ -189,6 +249,7 @@ PYBIND11_MODULE(_core, module) {
   py::register_local_exception_translator(raise_error);
   end_work_at_exit();
   bind_model(module);
+  bind_array_fit(module);
   bind_outcome(module);
   bind_calls(module);
 }

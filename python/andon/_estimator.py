@@ -1,17 +1,19 @@
 """What the estimators of `andon.detectors` share: PyOD's interface, over a run."""
 
+import json
 import math
 import numbers
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, Literal, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.stats import binom
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_random_state
+from sklearn.utils import assert_all_finite, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from andon import _core
@@ -23,6 +25,26 @@ from andon._run import Model, Result
 
 _NO_BUDGET = 1e9  # seconds
 _NOT_OF_THE_SCORES = {"algorithm", "behaviour", "cache_size", "copy", "leaf_size", "n_features", "novelty", "verbose"}
+
+
+def _doubles(floats: bytearray) -> NDArray[np.float64]:
+    return np.frombuffer(floats, np.float32).astype(np.float64)
+
+
+class _FittedScores:
+    """The scores of the rows that were fitted on. They are computed when first asked for, or when pickled."""
+
+    def __init__(self, source: NDArray[np.float64] | Callable[[], NDArray[np.float64]], contamination: float) -> None:
+        self._source = source
+        self.contamination = contamination
+
+    def get(self) -> NDArray[np.float64]:
+        source = self._source
+        self._source = scores = source() if callable(source) else source
+        return scores
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.get(), self.contamination)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -37,6 +59,8 @@ class Detector(BaseEstimator):  # type: ignore[misc]  # scikit-learn has no type
         labels_: 1 for those, else 0.
         model_: the `andon.Model`, which `andon score` and `andon watch` take once it is saved.
         plan_: the plans in it.
+
+    For a long table without gaps, the first three are computed when one of them is first used.
     """
 
     contamination: float = 0.1
@@ -49,7 +73,7 @@ class Detector(BaseEstimator):  # type: ignore[misc]  # scikit-learn has no type
     _most_samples: ClassVar[int]
 
     def _planning(self, rows: int) -> dict[str, Any]:
-        given = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
+        given = {name: value for name in self.__dataclass_fields__ if (value := vars(self).get(name)) is not None}
         if isinstance(given.get("max_samples"), float) and 0 < given["max_samples"] <= 1:
             given["max_samples"] = min(max(int(given["max_samples"] * rows), 2), self._most_samples)
         if "variance" in self._catalogue_names and isinstance(given.get("n_components"), float):
@@ -71,27 +95,53 @@ class Detector(BaseEstimator):  # type: ignore[misc]  # scikit-learn has no type
             return int(self.random_state or 0)
         return int(check_random_state(self.random_state).randint(2**31))
 
-    def _rows(self, X: ArrayLike, reset: bool) -> dict[str, Any]:
-        matrix = validate_data(
-            self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan", ensure_min_samples=2 if reset else 1
-        )
-        names = getattr(self, "feature_names_in_", [f"column_{j + 1}" for j in range(matrix.shape[1])])
-        return {"data": "<X>", "frames": {"<X>": plain_frame(np.require(matrix, requirements="A"), names)}}
+    def _matrix(self, X: ArrayLike, reset: bool) -> NDArray[np.float64]:
+        """The core refuses infinity, in a pass that it makes anyway."""
+        # scikit-learn's checks take as long as the quickest detectors, so an array that needs none is spared them.
+        is_plain = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and min(X.shape) > 1
+        if is_plain and not hasattr(self, "feature_names_in_") and (reset or np.shape(X)[1] == self.n_features_in_):
+            self.n_features_in_: int = np.shape(X)[1]
+        else:
+            least = 2 if reset else 1
+            X = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False, ensure_min_samples=least)
+        return np.require(X, np.float64, "A")
 
-    def _fit(self, inputs: dict[str, Any], rows: int = 0) -> Self:
+    def _names(self) -> list[str]:
+        return list(getattr(self, "feature_names_in_", [f"column_{j + 1}" for j in range(self.n_features_in_)]))
+
+    def _rows(self, matrix: NDArray[np.float64]) -> dict[str, Any]:
+        return {"data": "<X>", "frames": {"<X>": plain_frame(matrix, self._names())}}
+
+    def _fit_options(self, rows: int = 0) -> dict[str, Any]:
         if not isinstance(self.contamination, numbers.Real) or not 0 < float(self.contamination) <= 0.5:
             raise InputError(f"contamination is {self.contamination!r}. Give a share above 0 and up to 0.5.")
-        result = Result(
-            _core.run(*call_of(**inputs, **self._planning(rows), **self._machine(), seed=self._seed(), no_memory=True))
-        )
+        return {**self._planning(rows), **self._machine(), "seed": self._seed(), "no_memory": True}
+
+    def _keep(self, model: Model, plans: list[dict[str, Any]], scores: _FittedScores) -> None:
+        for name in ("decision_scores_", "threshold_", "labels_"):
+            self.__dict__.pop(name, None)
+        self.model_ = model
+        self.plan_ = plans
+        self._fitted_scores = scores
+
+    def _run(self, inputs: dict[str, Any], options: dict[str, Any]) -> Self:
+        result = Result(_core.run(*call_of(**inputs, **options)))
         warn(text for text in result.warnings if text.startswith("The plan ") or self._kind == "image")
-        self.model_: Model = result.model
-        self.plan_: list[dict[str, Any]] = result.record["plan"]
-        scores = result.scores
-        self.threshold_: float = float(np.nanpercentile(scores, 100 * (1 - self.contamination)))
-        self.decision_scores_: NDArray[np.float64] = scores
-        self.labels_: NDArray[np.int64] = self._labels(scores)
+        self._keep(result.model, result.record["plan"], _FittedScores(result.scores, self.contamination))
+        self.labels_ = self._labels(self.decision_scores_)
         return self
+
+    @cached_property
+    def decision_scores_(self) -> NDArray[np.float64]:
+        return self._fitted_scores.get()
+
+    @cached_property
+    def threshold_(self) -> float:
+        return float(np.nanpercentile(self.decision_scores_, 100 * (1 - self._fitted_scores.contamination)))
+
+    @cached_property
+    def labels_(self) -> NDArray[np.int64]:
+        return self._labels(self.decision_scores_)
 
     def _labels(self, scores: NDArray[np.float64]) -> NDArray[np.int64]:
         """A row without readings is never called normal."""
@@ -99,14 +149,26 @@ class Detector(BaseEstimator):  # type: ignore[misc]  # scikit-learn has no type
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """`y` is not used."""
-        inputs = self._rows(X, reset=True)
-        return self._fit(inputs, len(inputs["frames"]["<X>"][1][0][2]))
+        matrix = self._matrix(X, reset=True)
+        options = self._fit_options(len(matrix))
+        fields, _ = call_of(**options)
+        is_one_table_method = "method" in options and options["kind"] == "table"
+        fit = _core.fit_array(matrix, self._names(), fields) if is_one_table_method else None
+        if fit is None:
+            return self._run(self._rows(matrix), options)
+        scores = _FittedScores(lambda: _doubles(fit.held_out_scores(fields)), self.contamination)
+        self._keep(Model(fit.model()), [json.loads(fit.plan())], scores)
+        return self
 
     def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
         """-log10 of the chance that a normal row scores as high; NaN for a row of nothing but NaN."""
         check_is_fitted(self, "model_")
-        scores = self.model_._core.plain_scores(*call_of(**self._rows(X, reset=False), **self._machine()))
-        return np.frombuffer(scores, np.float32).astype(np.float64)
+        matrix = self._matrix(X, reset=False)
+        fields, _ = call_of(**self._machine())
+        scores = self.model_._core.array_scores(matrix, fields)
+        if scores is None:
+            scores = self.model_._core.plain_scores(*call_of(**self._rows(matrix), **self._machine()))
+        return _doubles(scores)
 
     @overload
     def predict(self, X: ArrayLike, return_confidence: Literal[False] = False, **inputs: Any) -> NDArray[np.int64]: ...
@@ -166,12 +228,14 @@ class GraphDetector(Detector):
         links = np.asarray([] if edges is None else edges)
         if links.ndim != 2 or links.shape[1] != 2:
             raise InputError("A graph needs `edges`, with a source and a target in each row.")
-        nodes = {name: cells for name, _, cells, _ in self._rows(X, reset)["frames"]["<X>"][1]}
-        places = np.arange(len(next(iter(nodes.values()))))
+        matrix = self._matrix(X, reset)
+        assert_all_finite(matrix, allow_nan=True, input_name="X")
+        nodes: dict[str, NDArray[Any]] = dict(zip(self._names(), matrix.T, strict=True))
+        places = np.arange(len(matrix))
         return {"data": nodes | {"id": places}, "edges": {"source": links[:, 0], "target": links[:, 1]}}
 
     def fit(self, X: ArrayLike, y: object = None, edges: ArrayLike | None = None) -> Self:
-        return self._fit(self._graph(X, edges, reset=True))
+        return self._run(self._graph(X, edges, reset=True), self._fit_options())
 
     def decision_function(self, X: ArrayLike, edges: ArrayLike | None = None) -> NDArray[np.float64]:
         check_is_fitted(self, "model_")
@@ -184,7 +248,7 @@ class ImageDetector(Detector):
     _kind = "image"
 
     def fit(self, X: PathLike | Data, y: object = None) -> Self:
-        return self._fit({"data": os.fspath(X)})
+        return self._run({"data": os.fspath(X)}, self._fit_options())
 
     def decision_function(self, X: PathLike | Data) -> NDArray[np.float64]:
         check_is_fitted(self, "model_")

@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "core/text.hpp"
+#include "numeric/sorting.hpp"
 
 namespace andon {
 namespace {
@@ -22,7 +23,7 @@ constexpr double kKnotSpacing = 0.02;  // on the score's scale
 
 Calibration::Calibration(std::span<const float> held_out, double independent, double caution) {
   std::vector<float> sorted(held_out.begin(), held_out.end());
-  std::ranges::sort(sorted);
+  sort_quickly(sorted);
   const auto count = static_cast<double>(sorted.size());
   const double tail_share = std::clamp(kTailScores / independent, kLeastTailShare, kMostTailShare);
 
@@ -58,7 +59,10 @@ float Calibration::operator()(float raw) const {
     return scores_.back() + static_cast<float>(nats / std::numbers::ln10);
   }
   if (!(raw > knots_.front())) return std::isnan(raw) ? raw : 0;
-  const auto above = static_cast<std::size_t>(std::ranges::upper_bound(knots_, raw) - knots_.begin());
+  // A binary search without branches, which could not be predicted.
+  std::size_t above = 1;
+  for (std::size_t count = knots_.size(); count > 1; count -= count / 2)
+    above += count / 2 * static_cast<std::size_t>(knots_[above - 1 + count / 2] <= raw);
   const float fraction = (raw - knots_[above - 1]) / (knots_[above] - knots_[above - 1]);
   return scores_[above - 1] + fraction * (scores_[above] - scores_[above - 1]);
 }

@@ -17,9 +17,10 @@ constexpr double kRounding = 1e-14;  // differences in the last digits of a doub
 
 /// A column that never moved has no spread to be measured by. Its unit is 1% of its value, or 0.05 if that is zero,
 /// so that a changed setpoint or a flag that rises stands out.
+double unit_of_constant(double constant) { return constant == 0 ? 0.05 : 0.01 * std::abs(constant); }
+
 double moved_from_constant(double change, double constant) {
-  if (std::abs(change) <= kRounding * std::abs(constant)) return 0;
-  return change / (constant == 0 ? 0.05 : 0.01 * std::abs(constant));
+  return std::abs(change) <= kRounding * std::abs(constant) ? 0 : change / unit_of_constant(constant);
 }
 
 }  // namespace
@@ -51,6 +52,7 @@ Encoder::Encoder(const Table& healthy, Kind kind, double time_step, const Contex
     const ColumnSpec& spec = healthy.schema.columns[column];
     Input input{.column = column, .type = spec.type};
     std::vector<double> readings;
+    readings.reserve(healthy.rows());
     CounterSteps steps;
     Stillness stillness;
     std::size_t gaps = input.statistics.longest_gap = 0;
@@ -123,6 +125,8 @@ std::vector<std::uint32_t> Encoder::levels() const {
   std::ranges::transform(inputs_, all.begin(), &Input::levels);
   return all;
 }
+
+double Encoder::unit(std::size_t input) const { return inputs_[input].constant ? unit_of_constant(centre(input)) : 1; }
 
 bool Encoder::has_reading(std::span<const float> row) const {
   bool numbers = false;

@@ -81,6 +81,8 @@ class Encoder {
   const InputStatistics& statistics(std::size_t input) const { return inputs_[input].statistics; }
   /// The median of a number's healthy readings.
   double centre(std::size_t input) const { return inputs_[input].centre; }
+  /// A number is encoded as its difference from the centre, divided by this.
+  double unit(std::size_t input) const;
   double time_step() const { return time_step_; }
   /// Whether an encoded row has a measurement. A category alone is none, unless there are only categories.
   bool has_reading(std::span<const float> row) const;

@@ -5,9 +5,10 @@
 #include <numbers>
 
 #include "methods/table/quadratic.hpp"
+#include "numeric/columnwise.hpp"
 #include "numeric/neighbours.hpp"
 #include "numeric/random.hpp"
-#include "numeric/statistics.hpp"
+#include "numeric/sorting.hpp"
 
 namespace andon {
 namespace {
@@ -30,31 +31,10 @@ constexpr std::size_t kLeastSplitRows = 5;    // on each side
 constexpr std::size_t kLeastSplitValues = 6;  // fewer different ones are codes or set points
 constexpr std::size_t kLeastModeRows = 5;     // in a row
 
-/// Benjamini and Hochberg's procedure, against a tail through two quantiles that faults leave alone. That tail is
-/// exponential in the score's square root: far heavier than noise's, and about as heavy as skewed plant data's.
-void mark_outliers(std::span<const float> scores, std::vector<bool>& marked) {
-  std::vector<double> sorted(scores.begin(), scores.end());
-  const double upper = quantile(sorted, 1 - kLargestGroup);
-  const double scale = (std::sqrt(upper) - std::sqrt(quantile(sorted, 1 - 2 * kLargestGroup))) / std::numbers::ln2;
-  if (!(scale > 0)) return;
-  std::erase_if(sorted, [&](double score) { return score <= upper; });
-  std::ranges::sort(sorted, std::greater{});
-  const double above = kLargestGroup * static_cast<double>(scores.size());
-  double limit = INFINITY;
-  for (std::size_t rank = 1; rank <= sorted.size(); ++rank) {
-    const double expected = above * std::exp((std::sqrt(upper) - std::sqrt(sorted[rank - 1])) / scale);
-    if (expected <= kFalseDiscoveries * static_cast<double>(rank)) limit = sorted[rank - 1];
-  }
-  for (std::size_t i = 0; i < scores.size(); ++i) marked[i] = marked[i] || scores[i] >= limit;
-}
-
 /// In robust deviations from the median, with gaps at 0. Empty for a column that is not a varying number.
 std::vector<double> standardised(std::vector<double> values) {
   std::vector<double> known = readings(values);
-  const double median = quantile(known, 0.5);
-  // Most of a coarse sensor's readings can equal its median.
-  const double robust = robust_deviation(known, median);
-  const double spread = robust > 0 ? robust : moments(known).deviation;
+  const auto [median, spread] = robust_moments(known);
   if (!(spread > 0)) return {};
   for (double& value : values) value = std::isnan(value) ? 0 : std::clamp((value - median) / spread, -1e6, 1e6);
   return values;
@@ -63,19 +43,17 @@ std::vector<double> standardised(std::vector<double> values) {
 /// Judges each row by its most extreme column, since one wild column among many hardly lengthens a distance.
 void mark_extremes(const Matrix& points, std::vector<bool>& marked) {
   std::vector<float> extremes(points.rows());
-  for (std::size_t i = 0; i < points.rows(); ++i) {
-    for (const float value : points.row(i)) extremes[i] = std::max(extremes[i], std::abs(value));
-  }
+  kernels::largest_sizes(points, std::vector<float>(points.cols(), 1).data(), extremes.data());
   mark_outliers(extremes, marked);
 }
 
 /// Each regression leaves out what the last one found, which would otherwise loosen the relations that it breaks.
 void mark_broken_relations(const Matrix& points, std::vector<bool>& marked, const Context& ctx) {
+  std::vector<std::size_t> kept = Random(ctx.seed).sample(points.rows(), kRegressedRows);
   for (int pass = 0; pass < kRegressions; ++pass) {
-    std::vector<std::size_t> kept = Random(ctx.seed).sample(points.rows(), kRegressedRows);
-    std::erase_if(kept, [&](std::size_t row) { return marked[row]; });
-    if (kept.size() < kLeastRowsPerColumn * points.cols()) return;
-    mark_extremes(methods::cross_residuals({select_rows(points, kept)}, kRidge).apply(points, ctx), marked);
+    const std::size_t dropped = std::erase_if(kept, [&](std::size_t row) { return marked[row]; });
+    if (kept.size() < kLeastRowsPerColumn * points.cols() || (pass > 0 && dropped == 0)) return;
+    mark_extremes(methods::cross_residuals({select_rows(points, kept)}, kRidge, 0, ctx).apply(points, ctx), marked);
   }
 }
 
@@ -87,15 +65,19 @@ void mark_distant_groups(const Matrix& points, std::vector<bool>& marked, const 
   mark_outliers(distances, marked);
 }
 
-void mark_excursions(const std::vector<double>& column, std::vector<bool>& marked) {
+using RowRanges = std::vector<std::pair<std::size_t, std::size_t>>;
+
+RowRanges excursions_of(const std::vector<double>& column) {
   std::vector<double> levels(column.size());
   for (std::size_t i = 0; i < column.size(); ++i) {
     const std::size_t begin = i - std::min(i, kLevelRows / 2);
-    levels[i] = moments(std::span(column).subspan(begin, std::min(kLevelRows, column.size() - begin))).mean;
+    const auto near = std::span(column).subspan(begin, std::min(kLevelRows, column.size() - begin));
+    for (const double value : near) levels[i] += value - near[0];
+    levels[i] = near[0] + levels[i] / static_cast<double>(near.size());
   }
   levels = standardised(std::move(levels));
 
-  std::vector<std::pair<std::size_t, std::size_t>> excursions;
+  RowRanges excursions;
   std::size_t total = 0;
   for (std::size_t begin = 0, end = 0; begin < levels.size(); begin = ++end) {
     double peak = 0;
@@ -105,11 +87,8 @@ void mark_excursions(const std::vector<double>& column, std::vector<bool>& marke
     excursions.emplace_back(begin, end);
     total += end - begin;
   }
-  if (excursions.size() > kMostExcursions) return;
-  if (static_cast<double>(total) > kLongestExcursions * static_cast<double>(column.size())) return;
-  for (const auto& [begin, end] : excursions) {
-    for (std::size_t i = begin; i < end; ++i) marked[i] = true;
-  }
+  const bool too_long = static_cast<double>(total) > kLongestExcursions * static_cast<double>(column.size());
+  return excursions.size() > kMostExcursions || too_long ? RowRanges() : excursions;
 }
 
 /// A graph's statistics are long-tailed and coarse when healthy, so the other screens would set aside every hub and
@@ -173,6 +152,41 @@ bool is_operating_mode(std::span<const double> values, double border) {
 
 }  // namespace
 
+// Benjamini and Hochberg's procedure, against a tail through two quantiles that faults leave alone. That tail is
+// exponential in the score's square root: far heavier than noise's, and about as heavy as skewed plant data's.
+void mark_outliers(std::span<const float> scores, std::vector<bool>& marked) {
+  std::vector<double> sorted(scores.begin(), scores.end());
+  const double upper = quantile(sorted, 1 - kLargestGroup);
+  const double scale = (std::sqrt(upper) - std::sqrt(quantile(sorted, 1 - 2 * kLargestGroup))) / std::numbers::ln2;
+  if (!(scale > 0)) return;
+  // A score below this would not be a discovery even at the last rank.
+  const double least = std::pow(std::sqrt(upper) - scale * std::log(2 * kFalseDiscoveries), 2);
+  std::erase_if(sorted, [&](double score) { return score < least; });
+  std::ranges::sort(sorted, std::greater{});
+  const double above = kLargestGroup * static_cast<double>(scores.size());
+  double limit = INFINITY;
+  for (std::size_t rank = 1; rank <= sorted.size(); ++rank) {
+    const double expected = above * std::exp((std::sqrt(upper) - std::sqrt(sorted[rank - 1])) / scale);
+    if (expected <= kFalseDiscoveries * static_cast<double>(rank)) limit = sorted[rank - 1];
+  }
+  for (std::size_t i = 0; i < scores.size(); ++i) {
+    if (scores[i] >= limit) marked[i] = true;
+  }
+}
+
+Moments robust_moments(std::span<double> values) {
+  const double median = quantile(values, 0.5);
+  // Most of a coarse sensor's readings can equal its median.
+  const double robust = robust_deviation(values, median);
+  return {median, robust > 0 ? robust : moments(values).deviation};
+}
+
+void mark_gross_faults(const Matrix& points, std::vector<bool>& marked, const Context& ctx) {
+  mark_extremes(points, marked);
+  mark_distant_groups(points, marked, ctx);
+  mark_broken_relations(points, marked, ctx);
+}
+
 std::optional<Split> find_split(const Table& table, Kind kind) {
   const std::vector<std::size_t> sample = Random(0).sample(table.rows(), kSplitRows);
   for (std::size_t column = 0; column < table.values.size() && kind != Kind::graph; ++column) {
@@ -180,7 +194,7 @@ std::optional<Split> find_split(const Table& table, Kind kind) {
     std::vector<double> sorted(sample.size());
     std::ranges::transform(sample, sorted.begin(), [&](std::size_t row) { return table.values[column][row]; });
     sorted = readings(sorted);
-    std::ranges::sort(sorted);
+    sort_quickly(sorted);
     const std::optional<std::size_t> last = widest_gap(sorted);
     if (!last) continue;
     const double border = (sorted[*last] + sorted[*last + 1]) / 2;
@@ -199,22 +213,26 @@ std::vector<std::size_t> without_gross_faults(const Table& table, std::span<cons
   std::vector<std::vector<double>> columns(table.values.size());
   parallel_each(ctx, columns.size(), [&](std::size_t j) {
     if (table.schema.columns[j].type != ColumnType::number) return;
-    for (const std::size_t row : rows) columns[j].push_back(table.values[j][row]);
+    columns[j].resize(rows.size());
+    std::ranges::transform(rows, columns[j].begin(), [&](std::size_t row) { return table.values[j][row]; });
     columns[j] = standardised(std::move(columns[j]));
   });
   std::erase_if(columns, [](const auto& column) { return column.empty(); });
 
   std::vector<bool> marked(rows.size());
   if (kind == Kind::series) {
-    for (const std::vector<double>& column : columns) mark_excursions(column, marked);
+    std::vector<RowRanges> excursions(columns.size());
+    parallel_each(ctx, columns.size(), [&](std::size_t j) { excursions[j] = excursions_of(columns[j]); });
+    for (const RowRanges& ranges : excursions) {
+      for (const auto& [begin, end] : ranges)
+        std::fill_n(marked.begin() + static_cast<std::ptrdiff_t>(begin), end - begin, true);
+    }
   } else if (!columns.empty()) {
     Matrix points(rows.size(), columns.size());
     for (std::size_t j = 0; j < columns.size(); ++j) {
       for (std::size_t i = 0; i < rows.size(); ++i) points(i, j) = static_cast<float>(columns[j][i]);
     }
-    mark_extremes(points, marked);
-    mark_distant_groups(points, marked, ctx);
-    mark_broken_relations(points, marked, ctx);
+    mark_gross_faults(points, marked, ctx);
   }
   return unmarked(rows, marked);
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/trainer.hpp"
+#include "numeric/statistics.hpp"
 
 namespace andon {
 
@@ -14,6 +15,14 @@ namespace andon {
 /// which a sensor leaves its usual level.
 std::vector<std::size_t> without_gross_faults(const Table& table, std::span<const std::size_t> rows, Kind kind,
                                               const Context& ctx);
+
+/// The screens for a table, on columns that are measured by robust_moments() and have no gaps.
+void mark_gross_faults(const Matrix& points, std::vector<bool>& marked, const Context& ctx);
+/// The median, and a spread that is 0 only for a constant. Reorders `values`, which hold no gaps.
+Moments robust_moments(std::span<double> values);
+
+/// Marks the scores that are too high to belong with the others.
+void mark_outliers(std::span<const float> scores, std::vector<bool>& marked);
 
 /// The fitted rows without those whose held-out scores are too high to belong with the others'.
 std::vector<std::size_t> without_outliers(const CrossFitted& fitted);

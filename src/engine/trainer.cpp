@@ -45,12 +45,30 @@ std::shared_ptr<const Fitted> fit_stage(const Step& step, const Training& traini
   return std::static_pointer_cast<const Fitted>(fit_step(step, training, ctx));
 }
 
+/// Plans that begin with the same steps share those stages. Returns null if no member begins as `plan` does, up to and
+/// including its step `index`.
+std::shared_ptr<const Transform> fitted_before(std::span<const Member> members, const Plan& plan, std::size_t index) {
+  const std::vector<const Step*> steps = plan.steps();
+  const auto same = [](const Step* a, const Step* b) { return *a == *b; };
+  for (const Member& member : members) {
+    if (index >= member.transforms.size()) continue;
+    const std::vector<const Step*> theirs = member.plan.steps();
+    if (std::ranges::equal(std::span(steps).first(index + 1), std::span(theirs).first(index + 1), same))
+      return member.transforms[index];
+  }
+  return nullptr;
+}
+
 /// A stage holds at most one row of history for each `cols` values of its state.
 std::size_t warm_up_rows(const Stage& stage, std::size_t cols) {
   return kWarmUpRows + stage.start().values.size() / cols;
 }
 
 }  // namespace
+
+std::size_t most_fitting_rows(std::size_t columns) {
+  return std::clamp<std::size_t>(kMostCells / columns, 4096, kMostRows);
+}
 
 std::vector<std::size_t> fitting_rows(const Table& table, std::span<const std::size_t> rows, Kind kind,
                                       const std::string& file, const Context& ctx) {
@@ -64,7 +82,7 @@ std::vector<std::size_t> fitting_rows(const Table& table, std::span<const std::s
         fmt::format("{} has too few healthy rows to learn from: {} with readings", file, usable.size()),
         fmt::format("Give at least {} healthy rows, and some hundreds for a reliable threshold", kLeastHealthyRows));
   }
-  const std::size_t most = std::clamp<std::size_t>(kMostCells / table.values.size(), 4096, kMostRows);
+  const std::size_t most = most_fitting_rows(table.values.size());
   if (usable.size() <= most) return usable;
 
   Random random(ctx.seed, kSampling);
@@ -168,7 +186,9 @@ void Trainer::add(const Plan& plan, const Context& ctx) {
   for (const Step* step : plan.steps()) {
     if (step == &plan.detector) break;
     const Training& input = member.transforms.empty() ? encoded_ : training;
-    training = (*member.transforms.emplace_back(fit_stage<Transform>(*step, input, ctx)))(input, ctx);
+    std::shared_ptr<const Transform> transform = fitted_before(fitted_.model.members, plan, member.transforms.size());
+    if (!transform) transform = fit_stage<Transform>(*step, input, ctx);
+    training = (*member.transforms.emplace_back(std::move(transform)))(input, ctx);
   }
 
   if (const std::optional<NodeFeatures>& nodes = fitted_.model.nodes) {

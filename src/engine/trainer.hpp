@@ -10,6 +10,9 @@ namespace andon {
 
 inline constexpr std::size_t kLeastHealthyRows = 20;
 
+/// A longer history is sampled.
+std::size_t most_fitting_rows(std::size_t columns);
+
 /// Those of `rows` to fit on: the ones with a reading, and of a long history a sample (of stretches, for a series).
 /// Throws ErrorCode::bad_data if they are too few.
 std::vector<std::size_t> fitting_rows(const Table& table, std::span<const std::size_t> rows, Kind kind,

@@ -24,7 +24,12 @@ Training Transform::operator()(const Training& training, const Context& ctx) con
   if (keeps_categories()) result.levels = training.levels;
   for (const MatrixView stretch : training.stretches()) {
     State state = start();
-    result.rows.append((*this)(stretch, state, ctx));
+    Matrix output = (*this)(stretch, state, ctx);
+    if (result.rows.rows() == 0) {
+      result.rows = std::move(output);
+    } else {
+      result.rows.append(output);
+    }
   }
   return result;
 }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "numeric/column_moments.hpp"
 #include "numeric/linalg.hpp"
-#include "numeric/statistics.hpp"
 
 namespace andon {
 namespace {
@@ -31,12 +31,13 @@ Matrix thinned(MatrixView series) {
 
 /// Each gap takes the reading before it.
 Matrix standardised(Matrix sample) {
-  for (std::size_t j = 0; j < sample.cols(); ++j) {
-    const auto [mean, deviation] = moments(column_of(sample, j));
-    float last = 0;
-    for (std::size_t i = 0; i < sample.rows(); ++i) {
-      if (deviation > 0 && !std::isnan(sample(i, j))) last = static_cast<float>((sample(i, j) - mean) / deviation);
-      sample(i, j) = last;
+  const std::vector<Moments> columns = column_moments(sample);
+  for (std::size_t i = 0; i < sample.rows(); ++i) {
+    for (std::size_t j = 0; j < sample.cols(); ++j) {
+      const auto [mean, deviation] = columns[j];
+      const float last = i > 0 ? sample(i - 1, j) : 0;
+      float& value = sample(i, j);
+      value = deviation > 0 && !std::isnan(value) ? static_cast<float>((value - mean) / deviation) : last;
     }
   }
   return sample;
@@ -77,12 +78,11 @@ std::vector<bool> wandering_columns(MatrixView series, Coupled coupled) {
   const Matrix sample = standardised(thinned(series));
 
   std::vector<double> shift(series.cols);
-  for (std::size_t j = 0; j < series.cols; ++j) {
-    for (std::size_t s = 0; s < kStretches; ++s) {
-      shift[j] += std::pow(moments(column_of(stretch(sample, s), j)).mean, 2) / kStretches;
-    }
-    wandering[j] = shift[j] > kWanderingShare;
+  for (std::size_t s = 0; s < kStretches; ++s) {
+    const std::vector<Moments> columns = column_moments(stretch(sample, s));
+    for (std::size_t j = 0; j < series.cols; ++j) shift[j] += columns[j].mean * columns[j].mean / kStretches;
   }
+  for (std::size_t j = 0; j < series.cols; ++j) wandering[j] = shift[j] > kWanderingShare;
   const bool any = std::ranges::count(wandering, true) > 0;
   if (!any || coupled == Coupled::wandering || series.cols > kMostColumnsCompared) return wandering;
 

@@ -10,7 +10,11 @@ Matrix::Matrix(MatrixView view) { append(view); }
 void Matrix::append(MatrixView rows) {
   cols_ = rows.cols;
   values_.resize((rows_ + rows.rows) * cols_);
-  for (std::size_t i = 0; i < rows.rows; ++i) std::ranges::copy(rows.row(i), row(rows_ + i).begin());
+  if (rows.stride == cols_) {
+    std::copy_n(rows.data, rows.rows * cols_, values_.data() + rows_ * cols_);
+  } else {
+    for (std::size_t i = 0; i < rows.rows; ++i) std::ranges::copy(rows.row(i), row(rows_ + i).begin());
+  }
   rows_ += rows.rows;
 }
 
@@ -47,11 +51,14 @@ Matrix select_columns(MatrixView matrix, std::span<const std::size_t> columns) {
 }
 
 std::vector<double> column_of(MatrixView matrix, std::size_t column) {
-  std::vector<double> values;
-  values.reserve(matrix.rows);
+  std::vector<double> values(matrix.rows);
+  std::size_t count = 0;
   for (std::size_t i = 0; i < matrix.rows; ++i) {
-    if (!std::isnan(matrix(i, column))) values.push_back(matrix(i, column));
+    const float value = matrix(i, column);
+    values[count] = value;
+    count += std::isnan(value) ? 0 : 1;
   }
+  values.resize(count);
   return values;
 }
 

@@ -12,4 +12,9 @@ void sort_quickly(std::span<float> values) {
   hwy::Sorter()(values.data(), values.size(), hwy::SortAscending());
 }
 
+void sort_quickly(std::span<double> values) {
+  for (double& value : values) value += 0.0;
+  hwy::Sorter()(values.data(), values.size(), hwy::SortAscending());
+}
+
 }  // namespace andon

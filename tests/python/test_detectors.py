@@ -117,6 +117,54 @@ class Estimators(PackageTest):
             self.andon("score", "fitted.andon", "parts.csv")
             self.assert_close(fitted.decision_function(named), self.file_scores("andon-scores/scores.csv"))
 
+    def long_table(self, seed=0):
+        """Its last 60 rows are faulty, and its last column never changes in the others."""
+        random = np.random.default_rng(seed)
+        rows = 1e6 + random.normal(size=(6000, 2)) @ [[1, 2, 0, 1, 0], [0, 1, 3, -1, 0]]
+        rows[:, :4] += 0.2 * random.normal(size=(6000, 4))
+        rows[-60:, :4] += 20 * random.choice([-1, 1], size=(60, 4)) * random.uniform(1, 2, size=(60, 4))
+        rows[-1, 4] += 1e5
+        return rows
+
+    def test_a_long_table_gives_a_calibrated_model_that_the_command_scores_alike(self):
+        history = pd.DataFrame(self.long_table(), columns=list("abcde"))
+        new = pd.DataFrame(self.long_table(1), columns=list("abcde"))
+        new.to_csv(self.folder / "new.csv", index=False)
+        for name in ["IForest", "LOF", "COPOD", "ECOD", "CBLOF", "HBOS", "KNN", "PCA", "ABOD", "GMM"]:
+            with self.subTest(name):
+                fitted = getattr(detectors, name)(contamination=0.05).fit(history)
+                scores = fitted.decision_function(new)
+                self.assertAlmostEqual((scores[:-60] > 1).mean(), 0.1, delta=0.03)
+                self.assertAlmostEqual(fitted.predict(new).mean(), 0.05, delta=0.015)
+                self.assertAlmostEqual(fitted.labels_.mean(), 0.05, delta=0.002)
+                self.assertGreater(min(scores[-60:].min(), fitted.decision_scores_[-60:].min()), 2)
+                fitted.model_.save(self.folder / "fitted.andon")
+                self.andon("score", "fitted.andon", "new.csv")
+                self.assert_close(scores, self.file_scores("andon-scores/scores.csv"))
+
+    def test_late_scores_depend_on_neither_the_array_the_threads_nor_pickling(self):
+        rows = self.long_table()
+        expected = detectors.KNN(n_jobs=1).fit(rows).decision_scores_
+        own = np.asfortranarray(rows)
+        fitted = detectors.KNN(n_jobs=2).fit(own)
+        own[:] = 0
+        np.testing.assert_array_equal(pickle.loads(pickle.dumps(fitted)).decision_scores_, expected)
+        np.testing.assert_array_equal(fitted.decision_scores_, expected)
+        self.assert_close(fitted.decision_function(rows[::-1])[::-1], fitted.decision_function(rows))
+        self.assertEqual(len(fitted.fit(rows[:5500]).labels_), 5500)
+
+    def test_a_long_table_may_have_gaps_but_no_infinity(self):
+        rows = self.long_table()
+        fitted = detectors.HBOS().fit(rows)
+        complete = fitted.decision_function(rows)
+        rows[3000, 1] = np.nan
+        self.assert_close(fitted.decision_function(rows)[:3000], complete[:3000])
+        self.assertTrue(np.isfinite(detectors.HBOS().fit(rows).decision_scores_).all())
+        rows[3000, 1] = np.inf
+        for call in (fitted.decision_function, detectors.HBOS().fit):
+            with self.assertRaisesRegex(ValueError, "infinity"):
+                call(rows)
+
     def test_parameters_reach_the_method_and_are_checked(self):
         self.assertEqual(detectors.KNN(n_neighbors=np.int64(7)).fit(parts()).plan_[0]["detector"]["params"]["k"], 7)
         with self.assertWarnsRegex(andon.AndonWarning, "repaired"):

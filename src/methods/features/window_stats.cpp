@@ -2,7 +2,8 @@
 #include <cmath>
 
 #include "methods/method.hpp"
-#include "numeric/statistics.hpp"
+#include "numeric/column_moments.hpp"
+#include "numeric/columnwise.hpp"
 
 namespace andon::methods::window_stats {
 namespace {
@@ -26,7 +27,10 @@ class WindowStats final : public Transform {
   Matrix blame_inputs(MatrixView inputs, Matrix blame) const override {
     Matrix merged(inputs.rows, inputs.cols);
     for (std::size_t i = 0; i < inputs.rows; ++i) {
-      for (std::size_t k = 0; k < outputs(); ++k) merged(i, k % inputs.cols) += blame(i, k);
+      for (std::size_t first = 0; first < outputs(); first += inputs.cols) {
+#pragma omp simd
+        for (std::size_t j = 0; j < inputs.cols; ++j) merged(i, j) += blame(i, first + j);
+      }
     }
     return merged;
   }
@@ -53,22 +57,19 @@ class WindowStats final : public Transform {
     const float* latest = window.row(window.rows - 1).data();
     float* sums = out.data() + cols;
     float* squares = sums + cols;
-    for (std::size_t t = 0; t < window.rows; ++t) {
+    kernels::sum_offsets(window, latest, sums, squares);
 #pragma omp simd
-      for (std::size_t j = 0; j < cols; ++j) {
-        const float offset = window(t, j) - latest[j];
-        sums[j] += offset;
-        squares[j] += offset * offset;
-      }
-    }
     for (std::size_t j = 0; j < cols; ++j) {
       const float shift = sums[j] / count;
       out[j] = latest[j];
-      squares[j] = std::sqrt(std::max(0.0F, squares[j] / count - shift * shift));
+      const float variance = squares[j] / count - shift * shift;
+      squares[j] = std::sqrt((variance + std::abs(variance)) / 2);
       sums[j] = latest[j] + shift;
     }
     const float trust = count / static_cast<float>(window_);
-    for (std::size_t k = 0; k < out.size(); ++k) out[k] = (out[k] - centres_[k]) * factors_[k] * (k < cols ? 1 : trust);
+#pragma omp simd
+    for (std::size_t k = 0; k < out.size(); ++k) out[k] = (out[k] - centres_[k]) * factors_[k];
+    for (std::size_t k = cols; k < out.size() && trust < 1; ++k) out[k] *= trust;
   }
 
   std::size_t window_;
@@ -81,8 +82,9 @@ StagePtr fit(const Training& training, const Params& params, const Context& ctx)
   std::vector<float> centres(kStatistics * training.rows.cols());
   std::vector<float> factors(centres.size(), 1);
   const Training raw = WindowStats(params[kWindow], centres, factors)(training, ctx);
+  const std::vector<Moments> columns = column_moments(raw.rows, ctx);
   for (std::size_t k = training.rows.cols(); k < centres.size(); ++k) {
-    const auto [mean, deviation] = moments(column_of(raw.rows, k));
+    const auto [mean, deviation] = columns[k];
     centres[k] = static_cast<float>(mean);
     factors[k] = deviation > 0 ? static_cast<float>(1 / std::max(deviation, kLeastSpread)) : 1;
   }

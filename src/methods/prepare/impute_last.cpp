@@ -45,10 +45,10 @@ class LastImputer final : public Transform {
   std::vector<float> limits_;
 };
 
-StagePtr fit(const Training& training, const Params& params, const Context& /*ctx*/) {
+StagePtr fit(const Training& training, const Params& params, const Context& ctx) {
   const std::vector<bool> wandering = wandering_columns(training.rows);
   std::vector<float> limits(training.rows.cols());
-  for (std::size_t j = 0; j < limits.size(); ++j) {
+  parallel_each(ctx, limits.size(), [&](std::size_t j) {
     const std::vector<double> values = column_of(training.rows, j);
     const bool on_change = static_cast<double>(values.size()) < kOnChange * static_cast<double>(training.rows.rows());
     if (training.is_category(j) || wandering[j] || on_change || moments(values).deviation == 0) {
@@ -56,7 +56,7 @@ StagePtr fit(const Training& training, const Params& params, const Context& /*ct
     } else if (lag_one_autocorrelation(values) > kSmooth) {
       limits[j] = static_cast<float>(params[kRows]);
     }
-  }
+  });
   return std::make_shared<LastImputer>(std::move(limits));
 }
 

@@ -3,9 +3,9 @@
 
 #include "methods/method.hpp"
 #include "methods/prepare/imputer.hpp"
+#include "numeric/column_moments.hpp"
 #include "numeric/linalg.hpp"
 #include "numeric/random.hpp"
-#include "numeric/statistics.hpp"
 
 namespace andon::methods::impute_linear {
 namespace {
@@ -87,8 +87,8 @@ class LinearImputer final : public Imputer {
   Matrix precision_;  // of the standardised columns
 };
 
-Matrix precision_of(const Matrix& standardised) {
-  Dense covariance = scatter_of(standardised).covariance();
+Matrix precision_of(const Matrix& standardised, const Context& ctx) {
+  Dense covariance = scatter_of(standardised, ctx).covariance();
   const double ridge =
       kRidge + 0.1 * static_cast<double>(standardised.cols()) / static_cast<double>(standardised.rows());
   for (std::size_t j = 0; j < covariance.rows; ++j) covariance(j, j) += ridge;
@@ -100,13 +100,12 @@ StagePtr fit(const Training& training, const Params& /*params*/, const Context& 
   const Matrix sample = select_rows(training.rows, Random(ctx.seed).sample(training.rows.rows(), kMostRows));
   std::vector<double> means(cols);
   std::vector<double> deviations(cols);
-  bool gaps = false;
+  const bool gaps = !kernels::all_below(sample.values(), INFINITY);
+  const std::vector<Moments> columns = column_moments(sample, ctx);
   for (std::size_t j = 0; j < cols; ++j) {
-    const std::vector<double> values = column_of(sample, j);
-    gaps = gaps || values.size() < sample.rows();
-    const Moments column = values.empty() ? Moments{} : moments(values);
-    means[j] = column.mean;
-    deviations[j] = column.deviation;
+    if (std::isnan(columns[j].mean)) continue;
+    means[j] = columns[j].mean;
+    deviations[j] = columns[j].deviation;
   }
 
   Matrix unrelated(cols, cols);
@@ -120,7 +119,7 @@ StagePtr fit(const Training& training, const Params& /*params*/, const Context& 
     for (std::size_t i = 0; i < filled.rows(); ++i) {
       for (std::size_t j = 0; j < cols; ++j) filled(i, j) = static_cast<float>(imputer->standardised(j, filled(i, j)));
     }
-    imputer = std::make_shared<LinearImputer>(means, deviations, precision_of(filled));
+    imputer = std::make_shared<LinearImputer>(means, deviations, precision_of(filled, ctx));
   }
   return imputer;
 }

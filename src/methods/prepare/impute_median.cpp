@@ -4,19 +4,12 @@
 
 namespace andon::methods {
 
-std::vector<float> typical_values(const Training& training) {
-  std::vector<float> typical(training.rows.cols());
-  for (std::size_t j = 0; j < typical.size(); ++j) {
-    std::vector<double> values = column_of(training.rows, j);
-    if (training.is_category(j)) {
-      std::vector<std::size_t> counts(training.levels[j] + 1);
-      for (const double code : values) ++counts[static_cast<std::size_t>(code)];
-      typical[j] = static_cast<float>(std::ranges::max_element(counts) - counts.begin());
-    } else if (!values.empty()) {
-      typical[j] = static_cast<float>(quantile(values, 0.5));
-    }
-  }
-  return typical;
+float typical_value(const Training& training, std::size_t column) {
+  std::vector<double> values = column_of(training.rows, column);
+  if (!training.is_category(column)) return values.empty() ? 0 : static_cast<float>(quantile(values, 0.5));
+  std::vector<std::size_t> counts(training.levels[column] + 1);
+  for (const double code : values) ++counts[static_cast<std::size_t>(code)];
+  return static_cast<float>(std::ranges::max_element(counts) - counts.begin());
 }
 
 namespace impute_median {
@@ -36,7 +29,9 @@ class MedianImputer final : public Imputer {
 };
 
 StagePtr fit(const Training& training, const Params& /*params*/, const Context& /*ctx*/) {
-  return std::make_shared<MedianImputer>(typical_values(training));
+  std::vector<float> typical(training.rows.cols());
+  for (std::size_t j = 0; j < typical.size(); ++j) typical[j] = typical_value(training, j);
+  return std::make_shared<MedianImputer>(std::move(typical));
 }
 
 StagePtr load(const Reader& in, const Params& /*params*/, std::size_t inputs) {

@@ -1,8 +1,8 @@
 // Hot-deck imputation. A gap takes a value that really occurred, which suits detectors that look for similar rows.
 #include "methods/method.hpp"
 #include "methods/prepare/imputer.hpp"
+#include "numeric/column_moments.hpp"
 #include "numeric/random.hpp"
-#include "numeric/statistics.hpp"
 
 namespace andon::methods::impute_nearest {
 namespace {
@@ -54,20 +54,23 @@ class NearestImputer final : public Imputer {
 
   Matrix donors_;  // one row per column
   std::vector<float> factors_;
-  std::vector<float> typical_;
+  std::vector<float> typical_;  // for a column that no donor has
 };
 
 StagePtr fit(const Training& training, const Params& params, const Context& ctx) {
   const Matrix sample = select_rows(training.rows, Random(ctx.seed).sample(training.rows.rows(), params[kDonors]));
   Matrix donors(sample.cols(), sample.rows());
   std::vector<float> factors(donors.rows());
+  std::vector<float> typical(donors.rows());
+  const std::vector<Moments> columns = column_moments(sample);
   for (std::size_t j = 0; j < donors.rows(); ++j) {
     for (std::size_t n = 0; n < donors.cols(); ++n) donors(j, n) = sample(n, j);
-    const double deviation = moments(column_of(sample, j)).deviation;
+    const double deviation = columns[j].deviation;
+    if (std::isnan(deviation)) typical[j] = typical_value(training, j);
     const double factor = deviation > 1e-30 ? 1 / deviation : 0;
     factors[j] = training.is_category(j) ? kMostPerColumn : static_cast<float>(factor);  // levels are equal or far
   }
-  return std::make_shared<NearestImputer>(std::move(donors), std::move(factors), typical_values(training));
+  return std::make_shared<NearestImputer>(std::move(donors), std::move(factors), std::move(typical));
 }
 
 StagePtr load(const Reader& in, const Params& /*params*/, std::size_t inputs) {

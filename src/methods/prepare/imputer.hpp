@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "methods/stage.hpp"
+#include "numeric/columnwise.hpp"
 
 namespace andon::methods {
 
@@ -25,6 +26,7 @@ class Imputer : public Transform {
     parallel_blocks(ctx, rows.rows, 2048, [&](std::size_t begin, std::size_t end) {
       std::vector<std::size_t> gaps;
       for (std::size_t i = begin; i < end; ++i) {
+        if (kernels::all_below(rows.row(i), INFINITY)) continue;
         gaps.clear();
         for (std::size_t j = 0; j < rows.cols; ++j) {
           if (std::isnan(rows(i, j))) gaps.push_back(j);
@@ -38,7 +40,7 @@ class Imputer : public Transform {
   std::size_t cols_;
 };
 
-/// Each column's median, or a category's commonest level; 0 for a column without readings.
-std::vector<float> typical_values(const Training& training);
+/// A column's median, or a category's commonest level; 0 for a column without readings.
+float typical_value(const Training& training, std::size_t column);
 
 }  // namespace andon::methods

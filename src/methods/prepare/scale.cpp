@@ -2,7 +2,9 @@
 #include <cmath>
 
 #include "methods/method.hpp"
-#include "numeric/statistics.hpp"
+#include "methods/table/envelope.hpp"
+#include "numeric/column_moments.hpp"
+#include "numeric/columnwise.hpp"
 
 namespace andon::methods::scale {
 namespace {
@@ -23,18 +25,24 @@ class Scaler final : public Transform {
   }
 
  private:
-  Matrix apply(MatrixView rows, State& /*state*/, const Context& /*ctx*/) const override {
+  Matrix apply(MatrixView rows, State& /*state*/, const Context& ctx) const override {
     Matrix scaled(rows.rows, rows.cols);
-    for (std::size_t i = 0; i < rows.rows; ++i) {
-      for (std::size_t j = 0; j < rows.cols; ++j) {
-        double value = (rows(i, j) - centres_[j]) * factors_[j];
-        if (std::abs(value) > kLinearUpTo) {
-          value = std::copysign(kLinearUpTo * (1 + std::log(std::abs(value) / kLinearUpTo)), value);
-        }
-        scaled(i, j) = static_cast<float>(value);
-      }
-    }
+    parallel_blocks(ctx, rows.rows, 2048, [&](std::size_t begin, std::size_t end) {
+      const std::span<float> block = scaled.values().subspan(begin * rows.cols, (end - begin) * rows.cols);
+      kernels::scale_rows(rows.slice(begin, end), centres_.data(), factors_.data(), block.data());
+      if (kernels::all_below(block, kLinearUpTo)) return;
+      for (std::size_t i = begin; i < end; ++i) compress(rows.row(i), scaled.row(i));
+    });
     return scaled;
+  }
+
+  void compress(std::span<const float> row, std::span<float> scaled) const {
+    for (std::size_t j = 0; j < row.size(); ++j) {
+      const double value = (row[j] - centres_[j]) * factors_[j];
+      if (std::abs(value) > kLinearUpTo)
+        scaled[j] =
+            static_cast<float>(std::copysign(kLinearUpTo * (1 + std::log(std::abs(value) / kLinearUpTo)), value));
+    }
   }
 
   std::vector<double> centres_;
@@ -46,33 +54,43 @@ struct Scale {
   double spread;
 };
 
-Scale standard(std::vector<double>& values) {
-  const auto [mean, deviation] = moments(values);
-  return {mean, deviation};
+std::vector<Scale> standard(MatrixView rows, const Context& ctx) {
+  std::vector<Scale> scales;
+  for (const auto [mean, deviation] : column_moments(rows, ctx)) scales.push_back({mean, deviation});
+  return scales;
 }
 
 // The quartiles of a mostly constant column coincide, so its deviation sets a floor.
-Scale robust(std::vector<double>& values) {
+std::vector<Scale> robust(MatrixView rows, const Context& ctx) {
   constexpr double kNormalQuartileRange = 1.349;
-  const double spread = (quantile(values, 0.75) - quantile(values, 0.25)) / kNormalQuartileRange;
-  return {quantile(values, 0.5), std::max(spread, 0.1 * moments(values).deviation)};
-}
-
-Scale range(std::vector<double>& values) {
-  const auto [least, most] = std::ranges::minmax(values);
-  return {(least + most) / 2, (most - least) / 4};
-}
-
-template <Scale (*kMeasure)(std::vector<double>&)>
-StagePtr fit(const Training& training, const Params& /*params*/, const Context& ctx) {
-  std::vector<double> centres(training.rows.cols());
-  std::vector<double> factors(training.rows.cols());
-  parallel_each(ctx, centres.size(), [&](std::size_t j) {
-    std::vector<double> values = column_of(training.rows, j);
-    const auto [centre, spread] = kMeasure(values);
-    centres[j] = centre;
-    factors[j] = spread > 0 ? 1 / spread : 1;  // the encoder has already given a constant column its unit
+  std::vector<Scale> scales = standard(rows, ctx);
+  parallel_each(ctx, rows.cols, [&](std::size_t j) {
+    std::vector<double> values = column_of(rows, j);
+    const double spread = (quantile(values, 0.75) - quantile(values, 0.25)) / kNormalQuartileRange;
+    scales[j] = {quantile(values, 0.5), std::max(spread, 0.1 * scales[j].spread)};
   });
+  return scales;
+}
+
+std::vector<Scale> range(MatrixView rows, const Context& ctx) {
+  const Envelope envelope(rows, ctx);
+  std::vector<Scale> scales(rows.cols);
+  for (std::size_t j = 0; j < rows.cols; ++j) {
+    const double least = envelope.least(j);
+    const double most = envelope.most(j);
+    scales[j] = {(least + most) / 2, (most - least) / 4};
+  }
+  return scales;
+}
+
+template <std::vector<Scale> (*kMeasure)(MatrixView, const Context&)>
+StagePtr fit(const Training& training, const Params& /*params*/, const Context& ctx) {
+  std::vector<double> centres;
+  std::vector<double> factors;
+  for (const auto [centre, spread] : kMeasure(training.rows, ctx)) {
+    centres.push_back(centre);
+    factors.push_back(spread > 0 ? 1 / spread : 1);  // the encoder has already given a constant column its unit
+  }
   return std::make_shared<Scaler>(std::move(centres), std::move(factors));
 }
 

@@ -51,7 +51,8 @@ CauseFinder::CauseFinder(const Training& healthy, std::span<const double> import
   std::iota(inputs_.begin(), inputs_.end(), 0);
   std::ranges::stable_sort(inputs_, std::greater{}, [&](std::uint32_t input) { return importance[input]; });
   inputs_.resize(std::min(inputs_.size(), kMostSuspects));
-  const std::vector<float> typical = methods::typical_values(healthy);
+  std::vector<float> typical(healthy.rows.cols());
+  for (std::size_t j = 0; j < typical.size(); ++j) typical[j] = methods::typical_value(healthy, j);
   for (const std::uint32_t input : inputs_) {
     const double spread = moments(column_of(healthy.rows, input)).deviation;
     typical_.push_back(typical[input]);
