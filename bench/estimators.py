@@ -66,11 +66,22 @@ def speed(names: list[str], faulty: float, seconds: float) -> str:
         for columns in WIDTHS:
             history, new = (sensors(columns, seed, faulty) for seed in (1, 2))
             np.random.seed(0)
-            ours, theirs = (timings(own, history, new, seconds, place == 0) for place, own in enumerate(classes_of(name)))
+            ours, theirs = (
+                timings(own, history, new, seconds, place == 0) for place, own in enumerate(classes_of(name))
+            )
             ratios.append([peer / own for own, peer in zip(ours, theirs, strict=True)])
             lines[-1] += [f"{1000 * ours[0]:.1f} / {1000 * theirs[0]:.1f}", "{:.1f} ({:.1f})".format(*ratios[-1])]
-    for label, summary in [("Geometric mean of both widths", geometric_mean), ("Least", min)]:
-        lines.append([label, "", "", "", "{:.1f} ({:.1f})".format(*map(summary, zip(*ratios, strict=True)))])
+    plain, with_labels = zip(*ratios, strict=True)
+    lines.append(
+        [
+            "Geometric mean of both widths",
+            "",
+            "",
+            "",
+            f"{geometric_mean(plain):.1f} ({geometric_mean(with_labels):.1f})",
+        ]
+    )
+    lines.append(["Least", "", "", "", f"{min(plain):.1f} ({min(with_labels):.1f})"])
     header = [cell for columns in WIDTHS for cell in (f"{columns} columns, ms", "Ratio")]
     return table([f"Andon / PyOD, {faulty:.0%} faulty rows", *header], lines)
 

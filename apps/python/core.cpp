@@ -139,7 +139,7 @@ std::optional<ArrayFit> fit_array(const py::buffer& buffer, const std::vector<st
         .task_type = std::string(kUnsupervised), .rows = array.rows, .columns = std::vector<ColumnProfile>(array.cols)};
     Plan plan = plan_around(method_named(request.method.value_or(""), Role::detector), profile);
     for (const auto& [name, value] : request.method_params.values) plan.detector.params.values[name] = value;
-    return ArrayFit::of(array, names, validated(std::move(plan), Kind::table), request.false_alarm_rate, ctx);
+    return ArrayFit::of(array, names, validated(std::move(plan), Kind::table), request.alarm_rate(), ctx);
   });
 }
 

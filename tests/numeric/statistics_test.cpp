@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "numeric/column_moments.hpp"
 #include "numeric/drift.hpp"
 #include "numeric/linalg.hpp"
 #include "numeric/samples.hpp"
@@ -21,6 +22,36 @@ std::vector<double> autoregression(std::size_t count, double memory, Random& ran
   double level = 0;
   for (double& value : values) value = level = memory * level + normal(random);
   return values;
+}
+
+TEST(Statistics, AQuantileOfManyValuesIsRightInAnyOrderAndWithTies) {
+  Random random(1);
+  for (const std::size_t distinct : {1, 2, 7, 100000}) {
+    std::vector<double> rising(4001);
+    for (double& value : rising) value = static_cast<double>(random.below(distinct));
+    std::vector<double> shuffled = rising;
+    std::ranges::sort(rising);
+    for (const std::size_t eighths : {0, 1, 4, 7, 8}) {
+      for (std::vector<double> values : {shuffled, rising, std::vector(rising.rbegin(), rising.rend())})
+        EXPECT_EQ(quantile(values, eighths / 8.0), rising[500 * eighths]);
+    }
+  }
+}
+
+TEST(Statistics, ColumnMomentsAreThoseOfEachColumnsReadings) {
+  Random random(2);
+  Matrix rows(3000, 3);
+  for (std::size_t i = 0; i < rows.rows(); ++i) {
+    rows(i, 0) = static_cast<float>(1e4 + normal(random));
+    rows(i, 1) = 0.1F;
+    rows(i, 2) = i % 3 == 0 ? NAN : static_cast<float>(normal(random));
+  }
+  const std::vector<Moments> found = column_moments(rows, {});
+  for (std::size_t j = 0; j < rows.cols(); ++j) {
+    const Moments wanted = moments(column_of(rows, j));
+    EXPECT_NEAR(found[j].mean, wanted.mean, 1e-9);
+    EXPECT_NEAR(found[j].deviation, wanted.deviation, 1e-9 * wanted.deviation);
+  }
 }
 
 TEST(Statistics, QuantilesAndRanksFollowTheirDefinitions) {
