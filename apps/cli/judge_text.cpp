@@ -25,7 +25,7 @@ Json set_json(const ExaminedSet& examined, const std::vector<std::string>& conte
   return json;
 }
 
-/// Of the sets for which the profile judge predicted; NaN if there are none.
+/// Counts only the sets for which the profile judge predicted. The figure is NaN if there are none.
 std::pair<std::size_t, double> coverage(const Evaluation& evaluation) {
   std::size_t familiar = 0;
   double covered = 0;

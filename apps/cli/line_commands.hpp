@@ -5,7 +5,7 @@
 
 namespace andon::cli {
 
-/// False if events are left undelivered at the end of the source.
+/// Returns false if events are left undelivered at the end of the source.
 bool watch_command(const Options& options);
 void serve_command(const Options& options);
 void mcp_command(Options options);

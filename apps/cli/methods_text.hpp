@@ -7,10 +7,10 @@
 
 namespace andon::cli {
 
-/// A line per method, grouped by role.
+/// Gives a line per method, grouped by role.
 std::string method_list(std::span<const Method> methods);
 
-/// One method with its aliases and parameters.
+/// Gives one method with its aliases and parameters.
 std::string method_page(const Method& method);
 
 }  // namespace andon::cli

@@ -13,7 +13,7 @@ class App;
 
 namespace andon::cli {
 
-/// The last two have already been answered.
+/// Parsing has already answered the last two of these.
 enum class Command {
   run,
   score,

@@ -8,7 +8,7 @@
 
 namespace andon::cli {
 
-/// Without control characters, which a file could use to drive the terminal.
+/// Removes control characters, which a file could use to drive the terminal.
 std::string printable(std::string_view text);
 
 /// Warnings on stderr and, if that is a terminal and the work is long, one line of progress.
@@ -19,7 +19,7 @@ class Terminal {
   Terminal& operator=(const Terminal&) = delete;
   ~Terminal() { clear(); }
 
-  /// Valid while this object lives.
+  /// The context's callbacks are valid while this object lives.
   void attach(Context& ctx);
   void clear();
 

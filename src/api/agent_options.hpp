@@ -15,11 +15,11 @@ struct AgentOptions {
   bool no_sop = false;
   bool no_memory = false;
 
-  /// In the user's data folder, if it is there and may be used.
+  /// Gives that file's path in the user's data folder, if it is there and may be used.
   std::optional<std::filesystem::path> own(const std::string& name) const;
-  /// The folder to which outcomes are added, unless that is forbidden.
+  /// Gives the folder to which outcomes are added, unless that is forbidden.
   std::optional<std::filesystem::path> experience() const;
-  /// The user's own of that sort, else the one that Andon ships with.
+  /// Gives the user's own judge of that sort, or else the one that Andon ships with.
   TrainedJudgePtr trained_judge(const std::string& sort, const NeuralOptions& neural) const;
 };
 

@@ -15,7 +15,7 @@ namespace andon::api {
 struct Call {
   /// The options of options.inc, of the right types. A fleet's follower on Spark also has "shared", its leader's plans.
   Json fields = Json::object();
-  /// By the names that "data", "test" and "edges" give in place of a path.
+  /// The key of a frame is the name that "data", "test" or "edges" gives in place of a path.
   std::map<std::string, Frame> frames;
   std::function<bool()> cancelled;
 };
@@ -36,7 +36,7 @@ struct Outcome {
 Outcome run(Call call);
 Outcome score(ModelPtr model, Call call);
 
-/// The scores alone, of the plain frame that is the call's data.
+/// Gives only the scores of the call's data, which must be a plain frame.
 std::vector<float> plain_scores(const Model& model, Call call);
 
 ModelPtr load_model(std::string_view bytes, const std::string& name, Call call);

@@ -67,7 +67,7 @@ Recipe recipe_in(const std::string& text, const fs::path& beside, const Context&
   return recipe;
 }
 
-/// One step to a line.
+/// Puts each step on a line of its own.
 std::string plans_text(std::span<const Plan> plans) {
   const auto spaced = [](const Json& json) { return replaced(replaced(compact(json), ":", ": "), ",", ", "); };
   const auto step = [&](const Json& json) { return spaced(json["params"].empty() ? json["method"] : json); };

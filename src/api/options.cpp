@@ -56,7 +56,7 @@ std::vector<std::pair<const Option*, Json>> given_options(const RunRequest& run)
   return given;
 }
 
-/// The option whose flag stands at that place of a message, or else null.
+/// Gives the option whose flag stands at that place of a message, or else null.
 const Option* flag_at(std::string_view message, std::size_t at) {
   const std::string_view flag = message.substr(at, message.find_first_not_of("-abcdefghijklmnopqrstuvwxyz", at) - at);
   const auto found = std::ranges::find(options(), flag, &Option::flag);

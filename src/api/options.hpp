@@ -52,7 +52,7 @@ struct Option {
   std::string_view help;
   Reach reach = Reach::anyone;
   bool recorded = false;  // in run.json, since it says what was read and how
-  /// Those of a count hold for everyone. Those of a number, and the most bytes of a text, hold for servers' clients.
+  /// A count's bounds hold for everyone. A number's bounds, and the most bytes of a text, hold for servers' clients.
   double least = 0;
   double most = 0;
   std::string_view choices;  // separated by spaces; the owner may also give any path to an option of that type
@@ -78,7 +78,7 @@ void require_clear_model(const ModelOptions& models);
 
 /// The lower layers name flags in their errors. This names the fields instead, for a front end that has no flags.
 std::string with_field_names(std::string_view message);
-/// The field of the first flag that a message names, or else an empty text.
+/// Gives the field of the first flag that a message names, or else an empty text.
 std::string field_named_in(std::string_view message);
 
 }  // namespace andon::api

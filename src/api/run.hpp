@@ -9,7 +9,7 @@ namespace andon::api {
 
 /// Checks the options, and adds the plans and the agents that they name. It throws before any long work.
 RunRequest prepared(const Request& request, const Context& ctx);
-/// The whole loop. If there is a folder, this also checks it first, and stages any heat maps in it for save_run.
+/// Runs the whole loop. If there is a folder, this also checks it first, and stages any heat maps in it for save_run.
 RunResult run(RunRequest request, OutputFolder* folder, const Context& ctx);
 
 /// Loads the one model that a request is to be scored with, at the request's false-alarm rate.

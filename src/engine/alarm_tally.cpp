@@ -11,8 +11,8 @@ namespace {
 constexpr double kTallyChance = 0.001;
 constexpr double kRoundedChance = 1e-12;  // smaller ones are lost in the rounding
 
-/// P(at least `count`) for a Poisson count whose `mean` was itself estimated from `evidence` cases: a negative
-/// binomial.
+/// Gives P(at least `count`) for a Poisson count whose `mean` was itself estimated from `evidence` cases. That is a
+/// negative binomial.
 double chance_of_count(double count, double mean, double evidence) {
   const double odds = mean / (mean + evidence);
   double log_term = evidence * std::log1p(-odds);

@@ -11,7 +11,7 @@ class AlarmTally {
  public:
   explicit AlarmTally(double false_alarm_rate) : rate_(false_alarm_rate) {}
 
-  /// The score of an item that alarmed.
+  /// Takes the score of an item that alarmed.
   void add(float score);
   double margin_of_height(double tries) const;
   /// The threshold rests on `calibrated_on` independent scores, and `correlation` consecutive items count as one.

@@ -27,11 +27,11 @@ struct SensorState {
 void save_sensors(std::span<const SensorState> sensors, Writer& out);
 void load_sensors(const Reader& in, std::span<SensorState> sensors);
 
-/// The fewest gaps in a row that can mean that an input has stopped giving readings.
+/// Gives the fewest gaps in a row that can mean that an input has stopped giving readings.
 std::size_t least_outage(const DetectorModel& model, std::size_t input);
-/// Whether the healthy rows of an input cannot have had so many gaps in a row.
+/// Says whether the healthy rows of an input cannot have had so many gaps in a row.
 bool outlasts_healthy_gaps(const DetectorModel& model, std::size_t input, std::size_t gaps);
-/// 1 or -1 for a step between two rows that is much longer or shorter than the healthy rows' step, and else 0.
+/// Returns 1 or -1 for a step between two rows that is much longer or shorter than the healthy rows' step, and else 0.
 int step_against_healthy(const DetectorModel& model, double step);
 
 /// Notices where the scored rows are recorded unlike the healthy ones, which no score would tell: sensors that stick or

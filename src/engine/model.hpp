@@ -51,22 +51,22 @@ class Model {
   virtual ~Model() = default;
 
   virtual Kind kind() const = 0;
-  /// The columns that it reads. A model of images has none.
+  /// Gives the columns that it reads. A model of images has none.
   virtual const Schema& inputs() const = 0;
-  /// The usual time between two rows, in the unit of the time column. It is 0 if that is unknown.
+  /// Gives the usual time between two rows, in the unit of the time column. It is 0 if that is unknown.
   virtual double time_step() const { return 0; }
-  /// Its tables, without any lines.
+  /// Gives its tables, without any lines.
   virtual Output outputs() const = 0;
-  /// The keys that run.json and score.json start with.
+  /// Gives the keys that run.json and score.json start with.
   virtual Json settings() const = 0;
-  /// The bytes of its model file.
+  /// Gives the bytes of its model file.
   virtual std::string save() const = 0;
   /// Returns a copy that alarms at another false-alarm rate.
   virtual ModelPtr at_rate(double false_alarm_rate) const = 0;
   /// The model must outlive the session.
   virtual std::unique_ptr<Session> start() const = 0;
 
-  /// Whether it learnt what is healthy in rows, and so has `plain_scores`.
+  /// Says whether it learnt what is healthy in rows, and so has `plain_scores`.
   virtual bool detects() const { return false; }
   /// Gives only the scores of a plain frame's rows, and does no work on causes, events or a verdict.
   virtual std::vector<float> plain_scores(const Frame& frame, const Context& ctx) const;

@@ -57,7 +57,7 @@ struct OutputTable {
 
   /// Returns null if there is no such column.
   const OutputColumn* find(std::string_view column) const;
-  /// The column that names the items: their own ids, or else their row numbers. The table must have `row`.
+  /// Gives the column that names the items: their own ids, or else their row numbers. The table must have `row`.
   const OutputColumn& names() const { return id ? *id : *row; }
 };
 
@@ -68,7 +68,7 @@ class OutputSink {
   virtual ~OutputSink() = default;
 
   void write(const OutputTable& part);
-  /// Is empty if no sink wants heat maps.
+  /// The result is empty if no sink wants heat maps.
   virtual HeatMapSink heat_maps() { return next_ != nullptr ? next_->heat_maps() : HeatMapSink(); }
 
  private:

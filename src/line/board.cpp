@@ -15,7 +15,7 @@ constexpr std::size_t kMostOpenShown = 20;
 constexpr std::size_t kMostWaitingShown = 3;
 constexpr std::size_t kRecentItems = 20;  // for so long, a part that barely alarmed is shown too
 
-/// Closed anomalies and losses: the notable ones first.
+/// Gives the closed anomalies and the events of skipped readings, with the notable ones first.
 std::vector<StoredEvent> awaiting_answer(const StateStore& state_store, const std::string& asset, std::size_t rows) {
   std::vector<StoredEvent> events =
       find_events(state_store, {.asset = asset, .only_notable = true, .answer = "", .most = 100});
@@ -29,7 +29,7 @@ std::vector<StoredEvent> awaiting_answer(const StateStore& state_store, const st
   return events;
 }
 
-/// What keeps a running watch from judging the asset or from telling of it; null if nothing does.
+/// Says what keeps a running watch from judging the asset or from telling of it. Returns null if nothing does.
 const char* trouble_of(const StateStore& state_store, const std::string& asset, const Json& status) {
   if (is_mqtt_url(text_at(status, "/source")) && !subscription_trouble(state_store, asset).empty())
     return "The broker is away or refuses";
@@ -38,7 +38,7 @@ const char* trouble_of(const StateStore& state_store, const std::string& asset, 
   return status.value("rows", 0) == 0 ? "No readings yet" : nullptr;
 }
 
-/// The colour, and why.
+/// Gives the light's colour, and the reason for it.
 std::pair<const char*, const char*> light_of(const std::vector<StoredEvent>& events, bool watched, bool ever_watched,
                                              const char* trouble) {
   const auto any = [&](auto test) { return std::ranges::any_of(events, test); };

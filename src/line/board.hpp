@@ -4,7 +4,7 @@
 
 namespace andon::line {
 
-/// Every asset with its light, its counts, and the events that are open or await an answer.
+/// Gives every asset with its light, its counts, and the events that are open or await an answer.
 Json board_json(const StateStore& state_store);
 
 }  // namespace andon::line

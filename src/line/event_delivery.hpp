@@ -18,9 +18,9 @@ class EventDelivery {
   EventDelivery(const std::string& url, const StateStore& state_store, const std::string& asset, bool sends_scores,
                 const Context& ctx);
 
-  /// Also tells it of new events. The scores are JSON Lines.
+  /// Queues scores as JSON Lines, and wakes the delivery for any new events.
   void hand_over(std::string_view scores);
-  /// How many messages are not yet delivered. `state_store` is the calling thread's.
+  /// Says how many messages are not yet delivered. `state_store` is the calling thread's.
   std::size_t waiting(const StateStore& state_store) const;
 
  private:
@@ -32,9 +32,9 @@ class EventDelivery {
 
   void work(const std::stop_token& stop);
   void store_scores();
-  /// Whether there is more to send at once.
+  /// Says whether there is more to send at once.
   bool deliver(Queue& queue, const Context& ctx);
-  /// Whether the receiver took it. Throws ServiceError if the receiver takes no message for now.
+  /// Says whether the receiver took it. Throws ServiceError if the receiver takes no message for now.
   bool send(Queue& queue, const Outbox::Entry& entry, const Context& ctx);
   bool must_wait() const { return now() < asked_until_; }
 

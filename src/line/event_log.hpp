@@ -35,7 +35,7 @@ class EventLog {
 
   /// Returns the item's position. A NaN score is of an item that could not be judged.
   std::size_t score(std::string_view id, float score, bool alarm, std::string_view cause, const Mark& mark);
-  /// The same for an item whose records are printed by themselves.
+  /// Counts an item as `score` does, where its records are printed by themselves.
   std::size_t count(float score, bool alarm, const Mark& mark);
   /// Prints a table's lines along with the scores. Their type is the table's name in the singular.
   void print(const OutputTable& table);

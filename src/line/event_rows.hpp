@@ -8,10 +8,10 @@
 
 namespace andon::line {
 
-/// The column that an event of a stuck or dead sensor names; empty for any other event.
+/// Gives the column that an event of a stuck or dead sensor names. It is empty for any other event.
 std::string sensor_of(const StoredEvent& event);
 
-/// The event's rows, as [begin, end). Those of a stuck sensor and of drift begin before the event opened.
+/// Gives the event's rows, as [begin, end). Those of a stuck sensor and of drift begin before the event opened.
 std::pair<std::size_t, std::size_t> rows_behind(const StoredEvent& event, const KeptRows& rows);
 
 struct EventRows {
@@ -19,7 +19,7 @@ struct EventRows {
   std::size_t begin = 0;  // of its own
 };
 
-/// From the event's copy, or else from the history, and in the history's schema. Nothing if neither has them.
+/// Reads the event's copy of its rows, or else the history, in the history's schema. Gives nothing if neither has them.
 std::optional<EventRows> event_rows(const StateStore& state_store, const StoredEvent& event, const KeptRows& history);
 
 /// Packs the event's rows with those that lead up to them. The text is empty if the history has none.

@@ -14,7 +14,7 @@ class EventSignature {
   };
 
   EventSignature() = default;
-  /// From `serialised`, or from nothing.
+  /// The bytes come from `serialised`, or are empty.
   explicit EventSignature(std::string_view bytes);
 
   void add(const Pattern& pattern, float score, std::size_t lasted = 1);

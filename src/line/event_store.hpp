@@ -25,9 +25,9 @@ struct StoredEvent {
   std::string title() const { return name.empty() ? id() : name; }
   bool is_open() const { return body["state"] != "closed"; }
   bool is_anomaly() const { return body["kind"] == kAnomaly; }
-  /// All but the alarms that chance explains.
+  /// Every event is notable, except for an alarm that chance explains.
   bool is_notable() const { return !is_anomaly() || body["beyond_chance"] == true || !body["name"].is_null(); }
-  /// The body with the operator's answer.
+  /// Gives the body with the operator's answer.
   Json shown() const;
 };
 
@@ -35,7 +35,7 @@ struct StoredEvent {
 void put_event(const StateStore& state_store, const StoredEvent& event);
 /// Call it before adding the version that the answer makes, so that restoring an earlier one takes a dismissal back.
 void put_answer(const StateStore& state_store, const StoredEvent& event);
-/// Whether it was answered as a false alarm or as downtime.
+/// Says whether it was answered as a false alarm or as downtime.
 bool is_dismissed(const StateStore& state_store, const std::string& id);
 /// Throws NotFound.
 StoredEvent event_with_id(const StateStore& state_store, const std::string& id);
@@ -49,7 +49,7 @@ struct EventQuery {
   std::size_t since = 0;  // leaves out the events that closed before this position
 };
 
-/// Newest first.
+/// Gives the newest event first.
 std::vector<StoredEvent> find_events(const StateStore& state_store, const EventQuery& query);
 
 /// Removes the oldest beyond `kept`, with their images, unless they are open, answered or notable.

@@ -33,11 +33,11 @@ class Feed {
   virtual ~Feed() = default;
   /// Hands over what has come, after waiting at most so long for it.
   virtual Progress poll(double seconds, const Take& take) = 0;
-  /// Whether the source forgets what is acknowledged, so that it must be stored first.
+  /// Says whether the source forgets what is acknowledged, so that it must be stored first.
   virtual bool forgets() const { return false; }
   virtual void acknowledge() {}
 
-  /// How far it has come.
+  /// These two keep how far the feed has come.
   virtual void save(Writer& /*out*/) const {}
   virtual void load(const Reader& /*in*/) {}
 };

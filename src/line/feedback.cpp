@@ -46,7 +46,7 @@ Json refusal_json(Version version, const std::string& reason) {
   return json;
 }
 
-/// As [begin, end).
+/// Gives the range's rows as [begin, end).
 std::pair<std::size_t, std::size_t> rows_in(const KeptRows& kept, const Range& range) {
   const Table& table = kept.table;
   const auto bound = [&](const std::string& text, bool is_end) {

@@ -12,7 +12,7 @@ struct KeptRows {
   Table table;
   std::vector<std::uint64_t> positions;
 
-  /// The rows whose positions lie from `first` to `last`, as [begin, end).
+  /// Gives the rows whose positions lie from `first` to `last`, as [begin, end).
   std::pair<std::size_t, std::size_t> span_of(std::size_t first, std::size_t last) const;
 };
 

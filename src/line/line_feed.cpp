@@ -157,7 +157,7 @@ class LineFeed final : public Feed {
     lines_to_skip_ = matches ? count : 0;
   }
 
-  /// Of a regular file, whose descriptor is its own unless `other` is given.
+  /// Reads from a regular file, by the feed's own descriptor unless `other` is given.
   bool read(FileLines& source, const Take& take, int other = -1) {
     const int file = other >= 0 ? other : source.file.get();
     block_.resize(kReadBytes);

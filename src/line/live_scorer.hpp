@@ -28,10 +28,10 @@ class LiveScorer {
   virtual void take(const Message& message) = 0;
   /// Scores all that need not wait longer. Says whether new readings have come since the last call.
   virtual bool settle(Progress progress) = 0;
-  /// Whether it holds back the first rows of a new file, which may be old ones.
+  /// Says whether it holds back the first rows of a new file, which may be old ones.
   virtual bool is_holding() const { return false; }
   virtual void stop_holding() {}
-  /// The usual time between two items in seconds, or 0 if it is unknown.
+  /// Gives the usual time between two items in seconds, or 0 if it is unknown.
   virtual double usual_step() const { return 0; }
   /// Ends the open anomaly.
   virtual void interrupt() {}

@@ -7,11 +7,11 @@
 
 namespace andon::line {
 
-/// Inside a transaction.
+/// Call this inside a transaction.
 void post(const StateStore& state_store, const std::string& asset, const Json& event);
-/// How many messages of events wait.
+/// Counts the messages of events that wait.
 std::size_t undelivered(const StateStore& state_store, const std::string& asset);
-/// Whether an event's message has been refused, or has waited longer than a working receiver needs.
+/// Says whether an event's message has been refused, or has waited longer than a working receiver needs.
 bool is_overdue(const StateStore& state_store, const std::string& asset);
 
 /// An asset's waiting events, or its waiting scores, of which a message holds many as JSON Lines.
@@ -31,7 +31,7 @@ class Outbox {
   std::size_t size() const;
   std::size_t bytes() const;
   std::optional<Entry> oldest() const;
-  /// The oldest of those that have been refused least often.
+  /// Gives the oldest of those that have been refused least often.
   std::optional<Entry> least_refused() const;
   void count_refusal(const Entry& entry) const;
   void remove(const Entry& entry) const;

@@ -11,8 +11,8 @@ namespace andon::line {
 std::vector<StoredEvent> events_given(const StoredEvent* pending, const StateStore& state_store,
                                       const EventQuery& query);
 
-/// By row: in no confirmed fault or downtime, nor, unless the user `vouches`, in a notable anomaly or a stuck sensor's
-/// event without an answer. A `pending` answer counts as if it were stored.
+/// Marks each row that lies in no confirmed fault or downtime. Unless the user `vouches`, it also leaves out unanswered
+/// events that are notable anomalies or stuck sensors. A `pending` answer counts as if it were stored.
 std::vector<bool> healthy_among(const StateStore& state_store, const std::string& asset, const KeptRows& rows,
                                 bool vouches, const StoredEvent* pending = nullptr);
 

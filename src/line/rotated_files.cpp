@@ -29,7 +29,8 @@ std::vector<Sibling> siblings_of(const std::filesystem::path& log) {
   return siblings;
 }
 
-/// The same for pump1.csv.1 and pump1.csv.2.gz, but not for pump2.csv.1. Empty for a name without the log's `stem`.
+/// The pattern is the same for pump1.csv.1 and pump1.csv.2.gz, but not for pump2.csv.1. It is empty for a name without
+/// the log's `stem`.
 std::string rotation_pattern(const std::filesystem::path& path, const std::string& stem) {
   std::string name = (path.extension() == ".gz" ? path.stem() : path.filename()).string();
   const std::size_t at = name.find(stem);

@@ -35,8 +35,8 @@ class RotatedFile {
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
 };
 
-/// The file beside `log` that holds what was read up to `position`, and then those that were rotated after it, oldest
-/// first. None if there is no such file.
+/// Gives the file beside `log` that holds what was read up to `position`, and then those that were rotated after it,
+/// oldest first. The list is empty if there is no such file.
 std::vector<std::filesystem::path> rotated_files(const std::filesystem::path& log, const FilePosition& position);
 
 }  // namespace andon::line

@@ -14,7 +14,7 @@ constexpr int kOtherSteps = 30;         // more of them than of usual ones, befo
 
 }  // namespace
 
-/// One that sends only its changes may have nothing to say at first.
+/// A sensor that sends only its changes may have nothing to say at first.
 std::size_t SensorWatch::most_gaps(std::size_t input) const {
   if (!std::isnan(sensors_[input].stillness.value)) return least_outage(model_, input);
   if (!model_.schema.columns[model_.encoder.column(input)].holds) return kFirstRows;

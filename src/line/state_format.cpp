@@ -63,7 +63,7 @@ void upgrade(const Database& db) {
   db.transaction([&] {
     if (format_of(db) < 1) run_all(kFormat1);
     if (format_of(db) < 2) run_all(kFormat2);
-    db.run(fmt::format("PRAGMA user_version = {}", kHomeFormat).c_str());
+    db.run(fmt::format("PRAGMA user_version = {}", kStateFormat).c_str());
   });
 }
 

@@ -5,12 +5,12 @@
 
 namespace andon::line {
 
-inline constexpr int kHomeFormat = 2;
+inline constexpr int kStateFormat = 2;
 
-/// 0 for a database without tables.
+/// Returns 0 for a database without tables.
 int format_of(const Database& db);
 
-/// Brings an empty or older database to kHomeFormat, in one transaction.
+/// Brings an empty or older database to kStateFormat, in one transaction.
 void upgrade(const Database& db);
 
 }  // namespace andon::line

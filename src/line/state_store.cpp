@@ -32,7 +32,7 @@ fs::path state_store_folder(const fs::path& given) {
   return fs::absolute(*folder);
 }
 
-/// Whether the folder holds a model or a run that only the database can have named.
+/// Says whether the folder holds a model or a run that only the database can have named.
 bool has_been_used(const fs::path& folder) {
   const auto holds = [&](const char* part, std::size_t digits) {
     std::error_code absent;
@@ -78,8 +78,8 @@ Database open_state_store(const fs::path& folder, Database::KeepWaiting keep_wai
     close_to_others(file);                       // where mknod is not allowed, SQLite has made it
     db.run("PRAGMA journal_mode = WAL");
   }
-  if (format_of(db) > kHomeFormat) throw std::runtime_error("a later Andon wrote it");
-  if (format_of(db) < kHomeFormat) upgrade(db);
+  if (format_of(db) > kStateFormat) throw std::runtime_error("a later Andon wrote it");
+  if (format_of(db) < kStateFormat) upgrade(db);
   return db;
 } catch (const Error&) {
   throw;

@@ -30,12 +30,12 @@ class StateStore {
   std::filesystem::path model_file(const std::string& sha256) const { return folder_ / "models" / (sha256 + ".andon"); }
   std::filesystem::path image_file(const std::string& event) const { return folder_ / "images" / event; }
 
-  /// Held while the asset is watched. Throws ErrorCode::bad_usage if another watch has it.
+  /// A watch holds this claim while it runs. Throws ErrorCode::bad_usage if another watch has it.
   Descriptor claim_watch(const std::string& asset) const;
   bool is_watched(const std::string& asset) const;
-  /// When the watch last touched its claim, in seconds since 1970. That needs no database, which may be locked.
+  /// Says when the watch last touched its claim, in seconds since 1970. That needs no database, which may be locked.
   double last_sign_of_life(const std::string& asset) const;
-  /// Held while its versions change; it waits for another holder.
+  /// Hold this claim while the asset's versions change. It waits for any other holder.
   Descriptor claim_versions(const std::string& asset) const;
 
  private:
@@ -48,7 +48,7 @@ class StateStore {
 /// Throws ErrorCode::bad_usage.
 void require_asset_name(const std::string& name);
 
-/// Seconds since 1970, and the same as 2024-03-13T06:00:00Z.
+/// Gives the seconds since 1970, which `utc_text` writes as 2024-03-13T06:00:00Z.
 double now();
 std::string utc_text(double seconds);
 

@@ -36,7 +36,7 @@ class Subscription {
   RedeliveryFilter redeliveries_{state_store_, asset_};
 };
 
-/// Why the asset's last subscription gets no messages; empty if nothing is known to be wrong.
+/// Gives why the asset's last subscription gets no messages. It is empty if nothing is known to be wrong.
 std::string subscription_trouble(const StateStore& state_store, const std::string& asset);
 
 }  // namespace andon::line

@@ -45,7 +45,7 @@ EventSignature signature_of(const StoredEvent& event, const KeptRows& rows, cons
   return signature;
 }
 
-/// For each column of `from`, its place in `to`.
+/// Gives each column of `from` its place in `to`.
 std::vector<std::optional<std::size_t>> places_in(const Schema& to, const Schema& from) {
   const data::NameIndex names = data::NameIndex::of(to.columns);
   std::vector<std::optional<std::size_t>> places;

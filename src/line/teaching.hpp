@@ -19,7 +19,7 @@ struct CarriedOver {
   std::size_t kept = 0;
   std::size_t lost = 0;
 
-  /// Sentences to append to a version's reason.
+  /// Gives sentences to append to a version's reason.
   std::string in_words() const;
 };
 

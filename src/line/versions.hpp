@@ -38,7 +38,7 @@ void restore(const StateStore& state_store, const std::string& asset, std::size_
 Version add_version(const StateStore& state_store, const std::string& asset, std::string_view bytes, Version version);
 
 Json version_json(const Version& version);
-/// With all its versions.
+/// Describes the asset's model with all its versions.
 Json model_json(const StateStore& state_store, const std::string& asset);
 
 }  // namespace andon::line

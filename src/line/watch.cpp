@@ -42,7 +42,7 @@ void require_watchable(const Model& model) {
   }
 }
 
-/// The same for the same model and source, so that the same command resumes.
+/// The name is the same for the same model and source, so that the same command resumes.
 std::string usual_asset_name(const std::string& source, std::string_view model) {
   std::string stem =
       is_mqtt_url(source) ? MqttAddress(source, true).topic : std::filesystem::path(whole_name(source)).stem().string();
@@ -93,7 +93,7 @@ class Watch {
   }
 
  private:
-  /// Whether the end of the source is only as far as a named asset's file has come.
+  /// Says whether the end of the source is only as far as a named asset's file has come.
   bool is_resumed() const { return request_.source != "-" && (!request_.asset.empty() || asset_ == request_.model); }
 
   std::unique_ptr<LineModel> at_requested_rate(const ModelPtr& model) const {

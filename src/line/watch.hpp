@@ -33,7 +33,7 @@ struct Watched {
   std::size_t undelivered = 0;
 };
 
-/// Until the source ends or it is cancelled. `ctx` is called from two threads.
+/// Watches until the source ends or `ctx` is cancelled. `ctx` is called from two threads.
 Watched watch(const WatchRequest& request, const Context& ctx);
 
 }  // namespace andon::line

@@ -14,7 +14,7 @@ namespace andon {
 inline constexpr const char* kHeatMapFolder = "heatmaps";
 inline constexpr const char* kViewFolder = "views";
 
-/// Quoted where CSV needs it, and led by an apostrophe where a spreadsheet could run it as a formula.
+/// Quotes the text where CSV needs it, and leads it with an apostrophe where a spreadsheet could run it as a formula.
 std::string csv_field(std::string_view text);
 void write_csv_header(std::ostream& out, const OutputTable& table);
 void write_csv_lines(std::ostream& out, const OutputTable& table);

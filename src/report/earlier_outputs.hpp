@@ -17,10 +17,10 @@ inline constexpr const char* kDefaultInspectionFolder = "andon-inspection";
 /// Gives the name of every table file that a task may write, followed by the `others`.
 std::vector<std::string> table_files_and(const std::vector<std::string>& others);
 
-/// Whether Andon wrote this file or folder, as far as its name and its first bytes show.
+/// Says whether Andon wrote this file or folder, as far as its name and its first bytes show.
 bool is_own_output(const std::filesystem::path& path);
 
-/// Whether it is one of the folders above, which every data set shares unless --out names another.
+/// Says whether it is one of the folders above, which every data set shares unless --out names another.
 bool is_default_folder(const std::filesystem::path& folder);
 
 /// Keeps the outputs that `record` (run.json or fleet.json) describes in a subfolder of `earlier`, and says so in a

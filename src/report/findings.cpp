@@ -33,7 +33,7 @@ double median(std::vector<double> values) {
   return *middle;
 }
 
-/// Enough digits for the band, and for `value` to read as outside it if it is.
+/// Gives enough digits for the band, and for `value` to read as outside it if it is.
 double scale_for(double value, double low, double high) {
   const double beyond = std::max(low - value, value - high);
   if (high <= low) return std::max(beyond, 0.0) / 10;
@@ -80,7 +80,7 @@ class Band {
     if (profile_.type == ColumnType::counter) unit_ += unit_.empty() ? "per row" : " per row";
   }
 
-  /// -1 below, 1 above, 0 inside. The slack absorbs the rounding in a counter's steps.
+  /// Returns -1 below the band, 1 above it and 0 inside. The slack absorbs the rounding in a counter's steps.
   int side(double value) const {
     const double slack = profile_.type == ColumnType::counter ? 1e-6 * std::abs(value) : 0;
     if (value + slack < profile_.band_low) return -1;
@@ -91,9 +91,9 @@ class Band {
     return side(value) != 0 && (value < profile_.band_low - margin || value > profile_.band_high + margin);
   }
   std::string amount(double value) const { return with_unit(figure(value, scale(value)), unit_); }
-  /// "31 to 33", to the same digits as `beside`.
+  /// Gives words such as "31 to 33", to the same digits as `beside`.
   std::string limits(double beside) const { return range(profile_.band_low, profile_.band_high, scale(beside), ""); }
-  /// "healthy range of 31 to 33"
+  /// Gives words such as "healthy range of 31 to 33".
   std::string text(double beside) const {
     const std::string figures = limits(beside);
     return normal_ + (figures.find(' ') == std::string::npos ? " value of " : " range of ") + figures;
@@ -107,7 +107,7 @@ class Band {
   std::string unit_;
 };
 
-/// Empty unless the readings leave the band often or far.
+/// The words are empty unless the readings leave the band often or far.
 std::string excursion(const Band& band, std::span<const double> values) {
   const auto [least, most] = std::ranges::minmax(values);
   const auto leaves = [&](int side, double extreme) {

@@ -10,17 +10,17 @@
 
 namespace andon::report {
 
-/// At most `most` events: those beyond chance first, then by peak score times alarms.
+/// Gives at most `most` events: those beyond chance first, then by peak score times alarms.
 std::vector<const Event*> strongest(std::span<const Event> events, std::size_t most);
 
-/// Rows [begin, end) in the terms of the column's profile: for a counter, its steps.
+/// Gives rows [begin, end) in the terms of the column's profile: for a counter, its steps.
 std::vector<double> profiled_values(const Table& table, std::size_t column, std::size_t begin, std::size_t end,
                                     double time_step);
 
-/// "healthy", or "usual" where nobody vouched for the rows learnt from.
+/// Gives "healthy", or "usual" where nobody vouched for the rows learnt from.
 std::string normal_word(const RunResult& result);
 
-/// What a column did during an event, to follow its name: "fell to about 28.5 from a healthy 31 to 33".
+/// Says what a column did during an event, to follow its name: "fell to about 28.5 from a healthy 31 to 33".
 std::string symptom(const RunResult& result, const Event& event, std::size_t column);
 
 /// A table row's value, and the value and range among similar healthy rows.

@@ -6,7 +6,7 @@
 
 namespace andon {
 
-/// One page that opens offline, and stays under 5 MB whatever the size of the run.
+/// The page opens offline, and stays under 5 MB whatever the size of the run.
 std::string report_html(const RunResult& result);
 
 }  // namespace andon

@@ -27,7 +27,7 @@ Json shares_json(std::span<const Share> shares, const Schema& schema);
 
 Json verdict_json(const Verdict& verdict, const Schema& schema, const std::string& words);
 
-/// The keys that both files start with.
+/// Gives the keys that run.json and score.json start with.
 Json settings_json(Kind kind, double false_alarm_rate, const Json& plans);
 
 }  // namespace andon::report

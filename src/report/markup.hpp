@@ -12,12 +12,12 @@ namespace andon::report {
 class Html {
  public:
   Html() = default;
-  /// Escaped for an element or a quoted attribute, and cut if it is longer than a long paragraph.
+  /// Escapes the text for an element or a quoted attribute, and cuts it if it is longer than a long paragraph.
   Html(std::string_view text);
   Html(const std::string& text) : Html(std::string_view(text)) {}
   Html(const char* text) : Html(std::string_view(text)) {}
 
-  /// For the project's own assets, and for JSON without a '<'.
+  /// Use this only for the project's own assets, and for JSON without a '<'.
   static Html trusted(std::string_view markup);
   static Html fill(std::string_view pattern, std::initializer_list<Html> values);
 
@@ -43,7 +43,7 @@ Html html(Template pattern, const Values&... values) {
 
 Html section(std::string_view id, std::string_view title, const Html& body);
 
-/// A heading that starts with '#' is of a column of numbers. Nothing if there are no rows.
+/// A heading that starts with '#' is of a column of numbers. The result is empty if there are no rows.
 Html table(const std::vector<std::string_view>& headings, const Html& rows);
 
 Html tile(const Html& value, const Html& caption);
@@ -51,7 +51,7 @@ Html tile(const Html& value, const Html& caption);
 /// `tone` is "good", "fair", "poor" or "plain".
 Html badge(std::string_view tone, std::string_view text);
 
-/// A small bar, filled to `share` of 1.
+/// Draws a small bar, which a `share` of 1 fills.
 Html bar(double share);
 
 Html note(const Html& text);

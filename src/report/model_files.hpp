@@ -8,13 +8,13 @@ namespace andon::report {
 
 inline constexpr std::string_view kScriptHeader = "# A language model wrote this for Andon. Nobody has reviewed it.\n";
 
-/// The `llm` of run.json.
+/// Gives the `llm` of run.json.
 Json llm_json(const RunResult& result);
 
-/// Every name that a script's file may have.
+/// Gives every name that a script's file may have.
 std::vector<std::string> script_files();
 
-/// The file of a script that was used; else empty.
+/// Gives the file of the attempt's script, or an empty name if it used none.
 std::string script_file(const RunResult& result, const Attempt& attempt);
 
 void write_scripts(const RunResult& result, OutputFolder& folder);

@@ -21,7 +21,7 @@ class OutputFolder {
   ~OutputFolder();
 
   const std::filesystem::path& path() const;
-  /// Of the files written.
+  /// Lists the files that were written.
   const std::vector<std::string>& names() const;
   /// The stream lives as long as this object, and throws as soon as a write fails.
   std::ostream& open(const std::string& name);

@@ -13,7 +13,7 @@ struct Signal {
   std::string headline;
 };
 
-/// The lamp, the headline, the summary and the tiles.
+/// Gives the lamp, the headline, the summary and the tiles.
 Html verdict_frame(const Signal& signal, const std::string& summary, const std::string& task, std::size_t warnings,
                    const Html& tiles);
 

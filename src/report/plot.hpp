@@ -13,7 +13,7 @@ struct Ticks {
   Ticks(double low, double high, double least_span, int most);
 
   std::string label(int tick) const;
-  /// From 0 at the first to 1 at the last.
+  /// Runs from 0 at the first tick to 1 at the last.
   double share(double value) const { return (value - first) / (count * step); }
 
   double first = 0;
@@ -36,7 +36,7 @@ class Plot {
   void line(std::span<const Point> points, std::string_view style);
   void column(double left, double right, double top, std::string_view style, std::string_view tooltip);
   void dot(Point at);
-  /// Beside `at`, on whichever side has room.
+  /// Puts the text beside `at`, on whichever side has room.
   void label(Point at, std::string_view text);
   Html svg(std::string_view title, std::string_view x_title, std::string_view y_title) const;
 

@@ -17,7 +17,7 @@
 namespace andon {
 namespace {
 
-/// Whether the folder's run left a model, and learnt from other data than `history`.
+/// Says whether the folder's run left a model, and learnt from other data than `history`.
 bool holds_model_of_other_data(const std::filesystem::path& folder, const Source& history) {
   if (!is_own_output(folder / "model.andon") || !is_own_output(folder / "run.json")) return false;
   const Json record = Json::parse(std::ifstream(folder / "run.json"), nullptr, false);

@@ -13,7 +13,7 @@ namespace andon {
 /// Refuses an input ("-" is stdin) that is, by whatever path, one of the `outputs` in the folder.
 void require_apart(const std::string& input, const OutputFolder& folder, const std::vector<std::string>& outputs);
 
-/// The same for all that save_run may write or remove.
+/// Does the same for all that save_run may write or remove.
 void require_apart_from_run(const std::string& input, const OutputFolder& folder);
 
 /// Refuses, before any work, a folder that holds a fleet or has the user's own file under the name of a run's.

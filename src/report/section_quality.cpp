@@ -16,7 +16,7 @@ constexpr std::size_t kListedColumns = 150;
 constexpr std::size_t kListedUnused = 30;
 constexpr std::size_t kListedMarkers = 4;
 
-/// Over every input file.
+/// Counts the markers of every input file.
 std::string gap_markers(const RunResult& result, std::size_t column) {
   std::map<std::string, std::size_t> counts;
   for (const Source& source : result.sources) {

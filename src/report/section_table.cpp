@@ -70,7 +70,7 @@ Html blame_list(const RunResult& result) {
   return html(R"(<div><h3>Share of the blame, over all alarms</h3><ul class="shares">{}</ul></div>)", items);
 }
 
-/// The range of similar rows as a band, and the row's own value as a dot.
+/// Draws the range of similar rows as a band, and the row's own value as a dot.
 Html gauge(const Deviation& deviation) {
   const double least = std::min(deviation.actual, deviation.low);
   const double span = std::max(deviation.actual, deviation.high) - least;

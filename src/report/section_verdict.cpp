@@ -10,7 +10,7 @@
 namespace andon::report {
 namespace {
 
-/// Why a verdict that would otherwise be green is not.
+/// Says why a verdict that would otherwise be green is not.
 std::string unchecked_headline(const Verdict& verdict, Kind kind) {
   const std::string item(item_of(kind));
   if (verdict.unjudged > 0)

@@ -30,7 +30,7 @@ struct TaskSections {
 Signal earned(const Signal& signal, const Verdict& verdict, Kind kind);
 Html verdict_frame(const RunResult& result, const Signal& signal, const Html& tiles);
 Html alarm_tiles(const Verdict& verdict, Kind kind, double false_alarm_rate);
-/// The `learnt_as` of a task that learns what is healthy.
+/// Gives the `learnt_as` of a task that learns what is healthy.
 std::string learnt_as_healthy(const Profile& profile);
 
 /// Shows the distribution of the scores.

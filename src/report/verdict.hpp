@@ -8,10 +8,10 @@
 
 namespace andon {
 
-/// "3 of 40 rows alarmed, where chance alone would give fewer than 1"
+/// Gives words such as "3 of 40 rows alarmed, where chance alone would give fewer than 1".
 std::string alarm_count(const Verdict& verdict, Kind kind);
 
-/// The first sentence of a verdict without a finding. It reassures only if the verdict is clear.
+/// Gives the first sentence of a verdict without a finding. It reassures only if the verdict is clear.
 std::string lack_of_findings(const Verdict& verdict);
 
 /// Says what could not be read or judged. It is empty if everything was checked.

@@ -12,7 +12,7 @@ class Confinement {
   explicit Confinement(const std::string& folder);
 
   const std::filesystem::path& root() const { return root_; }
-  /// Relative to the root. It need not exist. Throws ErrorCode::bad_usage, naming the `field`.
+  /// Gives the path relative to the root. It need not exist. Throws ErrorCode::bad_usage, naming the `field`.
   std::string inside(const std::string& path, const std::string& field) const;
 
  private:

@@ -37,7 +37,7 @@ fs::path safe_name(std::string name, const std::string& field) {
   return path.empty() ? "upload" : path;
 }
 
-/// The one file, or the deepest folder that holds them all.
+/// Gives the one file, or the deepest folder that holds them all.
 std::optional<std::string> content_of(fs::path path) {
   if (!fs::exists(path)) return {};
   while (fs::is_directory(path) && std::distance(fs::directory_iterator(path), {}) == 1)

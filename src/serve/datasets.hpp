@@ -36,7 +36,7 @@ RunRequest with_dataset(RunRequest request, const line::StateStore& state_store,
 /// Messages name a file as it was uploaded.
 std::string without_folders(std::string text, const std::filesystem::path& state_store);
 
-/// Those that are a day old, unless a run still needs them.
+/// Removes those that are a day old, unless a run still needs them.
 void remove_old_datasets(const line::StateStore& state_store);
 
 }  // namespace andon::serve

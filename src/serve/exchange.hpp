@@ -47,10 +47,10 @@ struct Reply {
   std::map<std::string, std::string> headers;
 };
 
-/// By the document's operationId.
+/// A handler's key is the document's operationId.
 using Handlers = std::map<std::string, std::function<Reply(const Call&)>>;
 
-/// An embedded file of assets/serve or assets/console; empty if there is none.
+/// Gives an embedded file of assets/serve or assets/console. It is empty if there is none.
 std::string_view served_asset(std::string_view name);
 std::string media_type_of(std::string_view name);
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kMostFieldBytes = 20'000;
 
-/// Empty if it fits.
+/// Says how the value breaks the schema. The text is empty if it fits.
 std::string fault_of(const Json& value, const Json& schema) {
   const std::string type = schema["type"];
   const bool is_number = type == "integer" || type == "number";

@@ -31,8 +31,8 @@ Json inputs_of(const Model& model) {
   return inputs;
 }
 
-/// A tensor for each column, by its name. Tables such as events, whose lines are of no single item, are left out unless
-/// there is no other.
+/// Gives a tensor for each column, by its name. Tables such as events, whose lines are of no single item, are left out
+/// unless there is no other.
 Json tensors_of(const Output& output) {
   using Type = OutputColumn::Type;
   const bool has_items =
@@ -66,7 +66,7 @@ std::vector<double> times_in(const Tensor& tensor, const Schema& schema) {
   return times;
 }
 
-/// One input per column, by name; or one of [rows, columns] in the order of the metadata.
+/// Takes one input per column by name, or a single input of [rows, columns] in the order of the metadata.
 Table rows_in(const std::vector<Tensor>& tensors, const Schema& schema, const Context& ctx) {
   const std::vector<ColumnSpec>& columns = schema.columns;
   const data::NameIndex names = data::NameIndex::of(tensors);

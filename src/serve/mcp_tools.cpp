@@ -15,7 +15,7 @@
 namespace andon::serve {
 namespace {
 
-/// The rows of one of Andon's CSV files with the highest values in a column, highest first.
+/// Gives the rows of one of Andon's CSV files with the highest values in a column, highest first.
 Json highest_rows(const std::filesystem::path& path, std::string_view column, std::size_t most, const Context& ctx) {
   Json rows = Json::array();
   if (!std::filesystem::exists(path)) return rows;

@@ -11,7 +11,7 @@ namespace andon::serve {
 class RequestMetrics {
  public:
   void add(const std::string& operation, int status, double seconds);
-  /// With those of the runs and the assets.
+  /// Gives these metrics, with those of the runs and the assets.
   std::string text(const line::StateStore& state_store) const;
 
  private:

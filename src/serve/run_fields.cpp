@@ -17,7 +17,7 @@ constexpr std::size_t kRepliedAssets = 50;
 constexpr std::size_t kPreviewColumns = 6;
 constexpr std::size_t kPreviewBuckets = 600;
 
-/// Each bucket's first and last row, as --healthy would name them, and each column's least and greatest value.
+/// Gives each bucket's first and last row, as --healthy would name them, and each column's least and greatest value.
 Json preview_of(const Table& table) {
   const std::size_t buckets = std::min(kPreviewBuckets, table.rows());
   const auto start = [&](std::size_t bucket) { return bucket * table.rows() / buckets; };

@@ -5,7 +5,7 @@
 
 namespace andon::serve {
 
-/// What a run would infer from the request's data, without running. A `preview` adds a few columns, thinned for a
+/// Gives what a run would infer from the request's data, without running. A `preview` adds a few columns, thinned for a
 /// chart.
 Json profile_data(const RunRequest& request, bool preview, const Context& ctx);
 

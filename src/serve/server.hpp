@@ -14,7 +14,7 @@ struct ServeOptions {
   std::size_t upload_megabytes = 2048;
 };
 
-/// Until it is cancelled. Each run starts from `base`. `on_ready` gets the link that opens the console.
+/// Serves until `ctx` is cancelled. Each run starts from `base`. `on_ready` gets the link that opens the console.
 void serve(const ServeOptions& options, const api::Request& base,
            const std::function<void(const std::string& url)>& on_ready, const Context& ctx);
 

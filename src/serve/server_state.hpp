@@ -20,7 +20,7 @@ class ServerState {
   const api::Request& base() const { return base_; }
   std::size_t most_upload_bytes() const { return most_upload_bytes_; }
 
-  /// That of the call's path: `name`, and any `version`.
+  /// Gives the model that the call's path names by its `name` and any `version`.
   std::pair<line::Version, ModelPtr> model(const Call& call);
 
   /// Runs costly work in its turn. Throws HttpError 503 if too much waits.
@@ -39,7 +39,7 @@ class ServerState {
   RunQueue runs_;
 };
 
-/// 0 where the path names none.
+/// Returns 0 where the path names no version.
 std::size_t version_in_path(const Call& call);
 
 void add_run_routes(Handlers& handlers, ServerState& server);

@@ -26,7 +26,7 @@ void read_numbers(std::string_view bytes, Tensor& tensor) {
   }
 }
 
-/// Each follows its length in four bytes.
+/// Each text follows its length, which takes four bytes.
 void read_texts(std::string_view bytes, Tensor& tensor) {
   while (!bytes.empty()) {
     std::uint32_t size = 0;

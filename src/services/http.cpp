@@ -21,7 +21,7 @@ constexpr long kConnectSeconds = 10;
 constexpr long kSilentSeconds = 60;
 constexpr std::size_t kMostApiBytes = std::size_t{16} << 20U;
 
-/// Empty if the address lacks it. A `reference` is first resolved against the address.
+/// The part is empty if the address lacks it. A `reference` is first resolved against the address.
 std::string part_of(const std::string& url, CURLUPart which, const std::string& reference = "") {
   const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed(curl_url(), curl_url_cleanup);
   curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0);

@@ -44,22 +44,22 @@ struct ApiRequest {
 
 HttpReply send(const ApiRequest& request, const Context& ctx);
 
-/// What Retry-After or retry-after-ms asks for, in seconds.
+/// Gives what Retry-After or retry-after-ms asks for, in seconds.
 std::optional<double> asked_wait(const HttpReply& reply);
 
-/// Can be cancelled.
+/// The wait can be cancelled.
 void wait(double seconds, const Context& ctx);
 
-/// scheme://host:port
+/// Gives scheme://host:port.
 std::string origin_of(const std::string& url);
 
-/// Where a redirect's Location leads, be it relative or absolute; empty if it is no address.
+/// Gives where a redirect's Location leads, be it relative or absolute. It is empty if it is no address.
 std::string resolved_url(const std::string& base, const std::string& reference);
 
-/// An address of any scheme without its user, password and query. Text that is no address stays as it is.
+/// Gives an address of any scheme without its user, password and query. Text that is no address stays as it is.
 std::string without_credentials(const std::string& url);
 
-/// Whether it is an http or https address without credentials, query or fragment, and so may be shown.
+/// Says whether it is an http or https address without credentials, query or fragment, and so may be shown.
 bool is_plain_url(const std::string& url);
 
 std::string url_encoded(std::string_view text);

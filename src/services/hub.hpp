@@ -12,7 +12,7 @@ namespace andon {
 inline constexpr const char* kHowToGetWeights =
     "Run `andon fetch --out FOLDER` where there is a network, and pass --weights FOLDER here";
 
-/// Whether $HF_HUB_OFFLINE forbids it.
+/// Says whether $HF_HUB_OFFLINE forbids it.
 bool hub_is_off();
 
 /// Puts a repository's file into the cache, going on from any earlier attempt. Throws ErrorCode::unavailable.

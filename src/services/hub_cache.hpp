@@ -16,21 +16,21 @@ struct HubFile {
   std::string_view name = kWeightsFile;
 };
 
-/// $HF_HOME, or its default.
+/// Gives $HF_HOME, or its default.
 std::filesystem::path hub_home();
 
 bool is_hex(std::string_view text, std::size_t digits);
 
-/// The SHA-256 that a cache promises for this file; empty if it promises none. It is the name in the repository's
-/// `blobs`, which may itself link on to a shared store that names files by another hash.
+/// Gives the SHA-256 that a cache promises for this file. It is empty if it promises none. It is the name in the
+/// repository's `blobs`, which may itself link on to a shared store that names files by another hash.
 std::string promised_sha256(std::filesystem::path file);
 
 class HubCache {
  public:
-  /// By default under $HF_HUB_CACHE, or its default.
+  /// By default the root is $HF_HUB_CACHE, or that variable's own default.
   explicit HubCache(const HubFile& wanted, const std::optional<std::filesystem::path>& root = {});
 
-  /// That of the main branch, when it was last asked for.
+  /// Gives the file of the main branch, as it was when that was last asked for.
   std::optional<std::filesystem::path> file() const;
   std::filesystem::path blob(const std::string& identity) const { return root_ / name_ / "blobs" / identity; }
   std::filesystem::path lock(const std::string& identity) const {

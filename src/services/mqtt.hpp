@@ -14,7 +14,7 @@ struct mosquitto;
 namespace andon {
 
 struct MqttAddress {
-  /// mqtt://[USER@]HOST[:PORT]/TOPIC, or mqtts. Throws ErrorCode::bad_usage.
+  /// Parses mqtt://[USER@]HOST[:PORT]/TOPIC, or the same with mqtts. Throws ErrorCode::bad_usage.
   MqttAddress(const std::string& url, bool wildcards);
 
   std::string host;
@@ -46,13 +46,13 @@ class MqttConnection {
   void subscribe(const std::string& topic);
   bool has_resumed_session() const { return resumed_; }
   bool is_subscribed() const { return subscribed_; }
-  /// Whether the broker ended the connection because another client came with the same session.
+  /// Says whether the broker ended the connection because another client came with the same session.
   bool was_taken_over() const;
 
   void publish(const std::string& topic, std::string_view payload, bool confirmed);
   /// Publications that are not yet sent, or not yet confirmed.
   std::size_t under_way() const { return under_way_; }
-  /// Why the broker refused a publication since the last call; empty if it refused none.
+  /// Says why the broker refused a publication since the last call. It is empty if it refused none.
   std::string take_refusal() { return std::exchange(refusal_, ""); }
   /// MQTT 3.1.1 has no way to refuse a publication, and confirms even one that it drops.
   bool tells_of_refusals() const { return has_reason_codes_; }
@@ -62,7 +62,7 @@ class MqttConnection {
   void write();
 
  private:
-  /// False if the broker may lack MQTT 5.
+  /// Returns false if the broker may lack MQTT 5.
   bool connect(const MqttAddress& address, const std::string& session, bool version_5, const Context& ctx);
   void set_callbacks();
   void receive(double seconds);

@@ -18,7 +18,7 @@ constexpr int kMostDepth = 4;
               "Delete the file, and get it again with `andon fetch`");
 }
 
-/// The digits after a type's letters, as in BF16 and F8_E4M3.
+/// Gives the digits after a type's letters, as in BF16 and F8_E4M3.
 double bits_of(const std::string& type) {
   const std::size_t digits = type.find_first_of("0123456789");
   return digits == std::string::npos ? 8 : std::strtod(type.substr(digits, 2).c_str(), nullptr);

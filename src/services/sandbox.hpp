@@ -11,8 +11,8 @@ namespace andon {
 /// Runs the input "main.py". Each input is a file in /in.
 Outcome run_in_sandbox(const std::map<std::string, std::string_view>& inputs, double seconds, const Context& ctx);
 
-/// Which of numpy, scipy, sklearn and pandas it can import. Throws ErrorCode::unavailable if it does not work, or lacks
-/// numpy.
+/// Says which of numpy, scipy, sklearn and pandas it can import. Throws ErrorCode::unavailable if it does not work, or
+/// lacks numpy.
 std::string sandbox_packages(const Context& ctx);
 
 }  // namespace andon

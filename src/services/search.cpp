@@ -30,13 +30,13 @@ void add(Json& results, const std::string& title, const std::string& url, const 
       {{"title", on_one_line(title, 200)}, {"url", on_one_line(url, 500)}, {"text", on_one_line(text, 700)}});
 }
 
-/// Without what a service would read as syntax.
+/// Removes what a service would read as syntax.
 std::string plain(std::string keyword) {
   std::ranges::replace_if(keyword, [](unsigned char c) { return c < 0x80 && std::isalnum(c) == 0; }, ' ');
   return fold(keyword);
 }
 
-/// One try only: arXiv allows a request every three seconds, and the others meter theirs.
+/// Tries only once, since arXiv allows a request every three seconds and the others meter theirs.
 std::string get(const std::string& url, const Context& ctx, const char* if_forbidden = "") {
   HttpReply reply = send(ApiRequest{.url = url, .seconds = kSeconds}, ctx);
   if (!reply.failure.empty()) throw std::runtime_error(reply.failure);

@@ -15,7 +15,7 @@ using SearchServices = std::map<std::string, std::string>;
 
 SearchServices public_search_services();
 
-/// A list of a few objects with `title`, `url` and `text`. Throws ServiceError.
+/// Gives a list of a few objects with `title`, `url` and `text`. Throws ServiceError.
 Json search(const std::string& service, const std::string& url, const std::vector<std::string>& keywords,
             const Context& ctx);
 

@@ -16,7 +16,7 @@ class Database {
  public:
   using Row = std::vector<std::string>;
 
-  /// Is told how many seconds a statement has waited for a lock, and says whether it waits on.
+  /// This is told how many seconds a statement has waited for a lock, and says whether it waits on.
   using KeepWaiting = std::function<bool(double seconds)>;
 
   /// Without `keep_waiting`, a statement waits for five seconds.
@@ -34,7 +34,7 @@ class Database {
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
 };
 
-/// A full-text query. Each word is a quoted string, so none is read as syntax.
+/// Gives a full-text query. Each word is a quoted string, so none is read as syntax.
 std::string any_of_words(const std::vector<std::string>& words);
 
 }  // namespace andon

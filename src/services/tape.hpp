@@ -24,8 +24,8 @@ class Tape {
   bool replays() const { return replays_; }
   bool in_use() const { return !file_.empty(); }
 
-  /// What `ask` gives or throws as ServiceError, now or when it was recorded. A request that was not recorded gets the
-  /// next reply for that purpose, and a warning.
+  /// Gives what `ask` gives or throws as ServiceError, now or when it was recorded. A request that was not recorded
+  /// gets the next reply for that purpose, and a warning.
   Json through(const std::string& purpose, const Json& request, const std::function<Json()>& ask, const Context& ctx);
   /// Does nothing unless it records.
   void save() const;

@@ -39,7 +39,7 @@ bool stands_alone(int letter) {
          std::ranges::any_of(kIdeographs, [&](auto range) { return letter >= range.first && letter <= range.second; });
 }
 
-/// In lower case, and without accents. Some are empty.
+/// Gives the words in lower case and without accents. Some are empty.
 std::vector<std::u32string> words_of(std::string_view text) {
   std::vector<std::u32string> words(1);
   while (!text.empty()) {

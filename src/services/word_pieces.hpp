@@ -11,13 +11,13 @@ namespace andon {
 
 class WordPieces {
  public:
-  /// From a vocab.txt, which has one piece per line.
+  /// Takes the text of a vocab.txt, which has one piece per line.
   explicit WordPieces(const std::string& vocabulary);
 
   std::int64_t size() const { return size_; }
-  /// [CLS], [SEP] and [UNK], which `tokens` needs.
+  /// Says whether it has [CLS], [SEP] and [UNK], which `tokens` needs.
   bool has_marks() const;
-  /// Between [CLS] and [SEP], and cut to `most` with those.
+  /// Puts the tokens between [CLS] and [SEP], and cuts them to `most` with those two.
   std::vector<std::int64_t> tokens(std::string_view text, std::size_t most) const;
 
  private:

@@ -20,9 +20,9 @@ struct Task {
   bool may_invent = false;     // a language model may write the method that a request names
   bool (*takes)(const RunRequest& request) = nullptr;
   RunResult (*run)(const RunRequest& request, const Context& ctx) = nullptr;
-  /// Is null if the judge cannot gather experience of the task. `request` must outlive the trial.
+  /// This is null if the judge cannot gather experience of the task. `request` must outlive the trial.
   std::unique_ptr<PlanTrial> (*trial)(const RunRequest& request, const Context& ctx) = nullptr;
-  /// Whether a model file with this archive is of the task.
+  /// Says whether a model file with this archive is of the task.
   bool (*saved)(const Reader& in) = nullptr;
   ModelPtr (*load)(const Reader& in, const NeuralOptions& options, const Context& ctx) = nullptr;
   bool loads_weights = false;  // so a failure to load need not be the fault of the file

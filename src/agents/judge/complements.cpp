@@ -20,8 +20,8 @@ using Members = std::uint32_t;  // a bit per candidate
 
 bool has(Members members, std::size_t index) { return (members >> index & 1U) != 0; }
 
-/// The worth of every set of candidates. An average of n keeps 1/n of its members' own errors, so it gains
-/// 2 (1 - 1/n) times what their pairs do.
+/// Gives the worth of every set of candidates. An average of n keeps 1/n of its members' own errors, so it gains 2 (1 -
+/// 1/n) times what their pairs do.
 std::vector<double> worth_of_all(std::span<Candidate> candidates, const PairGain& gain, std::span<const Plan> favoured,
                                  const Brief& brief) {
   Dense gains(candidates.size(), candidates.size());

@@ -14,10 +14,11 @@ inline constexpr std::size_t kEmbeddingSize = 384;
 class Embeddings {
  public:
   explicit Embeddings(NeuralOptions options) : options_(std::move(options)) {}
-  /// Of another encoder.
+  /// Uses another encoder than the usual one.
   explicit Embeddings(std::unique_ptr<const SentenceEncoder> encoder) : encoder_(std::move(encoder)) {}
 
-  /// A row per text. The first call loads the model, and downloads it if need be. Throws ErrorCode::unavailable.
+  /// Gives a row for each text. The first call loads the model, and downloads it if need be. Throws
+  /// ErrorCode::unavailable.
   Matrix of(std::span<const std::string> texts, const Context& ctx);
 
  private:

@@ -15,7 +15,7 @@ namespace {
 
 using Records = std::vector<std::size_t>;
 
-/// What stays the same in a plan from set to set.
+/// Gives what stays the same in a plan from set to set.
 std::string outline(const Plan& plan) {
   std::string text = plan.features.method + ' ' + plan.detector.method;
   for (const Step& step : plan.prepare) {
@@ -30,8 +30,8 @@ double mean_auroc(std::span<const Record> records) {
   return sum / static_cast<double>(records.size());
 }
 
-/// The candidate that was furthest above the mean candidate on the other real sets of its sort. A set that did not run
-/// it counts as average.
+/// Gives the candidate that was furthest above the mean candidate on the other real sets of its sort. A set that did
+/// not run it counts as average.
 std::size_t best_fixed(const Experience& set, std::size_t offered, const SetList& taught) {
   const SetList alike = sets_where(taught, [&](const Experience& other) {
     return !other.generated && other.brief.candidates > 0 && section_of(other) == section_of(set);
@@ -47,7 +47,7 @@ std::size_t best_fixed(const Experience& set, std::size_t offered, const SetList
          candidates.begin();
 }
 
-/// Of all that a judge could have chosen.
+/// Gives the best of all that a judge could have chosen.
 Records best_in_hindsight(const Experience& set, std::size_t offered) {
   const auto candidates = std::span(set.records).first(offered);
   Records best{static_cast<std::size_t>(std::ranges::max_element(candidates, {}, &Record::auroc) - candidates.begin())};
@@ -67,7 +67,7 @@ void check_uncertainty(ExaminedSet& examined, const std::vector<Candidate>& rank
   }
 }
 
-/// In the order of `contenders_of`.
+/// Adds the results in the order of `contenders_of`.
 void examine(ExaminedSet& examined, std::span<const TrainedJudgePtr> judges, std::size_t most_offered,
              const SetList& taught) {
   const Experience& set = *examined.set;

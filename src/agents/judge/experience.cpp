@@ -76,7 +76,7 @@ Brief brief_in(const Json& json) {
   return brief;
 }
 
-/// Nothing if the catalogue no longer takes it, and then `gone` names the cause.
+/// Gives nothing if the catalogue no longer takes the plan, and then `gone` names the cause.
 std::optional<Plan> known_plan(const Json& json, Kind kind, std::vector<std::string>& gone) {
   const Plan plan = parse_plans(json.dump()).front();
   try {

@@ -41,16 +41,16 @@ struct Experience {
   bool has(const Plan& plan) const;
   /// Changes with its data, its group and its records' outcomes.
   std::string fingerprint() const;
-  /// Of these records averaged; nothing if that was not measured.
+  /// Gives the AUROC of these records' average, or nothing if that was not measured.
   std::optional<double> auroc_of(std::vector<std::size_t> members) const;
-  /// The weighted sum of a record's metrics, which both judges learn to predict.
+  /// Gives the weighted sum of a record's metrics, which both judges learn to predict.
   double utility(const Record& record) const;
 };
 
 /// Tells one data set, as it was read, from another.
 std::string inputs_digest(std::span<const Source> sources, const Profile& profile, std::span<const std::int8_t> labels);
 
-/// The gzipped JSON of docs/judge.md.
+/// Gives the gzipped JSON of docs/judge.md.
 std::string serialise(const Experience& experience);
 
 /// Throws ErrorCode::bad_data, calling the file `name`. Warns of records whose methods no longer exist, and skips them.

@@ -10,7 +10,7 @@ std::vector<Experience> shipped_experience(const Context& ctx);
 /// Adds the folder's sets, by name. One of data that is already there joins that set's group.
 void add_experience(std::vector<Experience>& sets, const std::filesystem::path& folder, const Context& ctx);
 
-/// The file's name, and a digest that tells data, seeds and rates apart.
+/// Gives the file's name, and a digest that tells data, seeds and rates apart.
 std::string default_name(const std::string& data, const Experience& experience);
 
 /// Adds the records to the set's file in the folder, but for plans that it has already. Runs may do so side by side.

@@ -6,10 +6,9 @@
 
 namespace andon {
 
-/// Those for which `keep` is true.
 SetList sets_where(const SetList& sets, const std::function<bool(const Experience&)>& keep);
 
-/// Each once, in order of appearance.
+/// Gives each group once, in order of appearance.
 std::vector<std::string> groups_of(const SetList& sets);
 
 struct Choice {
@@ -18,7 +17,7 @@ struct Choice {
   double auroc = 0;
 };
 
-/// What a judge makes of a set's first `offered` records, of which it may average `top`.
+/// Gives what a judge makes of a set's first `offered` records, of which it may average `top`.
 Choice choice_of(const Judge& judge, const Experience& set, std::size_t offered, std::size_t top);
 
 class JudgeTrainer {
@@ -29,7 +28,7 @@ class JudgeTrainer {
   TrainedJudgePtr train(JudgeTrainingOptions training_options, const SetList& sets, const Context& ctx) const;
   /// Computes ahead what training on them needs, on all threads. Throws ErrorCode::unavailable.
   void prepare(const JudgeTrainingOptions& training_options, const SetList& sets, const Context& ctx) const;
-  /// The mean AUROC over the groups of `tested`, each left out in turn from a judge trained on `taught`.
+  /// Gives the mean AUROC over the groups of `tested`, each left out in turn from a judge trained on `taught`.
   double validate(const JudgeTrainingOptions& training_options, const SetList& taught, const SetList& tested,
                   const Context& ctx) const;
 

@@ -15,10 +15,10 @@ class KnownProfiles {
   void add(const Profile& profile, double weight);
   std::size_t size() const { return sets_.size(); }
 
-  /// One per set, higher for nearer ones unless the profile is strange. They add up to the number of sets that they are
-  /// worth (Kish, 1965).
+  /// Gives each set a weight, which is higher for nearer sets unless the profile is strange. The weights add up to the
+  /// number of sets that they are worth (Kish, 1965).
   std::vector<double> weights_for(const Profile& profile) const;
-  /// How the profile is unlike all of them, as a clause; empty if it is not.
+  /// Says how the profile is unlike all of them, as a clause. It is empty if it is not.
   std::string strangeness(const Profile& profile) const;
 
  private:
@@ -29,7 +29,7 @@ class KnownProfiles {
   };
 
   std::vector<double> values_of(const std::string& figure) const;
-  /// The mean over figures, in their deviations among the sets.
+  /// Each distance is the mean over the figures, measured in their deviations among the sets.
   std::vector<double> squared_distances(const Figures& figures) const;
 
   std::vector<Known> sets_;

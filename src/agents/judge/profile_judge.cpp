@@ -34,7 +34,7 @@ bool is_one_machine(const Profile& profile) {
   return sensors >= 2 && sensors <= kMostSensorsOfOneMachine;
 }
 
-/// The SOP's shortlist, where experience is a poor guide.
+/// Gives the SOP's shortlist, where experience is a poor guide.
 std::vector<Plan> favoured(std::span<const Plan> plans, const Brief& brief, std::size_t known_sets) {
   if (brief.sop.methods.empty() || (known_sets >= kEnoughSets && !is_one_machine(brief.profile))) return {};
   std::vector<Plan> advised;
@@ -74,14 +74,14 @@ Terms terms_of(const Plan& a, const Plan& b) {
   return terms;
 }
 
-/// The median of the candidates, or without those of all records.
+/// Gives the median of the candidates, or without those of all records.
 double usual_utility(const Experience& set) {
   std::vector<double> utilities(set.brief.candidates > 0 ? set.brief.candidates : set.records.size());
   for (std::size_t r = 0; r < utilities.size(); ++r) utilities[r] = set.utility(set.records[r]);
   return quantile(utilities, 0.5);
 }
 
-/// Of one kind of data.
+/// What the judge knows of one kind of data.
 struct Knowledge {
   KnownProfiles profiles;
   TermRegression utilities{true};

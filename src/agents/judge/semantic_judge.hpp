@@ -7,7 +7,7 @@
 
 namespace andon {
 
-/// A plan in words, as this judge reads it.
+/// Gives a plan in words, as this judge reads it.
 std::string plan_text(const Plan& plan);
 
 class SemanticJudge final : public TrainedJudge {
@@ -16,7 +16,7 @@ class SemanticJudge final : public TrainedJudge {
                 const Context& ctx);
   SemanticJudge(JudgeTrainingOptions training_options, const Reader& in, std::shared_ptr<Embeddings> embeddings);
 
-  /// The utility of each. A plan may be any text, whether or not the catalogue has its methods.
+  /// Gives the utility of each. A plan may be any text, whether or not the catalogue has its methods.
   std::vector<double> rate(std::span<const std::string> plans, const std::string& task, const Context& ctx) const;
   std::vector<Candidate> rank(std::span<const Plan> plans, const Brief& brief, const Context& ctx) const override;
 

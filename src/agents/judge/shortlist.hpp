@@ -7,7 +7,8 @@ namespace andon {
 
 std::vector<Candidate> costed(std::span<const Plan> plans, const Brief& brief);
 
-/// The part of a plan's estimated cost that a chosen one of `others` has already paid, for the same image features.
+/// Gives the part of a plan's estimated cost that a chosen one of `others` has already paid, for the same image
+/// features.
 double shared_seconds(const Plan& plan, std::span<const Candidate> others, const Brief& brief);
 
 /// Takes the candidates in order while the shortlist and the budget have room, and says why of those that cost too

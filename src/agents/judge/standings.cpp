@@ -17,7 +17,7 @@ struct Group {
   double sets = 0;
 };
 
-/// Mean AUROCs by contender. Row 0 is of the groups as they are, and each other of a draw.
+/// Gives the mean AUROC of each contender. Row 0 is of the groups as they are, and each other row is of a draw.
 Dense means_of(const std::vector<Group>& groups, bool by_group, Random& random) {
   Dense means(1 + kDraws, groups[0].sums.size());
   for (std::size_t draw = 0; draw < means.rows; ++draw) {

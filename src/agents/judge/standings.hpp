@@ -5,7 +5,7 @@
 
 namespace andon {
 
-/// The title of the section that a set counts in.
+/// Gives the title of the section that a set counts in.
 std::string section_of(const Experience& set);
 
 /// Series are averaged by group first, since a group is one plant or source. With several sections, the last is their

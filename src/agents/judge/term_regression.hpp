@@ -12,7 +12,7 @@
 
 namespace andon {
 
-/// The first is the one by which errors are told apart.
+/// The first term is the one by which errors are told apart.
 using Terms = std::vector<std::string>;
 
 class TermRegression {
@@ -29,9 +29,9 @@ class TermRegression {
    public:
     /// An unknown term counts as an average one.
     double operator()(const Terms& terms) const;
-    /// Of a new set's value from the prediction.
+    /// Gives the deviation of a new set's value from the prediction.
     double deviation(const Terms& terms) const;
-    /// Whether the first term has examples.
+    /// Says whether the first term has examples.
     bool knows(const Terms& terms) const;
 
    private:

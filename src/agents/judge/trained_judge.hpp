@@ -27,7 +27,7 @@ class TrainedJudge : public Judge {
   const JudgeTrainingOptions& training_options() const { return training_options_; }
   std::string name() const final;
   bool needs_experience() const final { return true; }
-  /// The bytes of its file.
+  /// Gives the bytes of its file.
   std::string serialise() const;
 
  private:
@@ -38,14 +38,14 @@ class TrainedJudge : public Judge {
 
 using TrainedJudgePtr = std::shared_ptr<const TrainedJudge>;
 
-/// Of each set in training: a group counts as one set, and a generated one as less.
+/// Gives each set its weight in training. A group counts as one set, and a generated set as less.
 std::vector<double> set_weights(const SetList& sets);
 
 /// Throws ErrorCode::bad_model, calling the file `name`. A semantic judge loads its sentence transformer on first use.
 TrainedJudgePtr parse_judge(std::string_view bytes, const std::string& name, const NeuralOptions& neural);
 TrainedJudgePtr read_judge(const std::filesystem::path& file, const NeuralOptions& neural);
 
-/// The one built into Andon.
+/// Gives the one built into Andon.
 TrainedJudgePtr shipped_judge(std::string_view sort, const NeuralOptions& neural = {});
 
 }  // namespace andon

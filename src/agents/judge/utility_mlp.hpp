@@ -17,19 +17,20 @@ class UtilityMlp {
     float weight = 1;
   };
 
-  /// Untrained.
+  /// Makes a network that is not yet trained.
   UtilityMlp(std::size_t inputs, std::size_t width, std::uint64_t seed);
   UtilityMlp(std::size_t inputs, std::size_t width, const Reader& in);
   void save(Writer& out) const { out.array("weights", weights_); }
 
   /// Minimises `loss` by Adam, on all examples at once.
   void train(MatrixView plans, MatrixView tasks, std::span<const Example> examples, const Context& ctx);
-  /// The weighted mean squared error, with its slope in each weight.
+  /// Gives the weighted mean squared error, with its slope in each weight.
   double loss(MatrixView plans, MatrixView tasks, std::span<const Example> examples, std::span<float> slopes) const;
-  /// One per plan, for the first task.
+  /// Gives each plan its utility for the first task.
   std::vector<double> predict(MatrixView plans, MatrixView task) const;
 
-  /// From the plan's inputs, from the task's, the hidden biases, the output's weights, and its bias.
+  /// The order is: the weights from the plan's inputs, those from the task's, the hidden biases, the output's weights,
+  /// and its bias.
   std::span<float> weights() { return weights_; }
 
  private:

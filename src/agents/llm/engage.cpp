@@ -24,7 +24,7 @@ Endpoint labelled(const Json& label) {
   return {.name = text_at(label, "/endpoint"), .model = text_at(label, "/model")};
 }
 
-/// Names alone: a replay needs no address.
+/// Gives only the names, since a replay needs no address.
 Json setup_of(const Cast& cast) {
   Json setup{{"search", Json::array()}};
   for (const auto& [role, endpoint] : cast.team) setup[role] = label_of(endpoint);

@@ -24,7 +24,7 @@ std::string line_of(const Method& method) {
                      method.summary);
 }
 
-/// By name or alias. A field that was left out takes the first on offer, if `optional`.
+/// Matches by name or alias. If it is `optional`, a field that was left out takes the first on offer.
 std::string chosen(const Json& answer, const char* field, const std::vector<std::string>& offered, bool optional) {
   const std::string name = text_at(answer, fmt::format("/{}", field).c_str());
   if (offered.empty() || (optional && trim(name).empty())) return offered.empty() ? "" : offered[0];

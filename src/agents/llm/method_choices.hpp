@@ -19,15 +19,15 @@ class MethodChoices {
   /// With `may_invent`, a plan may name a detector outside the catalogue, where the task allows.
   MethodChoices(const Brief& brief, bool may_invent);
 
-  /// The `plans` of the answer, at most `count`.
+  /// Gives the `plans` of the answer, at most `count`.
   Json ask_for_plans(const LlmRole& llm_role, const Json& data, std::size_t count, const Context& ctx) const;
-  /// The same, one for each of `rejected`. A model that has failed at this `again` is offered no settings.
+  /// Asks for one plan for each of `rejected`. A model that has failed at this `again` is offered no settings.
   Json ask_for_repairs(const LlmRole& llm_role, std::span<const Rejection> rejected, std::span<const Plan> accepted,
                        bool again, const Context& ctx) const;
 
   /// Throws ErrorCode::bad_plan, in words that the model can act on.
   Plan plan_in(const Json& answer) const;
-  /// In the form of an answer.
+  /// Gives the plan in the form of an answer.
   Json json_of(const Plan& plan) const;
 
  private:
@@ -42,7 +42,7 @@ class MethodChoices {
   std::vector<std::string> scalings_;
 };
 
-/// Whether they have the same methods, whatever their settings.
+/// Says whether they have the same methods, whatever their settings.
 bool same_methods(const Plan& a, const Plan& b);
 
 }  // namespace andon

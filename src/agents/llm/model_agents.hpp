@@ -47,7 +47,7 @@ std::shared_ptr<const Consultant> model_consultant(LlmRole llm_role, Sources sou
 /// `packages` are the sandbox's, and empty unless generated code is allowed.
 std::shared_ptr<const Executor> model_executor(LlmRole llm_role, std::string packages, bool share_samples);
 
-/// The warning that the embedded agent has taken over.
+/// Gives the warning that the embedded agent has taken over.
 inline std::string handover(const std::string& role, const ServiceError& failure) {
   return "The embedded " + role + " took over from the language model. " + failure.what();
 }
@@ -56,7 +56,7 @@ inline std::string handover(const std::string& role, const ServiceError& failure
 std::string with_known_figures(const std::string& text, std::span<const std::string> facts,
                                std::span<const std::string> names, std::size_t& dropped);
 
-/// For one run. A role that is null stays with the embedded agent.
+/// The agents of one run. A role that is null stays with the embedded agent.
 struct ModelAgents {
   ModelOptions options;
   std::shared_ptr<ModelClient> client;

@@ -40,7 +40,7 @@ class CitedPassages {
     return all;
   }
 
-  /// Those that the steps cite, each with its share of them.
+  /// Gives the passages that the steps cite, each with its share of the steps.
   std::vector<SopSource> cited_by(const std::vector<SopStep>& steps) const {
     std::vector<SopSource> sources;
     for (const auto& [id, passage] : entries_) {

@@ -25,7 +25,7 @@ struct ModelRecord {
   std::optional<DraftTally> drafts;
   std::optional<Account> account;
 
-  /// Of models, not of search services.
+  /// Counts the calls of models, and not those of search services.
   std::size_t calls() const {
     return std::ranges::count_if(exchanges, [](const Exchange& exchange) { return !exchange.model.empty(); });
   }

@@ -27,7 +27,8 @@ struct ModelOptions {
 
 struct ModelAgents;
 
-/// Null if the options name no model. Checks each endpoint and the sandbox, and so throws before any long work.
+/// Returns null if the options name no model. It checks each endpoint and the sandbox, and so throws before any long
+/// work.
 std::shared_ptr<const ModelAgents> engage_models(const ModelOptions& options, bool offline, const Context& ctx);
 
 }  // namespace andon

@@ -22,7 +22,7 @@ class References {
 
   /// Changes when a manual does.
   const std::string& fingerprint() const { return fingerprint_; }
-  /// The few that match best. A manual that cannot be read is a warning, and sets `incomplete`.
+  /// Gives the few that match best. A manual that cannot be read is a warning, and sets `incomplete`.
   std::vector<Passage> search(const std::vector<std::string>& words, bool& incomplete, const Context& ctx) const;
 
  private:

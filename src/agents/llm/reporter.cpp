@@ -16,7 +16,7 @@ constexpr std::size_t kPartBytes = 500;
 
 using Facts = std::vector<std::string>;
 
-/// The digits of a name, as in "Pump 2", are none.
+/// The digits of a name, as in "Pump 2", are no figure.
 bool has_figure(const std::string& sentence, std::span<const std::string> names) {
   static const std::regex figure(
       R"(\d|\b(zero|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|[a-z]+teen|twenty|thirty|forty|fifty|)"

@@ -20,7 +20,7 @@ constexpr std::size_t kStretches = 40;
 constexpr double kStrayShare = 0.02;  // of healthy assets, which are not clear by themselves
 constexpr double kUnlikelyCount = 0.1;
 
-/// Whether a healthy fleet may well have so many assets that are not clear.
+/// Says whether a healthy fleet may well have so many assets that are not clear.
 bool is_chance_count(std::size_t count, std::size_t fleet_size) {
   const double mean = kStrayShare * static_cast<double>(fleet_size);
   double log_term = -mean;

@@ -12,7 +12,7 @@
 
 namespace andon::fleet {
 
-/// Most pressing first. docs/fleets.md says what each means.
+/// The most pressing status comes first. docs/fleets.md says what each means.
 enum class Status { ongoing, found, broken, check, chance, clear, done };
 
 std::string_view name_of(Status status);
@@ -36,7 +36,7 @@ struct AssetSummary {
   double alarm_share() const { return rows == 0 ? 0 : static_cast<double>(alarms) / static_cast<double>(rows); }
 };
 
-/// By status, then by the share of rows that alarmed, then by the highest score.
+/// Orders by status, then by the share of rows that alarmed, and then by the highest score.
 bool needs_more_attention(const AssetSummary& one, const AssetSummary& other);
 
 /// Among many healthy assets, some stand out by chance. This takes back each finding that is too weak for a fleet of

@@ -42,7 +42,7 @@ bool holds_results(const fs::path& folder, const fs::path& out) {
          is_own_output(folder / "score.json") || is_own_output(folder / "fleet.json");
 }
 
-/// The entry itself, or the files below it, as far as they may hold readings.
+/// Gives the entry itself, or the files below it, as far as they may hold readings.
 std::vector<fs::path> data_files_in(const fs::directory_entry& entry, const fs::path& out) {
   std::error_code error;
   if (!may_hold_readings(entry.path())) return {};

@@ -27,14 +27,15 @@ struct Asset {
   ReadOptions reading(ReadOptions options, const std::optional<std::string>& group_by) const;
 };
 
-/// By name. `path` is a table with the column `group_by`, or else a folder of tables. See data/groups.hpp on `scratch`.
+/// Lists the assets by name. `path` is a table with the column `group_by`, or else a folder of tables. See
+/// data/groups.hpp on `scratch`.
 std::vector<Asset> find_assets(const std::string& path, const std::optional<std::string>& group_by,
                                const ReadOptions& options, const std::filesystem::path& scratch, const Context& ctx);
 
 /// Gives each asset its rows to score. One that has only those, or none, is kept with a flaw.
 void add_tests(std::vector<Asset>& assets, std::vector<Asset> tests);
 
-/// The name itself if it is plain, and else its plain characters with a hash. It is safe in a path and in a link.
+/// Gives the name itself if it is plain, and else its plain characters with a hash. It is safe in a path and in a link.
 std::string folder_name(const std::string& asset);
 
 }  // namespace andon::fleet

@@ -16,17 +16,17 @@ void require_apart_from_fleet(const std::string& input, const OutputFolder& fold
 /// user's own file under the name of a fleet's.
 void require_room_for_fleet(const std::filesystem::path& folder, bool fitted);
 
-/// The sentences that head the report.
+/// Gives the sentences that head the report.
 std::string summary(const Result& result);
 std::string fleet_json(const Result& result);
 std::string fleet_page(const Result& result);
 
 void save(const Result& result, OutputFolder& folder);
 
-/// From fleet.json, or JSON with as much of it. The assets are ranked. Throws std::exception.
+/// Parses fleet.json, or JSON with as much of it, and ranks the assets. Throws std::exception.
 Result parse_fleet(std::string_view text);
 
-/// The run that was saved there. Throws ErrorCode::bad_model.
+/// Gives the run that was saved there. Throws ErrorCode::bad_model.
 Result load_fitted(const std::filesystem::path& folder);
 
 }  // namespace andon::fleet

@@ -38,7 +38,7 @@ struct Result {
   }
 };
 
-/// Whether the request's data is a folder of tables.
+/// Says whether the request's data is a folder of tables.
 bool is_folder_of_assets(const RunRequest& request);
 
 /// Writes each asset's results under `out` as it is done, and the fleet's at the end. An asset that fails is listed as

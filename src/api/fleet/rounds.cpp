@@ -29,7 +29,7 @@ std::string file_digest(const std::filesystem::path& path) {
   return hash.hex();
 }
 
-/// Null unless it is whole and of these inputs, and its results are as they were written.
+/// Returns null unless the record is whole and of these inputs, and its results are as they were written.
 Json earlier_record(const std::filesystem::path& folder, const std::string& inputs) try {
   Json record = parse_json(read_file(folder / kRecordFile, kMostRecordBytes, ErrorCode::bad_data));
   record.at("standing").get<AssetSummary>();

@@ -25,9 +25,9 @@ class Rounds {
 
   /// Each of `count` jobs takes one thread, unless they are too few to use the threads so.
   void side_by_side(std::size_t count, const std::function<void(std::size_t)>& job) const;
-  /// False if the asset has a flaw, or if `step` fails on it. It is then broken.
+  /// Returns false if the asset has a flaw, or if `step` fails on it. The asset is then broken.
   bool attempt(std::size_t asset, const std::function<void()>& step);
-  /// The asset's record. `work` is skipped if an earlier one was made of the same `inputs`.
+  /// Gives the asset's record, and skips `work` if an earlier record was made of the same `inputs`.
   Json settle(std::size_t asset, const Json& inputs, const Work& work);
   /// Ranks the assets into `result`, and commits the fleet's own files. Throws if every asset is broken.
   void finish(const RunRequest& request, Result& result, OutputFolder& folder) &&;

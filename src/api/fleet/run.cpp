@@ -34,7 +34,7 @@ Json chosen_plans(const RunResult& result) {
   return plans;
 }
 
-/// All that an asset's results depend on.
+/// Gives all that an asset's results depend on.
 Json inputs_of(const RunRequest& request) {
   Json inputs = api::recorded_fields(request);
   inputs["data"] = input_sha256(request.data, request.read);

@@ -104,7 +104,7 @@ class Failure {
   std::string said_;
 };
 
-/// Shortened at random, so that clients which failed together do not return together.
+/// The wait is shortened at random, so that clients which failed together do not return together.
 double usual_wait(int retries) {
   std::random_device random;
   return std::ldexp(kFirstWait, retries) * std::uniform_real_distribution(0.75, 1.0)(random);

@@ -34,11 +34,11 @@ class ModelClient {
 
   /// Throws ServiceError for a failure, a refusal, a truncated reply, and a request that the cap leaves no room for.
   ChatReply complete(const Endpoint& endpoint, const ChatRequest& request, const Context& ctx);
-  /// The smallest of calls. Throws ServiceError for a wrong key, an unknown model or a dead server.
+  /// Makes the smallest of calls. Throws ServiceError for a wrong key, an unknown model or a dead server.
   void check(Endpoint endpoint, const Context& ctx);
   /// Counts towards the cap, and is not on the tape. Throws ServiceError.
   std::vector<std::vector<float>> embed(Endpoint endpoint, std::span<const std::string> texts, const Context& ctx);
-  /// For a batch, in which one item may trouble a server: an endpoint is given up only if the smallest call fails too.
+  /// In a batch one item may trouble a server, so an endpoint is then given up only if the smallest call fails too.
   /// What was sent and replied is no longer kept.
   void serve_batch() { batch_ = true; }
   /// Puts another service's answer on the record and the tape.

@@ -36,7 +36,7 @@ const ApiFacts& facts_for(const std::string& url) {
   return own == kApis.end() ? kApis[0] : *own;
 }
 
-/// As people paste it: with or without /v1, or with the whole route.
+/// Takes an address as people paste it: with or without /v1, or with the whole route.
 std::string base_of(std::string url) {
   while (url.ends_with('/')) url.pop_back();
   for (const std::string_view route : {"/chat/completions", "/responses", "/messages"}) {
@@ -62,7 +62,7 @@ std::vector<std::string> names_of(const std::map<std::string, Named>& named) {
   return names;
 }
 
-/// As it is spelt, or else in any letter case.
+/// Finds the name as it is spelt, or else in any letter case.
 template <class Named>
 const Named* find_named(const std::map<std::string, Named>& named, const std::string& name) {
   auto found = named.find(name);

@@ -12,7 +12,7 @@ namespace andon {
 inline constexpr std::array<std::string_view, 5> kModelRoles{"inspector", "consultant", "strategist", "executor",
                                                              "reporter"};
 
-/// By role. One that is missing stays with the embedded agent.
+/// The key is a role. A role that is missing stays with the embedded agent.
 using Team = std::map<std::string, Endpoint, std::less<>>;
 
 struct ServiceConfig {
@@ -22,13 +22,13 @@ struct ServiceConfig {
   SearchServices search;
   std::optional<Endpoint> web_search;  // has OpenAI's search tool
 
-  /// A team, or an endpoint in every role. Throws ErrorCode::bad_usage.
+  /// Gives the team of that name, or that endpoint in every role. Throws ErrorCode::bad_usage.
   Team team(const std::string& name) const;
   /// `option` is the one that gave the name. Throws ErrorCode::bad_usage.
   Endpoint endpoint(const std::string& name, std::string_view option) const;
 };
 
-/// Without a file, that in the user's configuration folder, if it is there. Throws ErrorCode::bad_usage.
+/// Without a file, it reads the one in the user's configuration folder, if that is there. Throws ErrorCode::bad_usage.
 ServiceConfig read_config(const std::string& file);
 
 /// Its key, if it needs one, is in $ANDON_LLM_KEY.

@@ -8,14 +8,14 @@
 
 namespace andon {
 
-/// With the endpoint's limit on output and its timeout.
+/// The request has the endpoint's limit on output and its timeout.
 ApiRequest http_request(const Endpoint& endpoint, const std::string& key, const ChatRequest& request,
                         std::uint64_t seed);
 
-/// Nothing if the body is no reply of that API.
+/// Gives nothing if the body is no reply of that API.
 std::optional<ChatReply> chat_reply(Api api, const Json& body);
 
-/// OpenAI's form, which llama.cpp and Ollama share.
+/// Uses OpenAI's form, which llama.cpp and Ollama share.
 ApiRequest embeddings_request(const Endpoint& endpoint, const std::string& key, std::span<const std::string> texts);
 std::optional<EmbeddingReply> embeddings_reply(const Json& body, std::size_t texts);
 

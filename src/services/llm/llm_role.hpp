@@ -12,7 +12,7 @@ namespace andon {
 /// Texts by the names of their files, without the ending.
 using Prompts = std::map<std::string, std::string, std::less<>>;
 
-/// The embedded ones, less those that `folder` replaces. Throws ErrorCode::bad_usage.
+/// Gives the embedded ones, less those that `folder` replaces. Throws ErrorCode::bad_usage.
 Prompts read_prompts(std::span<const Asset> embedded, const std::string& folder);
 
 inline constexpr std::size_t kMostTaskBytes = 4000;  // that a model is sent
@@ -32,10 +32,10 @@ struct LlmRole {
   Endpoint endpoint;
   std::shared_ptr<const Prompts> prompts;
 
-  /// An object with each of the schema's keys, which passed the question's check. Any other is sent back once.
-  /// Throws ServiceError.
+  /// Gives an object that has each of the schema's keys and has passed the question's check. Any other answer is sent
+  /// back once. Throws ServiceError.
   Json ask(const Question& question, const Context& ctx) const;
-  /// An agent's name: its model, and a digest of the endpoint, the prompts and whatever else steers it.
+  /// Gives an agent's name: its model, and a digest of the endpoint, the prompts and whatever else steers it.
   std::string name(std::string_view role, const Json& steering = {}) const;
 };
 
@@ -49,7 +49,7 @@ Json number();
 
 }  // namespace schemas
 
-/// The first `most` of a list's texts, each cut to `bytes`.
+/// Gives the first `most` of a list's texts, each cut to `bytes`.
 std::vector<std::string> texts_in(const Json& list, std::size_t most, std::size_t bytes);
 
 }  // namespace andon

@@ -28,9 +28,9 @@ class Backtest {
   };
   Blend blend(std::span<const Trial> trials) const;
 
-  /// Per step, the error that `share` of them stay within, going by the first `origins`. It never falls.
+  /// Gives, for each step, the error that `share` of the first `origins` stay within. It never falls from step to step.
   std::vector<double> reach(const Trial& trial, double share, std::size_t origins) const;
-  /// The share of the later half's readings within the reach of the earlier half; NaN if there are none.
+  /// Gives the share of the later half's readings within the reach of the earlier half. It is NaN if there are none.
   double coverage(const Trial& trial, double share) const;
 
  private:

@@ -20,7 +20,7 @@ constexpr double kWidest = 1e4;  // deviations
 constexpr std::size_t kRecentSteps = 20;
 constexpr float kOffsetKept = 0.8F;  // from step to step of a gap, so that a long one returns to the usual cycle
 
-/// Whether a target lacks its last readings, or most of those that the forecasters look back on.
+/// Says whether a target lacks its last readings, or most of those that the forecasters look back on.
 bool lacks_recent_readings(const ForecastModel& model, const Timeline& timeline, const Context& ctx) {
   const auto is_reading = [](double value) { return !std::isnan(value); };
   std::vector<std::string> lacking;
@@ -44,7 +44,8 @@ bool lacks_recent_readings(const ForecastModel& model, const Timeline& timeline,
   return true;
 }
 
-/// Whether a target that varied before has held one value for two of its periods, and for at least kLeastStillRows.
+/// Says whether a target that varied before has held one value for two of its periods, and for at least
+/// kLeastStillRows.
 bool is_stuck(const ForecastModel& model, const Timeline& timeline, std::size_t target) {
   const std::size_t steps = std::max(kLeastStillRows, 2 * model.outlook.periods[target]);
   if (timeline.steps() < steps) return false;
@@ -61,7 +62,7 @@ bool is_stuck(const ForecastModel& model, const Timeline& timeline, std::size_t 
 
 bool overrides_many(const Timeline& timeline) { return 10 * timeline.rows_overridden > timeline.rows_used; }
 
-/// The median of the same phase in the three periods before.
+/// Gives the median of the same phase in the three periods before.
 float usual_in_phase(const Matrix& rows, std::size_t row, std::size_t column, std::size_t period) {
   std::array<float, 3> earlier{};
   for (std::size_t k = 0; k < earlier.size(); ++k)

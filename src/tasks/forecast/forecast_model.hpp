@@ -48,11 +48,11 @@ struct ForecastModel {
   Timeline timeline(const Table& table) const { return {table, columns, spacing}; }
   /// Says what was left out or filled in.
   void warn_of_changes(const Timeline& timeline, const Context& ctx) const;
-  /// As History::rows.
+  /// Gives the rows in the form of History::rows.
   Matrix scaled(const Timeline& timeline) const;
   double unscaled(float value, std::size_t target) const;
 
-  /// From the timeline's end. Throws ErrorCode::bad_data if a target has no reading there.
+  /// Forecasts from the timeline's end. Throws ErrorCode::bad_data if a target has no reading there.
   Forecast forecast(const Timeline& timeline, const Context& ctx) const;
 };
 

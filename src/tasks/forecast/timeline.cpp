@@ -21,7 +21,7 @@ constexpr std::size_t kRowsPerSpike = 200;
 constexpr double kLeastSeason = 0.2;  // autocorrelation
 constexpr double kLongerSeasonsLead = 0.05;
 
-/// Each value less the mean of the `span` around it; 0 for a gap.
+/// Gives each value less the mean of the `span` around it, and 0 for a gap.
 std::vector<double> detrended(std::span<const double> values, std::size_t span) {
   std::vector<double> sums{0};
   std::vector<double> counts{0};

@@ -17,12 +17,12 @@ struct Spacing {
 };
 
 struct Timeline {
-  /// The latest steps, up to a limit, ending at the last row with a reading. Where rows share a step, the last
+  /// Takes the latest steps, up to a limit, ending at the last row with a reading. Where rows share a step, the last
   /// reading stands. A lone spike becomes a gap.
   Timeline(const Table& table, std::span<const std::size_t> columns, Spacing given);
 
   std::size_t steps() const { return values[0].size(); }
-  /// Of any step, also a future one. Without a time column it is the row's number.
+  /// The step may be a future one. Without a time column its time is the row's number.
   double time_of(std::size_t step) const {
     return spacing.after(end_time, static_cast<std::ptrdiff_t>(step + 1 - steps()));
   }
@@ -37,7 +37,7 @@ struct Timeline {
   std::vector<std::size_t> spikes;  // per column
 };
 
-/// The length of the cycle that these evenly spaced values follow most, in steps; 0 for none. Gaps are passed over.
+/// Gives the length in steps of the cycle that these evenly spaced values follow most, or 0. Gaps are passed over.
 std::size_t season_of(std::span<const double> values, Spacing spacing, bool in_seconds);
 
 }  // namespace andon

@@ -20,15 +20,15 @@ struct GoodImages {
   bool mixed_sizes = false;
   Exposure exposure;
 
-  /// The mean correlation between two of them, as thumbnails: near 1 if the part lies the same way in all.
+  /// Gives the mean correlation between two of the thumbnails. It is near 1 if the part lies the same way in all.
   double alignment() const;
   bool aligned() const;
   void remove(const std::vector<bool>& marked);
-  /// The index of the one that looks most like this, other than the file itself; nothing if there is no other.
+  /// Gives the index of the one that looks most like this, other than the file itself, or nothing if there is no other.
   std::optional<std::size_t> most_like(const Photo& photo, const std::filesystem::path& file) const;
 };
 
-/// As `survey` would choose it for this image alone.
+/// Gives the exposure that `survey` would choose for this image alone.
 Exposure exposure_of(const Photo& photo);
 
 /// Warns of each file that is left out. Throws ErrorCode::bad_data if none is left.

@@ -17,22 +17,22 @@ struct ImageFinding {
   std::vector<Defect> defects;  // hottest first; only if it alarms
 };
 
-/// Finer and blurred, as it is shown.
+/// Makes the heat finer and blurs it, as it is shown.
 Picture softened(const Picture& heat);
 
 /// Black is usual, mid-grey is the limit of good images, and white is twice as far out or more.
 std::string heat_map_png(Picture heat, const PhotoFormat& format);
 
-/// The path, less an extension, of a picture that is made from this file.
+/// Gives the path, less an extension, of a picture that is made from this file.
 std::string derived_name(const ImageFile& file);
 
-/// Hottest first. `heat` may have any size.
+/// Gives the hottest defect first. `heat` may have any size.
 std::vector<Defect> defects_in(const Picture& heat, std::size_t width, std::size_t height);
 
-/// "at the top left"
+/// Gives words such as "at the top left".
 std::string_view place_of(const Box& box, const PhotoFormat& format);
 
-/// "local defect at the top left, and in 2 other places"; empty without a defect.
+/// Gives words such as "local defect at the top left, and in 2 other places". They are empty without a defect.
 std::string finding_in_words(const ImageFinding& finding);
 
 }  // namespace andon

@@ -16,7 +16,7 @@ struct ImageMember {
   std::shared_ptr<const Extractor> extractor;  // shared by plans with the same features
   ImageDetectorPtr detector;
   Calibration calibration;
-  /// On held-out good images: the usual value of its map, and a peak that few of them pass.
+  /// These two are the usual value of its map on held-out good images, and a peak that few of those pass.
   float usual_heat = 0;
   float heat_limit = 1;
 };
@@ -41,7 +41,7 @@ struct ImageModel {
   LearntFeedback lessons;  // only its faults: a dismissed image joins the good ones
 
   Inspection inspect(const Photo& photo, const Context& ctx) const;
-  /// A copy whose detectors also know this good image, as far as they can without a new fit.
+  /// Gives a copy whose detectors also know this good image, as far as they can without a new fit.
   ImageModel taught(const Photo& photo, const Context& ctx) const;
   /// Takes one score per member.
   Inspection conclude(std::span<const ImageScore> image_scores) const;
@@ -52,7 +52,7 @@ struct ImageModel {
 
 std::string serialise(const ImageModel& model);
 
-/// Also loads the weights that it names.
+/// This also loads the weights that the model names.
 ImageModel image_model_in(const Reader& in, const NeuralOptions& options, const Context& ctx);
 
 }  // namespace andon

@@ -10,7 +10,7 @@ namespace andon {
 
 struct ImageFit {
   ImageModel model;
-  /// Per good image, if there are several, and per member.
+  /// It has a score for each good image, if there are several, and for each member.
   std::vector<std::vector<ImageScore>> held_out;
 };
 
@@ -25,7 +25,8 @@ class ImageTrainer final : public PlanFitter {
   void add(const Plan& plan, const Context& ctx) override;
   /// Needs at least one plan, and leaves the trainer without any.
   ImageFit finish(double false_alarm_rate);
-  /// Of an image to be scored; they are kept for the next plan with these features. Call `prepare` first.
+  /// Gives the patches of an image to be scored, and keeps them for the next plan with these features. Call `prepare`
+  /// first.
   PatchGrid patches(const Step& features, const ImageFile& file) const;
 
  private:
@@ -53,7 +54,7 @@ class ImageTrainer final : public PlanFitter {
   std::vector<std::vector<ImageScore>> held_out_;  // per probe and member
 };
 
-/// Which good images score too high for the others' tail.
+/// Marks the good images that score too high for the others' tail.
 std::vector<bool> standing_out(const ImageFit& fit);
 
 void warn_of_odd_good_images(const ImageFit& fit, const GoodImages& good, const Context& ctx);

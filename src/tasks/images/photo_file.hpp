@@ -18,10 +18,10 @@ struct PhotoFile {
 PhotoFile read_photo(const std::filesystem::path& path);
 PhotoFile photo_in(std::string_view bytes);
 
-/// For a file that was read before. Throws ErrorCode::bad_data.
+/// Reads a file that was read before. Throws ErrorCode::bad_data.
 std::unique_ptr<const Photo> reread_photo(const std::filesystem::path& path);
 
-/// The part in `box`, in its own proportions, with `side` pixels along its longer side.
+/// Gives the part in `box`, in its own proportions, with `side` pixels along its longer side.
 Picture fitted(const Photo& photo, const Box& box, std::size_t side, Exposure exposure);
 Picture fitted(const Photo& photo, std::size_t side, Exposure exposure);
 

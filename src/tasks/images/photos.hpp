@@ -7,13 +7,14 @@
 
 namespace andon::report {
 
-/// At the report's size; nothing if it cannot be read.
+/// Gives the picture at the report's size, or nothing if it cannot be read.
 std::optional<Picture> shown(const ImageFile& file, std::optional<Exposure> exposure);
 
-/// Over a dimmed grey copy: yellow around the limit of good images, and red at the peak or at twice that limit.
+/// Lays the heat over a dimmed grey copy. It is yellow around the limit of good images, and red at the peak or at twice
+/// that limit.
 Picture overlaid(Picture picture, const Picture& coarse_heat);
 
-/// As the marks of a photo.
+/// Draws the defects as the marks of a photo.
 Html outlines(std::span<const Defect> defects, const PhotoFormat& format);
 
 Html jpeg_photo(std::string_view jpeg, const std::string& caption, const Html& marks = {});

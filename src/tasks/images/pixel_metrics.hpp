@@ -22,7 +22,7 @@ class PixelTally {
 
   /// `defects` covers the same pixels, or is empty for a good image. The order of calls does not matter.
   void add(const Picture& heat, const Regions& defects);
-  /// Nothing unless there were both good and faulty pixels.
+  /// Gives nothing unless there were both good and faulty pixels.
   std::optional<PixelMetrics> metrics() const;
 
  private:

@@ -35,7 +35,7 @@ RunResult run_images(const RunRequest& request, const Context& ctx);
 std::unique_ptr<PlanTrial> image_plan_trial(const RunRequest& request, const Context& ctx);
 std::shared_ptr<const TaskResult> task_result(ImageResult images);
 
-/// The settings of a model of images, with its weights. The model may be null.
+/// Gives the settings of a model of images, with its weights. The model may be null.
 Json detectors_json(const ImageModel* model, double false_alarm_rate);
 void write_defects(const std::string& id, std::span<const Defect> defects, OutputSink& sink);
 

@@ -21,7 +21,7 @@ Json texts_schema(std::initializer_list<const char*> keys) {
   return properties;
 }
 
-/// The answer's texts, as they are kept and passed on.
+/// Gives the answer's texts, as they are kept and passed on.
 Json texts_of(const Json& answer, std::initializer_list<const char*> keys) {
   Json texts;
   for (const char* key : keys) texts[key] = words_at(answer[key], "");
@@ -39,7 +39,7 @@ Opinion opinion_in(const Json& answer) {
   return static_cast<Opinion>(name - kOpinionNames.begin());
 }
 
-/// Nothing for corners that are not shares, since a box in the wrong place is worse than none.
+/// Gives nothing for corners that are not shares, since a box in the wrong place is worse than none.
 std::optional<Box> box_in(const Json& corners, const PhotoFormat& format) {
   const auto is_share = [](const Json& value) { return value.is_number() && value >= -0.05 && value <= 1.05; };
   if (corners.size() != 4 || !std::ranges::all_of(corners, is_share)) return {};
@@ -108,7 +108,7 @@ class Agent {
 
   const Json& record(const char* role, Json said) { return steps_.emplace_back(role, std::move(said)).said; }
 
-  /// With the photograph, and the latest tool's picture.
+  /// Asks the question with the photograph and the latest tool's picture.
   Json look(Question question) const {
     question.images = {subject_.image};
     if (view_) {

@@ -21,7 +21,7 @@ struct AgentVerdict {
 AgentVerdict judge(const Subject& subject, const Kit& kit, const Memory& memory, std::vector<Step>& steps,
                    const Context& ctx);
 
-/// Whether the error concerns one image, so that the batch can go on.
+/// Says whether the error concerns one image, so that the batch can go on.
 inline bool is_of_one_image(const Error& error) {
   return error.code() == ErrorCode::unavailable || error.code() == ErrorCode::bad_data;
 }

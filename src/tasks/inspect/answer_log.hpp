@@ -16,7 +16,7 @@ class AnswerLog {
   /// An empty path keeps them in memory. Throws ErrorCode::bad_output.
   explicit AnswerLog(const std::filesystem::path& file);
 
-  /// The stored answer to this question, or else that of `ask`. A failure is not stored.
+  /// Gives the stored answer to this question, or else that of `ask`. A failure is not stored.
   Json through(const Json& question, const std::function<Json()>& ask);
   std::size_t reused() const { return reused_; }
 

@@ -13,7 +13,7 @@ namespace {
 constexpr double kSqueeze = 0.1;
 constexpr double kMostChance = 0.999;
 
-/// -log10 of the chance that the part is good. It is the model's word, and not calibrated.
+/// Gives -log10 of the chance that the part is good. That is the model's word, and is not calibrated.
 double score_of_chance(double chance) { return -std::log10(1 - std::min(chance, kMostChance)); }
 
 }  // namespace

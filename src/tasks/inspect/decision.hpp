@@ -26,7 +26,7 @@ Decision by_detectors(const Detection& detection, const ImageModel& model, bool 
 Decision by_agent(const AgentVerdict& agent_verdict, const Detection* detection, const Settings& settings,
                   double threshold);
 
-/// Nothing unless a rule is broken.
+/// Gives nothing unless a rule is broken.
 std::optional<Decision> by_rules(std::span<const RuleAnswer> answers, const Detection* detection, double threshold);
 
 /// A part is not normal while a rule is unknown.
@@ -35,7 +35,7 @@ Decision with_unknown_rules(Decision decision, std::span<const RuleAnswer> answe
 /// Moves a score to the outcome's side of the threshold, if it is not there, and keeps the order among such scores.
 double beside_threshold(double score, Outcome outcome, double threshold);
 
-/// The paper's hard label, with a half for needs_review.
+/// Gives the paper's hard label, with a half for needs_review.
 float hard_label(Outcome outcome);
 
 }  // namespace andon::inspection

@@ -13,7 +13,7 @@ namespace andon::inspection {
 namespace {
 
 constexpr double kPlainlyGood = 0.6;
-/// With fewer, the threshold rests on moved copies, and good parts pass it.
+/// With fewer good images, the threshold rests on moved copies, and good parts pass it.
 constexpr std::size_t kLeastToCondemn = 4;
 
 }  // namespace

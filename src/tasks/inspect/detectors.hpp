@@ -18,10 +18,10 @@ struct Detection {
   std::optional<ImageFile> nearest_good;
 };
 
-/// needs_review for a score that settles nothing.
+/// Returns needs_review for a score that settles nothing.
 Outcome cascade(double score, const ImageModel& model);
 
-/// The detectors' finding, in a sentence.
+/// Gives the detectors' finding, in a sentence.
 std::string reason_for(const Detection& detection, Outcome outcome, double threshold);
 
 }  // namespace andon::inspection

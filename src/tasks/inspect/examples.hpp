@@ -14,11 +14,11 @@ struct Example {
   std::vector<float> meaning;  // and of the description, if texts are embedded
 };
 
-/// What the user filed it under: "hairline_crack/7.png" is "hairline crack". A file's own name is never told.
+/// Gives what the user filed it under: "hairline_crack/7.png" is "hairline crack". A file's own name is never told.
 std::string description_of(const ImageFile& file);
 
-/// The best two: by the text if there is one, and else by the image, which also parts equal descriptions. The image
-/// itself is left out.
+/// Gives the best two: by the text if there is one, and else by the image, which also parts equal descriptions. The
+/// image itself is left out.
 std::vector<const Example*> retrieve(std::span<const Example> examples, const std::string& sha256,
                                      std::span<const float> look, std::span<const float> meaning);
 

@@ -7,7 +7,8 @@
 
 namespace andon::inspection {
 
-/// Each file once. Of several paths, an id starts with its folder's name, and with a number too if that is taken.
+/// Lists each file once. With several paths, an id starts with its folder's name, and with a number too if that is
+/// taken.
 ImageSet list_batch(std::span<const std::string> paths, const Context& ctx);
 
 ImageSet list_good(const std::string& path, const Context& ctx);

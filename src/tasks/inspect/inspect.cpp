@@ -83,7 +83,7 @@ class Batch {
     if (settings_.uses(Feature::templates)) vision_model_->load_encoder(request_.neural, ctx_);
   }
 
-  /// Why the image cannot be judged; empty if it can.
+  /// Gives why the image cannot be judged. It is empty if it can.
   std::string detect(std::size_t index, const PhotoFile& read) {
     if (!read.photo) return read.fault;
     Record& record = result_.records[index];

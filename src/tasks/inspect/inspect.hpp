@@ -34,7 +34,7 @@ struct Result {
   std::vector<std::pair<std::string, double>> seconds;
 
   std::size_t count(Outcome outcome) const;
-  /// Anomalous, then for review, then normal; each by falling score.
+  /// Orders anomalous images first, then those for review, then the normal ones, each by falling score.
   bool is_worse(std::size_t a, std::size_t b) const;
 };
 

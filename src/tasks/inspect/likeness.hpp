@@ -7,13 +7,13 @@ namespace andon::inspection {
 /// The paper's φ, an embedding of a whole image: by CLIP if its weights are at hand, and else by DINOv2.
 class Likeness {
  public:
-  /// Without either, it warns and takes the filter bank.
+  /// Without the weights of either, it warns and takes the filter bank.
   Likeness(const NeuralOptions& options, const Context& ctx);
 
-  /// Of length 1.
+  /// The embedding has a length of 1.
   std::vector<float> operator()(const Photo& photo, Exposure exposure) const;
   const std::string& name() const { return name_; }
-  /// The paper's γ: the cosine from which two images are alike.
+  /// Gives the paper's γ: the cosine from which two images are alike.
   double threshold() const;
 
  private:
@@ -22,7 +22,7 @@ class Likeness {
   std::optional<Extractor> patches_;
 };
 
-/// DINOv2, or with a warning the filter bank, if `load` fails for want of its weights.
+/// Gives DINOv2, or with a warning the filter bank, if `load` fails for want of its weights.
 const Method& features_at_hand(const std::function<void(const Method&)>& load, const Context& ctx);
 
 }  // namespace andon::inspection

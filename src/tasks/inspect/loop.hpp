@@ -13,7 +13,7 @@ inline constexpr std::array<std::string_view, 3> kOutcomeNames{"normal", "anomal
 
 inline std::string_view name_of(Outcome outcome) { return kOutcomeNames.at(static_cast<std::size_t>(outcome)); }
 
-/// plan -> [use_tool] -> reason -> done, or -> reflect -> [use_tool] -> reason, and so on.
+/// The steps are plan -> [use_tool] -> reason -> done, or else reason -> reflect -> [use_tool] -> reason, and so on.
 class Loop {
  public:
   enum class State { plan, use_tool, reason, reflect, done };
@@ -21,11 +21,11 @@ class Loop {
   explicit Loop(const Settings& settings);
 
   State state() const { return state_; }
-  /// needs_review, unless the Reasoner has settled it.
+  /// The outcome is needs_review until the Reasoner has settled it.
   Outcome outcome() const { return outcome_; }
   bool has_tools_left() const { return tools_left_ > 0; }
 
-  /// After `plan` or `reflect`.
+  /// Call this after `plan` or `reflect`.
   void directed(bool wants_tool);
   void used_tool();
   void reasoned(Opinion opinion);

@@ -18,7 +18,7 @@ struct Reference {
   std::string reason;
 };
 
-/// On the references, without the note and with it.
+/// How the agent did on the references, without the note and with it.
 struct Validation {
   std::size_t right_before = 0;
   std::size_t right_after = 0;
@@ -38,13 +38,13 @@ struct Memory {
 
 enum class Relation { unrelated, fit, conflict };
 
-/// Equation 13, for one reference. The first `anomalous` candidates are the anomalous ones.
+/// Applies Equation 13 for one reference. The first `anomalous` candidates are the anomalous ones.
 void update_weights(std::span<double> weights, std::size_t anomalous, std::span<const Relation> relations,
                     std::span<const double> strengths, bool leant_wrongly);
 
 Validation validate(std::span<const Outcome> before, std::span<const Outcome> after);
 
-/// Equation 17 and its report. The image itself is left out.
+/// Applies Equation 17, and gives its report. The image itself is left out.
 Json recall(const Memory& memory, const std::string& sha256, std::span<const float> look, double threshold);
 
 Json memory_json(const Memory& memory);

@@ -32,7 +32,7 @@ bool is_comment(std::string_view text) {
   return text.starts_with('#') && (text.size() == 1 || !data::is_digit(text[1]));
 }
 
-/// Without blank lines and rulers, and without their bullets or numbers.
+/// Leaves out blank lines and rulers, and the other lines' bullets or numbers.
 std::vector<Line> lines_of(const std::string& file) {
   static const std::regex bullet(R"(^(-|\*|•|–|#?\d{1,3}[.)]|#\d{1,3})\s+)");
   const std::string whole = replaced(read_file(file, kMostFileBytes, ErrorCode::bad_usage), data::kByteOrderMark, "");

@@ -12,13 +12,13 @@ struct Knowledge {
   Memory memory;
 };
 
-/// The part's own folder in `store`. Letter case does not count.
+/// Gives the part's own folder in `store`. Letter case does not count.
 std::filesystem::path folder_of(const std::filesystem::path& store, const std::string& part);
 
 /// Each task has candidates of its own.
 std::string candidates_name(const std::string& task);
 
-/// Equation 3, unless the file is there. An empty name keeps nothing.
+/// Reads the file if it is there, and else applies Equation 3. With an empty name, nothing is kept.
 Sides candidates_for(const Kit& kit, const std::string& file, const Context& ctx);
 
 Templates templates_for(const Kit& kit, Sides candidates, const Context& ctx);

@@ -15,7 +15,7 @@ struct RuleAnswer {
   std::string said;  // the model's own answer, whatever its confidence
 };
 
-/// In one call. An answer of little confidence is unknown. Throws ServiceError.
+/// Checks all rules in one call. An answer of little confidence is unknown. Throws ServiceError.
 std::vector<RuleAnswer> check_rules(std::span<const std::string> rules, const Subject& subject, const Kit& kit,
                                     const Context& ctx);
 

@@ -22,7 +22,7 @@ struct Kit {
   std::unique_ptr<const Upscaler> upscaler;
 
   Exposure exposure_for(const Photo& photo) const { return exposure ? *exposure : exposure_of(photo); }
-  /// What every question starts with.
+  /// Gives what every question starts with.
   Json brief() const;
 };
 

@@ -15,14 +15,14 @@ struct Sides {
   std::vector<std::string> anomalous;
   std::vector<std::string> normal;
 
-  /// The anomalous ones first. Candidates are numbered in this order.
+  /// Gives the anomalous ones first. Candidates are numbered in this order.
   std::vector<std::string> all() const;
 };
 
-/// The sentences whose means are the general prototypes, after WinCLIP's ensembles.
+/// Gives the sentences whose means are the general prototypes, after WinCLIP's ensembles.
 Sides general_sentences(const std::string& part);
 
-/// The mean of the rows, scaled to a length of 1.
+/// Gives the mean of the rows, scaled to a length of 1.
 std::vector<float> prototype_of(MatrixView embeddings);
 
 double cosine(std::span<const float> a, std::span<const float> b);
@@ -57,14 +57,14 @@ struct Evidence {
   double margin = 0;
   double spread = 0;  // the deviation of the general margins
 
-  /// "low", "moderate" or "high"
+  /// Gives "low", "moderate" or "high".
   std::string_view uncertainty() const;
 };
 
 /// `weights` has one per candidate, or is empty for neutral ones.
 Evidence weigh(MatrixView captions, const Templates& templates, std::span<const double> weights, std::size_t top_k);
 
-/// Equation 12, for each candidate.
+/// Applies Equation 12 to each candidate.
 std::vector<double> matching_strengths(MatrixView captions, const Templates& templates);
 
 }  // namespace andon::inspection

@@ -11,7 +11,7 @@ class Toolbox {
   Toolbox(const Kit& kit, const Subject& subject);
 
   const std::vector<Tool>& offered() const { return offered_; }
-  /// For a prompt.
+  /// Describes the tools for a prompt.
   std::string manual() const;
   Json schema() const;
 
@@ -29,7 +29,7 @@ class Toolbox {
   std::size_t spots_shown_ = 0;
 };
 
-/// The detectors' hottest spots, as a zoom would frame them.
+/// Gives the detectors' hottest spots, as a zoom would frame them.
 std::vector<ToolCall> hot_spots(const Detection& detection);
 
 }  // namespace andon::inspection

@@ -5,7 +5,7 @@
 
 namespace andon::report {
 
-/// An image's rules, captions, evidence, tool pictures and reasoning, in their order.
+/// Shows an image's rules, captions, evidence, tool pictures and reasoning, in their order.
 Html trail(std::span<const inspection::Step> steps);
 
 }  // namespace andon::report

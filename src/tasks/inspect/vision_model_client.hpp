@@ -23,16 +23,16 @@ class VisionModelClient {
 
   /// Throws ErrorCode::bad_usage for a model that cannot see.
   void check(const Context& ctx);
-  /// Before `embed`.
+  /// Loads the sentence encoder. Call this before `embed`.
   void load_encoder(const NeuralOptions& options, const Context& ctx);
 
   Json ask(const Question& question, const Context& ctx);
-  /// A row of length 1 per text.
+  /// Gives a row of length 1 for each text.
   Matrix embed(std::span<const std::string> texts, const Context& ctx);
 
-  /// The models' names by their job.
+  /// Gives the models' names by their job.
   Json names() const;
-  /// All that shapes their answers.
+  /// Gives all that shapes their answers.
   Json identity() const;
   Usage usage() const;
 
@@ -49,13 +49,13 @@ class VisionModelClient {
 
 ChatImage chat_image(const Picture& picture);
 
-/// An answer's text, trimmed and cut to `bytes`; empty if it is missing.
+/// Gives an answer's text, trimmed and cut to `bytes`. It is empty if it is missing.
 std::string words_at(const Json& answer, const char* pointer, std::size_t bytes = 600);
 
-/// Between `least` and `most`; `otherwise` if it is missing or no number.
+/// Holds the number between `least` and `most`. Gives `otherwise` if it is missing or no number.
 double number_at(const Json& answer, const char* key, double least, double most, double otherwise);
 
-/// To three decimals, as a model and a reader are given it.
+/// Rounds to three decimals, as a model and a reader are given it.
 double rounded(double value);
 
 }  // namespace andon::inspection

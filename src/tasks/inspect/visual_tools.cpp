@@ -27,7 +27,7 @@ constexpr std::size_t kLeastZoomed = 512;
 constexpr std::size_t kMostUpscaled = 160;  // the network takes 36 million operations for each pixel
 constexpr std::size_t kBar = 8;
 
-/// So that a tool can work on another's result.
+/// This lets a tool work on another's result.
 class HeldPhoto final : public Photo {
  public:
   explicit HeldPhoto(const Picture& picture) : picture_(picture) {}

@@ -35,17 +35,17 @@ struct View {
   std::string description;
 };
 
-/// Moved to lie inside the image.
+/// Moves the call's region so that it lies inside the image.
 Box region_of(const ToolCall& call, std::size_t width, std::size_t height);
 
-/// A part as zoom shows it: twice its size, and large enough for a model to make out.
+/// Gives a part as zoom shows it: twice its size, and large enough for a model to make out.
 Picture zoomed(const Photo& photo, const Box& box, Exposure exposure);
 
-/// Denoise, deblur, brightness, zoom or super_resolution. `last` and `upscaler` may be null.
+/// Applies denoise, deblur, brightness, zoom or super_resolution. `last` and `upscaler` may be null.
 View apply_tool(const ToolCall& call, const Photo& photo, Exposure exposure, const Picture* last,
                 const Upscaler* upscaler);
 
-/// At the first one's height, with a white bar between.
+/// Scales the pictures to the first one's height, and puts a white bar between them.
 Picture side_by_side(std::span<const Picture> pictures);
 
 }  // namespace andon::inspection

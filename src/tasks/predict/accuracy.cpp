@@ -10,7 +10,7 @@ namespace {
 
 using Rows = std::vector<std::size_t>;
 
-/// By the rank sum of Mann and Whitney.
+/// Uses the rank sum of Mann and Whitney.
 std::optional<double> auroc_of(std::size_t own, const Matrix& chances, const Answers& answers, const Rows& rows) {
   std::vector<double> evidence;
   evidence.reserve(rows.size());

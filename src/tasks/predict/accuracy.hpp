@@ -19,7 +19,8 @@ struct Accuracy {
   std::size_t rows = 0;  // with both an answer and a prediction
 
   // For classes. Means are over those that occur.
-  /// By true class, then by predicted class. The last line is of classes that were not learnt.
+  /// The first index is the true class, and the second the predicted one. The last line is of classes that were not
+  /// learnt.
   std::vector<std::vector<std::size_t>> confusion;
   std::vector<ClassAccuracy> classes;
   double accuracy = 0;

@@ -15,8 +15,8 @@ struct HeldOut {
   Training examples;
 };
 
-/// Per input, of 1: how much the error grows when it is shuffled (Breiman, 2001). Only `candidates` are tried. All are
-/// 0 if none matters.
+/// Gives each input its share of how much the error grows when it is shuffled (Breiman, 2001). Only `candidates` are
+/// tried. All shares are 0 if none matters.
 std::vector<double> importance_by_shuffling(std::span<const HeldOut> folds, std::span<const std::size_t> candidates,
                                             const Context& ctx);
 
@@ -29,8 +29,8 @@ class CauseFinder {
   CauseFinder(const Reader& in, std::size_t inputs);
   void save(Writer out) const;
 
-  /// For a `suspicious` row, the input whose typical healthy value would lower the odds of the fault most. For another,
-  /// where that is not worth its cost, the one furthest from that value.
+  /// Blames, in a `suspicious` row, the input whose typical healthy value would lower the odds of the fault most. In
+  /// other rows that is not worth its cost, so it blames the input furthest from that value.
   std::vector<std::uint32_t> blame(const Blend& blend, MatrixView rows, std::span<const std::size_t> suspicious,
                                    const Context& ctx) const;
 

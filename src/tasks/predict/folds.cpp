@@ -16,7 +16,8 @@ constexpr std::size_t kLeastExamples = 2;
 constexpr std::size_t kFaultsToLearn = 5;  // one in this many of a class's rows
 constexpr std::uint64_t kFoldsStream = 1101;
 
-/// Where forward folds can start, so that each common class has both a past and a future; 0 if nowhere.
+/// Finds where forward folds can start, so that each common class has both a past and a future. Returns 0 if they
+/// cannot.
 std::size_t first_tested_row(const Target& target, std::span<const float> answers) {
   std::size_t first = answers.size() / kFolds;
   std::size_t last = answers.size() * 3 / 4;

@@ -29,7 +29,7 @@ Predictions unanswered(const LabelledModel& model, std::size_t rows) {
   return blank;
 }
 
-/// Of several classes, the one that is named as healthy. A code of 0 is so only in a column of faults.
+/// Finds the one of several classes that is named as healthy. A code of 0 counts so only in a column of faults.
 std::optional<std::size_t> healthy_class(const Target& target) {
   if (target.is_binary()) return 0;
   const bool of_faults = data::has_word(target.name, "fault defect failure error alarm anomaly");

@@ -19,7 +19,7 @@ inline constexpr double kCoverage = 0.9;
 struct Head {
   Target target;
   Blend blend;
-  /// For a number: what to add to an estimate for the ends of its range, in the target's unit.
+  /// For a number, these two are added to an estimate to give the ends of its range, in the target's unit.
   double below = 0;
   double above = 0;
   bool only_guesses = false;  // on held-out rows it was not clearly better than guessing
@@ -28,7 +28,7 @@ struct Head {
 };
 
 struct Predictions {
-  /// Per target, as its Blend gives them; NaN in a row without readings.
+  /// Each target's estimates are as its Blend gives them. They are NaN in a row without readings.
   std::vector<Matrix> estimates;
   Scores scores;  // of a binary task only
 
@@ -54,7 +54,7 @@ struct LabelledModel {
 
   bool is_binary() const { return heads.size() == 1 && heads[0].target.is_binary(); }
   std::vector<std::string> target_names() const;
-  /// The rows in which any target is predicted as another class than its healthy one.
+  /// Gives the rows in which any target is predicted as another class than its healthy one.
   std::vector<std::size_t> faulty_rows(const Predictions& predictions) const;
   /// Says why these predictions cannot show that all is well, in whole sentences.
   std::vector<std::string> doubts(const Predictions& predictions) const;

@@ -25,7 +25,7 @@ struct LabelledFit {
   LabelledModel model;
   std::vector<Validated> targets;
 
-  /// For the table that was fitted on: a labelled row is answered without its own fold.
+  /// Gives the blends that answer each labelled row of the fitted table without its own fold.
   FoldBlends out_of_fold(std::size_t rows) const;
 };
 
@@ -36,7 +36,7 @@ class LabelledTrainer final : public PlanFitter {
   LabelledTrainer(const Table& table, std::span<const Target> targets, std::span<const Units> units, Kind kind,
                   const Context& ctx);
 
-  /// The most rows that any target is fitted on. Of a long table that is a sample, which spares rare classes.
+  /// Gives the most rows that any target is fitted on. Of a long table that is a sample, which spares rare classes.
   std::size_t fitting_rows() const;
   void add(const Plan& plan, const Context& ctx) override;
   /// Needs at least one plan.

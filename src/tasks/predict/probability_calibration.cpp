@@ -14,7 +14,7 @@ constexpr double kSlopePrior = 0.5;   // towards 1; it keeps classes that are fu
 constexpr double kOffsetPrior = 0.01;
 constexpr double kLeastChance = 1e-30;
 
-/// The first of two classes has none.
+/// The first of two classes has no margin of its own.
 double margin_of(std::span<const float> margins, std::size_t own) {
   if (margins.size() > 1) return margins[own];
   return own == 0 ? 0 : margins[0];
@@ -51,7 +51,7 @@ double ProbabilityCalibration::loss(MatrixView margins, std::span<const float> a
   return sum;
 }
 
-/// One Newton step, halved until it helps. The slope is the last unknown.
+/// Takes one Newton step, and halves it until it helps. The slope is the last unknown.
 bool ProbabilityCalibration::improve(MatrixView margins, std::span<const float> answers) {
   const std::size_t last = offsets_.size();
   Dense gradient(last + 1, 1);

@@ -12,12 +12,12 @@ namespace andon {
 class ProbabilityCalibration {
  public:
   ProbabilityCalibration() = default;
-  /// From held-out margins, which may be of a sample that favours rare classes: `shares` are the true ones.
+  /// Fits to held-out margins. These may be of a sample that favours rare classes, so `shares` gives the true shares.
   ProbabilityCalibration(MatrixView margins, std::span<const float> answers, std::span<const double> shares);
   ProbabilityCalibration(const Reader& in, std::size_t classes);
   void save(Writer out) const;
 
-  /// A column per class, or the number.
+  /// Gives a column for each class, or one for the number.
   Matrix operator()(Matrix margins) const;
 
  private:

@@ -44,7 +44,7 @@ Json target_json(const Head& head, const TargetCheck& check, const Schema& schem
           {"giveaways", list(check.giveaways, [&](std::size_t column) { return schema.columns[column].name; })}};
 }
 
-/// Each figure over the targets that have it.
+/// Gives each figure over the targets that have it.
 Json mean_figures(const LabelledResult& labelled) {
   Json all;
   for (std::size_t t = 0; t < labelled.checks.size(); ++t) {

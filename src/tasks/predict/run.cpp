@@ -131,7 +131,7 @@ class LabelledRun final : public Phases {
     return *out_of_fold_;
   }
 
-  /// Only those of the rows whose fold is a test.
+  /// Gives only the answers of the rows whose fold is a test.
   Answers held_out_answers(std::size_t t) const {
     const Answers all = answers_in(fit_->model.heads[t].target, data_.targets[t]);
     const Validated& validated = fit_->targets[t];
@@ -157,7 +157,7 @@ class LabelledRun final : public Phases {
     return check;
   }
 
-  /// Against the test file's answers where it has any, and else by cross-validation.
+  /// Checks against the test file's answers where it has any, and else by cross-validation.
   TargetCheck check(std::size_t t, const Predictions& scored) {
     const Target& target = fit_->model.heads[t].target;
     if (test_) {

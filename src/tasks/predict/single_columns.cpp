@@ -36,7 +36,8 @@ bool keeps_order(const Line& line, std::span<const float> answers) {
   return std::ranges::is_sorted(line.rows, {}, answer) || std::ranges::is_sorted(line.rows, std::greater{}, answer);
 }
 
-/// On ranks, so that the sparse tails do not decide, and by the deviation, since a close physical relation is no leak.
+/// Works on ranks, so that the sparse tails do not decide, and by the deviation, since a close physical relation is no
+/// leak.
 double skill_on_number(const Line& line, std::span<const double> places) {
   const auto count = static_cast<double>(places.size());
   double error = 0;

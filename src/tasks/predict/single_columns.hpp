@@ -8,11 +8,12 @@
 
 namespace andon {
 
-/// From here on a column gives the answer away.
+/// From this skill on, a column gives the answer away.
 inline constexpr double kGiveaway = 0.95;
 
-/// Per column of encoded rows, up to 1: the share of the error of guessing that goes when each row is answered from the
-/// rows nearest to it in that column. Gaps count as one more value, and classes weigh the same however rare.
+/// Gives each column of encoded rows a skill of up to 1. That is the share of the error of guessing that goes when each
+/// row is answered from the rows nearest to it in that column. Gaps count as one more value, and all classes weigh the
+/// same.
 std::vector<double> single_column_skill(const Training& examples, const Context& ctx);
 
 }  // namespace andon

@@ -31,7 +31,7 @@ double number_in(std::string_view cell) {
   return std::abs(number) < kLargestNumber ? number : NAN;
 }
 
-/// What all spellings of a class share; empty for a blank.
+/// Gives what all spellings of a class share. It is empty for a blank.
 std::string key_of(std::string_view cell) {
   if (data::is_blank_label(cell)) return "";
   if (const double number = number_in(cell); !std::isnan(number)) return fmt::format("{}", number + 0.0);

@@ -13,7 +13,7 @@ namespace andon {
 
 struct Target {
   std::string name;
-  /// Each as it is most often spelled; none for a number. Of two, the second is the fault.
+  /// Each class is as it is most often spelled, and a number has none. Of two classes, the second is the fault.
   std::vector<std::string> classes;
   std::vector<double> shares;  // of the labelled rows, per class
   double mean = 0;             // of a number
@@ -21,17 +21,18 @@ struct Target {
 
   bool is_number() const { return classes.empty(); }
   bool is_binary() const { return classes.size() == 2; }
-  /// The class to name. Chances are divided by the root of their class's share, or a rare one would never be named.
+  /// Gives the class to name. Chances are divided by the root of their class's share, or a rare one would never be
+  /// named.
   std::size_t choose(std::span<const float> chances) const;
 
   void save(Writer out) const;
   static Target load(const Reader& in);
 };
 
-/// Per row: a number, or a class's index; NaN where there is none. A class that was not learnt is one past the last.
+/// Each row has a number, a class's index, or NaN for no answer. A class that was not learnt is one past the last.
 using Answers = std::vector<double>;
 
-/// The one class that all labelled cells hold; nothing if they hold none or several.
+/// Gives the one class that all labelled cells hold, or nothing if they hold none or several.
 std::optional<std::string> only_class(std::span<const std::string> cells);
 
 /// Warns of whatever it guesses or leaves out. Throws ErrorCode::bad_data if there is too little to learn from.

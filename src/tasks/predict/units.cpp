@@ -34,7 +34,7 @@ std::vector<std::uint32_t> numbered(std::span<const Value> values, IsBlank is_bl
   return all;
 }
 
-/// The share of the answers' variance that lies between the units, beyond what chance puts there.
+/// Gives the share of the answers' variance that lies between the units, beyond what chance puts there.
 double shared_variance(const Units& units, std::span<const double> sizes, std::span<const float> answers,
                        std::size_t classes) {
   const auto rows = static_cast<double>(answers.size());

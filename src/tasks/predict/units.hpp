@@ -18,7 +18,7 @@ struct Units {
   bool named = false;             // the column is the id, or is called like a unit
   bool text = false;
 
-  /// Of some of the rows, in their order.
+  /// Gives the units of some of the rows, in their order.
   Units select(std::span<const std::size_t> rows) const;
 };
 
@@ -30,11 +30,11 @@ bool named_like_unit(std::string_view name);
 
 Units units_in(const std::string& column, std::span<const std::string> cells);
 
-/// The table's ids, categories and columns of whole numbers.
+/// Gives the table's ids, categories and columns of whole numbers.
 std::vector<Units> possible_units(const Table& table);
 
-/// The candidate whose rows must be held out together, because a model could recognise a unit and recall its answer.
-/// It is empty if there is none. `answers` are of the labelled `rows`, and so is the result.
+/// Gives the candidate whose rows must be held out together, because a model could recognise a unit and recall its
+/// answer. It is empty if there is none. `answers` are of the labelled `rows`, and so is the result.
 Units choose_units(std::span<const Units> candidates, std::span<const std::size_t> rows, std::span<const float> answers,
                    std::size_t classes);
 

@@ -34,13 +34,13 @@ namespace report {
 
 enum class Skill { unknown, none, rough, good };
 
-/// Against guessing, allowing for how few rows were checked.
+/// Compares with guessing, and allows for how few rows were checked.
 Skill skill_of(const Target& target, const Accuracy& accuracy);
 
-/// "48 rows of the test file", "240 rows held out in turn"
+/// Gives words such as "48 rows of the test file" or "240 rows held out in turn".
 std::string checked_rows(const TargetCheck& check);
 
-/// Cut short, and in quotes.
+/// Cuts the text short, and quotes it.
 std::string in_quotes(std::string_view text);
 
 }  // namespace report
