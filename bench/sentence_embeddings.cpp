@@ -1,7 +1,7 @@
 // Writes the embedding of each line as raw floats, for sentences.py to compare.
 #include <iostream>
 
-#include "agents/judge/embeddings.hpp"
+#include "agents/judge/semantic_judge.hpp"
 
 int main() try {
   std::vector<std::string> lines;

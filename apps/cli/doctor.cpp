@@ -1,4 +1,4 @@
-#include "doctor.hpp"
+#include "commands.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>

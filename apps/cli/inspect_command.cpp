@@ -1,4 +1,4 @@
-#include "inspect_command.hpp"
+#include "commands.hpp"
 
 #include <fmt/core.h>
 

@@ -1,29 +1,70 @@
 #include <fmt/core.h>
 #include <malloc.h>
 
+#include <atomic>
 #include <csignal>
+#include <cstdint>
+#include <cstdio>
+#include <ctime>
 
 #include "api/export.hpp"
-#include "api/fleet/files.hpp"
+#include "api/fleet/fleet.hpp"
 #include "api/run.hpp"
-#include "doctor.hpp"
-#include "feedback_command.hpp"
-#include "fetch.hpp"
-#include "inspect_command.hpp"
-#include "judge_commands.hpp"
-#include "line_commands.hpp"
+#include "commands.hpp"
 #include "methods/catalogue.hpp"
-#include "methods_text.hpp"
 #include "options.hpp"
 #include "report/earlier_outputs.hpp"
 #include "report/run_json.hpp"
 #include "report/save.hpp"
 #include "report/words.hpp"
-#include "stop_signals.hpp"
 #include "terminal.hpp"
 
 namespace andon::cli {
 namespace {
+
+// SIGINT, SIGTERM and SIGHUP: the first asks the work to stop, and a second kills at once.
+
+/// `timeout` signals its child and then the whole group, which is still one request.
+constexpr std::int64_t kEchoMilliseconds = 100;
+
+std::atomic<int> first_signal;
+std::atomic<std::int64_t> first_arrival;
+
+void die_by(int signal) {
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+void on_signal(int signal) {
+  timespec clock{};
+  ::clock_gettime(CLOCK_MONOTONIC, &clock);
+  const std::int64_t now = clock.tv_sec * 1000 + clock.tv_nsec / 1'000'000;
+  std::int64_t first = 0;
+  if (first_arrival.compare_exchange_strong(first, now)) {
+    first_signal = signal;
+  } else if (now - first > kEchoMilliseconds) {
+    die_by(signal);
+  }
+}
+
+/// Leaves alone a signal that the parent ignores, as nohup does.
+void catch_stop_signals() {
+  struct sigaction catching = {};  // without SA_RESTART, so that a call blocked on a pipe returns
+  catching.sa_handler = on_signal;
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) {
+    struct sigaction earlier = {};
+    ::sigaction(signal, nullptr, &earlier);
+    if (earlier.sa_handler != SIG_IGN) ::sigaction(signal, &catching, nullptr);
+  }
+}
+
+bool stop_requested() { return first_signal != 0; }
+
+/// Dies by the signal that came, if any, so that a calling script stops too.
+void die_if_stopped() {
+  std::fflush(stdout);
+  if (stop_requested()) die_by(first_signal);
+}
 
 enum ExitCode { kDone = 0, kFailure = 1, kBadInput = 2, kAlarms = 3 };
 

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "api/calls.hpp"
-#include "api/fleet/files.hpp"
+#include "api/fleet/fleet.hpp"
 #include "api/options.hpp"
 #include "core/file.hpp"
 #include "core/text.hpp"

@@ -5,8 +5,6 @@
 #include <chrono>
 
 #include "agents/judge/experience_store.hpp"
-#include "agents/judge/figures.hpp"
-#include "agents/judge/outcome.hpp"
 #include "agents/judge/shortlist.hpp"
 #include "agents/llm/model_agents.hpp"
 #include "core/text.hpp"

@@ -5,7 +5,6 @@
 
 #include "api/run.hpp"
 #include "core/parsing.hpp"
-#include "report/html.hpp"
 #include "report/run_json.hpp"
 #include "report/save.hpp"
 #include "report/score_page.hpp"

@@ -7,7 +7,6 @@
 #include <chrono>
 
 #include "agents/judge/experience_store.hpp"
-#include "agents/judge/outcome.hpp"
 #include "agents/plan_trial.hpp"
 #include "api/options.hpp"
 #include "core/file.hpp"

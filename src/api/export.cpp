@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "api/fleet/files.hpp"
+#include "api/fleet/fleet.hpp"
 #include "api/options.hpp"
 #include "core/file.hpp"
 #include "core/parsing.hpp"

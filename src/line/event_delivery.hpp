@@ -8,7 +8,6 @@
 
 #include "line/outage.hpp"
 #include "line/outbox.hpp"
-#include "line/receiver.hpp"
 
 namespace andon::line {
 

@@ -8,7 +8,7 @@
 #include "core/hash.hpp"
 #include "core/text.hpp"
 #include "data/time.hpp"
-#include "report/output_json.hpp"
+#include "report/run_json.hpp"
 
 namespace andon::line {
 namespace {

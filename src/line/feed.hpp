@@ -51,7 +51,4 @@ std::unique_ptr<Feed> folder_feed(const std::string& path, bool follows, const C
 std::unique_ptr<Feed> mqtt_feed(const std::string& url, const StateStore& state_store, const std::string& asset,
                                 const Context& ctx);
 
-/// Returns early on a signal.
-void pause(double seconds);
-
 }  // namespace andon::line

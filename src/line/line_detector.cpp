@@ -3,8 +3,7 @@
 
 #include <algorithm>
 
-#include "agents/judge/figures.hpp"
-#include "agents/judge/outcome.hpp"
+#include "agents/judge/experience_store.hpp"
 #include "agents/measure.hpp"
 #include "core/file.hpp"
 #include "core/hash.hpp"

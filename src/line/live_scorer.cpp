@@ -2,7 +2,7 @@
 
 #include "core/parsing.hpp"
 #include "core/text.hpp"
-#include "report/output_json.hpp"
+#include "report/run_json.hpp"
 #include "report/verdict.hpp"
 #include "report/words.hpp"
 

@@ -51,5 +51,7 @@ void require_asset_name(const std::string& name);
 /// Gives the seconds since 1970, which `utc_text` writes as 2024-03-13T06:00:00Z.
 double now();
 std::string utc_text(double seconds);
+/// Returns early on a signal.
+void pause(double seconds);
 
 }  // namespace andon::line

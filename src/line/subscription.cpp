@@ -6,6 +6,8 @@
 
 #include "core/hash.hpp"
 #include "line/feed.hpp"
+#include "line/outage.hpp"
+#include "line/state_store.hpp"
 
 namespace andon::line {
 namespace {
@@ -25,7 +27,66 @@ bool is_copy(const StateStore& state_store, const std::filesystem::path& first_f
          !std::filesystem::equivalent(first_folder, state_store.folder(), absent);
 }
 
+class Subscription final : public Feed {
+ public:
+  /// Throws ErrorCode::bad_usage for the address. `state_store` and `ctx` outlive it.
+  Subscription(const std::string& url, const StateStore& state_store, std::string asset, const Context& ctx);
+
+  /// It leaves out the messages that were acknowledged before.
+  Progress poll(double seconds, const Take& take) override;
+  bool forgets() const override { return true; }
+  void acknowledge() override;
+
+ private:
+  void attempt(const std::function<void()>& work);
+  bool has_twin();
+  void use_salt(std::string salt);
+  void note_trouble(const std::string& trouble);
+
+  MqttAddress address_;
+  const StateStore& state_store_;
+  std::string asset_;
+  const Context& ctx_;
+  std::string salt_;  // tells this state's client id from that of another state with the same asset
+  std::optional<MqttConnection> connection_;
+  double connected_at_ = 0;
+  int brief_connections_ = 0;  // in a row
+  std::string trouble_;
+  Outage outage_;
+  RedeliveryFilter redeliveries_{state_store_, asset_};
+};
+
 }  // namespace
+
+void RedeliveryFilter::connected(bool has_resumed_session) {
+  expects_old_ = has_resumed_session;
+  if (!has_resumed_session) db_.run("DELETE FROM received WHERE asset = ?", {asset_});
+}
+
+bool RedeliveryFilter::is_redelivered(const MqttMessage& message) {
+  if (message.packet_id == 0) return false;
+  const std::string digest = sha256(message.topic + '\n' + message.payload).substr(0, 16);
+  expects_old_ = expects_old_ && !db_.run("SELECT 1 FROM received WHERE asset = ? AND packet = ? AND digest = ?",
+                                          {asset_, std::to_string(message.packet_id), digest})
+                                      .empty();
+  if (!expects_old_) unstored_.push_back(Json::array({message.packet_id, digest}));
+  return expects_old_;
+}
+
+void RedeliveryFilter::store() {
+  if (unstored_.empty()) return;
+  const std::string pairs = compact(std::exchange(unstored_, Json::array()));
+  db_.run("PRAGMA synchronous = NORMAL");  // the watch's next store syncs this too
+  db_.transaction([&] {
+    db_.run("REPLACE INTO received SELECT ?, value ->> 0, value ->> 1 FROM json_each(?)", {asset_, pairs});
+    // Packet ids wrap around after 65,535, so each is forgotten well before a new message can have it.
+    db_.run(
+        "DELETE FROM received WHERE asset = ? AND packet IN (SELECT ((value ->> 0) + 32767) % 65535 + 1 FROM "
+        "json_each(?))",
+        {asset_, pairs});
+  });
+  db_.run("PRAGMA synchronous = FULL");
+}
 
 Subscription::Subscription(const std::string& url, const StateStore& state_store, std::string asset, const Context& ctx)
     : address_(url, true), state_store_(state_store), asset_(std::move(asset)), ctx_(ctx) {
@@ -39,7 +100,7 @@ void Subscription::use_salt(std::string salt) {
                         {asset_, salt_, state_store_.folder().string(), trouble_});
 }
 
-std::vector<MqttMessage> Subscription::read(double seconds) {
+Progress Subscription::poll(double seconds, const Take& take) {
   std::vector<MqttMessage> messages;
   attempt([&] {
     if (!connection_ && outage_.may_try()) {
@@ -60,7 +121,9 @@ std::vector<MqttMessage> Subscription::read(double seconds) {
     outage_.over("The source's broker is back.", ctx_);
     note_trouble("");
   }
-  return messages;
+  for (const MqttMessage& message : messages)
+    take({.topic = message.topic, .text = message.payload, .arrival = now(), .retained = message.retained});
+  return Progress::caught_up;
 }
 
 void Subscription::acknowledge() {
@@ -100,6 +163,11 @@ void Subscription::note_trouble(const std::string& trouble) {
 std::string subscription_trouble(const StateStore& state_store, const std::string& asset) {
   const auto stored = state_store.db().run("SELECT trouble FROM subscriptions WHERE asset = ?", {asset});
   return stored.empty() ? "" : stored[0][0];
+}
+
+std::unique_ptr<Feed> mqtt_feed(const std::string& url, const StateStore& state_store, const std::string& asset,
+                                const Context& ctx) {
+  return std::make_unique<Subscription>(url, state_store, asset, ctx);
 }
 
 }  // namespace andon::line

@@ -2,41 +2,33 @@
 // itself.
 #pragma once
 
-#include "line/outage.hpp"
-#include "line/redelivery.hpp"
+#include "line/state_store.hpp"
+#include "services/mqtt.hpp"
 
 namespace andon::line {
 
-class Subscription {
+/// A broker sends again each message whose acknowledgement it did not get, and after a kill those can be thousands.
+/// This knows an asset's stored messages by their packet ids and contents.
+class RedeliveryFilter {
  public:
-  /// Throws ErrorCode::bad_usage for the address. `state_store` and `ctx` outlive it.
-  Subscription(const std::string& url, const StateStore& state_store, std::string asset, const Context& ctx);
+  /// `state_store` outlives it.
+  RedeliveryFilter(const StateStore& state_store, std::string asset)
+      : db_(state_store.db()), asset_(std::move(asset)) {}
 
-  /// Waits at most so long for the first message. It leaves out those that were acknowledged before.
-  std::vector<MqttMessage> read(double seconds);
-  /// Lets the broker forget all that `read` has given.
-  void acknowledge();
+  void connected(bool has_resumed_session);
+  /// Takes the messages in order. Those that come again come before any new one.
+  bool is_redelivered(const MqttMessage& message);
+  /// Call this once the outcome of the new messages is stored.
+  void store();
 
  private:
-  void attempt(const std::function<void()>& work);
-  bool has_twin();
-  void use_salt(std::string salt);
-  void note_trouble(const std::string& trouble);
-
-  MqttAddress address_;
-  const StateStore& state_store_;
+  const Database& db_;
   std::string asset_;
-  const Context& ctx_;
-  std::string salt_;  // tells this state's client id from that of another state with the same asset
-  std::optional<MqttConnection> connection_;
-  double connected_at_ = 0;
-  int brief_connections_ = 0;  // in a row
-  std::string trouble_;
-  Outage outage_;
-  RedeliveryFilter redeliveries_{state_store_, asset_};
+  bool expects_old_ = false;
+  Json unstored_ = Json::array();  // pairs of a packet id and a digest
 };
 
-/// Gives why the asset's last subscription gets no messages. It is empty if nothing is known to be wrong.
+/// Says why the asset's last subscription gets no messages. It is empty if nothing is known to be wrong.
 std::string subscription_trouble(const StateStore& state_store, const std::string& asset);
 
 }  // namespace andon::line

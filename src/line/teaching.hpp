@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/detector_model.hpp"
-#include "line/event_rows.hpp"
+#include "line/history.hpp"
 #include "line/versions.hpp"
 
 namespace andon::line {

@@ -7,8 +7,6 @@
 #include "agents/result.hpp"
 #include "services/service.hpp"
 
-namespace andon {}  // namespace andon
-
 namespace andon::report {
 
 std::string dump(const Json& json);

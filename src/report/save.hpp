@@ -6,9 +6,13 @@
 #include <string>
 
 #include "agents/request.hpp"
+#include "agents/result.hpp"
 #include "report/output_folder.hpp"
 
 namespace andon {
+
+/// The page opens offline, and stays under 5 MB whatever the size of the run.
+std::string report_html(const RunResult& result);
 
 /// Refuses an input ("-" is stdin) that is, by whatever path, one of the `outputs` in the folder.
 void require_apart(const std::string& input, const OutputFolder& folder, const std::vector<std::string>& outputs);

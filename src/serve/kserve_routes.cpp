@@ -11,7 +11,7 @@
 #include "data/frame.hpp"
 #include "data/layout/roles.hpp"
 #include "data/time.hpp"
-#include "serve/fields.hpp"
+#include "serve/router.hpp"
 #include "serve/server_state.hpp"
 #include "serve/tensors.hpp"
 

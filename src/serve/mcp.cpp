@@ -11,8 +11,8 @@
 #include "core/parsing.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
-#include "line/feed.hpp"
-#include "serve/fields.hpp"
+#include "line/state_store.hpp"
+#include "serve/router.hpp"
 
 namespace andon::serve {
 namespace {

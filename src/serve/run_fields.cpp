@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "agents/measure.hpp"
-#include "api/fleet/files.hpp"
+#include "api/fleet/fleet.hpp"
 #include "data/time.hpp"
 #include "engine/trainer.hpp"
 #include "report/json_parts.hpp"

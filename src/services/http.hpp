@@ -53,7 +53,7 @@ void wait(double seconds, const Context& ctx);
 /// Gives scheme://host:port.
 std::string origin_of(const std::string& url);
 
-/// Gives where a redirect's Location leads, be it relative or absolute. It is empty if it is no address.
+/// Says where a redirect's Location leads, be it relative or absolute. It is empty if it is no address.
 std::string resolved_url(const std::string& base, const std::string& reference);
 
 /// Gives an address of any scheme without its user, password and query. Text that is no address stays as it is.

@@ -3,7 +3,7 @@
 #include <regex>
 
 #include "api/fleet/assets.hpp"
-#include "api/fleet/files.hpp"
+#include "api/fleet/fleet.hpp"
 #include "support/plant.hpp"
 #include "support/support.hpp"
 

@@ -7,8 +7,8 @@
 #include "numeric/neighbours.hpp"
 #include "numeric/random.hpp"
 #include "support/support.hpp"
-#include "tasks/images/patch_spool.hpp"
-#include "tasks/images/pixel_metrics.hpp"
+#include "tasks/images/image_trainer.hpp"
+#include "tasks/images/inspect_folder.hpp"
 
 namespace andon::testing {
 namespace {

@@ -3,8 +3,8 @@
 #include "engine/model_file.hpp"
 #include "support/plant.hpp"
 #include "support/support.hpp"
-#include "tasks/predict/accuracy.hpp"
 #include "tasks/predict/labelled_trainer.hpp"
+#include "tasks/predict/result.hpp"
 
 namespace andon::testing {
 namespace {

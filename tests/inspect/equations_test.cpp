@@ -4,8 +4,8 @@
 
 #include "methods/image/patch_grid.hpp"
 #include "support/support.hpp"
-#include "tasks/inspect/examples.hpp"
 #include "tasks/inspect/memory.hpp"
+#include "tasks/inspect/subject.hpp"
 
 namespace andon::testing {
 namespace {
@@ -30,13 +30,13 @@ Templates templates() {
           units({{1, 0, 0}, {2, 1, 1}, {0, 3, 1}, {0, 0, 1}, {1, 1, 3}, {1, 4, 0}})};
 }
 
-std::vector<double> each(const Evidence& evidence, double CaptionEvidence::* figure) {
+std::vector<double> each(const inspection::Evidence& evidence, double CaptionEvidence::* figure) {
   std::vector<double> values(evidence.captions.size());
   std::ranges::transform(evidence.captions, values.begin(), figure);
   return values;
 }
 
-std::vector<std::size_t> matched(const Evidence& evidence, std::vector<Match> CaptionEvidence::* side) {
+std::vector<std::size_t> matched(const inspection::Evidence& evidence, std::vector<Match> CaptionEvidence::* side) {
   std::vector<std::size_t> candidates;
   for (const CaptionEvidence& caption : evidence.captions)
     std::ranges::transform(caption.*side, std::back_inserter(candidates), &Match::candidate);
@@ -46,18 +46,18 @@ std::vector<std::size_t> matched(const Evidence& evidence, std::vector<Match> Ca
 auto near(const std::vector<double>& values) { return Pointwise(DoubleNear(1e-5), values); }
 
 TEST(Templates, GiveSoftScoresFromThePrototypes) {
-  const Evidence evidence = weigh(captions(), templates(), {}, 2);
+  const inspection::Evidence evidence = weigh(captions(), templates(), {}, 2);
   EXPECT_THAT(each(evidence, &CaptionEvidence::general_margin), near({0.773877, -0.379727, -0.764679}));
   EXPECT_THAT(each(evidence, &CaptionEvidence::soft_score), near({0.929537, 0.219985, 0.072499}));
   EXPECT_THAT((std::vector{evidence.soft_score, evidence.spread}), near({0.407340, 0.653720}));
   EXPECT_EQ(evidence.uncertainty(), "high");
-  EXPECT_EQ(Evidence{.spread = 0.07}.uncertainty(), "moderate");
-  EXPECT_EQ(Evidence{.spread = 0.04}.uncertainty(), "low");
+  EXPECT_EQ(inspection::Evidence{.spread = 0.07}.uncertainty(), "moderate");
+  EXPECT_EQ(inspection::Evidence{.spread = 0.04}.uncertainty(), "low");
 }
 
 TEST(Templates, GiveTheTopMatchesAndMarginsOfEquations4And5) {
   for (const std::vector<double>& weights : {std::vector<double>(), std::vector(6, 0.5)}) {
-    const Evidence evidence = weigh(captions(), templates(), weights, 2);
+    const inspection::Evidence evidence = weigh(captions(), templates(), weights, 2);
     EXPECT_THAT(matched(evidence, &CaptionEvidence::anomalous), ElementsAre(0, 1, 2, 1, 2, 1));
     EXPECT_THAT(matched(evidence, &CaptionEvidence::normal), ElementsAre(5, 4, 4, 5, 3, 4));
     EXPECT_THAT(each(evidence, &CaptionEvidence::margin), near({0.411808, -0.061260, -0.433267}));
@@ -67,7 +67,7 @@ TEST(Templates, GiveTheTopMatchesAndMarginsOfEquations4And5) {
 }
 
 TEST(Templates, GiveTheCalibratedMarginsOfEquations14And15) {
-  const Evidence evidence = weigh(captions(), templates(), std::vector{0.1, 0.9, 0.0, 1.0, 0.2, 0.5}, 2);
+  const inspection::Evidence evidence = weigh(captions(), templates(), std::vector{0.1, 0.9, 0.0, 1.0, 0.2, 0.5}, 2);
   EXPECT_THAT(matched(evidence, &CaptionEvidence::anomalous), ElementsAre(1, 0, 1, 2, 1, 2));
   EXPECT_THAT(each(evidence, &CaptionEvidence::margin), near({0.406821, -0.018037, -0.485069}));
   EXPECT_THAT(each(evidence, &CaptionEvidence::strength), near({4.456165, 0.038723, -4.684410}));

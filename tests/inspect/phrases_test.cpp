@@ -1,4 +1,4 @@
-#include "tasks/inspect/phrases.hpp"
+#include "tasks/inspect/templates.hpp"
 
 #include "support/support.hpp"
 #include "tasks/inspect/prepare.hpp"

@@ -3,7 +3,7 @@
 
 #include "line/event_signature.hpp"
 #include "line/line_model.hpp"
-#include "line/redelivery.hpp"
+#include "line/subscription.hpp"
 #include "support/support.hpp"
 
 namespace andon::testing {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "report/html.hpp"
 #include "report/made_up_runs.hpp"
+#include "report/save.hpp"
 #include "support/support.hpp"
 #include "tasks/detect/thinning.hpp"
 

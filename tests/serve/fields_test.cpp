@@ -1,4 +1,3 @@
-#include "serve/fields.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>

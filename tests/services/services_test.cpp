@@ -4,7 +4,6 @@
 #include "core/text.hpp"
 #include "services/llm/config.hpp"
 #include "services/llm/dialect.hpp"
-#include "services/process.hpp"
 #include "services/sandbox.hpp"
 #include "support/support.hpp"
 

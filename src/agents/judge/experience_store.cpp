@@ -5,12 +5,84 @@
 #include <sys/file.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/asset.hpp"
 #include "core/file.hpp"
 #include "core/hash.hpp"
 
 namespace andon {
+namespace {
+
+constexpr std::size_t kFewValues = 10;
+constexpr std::size_t kManyRows = 12000;  // beyond which the detectors sample
+
+double size_of(std::size_t count) { return std::log10(static_cast<double>(std::max<std::size_t>(count, 1))); }
+
+Figures column_figures(const Profile& profile) {
+  std::vector<const ColumnProfile*> varying;
+  for (const ColumnProfile& column : profile.columns) {
+    if (column.type == ColumnType::category ? column.distinct > 1 : column.deviation > 0) varying.push_back(&column);
+  }
+  const auto mean = [&](auto measure) {
+    double sum = 0;
+    for (const ColumnProfile* column : varying) sum += static_cast<double>(measure(*column));
+    return varying.empty() ? 0 : sum / static_cast<double>(varying.size());
+  };
+  const auto discrete = [](const ColumnProfile& column) {
+    return column.type == ColumnType::category || column.distinct <= kFewValues;
+  };
+  Figures figures{
+      {"columns", size_of(varying.size())},
+      {"constants", 1 - static_cast<double>(varying.size()) / static_cast<double>(profile.columns.size())},
+      {"discreteness", mean(discrete)},
+      {"skew", mean([&](const ColumnProfile& column) {
+         return discrete(column) ? 0 : std::abs(column.mean - column.median) / column.deviation;
+       })},
+      {"tails", mean([&](const ColumnProfile& column) {
+         if (column.type == ColumnType::category) return 0.0;
+         return std::log10(std::max(column.most - column.mean, column.mean - column.least) / column.deviation);
+       })},
+      {"correlation", profile.correlation},
+      {"duplicates", profile.duplicate_share}};
+  if (profile.kind == Kind::series) {
+    figures.insert({{"autocorrelation", profile.autocorrelation},
+                    {"period", size_of(profile.period)},
+                    {"wandering", mean([](const ColumnProfile& column) { return column.wandering; })}});
+  }
+  return figures;
+}
+
+}  // namespace
+
+Figures figures_of(const Profile& profile) {
+  Figures figures = profile.columns.empty() ? profile.figures : column_figures(profile);
+  figures.emplace("rows", size_of(std::min(profile.rows, kManyRows)));
+  std::erase_if(figures, [](const auto& figure) { return !std::isfinite(figure.second); });
+  return figures;
+}
+
+std::vector<Metrics> measure_members(Scores blend, MatrixView members, std::span<const std::int8_t> labels,
+                                     double false_alarm_rate) {
+  const double threshold = threshold_for(false_alarm_rate);
+  std::vector<Metrics> metrics;
+  for (std::size_t m = 0; m < members.cols; ++m) {
+    for (std::size_t i = 0; i < blend.size(); ++i) {
+      if (blend.judged(i)) blend.alarm[i] = (blend.score[i] = members(i, m)) < threshold ? 0 : 1;
+    }
+    metrics.push_back(measure(blend, labels));
+  }
+  return metrics;
+}
+
+Record record_of(const Plan& plan, const Metrics& metrics, const Brief& brief) {
+  return {plan,
+          !metrics.auroc,
+          metrics.auroc.value_or(Record().auroc),
+          metrics.auprc.value_or(0),
+          metrics.false_alarm_rate.value_or(0),
+          estimated_seconds(plan, brief.fitting, brief.scored_rows)};
+}
 
 namespace fs = std::filesystem;
 

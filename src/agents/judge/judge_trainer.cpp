@@ -4,8 +4,8 @@
 #include <numeric>
 #include <set>
 
-#include "agents/judge/profile_judge.hpp"
 #include "agents/judge/semantic_judge.hpp"
+#include "agents/judge/trained_judge.hpp"
 
 namespace andon {
 namespace {

@@ -1,7 +1,7 @@
 // Trains judges, and tries them on sets that they have not seen.
 #pragma once
 
-#include "agents/judge/embeddings.hpp"
+#include "agents/judge/semantic_judge.hpp"
 #include "agents/judge/trained_judge.hpp"
 
 namespace andon {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "agents/judge/profile_judge.hpp"
 #include "agents/judge/semantic_judge.hpp"
 #include "core/asset.hpp"
 #include "core/file.hpp"

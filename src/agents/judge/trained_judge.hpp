@@ -48,4 +48,9 @@ TrainedJudgePtr read_judge(const std::filesystem::path& file, const NeuralOption
 /// Gives the one built into Andon.
 TrainedJudgePtr shipped_judge(std::string_view sort, const NeuralOptions& neural = {});
 
+// Predicts from the data's profile and the plans' structure, where the paper's judge reads only text.
+
+TrainedJudgePtr train_profile_judge(JudgeTrainingOptions training_options, const SetList& sets);
+TrainedJudgePtr load_profile_judge(JudgeTrainingOptions training_options, const Reader& in);
+
 }  // namespace andon

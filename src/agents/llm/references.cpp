@@ -10,7 +10,7 @@
 #include "core/text.hpp"
 #include "data/formats/decoder.hpp"
 #include "data/formats/line_reader.hpp"
-#include "services/process.hpp"
+#include "services/sandbox.hpp"
 #include "services/sqlite.hpp"
 
 namespace andon {

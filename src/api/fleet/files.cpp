@@ -1,4 +1,4 @@
-#include "api/fleet/files.hpp"
+#include "api/fleet/fleet.hpp"
 
 #include <fmt/core.h>
 

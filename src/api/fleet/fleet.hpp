@@ -10,6 +10,7 @@
 #include "agents/request.hpp"
 #include "api/fleet/asset_summary.hpp"
 #include "api/options.hpp"
+#include "report/output_folder.hpp"
 
 namespace andon::fleet {
 
@@ -49,5 +50,30 @@ Result run(const RunRequest& request, const std::optional<std::string>& group_by
 /// Scores each asset with its model, in the same way. `models` is the `out` of a run, and a table is by default grouped
 /// as that run's was.
 Result score(const std::filesystem::path& models, const api::Request& request, const Context& caller);
+
+// A fleet's own files: report.html, fleet.csv and fleet.json.
+
+/// Gives the asset's folder within the fleet's. A broken asset has none.
+std::string folder_of(const AssetSummary& standing);
+
+/// Refuses an input that `save` would write over.
+void require_apart_from_fleet(const std::string& input, const OutputFolder& folder);
+
+/// Refuses a folder that holds a single run, or a fleet's models unless these are to be `fitted` again, or the
+/// user's own file under the name of a fleet's.
+void require_room_for_fleet(const std::filesystem::path& folder, bool fitted);
+
+/// Gives the sentences that head the report.
+std::string summary(const Result& result);
+std::string fleet_json(const Result& result);
+std::string fleet_page(const Result& result);
+
+void save(const Result& result, OutputFolder& folder);
+
+/// Parses fleet.json, or JSON with as much of it, and ranks the assets. Throws std::exception.
+Result parse_fleet(std::string_view text);
+
+/// Gives the run that was saved there. Throws ErrorCode::bad_model.
+Result load_fitted(const std::filesystem::path& folder);
 
 }  // namespace andon::fleet

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "api/fleet/files.hpp"
+#include "api/fleet/fleet.hpp"
 #include "api/fleet/rounds.hpp"
 #include "core/text.hpp"
 #include "report/words.hpp"

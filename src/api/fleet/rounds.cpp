@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "api/fleet/files.hpp"
+#include "api/fleet/fleet.hpp"
 #include "core/file.hpp"
 #include "core/hash.hpp"
 #include "core/parsing.hpp"

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "agents/llm/model_agents.hpp"
-#include "api/fleet/files.hpp"
+#include "api/fleet/fleet.hpp"
 #include "api/fleet/rounds.hpp"
 #include "api/options.hpp"
 #include "api/run.hpp"

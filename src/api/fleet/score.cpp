@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "api/fleet/files.hpp"
+#include "api/fleet/fleet.hpp"
 #include "api/fleet/rounds.hpp"
 #include "api/run.hpp"
 #include "core/hash.hpp"

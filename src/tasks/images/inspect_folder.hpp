@@ -3,15 +3,45 @@
 
 #include <map>
 #include <optional>
+#include <vector>
 
 #include "data/image_set.hpp"
 #include "engine/scores.hpp"
+#include "methods/neural/module.hpp"
 #include "tasks/images/heat.hpp"
 #include "tasks/images/image_model.hpp"
 #include "tasks/images/photo_file.hpp"
-#include "tasks/images/pixel_metrics.hpp"
 
 namespace andon {
+
+struct PixelMetrics {
+  std::size_t images = 0;
+  std::size_t regions = 0;
+  double auroc = 0;
+  /// The mean share found of each defect, averaged over false-alarm rates up to 30% (Bergmann et al., 2021).
+  double aupro = 0;
+};
+
+/// Counts pixels by their heat, in fine bins, so that memory does not grow with the images.
+class PixelTally {
+ public:
+  PixelTally();
+
+  /// `defects` covers the same pixels, or is empty for a good image. The order of calls does not matter.
+  void add(const Picture& heat, const Regions& defects);
+  /// Gives nothing unless there were both good and faulty pixels.
+  std::optional<PixelMetrics> metrics() const;
+
+ private:
+  struct Bin {
+    double good = 0;
+    double faulty = 0;
+    double regions = 0;  // each pixel counts as its share of its defect
+  };
+
+  std::vector<Bin> bins_;
+  PixelMetrics counts_;
+};
 
 struct JudgedImage {
   Inspection seen{NAN};  // its heat is softened, as it is shown

@@ -119,7 +119,7 @@ class ImageRun final : public Phases, public PlanTrial {
     brief_.shortlist = request_.top.value_or(aligned ? 2 : 1);  // the second compares place with place
   }
 
-  /// Gives why the weights of a chosen plan cannot be had. It is empty if all can.
+  /// Says why the weights of a chosen plan cannot be had. It is empty if all can.
   std::string load_weights() try {
     for (const Candidate& candidate : result_.candidates) {
       if (candidate.chosen) trainer_.prepare(candidate.plan.features, ctx_);

@@ -1,12 +1,34 @@
 // The patch and composition detectors, fitted on the good images, and what they can settle without a model.
 #pragma once
 
+#include "methods/image/extractor.hpp"
 #include "tasks/images/good_images.hpp"
 #include "tasks/images/heat.hpp"
 #include "tasks/images/image_model.hpp"
 #include "tasks/inspect/loop.hpp"
 
 namespace andon::inspection {
+
+/// The paper's φ, an embedding of a whole image: by CLIP if its weights are at hand, and else by DINOv2.
+class Likeness {
+ public:
+  /// Without the weights of either, it warns and takes the filter bank.
+  Likeness(const NeuralOptions& options, const Context& ctx);
+
+  /// The embedding has a length of 1.
+  std::vector<float> operator()(const Photo& photo, Exposure exposure) const;
+  const std::string& name() const { return name_; }
+  /// Gives the paper's γ: the cosine from which two images are alike.
+  double threshold() const;
+
+ private:
+  std::string name_;
+  std::unique_ptr<const ImageEncoder> clip_;
+  std::optional<Extractor> patches_;
+};
+
+/// Gives DINOv2, or with a warning the filter bank, if `load` fails for want of its weights.
+const Method& features_at_hand(const std::function<void(const Method&)>& load, const Context& ctx);
 
 ImageModel fit_detectors(const GoodImages& good, double false_alarm_rate, const NeuralOptions& options,
                          const Context& ctx);

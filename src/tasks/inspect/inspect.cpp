@@ -4,15 +4,60 @@
 
 #include <algorithm>
 #include <chrono>
+#include <set>
+#include <span>
 
 #include "core/text.hpp"
+#include "data/image_set.hpp"
 #include "engine/detector_model.hpp"
 #include "methods/neural/pretrained.hpp"
-#include "tasks/inspect/inputs.hpp"
-#include "tasks/inspect/phrases.hpp"
+#include "tasks/images/good_images.hpp"
+#include "tasks/inspect/templates.hpp"
 
 namespace andon::inspection {
 namespace {
+
+namespace fs = std::filesystem;
+
+// The images that `andon inspect` is given.
+
+ImageSet list_scored(const std::string& path, const Context& ctx) {
+  const std::optional<MvtecFolders> layout = mvtec_layout(path);
+  return list_images(layout ? layout->test.value_or(path) : path, ctx);
+}
+
+/// Lists each file once. With several paths, an id starts with its folder's name, and with a number too if that is
+/// taken.
+ImageSet list_batch(std::span<const std::string> paths, const Context& ctx) {
+  if (paths.size() == 1) return list_scored(paths[0], ctx);
+  ImageSet batch{fmt::format("{} and {} more", paths[0], paths.size() - 1)};
+  std::set<fs::path> seen;
+  std::set<std::string> names;
+  for (const std::string& path : paths) {
+    ImageSet listed = list_scored(path, ctx);
+    batch.unread_files += listed.unread_files;
+    const bool folder = fs::is_directory(path);
+    const std::string name = folder ? fs::canonical(path).filename().string() + '/' : "";
+    std::string prefix = name;
+    for (int copy = 2; !names.insert(folder ? prefix : prefix + listed.files[0].id).second; ++copy)
+      prefix = fmt::format("{}/{}", copy, name);
+    for (ImageFile& file : listed.files) {
+      std::error_code ignored;
+      if (!seen.insert(fs::weakly_canonical(absolute(file.path).parent_path(), ignored) / file.path.filename()).second)
+        continue;
+      file.id = fs::path(prefix + file.id).relative_path();
+      batch.files.push_back(std::move(file));
+    }
+  }
+  return batch;
+}
+
+ImageSet list_good(const std::string& path, const Context& ctx) {
+  const std::optional<MvtecFolders> layout = mvtec_layout(path);
+  ImageSet set = list_images(layout ? layout->train : path, ctx);
+  keep_good(set, ctx);
+  return set;
+}
 
 constexpr std::size_t kShownViewSide = 440;
 constexpr int kShownQuality = 75;
@@ -83,7 +128,7 @@ class Batch {
     if (settings_.uses(Feature::templates)) vision_model_->load_encoder(request_.neural, ctx_);
   }
 
-  /// Gives why the image cannot be judged. It is empty if it can.
+  /// Says why the image cannot be judged. It is empty if it can.
   std::string detect(std::size_t index, const PhotoFile& read) {
     if (!read.photo) return read.fault;
     Record& record = result_.records[index];

@@ -1,7 +1,7 @@
 // The order of the Planner, the tools, the Reasoner and the Reflector: equations 7 to 9 of AnomalyAgent.
 #pragma once
 
-#include "tasks/inspect/settings.hpp"
+#include "tasks/inspect/request.hpp"
 
 namespace andon::inspection {
 

@@ -67,4 +67,13 @@ Evidence weigh(MatrixView captions, const Templates& templates, std::span<const 
 /// Applies Equation 12 to each candidate.
 std::vector<double> matching_strengths(MatrixView captions, const Templates& templates);
 
+// The two files that users type, a phrase to a line: rules and candidates. Both readers throw ErrorCode::bad_usage.
+
+inline constexpr std::size_t kMostPhraseBytes = 500;
+
+std::vector<std::string> read_rules(const std::string& file);
+
+Sides read_candidates(const std::string& file);
+std::string candidates_text(const Sides& candidates, const std::string& part);
+
 }  // namespace andon::inspection

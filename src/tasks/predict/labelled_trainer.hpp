@@ -7,7 +7,6 @@
 
 #include "tasks/predict/folds.hpp"
 #include "tasks/predict/labelled_model.hpp"
-#include "tasks/predict/units.hpp"
 
 namespace andon {
 

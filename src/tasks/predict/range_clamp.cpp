@@ -6,7 +6,7 @@
 
 #include "core/text.hpp"
 #include "data/cells/words.hpp"
-#include "tasks/predict/units.hpp"
+#include "tasks/predict/folds.hpp"
 
 namespace andon {
 namespace {

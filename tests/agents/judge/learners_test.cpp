@@ -1,4 +1,4 @@
-#include "agents/judge/embeddings.hpp"
+#include "agents/judge/semantic_judge.hpp"
 #include "agents/judge/term_regression.hpp"
 #include "agents/judge/utility_mlp.hpp"
 #include "numeric/random.hpp"
