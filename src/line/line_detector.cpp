@@ -7,6 +7,7 @@
 #include "agents/measure.hpp"
 #include "core/file.hpp"
 #include "core/hash.hpp"
+#include "engine/model_file.hpp"
 #include "engine/trainer.hpp"
 #include "line/anomaly_watch.hpp"
 #include "line/drift_watch.hpp"
