@@ -37,9 +37,10 @@ LabelledSet set_in(const nlohmann::ordered_json& json, LabelledSet set, const st
       request.test = path(value);
     } else if (key == "edges") {
       request.read.edges = path(value);
-    } else if (key == "healthy") {
-      request.healthy =
-          value.is_number_unsigned() ? std::to_string(value.get<std::size_t>()) : value.get<std::string>();
+    } else if (key == "healthy" || key == "exclude") {
+      std::vector<std::string>& texts = (key == "healthy" ? request.healthy : request.exclude).texts = {};
+      for (const auto& range : value.is_array() ? value : nlohmann::ordered_json::array({value}))
+        texts.push_back(range.is_number_unsigned() ? range.dump() : range.get<std::string>());
     } else if (key == "task") {
       request.task = value;
     } else if (key == "label") {

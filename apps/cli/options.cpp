@@ -49,6 +49,12 @@ CLI::Option* add_option(CLI::App& command, Options& options, const api::Option& 
   CLI::Option* added = nullptr;
   if (option.type == Type::flag) {
     added = command.add_flag_callback(flag, [&options, &option] { option.set(options, true); }, help);
+  } else if (option.type == Type::rows) {
+    const auto set_ranges = [&option, set_many](const std::vector<std::string>& ranges) {
+      if (std::ranges::count(ranges, "") > 0) throw CLI::ValidationError(option.flag(), "it is empty");
+      set_many(ranges);
+    };
+    added = command.add_option_function<std::vector<std::string>>(flag, set_ranges, help)->allow_extra_args(false);
   } else if (option.type == Type::columns || option.type == Type::params) {
     added = command.add_option_function<std::vector<std::string>>(flag, set_many, help)
                 ->delimiter(',')
@@ -289,7 +295,7 @@ void add_feedback_commands(CLI::App& feedback, Options& options) {
 
 void add_collect_options(CLI::App& collect, Options& options) {
   Collection& collection = options.collection;
-  add_options(collect, options, {"data", "test", "healthy", "task", "label"});
+  add_options(collect, options, {"data", "test", "healthy", "exclude", "task", "label"});
   collect.add_option("--name", collection.name, "Of the set and its file [from DATA]")->type_name("NAME");
   collect.add_option("--group", collection.group, "Related sets share one, and are left out together [the name]")
       ->type_name("NAME");

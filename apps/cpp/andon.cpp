@@ -113,8 +113,11 @@ Result Model::score(const Data& data, const ScoreOptions& options) const {
 Result run(const Data& data, const Options& options) {
   api::Call call = call_of(data, options);
   Json& fields = call.fields;
+  std::vector<std::string> healthy = options.more_healthy;
+  if (!options.healthy.empty()) healthy.insert(healthy.begin(), options.healthy);
   fields.update({{"task", options.task},
-                 {"healthy", options.healthy},
+                 {"healthy", healthy},
+                 {"exclude", options.exclude},
                  {"label", options.label},
                  {"target", options.target},
                  {"kind", options.kind},

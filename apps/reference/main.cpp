@@ -119,7 +119,7 @@ std::string python_type(const andon::api::Option& option) {
                               "str | None",
                               "Name | None",
                               "Name | Sequence[Name]",
-                              "int | str | tuple[Bound, Bound] | None",
+                              "Rows | Sequence[Rows] | None",
                               "int | None",
                               "float | None",
                               "Data",
@@ -148,6 +148,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = Any
 Name: TypeAlias = str | int
 Bound: TypeAlias = int | float | str | datetime.date | np.datetime64 | None
+Rows: TypeAlias = int | str | tuple[Bound, Bound]
 )");
   for (const bool of_scoring : {true, false}) {
     fmt::print("\n\nclass {}, total=False):\n", of_scoring ? "ScoreOptions(TypedDict" : "Options(ScoreOptions");

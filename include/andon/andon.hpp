@@ -60,6 +60,8 @@ struct Options : ScoreOptions {
   std::optional<double> budget;
   std::uint64_t seed = 0;
   bool no_memory = false;
+  std::vector<std::string> more_healthy;  // ranges besides `healthy`
+  std::vector<std::string> exclude;
   bool offline = false;
 };
 

@@ -13,6 +13,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = Any
 Name: TypeAlias = str | int
 Bound: TypeAlias = int | float | str | datetime.date | np.datetime64 | None
+Rows: TypeAlias = int | str | tuple[Bound, Bound]
 
 
 class ScoreOptions(TypedDict, total=False):
@@ -30,7 +31,8 @@ class Options(ScoreOptions, total=False):
     """Each is the command line's option of that name."""
 
     test: Data
-    healthy: int | str | tuple[Bound, Bound] | None
+    healthy: Rows | Sequence[Rows] | None
+    exclude: Rows | Sequence[Rows] | None
     label: Name | None
     target: Name | Sequence[Name]
     forecast: int | None
@@ -71,6 +73,7 @@ TYPES = {
     "edges": "source",
     "task": "text",
     "healthy": "rows",
+    "exclude": "rows",
     "label": "column",
     "target": "columns",
     "forecast": "count",

@@ -62,11 +62,27 @@ def _flag(name: str, value: Any) -> bool:
     return bool(value)
 
 
-def _healthy(name: str, value: Any) -> str:
-    if isinstance(value, tuple | list) and len(value) == 2:
+def _is_pair(value: object) -> bool:
+    """Two bounds, as against two ranges."""
+    if not isinstance(value, tuple | list) or len(value) != 2:
+        return False
+    return not any(isinstance(own, tuple | list) or (isinstance(own, str) and ".." in own) for own in value)
+
+
+def _range(name: str, value: Any) -> str:
+    if _is_pair(value):
         return "..".join("" if bound is None else str(bound) for bound in value)
-    _expect(name, value, str | numbers.Integral, "a count, 'FROM..TO' or a pair of times")
+    _expect(name, value, str | numbers.Integral, "a count, 'FROM..TO', a pair of times, or a list of those")
     return str(value)
+
+
+def ranges_of(name: str, value: Any) -> str | list[str]:
+    if _is_pair(value) or not isinstance(value, tuple | list):
+        return _range(name, value)
+    # Of three bare numbers, each would be a count of the first rows, which nobody means.
+    if sum(isinstance(own, numbers.Integral) for own in value) > 1:
+        raise TypeError(f"{name} must be a count, 'FROM..TO', a pair of times, or a list of those, not of numbers.")
+    return [_range(name, own) for own in value]
 
 
 def _params(name: str, value: Any) -> dict[str, float]:
@@ -85,7 +101,7 @@ _CONVERSIONS: dict[str, Callable[[str, Any], Any]] = {
     "text": _text,
     "column": _column,
     "columns": _columns,
-    "rows": _healthy,
+    "rows": ranges_of,
     "count": _count,
     "number": _number,
     "path": _path,

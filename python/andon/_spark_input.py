@@ -14,6 +14,7 @@ from andon import _core
 from andon._errors import InputError
 from andon._frames import is_local, warn_of_zone
 from andon._option_types import PathLike
+from andon._options import ranges_of
 
 _ROWS_PER_TASK = 2_000_000
 _TASKS_PER_CORE = 8
@@ -119,14 +120,15 @@ class Grouped:
             self._numbers[name or ""] = number = roster.number(name or "")
             self.sizes[number] += count
 
-    def require_clear_range(self, healthy: object) -> None:
+    def require_clear_range(self, name: str, given: object) -> None:
         """Spark keeps no zone with a time, so a range without offsets could mean the session's zone or UTC."""
-        bounds = healthy if isinstance(healthy, tuple | list) else str(healthy).split("..")
-        texts = [str(bound).strip() for bound in bounds if bound] if len(bounds) == 2 else []
+        ranges = [] if given is None else ranges_of(name, given)
+        pairs = [own.split("..") for own in ([ranges] if isinstance(ranges, str) else ranges) if ".." in own]
+        texts = [bound.strip() for pair in pairs for bound in pair if bound]
         zone = local_zone(self._frame)
         if zone and not all(re.search(r":\d\d[\d.]* ?(Z|[+-]\d\d(:?\d\d)?)$", text) for text in texts):
             raise InputError(
-                f"The `healthy` range could be in UTC or in the session's zone, {zone}. "
+                f"The `{name}` range could be in UTC or in the session's zone, {zone}. "
                 "Give its times with offsets, such as 2024-03-01T00:00+01:00."
             )
 

@@ -161,7 +161,8 @@ def run(
     given: dict[str, Any] = dict(options)
     roster = Roster()
     rows = Grouped(data, group_by, roster)
-    rows.require_clear_range(given.get("healthy"))
+    for name in ("healthy", "exclude"):
+        rows.require_clear_range(name, given.get(name))
     tests = None if given.get("test") is None else Grouped(given["test"], group_by, roster)
     given.pop("test", None)
     require_room(out, mode, rows.files + (tests.files if tests else []))

@@ -53,16 +53,6 @@ void remark(ColumnProfile& column, Grade grade, std::string text) {
   column.remarks.push_back(std::move(text));
 }
 
-std::vector<double> values_to_profile(const Table& table, std::size_t index, double time_step) {
-  std::vector<double> values = table.values[index];
-  if (table.schema.columns[index].type != ColumnType::counter) return values;
-  CounterSteps steps;
-  for (std::size_t row = 0; row < values.size(); ++row) {
-    values[row] = steps.next(values[row], time_step > 0 ? table.times[row] / time_step : static_cast<double>(row));
-  }
-  return values;
-}
-
 ColumnProfile profile_column(const ColumnSpec& spec, std::span<const double> with_gaps, const Profile& profile) {
   std::vector<double> values = readings(with_gaps);
   ColumnProfile column{.name = spec.name, .unit = spec.unit, .type = spec.type};
@@ -224,8 +214,8 @@ void measure_columns(Profile& profile, const Table& healthy, const Context& ctx)
   profile.time_step = usual_time_step(healthy.times);
   profile.columns.resize(healthy.values.size());
   parallel_each(ctx, profile.columns.size(), [&](std::size_t c) {
-    profile.columns[c] =
-        profile_column(healthy.schema.columns[c], values_to_profile(healthy, c, profile.time_step), profile);
+    profile.columns[c] = profile_column(healthy.schema.columns[c],
+                                        profiled_values(healthy, c, 0, healthy.rows(), profile.time_step), profile);
   });
   profile.gap_share = 0;
   for (const ColumnProfile& column : profile.columns) profile.gap_share += column.gap_share;

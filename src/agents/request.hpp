@@ -1,6 +1,7 @@
 // What a run is asked to do, whatever its task and front end.
 #pragma once
 
+#include <concepts>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -24,11 +25,25 @@ struct SharedPlans {
   std::vector<Plan> plans;
 };
 
+/// Ranges of rows or times, as the user wrote them: see tasks/detect/healthy_range.hpp.
+struct RowRanges {
+  std::vector<std::string> texts;
+
+  RowRanges() = default;
+  /// Takes one range, or none for an empty optional.
+  template <std::convertible_to<std::optional<std::string>> Text>
+  RowRanges(Text text) {
+    if (std::optional<std::string> own = std::move(text)) texts.push_back(std::move(*own));
+  }
+  explicit operator bool() const { return !texts.empty(); }
+};
+
 struct RunRequest {
   std::string data;
   /// At most one of these two. With neither, the data may hold faults anywhere.
   std::optional<std::string> test;
-  std::optional<std::string> healthy;  // see agents/healthy_range.hpp
+  RowRanges healthy;
+  RowRanges exclude;  // of DATA, which are not learnt from
   /// Steps to forecast, of the columns `read.targets` or else of all.
   std::optional<std::size_t> forecast;
   std::string task;

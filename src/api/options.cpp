@@ -19,6 +19,8 @@ template <class Value>
 Json json_of(const Value& value) {
   if constexpr (std::is_same_v<Value, Params>) {
     return value.values;
+  } else if constexpr (std::is_same_v<Value, RowRanges>) {
+    return value.texts.size() == 1 ? Json(value.texts[0]) : Json(value.texts);
   } else if constexpr (std::is_same_v<Value, Kind>) {
     return name_of(value);
   } else if constexpr (requires { value.has_value(); }) {
@@ -32,6 +34,8 @@ template <class Value>
 void assign(Value& place, const Json& given) {
   if constexpr (std::is_same_v<Value, Params>) {
     given.get_to(place.values);
+  } else if constexpr (std::is_same_v<Value, RowRanges>) {
+    place.texts = given.is_array() ? given.get<std::vector<std::string>>() : std::vector{given.get<std::string>()};
   } else if constexpr (std::is_same_v<Value, std::optional<Kind>>) {
     place = kind_named(given.get<std::string>());
   } else if constexpr (requires { place.has_value(); }) {

@@ -39,9 +39,9 @@ enum class Reach {
 
 struct Option {
   enum class Type { flag, text, column, columns, rows, count, number, source, path, params, plan };
-  using Place =
-      std::variant<bool*, std::string*, std::optional<std::string>*, std::vector<std::string>*, std::uint64_t*,
-                   std::optional<std::size_t>*, std::optional<double>*, std::optional<Kind>*, Params*, Json*>;
+  using Place = std::variant<bool*, std::string*, std::optional<std::string>*, std::vector<std::string>*,
+                             std::uint64_t*, std::optional<std::size_t>*, std::optional<double>*, std::optional<Kind>*,
+                             Params*, Json*, RowRanges*>;
 
   std::string_view name;  // as a field; the flag has hyphens for its underscores
   Type type = Type::text;

@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "data/columns/convert.hpp"
+#include "data/columns/number_kinds.hpp"
 #include "data/columns/sentinels.hpp"
 #include "data/columns/targets.hpp"
 #include "data/columns/typing.hpp"
@@ -36,9 +37,7 @@ void take_measured(data::RawColumn& column, ColumnType type, Dataset& data) {
     return;
   }
   const bool timed = !table.times.empty() && table.times.front() != table.times.back();
-  if (type == ColumnType::number && data::is_counter(values, spec.name, timed)) {
-    spec.type = ColumnType::counter;
-  }
+  if (type == ColumnType::number) data::find_number_kind(values, timed, spec);
   table.schema.columns.push_back(std::move(spec));
   table.values.push_back(std::move(values));
   data.source.gap_markers.push_back(std::move(markers));

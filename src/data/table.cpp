@@ -7,7 +7,7 @@
 namespace andon {
 namespace {
 
-constexpr std::array<std::string_view, 5> kTypeNames{"number", "category", "time", "id", "counter"};
+constexpr std::array<std::string_view, 6> kTypeNames{"number", "category", "time", "id", "counter", "angle"};
 constexpr std::array<std::string_view, 3> kClockNames{"calendar", "elapsed", "time_of_day"};
 constexpr std::array<std::string_view, 3> kOrderNames{"day_first", "month_first", "year_first"};
 
@@ -30,7 +30,12 @@ ColumnSpec load_column(const Reader& in) {
                     .high = in.number("high"),
                     .holds = in.has("holds") && in.count("holds") > 0,
                     .sparse = in.has("sparse"),
-                    .most_zeros = in.has("most_zeros") ? in.count("most_zeros") : 0};
+                    .most_zeros = in.has("most_zeros") ? in.count("most_zeros") : 0,
+                    .turn = in.has("turn") ? in.number("turn") : 0,
+                    .seam = in.has("turn") ? in.number("seam") : 0,
+                    .usual_rise = in.has("usual_rise") ? in.number("usual_rise") : 0,
+                    .resets = in.has("resets")};
+  Reader::require(column.type == ColumnType::angle ? column.turn > 0 : column.turn >= 0, "turn");
   Reader::require(column.type != ColumnType::time && column.type != ColumnType::id, "type");
   return column;
 }
@@ -104,6 +109,10 @@ void Schema::save(Writer out) const {
     entry.count("holds", column.holds ? 1 : 0);
     if (column.sparse) entry.count("sparse", 1);
     if (column.most_zeros > 0) entry.count("most_zeros", column.most_zeros);
+    if (column.turn > 0) entry.number("turn", column.turn);
+    if (column.turn > 0) entry.number("seam", column.seam);
+    if (column.usual_rise > 0) entry.number("usual_rise", column.usual_rise);
+    if (column.resets) entry.count("resets", 1);
   }
   if (time) save_time(*time, out.child("time"));
   if (long_layout) save_long_layout(*long_layout, out.child("long_layout"));

@@ -16,11 +16,11 @@
 
 namespace andon {
 
-enum class ColumnType { number, category, time, id, counter };
+enum class ColumnType { number, category, time, id, counter, angle };
 
 std::string_view name_of(ColumnType type);
 
-/// A measured column: a number, a category or a counter.
+/// A measured column: a number, a category, a counter, or an angle that goes all the way round.
 struct ColumnSpec {
   std::string name;
   std::string unit;
@@ -32,6 +32,10 @@ struct ColumnSpec {
   bool holds = false;          // it often keeps its value, so a row or message that leaves it out means "unchanged"
   bool sparse = false;         // most rows have no reading of it, so a short export may lack it altogether
   std::size_t most_zeros = 0;  // where 0 is a sentinel of a series, a longer run of zeros is real
+  double turn = 0;        // of an angle: a whole turn in its unit. One that stays in a part of the circle is a number,
+  double seam = 0;        // and is read as lying from here to a turn above
+  double usual_rise = 0;  // of a counter, from row to row; 0 in a model that did not record it
+  bool resets = false;    // a counter that is set back to zero, as against one that only reads 0 by mistake
 };
 
 // Gaps with a meaning. They are NaNs that differ in their payload, so compare them with is_same_value().

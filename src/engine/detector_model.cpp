@@ -52,6 +52,29 @@ std::size_t count_lasting(const DetectorModel& model, bool alarm, ModelState& st
   return state.lasted += alarm ? 1 : 0;
 }
 
+/// Lets a reading that is unusual for its time raise the row's score, and take the blame.
+void weigh_calendar(const DetectorModel& model, const Table& table, std::size_t table_row, std::size_t row,
+                    ScoredRows& scored_rows) {
+  const std::optional<Calendar::Mistimed> mistimed = model.calendar.judge(table, table_row);
+  if (!mistimed || !(mistimed->score > scored_rows.scores.score[row])) return;
+  scored_rows.scores.score[row] = mistimed->score;
+  scored_rows.scores.cause[row] = static_cast<std::uint32_t>(mistimed->column);
+  std::ranges::fill(scored_rows.shares.row(row), 0);
+  scored_rows.shares(row, mistimed->column) = 1;
+  scored_rows.below[row * scored_rows.shares.cols() + mistimed->column] = mistimed->is_below ? 1 : 0;
+}
+
+/// Lets the lessons have their say on the score, and sets the alarm.
+void conclude_row(const DetectorModel& model, std::size_t row, ModelState& state, ScoredRows& scored_rows) {
+  const auto threshold = static_cast<float>(threshold_for(model.false_alarm_rate));
+  Scores& scores = scored_rows.scores;
+  const float score = scored_rows.untaught[row] = scores.score[row];
+  const std::size_t lasted = scored_rows.lasted[row] = count_lasting(model, score >= threshold, state);
+  if (!model.lessons.dismissals.empty() && score > threshold / 2)
+    scores.score[row] = std::max(threshold / 2, score / model.lessons.damping_of(scored_rows.pattern(row), lasted));
+  scores.alarm[row] = scores.score[row] < threshold ? 0 : 1;
+}
+
 void score_unbroken(const DetectorModel& model, MatrixView encoded, std::size_t first, ModelState& state,
                     ScoredRows& scored_rows, const Context& ctx) {
   std::vector<float> sums(encoded.rows);
@@ -69,14 +92,13 @@ void score_unbroken(const DetectorModel& model, MatrixView encoded, std::size_t 
     });
   }
 
-  const auto threshold = static_cast<float>(threshold_for(model.false_alarm_rate));
   Scores& scores = scored_rows.scores;
   for (std::size_t i = 0; i < encoded.rows; ++i) {
     state.silent_rows = model.encoder.has_reading(encoded.row(i)) ? 0 : state.silent_rows + 1;
     const bool judged = state.silent_rows <= (model.kind == Kind::series ? kBridgedSilence : 0);
     const float score = judged ? model.calibration(sums[i] / static_cast<float>(model.members.size())) : NAN;
     const auto parts = shares.row(i);
-    scores.score[first + i] = scored_rows.untaught[first + i] = score;
+    scores.score[first + i] = score;
     scores.cause[first + i] = model.encoder.column(std::ranges::max_element(parts) - parts.begin());
     note_sides(model, encoded.row(i), state,
                std::span(scored_rows.below).subspan((first + i) * scored_rows.shares.cols()));
@@ -84,11 +106,6 @@ void score_unbroken(const DetectorModel& model, MatrixView encoded, std::size_t 
     for (std::size_t j = 0; j < parts.size() && total > 0; ++j) {
       scored_rows.shares(first + i, model.encoder.column(j)) = parts[j] / total;
     }
-    const std::size_t lasted = scored_rows.lasted[first + i] = count_lasting(model, score >= threshold, state);
-    if (!model.lessons.dismissals.empty() && score > threshold / 2)
-      scores.score[first + i] =
-          std::max(threshold / 2, score / model.lessons.damping_of(scored_rows.pattern(first + i), lasted));
-    scores.alarm[first + i] = scores.score[first + i] < threshold ? 0 : 1;
   }
 }
 
@@ -163,17 +180,20 @@ ScoredRows DetectorModel::score(const Table& table, std::size_t begin, std::size
   ScoredRows scored_rows(end - begin, schema.columns.size(), members.size());
   const bool timed = !table.times.empty();
   for (std::size_t first = begin, last = begin; first < end; first = last) {
-    if (lessons.stands_still(table, last++)) {  // it scores 0, and the rows after it start afresh
+    if (is_downtime(table, last++)) {  // it scores 0, and the rows after it start afresh
       scored_rows.scores.cause[first - begin] = downtime_cause(schema);
       state = start();
       continue;
     }
     if (timed && is_pause(state.last_time, table.times[first])) state = start();
-    while (last < end && !(timed && is_pause(table.times[last - 1], table.times[last])) &&
-           !lessons.stands_still(table, last))
+    while (last < end && !(timed && is_pause(table.times[last - 1], table.times[last])) && !is_downtime(table, last))
       ++last;
     score_unpaused(*this, encoder.for_scoring(schema, table, first, last, state.encoder), first - begin, state,
                    scored_rows, ctx);
+    for (std::size_t row = first; row < last; ++row) {
+      weigh_calendar(*this, table, row, row - begin, scored_rows);
+      conclude_row(*this, row - begin, state, scored_rows);
+    }
     if (timed) state.last_time = table.times[last - 1];
   }
   return scored_rows;

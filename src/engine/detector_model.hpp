@@ -6,6 +6,7 @@
 
 #include "core/kind.hpp"
 #include "data/table.hpp"
+#include "engine/calendar.hpp"
 #include "engine/encoder.hpp"
 #include "engine/learnt_feedback.hpp"
 #include "engine/member.hpp"
@@ -69,11 +70,16 @@ struct DetectorModel {
   double correlation_rows = 1;  // how many consecutive healthy scores are worth one independent one
   double independent_rows = 0;  // how many independent scores the calibration rests on
   LearntFeedback lessons;
+  Calendar calendar;
 
   ModelState start() const;
   ModelState load_state(const Reader& in) const;
   bool is_pause(double from_time, double to_time) const {
     return longest_pause > 0 && to_time - from_time > longest_pause;
+  }
+  /// Whether the row is downtime, by an operator's lesson or by the calendar.
+  bool is_downtime(const Table& table, std::size_t row) const {
+    return lessons.stands_still(table, row) || calendar.is_usual_blank(table, row);
   }
   /// So many rows without an alarm end a stretch of alarms.
   std::size_t lull_rows() const;

@@ -12,6 +12,7 @@ namespace andon {
 namespace {
 
 constexpr std::size_t kMostLevels = 32;  // rarer ones share a code
+constexpr double kLeapRises = 20;        // usual ones of a counter
 constexpr double kLargestFloat = 1e37;
 constexpr double kRounding = 1e-14;  // differences in the last digits of a double are not movement
 
@@ -23,14 +24,37 @@ double moved_from_constant(double change, double constant) {
   return std::abs(change) <= kRounding * std::abs(constant) ? 0 : change / unit_of_constant(constant);
 }
 
+/// The distance round the circle from 0, which has no jump where the scale ends.
+double folded_angle(double angle, double turn) { return std::abs(std::remainder(angle, turn)); }
+
 }  // namespace
 
-double CounterSteps::next(double value, double clock) {
-  if (std::isnan(value)) return NAN;
+double CounterSteps::next(const ColumnSpec& counter, double value, double clock) {
+  // A meter that reads 0 for a while has lost its link. If it was reset after all, its next reading is a fall.
+  const double leap = kLeapRises * counter.usual_rise;
+  const bool dropped_out = value == 0 && !counter.resets && leap > 0 && std::abs(last_value) > leap;
+  if (std::isnan(value) || dropped_out) return NAN;
   const double step = value >= last_value && clock > last_clock ? (value - last_value) / (clock - last_clock) : NAN;
+  const bool came_back = leap > 0 && step > leap && last_value <= value / 4;
   last_value = value;
   last_clock = clock;
-  return step;
+  return came_back ? NAN : step;
+}
+
+std::vector<double> profiled_values(const Table& table, std::size_t column, std::size_t begin, std::size_t end,
+                                    double time_step) {
+  const std::vector<double>& all = table.values[column];
+  const ColumnSpec& spec = table.schema.columns[column];
+  std::vector<double> values(all.data() + begin, all.data() + end);
+  if (spec.type != ColumnType::counter) return values;
+  const bool timed = time_step > 0 && !table.times.empty();
+  CounterSteps steps;
+  for (std::size_t row = begin > 0 ? begin - 1 : 0; row < end; ++row) {
+    const double clock = timed ? table.times[row] / time_step : static_cast<double>(table.row_numbers[row]);
+    const double step = steps.next(spec, all[row], clock);
+    if (row >= begin) values[row - begin] = step;
+  }
+  return values;
 }
 
 double usual_time_step(std::span<const double> times) {
@@ -58,7 +82,8 @@ Encoder::Encoder(const Table& healthy, Kind kind, double time_step, const Contex
     std::size_t gaps = input.statistics.longest_gap = 0;
     for (std::size_t row = 0; row < healthy.rows(); ++row) {
       double value = healthy.values[column][row];
-      if (spec.type == ColumnType::counter) value = steps.next(value, clock(healthy, row, healthy.row_numbers[row]));
+      if (spec.type == ColumnType::counter)
+        value = steps.next(spec, value, clock(healthy, row, healthy.row_numbers[row]));
       if (!std::isnan(value)) readings.push_back(value);
       stillness.add(value);
       gaps = std::isnan(value) ? gaps + 1 : 0;
@@ -69,7 +94,8 @@ Encoder::Encoder(const Table& healthy, Kind kind, double time_step, const Contex
       continue;
     }
     input.statistics.gap_share = 1 - static_cast<double>(readings.size()) / static_cast<double>(healthy.rows());
-    if (kind == Kind::series && spec.type == ColumnType::number && 10 * stillness.longest < healthy.rows()) {
+    if (kind == Kind::series && (spec.type == ColumnType::number || spec.type == ColumnType::angle) &&
+        10 * stillness.longest < healthy.rows()) {
       input.statistics.longest_still = stillness.longest;
     }
     if (spec.type == ColumnType::category) {
@@ -128,6 +154,10 @@ std::vector<std::uint32_t> Encoder::levels() const {
 
 double Encoder::unit(std::size_t input) const { return inputs_[input].constant ? unit_of_constant(centre(input)) : 1; }
 
+void Encoder::fold_angles() {
+  for (Input& input : inputs_) input.is_folded = input.type == ColumnType::angle && !input.constant;
+}
+
 bool Encoder::has_reading(std::span<const float> row) const {
   bool numbers = false;
   bool level = false;
@@ -151,6 +181,7 @@ Matrix Encoder::operator()(const Table& table, std::size_t begin, std::size_t en
   Matrix encoded(end - begin, size());
   for (std::size_t j = 0; j < size(); ++j) {
     const Input& input = inputs_[j];
+    const ColumnSpec& spec = table.schema.columns[input.column];
     for (std::size_t row = begin; row < end; ++row) {
       double value = table.values[input.column][row];
       if (input.type == ColumnType::category) {
@@ -161,9 +192,9 @@ Matrix Encoder::operator()(const Table& table, std::size_t begin, std::size_t en
         }
       } else {
         if (input.type == ColumnType::counter) {
-          value = state.counters[j].next(value, clock(table, row, state.seen + row - begin));
+          value = state.counters[j].next(spec, value, clock(table, row, state.seen + row - begin));
         }
-        value -= input.centre;
+        value = input.is_folded ? folded_angle(value, spec.turn) - spec.turn / 4 : value - input.centre;
         if (input.constant) value = moved_from_constant(value, input.centre);
         value = std::clamp(value, -kLargestFloat, kLargestFloat);
       }
@@ -211,6 +242,7 @@ void Encoder::save(Writer out) const {
     saved.count("column", input.column);
     saved.number("centre", input.centre);
     saved.count("constant", input.constant ? 1 : 0);
+    if (input.is_folded) saved.count("folded", 1);
     saved.count("levels", input.levels);
     saved.array("codes", input.codes);
     saved.number("gap_share", input.statistics.gap_share);
@@ -230,6 +262,7 @@ Encoder::Encoder(const Reader& in, const Schema& schema) : time_step_(in.number(
          .type = schema.columns[column].type,
          .centre = saved.number("centre"),
          .constant = saved.count("constant") > 0,
+         .is_folded = saved.has("folded") && schema.columns[column].type == ColumnType::angle,
          .levels = static_cast<std::uint32_t>(saved.count("levels", kMostLevels)),
          .codes = saved.array<std::int32_t>("codes"),
          .statistics = {saved.number("gap_share"), saved.count("longest_still"), saved.count("passing_levels") > 0}});

@@ -15,14 +15,19 @@
 
 namespace andon {
 
-/// A counter's rise per row, or per `time_step` where there are times. NaN at its first reading and at a reset.
+/// A counter's rise per row, or per `time_step` where there are times. NaN at its first reading, where it falls, and
+/// where it comes back from a wrong reading.
 struct CounterSteps {
   double last_value = NAN;
   double last_clock = 0;
 
   /// `clock` is the row's time over the usual step, or else its position.
-  double next(double value, double clock);
+  double next(const ColumnSpec& counter, double value, double clock);
 };
+
+/// Rows [begin, end) in the terms of the column's profile: for a counter, its steps.
+std::vector<double> profiled_values(const Table& table, std::size_t column, std::size_t begin, std::size_t end,
+                                    double time_step);
 
 inline constexpr std::size_t kLeastStillRows = 50;
 inline constexpr std::size_t kStillnessRatio = 10;  // to the longest run in the healthy rows
@@ -74,6 +79,9 @@ class Encoder {
   Encoder(const Table& healthy, Kind kind, double time_step, const Context& ctx);
   Encoder(const Reader& in, const Schema& schema);
   void save(Writer out) const;
+  /// Has each angle that goes all round encoded without a jump, at the price of telling left from right. That suits a
+  /// detector, to which a jump is a fault, but not a predictor.
+  void fold_angles();
 
   std::size_t size() const { return inputs_.size(); }
   /// The schema column behind an input.
@@ -102,6 +110,7 @@ class Encoder {
     ColumnType type = ColumnType::number;
     double centre = 0;
     bool constant = false;
+    bool is_folded = false;
     std::uint32_t levels = 0;
     std::vector<std::int32_t> codes;  // per level of the schema; -1 for one that the healthy rows lack
     InputStatistics statistics;

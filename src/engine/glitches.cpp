@@ -47,11 +47,19 @@ std::vector<std::size_t> without_glitches(const Table& table, std::span<const st
   if (kind == Kind::graph) return {rows.begin(), rows.end()};  // a network's one server is no glitch
   std::vector<std::vector<bool>> by_column(table.values.size());
   parallel_each(ctx, by_column.size(), [&](std::size_t j) {
-    if (table.schema.columns[j].type != ColumnType::number) return;
+    const ColumnType type = table.schema.columns[j].type;
+    const bool by_steps = type == ColumnType::counter && kind == Kind::series;
+    if (type != ColumnType::number && !by_steps) return;
+    const std::vector<double> steps =
+        by_steps ? profiled_values(table, j, 0, table.rows(), usual_time_step(table.times)) : std::vector<double>();
     std::vector<double> column(rows.size());
-    std::ranges::transform(rows, column.begin(), [&](std::size_t row) { return table.values[j][row]; });
+    std::ranges::transform(rows, column.begin(),
+                           [&](std::size_t row) { return (by_steps ? steps : table.values[j])[row]; });
     std::vector<bool> marked(rows.size());
-    if (mark_glitches(column, kind, marked)) by_column[j] = std::move(marked);
+    if (!mark_glitches(column, kind, marked)) return;
+    // A wild step may be the fault of the reading before it.
+    for (std::size_t i = 1; i < marked.size() && by_steps; ++i) marked[i - 1] = marked[i - 1] || marked[i];
+    by_column[j] = std::move(marked);
   });
   std::vector<bool> marked(rows.size());
   std::vector<std::string> names;

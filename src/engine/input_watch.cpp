@@ -104,7 +104,7 @@ void InputWatch::add(const Table& table, std::size_t begin, const Scores& scores
     const ColumnSpec& spec = table.schema.columns[column];
     Column& found = columns_[input];
     for (std::size_t i = 0; i < scores.size(); ++i) {
-      if (!scores.judged(i)) continue;
+      if (!scores.judged(i) || model_.calendar.is_usual_blank(table, begin + i)) continue;
       const double value = table.values[column][begin + i];
       found.add(value, table.row_numbers[begin + i], model_.encoder.statistics(input));
       if (spec.type != ColumnType::category || !model_.encoder.is_new_level(input, value)) continue;
@@ -113,7 +113,7 @@ void InputWatch::add(const Table& table, std::size_t begin, const Scores& scores
     }
   }
   for (std::size_t i = 0; i < scores.size(); ++i) {
-    if (scores.judged(i)) ++rows_;
+    if (scores.judged(i) && !model_.calendar.is_usual_blank(table, begin + i)) ++rows_;
     if (table.times.empty()) continue;
     const double time = table.times[begin + i];
     const int side = step_against_healthy(model_, time - last_time_);

@@ -49,6 +49,7 @@ DetectorModel detector_model_in(const Reader& in) {
                       .lessons = LearntFeedback::load(in, schema.columns.size(), 2 * schema.columns.size())};
   if (!in.child("schema").list("columns").front().has("holds")) derive_reporting(model);
   if (model.kind == Kind::graph) model.nodes.emplace(in.child("nodes"), schema);
+  if (in.has("calendar")) model.calendar = Calendar(in.child("calendar"), schema.columns.size());
   model.switches = Switches(in.child("switches"), model.encoder.size());
   for (const Reader& member : in.list("members")) {
     model.members.push_back(Member::load(member, model.kind, model.encoder.size()));
@@ -79,6 +80,7 @@ std::string serialise(const DetectorModel& model) {
   Writer out = model_archive(model.kind, model.schema, model.encoder);
   if (model.nodes) model.nodes->save(out.child("nodes"));
   out.number("longest_pause", model.longest_pause);
+  if (!model.calendar.empty()) model.calendar.save(out.child("calendar"));
   model.switches.save(out.child("switches"));
   for (const Member& member : model.members) member.save(out.append("members"));
   model.calibration.save(out.child("calibration"));

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/text.hpp"
+#include "engine/series_sample.hpp"
 #include "methods/catalogue.hpp"
 #include "numeric/random.hpp"
 #include "numeric/statistics.hpp"
@@ -15,7 +16,6 @@ namespace {
 
 constexpr std::size_t kMostRows = 65536;
 constexpr std::size_t kMostCells = std::size_t{1} << 24U;
-constexpr std::size_t kSampledStretches = 64;
 constexpr std::size_t kBridgedRows = 3;  // missing from a series without breaking it
 constexpr double kPauseSteps = 30;
 constexpr std::size_t kWarmUpRows = 256;  // after which moving averages have forgotten their start
@@ -84,20 +84,10 @@ std::vector<std::size_t> fitting_rows(const Table& table, std::span<const std::s
   }
   const std::size_t most = most_fitting_rows(table.values.size());
   if (usable.size() <= most) return usable;
+  if (kind == Kind::series) return series_sample(table, usable, most);
 
-  Random random(ctx.seed, kSampling);
-  std::vector<std::size_t> sample;
-  if (kind == Kind::series) {
-    const std::size_t length = most / kSampledStretches;
-    const std::size_t room = usable.size() / kSampledStretches;
-    for (std::size_t s = 0; s < kSampledStretches; ++s) {
-      const std::size_t first = s * room + random.below(room - length + 1);
-      for (std::size_t i = first; i < first + length; ++i) sample.push_back(i);
-    }
-  } else {
-    sample = random.sample(usable.size(), most);
-    std::ranges::sort(sample);
-  }
+  std::vector<std::size_t> sample = Random(ctx.seed, kSampling).sample(usable.size(), most);
+  std::ranges::sort(sample);
   for (std::size_t& index : sample) index = usable[index];
   return sample;
 }
@@ -113,13 +103,16 @@ std::vector<std::size_t> unmarked(std::span<const std::size_t> rows, const std::
 
 Trainer::Trainer(const Table& healthy, const std::vector<std::size_t>& rows, Kind kind, const Context& ctx)
     : fitted_{.model = unfitted_model(healthy, kind, ctx), .rows = rows} {
+  if (kind == Kind::series) fitted_.model.encoder.fold_angles();
   const DetectorModel& model = fitted_.model;
   const std::vector<std::size_t> order = Random(ctx.seed, kFolding).sample(rows.size(), rows.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {
     fitted_.folds.push_back((kind == Kind::series ? i : order[i]) * kFolds / rows.size());
     if (kind != Kind::series || i == 0) continue;
     const bool paused = !healthy.times.empty() && model.is_pause(healthy.times[i - 1], healthy.times[i]);
-    if (paused || rows[i] - rows[i - 1] > kBridgedRows + 1) encoded_.starts.push_back(i);
+    const bool skipped =
+        healthy.times.empty() && healthy.row_numbers[i] > healthy.row_numbers[i - 1] + kBridgedRows + 1;
+    if (paused || skipped || rows[i] - rows[i - 1] > kBridgedRows + 1) encoded_.starts.push_back(i);
   }
   encoded_.levels = model.encoder.levels();
   for (std::size_t s = 0; s < encoded_.starts.size(); ++s) {
@@ -127,6 +120,10 @@ Trainer::Trainer(const Table& healthy, const std::vector<std::size_t>& rows, Kin
     encoded_.rows.append(model.encoder(healthy, encoded_.starts[s], encoded_.end_of(s, rows.size()), state));
   }
   if (kind == Kind::series) break_at_switches();
+}
+
+void Trainer::learn_calendar(const Table& table, std::span<const std::size_t> rows, const Context& ctx) {
+  if (fitted_.model.kind == Kind::series) fitted_.model.calendar = Calendar(table, rows, ctx);
 }
 
 void Trainer::break_at_switches() {

@@ -13,7 +13,7 @@ inline constexpr std::size_t kLeastHealthyRows = 20;
 /// A longer history is sampled.
 std::size_t most_fitting_rows(std::size_t columns);
 
-/// Those of `rows` to fit on: the ones with a reading, and of a long history a sample (of stretches, for a series).
+/// Those of `rows` to fit on: the ones with a reading, and of a long history a sample.
 /// Throws ErrorCode::bad_data if they are too few.
 std::vector<std::size_t> fitting_rows(const Table& table, std::span<const std::size_t> rows, Kind kind,
                                       const std::string& file, const Context& ctx);
@@ -43,6 +43,8 @@ class Trainer final : public PlanFitter {
   void add(const Plan& plan, const Context& ctx) override;
   /// For a graph, before any plan is added.
   void describe_nodes(const NodeFeatures& features) { fitted_.model.nodes = features; }
+  /// For a series. `rows` are all the healthy ones of `table`, and not only those that are fitted on.
+  void learn_calendar(const Table& table, std::span<const std::size_t> rows, const Context& ctx);
   /// Needs at least one plan.
   CrossFitted finish(double false_alarm_rate) &&;
 

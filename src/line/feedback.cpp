@@ -250,8 +250,10 @@ Json FeedbackHandler::retrain(const std::string& asset, const std::optional<Rang
         asset_history.healthy[row] && row >= begin && row < end && !before.lessons.stands_still(table, row);
     if (asset_history.healthy[row]) rows.push_back(row);
   }
-  rows = fitting_rows(table, rows, before.kind, fmt::format("The kept rows of '{}'", asset), ctx);
+  const std::vector<std::size_t> healthy = std::move(rows);
+  rows = fitting_rows(table, healthy, before.kind, fmt::format("The kept rows of '{}'", asset), ctx);
   Trainer trainer(table.select(rows), rows, before.kind, ctx);
+  trainer.learn_calendar(table, healthy, ctx);
   for (const Member& member : before.members) trainer.add(member.plan, ctx);
   CrossFitted fitted = std::move(trainer).finish(before.false_alarm_rate);
   fitted.model.check_rate(ctx);

@@ -2,15 +2,20 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/text.hpp"
 #include "data/layout/roles.hpp"
+#include "engine/series_sample.hpp"
 
 namespace andon::line {
 namespace {
 
+// So many of the latest rows are kept, and a sample of as many from all before them.
 constexpr std::size_t kMostKeptRows = 50'000;
 constexpr std::size_t kMostKeptCells = 8'000'000;
+constexpr std::size_t kThinningsPerKept = 4;
+constexpr std::size_t kOldBlockCells = 262'144;
 constexpr std::size_t kBlockCells = 4096;
 constexpr std::size_t kLeastBlockRows = 16;
 
@@ -54,6 +59,37 @@ void widen_over_stillness(std::span<const double> values, std::size_t& begin, st
   };
   while (begin > 0 && is_still(values[begin - 1])) --begin;
   while (end < values.size() && is_still(values[end - 1]) && is_still(values[end])) ++end;
+}
+
+void put_block(const StateStore& state_store, const std::string& asset, const KeptRows& rows, const Schema& schema,
+               std::size_t begin, std::size_t end) {
+  state_store.db().run("REPLACE INTO history VALUES (?, ?, CAST(? AS BLOB))",
+                       {asset, std::to_string(rows.positions[begin]), pack_rows(rows, schema, begin, end)});
+}
+
+/// Replaces the rows before the position `recent` by a sample of at most `most`.
+void thin_old_rows(const StateStore& state_store, const std::string& asset, const Schema& schema, std::size_t recent,
+                   std::size_t most) {
+  const std::string border = std::to_string(recent);
+  KeptRows old = no_rows(schema);
+  for (const Database::Row& block :
+       state_store.db().run("SELECT rows FROM history WHERE asset = ? AND first < ? ORDER BY first", {asset, border}))
+    unpack_rows(block[0], old);
+  const std::size_t count = old.span_of(0, recent - 1).second;
+  std::vector<std::size_t> rows(count);
+  std::iota(rows.begin(), rows.end(), 0);
+  // Without times, the sample is spread over the positions, since row numbers start again in each file.
+  std::swap(old.table.row_numbers, old.positions);
+  rows = series_sample(old.table, rows, most);
+  std::swap(old.table.row_numbers, old.positions);
+  for (std::size_t row = count; row < old.table.rows(); ++row) rows.push_back(row);
+
+  KeptRows kept{old.table.select(rows)};
+  for (const std::size_t row : rows) kept.positions.push_back(old.positions[row]);
+  state_store.db().run("DELETE FROM history WHERE asset = ? AND first < ?", {asset, border});
+  const std::size_t block_rows = std::max(kLeastBlockRows, kOldBlockCells / schema.columns.size());
+  for (std::size_t begin = 0; begin < rows.size(); begin += block_rows)
+    put_block(state_store, asset, kept, kept.table.schema, begin, std::min(rows.size(), begin + block_rows));
 }
 
 }  // namespace
@@ -129,15 +165,11 @@ void HistoryWriter::store(const StateStore& state_store, const std::string& asse
   if (positions.size() == stored_) return;
   const std::size_t columns = schema_.columns.size();
   const std::size_t kept = std::min(kMostKeptRows, kMostKeptCells / columns);
-  const std::size_t begin = positions.size() - std::min(positions.size(), kept);
-  state_store.db().run("REPLACE INTO history VALUES (?, ?, CAST(? AS BLOB))",
-                       {asset, std::to_string(positions[begin]), pack_rows(recent_, schema_, begin, positions.size())});
-  if (positions.back() > kept) {
-    state_store.db().run(
-        "DELETE FROM history WHERE asset = ?1 AND first < (SELECT max(first) FROM history WHERE asset = ?1 AND first "
-        "<= ?2)",
-        {asset, std::to_string(positions.back() + 1 - kept)});
-  }
+  put_block(state_store, asset, recent_, schema_, 0, positions.size());
+  const std::size_t period = kept / kThinningsPerKept;
+  const std::size_t after = positions.back() + 1;
+  if (after > 2 * kept && after / period > positions[stored_] / period)
+    thin_old_rows(state_store, asset, schema_, after - kept, kept);
   if (positions.size() >= std::max(kLeastBlockRows, kBlockCells / columns)) recent_ = no_rows(schema_);
   stored_ = recent_.positions.size();
 }

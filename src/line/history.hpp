@@ -1,4 +1,4 @@
-// An asset's latest rows, on which a new version is tried and a new fit is made.
+// An asset's latest rows and a sample of its older ones, on which a new version is tried and a new fit is made.
 #pragma once
 
 #include <optional>

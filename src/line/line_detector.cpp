@@ -67,7 +67,7 @@ class DetectorScorer final : public StreamScorer {
     reader_.rows().pop_front();
     anomalies_.add(row, id);
     print_findings();
-    if (detector_.lessons.stands_still(rows, i)) return sensors_.rest();
+    if (detector_.is_downtime(rows, i)) return sensors_.rest();
     sensors_.add(row.readings, event_log_);
     sensors_.check_inputs(row.readings, row.moment.time, event_log_);
     if (!anomalies_.in_clear_fault()) drift_.add(row.batch.untaught[i], row.batch.shares.row(i), event_log_);

@@ -22,7 +22,7 @@ bool catches(const DetectorModel& model, const AssetHistory::Fault& fault, const
   std::vector<double> values(table.values.size());
   for (std::size_t row = fault.begin; row < table.rows(); ++row) {
     for (std::size_t column = 0; column < values.size(); ++column) values[column] = table.values[column][row];
-    if (!model.lessons.stands_still(table, row)) sensors.add(values, event_log);
+    if (!model.is_downtime(table, row)) sensors.add(values, event_log);
   }
   return std::ranges::count(event_log.announced, fault.sensor, sensor_of) > 0;
 }

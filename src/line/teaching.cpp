@@ -114,7 +114,7 @@ CarriedOver carry_over(const StateStore& state_store, const std::string& asset, 
   CarriedOver carried = carry_by_column(before, after);
   LearntFeedback unmeasured = before.lessons;
   for (const StoredEvent& event : answered_anomalies(state_store, asset, kFalseAlarm)) {
-    if (!history.positions.empty() && history.positions[0] <= event.first) {
+    if (std::ranges::binary_search(history.positions, event.first)) {
       after.lessons.forget(event.id());
       learn_from(signature_of(event, history, judged, after), event, after);
     } else if (!teach(state_store, event, false, history, after, ctx)) {

@@ -8,7 +8,7 @@
 #include <tuple>
 
 #include "core/text.hpp"
-#include "engine/encoder.hpp"
+#include "engine/detector_model.hpp"
 #include "numeric/statistics.hpp"
 #include "report/words.hpp"
 
@@ -125,6 +125,22 @@ std::string excursion(const Band& band, std::span<const double> values) {
   return "";
 }
 
+/// Empty unless the readings are usual ones, and in most of the event's rows not for their time.
+std::string mistimed_symptom(const RunResult& result, const Event& event, std::size_t column) {
+  std::vector<double> values;
+  bool is_below = false;
+  for (std::size_t row = event.start.position; result.model && row <= event.end.position; ++row) {
+    const auto mistimed = result.model->calendar.judge(result.scored, row);
+    if (!mistimed || mistimed->column != column) continue;
+    values.push_back(result.scored.values[column][row]);
+    is_below = mistimed->is_below;
+  }
+  const Band band(result, column);
+  if (2 * values.size() < event.alarms || values.empty() || band.far_outside(median(values))) return "";
+  return fmt::format("read about {}, which is {} for that time of the week", band.amount(median(values)),
+                     is_below ? "low" : "high");
+}
+
 std::string number_symptom(const RunResult& result, const Event& event, std::size_t column,
                            const std::vector<double>& values) {
   const ColumnProfile& profile = result.profile.columns[column];
@@ -176,21 +192,6 @@ std::vector<const Event*> strongest(std::span<const Event> events, std::size_t m
   return ranked;
 }
 
-std::vector<double> profiled_values(const Table& table, std::size_t column, std::size_t begin, std::size_t end,
-                                    double time_step) {
-  const std::vector<double>& all = table.values[column];
-  std::vector<double> values(all.data() + begin, all.data() + end);
-  if (table.schema.columns[column].type != ColumnType::counter) return values;
-  const bool timed = time_step > 0 && !table.times.empty();
-  CounterSteps steps;
-  for (std::size_t row = begin > 0 ? begin - 1 : 0; row < end; ++row) {
-    const double step =
-        steps.next(all[row], timed ? table.times[row] / time_step : static_cast<double>(table.row_numbers[row]));
-    if (row >= begin) values[row - begin] = step;
-  }
-  return values;
-}
-
 std::string normal_word(const RunResult& result) {
   return !result.profile.detects() || result.profile.task_type == kUnsupervised ? "usual" : "healthy";
 }
@@ -207,6 +208,7 @@ std::string symptom(const RunResult& result, const Event& event, std::size_t col
   if (values.empty()) return "gave no readings";
   const ColumnSpec& spec = result.scored.schema.columns[column];
   if (spec.type == ColumnType::category) return category_symptom(result, event, column, values);
+  if (std::string mistimed = mistimed_symptom(result, event, column); !mistimed.empty()) return mistimed;
   std::string course = number_symptom(result, event, column, values);
   if (spec.type != ColumnType::counter) return course;
   // A counter is judged by its steps, which must not pass for its readings.

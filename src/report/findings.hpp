@@ -13,10 +13,6 @@ namespace andon::report {
 /// Gives at most `most` events: those beyond chance first, then by peak score times alarms.
 std::vector<const Event*> strongest(std::span<const Event> events, std::size_t most);
 
-/// Gives rows [begin, end) in the terms of the column's profile: for a counter, its steps.
-std::vector<double> profiled_values(const Table& table, std::size_t column, std::size_t begin, std::size_t end,
-                                    double time_step);
-
 /// Gives "healthy", or "usual" where nobody vouched for the rows learnt from.
 std::string normal_word(const RunResult& result);
 

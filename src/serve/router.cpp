@@ -36,6 +36,7 @@ constexpr std::size_t kMostFieldBytes = 20'000;
 
 /// Says how the value breaks the schema. The text is empty if it fits.
 std::string fault_of(const Json& value, const Json& schema) {
+  if (schema.contains("anyOf")) return fault_of(value, schema["anyOf"][value.is_array() ? 1 : 0]);
   const std::string type = schema["type"];
   const bool is_number = type == "integer" || type == "number";
   if (type == "integer" ? !value.is_number_integer() : value.type_name() != type) return "must be of the type " + type;
@@ -61,6 +62,11 @@ std::string fault_of(const Json& value, const Json& schema) {
 Json schema_of(const api::Option& option) {
   using Type = api::Option::Type;
   Json schema{{"type", "string"}, {"description", api::with_field_names(option.help)}};
+  if (option.type == Type::rows) {
+    const Json one{{"type", "string"}};
+    return {{"anyOf", Json::array({one, Json{{"type", "array"}, {"items", one}}})},
+            {"description", schema["description"]}};
+  }
   if (option.type == Type::flag) schema["type"] = "boolean";
   if (option.type == Type::params)
     schema.update(
@@ -147,7 +153,7 @@ const Router::Route& Router::find(const std::string& method, const std::string& 
 void Router::read_fields(const Route& route, const std::multimap<std::string, std::string>& query, Call& call) {
   const Json& known = route.query["properties"];
   for (const auto& [name, text] : query) {
-    if (known.contains(name) && known[name]["type"] == "array") {
+    if (known.contains(name) && known[name].value("type", "array") == "array") {
       call.fields[name].push_back(text);
     } else {
       call.fields[name] = known.contains(name) ? typed_field(text, known[name]) : Json(text);

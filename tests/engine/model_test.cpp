@@ -220,6 +220,30 @@ TEST(FittingRows, SampleALongSeriesInStretches) {
   EXPECT_GT(rows.back(), 196000);
 }
 
+TEST(FittingRows, SampleWholeDaysOfEveryMonthAndWeekdayAndARareMode) {
+  constexpr std::size_t kDay = 1440;
+  Table table = noise(364 * kDay, 2, 1);
+  add_times(table);
+  const auto is_cleaning = [](std::size_t row) { return row / kDay % 120 == 50 && row % kDay < 600; };
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    table.times[row] = 60.0 * row;
+    table.values[1][row] += is_cleaning(row) ? 12 : 0;
+  }
+  const std::vector<std::size_t> rows = fitting_rows(table, first_rows(table.rows()), Kind::series, "f", {});
+  EXPECT_THAT(rows.size(), ::testing::AllOf(::testing::Gt(63000), ::testing::Le(65536)));
+  EXPECT_GE(std::ranges::count_if(rows, is_cleaning), 500);
+  std::vector<std::size_t> by_day(364);
+  for (const std::size_t row : rows) ++by_day[row / kDay];
+  std::vector<std::size_t> by_month(13);
+  std::vector<std::size_t> by_weekday(7);
+  for (std::size_t day = 0; day < by_day.size(); ++day) {
+    by_month[day / 28] += by_day[day] / kDay;
+    by_weekday[day % 7] += by_day[day] / kDay;
+  }
+  EXPECT_GE(std::ranges::min(by_month), 2);
+  EXPECT_GE(std::ranges::min(by_weekday), 4);
+}
+
 TEST(Screening, SetsAsideFaultsButNeitherNoiseNorAnOperatingMode) {
   const auto kept = [](const Table& table, Kind kind) {
     return without_gross_faults(table, first_rows(1000), kind, {});

@@ -93,11 +93,35 @@ TEST(History, KeepsTheLatestRowsInAnotherModelsTerms) {
   }
   const Schema read{.columns = {{.name = "Mode", .type = ColumnType::category, .levels = {"B"}}, {.name = "flow"}}};
   const line::KeptRows rows = load_history(state_store, "pump", read);
-  EXPECT_EQ(rows.positions.front(), 9000);
-  EXPECT_EQ(rows.table.rows(), 51'000);
+  EXPECT_EQ(rows.positions.front(), 0);
+  EXPECT_EQ(rows.table.rows(), 60'000);
   EXPECT_EQ(rows.table.values[1].back(), 59'999);
   EXPECT_EQ(rows.table.values[0].back(), 0);
   EXPECT_THAT(rows.table.schema.columns[0].levels, ElementsAre("B", "a"));
+}
+
+TEST(History, KeepsWholeDaysOfEverySeasonAndARareModeInBoundedSize) {
+  constexpr std::size_t kDay = 1440;
+  const TempFolder folder;
+  const line::StateStore state_store(folder.path());
+  const Schema schema{.columns = {{.name = "flow"}}, .time = TimeSpec{.name = "time"}};
+  line::HistoryWriter writer(schema);
+  for (std::size_t row = 0; row < 365 * kDay; ++row) {
+    const bool is_cleaning = row / kDay % 100 == 37 && row % kDay < 600;
+    writer.add({.number = row + 1, .time = 60.0 * row, .values = {is_cleaning ? 50 : std::sin(row / 10.0)}}, row);
+    if (row % 2000 == 1999 || row + 1 == 365 * kDay) writer.store(state_store, "pump");
+  }
+  const line::KeptRows rows = load_history(state_store, "pump", schema);
+  EXPECT_LE(rows.table.rows(), 115'000);
+  EXPECT_TRUE(std::ranges::is_sorted(rows.positions));
+  EXPECT_EQ(rows.positions[rows.positions.size() - 50'000], 365 * kDay - 50'000);
+  std::vector<std::size_t> whole_days(12);
+  for (std::size_t day = 0; day < 360; ++day) {
+    const auto [begin, end] = rows.span_of(day * kDay, (day + 1) * kDay - 1);
+    whole_days[day / 30] += end - begin == kDay ? 1 : 0;
+  }
+  EXPECT_GT(std::ranges::min(whole_days), 0);
+  EXPECT_GE(std::ranges::count(rows.table.values[0], 50), 300);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 
 #include "core/text.hpp"
 #include "data/cells/words.hpp"
+#include "data/columns/number_kinds.hpp"
 #include "data/columns/sentinels.hpp"
 #include "data/columns/typing.hpp"
 
@@ -133,6 +134,7 @@ void GapFinder::finish(std::span<double> values, const ColumnSpec& spec, bool is
     const bool is_odd = (value < spec.low || value > spec.high) && (!is_series || zeros <= spec.most_zeros);
     if (has_sentinels && is_odd && is_sentinel(value, is_series ? last : NAN, spec))
       ++sentinels[std::exchange(value, kGap)];
+    if (spec.turn > 0) value = unwrapped(value, spec);
     last = value;
   }
   for (const auto& [value, count] : sentinels) count_marker(markers, fmt::format("{}", value), count);

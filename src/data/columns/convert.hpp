@@ -42,6 +42,7 @@ void convert_units(const InputFile& file, const RawTable& table, RawColumn& colu
 std::vector<double> convert_cells(RawColumn& column, ColumnSpec& spec, std::size_t most_levels, GapMarkers& markers);
 
 /// Finishes a column's values row by row: a sentinel becomes a gap, and kUnreported a gap or the value that is held.
+/// It also unwraps an angle.
 struct GapFinder {
   double last = NAN;        // the latest reading
   std::uint64_t zeros = 0;  // in a row, up to that reading

@@ -1,6 +1,8 @@
 #include "data/columns/typing.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <set>
 
 #include "core/text.hpp"
@@ -42,6 +44,42 @@ bool is_numeric(const RawColumn& column, const Census& census) {
   constexpr std::size_t kFew = 8;
   if (census.distinct_words > kFew) return distinct > census.distinct_words && !column.words.overflowed();
   return !census.whole || distinct > kFew;
+}
+
+/// "Status", "alarm_no" or "Fehlercode", but not "state of charge" or "alarm count".
+bool named_like_code(std::string_view name) {
+  constexpr std::string_view kCodes =
+      "code status stat sts state mode step phase stage recipe program programme product grade alarm fault error err "
+      "reason event estado modo etat état stato zustand betriebsart fehler störung rezept";
+  std::vector<std::string> words = words_of(name);
+  while (!words.empty() && (all_digits(words.back()) || listed(words.back(), "no nr num number id word bits flags")))
+    words.pop_back();
+  if (words.empty()) return false;
+  if (has_word(name, "count counts total")) return false;
+  const auto ends_it = [&](std::string_view ending) { return words.back().ends_with(ending); };
+  return listed(words.back(), kCodes) || listed(words.front(), "code codigo código codice status") ||
+         std::ranges::any_of(std::array{"status", "statusword", "zustand", "modus"}, ends_it) ||
+         (ends_it("code") && !ends_it("encode"));
+}
+
+/// Whole numbers that are labels, so that a new one is not near an old one. A flag of 0 and 1 is as well a number.
+bool holds_codes(const RawColumn& column, const Census& census) {
+  constexpr std::size_t kMostCodes = 32;
+  constexpr std::size_t kLeastRepeats = 5;  // on average
+  constexpr std::size_t kLeastBits = 4;
+  if (!census.whole || !column.unit.empty() || !column.cell_units.empty()) return false;
+  std::set<double> codes;
+  for (const double cell : column.cells) {
+    if (!std::isnan(cell) && codes.insert(cell).second && codes.size() > kMostCodes) return false;
+  }
+  if (codes.empty() || census.numbers < kLeastRepeats * codes.size() || *codes.begin() < -1) return false;
+  if (*codes.begin() >= 0 && *codes.rbegin() <= 1) return false;
+  if (named_like_code(column.name)) return true;
+  // Without such a name, it must be a status word that sets one bit at a time, and skips some.
+  codes.erase(0);
+  const auto is_bit = [](double code) { return code > 0 && code == std::exp2(std::round(std::log2(code))); };
+  return codes.size() >= kLeastBits && std::ranges::all_of(codes, is_bit) &&
+         std::log2(*codes.rbegin() / *codes.begin()) > static_cast<double>(codes.size() + 1);
 }
 
 Typing type_text(const RawColumn& column, const Census& census) {
@@ -107,35 +145,7 @@ Typing type_column(const RawColumn& column) {
       (long_serials || distinct_numbers(column) * 100 >= rows * 95)) {
     return {ColumnType::id, "a number that differs in nearly every row", true};
   }
-  return {};
-}
-
-bool is_counter(std::span<const double> values, std::string_view name, bool timed) {
-  double previous = Words::kBlank;
-  double steps = 0;
-  double rises = 0;
-  double resets = 0;
-  double sum = 0;
-  double squares = 0;
-  for (const double value : values) {
-    if (std::isnan(value)) continue;
-    if (value < 0 || (value < previous && value > previous / 4)) return false;
-    steps += std::isnan(previous) ? 0 : 1;
-    resets += value < previous ? 1 : 0;
-    if (value > previous) {
-      ++rises;
-      sum += value - previous;
-      squares += (value - previous) * (value - previous);
-    }
-    previous = value;
-  }
-  const bool named = has_word(name,
-                              "total totaliser totalizer counter count cum cumulative accumulated kwh mwh wh "
-                              "energy meter odometer hours runtime cycles zähler");
-  if (rises < 10 || resets * 20 > rises || rises < (named ? 0.05 : 0.2) * steps) return false;
-  // The steps between sorted measurements vary as much as their mean, or many are nothing.
-  const bool steady = rises >= 0.9 * steps && squares * rises < 1.4 * sum * sum;
-  return timed || named || steady;
+  return {holds_codes(column, census) ? ColumnType::category : ColumnType::number};
 }
 
 }  // namespace andon::data

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <optional>
-#include <span>
 #include <string>
 
 #include "data/columns/raw_table.hpp"
@@ -30,10 +29,7 @@ struct Typing {
   bool names_rows = false;     // fit to be the table's id
 };
 
-/// Never gives a counter, which shows only once the gaps are known.
+/// Never gives a counter or an angle, which show only once the gaps are known.
 Typing type_column(const RawColumn& column);
-
-/// `timed` says that the rows are in time order, and so not sorted by this column.
-bool is_counter(std::span<const double> values, std::string_view name, bool timed);
 
 }  // namespace andon::data

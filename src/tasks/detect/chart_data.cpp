@@ -7,6 +7,7 @@
 #include <numeric>
 #include <vector>
 
+#include "engine/encoder.hpp"
 #include "report/findings.hpp"
 #include "report/words.hpp"
 #include "tasks/detect/thinning.hpp"

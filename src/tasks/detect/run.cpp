@@ -74,12 +74,7 @@ class Run final : public Phases, public PlanTrial {
     } else {
       read_data();
     }
-    if (request_.healthy) {
-      healthy_ = healthy_rows(*request_.healthy, data_);
-    } else {
-      healthy_.resize(data_.rows());
-      std::iota(healthy_.begin(), healthy_.end(), 0);
-    }
+    healthy_ = healthy_rows(request_, data_, ctx_);
     if (!graph_ && !unsupervised() && plain_frame(request_.data, request_.read) == nullptr)
       learn_error_values(data_, healthy_, ctx_);
     if (!graph_) read_test();
@@ -110,6 +105,7 @@ class Run final : public Phases, public PlanTrial {
   CrossFitted fit(const Table& healthy, const Rows& rows) {
     Trainer trainer(healthy, rows, brief_.profile.kind, ctx_);
     if (graph_) trainer.describe_nodes(graph_->features());
+    trainer.learn_calendar(data_, healthy_, ctx_);
     for (Attempt& attempt : executor().execute(result_.candidates, brief_, trainer, ctx_)) {
       result_.attempts.push_back(std::move(attempt));
     }

@@ -1,6 +1,6 @@
 #include "tasks/images/task.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>
@@ -64,7 +64,7 @@ class ImageRun final : public Phases, public PlanTrial {
       scored_ = list_images(*test, ctx_);
       keep_good(history_, ctx_);
     } else if (request_.healthy) {
-      split_history(*request_.healthy);
+      split_history(fmt::format("{}", fmt::join(request_.healthy.texts, ", ")));
     } else {
       scored_ = history_;
     }
