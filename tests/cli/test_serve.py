@@ -50,7 +50,7 @@ class Api(LineTest):
     def test_a_fleet_gives_what_the_command_gives(self):
         (self.folder / "pumps.csv").write_text(two_pumps())
         dataset = self.upload(("data", "pumps.csv", two_pumps().encode()))
-        fields = {"dataset": dataset["id"], "group_by": "pump", "healthy": "400", "method": "var"}
+        fields = {"dataset": dataset["id"], "group_by": "pump", "healthy": ["100", "400"], "method": "var"}
         self.assertEqual(self.call("POST /api/runs", fields | {"name": "pump"}, 400)["field"], "name")
         run = self.finished(self.call("POST /api/runs", fields, 202))
         self.assertEqual((run["status"], run["found"], run["clear"]), ("done", True, False))

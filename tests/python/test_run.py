@@ -83,6 +83,9 @@ class Inputs(PackageTest):
 
     def test_rows_out_of_order_and_long_ids_keep_their_places(self):
         shuffled = pump().sample(frac=1, random_state=0)
+        ranges = [(None, "2024-03-01 04:59"), "2024-03-01 05:00..2024-03-01 10:59"]
+        split = andon.run(shuffled, healthy=ranges, exclude=("2024-03-01 10:00", None), method="pca")
+        self.assertEqual(split.record["profile"]["rows"], 600)
         result = andon.run(shuffled, healthy=(None, datetime.datetime(2024, 3, 1, 9, 59)))
         self.assertTrue((shuffled["time"].to_numpy()[result.table["row"]] == result.table["time"]).all())
         serials = 2**60 + np.arange(400)
