@@ -196,18 +196,22 @@ TEST(Run, ReportsProgressAndStopsWhenCancelled) {
   EXPECT_THAT(tasks, AllOf(Contains("Measuring"), Not(Contains("Scoring"))));
 }
 
+std::vector<std::size_t> healthy_in(const char* range, const Table& table) {
+  return healthy_rows({.healthy = range}, table, {});
+}
+
 TEST(HealthyRange, TakesCountsRowsAndTimes) {
   Table table = noise(10, 1, 1);
-  EXPECT_THAT(healthy_rows("2", table), ElementsAre(0, 1));
-  EXPECT_THAT(healthy_rows("3..4", table), ElementsAre(2, 3));
-  EXPECT_THAT(healthy_rows("9..", table), ElementsAre(8, 9));
-  EXPECT_THAT(refusal([&] { healthy_rows("10", table); }), HasSubstr("leaves no rows"));
-  EXPECT_THAT(refusal([&] { healthy_rows("-3", table); }), HasSubstr("not a number of rows"));
+  EXPECT_THAT(healthy_in("2", table), ElementsAre(0, 1));
+  EXPECT_THAT(healthy_in("3..4", table), ElementsAre(2, 3));
+  EXPECT_THAT(healthy_in("9..", table), ElementsAre(8, 9));
+  EXPECT_THAT(refusal([&] { healthy_in("10", table); }), HasSubstr("leaves no rows"));
+  EXPECT_THAT(refusal([&] { healthy_in("-3", table); }), HasSubstr("not a number of rows"));
   add_times(table, 12 * 3600);
   table.schema.time->clock = Clock::calendar;
-  EXPECT_THAT(healthy_rows("1970-01-02..1970-01-02", table), ElementsAre(2, 3));
-  EXPECT_THAT(healthy_rows("..1970-01-01 12:00", table), ElementsAre(0, 1));
-  EXPECT_THAT(refusal([&] { healthy_rows("2024-01-01..", table); }), HasSubstr("from 1970-01-01 00:00:00"));
+  EXPECT_THAT(healthy_in("1970-01-02..1970-01-02", table), ElementsAre(2, 3));
+  EXPECT_THAT(healthy_in("..1970-01-01 12:00", table), ElementsAre(0, 1));
+  EXPECT_THAT(refusal([&] { healthy_in("2024-01-01..", table); }), HasSubstr("from 1970-01-01 00:00:00"));
 }
 
 }  // namespace
