@@ -224,6 +224,7 @@ TEST(FittingRows, SampleWholeDaysOfEveryMonthAndWeekdayAndARareMode) {
   constexpr std::size_t kDay = 1440;
   Table table = noise(364 * kDay, 2, 1);
   add_times(table);
+  table.schema.time->clock = Clock::calendar;
   const auto is_cleaning = [](std::size_t row) { return row / kDay % 120 == 50 && row % kDay < 600; };
   for (std::size_t row = 0; row < table.rows(); ++row) {
     table.times[row] = 60.0 * row;

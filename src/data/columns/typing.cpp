@@ -49,7 +49,7 @@ bool is_numeric(const RawColumn& column, const Census& census) {
 /// "Status", "alarm_no" or "Fehlercode", but not "state of charge" or "alarm count".
 bool named_like_code(std::string_view name) {
   constexpr std::string_view kCodes =
-      "code status stat sts state mode step phase stage recipe program programme product grade alarm fault error err "
+      "code status stat sts state mode step phase recipe program programme product grade alarm fault error err "
       "reason event estado modo etat état stato zustand betriebsart fehler störung rezept";
   std::vector<std::string> words = words_of(name);
   while (!words.empty() && (all_digits(words.back()) || listed(words.back(), "no nr num number id word bits flags")))
