@@ -6,7 +6,7 @@
 
 #include "methods/table/quadratic.hpp"
 #include "numeric/columnwise.hpp"
-#include "numeric/neighbours.hpp"
+#include "numeric/kernels.hpp"
 #include "numeric/random.hpp"
 #include "numeric/sorting.hpp"
 
@@ -58,16 +58,23 @@ void mark_broken_relations(const Matrix& points, std::vector<bool>& marked, cons
 }
 
 void mark_distant_groups(const Matrix& points, std::vector<bool>& marked, const Context& ctx) {
-  const NeighbourIndex index(select_rows(points, Random(ctx.seed).sample(points.rows(), kReferenceRows)));
-  const auto k = static_cast<std::size_t>(std::ceil(kLargestGroup * static_cast<double>(index.points().rows())));
+  constexpr std::size_t kBlockRows = 64;
+  const Matrix references = select_rows(points, Random(ctx.seed).sample(points.rows(), kReferenceRows));
+  const auto k = static_cast<std::size_t>(std::ceil(kLargestGroup * static_cast<double>(references.rows())));
   std::vector<float> distances(points.rows());
-  index.search(points, k, ctx, [&](std::size_t i, auto nearest) { distances[i] = nearest.back().distance; });
+  parallel_blocks(ctx, points.rows(), kBlockRows, [&](std::size_t begin, std::size_t end) {
+    const kernels::Panels block(points.view().slice(begin, end), 1, std::vector<float>(end - begin), 0);
+    Matrix squares(references.rows(), end - begin);
+    kernels::squared_distances(references, block, squares.values().data());
+    kernels::ranked_in_columns(squares, k, &distances[begin]);
+  });
+  for (float& distance : distances) distance = std::sqrt(distance);
   mark_outliers(distances, marked);
 }
 
-using RowRanges = std::vector<std::pair<std::size_t, std::size_t>>;
+using Excursions = std::vector<std::pair<std::size_t, std::size_t>>;
 
-RowRanges excursions_of(const std::vector<double>& column) {
+Excursions excursions_of(const std::vector<double>& column) {
   std::vector<double> levels(column.size());
   for (std::size_t i = 0; i < column.size(); ++i) {
     const std::size_t begin = i - std::min(i, kLevelRows / 2);
@@ -77,7 +84,7 @@ RowRanges excursions_of(const std::vector<double>& column) {
   }
   levels = standardised(std::move(levels));
 
-  RowRanges excursions;
+  Excursions excursions;
   std::size_t total = 0;
   for (std::size_t begin = 0, end = 0; begin < levels.size(); begin = ++end) {
     double peak = 0;
@@ -88,7 +95,7 @@ RowRanges excursions_of(const std::vector<double>& column) {
     total += end - begin;
   }
   const bool too_long = static_cast<double>(total) > kLongestExcursions * static_cast<double>(column.size());
-  return excursions.size() > kMostExcursions || too_long ? RowRanges() : excursions;
+  return excursions.size() > kMostExcursions || too_long ? Excursions() : excursions;
 }
 
 /// A graph's statistics are long-tailed and coarse when healthy, so the other screens would set aside every hub and
@@ -221,9 +228,9 @@ std::vector<std::size_t> without_gross_faults(const Table& table, std::span<cons
 
   std::vector<bool> marked(rows.size());
   if (kind == Kind::series) {
-    std::vector<RowRanges> excursions(columns.size());
+    std::vector<Excursions> excursions(columns.size());
     parallel_each(ctx, columns.size(), [&](std::size_t j) { excursions[j] = excursions_of(columns[j]); });
-    for (const RowRanges& ranges : excursions) {
+    for (const Excursions& ranges : excursions) {
       for (const auto& [begin, end] : ranges)
         std::fill_n(marked.begin() + static_cast<std::ptrdiff_t>(begin), end - begin, true);
     }

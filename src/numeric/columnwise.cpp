@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include "numeric/simd_targets.hpp"
 
@@ -79,7 +80,35 @@ HWY_INLINE void largest_sizes_by(Tag tag, MatrixView rows, const float* factors,
   }
 }
 
+// Each lane keeps its least values in order, and each new value sinks through them without a branch.
+template <class Tag>
+HWY_INLINE void ranked_in_columns_by(Tag tag, MatrixView rows, std::size_t rank, float* out) {
+  const std::size_t lanes = hn::Lanes(tag);
+  std::vector<float> least(rank * lanes);
+  for (std::size_t next = 0; next < rows.cols; next += lanes) {
+    const std::size_t j = std::min(next, rows.cols - lanes);
+    std::ranges::fill(least, INFINITY);
+    float* const first = least.data();
+    for (std::size_t i = 0; i < rows.rows; ++i) {
+      const auto value = hn::LoadU(tag, rows.data + i * rows.stride + j);
+      auto before = hn::Set(tag, -INFINITY);
+#pragma GCC unroll 4
+      for (std::size_t place = 0; place < rank; ++place) {
+        const auto here = hn::LoadU(tag, first + place * lanes);
+        hn::StoreU(hn::Min(here, hn::Max(before, value)), tag, first + place * lanes);
+        before = here;
+      }
+    }
+    std::copy_n(first + (rank - 1) * lanes, lanes, out + j);
+  }
+}
+
 }  // namespace
+
+void ranked_in_columns(MatrixView rows, std::size_t rank, float* out) {
+  rows.cols < hn::Lanes(kFloats) ? ranked_in_columns_by(kOneFloat, rows, rank, out)
+                                 : ranked_in_columns_by(kFloats, rows, rank, out);
+}
 
 void sum_offsets(MatrixView rows, const float* origin, float* sums, float* squares) {
   rows.cols < hn::Lanes(kFloats) ? sum_offsets_by(kOneFloat, rows, origin, sums, squares)
@@ -121,6 +150,11 @@ HWY_EXPORT(centre_rows);
 HWY_EXPORT(scale_rows);
 HWY_EXPORT(largest_sizes);
 HWY_EXPORT(all_below);
+HWY_EXPORT(ranked_in_columns);
+
+void ranked_in_columns(MatrixView rows, std::size_t rank, float* out) {
+  HWY_DYNAMIC_DISPATCH(ranked_in_columns)(rows, rank, out);
+}
 
 void sum_offsets(MatrixView rows, const float* origin, float* sums, float* squares) {
   HWY_DYNAMIC_DISPATCH(sum_offsets)(rows, origin, sums, squares);

@@ -20,6 +20,9 @@ void scale_rows(MatrixView rows, const double* centres, const double* factors, f
 /// out[i] = the largest of |rows(i, j) * factors[j]|.
 void largest_sizes(MatrixView rows, const float* factors, float* out);
 
+/// out[j] = the `rank`-th least value of column j, counted from 1. It suits a low rank.
+void ranked_in_columns(MatrixView rows, std::size_t rank, float* out);
+
 /// Whether every value is a number whose size is below `limit`.
 bool all_below(std::span<const float> values, float limit);
 

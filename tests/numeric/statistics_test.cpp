@@ -6,6 +6,7 @@
 #include <set>
 
 #include "numeric/column_moments.hpp"
+#include "numeric/columnwise.hpp"
 #include "numeric/drift.hpp"
 #include "numeric/linalg.hpp"
 #include "numeric/samples.hpp"
@@ -51,6 +52,21 @@ TEST(Statistics, ColumnMomentsAreThoseOfEachColumnsReadings) {
     const Moments wanted = moments(column_of(rows, j));
     EXPECT_NEAR(found[j].mean, wanted.mean, 1e-9);
     EXPECT_NEAR(found[j].deviation, wanted.deviation, 1e-9 * wanted.deviation);
+  }
+}
+
+TEST(Statistics, TheRankedValueOfEachColumnIsThatOfSorting) {
+  Random random(3);
+  for (const std::size_t cols : {3, 8, 21}) {
+    Matrix rows(50, cols);
+    for (float& value : rows.values()) value = static_cast<float>(random.below(30));
+    std::vector<float> found(cols);
+    kernels::ranked_in_columns(rows, 7, found.data());
+    for (std::size_t j = 0; j < cols; ++j) {
+      std::vector<double> rising = column_of(rows, j);
+      std::ranges::sort(rising);
+      EXPECT_EQ(found[j], rising[6]);
+    }
   }
 }
 

@@ -138,7 +138,7 @@ void find_angle(std::vector<double>& readings, bool timed, ColumnSpec& spec) {
     const double slack = kRounded * scale.turn;
     if (!may_be_angle || least < scale.origin - slack || most > scale.origin + scale.turn + slack) continue;
     const bool wraps = reaches_both_ends(readings, scale);
-    if (!wraps && !(named && in_radians == (scale.turn < 360))) continue;
+    if (!wraps && (!named || in_radians != (scale.turn < 360))) continue;
     const double seam = emptiest_place(readings, scale);
     if (seam < 0) {
       if (!named || !wraps || !timed) return;

@@ -49,7 +49,7 @@ bool mark_range(std::string_view flag, const std::string& range, const Table& ta
   bool has_rows = false;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     const double place = by_time ? table.times[row] : static_cast<double>(row + 1);
-    if (!(place >= from && place <= to)) continue;
+    if (place < from || place > to) continue;
     marks[row] = mark;
     has_rows = true;
   }
