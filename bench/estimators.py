@@ -15,6 +15,7 @@ import pandas
 from numpy.typing import NDArray
 from page import publish, table
 from sklearn.metrics import roc_auc_score
+from threadpoolctl import threadpool_limits
 
 NAMES = ["IForest", "LOF", "COPOD", "ECOD", "CBLOF", "HBOS", "KNN", "PCA", "ABOD"]
 ROWS, WIDTHS = 10_000, (10, 100)
@@ -34,31 +35,33 @@ def sensors(columns: int, seed: int, faulty: float) -> Rows:
     return random.normal(size=(ROWS, 4)) @ np.random.default_rng(0).normal(size=(4, columns)) + noise
 
 
-def quickest(work: Callable[[], Any], seconds: float) -> float:
-    time.sleep(PAUSE)
+def quickest(work: Callable[[], Any], seconds: float, one_thread: bool) -> float:
+    clock = time.process_time if one_thread else time.perf_counter
+    time.sleep(0 if one_thread else PAUSE)
     times: list[float] = []
     while sum(times) < seconds:
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 
-def timings(estimator: Any, history: Rows, new: Rows, seconds: float, ours: bool) -> list[float]:
+def timings(estimator: Any, history: Rows, new: Rows, seconds: float, ours: bool, one_thread: bool) -> list[float]:
     """The time to fit and score, and the same with `labels_`, which PyOD's `fit` has always made."""
     # With its own alpha, PyOD refuses clusters of like sizes.
     options = {"alpha": 0.8} if estimator.__name__ == "CBLOF" else {}
+    options |= {"n_jobs": 1} if ours and one_thread else {}
     estimator(**options).fit(history[:1000]).decision_function(new[:100])  # PyOD compiles some functions at first use
 
     def work(with_labels: bool) -> Any:
         fitted = estimator(**options).fit(history)
         return fitted.decision_function(new), with_labels and fitted.labels_
 
-    plain = quickest(lambda: work(False), seconds)
-    return [plain, quickest(lambda: work(True), seconds) if ours else plain]
+    plain = quickest(lambda: work(False), seconds, one_thread)
+    return [plain, quickest(lambda: work(True), seconds, one_thread) if ours else plain]
 
 
-def speed(names: list[str], faulty: float, seconds: float) -> str:
+def speed(names: list[str], faulty: float, seconds: float, one_thread: bool) -> str:
     lines: list[list[str]] = []
     ratios: list[list[float]] = []
     for name in names:
@@ -67,7 +70,8 @@ def speed(names: list[str], faulty: float, seconds: float) -> str:
             history, new = (sensors(columns, seed, faulty) for seed in (1, 2))
             np.random.seed(0)
             ours, theirs = (
-                timings(own, history, new, seconds, place == 0) for place, own in enumerate(classes_of(name))
+                timings(own, history, new, seconds, place == 0, one_thread)
+                for place, own in enumerate(classes_of(name))
             )
             ratios.append([peer / own for own, peer in zip(ours, theirs, strict=True)])
             lines[-1] += [f"{1000 * ours[0]:.1f} / {1000 * theirs[0]:.1f}", "{:.1f} ({:.1f})".format(*ratios[-1])]
@@ -118,15 +122,17 @@ def accuracy(names: list[str], folder: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", type=Path, default=Path("../shared/data/tabular"), help="labelled sets, for AUROC")
-    parser.add_argument("--only", choices=["speed", "faulty", "accuracy"])
+    parser.add_argument("--only", choices=["speed", "work", "faulty", "accuracy"])
     parser.add_argument("--names", nargs="+", default=NAMES)
-    parser.add_argument("--seconds", type=float, default=1, help="for which each side is repeated")
+    parser.add_argument("--seconds", type=float, default=0.4, help="for which each side is repeated")
     parser.add_argument("--write", action="store_true")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    for part, faulty in [("speed", 0.0), ("faulty", 0.05)]:
+    for part, faulty, one_thread in [("speed", 0.0, False), ("work", 0.0, True), ("faulty", 0.05, True)]:
         if arguments.only in (None, part):
-            publish(f"estimators' {part}", speed(arguments.names, faulty, arguments.seconds), arguments.write)
+            with threadpool_limits(1 if one_thread else None):
+                figures = speed(arguments.names, faulty, arguments.seconds, one_thread)
+            publish(f"estimators' {part}", figures, arguments.write)
     if arguments.only in (None, "accuracy"):
         publish("estimators' accuracy", accuracy([*arguments.names, "Auto"], arguments.tables), arguments.write)
 

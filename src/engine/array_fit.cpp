@@ -113,6 +113,16 @@ bool holds_rows(const Plan& plan, std::size_t rows) {
          most->second > static_cast<double>(rows);
 }
 
+/// A fit of a few milliseconds has dozens of steps, and on a busy machine each would wait far longer for its threads.
+Context context_for(const Plan& plan, ArrayView array, Context ctx) {
+  constexpr std::size_t kFewCells = std::size_t{1} << 17U;
+  constexpr double kCheapRow = 500;  // nanoseconds
+  const Shape shape{static_cast<double>(array.rows), static_cast<double>(array.cols)};
+  const Cost cost = method_named(plan.detector.method).cost(shape, plan.detector.params);
+  if (array.rows * array.cols <= kFewCells && cost.per_row < kCheapRow) ctx.threads = 1;
+  return ctx;
+}
+
 /// The centres and the inverse spreads by which the screens measure the columns.
 struct ScreenScale {
   std::vector<double> centres;
@@ -222,7 +232,8 @@ bool drop_outliers(std::span<const float> scores, ArrayRows& rows) {
 }  // namespace
 
 std::optional<ArrayFit> ArrayFit::of(ArrayView array, const std::vector<std::string>& names, const Plan& plan,
-                                     double false_alarm_rate, const Context& ctx) try {
+                                     double false_alarm_rate, const Context& caller) try {
+  const Context ctx = context_for(plan, array, caller);
   const ArrayRows rows = Random(ctx.seed, kArrayStream).sample(array.rows, most_fitting_rows(array.cols));
   if (rows.size() < kLeastArrayRows || method_named(plan.detector.method).deep) return std::nullopt;
   const std::optional<ScreenScale> scale = screen_scale(array, rows, ctx);

@@ -32,7 +32,7 @@ class ArrayFit {
   /// Fits a valid plan for a table that may hold faults. Returns nothing where a whole run is needed: for few rows, a
   /// value that is not finite, a deep method, or a plan that fails.
   static std::optional<ArrayFit> of(ArrayView array, const std::vector<std::string>& names, const Plan& plan,
-                                    double false_alarm_rate, const Context& ctx);
+                                    double false_alarm_rate, const Context& caller);
 
   const std::shared_ptr<const DetectorModel>& model() const { return model_; }
   /// Each row's score on the model's scale, by a detector that was not fitted on it.
