@@ -36,12 +36,12 @@ find_package(nlohmann_json REQUIRED)
 include(cmake/layers.cmake)
 
 # Each layer may link only those before it.
-set(ANDON_LAYERS core numeric data services methods engine agents report tasks line api serve)
+set(ANDON_LAYERS core numeric data services methods baseline engine agents report tasks line api serve)
 foreach(layer IN LISTS ANDON_LAYERS)
   add_subdirectory(src/${layer})
 endforeach()
 # The sanitizers' build optimises only the layers that compute, since the others then compile twice as fast.
-foreach(layer core numeric data methods engine agents predict forecast images)
+foreach(layer core numeric data methods baseline engine agents predict forecast images)
   target_compile_options(andon_${layer} PRIVATE ${ANDON_HOT_FLAGS})
 endforeach()
 if(ANDON_NEURAL)

@@ -10,18 +10,18 @@ EVERYTHING = $(NEURAL) $(WITH_PYTHON) -DANDON_TESTS=ON
 andon:
 	@scripts/install-packages build neural
 	@cmake --preset release $(NEURAL) >/dev/null
-	@cmake --build build --target andon andon_neural andon_demo_log andon_demo_parts
+	@cmake --build build --target andon andon_neural andon_demo_log andon_demo_wear andon_demo_parts
 
 # Without the module for images and deep methods.
 core:
 	@scripts/install-packages build
 	@test -f build/build.ninja || cmake --preset release
-	@cmake --build build --target andon andon_demo_log
+	@cmake --build build --target andon andon_demo_log andon_demo_wear
 
 demo: core
 	@mkdir -p build/demo
-	@build/andon_demo_log build/demo/pump.csv
-	build/andon run build/demo/pump.csv --healthy 2000 --label fault \
+	@build/andon_demo_wear build/demo/pump.csv
+	build/andon run build/demo/pump.csv --healthy 2024-01-01..2024-04-30 --limit "Bearing DE temp > 95" \
 	    --task "Cooling water pump; find blockages and wear" --out "$(CURDIR)/build/demo"
 
 demo-images: andon

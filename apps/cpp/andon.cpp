@@ -52,6 +52,7 @@ api::Call call_of(const Data& data, const ScoreOptions& options) {
                             {"encoding", options.encoding},
                             {"date_order", options.date_order},
                             {"decimal", options.decimal},
+                            {"expected_values", options.expected_values},
                             {"out", options.out.string()}},
                  .cancelled = options.cancelled};
   add_data(call, "data", data);
@@ -80,6 +81,16 @@ std::vector<Event> events_in(const OutputTable* table) {
   return events;
 }
 
+std::vector<Case> cases_in(const OutputTable* table) {
+  std::vector<Case> cases(table == nullptr ? 0 : table->size);
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    const auto text = [&](const char* name) { return table->find(name)->text(i); };
+    cases[i] = {text("kind"), text("severity"), static_cast<std::size_t>(table->find("opened_row")->values[i]) - 1,
+                text("sensor_1"), text("text")};
+  }
+  return cases;
+}
+
 Result result_of(api::Outcome& outcome) {
   return {outcome.result.verdict.found,
           std::move(outcome.result.summary),
@@ -87,7 +98,8 @@ Result result_of(api::Outcome& outcome) {
           scores_in(outcome.output.find("scores")),
           events_in(outcome.output.find("events")),
           std::nullopt,
-          outcome.result.verdict.is_clear()};
+          outcome.result.verdict.is_clear(),
+          cases_in(outcome.output.find("cases"))};
 }
 
 }  // namespace
@@ -124,6 +136,10 @@ Result run(const Data& data, const Options& options) {
                  {"time", options.time},
                  {"id", options.id},
                  {"ignore", options.ignore},
+                 {"context", options.context},
+                 {"running", options.running},
+                 {"mode", options.mode},
+                 {"limit", options.limit},
                  {"method", options.method},
                  {"seed", options.seed},
                  {"offline", options.offline},
@@ -131,6 +147,7 @@ Result run(const Data& data, const Options& options) {
   if (options.test) add_data(call, "test", *options.test);
   if (options.forecast) fields["forecast"] = *options.forecast;
   if (!options.plan.empty()) fields["plan"] = translating_errors([&] { return Json(parse_plans(options.plan)); });
+  if (options.false_cases) fields["false_cases"] = *options.false_cases;
   if (options.top) fields["top"] = *options.top;
   if (options.budget) fields["budget"] = *options.budget;
 

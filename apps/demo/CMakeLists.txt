@@ -1,4 +1,5 @@
 add_executable(andon_demo_log pump_log.cpp)
+add_executable(andon_demo_wear wear_log.cpp)
 add_executable(andon_demo_parts part_images.cpp)
 target_link_libraries(andon_demo_parts PRIVATE andon_numeric)
-set_target_properties(andon_demo_log andon_demo_parts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_target_properties(andon_demo_log andon_demo_wear andon_demo_parts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

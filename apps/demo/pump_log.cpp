@@ -8,9 +8,10 @@
 #include <cstring>
 #include <ctime>
 #include <numbers>
-#include <random>
 #include <string>
 #include <string_view>
+
+#include "noise.hpp"
 
 namespace {
 
@@ -19,20 +20,6 @@ constexpr long kHealthyRows = 2000;
 constexpr long kLeastRows = 2600;
 constexpr long kMostRows = 100'000'000;
 constexpr std::time_t kFirstTime = 1'709'510'400;  // 2024-03-04 00:00
-
-/// The standard fixes mt19937's output but not that of its distributions, so these are spelled out.
-class Noise {
- public:
-  /// Nearly normal: the sum of twelve uniform numbers.
-  double operator()(double deviation) {
-    double sum = -6;
-    for (int i = 0; i < 12; ++i) sum += static_cast<double>(engine_()) / 0x1p32;
-    return deviation * sum;
-  }
-
- private:
-  std::mt19937 engine_{101};
-};
 
 /// Rows [begin, end).
 struct Blockage {

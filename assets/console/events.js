@@ -3,7 +3,7 @@ import {ask, badge, field, h, localTime, svg, toast} from './dom.js';
 
 const ANSWERS = {fault: ['red', 'Confirmed'], false_alarm: ['off', 'Dismissed'], downtime: ['off', 'Downtime']};
 const KINDS = {stuck: 'Stuck sensor', skipped: 'Skipped readings', unjudged: 'Not judged',
-  silence: 'No readings', drift: 'Drift'};
+  silence: 'No readings', stop: 'Unusual stop', conditions: 'Unfamiliar conditions', drift: 'Drift'};
 
 /** Sends a lesson, and tells what came of it. */
 export async function teach(url, body) {

@@ -41,6 +41,7 @@ struct ScoreOptions {
   std::function<bool()> cancelled;
   std::string date_order;
   std::string decimal;
+  bool expected_values = false;
 };
 
 struct Options : ScoreOptions {
@@ -63,6 +64,11 @@ struct Options : ScoreOptions {
   std::vector<std::string> more_healthy;  // ranges besides `healthy`
   std::vector<std::string> exclude;
   bool offline = false;
+  std::vector<std::string> context;
+  std::string running;
+  std::string mode;
+  std::vector<std::string> limit;
+  std::optional<double> false_cases;
 };
 
 struct Score {
@@ -79,6 +85,15 @@ struct Event {
   double peak_score = 0;
   bool beyond_chance = false;
   std::string cause;
+};
+
+/// One line of cases.csv.
+struct Case {
+  std::string kind;  // "fault" or "sensor", or else the notice "stop" or "conditions"
+  std::string severity;
+  std::size_t opened_row = 0;
+  std::string sensor;
+  std::string text;
 };
 
 struct Result;
@@ -108,6 +123,7 @@ struct Result {
   std::vector<Event> events;   // of a series
   std::optional<Model> model;  // of a run
   bool clear = false;          // nothing was found, and everything could be judged
+  std::vector<Case> cases;     // of a series
 };
 
 /// As `andon run`.

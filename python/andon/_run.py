@@ -69,7 +69,7 @@ class Result:
         self._columns = outcome.tables()
         #: The verdict in a few sentences.
         self.summary: str = outcome.summary()
-        #: Whether there were more alarms, or higher ones, than chance explains.
+        #: Whether a series has a case of a fault, or other data has more or higher alarms than chance explains.
         self.found: bool = outcome.found
         #: Whether nothing was found and everything could be judged. Test this, and not `found`, to pass the data.
         self.clear: bool = outcome.clear
@@ -91,6 +91,16 @@ class Result:
     @property
     def alarms(self) -> NDArray[np.bool_]:
         return self.table["alarm"] if self.table else np.empty(0, bool)
+
+    @cached_property
+    def cases(self) -> Table:
+        """What a person should look into in a series, as `cases.csv` but with rows counted from 0."""
+        return self._table("cases")
+
+    @cached_property
+    def expected(self) -> Table:
+        """With `expected_values`, as `expected.csv`."""
+        return self._table("expected")
 
     @cached_property
     def events(self) -> Table:

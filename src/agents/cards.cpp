@@ -14,7 +14,10 @@ std::span<const Card> knowledge_cards() {
   static const std::vector<Card> cards = [] {
     std::vector<Card> parsed;
     for (const Asset& asset : card_assets()) {
-      parsed.push_back(nlohmann::json::parse(asset.bytes).get<Card>());
+      const nlohmann::json json = nlohmann::json::parse(asset.bytes);
+      parsed.push_back(json.get<Card>());
+      parsed.back().context_for = json.value("context_for", parsed.back().context_for);
+      parsed.back().context = json.value("context", parsed.back().context);
       parsed.back().id = asset.name.substr(0, asset.name.rfind('.'));
     }
     return parsed;

@@ -20,6 +20,9 @@ struct Card {
   std::string scenario;
   std::vector<std::string> steps;
   std::vector<Recommendation> methods;
+  /// Columns whose names have the words of one of `context` may drive the equipment that `context_for` names.
+  std::vector<std::string> context_for;
+  std::vector<std::string> context;
 };
 
 std::span<const Card> knowledge_cards();

@@ -16,7 +16,9 @@
 namespace andon {
 namespace {
 
-constexpr double kSerial = 0.6;     // autocorrelation from which rows without times are a series
+constexpr double kSerial = 0.6;  // autocorrelation from which rows without times are a series
+constexpr double kSerialColumns =
+    0.7;                            // the quantile of the columns that needs it, since many sensors are mostly noise
 constexpr double kUnrelated = 0.1;  // and below which rows with ids are parts
 constexpr std::size_t kSampleRows = 2048;
 constexpr std::size_t kPeriodRows = 16384;
@@ -203,7 +205,8 @@ Profile infer_kind(const Table& table, std::span<const std::size_t> rows, std::o
     return {.kind = Kind::series, .kind_reason = fmt::format("'{}' is a time column", table.schema.time->name)};
   }
   std::vector<double> autocorrelations = autocorrelations_of(table, rows);
-  if (const double serial = quantile(autocorrelations, 0.5); serial > kSerial) {
+  if (const double serial = quantile(autocorrelations, kSerialColumns);
+      serial > kSerial && quantile(autocorrelations, 0.5) > kSerial / 2) {
     return {.kind = Kind::series,
             .kind_reason = fmt::format("each row resembles the last (autocorrelation {:.2f})", serial)};
   }

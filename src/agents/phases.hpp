@@ -29,6 +29,8 @@ class Phases {
   /// Sets the metrics, of the result's scores and of each column of `member_scores`. Does nothing without labels.
   void compare_with_labels(std::span<const std::int8_t> labels, MatrixView member_scores);
   const Executor& executor() const;
+  /// What a language model has said of the columns, by name.
+  const std::map<std::string, std::string>& meanings() const { return meanings_; }
   /// Takes the plans with generated code out of the shortlist, so that Control can be repeated. Rethrows if no other is
   /// left.
   void retire_scripts(const Error& error);

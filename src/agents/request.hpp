@@ -10,6 +10,7 @@
 #include "agents/agents.hpp"
 #include "agents/llm/options.hpp"
 #include "agents/result.hpp"
+#include "baseline/roles.hpp"
 #include "data/image_set.hpp"
 #include "data/reader.hpp"
 #include "methods/neural/options.hpp"
@@ -17,6 +18,8 @@
 namespace andon {
 
 inline constexpr double kUsualFalseAlarmRate = 0.01;
+
+struct SharedBaseline;
 
 /// What was chosen for a like asset.
 struct SharedPlans {
@@ -49,7 +52,10 @@ struct RunRequest {
   std::string task;
   ReadOptions read;
   std::optional<Kind> kind;
-  std::optional<double> false_alarm_rate;  // without one, a saved model keeps its own
+  MachineOptions machine;
+  bool expected_values = false;                   // are wanted as a table
+  std::shared_ptr<const SharedBaseline> sisters;  // in a fleet
+  std::optional<double> false_alarm_rate;         // without one, a saved model keeps its own
 
   /// Either of these stands in for the Strategist and the Judge.
   std::vector<Plan> plans;

@@ -73,7 +73,8 @@ Outcome score(ModelPtr model, Call call) {
   const RunRequest& request = job.request.run;
   Outcome outcome{.model = as_requested(std::move(model), job.request)};
   if (job.request.out.empty()) {
-    outcome.result = outcome.model->score(request.data, request.read, outcome.output, job.ctx);
+    ExpectedValuesWish sink(request.expected_values, outcome.output);
+    outcome.result = outcome.model->score(request.data, request.read, sink, job.ctx);
   } else {
     OutputFolder folder(job.request.out);
     outcome.result = score_into(folder, *outcome.model, request, job.ctx, &outcome.output);

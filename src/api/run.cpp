@@ -64,7 +64,8 @@ ScoreResult score_into(OutputFolder& folder, const Model& model, const RunReques
   require_own(folder.path() / "report.html", is_own_output);
   ScorePage page(also);
   CsvFiles files(folder, &page);
-  ScoreResult result = model.score(request.data, request.read, files, ctx);
+  ExpectedValuesWish sink(request.expected_values, files);
+  ScoreResult result = model.score(request.data, request.read, sink, ctx);
   folder.write("report.html", page.html(model, result));
   commit_scores(model, result, folder, ctx);
   return result;

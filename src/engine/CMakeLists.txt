@@ -1,2 +1,2 @@
 andon_layer(engine)
-target_link_libraries(andon_engine PUBLIC andon_methods andon_data andon_services PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(andon_engine PUBLIC andon_baseline andon_methods andon_data andon_services PRIVATE nlohmann_json::nlohmann_json)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "baseline/baseline.hpp"
 #include "core/text.hpp"
 
 namespace andon {
@@ -13,6 +14,8 @@ namespace {
 constexpr std::size_t kBridgedSilence = 10;  // rows of a series without any reading that are still judged
 /// A smoothed score outlasts its cause, and so must the side that the cause was on.
 constexpr double kLeaningMemory = 0.9;
+
+constexpr float kLeastBlamedShift = 0.3F;  // of the largest
 
 constexpr std::string_view kDowntimeCause = "downtime";
 constexpr std::string_view kUnjudgedCause = "no readings";
@@ -56,7 +59,8 @@ std::size_t count_lasting(const DetectorModel& model, bool alarm, ModelState& st
 void weigh_calendar(const DetectorModel& model, const Table& table, std::size_t table_row, std::size_t row,
                     ScoredRows& scored_rows) {
   const std::optional<Calendar::Mistimed> mistimed = model.calendar.judge(table, table_row);
-  if (!mistimed || !(mistimed->score > scored_rows.scores.score[row])) return;
+  // Where context explains the sensors, they are unusual for the time only because that context is.
+  if (!mistimed || model.baseline->roles.has_context() || !(mistimed->score > scored_rows.scores.score[row])) return;
   scored_rows.scores.score[row] = mistimed->score;
   scored_rows.scores.cause[row] = static_cast<std::uint32_t>(mistimed->column);
   std::ranges::fill(scored_rows.shares.row(row), 0);
@@ -64,15 +68,48 @@ void weigh_calendar(const DetectorModel& model, const Table& table, std::size_t 
   scored_rows.below[row * scored_rows.shares.cols() + mistimed->column] = mistimed->is_below ? 1 : 0;
 }
 
-/// Lets the lessons have their say on the score, and sets the alarm.
+/// A shift of a half is the history's extreme, and adds nothing. One of 1 alarms by itself at the usual rate.
+float score_of_shift(float shift) {
+  return shift < 1 ? 8 * std::pow(std::max(0.0F, shift - 0.5F), 2.0F) : 2 + 2 * std::log(shift);
+}
+
+/// Adds the row's largest shift from an expected value to its score. The larger part takes the blame.
+void weigh_shifts(std::size_t row, ScoredRows& scored_rows) {
+  const std::span<const float> shifts = scored_rows.expectations.alarm_shifts.row(row);
+  const auto largest = std::ranges::max_element(shifts, {}, [](float shift) { return std::abs(shift); });
+  const float score = score_of_shift(std::abs(*largest));
+  const float of_plans = scored_rows.scores.score[row];
+  scored_rows.scores.score[row] += score;
+  if (!(score > of_plans)) return;
+  scored_rows.scores.cause[row] = static_cast<std::uint32_t>(largest - shifts.begin());
+  const std::span<float> shares = scored_rows.shares.row(row);
+  float total = 0;
+  for (std::size_t j = 0; j < shifts.size(); ++j) {
+    const float square = shifts[j] / *largest * (shifts[j] / *largest);
+    total += shares[j] = square < kLeastBlamedShift * kLeastBlamedShift ? 0 : square * square;
+    scored_rows.below[row * shifts.size() + j] = shifts[j] < 0 ? 1 : 0;
+  }
+  for (float& share : shares) share /= total;
+}
+
+/// Lets the expected values and the lessons have their say on the plans' score, and sets the alarm.
 void conclude_row(const DetectorModel& model, std::size_t row, ModelState& state, ScoredRows& scored_rows) {
   const auto threshold = static_cast<float>(threshold_for(model.false_alarm_rate));
   Scores& scores = scored_rows.scores;
+  scored_rows.of_plans[row] = scores.score[row];
+  if (!scored_rows.expectations.empty()) weigh_shifts(row, scored_rows);
   const float score = scored_rows.untaught[row] = scores.score[row];
   const std::size_t lasted = scored_rows.lasted[row] = count_lasting(model, score >= threshold, state);
   if (!model.lessons.dismissals.empty() && score > threshold / 2)
     scores.score[row] = std::max(threshold / 2, score / model.lessons.damping_of(scored_rows.pattern(row), lasted));
   scores.alarm[row] = scores.score[row] < threshold ? 0 : 1;
+}
+
+/// The plans forget the earlier rows, and the baseline does not.
+void start_plans_afresh(const DetectorModel& model, ModelState& state) {
+  BaselineState baseline = std::move(state.baseline);
+  state = model.start();
+  state.baseline = std::move(baseline);
 }
 
 void score_unbroken(const DetectorModel& model, MatrixView encoded, std::size_t first, ModelState& state,
@@ -111,9 +148,16 @@ void score_unbroken(const DetectorModel& model, MatrixView encoded, std::size_t 
 
 void score_unpaused(const DetectorModel& model, MatrixView encoded, std::size_t first, ModelState& state,
                     ScoredRows& scored_rows, const Context& ctx) {
+  // The plans forget a fault once its sensor is back, so that their smoothing does not keep the alarm up. Without
+  // context, a return to the median says too little: it lowered the AUROC on servers' data.
+  const auto starts_afresh = [&](std::span<const float> before, std::size_t row) {
+    const std::vector<std::uint8_t>& has_recovered = scored_rows.expectations.has_recovered;
+    return (!has_recovered.empty() && has_recovered[first + row] != 0 && model.baseline->explains()) ||
+           model.switches.matches(before, encoded.row(row));
+  };
   for (std::size_t begin = 0, end = 0; begin < encoded.rows; begin = end) {
-    if (model.switches.matches(state.last_row, encoded.row(begin))) state.members = model.start().members;
-    for (++end; end < encoded.rows && !model.switches.matches(encoded.row(end - 1), encoded.row(end));) ++end;
+    if (starts_afresh(state.last_row, begin)) state.members = model.start().members;
+    for (++end; end < encoded.rows && !starts_afresh(encoded.row(end - 1), end);) ++end;
     score_unbroken(model, encoded.slice(begin, end), first + begin, state, scored_rows, ctx);
     std::ranges::copy(encoded.row(end - 1), state.last_row.begin());
   }
@@ -146,7 +190,8 @@ ScoredRows::ScoredRows(std::size_t rows, std::size_t columns, std::size_t member
       members(rows, member_count),
       below(rows * columns),
       untaught(rows),
-      lasted(rows) {}
+      lasted(rows),
+      of_plans(rows) {}
 
 void ScoredRows::copy_row(std::size_t row, const ScoredRows& from, std::size_t from_row) {
   scores.score[row] = from.scores.score[from_row];
@@ -158,6 +203,7 @@ void ScoredRows::copy_row(std::size_t row, const ScoredRows& from, std::size_t f
                     &below[row * shares.cols()]);
   untaught[row] = from.untaught[from_row];
   lasted[row] = from.lasted[from_row];
+  of_plans[row] = from.of_plans[from_row];
 }
 
 Pattern ScoredRows::pattern(std::size_t row) const {
@@ -172,24 +218,36 @@ ModelState DetectorModel::start() const {
                    .last_row = std::vector<float>(encoder.size(), NAN),
                    .leanings = std::vector<double>(encoder.size())};
   for (const Member& member : members) state.members.push_back(member.start());
+  if (baseline) state.baseline = baseline->start();
   return state;
 }
 
 ScoredRows DetectorModel::score(const Table& table, std::size_t begin, std::size_t end, ModelState& state,
                                 const Context& ctx) const {
   ScoredRows scored_rows(end - begin, schema.columns.size(), members.size());
+  if (baseline) {
+    std::vector<std::uint8_t> downtime(end - begin);
+    for (std::size_t row = begin; row < end; ++row) downtime[row - begin] = is_downtime(table, row) ? 1 : 0;
+    scored_rows.expectations = baseline->expect(table, begin, downtime, state.baseline);
+  }
+  const Expectations& expectations = scored_rows.expectations;
+  const auto rests = [&](std::size_t row) {
+    return baseline ? expectations.is_resting[row - begin] != 0 : is_downtime(table, row);
+  };
   const bool timed = !table.times.empty();
   for (std::size_t first = begin, last = begin; first < end; first = last) {
-    if (is_downtime(table, last++)) {  // it scores 0, and the rows after it start afresh
+    if (rests(last++)) {  // only a sensor that runs away scores, and the rows after it start afresh
+      if (state.encoder.seen > 0) start_plans_afresh(*this, state);
       scored_rows.scores.cause[first - begin] = downtime_cause(schema);
-      state = start();
+      conclude_row(*this, first - begin, state, scored_rows);
       continue;
     }
-    if (timed && is_pause(state.last_time, table.times[first])) state = start();
-    while (last < end && !(timed && is_pause(table.times[last - 1], table.times[last])) && !is_downtime(table, last))
-      ++last;
-    score_unpaused(*this, encoder.for_scoring(schema, table, first, last, state.encoder), first - begin, state,
-                   scored_rows, ctx);
+    if (timed && is_pause(state.last_time, table.times[first])) start_plans_afresh(*this, state);
+    while (last < end && !(timed && is_pause(table.times[last - 1], table.times[last])) && !rests(last)) ++last;
+    Matrix encoded = encoder.for_scoring(schema, table, first, last, state.encoder);
+    if (baseline)
+      substitute_residuals(*this, expectations.residuals.view().slice(first - begin, last - begin), encoded);
+    score_unpaused(*this, encoded, first - begin, state, scored_rows, ctx);
     for (std::size_t row = first; row < last; ++row) {
       weigh_calendar(*this, table, row, row - begin, scored_rows);
       conclude_row(*this, row - begin, state, scored_rows);
@@ -197,6 +255,18 @@ ScoredRows DetectorModel::score(const Table& table, std::size_t begin, std::size
     if (timed) state.last_time = table.times[last - 1];
   }
   return scored_rows;
+}
+
+void substitute_residuals(const DetectorModel& model, MatrixView residuals, Matrix& encoded) {
+  if (!model.baseline->explains()) return;
+  for (std::size_t input = 0; input < encoded.cols(); ++input) {
+    const std::size_t column = model.encoder.column(input);
+    const bool is_context = model.baseline->roles.is_input(column);
+    for (std::size_t i = 0; i < encoded.rows(); ++i) {
+      const float value = is_context ? 0 : residuals(i, column);
+      if (!std::isnan(value) && !std::isnan(encoded(i, input))) encoded(i, input) = value;
+    }
+  }
 }
 
 std::size_t DetectorModel::lull_rows() const {
@@ -221,6 +291,7 @@ void ModelState::save(Writer out) const {
   out.count("silent_rows", silent_rows);
   out.count("lasted", lasted);
   out.count("lull", lull);
+  baseline.save(out.child("baseline"));
   for (const std::vector<State>& member : members) {
     for (const State& stage : member) {
       Writer saved = out.append("stages");
@@ -243,6 +314,7 @@ ModelState DetectorModel::load_state(const Reader& in) const {
     state.lasted = in.count("lasted");
     state.lull = in.count("lull");
   }
+  if (in.has("baseline")) state.baseline.load(in.child("baseline"));
   const std::vector<Reader> saved = in.list("stages");
   std::size_t next = 0;
   for (std::vector<State>& member : state.members) {

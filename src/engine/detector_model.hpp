@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "baseline/expectations.hpp"
 #include "core/kind.hpp"
 #include "data/table.hpp"
 #include "engine/calendar.hpp"
@@ -16,6 +17,11 @@
 
 namespace andon {
 
+struct Baseline;
+
+/// Why a machine does not run: a condition says so, or else an operator's lesson or the calendar does.
+enum class Rest { none, stop, downtime };
+
 /// Scored rows with the evidence behind them.
 struct ScoredRows {
   Scores scores;
@@ -26,9 +32,16 @@ struct ScoredRows {
   /// Per row: how many alarms, before any lesson, its stretch of a series has had so far. Short lulls do not end a
   /// stretch.
   std::vector<std::size_t> lasted;
+  std::vector<float> of_plans;  // per row: the score before the expected values and any lesson have their say
+  Expectations expectations;    // of a series only. `copy_row` leaves them out
 
   ScoredRows(std::size_t rows, std::size_t columns, std::size_t member_count);
   void copy_row(std::size_t row, const ScoredRows& from, std::size_t from_row);
+  /// Whether a series' machine stands still, or has only just started.
+  bool is_resting(std::size_t row) const { return !expectations.empty() && expectations.is_resting[row] != 0; }
+  Rest rest(std::size_t row) const {
+    return !is_resting(row) ? Rest::none : expectations.is_downtime[row] != 0 ? Rest::downtime : Rest::stop;
+  }
   Pattern pattern(std::size_t row) const;
 };
 
@@ -47,6 +60,7 @@ struct ModelState {
   std::vector<std::vector<State>> members;
   std::vector<float> last_row;   // encoded
   std::vector<double> leanings;  // per input: which side of its usual value it has lately been on, by their sign
+  BaselineState baseline;
   double last_time = NAN;
   std::size_t silent_rows = 0;  // in a row, without any reading
   std::size_t lasted = 0;       // as in ScoredRows
@@ -71,6 +85,7 @@ struct DetectorModel {
   double independent_rows = 0;  // how many independent scores the calibration rests on
   LearntFeedback lessons;
   Calendar calendar;
+  std::shared_ptr<const Baseline> baseline;  // every series has one
 
   ModelState start() const;
   ModelState load_state(const Reader& in) const;
@@ -90,5 +105,9 @@ struct DetectorModel {
   /// Warns if the healthy data was too little to vouch for the false-alarm rate.
   void check_rate(const Context& ctx) const;
 };
+
+/// Where a baseline explains the readings, the plans get what it leaves of them, and the context is held constant.
+/// `residuals` are as in Expectations.
+void substitute_residuals(const DetectorModel& model, MatrixView residuals, Matrix& encoded);
 
 }  // namespace andon

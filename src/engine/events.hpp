@@ -16,6 +16,11 @@ std::vector<Share> leading_shares(std::span<const double> weights);
 /// scale of Verdict::margin.
 double margin_of(const Event& event, const DetectorModel& model, double rows);
 
+/// Whether the plans' alarms are strong enough for a case, within the model's budget of false ones.
+bool merits_case(const Event& event, const DetectorModel& model);
+/// As Case::size.
+double case_size_of(const Event& event, const DetectorModel& model);
+
 /// Groups a series' alarms into events as the rows arrive. An event ends once enough rows were seen to be normal, so
 /// a pause or a gap does not end it.
 class EventTracker {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "baseline/baseline.hpp"
 #include "core/text.hpp"
 
 namespace andon {
@@ -19,12 +20,18 @@ Findings::Findings(const DetectorModel& model)
       tracker_(model),
       blame_(model.schema.columns.size()),
       tally_(model.false_alarm_rate),
-      inputs_(model) {}
+      inputs_(model) {
+  if (model.kind == Kind::series) cases_.emplace(model);
+}
+
+Findings::Findings(const DetectorModel& model, Findings&& earlier) : Findings(model) {
+  if (earlier.cases_) cases_.emplace(std::move(*earlier.cases_));
+}
 
 void Findings::add(const Table& table, std::size_t begin, const ScoredRows& scored_rows, const RowVisitor& on_row) {
   const Scores& scores = scored_rows.scores;
   const auto threshold = static_cast<float>(threshold_for(model_.false_alarm_rate));
-  inputs_.add(table, begin, scores);
+  inputs_.add(table, begin, scored_rows);
   std::vector<double> readings(model_.kind == Kind::series || on_row ? table.values.size() : 0);
   for (std::size_t i = 0; i < scores.size(); ++i, ++verdict_.rows) {
     const float score = scores.score[i];
@@ -32,9 +39,14 @@ void Findings::add(const Table& table, std::size_t begin, const ScoredRows& scor
     const Moment moment{position_++, table.row_numbers[begin + i], table.times.empty() ? NAN : table.times[begin + i]};
     for (std::size_t column = 0; column < readings.size(); ++column) readings[column] = table.values[column][begin + i];
     std::optional<Event> ended;
+    std::vector<Case> news;
     if (model_.kind == Kind::series) {
-      ended = tracker_.add(moment, score, scores.alarm[i] != 0, shares, readings);
+      // A stop does not show that a fault is over.
+      const bool says_nothing = scored_rows.is_resting(i) && scores.alarm[i] == 0;
+      ended = tracker_.add(moment, says_nothing ? NAN : score, scores.alarm[i] != 0, shares, readings);
       keep(ended);
+      cases_->add(moment, scored_rows, i, readings);
+      if (cases_->has_news()) news = take_news();
     } else if (scores.judged(i)) {
       rank(score, shares);
     }
@@ -47,7 +59,7 @@ void Findings::add(const Table& table, std::size_t begin, const ScoredRows& scor
       const double weight = std::pow(score - threshold + 0.1, 2);
       for (std::size_t column = 0; column < shares.size(); ++column) blame_[column] += weight * shares[column];
     }
-    if (on_row) on_row({moment, scored_rows, i, readings, ended ? &*ended : nullptr});
+    if (on_row) on_row({moment, scored_rows, i, readings, ended ? &*ended : nullptr, news});
   }
 }
 
@@ -72,18 +84,59 @@ void Findings::keep(const std::optional<Event>& event) {
   events_.push_back(*event);
 }
 
+void Findings::keep(const Case& record) {
+  ++(record.calls_out() ? verdict_.calls : verdict_.notices);
+  if (record.is_finding()) {
+    ++faults_;
+    verdict_.open_faults += record.is_closed ? 0 : 1;
+    has_shift_ = has_shift_ || (record.symptom != Symptom::irregular && record.size >= 2);
+  } else if (record.calls_out()) {
+    failed_sensors_.insert(failed_sensors_.end(), record.sensors.begin(), record.sensors.end());
+  } else if (!is_season(record, model_)) {
+    verdict_.is_unfamiliar = true;
+  }
+  closed_.push_back(record);
+}
+
+std::vector<Case> Findings::take_news() {
+  std::vector<Case> news = cases_->take_news();
+  for (const Case& record : news) {
+    if (record.is_closed) keep(record);
+  }
+  return news;
+}
+
 std::optional<Event> Findings::interrupt() {
   std::optional<Event> ended = tracker_.close(EventEnding::recovered);
   keep(ended);
+  if (cases_) {
+    cases_->interrupt();
+    take_news();
+  }
   return ended;
 }
 
-std::vector<Event> Findings::write(const Schema& schema, OutputSink& sink) {
-  if (model_.kind == Kind::series) write_events(events_, schema, sink);
-  return take_events();
+void Findings::save(Writer& out) const {
+  tracker_.save(out.child("anomalies"));
+  if (cases_) cases_->save(out.child("cases"));
 }
 
-std::vector<Event> Findings::take_events() { return std::exchange(events_, {}); }
+void Findings::load(const Reader& in) {
+  tracker_.load(in.child("anomalies"));
+  if (cases_ && in.has("cases")) cases_->load(in.child("cases"));
+}
+
+/// A series has a finding only if it has a case of a fault.
+void Findings::follow_cases() {
+  for (const Case& record : cases_->open_cases()) keep(record);
+  for (const std::size_t column : failed_sensors_) {
+    if (std::ranges::count(verdict_.unwatched, column) == 0) verdict_.unwatched.push_back(column);
+  }
+  // With context, alarms that were too brief for a case are the machine's own transients.
+  verdict_.stands_out = (verdict_.found || verdict_.strong_events > 0) && !model_.baseline->roles.has_context();
+  verdict_.found = faults_ > 0;
+  if (has_shift_) verdict_.margin = HUGE_VAL;
+}
 
 std::vector<ExplainedRow> Findings::top_rows() const {
   std::vector<ExplainedRow> rows(top_.size());
@@ -105,6 +158,7 @@ Verdict Findings::finish(const Context& ctx) {
       model_.kind == Kind::series ? margin_of(extremes_, model_, judged) : tally_.margin_of_height(tries);
   verdict_.margin = std::max(highest, tally_.margin_of_count(tries, model_.independent_rows, model_.correlation_rows));
   verdict_.found = verdict_.margin > 0;
+  if (cases_) follow_cases();
   verdict_.leading = leading_shares(blame_);
   return verdict_;
 }

@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "engine/alarm_tally.hpp"
+#include "engine/case_tracker.hpp"
 #include "engine/events.hpp"
 #include "engine/explain.hpp"
 #include "engine/input_watch.hpp"
-#include "engine/output.hpp"
 
 namespace andon {
 
@@ -17,7 +17,8 @@ struct JudgedRow {
   const ScoredRows& batch;
   std::size_t index;  // in `batch`
   std::span<const double> readings;
-  const Event* ended;  // the event of a series that this row has shown to be over, if any
+  const Event* ended;          // the event of a series that this row has shown to be over, if any
+  std::span<const Case> news;  // the cases that this row has opened, made worse or closed
 };
 using RowVisitor = std::function<void(const JudgedRow&)>;
 
@@ -25,6 +26,8 @@ using RowVisitor = std::function<void(const JudgedRow&)>;
 class Findings {
  public:
   explicit Findings(const DetectorModel& model);
+  /// Starts a new verdict. The cases go on.
+  Findings(const DetectorModel& model, Findings&& earlier);
 
   /// Takes `scored_rows`, which is of the table's rows from `begin` on. Any `on_row` is called after each of them.
   void add(const Table& table, std::size_t begin, const ScoredRows& scored_rows, const RowVisitor& on_row = {});
@@ -34,20 +37,20 @@ class Findings {
   void continue_at(std::size_t position) { position_ = position; }
   const EventTracker& tracker() const { return tracker_; }
 
-  /// Whether `write` would write any line.
-  bool has_records() const { return !events_.empty(); }
-  /// Writes every table whose lines are not of single rows, with the lines since the last call. Returns their events.
-  std::vector<Event> write(const Schema& schema, OutputSink& sink);
-  /// The events that have ended since the last call of this or of `write`.
-  std::vector<Event> take_events();
+  std::vector<Case> open_cases() const { return cases_ ? cases_->open_cases() : std::vector<Case>(); }
+
+  /// The events that have ended since the last call.
+  std::vector<Event> take_events() { return std::exchange(events_, {}); }
+  /// The cases that have closed since the last call. After `finish`, the open ones are among them.
+  std::vector<Case> take_cases() { return std::exchange(closed_, {}); }
   /// Ends any open event, and warns of what InputWatch noticed and of rows without readings.
   Verdict finish(const Context& ctx);
   /// A table's highest scores, highest first. The deviations hold only their blame.
   std::vector<ExplainedRow> top_rows() const;
 
   /// These two keep what later records depend on, which the verdict is not.
-  void save(Writer& out) const { tracker_.save(out.child("anomalies")); }
-  void load(const Reader& in) { tracker_.load(in.child("anomalies")); }
+  void save(Writer& out) const;
+  void load(const Reader& in);
 
  private:
   struct Ranked {
@@ -57,12 +60,20 @@ class Findings {
 
   void rank(float score, std::span<const float> shares);
   void keep(const std::optional<Event>& event);
+  void keep(const Case& record);
+  std::vector<Case> take_news();
+  void follow_cases();
 
   const DetectorModel& model_;
   std::size_t position_ = 0;
   EventTracker tracker_;
   std::vector<Event> events_;
-  Event extremes_;  // the highest peak and the most alarms among the events beyond chance
+  std::optional<CaseTracker> cases_;  // of a series
+  std::vector<Case> closed_;
+  std::size_t faults_ = 0;
+  std::vector<std::size_t> failed_sensors_;
+  bool has_shift_ = false;  // a fault was found as a shift from an expected value
+  Event extremes_;          // the highest peak and the most alarms among the events beyond chance
   Verdict verdict_;
   std::vector<double> blame_;
   AlarmTally tally_;

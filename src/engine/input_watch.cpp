@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "baseline/baseline.hpp"
 #include "core/text.hpp"
 
 namespace andon {
@@ -25,6 +26,15 @@ bool SensorState::add(double value, const Encoder::InputStatistics& healthy) {
   readings = is_gap ? 0 : readings + 1;
   more_gaps += ((is_gap ? 1 : 0) - healthy.gap_share - more_gaps) / kGapShareRows;
   return stillness.add(value);
+}
+
+bool SensorState::rests(const DetectorModel& model, std::size_t column, Rest rest) {
+  if (rest == Rest::none) return false;
+  stillness.run = 0;
+  const bool is_needed =
+      rest == Rest::stop && std::ranges::count(model.baseline->roles.running, column, &Condition::column) > 0;
+  if (!is_needed) gaps = 0;
+  return !is_needed;
 }
 
 void save_sensors(std::span<const SensorState> sensors, Writer& out) {
@@ -92,7 +102,8 @@ InputWatch::InputWatch(const DetectorModel& model) : model_(model), columns_(mod
   }
 }
 
-void InputWatch::add(const Table& table, std::size_t begin, const Scores& scores) {
+void InputWatch::add(const Table& table, std::size_t begin, const ScoredRows& batch) {
+  const Scores& scores = batch.scores;
   std::erase_if(unlearnt_, [&](std::size_t column) {
     const bool read = std::ranges::any_of(std::span(table.values[column]).subspan(begin, scores.size()),
                                           [](double value) { return !std::isnan(value); });
@@ -104,7 +115,7 @@ void InputWatch::add(const Table& table, std::size_t begin, const Scores& scores
     const ColumnSpec& spec = table.schema.columns[column];
     Column& found = columns_[input];
     for (std::size_t i = 0; i < scores.size(); ++i) {
-      if (!scores.judged(i) || model_.calendar.is_usual_blank(table, begin + i)) continue;
+      if (!scores.judged(i) || found.sensor.rests(model_, column, batch.rest(i))) continue;
       const double value = table.values[column][begin + i];
       found.add(value, table.row_numbers[begin + i], model_.encoder.statistics(input));
       if (spec.type != ColumnType::category || !model_.encoder.is_new_level(input, value)) continue;

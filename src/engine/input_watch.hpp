@@ -21,6 +21,9 @@ struct SensorState {
 
   /// Returns whether this row made the longest run without a new reading longer.
   bool add(double value, const Encoder::InputStatistics& healthy);
+  /// Returns whether a row is to be passed over. While the machine rests, a reading may hold still. It may also be
+  /// missing, unless it is the one that shows the stop.
+  bool rests(const DetectorModel& model, std::size_t column, Rest rest);
   bool keeps_dropping_out() const { return more_gaps > kMoreGaps; }
 };
 
@@ -41,7 +44,7 @@ class InputWatch {
   explicit InputWatch(const DetectorModel& model);
 
   /// Takes the table's rows from `begin` on, with their scores.
-  void add(const Table& table, std::size_t begin, const Scores& scores);
+  void add(const Table& table, std::size_t begin, const ScoredRows& batch);
   /// Warns of all that it noticed, and adds to the verdict what could hide a fault.
   void finish(Verdict& verdict, const Context& ctx) const;
 

@@ -13,12 +13,17 @@
 
 namespace andon {
 
+namespace report {
+struct TaskSections;
+}  // namespace report
+
 /// What a model concluded about some data.
 struct ScoreResult {
   std::vector<Source> sources;
   Verdict verdict;
   std::string summary;
   std::vector<std::string> warnings;
+  std::shared_ptr<const report::TaskSections> sections;  // that lead the report; it may be null
 
   /// Takes a verdict on the rows that were read, and adds to it those of the sources that could not be.
   void set_verdict(Verdict of_rows);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "baseline/baseline.hpp"
 #include "core/file.hpp"
 #include "core/hash.hpp"
 #include "core/parsing.hpp"
@@ -50,6 +51,11 @@ DetectorModel detector_model_in(const Reader& in) {
   if (!in.child("schema").list("columns").front().has("holds")) derive_reporting(model);
   if (model.kind == Kind::graph) model.nodes.emplace(in.child("nodes"), schema);
   if (in.has("calendar")) model.calendar = Calendar(in.child("calendar"), schema.columns.size());
+  if (model.kind == Kind::series) {
+    model.baseline =
+        std::make_shared<const Baseline>(in.has("baseline") ? Baseline::load(in.child("baseline"), schema)
+                                                            : Baseline::bare(schema, model.encoder.time_step()));
+  }
   model.switches = Switches(in.child("switches"), model.encoder.size());
   for (const Reader& member : in.list("members")) {
     model.members.push_back(Member::load(member, model.kind, model.encoder.size()));
@@ -88,6 +94,7 @@ std::string serialise(const DetectorModel& model) {
   out.number("correlation_rows", model.correlation_rows);
   out.number("independent_rows", model.independent_rows);
   model.lessons.save(out);
+  if (model.baseline) model.baseline->save(out.child("baseline"));
   return sealed(out);
 }
 

@@ -9,7 +9,7 @@
 
 namespace andon {
 
-inline constexpr int kModelFormat = 1;
+inline constexpr int kModelFormat = 2;
 
 /// Begun with what every sort of model has, and with what those of rows have too.
 Writer model_archive(Kind kind);

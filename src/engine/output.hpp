@@ -68,6 +68,8 @@ class OutputSink {
   virtual ~OutputSink() = default;
 
   void write(const OutputTable& part);
+  /// Whether a series' expected values are to be written too.
+  virtual bool wants_expected_values() const { return next_ != nullptr && next_->wants_expected_values(); }
   /// The result is empty if no sink wants heat maps.
   virtual HeatMapSink heat_maps() { return next_ != nullptr ? next_->heat_maps() : HeatMapSink(); }
 
@@ -75,6 +77,18 @@ class OutputSink {
   virtual void take(const OutputTable& part) = 0;
 
   OutputSink* next_;
+};
+
+/// Passes everything on, and asks for the expected values if they are wanted.
+class ExpectedValuesWish final : public OutputSink {
+ public:
+  ExpectedValuesWish(bool is_wanted, OutputSink& next) : OutputSink(&next), is_wanted_(is_wanted) {}
+  bool wants_expected_values() const override { return is_wanted_; }
+
+ private:
+  void take(const OutputTable& /*part*/) override {}
+
+  bool is_wanted_;
 };
 
 /// Keeps whole tables in memory.

@@ -75,6 +75,12 @@ struct Verdict {
   double margin = HUGE_VAL;
   std::size_t strong_events = 0;  // beyond chance by themselves, though a long file may hold some by chance
   std::optional<Event> last_strong_event;
+  bool stands_out = false;  // nothing was found, and yet some alarms are hard to put down to chance
+  // These three count a series' cases.
+  std::size_t calls = 0;
+  std::size_t open_faults = 0;
+  std::size_t notices = 0;
+  bool is_unfamiliar = false;          // the machine stopped or ran as it never did in the healthy rows
   bool predicts = false;               // it comes with predictions, and makes no claim that all is healthy
   std::vector<Share> leading;          // over the alarms, largest first, at most five
   std::vector<std::size_t> unwatched;  // schema columns that stuck or lacked readings, and so could hide a fault
@@ -88,12 +94,11 @@ struct Verdict {
   }
   /// Nothing was found, yet an event stands out or far more rows alarmed than expected.
   bool inconclusive() const {
-    return !found &&
-           (strong_events > 0 || (expected_alarms > 0 && static_cast<double>(alarms) > 3 * expected_alarms + 10));
+    return !found && (stands_out || (expected_alarms > 0 && static_cast<double>(alarms) > 3 * expected_alarms + 10));
   }
   bool all_checked() const { return unjudged == 0 && unwatched.empty() && doubts.empty(); }
   /// Only such a verdict is green, and exits with 0 under --fail-on-alarm.
-  bool is_clear() const { return !found && !inconclusive() && all_checked(); }
+  bool is_clear() const { return !found && !inconclusive() && !is_unfamiliar && all_checked(); }
 };
 
 }  // namespace andon

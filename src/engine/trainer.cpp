@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "baseline/fit.hpp"
 #include "core/text.hpp"
 #include "engine/series_sample.hpp"
 #include "methods/catalogue.hpp"
@@ -23,14 +24,6 @@ constexpr std::size_t kWarmUpRows = 256;  // after which moving averages have fo
 constexpr double kSeriesCaution = 1.5;
 
 enum Stream : std::uint64_t { kSampling = 1001, kFolding };
-
-/// Far beyond the spacing that the healthy rows have, uneven as that may be.
-double longest_pause(std::span<const double> times, double usual_step) {
-  if (usual_step == 0) return 0;
-  std::vector<double> steps(times.size());
-  std::adjacent_difference(times.begin(), times.end(), steps.begin());
-  return std::max(kPauseSteps * usual_step, 5 * quantile(std::span(steps).subspan(1), 0.95));
-}
 
 DetectorModel unfitted_model(const Table& healthy, Kind kind, const Context& ctx) {
   const double step = kind == Kind::series ? usual_time_step(healthy.times) : 0;
@@ -92,6 +85,13 @@ std::vector<std::size_t> fitting_rows(const Table& table, std::span<const std::s
   return sample;
 }
 
+double longest_pause(std::span<const double> times, double usual_step) {
+  if (usual_step == 0) return 0;
+  std::vector<double> steps(times.size());
+  std::adjacent_difference(times.begin(), times.end(), steps.begin());
+  return std::max(kPauseSteps * usual_step, 5 * quantile(std::span(steps).subspan(1), 0.95));
+}
+
 std::vector<std::size_t> unmarked(std::span<const std::size_t> rows, const std::vector<bool>& marked) {
   std::vector<std::size_t> kept;
   for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -101,7 +101,8 @@ std::vector<std::size_t> unmarked(std::span<const std::size_t> rows, const std::
   return kept;
 }
 
-Trainer::Trainer(const Table& healthy, const std::vector<std::size_t>& rows, Kind kind, const Context& ctx)
+Trainer::Trainer(const Table& healthy, const std::vector<std::size_t>& rows, Kind kind, const Context& ctx,
+                 const FittedBaseline* baseline)
     : fitted_{.model = unfitted_model(healthy, kind, ctx), .rows = rows} {
   if (kind == Kind::series) fitted_.model.encoder.fold_angles();
   const DetectorModel& model = fitted_.model;
@@ -119,7 +120,12 @@ Trainer::Trainer(const Table& healthy, const std::vector<std::size_t>& rows, Kin
     Encoder::State state = model.encoder.start();
     encoded_.rows.append(model.encoder(healthy, encoded_.starts[s], encoded_.end_of(s, rows.size()), state));
   }
-  if (kind == Kind::series) break_at_switches();
+  if (kind != Kind::series) return;
+  fitted_.model.baseline =
+      baseline != nullptr ? baseline->baseline
+                          : std::make_shared<const Baseline>(Baseline::bare(model.schema, model.encoder.time_step()));
+  if (baseline != nullptr) substitute_residuals(model, baseline->residuals, encoded_.rows);
+  break_at_switches();
 }
 
 void Trainer::learn_calendar(const Table& table, std::span<const std::size_t> rows, const Context& ctx) {

@@ -8,6 +8,8 @@
 
 namespace andon {
 
+struct FittedBaseline;
+
 inline constexpr std::size_t kLeastHealthyRows = 20;
 
 /// A longer history is sampled.
@@ -20,6 +22,9 @@ std::vector<std::size_t> fitting_rows(const Table& table, std::span<const std::s
 
 /// Those of `rows` that are not marked; all of them, if the rest would be no majority or too few to learn from.
 std::vector<std::size_t> unmarked(std::span<const std::size_t> rows, const std::vector<bool>& marked);
+
+/// A series starts afresh after a longer pause. It is far beyond the healthy rows' spacing, uneven as that may be.
+double longest_pause(std::span<const double> times, double usual_step);
 
 struct CrossFitted {
   DetectorModel model;
@@ -37,8 +42,9 @@ struct CrossFitted {
 
 class Trainer final : public PlanFitter {
  public:
-  /// `healthy` holds the `rows` that fitting_rows chose from a table.
-  Trainer(const Table& healthy, const std::vector<std::size_t>& rows, Kind kind, const Context& ctx);
+  /// `healthy` holds the `rows` that fitting_rows chose from a table. Any `baseline` has them as its sample.
+  Trainer(const Table& healthy, const std::vector<std::size_t>& rows, Kind kind, const Context& ctx,
+          const FittedBaseline* baseline = nullptr);
 
   void add(const Plan& plan, const Context& ctx) override;
   /// For a graph, before any plan is added.

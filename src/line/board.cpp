@@ -56,6 +56,8 @@ std::pair<const char*, const char*> light_of(const std::vector<StoredEvent>& eve
                                     {"skipped", "Readings are skipped"},
                                     {"unjudged", "Not all can be judged"},
                                     {"stuck", "A sensor sticks"},
+                                    {"stop", "An unusual stop"},
+                                    {"conditions", "Unfamiliar conditions"},
                                     {"drift", "Drifting"},
                                     {"anomaly", "Brief alarm"}}) {
     const std::string_view wanted = kind;

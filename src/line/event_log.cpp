@@ -157,6 +157,12 @@ void EventLog::announce(StoredEvent& event) {
   announced.push_back(event);
 }
 
+void EventLog::tell(Json body, std::string_view identity) {
+  body.update({{"id", sha256(fmt::format("{}\n{}", asset_, identity)).substr(0, 16)}, {"asset", asset_}});
+  if (prints_events_) lines += compact(body) + '\n';
+  announced.push_back({std::move(body)});
+}
+
 void EventLog::close(const std::string& key, const Mark& end) {
   StoredEvent* event = find(key);
   if (event == nullptr) return;

@@ -51,6 +51,8 @@ class EventLog {
   StoredEvent* find(const std::string& key);
   /// Announces it as open, or if it has been, as updated.
   void announce(StoredEvent& event);
+  /// Prints and delivers a message that is no event, and so is not kept for the board. `identity` gives its id.
+  void tell(Json body, std::string_view identity);
   /// Does nothing unless it is open.
   void close(const std::string& key, const Mark& end);
   void close_all();

@@ -12,6 +12,7 @@
 #include "engine/model_file.hpp"
 #include "engine/trainer.hpp"
 #include "numeric/statistics.hpp"
+#include "tasks/detect/machine.hpp"
 #include "tasks/detect/session.hpp"
 #include "tasks/detect/task.hpp"
 
@@ -250,9 +251,14 @@ Json FeedbackHandler::retrain(const std::string& asset, const std::optional<Rang
         asset_history.healthy[row] && row >= begin && row < end && !before.lessons.stands_still(table, row);
     if (asset_history.healthy[row]) rows.push_back(row);
   }
-  const std::vector<std::size_t> healthy = std::move(rows);
-  rows = fitting_rows(table, healthy, before.kind, fmt::format("The kept rows of '{}'", asset), ctx);
-  Trainer trainer(table.select(rows), rows, before.kind, ctx);
+  const std::vector<std::size_t> healthy = rows;
+  if (before.baseline) rows = running_rows(table, healthy, before.baseline->roles);
+  rows = fitting_rows(table, rows, before.kind, fmt::format("The kept rows of '{}'", asset), ctx);
+  const std::optional<FittedBaseline> baseline =
+      before.baseline ? std::optional(learn_baseline(table, healthy, rows, before.baseline->roles,
+                                                     {.false_cases = before.baseline->false_cases}, ctx))
+                      : std::nullopt;
+  Trainer trainer(table.select(rows), rows, before.kind, ctx, baseline ? &*baseline : nullptr);
   trainer.learn_calendar(table, healthy, ctx);
   for (const Member& member : before.members) trainer.add(member.plan, ctx);
   CrossFitted fitted = std::move(trainer).finish(before.false_alarm_rate);

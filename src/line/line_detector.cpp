@@ -10,6 +10,7 @@
 #include "engine/model_file.hpp"
 #include "engine/trainer.hpp"
 #include "line/anomaly_watch.hpp"
+#include "line/case_watch.hpp"
 #include "line/drift_watch.hpp"
 #include "line/line_model.hpp"
 #include "line/sensor_watch.hpp"
@@ -28,8 +29,9 @@ class DetectorScorer final : public StreamScorer {
         state_store_(options.state_store) {}
 
   void interrupt() override {
+    cases_.interrupt(detection_.findings().open_cases());
     anomalies_.interrupt();
-    print_findings();
+    forget_findings();
   }
   void store(const std::string& asset) override { history_.store(*state_store_, asset); }
 
@@ -53,6 +55,7 @@ class DetectorScorer final : public StreamScorer {
     const Table& rows = next_batch(std::min(batch_rows_, detector_.batch_rows()));
     detection_.findings().continue_at(event_log_.tally.rows);
     detection_.judge(rows, 0, rows.rows(), scoring_, {}, [&](const JudgedRow& row) { follow(rows, row); });
+    forget_findings();
     if (reader_.rows().empty()) anomalies_.refresh();
   }
 
@@ -66,21 +69,18 @@ class DetectorScorer final : public StreamScorer {
     if (state_store_ != nullptr) history_.add(reader_.rows().front(), row.moment.position);
     reader_.rows().pop_front();
     anomalies_.add(row, id);
-    print_findings();
-    if (detector_.is_downtime(rows, i)) return sensors_.rest();
-    sensors_.add(row.readings, event_log_);
+    cases_.add(row);
+    const Rest rest = detector_.is_downtime(rows, i) ? Rest::downtime : row.batch.rest(i);
+    sensors_.add(row.readings, rest, event_log_);
+    if (rest != Rest::none) return;
     sensors_.check_inputs(row.readings, row.moment.time, event_log_);
     if (!anomalies_.in_clear_fault()) drift_.add(row.batch.untaught[i], row.batch.shares.row(i), event_log_);
   }
 
-  /// The events are left out, since the log has told of them as they grew.
-  void print_findings() {
-    if (!detection_.findings().has_records()) return;
-    Output output;
-    detection_.findings().write(detector_.schema, output);
-    for (const OutputTable& table : output.tables) {
-      if (table.name != "events") event_log_.print(table);
-    }
+  /// The log has told of these as they grew.
+  void forget_findings() {
+    detection_.findings().take_events();
+    detection_.findings().take_cases();
   }
 
   const DetectorModel& detector_ = *fitted_in<DetectionModel>(*model_);
@@ -88,6 +88,7 @@ class DetectorScorer final : public StreamScorer {
   std::size_t batch_rows_;
   const StateStore* state_store_;
   AnomalyWatch anomalies_{detector_, detection_.findings(), event_log_};
+  CaseWatch cases_{detector_, event_log_};
   SensorWatch sensors_{detector_};
   DriftWatch drift_{std::clamp(10 * detector_.correlation_rows, 200.0, 5000.0), detector_.schema.columns};
   HistoryWriter history_{reader_.schema()};

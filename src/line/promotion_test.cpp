@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "baseline/baseline.hpp"
 #include "core/text.hpp"
 #include "line/sensor_watch.hpp"
 #include "tasks/detect/session.hpp"
@@ -20,9 +21,12 @@ bool catches(const DetectorModel& model, const AssetHistory::Fault& fault, const
   EventLog event_log("", false, false, ctx);
   SensorWatch sensors(model);
   std::vector<double> values(table.values.size());
+  const std::vector<Condition> running = model.baseline ? model.baseline->roles.running : std::vector<Condition>();
+  bool stopped = false;
   for (std::size_t row = fault.begin; row < table.rows(); ++row) {
     for (std::size_t column = 0; column < values.size(); ++column) values[column] = table.values[column][row];
-    if (!model.is_downtime(table, row)) sensors.add(values, event_log);
+    stopped = is_stopped(running, table, row, stopped);
+    sensors.add(values, model.is_downtime(table, row) ? Rest::downtime : stopped ? Rest::stop : Rest::none, event_log);
   }
   return std::ranges::count(event_log.announced, fault.sensor, sensor_of) > 0;
 }

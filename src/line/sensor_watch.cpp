@@ -4,23 +4,14 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
+#include "tasks/detect/cases.hpp"
 
 namespace andon::line {
 namespace {
 
-constexpr std::size_t kFirstRows = 20;  // in which a sensor should have been heard from
-constexpr int kOtherSteps = 30;         // more of them than of usual ones, before the scores are doubted
+constexpr int kOtherSteps = 30;  // more of them than of usual ones, before the scores are doubted
 
 }  // namespace
-
-/// A sensor that sends only its changes may have nothing to say at first.
-std::size_t SensorWatch::most_gaps(std::size_t input) const {
-  if (!std::isnan(sensors_[input].stillness.value)) return least_outage(model_, input);
-  if (!model_.schema.columns[model_.encoder.column(input)].holds) return kFirstRows;
-  const std::size_t longest = model_.encoder.statistics(input).longest_still;
-  return longest == 0 ? kStillnessRatio * kLeastStillRows : std::max(kLeastStillRows, 2 * longest);
-}
 
 void SensorWatch::check_inputs(std::span<const double> row, double time, EventLog& event_log) {
   const double step = time - std::exchange(last_time_, time);
@@ -31,9 +22,9 @@ void SensorWatch::check_inputs(std::span<const double> row, double time, EventLo
       event_log.raise("unjudged/",
                       "The rows have another time step than the healthy ones, so their scores cannot be trusted.");
   }
-  for (std::size_t column = 0, input = 0; column < row.size() && sensors_.size() < row.size(); ++column) {
+  for (std::size_t column = 0, input = 0; column < row.size() && model_.encoder.size() < row.size(); ++column) {
     const ColumnSpec& spec = model_.schema.columns[column];
-    if (input < sensors_.size() && model_.encoder.column(input) == column) {
+    if (input < model_.encoder.size() && model_.encoder.column(input) == column) {
       ++input;
     } else if (spec.type != ColumnType::counter && !std::isnan(row[column]) &&
                event_log.find("unjudged/" + spec.name) == nullptr) {
@@ -45,49 +36,26 @@ void SensorWatch::check_inputs(std::span<const double> row, double time, EventLo
   }
 }
 
-void SensorWatch::add(std::span<const double> row, EventLog& event_log) {
-  for (std::size_t input = 0; input < sensors_.size(); ++input) {
-    SensorState& sensor = sensors_[input];
-    const std::size_t column = model_.encoder.column(input);
-    const Encoder::InputStatistics& statistics = model_.encoder.statistics(input);
-    const double before = sensor.stillness.value;
-    sensor.add(row[column], statistics);
-    const bool is_gap = std::isnan(row[column]);
-    const bool moved = !is_gap && (row[column] != before || statistics.longest_still == 0);
-    const bool steady = sensor.readings > kLongestBlink || sensor.more_gaps < kMoreGaps / 2;
-    const bool dead = sensor.gaps >= most_gaps(input) && outlasts_healthy_gaps(model_, input, sensor.gaps);
-    const bool patchy = sensor.keeps_dropping_out() && !std::isnan(sensor.stillness.value);
-    if (sensor.failed ? !(moved && steady) : !dead && !patchy && !statistics.is_stuck(sensor.stillness.run)) continue;
-
-    sensor.failed = !sensor.failed;
+void SensorWatch::add(std::span<const double> row, Rest rest, EventLog& event_log) {
+  health_.add(row, rest, [&](std::size_t column, Symptom symptom, std::size_t rows) {
     const std::string& name = model_.schema.columns[column].name;
-    if (!sensor.failed) {
-      sensor.more_gaps = 0;
-      event_log.close("stuck/" + name, event_log.last());
-      continue;
-    }
+    if (symptom == Symptom::none) return event_log.close("stuck/" + name, event_log.last());
     StoredEvent& event = event_log.open("stuck/" + name, event_log.last());
     event.body["cause"] = name;
-    std::string trouble = "has not changed for " + counted(sensor.stillness.run, "row");
-    if (is_gap) trouble = "has had no reading for " + counted(sensor.gaps, "row");
-    if (patchy && !dead) trouble = "lacks far more readings than when it was healthy";
-    event.body["text"] = fmt::format("{} {}. Check the sensor.", name, trouble);
+    event.body["text"] =
+        case_sentence({.kind = CaseKind::sensor, .symptom = symptom, .sensors = {column}, .rows = rows}, model_);
     event_log.announce(event);
-  }
-}
-
-void SensorWatch::rest() {
-  for (SensorState& sensor : sensors_) sensor.gaps = sensor.stillness.run = 0;
+  });
 }
 
 void SensorWatch::save(Writer out) const {
-  save_sensors(sensors_, out);
+  health_.save(out);
   out.count("other_steps", static_cast<std::size_t>(other_steps_));
 }
 
 void SensorWatch::load(const Reader& in) {
   if (in.has("other_steps")) other_steps_ = static_cast<int>(in.count("other_steps", kOtherSteps));
-  load_sensors(in, sensors_);
+  health_.load(in);
 }
 
 }  // namespace andon::line

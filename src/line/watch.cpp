@@ -253,7 +253,7 @@ class Watch {
                    {"stored", utc_text(stored_at_)}});
     state_store_->db().transaction([&] {
       for (const StoredEvent& event : announced) {
-        put_event(*state_store_, event);
+        if (event.body["type"] == "event") put_event(*state_store_, event);
         if (!request_.to.empty()) post(*state_store_, asset_, event.body);
       }
       for (const auto& [key, event] : event_log_->open_events()) put_event(*state_store_, event);

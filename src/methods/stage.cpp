@@ -49,4 +49,11 @@ Matrix with_history(MatrixView rows, std::size_t lags, State& state) {
   return joined;
 }
 
+Matrix with_padded_history(MatrixView rows, std::size_t lags, State& state) {
+  Matrix history = with_history(rows, lags, state);
+  for (std::size_t i = 0; i + state.seen < lags && rows.rows > 0; ++i)
+    std::ranges::copy(history.row(lags - state.seen), history.row(i).begin());
+  return history;
+}
+
 }  // namespace andon

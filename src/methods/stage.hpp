@@ -90,5 +90,7 @@ using Smoother = Transform;
 
 /// The `lags` rows before `rows` (zeros where there were none yet), then `rows`. Keeps them at the front of the state.
 Matrix with_history(MatrixView rows, std::size_t lags, State& state);
+/// As that, but the first row stands in for those before it.
+Matrix with_padded_history(MatrixView rows, std::size_t lags, State& state);
 
 }  // namespace andon

@@ -23,6 +23,8 @@ constexpr auto kTableFiles = std::to_array<std::pair<const char*, std::string_vi
     {"scores.csv", "id,score,alarm,cause,time\n"},
     {"scores.csv", "id,score,alarm,cause,verdict,reason\n"},
     {"events.csv", "start,end,peak,peak_score,start_row,end_row,rows,alarms,beyond_chance,sensor_1,"},
+    {"cases.csv", "id,kind,severity,state,onset,opened,last_seen,"},
+    {"expected.csv", "id,running,"},
     {"defects.csv", "id,x,y,width,height,heat\n"},
     {"predictions.csv", "id,predicted_"},
     {"predictions.csv", "id,\"predicted_"},

@@ -63,6 +63,10 @@ Html badge(std::string_view tone, std::string_view text) {
   return html(R"(<span class="badge {}">{}</span>)", tone, text);
 }
 
+Html legend_key(std::string_view swatch, const Html& text) {
+  return html(R"(<span><i class="{}"></i>{}</span>)", swatch, text);
+}
+
 Html bar(double share) {
   return html(R"(<span class="bar"><i style="width:{}%"></i></span>)", figure(100 * std::clamp(share, 0.0, 1.0), 10));
 }

@@ -51,6 +51,9 @@ Html tile(const Html& value, const Html& caption);
 /// `tone` is "good", "fair", "poor" or "plain".
 Html badge(std::string_view tone, std::string_view text);
 
+/// One entry of a chart's legend. `swatch` is a class in report.css.
+Html legend_key(std::string_view swatch, const Html& text);
+
 /// Draws a small bar, which a `share` of 1 fills.
 Html bar(double share);
 

@@ -43,10 +43,20 @@ void Plot::y_tick(double y, std::string_view label) {
                 px(down(y)), px(across(1)), px(across(0) - 7), px(down(y) + 4), label);
 }
 
-void Plot::line(std::span<const Point> points, std::string_view style) {
+Html Plot::path_of(std::span<const Point> points) const {
   std::string path;
   for (const Point& point : points) path += px(across(point.x)) + ',' + px(down(point.y)) + ' ';
-  marks_ += html(R"(<polyline class="{}" points="{}"/>)", style, Html::trusted(path));
+  return Html::trusted(path);
+}
+
+void Plot::line(std::span<const Point> points, std::string_view style) {
+  marks_ += html(R"(<polyline class="{}" points="{}"/>)", style, path_of(points));
+}
+
+void Plot::band(std::span<const Point> lower, std::span<const Point> upper, std::string_view style) {
+  std::vector<Point> outline(lower.begin(), lower.end());
+  outline.insert(outline.end(), upper.rbegin(), upper.rend());
+  marks_ += html(R"(<polygon class="{}" points="{}"/>)", style, path_of(outline));
 }
 
 void Plot::column(double left, double right, double top, std::string_view style, std::string_view tooltip) {

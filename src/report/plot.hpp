@@ -34,6 +34,8 @@ class Plot {
   void x_tick(double x, std::string_view label);
   void y_tick(double y, std::string_view label);
   void line(std::span<const Point> points, std::string_view style);
+  /// Fills the space between two lines.
+  void band(std::span<const Point> lower, std::span<const Point> upper, std::string_view style);
   void column(double left, double right, double top, std::string_view style, std::string_view tooltip);
   void dot(Point at);
   /// Puts the text beside `at`, on whichever side has room.
@@ -43,6 +45,7 @@ class Plot {
  private:
   double across(double x) const;
   double down(double y) const;
+  Html path_of(std::span<const Point> points) const;
 
   double width_;
   double height_;

@@ -90,6 +90,8 @@ Json report::verdict_json(const Verdict& verdict, const Schema& schema, const st
   return {{"summary", words},
           {"found", verdict.found},
           {"clear", verdict.is_clear()},
+          {"cases", verdict.calls},
+          {"notices", verdict.notices},
           {"rows", verdict.rows},
           {"alarms", verdict.alarms},
           {"expected_alarms", verdict.expected_alarms},

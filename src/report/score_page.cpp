@@ -100,10 +100,14 @@ std::string ScorePage::html(const Model& model, const ScoreResult& result) const
   report::TaskSections page{
       .links = report::link("verdict", "Verdict"),
       .body = verdict_frame(signal_of(verdict, model.kind()), result.summary, "", result.warnings.size(), tiles)};
+  if (result.sections) {
+    page.links += result.sections->links;
+    page.body += result.sections->body;
+  }
   if (peaks_.size() > 1)
     page.add({{"chart", "Chart"}}, section("chart", "Score", peak_chart(peaks_, starts_, threshold_for(rate))));
   for (const auto& [name, excerpt] : excerpts_) {
-    if (excerpt.total == 0) continue;
+    if (excerpt.total == 0 || name == "cases" || name == "expected") continue;
     Html rows;
     for (const auto& [key, cells] : excerpt.lines) {
       Html row;

@@ -16,17 +16,19 @@ std::string unchecked_headline(const Verdict& verdict, Kind kind) {
   if (verdict.unjudged > 0)
     return verdict.rows == verdict.unjudged ? "No " + item + " could be judged"
                                             : "Some " + item + "s could not be judged";
+  if (verdict.all_checked()) return "No fault found, but the machine stopped or ran unusually";
   return verdict.unwatched.empty() ? "Andon cannot tell whether all is well" : "A sensor needs checking";
 }
 
 }  // namespace
 
 Html alarm_tiles(const Verdict& verdict, Kind kind, double false_alarm_rate) {
-  const std::size_t faults = verdict.strong_events;
   const std::string item(item_of(kind));
-  Html tiles = tile(grouped(verdict.rows), item + "s scored");
+  Html tiles;
   if (kind == Kind::series)
-    tiles += tile(grouped(faults), faults == 1 ? "event beyond chance" : "events beyond chance");
+    tiles += tile(grouped(verdict.calls), verdict.calls == 1 ? "case to look into" : "cases to look into");
+  if (verdict.notices > 0) tiles += tile(grouped(verdict.notices), verdict.notices == 1 ? "notice" : "notices");
+  tiles += tile(grouped(verdict.rows), item + "s scored");
   tiles += tile(grouped(verdict.alarms), item + (verdict.alarms == 1 ? " alarmed" : "s alarmed"));
   const double expected = verdict.expected_alarms;
   tiles += tile(expected < 10 ? figure(expected, expected) : grouped(std::llround(expected)),
@@ -36,7 +38,7 @@ Html alarm_tiles(const Verdict& verdict, Kind kind, double false_alarm_rate) {
 }
 
 Signal earned(const Signal& signal, const Verdict& verdict, Kind kind) {
-  const bool unearned = std::string_view(signal.tone) == "good" && !verdict.all_checked();
+  const bool unearned = std::string_view(signal.tone) == "good" && (!verdict.all_checked() || verdict.is_unfamiliar);
   return unearned ? Signal{"fair", unchecked_headline(verdict, kind)} : signal;
 }
 

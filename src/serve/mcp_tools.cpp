@@ -88,7 +88,8 @@ class ToolCall {
     const Json record =
         parse_json(read_file(folder / (of_scores ? "score.json" : "run.json"), 256 * kMebibytes, ErrorCode::bad_usage));
     const std::size_t most = arguments_.value("limit", 10U);
-    Json json{{"strongest_events", highest_rows(folder / "events.csv", "peak_score", most, ctx_)},
+    Json json{{"latest_cases", highest_rows(folder / "cases.csv", "opened_row", most, ctx_)},
+              {"strongest_events", highest_rows(folder / "events.csv", "peak_score", most, ctx_)},
               {"highest_scores", highest_rows(folder / "scores.csv", "score", most, ctx_)}};
     for (const char* key : {"verdict", "threshold", "plan", "metrics", "warnings"}) {
       if (record.contains(key)) json[key] = record[key];

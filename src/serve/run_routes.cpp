@@ -68,7 +68,8 @@ void add_score_routes(Handlers& handlers, ServerState& server) {
       const api::Request given = api::with_fields({}, call.fields);
       const RunRequest request = with_dataset(given.run, state_store, upload.id());
       Output output;
-      ScoreResult result = as_requested(found.second, given)->score(request.data, request.read, output, ctx);
+      ExpectedValuesWish sink(request.expected_values, output);
+      ScoreResult result = as_requested(found.second, given)->score(request.data, request.read, sink, ctx);
       for (std::string& warning : result.warnings) warning = without_folders(warning, state_store.folder());
       Json reply{{"model", call.path.at("name")}, {"version", found.first.number},      {"summary", result.summary},
                  {"found", result.verdict.found}, {"clear", result.verdict.is_clear()}, {"warnings", result.warnings}};

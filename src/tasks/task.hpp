@@ -22,6 +22,8 @@ struct Task {
   RunResult (*run)(const RunRequest& request, const Context& ctx) = nullptr;
   /// This is null if the judge cannot gather experience of the task. `request` must outlive the trial.
   std::unique_ptr<PlanTrial> (*trial)(const RunRequest& request, const Context& ctx) = nullptr;
+  /// Learns what the machines of a fleet have in common. It is null, or gives null, where nothing is shared.
+  std::shared_ptr<const SharedBaseline> (*pool)(std::span<const RunRequest> sisters, const Context& ctx) = nullptr;
   /// Says whether a model file with this archive is of the task.
   bool (*saved)(const Reader& in) = nullptr;
   ModelPtr (*load)(const Reader& in, const NeuralOptions& options, const Context& ctx) = nullptr;

@@ -11,8 +11,11 @@ DEMO = ["--healthy", 2000, "--label", "fault", "--task", "Cooling water pump; fi
 class Commands(CommandLineTest):
     def test_the_demo_fault_is_dated_and_blamed(self):
         done = self.andon("run", self.demo_log(), *DEMO, "--out", "out")
-        self.assertRegex(done.stdout, r"began at 2024-03-06 04:[45].*Flow shows it most")
-        self.assertEqual(set(self.files("out")), {"scores.csv", "events.csv", "run.json", "report.html", "model.andon"})
+        self.assertRegex(done.stdout, r"began at 2024-03-06 04:[45].* ended at 08:[45].*Flow was up to 1\d m3/h below")
+        self.assertEqual(
+            set(self.files("out")), {"cases.csv", "scores.csv", "events.csv", "run.json", "report.html", "model.andon"}
+        )
+        self.assertEqual(len(self.rows("out/cases.csv")), 1)
         self.assertEqual(list(self.rows("out/scores.csv")[0]), ["id", "score", "alarm", "cause", "time"])
         run = self.json("out/run.json")
         self.assertLessEqual({"kind", "profile", "sop", "plan", "timings", "llm", "version", "seed"}, set(run))

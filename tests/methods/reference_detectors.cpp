@@ -200,6 +200,26 @@ Rows var(const Problem& p) {
   return residual_evidence(p, lags, residuals(healthy), residuals(joined_windows(p.scored, lags + 1)), healthy);
 }
 
+Rows peer_residual(const Problem& p) {
+  const auto lags = static_cast<std::size_t>(p["lags"]);
+  const std::size_t past = lags * p.cols();
+  const Rows healthy = over_stretches(p, [&](const Rows& rows) { return joined_windows(rows, lags + 1); });
+  const Rows covariances = covariance(healthy, p["ridge"]);
+  const Rows weights = rows_of(p.cols(), [&](std::size_t j) {
+    return regression(covariances, past + j, [&](std::size_t k) { return k != past + j; });
+  });
+  Rows padded(lags, p.scored[0]);
+  padded.insert(padded.end(), p.scored.begin(), p.scored.end());
+  const Rows offsets = centred(joined_windows(padded, lags + 1), healthy);
+  return rows_of(p.scored.size(), [&](std::size_t i) {
+    const Row sizes = row_of(p.cols(), [&](std::size_t j) {
+      const double variance = covariances[past + j][past + j] - dot(weights[j], covariances[past + j]);
+      return square(offsets[i][past + j] - dot(weights[j], offsets[i])) / variance;
+    });
+    return evidence(std::sqrt(sum(sizes)), sizes);
+  });
+}
+
 }  // namespace
 
 Rows residual_evidence(const Problem& p, std::size_t lags, const Rows& healthy_errors, const Rows& errors,
@@ -239,6 +259,7 @@ std::map<std::string, Reference> detector_references() {
           {"mahalanobis", {mahalanobis, {{"ridge", 1}}}},
           {"cross_prediction", {cross_prediction, {{"ridge", 1}}}},
           {"var", {var, {{"lags", 1}, {"persistence", 2}}}},
+          {"peer_residual", {peer_residual, {{"lags", 1}, {"ridge", 0.5}}}},
           {"ewma", {ewma, {{"weight", 0.6}, {"cap", 1}}}},
           {"residual_ewma", {residual_ewma, {{"weight", 0.05}, {"ridge", 0.1}, {"explained", 0.3}}}},
           {"cusum", {cusum, {{"slack", 1.5}, {"cap", 3}}}},

@@ -97,7 +97,7 @@ Json Rounds::settle(std::size_t asset, const Json& inputs, const Work& work) {
     std::filesystem::create_directories(path.parent_path());
     set_aside_strange_files(path);
     OutputFolder folder(path);
-    record = work(folder, {.seed = ctx_.seed, .threads = ctx_.threads, .cancelled = ctx_.cancelled});
+    record = work(folder, quiet_context());
     record["inputs"] = digest;
     for (const std::string& name : folder.names()) record["sha256"][name] = file_digest(path / name);
     replace_file(path / kRecordFile, report::dump(record));

@@ -23,6 +23,8 @@ class Rounds {
   Rounds(const Rounds&) = delete;
   ~Rounds();
 
+  /// It has the seed and the threads, and shows no warning or progress.
+  Context quiet_context() const { return {.seed = ctx_.seed, .threads = ctx_.threads, .cancelled = ctx_.cancelled}; }
   /// Each of `count` jobs takes one thread, unless they are too few to use the threads so.
   void side_by_side(std::size_t count, const std::function<void(std::size_t)>& job) const;
   /// Returns false if the asset has a flaw, or if `step` fails on it. The asset is then broken.

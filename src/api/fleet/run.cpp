@@ -15,6 +15,8 @@
 #include "methods/catalogue.hpp"
 #include "report/earlier_outputs.hpp"
 #include "report/save.hpp"
+#include "tasks/detect/machine.hpp"
+#include "tasks/task.hpp"
 
 namespace andon::fleet {
 namespace {
@@ -24,6 +26,7 @@ struct Family {
   std::vector<std::size_t> members;
   std::size_t first_follower = 0;
   std::optional<SharedPlans> shared;
+  std::shared_ptr<const SharedBaseline> sisters;
 };
 
 Json chosen_plans(const RunResult& result) {
@@ -42,6 +45,8 @@ Json inputs_of(const RunRequest& request) {
   inputs["given"] =
       Json::array({request.plans, request.method.value_or(""), request.method_params.values, request.top.value_or(0)});
   inputs["agents"] = Json::array({request.agents.consultant != nullptr, request.agents.judge->name()});
+  if (request.expected_values) inputs["expected_values"] = true;
+  if (request.sisters) inputs["sisters"] = request.sisters->digest;
   if (request.shared) inputs["shared"] = Json::array({name_of(request.shared->kind), request.shared->plans});
   if (request.models) {
     const ModelOptions& models = request.models->options;
@@ -89,7 +94,7 @@ class FleetRun {
     rounds_.side_by_side(followers.size(), [&](std::size_t i) {
       const Family& family = *followers[i].first;
       const std::size_t asset = followers[i].second;
-      rounds_.attempt(asset, [&] { fit(asset, family.shared); });
+      rounds_.attempt(asset, [&] { fit(asset, family.shared, family); });
     });
     return shared;
   }
@@ -115,23 +120,42 @@ class FleetRun {
     return families;
   }
 
+  /// A few of the family's assets teach what all have in common, if their task has a use for that.
+  void pool(Family& family) {
+    constexpr std::size_t kMostSisters = 64;
+    const Task& task = task_for(request_for(assets_[family.members.front()]));
+    if (task.pool == nullptr || family.members.size() < 2) return;
+    std::vector<RunRequest> sisters;
+    for (const std::size_t asset : std::span(family.members).first(std::min(family.members.size(), kMostSisters))) {
+      if (assets_[asset].flaw.empty()) sisters.push_back(request_for(assets_[asset]));
+    }
+    family.sisters = task.pool(sisters, rounds_.quiet_context());
+  }
+
+  RunRequest request_for(const Asset& asset) const {
+    RunRequest request = request_;
+    request.data = asset.data.path;
+    request.test = asset.test ? std::optional(asset.test->path) : std::nullopt;
+    request.read = asset.reading(std::move(request.read), group_by_);
+    return request;
+  }
+
   void plan(Family& family) {
+    pool(family);
     while (family.first_follower < family.members.size() && !family.shared) {
       const std::size_t asset = family.members[family.first_follower++];
       rounds_.attempt(asset, [&] {
-        const Json record = fit(asset, std::nullopt);
+        const Json record = fit(asset, std::nullopt, family);
         family.shared = {assets_[asset].name, kind_named(text_at(record, "/kind")).value(),
                          parse_plans(compact(record.at("plan")))};
       });
     }
   }
 
-  Json fit(std::size_t index, const std::optional<SharedPlans>& shared) {
+  Json fit(std::size_t index, const std::optional<SharedPlans>& shared, const Family& family) {
     const Asset& asset = assets_[index];
-    RunRequest request = request_;
-    request.data = asset.data.path;
-    request.test = asset.test ? std::optional(asset.test->path) : std::nullopt;
-    request.read = asset.reading(std::move(request.read), group_by_);
+    RunRequest request = request_for(asset);
+    request.sisters = family.sisters;
     request.shared = shared;
     request.experience.reset();  // a fleet's likeness would drown all other experience
     if (shared) {

@@ -37,12 +37,13 @@ void score_asset(const std::filesystem::path& models, const api::Request& reques
   const std::string bytes = read_model_file(file);
   const ReadOptions options = asset.reading(request.run.read, group_by);
   const Json inputs{sha256(bytes), input_sha256(asset.data.path, options), request.run.false_alarm_rate.value_or(0),
-                    options.encoding + options.date_order + options.decimal};
+                    options.encoding + options.date_order + options.decimal, request.run.expected_values};
   rounds.settle(index, inputs, [&](OutputFolder& folder, const Context& ctx) {
     const ModelPtr model = api::as_requested(parse_model(bytes, file, {}, ctx), request);
     Tally tally;
     CsvFiles files(folder, &tally);
-    const ScoreResult scored = model->score(asset.data.path, options, files, ctx);
+    ExpectedValuesWish sink(request.run.expected_values, files);
+    const ScoreResult scored = model->score(asset.data.path, options, sink, ctx);
     commit_scores(*model, scored, folder, ctx);
     return Json{{"standing", tally.summary(scored, model->inputs())}};
   });

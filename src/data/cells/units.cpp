@@ -143,6 +143,18 @@ std::optional<double> multiplier_of(std::string_view suffix) {
   return listed(suffix, "G Bil") ? std::optional(1e9) : std::nullopt;
 }
 
+NameAndUnit split_heading(std::string_view heading) {
+  const std::size_t open = heading.ends_with(']')   ? heading.rfind('[')
+                           : heading.ends_with(')') ? heading.rfind('(')
+                                                    : 0;
+  if (open == 0 || open == std::string_view::npos) return {heading};
+  const std::string_view unit = bare_unit(heading.substr(open));
+  const bool is_known = !split_unit("1 " + std::string(unit)).unit.empty();
+  const bool is_index = unit.find_first_not_of("0123456789") == std::string_view::npos;
+  if (!is_known && (heading.back() == ')' || is_index)) return {heading};
+  return {trim(heading.substr(0, open)), unit};
+}
+
 NumberAndUnit split_unit(std::string_view cell, bool any_word) {
   const auto fixed_space_at = [&](std::size_t at) -> std::size_t {
     return cell.substr(at).starts_with("\u00A0") ? 2 : cell.substr(at).starts_with("\u202F") ? 3 : 0;

@@ -19,6 +19,13 @@ std::optional<UnitConversion> unit_conversion(std::string_view from, std::string
 /// Without the brackets of [bar]. A dash is no unit.
 std::string_view bare_unit(std::string_view cell);
 
+/// A heading such as "Flow [m3/h]" in its two parts. Round brackets count only around a known unit.
+struct NameAndUnit {
+  std::string_view name;
+  std::string_view unit;
+};
+NameAndUnit split_heading(std::string_view heading);
+
 /// A cell such as "1.5 kW" in its two parts. The unit is empty if the cell has none.
 struct NumberAndUnit {
   std::string_view number;

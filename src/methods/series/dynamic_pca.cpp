@@ -24,11 +24,7 @@ class LaggedScorer final : public Scorer {
   std::size_t state_size() const override { return lags_ * cols_; }
 
   Evidence score(MatrixView rows, State& state, const Context& ctx) const override {
-    Matrix history = with_history(rows, lags_, state);
-    // The first row stands in for those before it.
-    for (std::size_t i = 0; i + state.seen < lags_ && rows.rows > 0; ++i) {
-      std::ranges::copy(history.row(lags_ - state.seen), history.row(i).begin());
-    }
+    const Matrix history = with_padded_history(rows, lags_, state);
     State none = joined_->start();
     Evidence joined = (*joined_)(history.view().windows(lags_ + 1), none, ctx);
     Evidence evidence(rows.rows, cols_);

@@ -13,8 +13,10 @@
 #include "engine/glitches.hpp"
 #include "engine/screening.hpp"
 #include "methods/generated/script.hpp"
+#include "tasks/detect/cases.hpp"
 #include "tasks/detect/graph_input.hpp"
 #include "tasks/detect/healthy_range.hpp"
+#include "tasks/detect/machine.hpp"
 #include "tasks/detect/session.hpp"
 #include "tasks/detect/task.hpp"
 
@@ -87,12 +89,46 @@ class Run final : public Phases, public PlanTrial {
       profile = {.kind = Kind::table, .kind_reason = "each row has its own id, and does not follow from the last"};
     profile.task_type = unsupervised() ? kUnsupervised : kOneClass;
     profile.rows = healthy_.size();
-    fitting_ = fitting_rows(data_, healthy_, profile.kind, request_.data, ctx_);
+    if (profile.kind != Kind::series && (request_.machine != MachineOptions() || request_.expected_values)) {
+      throw Error(ErrorCode::bad_usage,
+                  fmt::format("Expected values are for a series, and this is a {}: {}", name_of(profile.kind),
+                              profile.kind_reason),
+                  "Give --kind series if the rows are in time order. Otherwise leave out --context, --running, --mode, "
+                  "--limit, --false-cases and --expected-values");
+    }
+    choose_rows();
+    complete_brief(fitting_.size());
+    // What a language model says of the columns may show roles that their names did not.
+    if (!roles_ || meanings().empty()) return;
+    choose_rows();
+    brief_.fitting.rows = static_cast<double>(fitting_.size());
+  }
+
+  bool has_sisters() const { return request_.sisters && request_.sisters->suits(data_.schema); }
+
+  void choose_rows() {
+    Profile& profile = brief_.profile;
+    if (profile.kind == Kind::series && !request_.scores_only)
+      roles_ = has_sisters() ? request_.sisters->roles : roles_for(request_, data_, healthy_, meanings(), ctx_);
+    set_aside_ = 0;
+    fitting_ = fitting_rows(data_, roles_ ? running_rows(data_, healthy_, *roles_) : healthy_, profile.kind,
+                            request_.data, ctx_);
     fitting_ = unsupervised() ? set_aside(without_gross_faults(data_, fitting_, profile.kind, ctx_))
                               : without_glitches(data_, fitting_, profile.kind, ctx_);
     result_.healthy = data_.select(fitting_);
     measure_columns(profile, result_.healthy, ctx_);
-    complete_brief(fitting_.size());
+  }
+
+  /// It is fitted again only for other rows.
+  const FittedBaseline* baseline_for(const Rows& rows) {
+    if (!roles_) return nullptr;
+    if (rows != baseline_rows_) {
+      const BaselineOptions options{.false_cases = request_.machine.false_cases.value_or(kUsualFalseCases),
+                                    .is_vouched_for = !unsupervised(),
+                                    .shared = has_sisters() ? &request_.sisters->values : nullptr};
+      baseline_ = learn_baseline(data_, healthy_, baseline_rows_ = rows, *roles_, options, ctx_);
+    }
+    return &baseline_;
   }
 
   Rows set_aside(Rows kept) {
@@ -103,7 +139,7 @@ class Run final : public Phases, public PlanTrial {
   Rows kept_by(const CrossFitted& fitted) const { return unsupervised() ? without_outliers(fitted) : fitting_; }
 
   CrossFitted fit(const Table& healthy, const Rows& rows) {
-    Trainer trainer(healthy, rows, brief_.profile.kind, ctx_);
+    Trainer trainer(healthy, rows, brief_.profile.kind, ctx_, baseline_for(rows));
     if (graph_) trainer.describe_nodes(graph_->features());
     trainer.learn_calendar(data_, healthy_, ctx_);
     for (Attempt& attempt : executor().execute(result_.candidates, brief_, trainer, ctx_)) {
@@ -163,15 +199,17 @@ class Run final : public Phases, public PlanTrial {
     DetectionSession session = session_of(*fitted_);
     Rows scored;
     Matrix member_scores;
+    ExpectedTable expected(fitted_->model);
     const auto keep = [&](std::size_t begin, const ScoredRows& batch) {
       show_progress(begin);
       result_.scores.append(batch.scores);
+      if (request_.expected_values) expected.add(batch.expectations);
       if (!table.labels.empty()) member_scores.append(batch.members);
       for (std::size_t i = 0; i < batch.scores.size() && request_.healthy; ++i) scored.push_back(begin + i);
     };
     for (const auto& [begin, end, healthy] : stretches()) {
       if (!healthy) {
-        session.judge(table, begin, end, ctx_, keep);
+        session.judge(table, begin, end, ctx_, keep, request_.scores_only ? RowVisitor() : session.tracer());
       } else if (fitted_->model.kind == Kind::series) {  // the rows after the healthy ones depend on them
         session.findings().interrupt();
         session.scan(table, begin, end, ctx_, [&](std::size_t first, const ScoredRows&) { show_progress(first); });
@@ -179,7 +217,9 @@ class Run final : public Phases, public PlanTrial {
     }
     result_.scored = request_.healthy ? table.select(scored) : std::move(table);
     compare_with_labels(result_.scored.labels, member_scores);
-    conclude(session.findings());
+    DetectionRecords records;
+    if (request_.expected_values) expected.write(result_.scored, records.tables);
+    conclude(session, std::move(records));
   }
 
   void doubt_split() {
@@ -196,26 +236,31 @@ class Run final : public Phases, public PlanTrial {
                     100 * split->share, split->larger, digits));
   }
 
-  void conclude(Findings& findings) {
+  void conclude(DetectionSession& session, DetectionRecords records) {
+    Findings& findings = session.findings();
     result_.verdict = findings.finish(ctx_);
     // Every file of a graph bears on the scores of its nodes.
     for (const Source& source : std::span(result_.sources).last(graph_ ? result_.sources.size() : 1))
       result_.verdict.add_unread(source.unread_rows);
-    Output tables;
-    result_.events = findings.write(result_.scored.schema, tables);
+    result_.events = findings.take_events();
+    if (brief_.profile.kind == Kind::series) write_events(result_.events, result_.scored.schema, records.tables);
+    records.cases = session.conclude_cases(result_.scored.schema, records.tables, records.leading);
     if (!request_.scores_only) {
       if (unsupervised()) doubt_split();
       result_.top_rows = findings.top_rows();
       explain(result_.top_rows, result_.scored, result_.healthy, ctx_);
     }
     if (graph_) result_.neighbourhoods = graph_->neighbourhoods(result_, request_.healthy ? data_ : result_.scored);
-    result_.of_task = detection_result(std::move(tables));
+    result_.of_task = detection_result(std::move(records));
     result_.model = std::make_shared<const DetectorModel>(std::move(fitted_->model));
   }
 
   Rows healthy_;  // of data_, as the user named them
   Rows fitting_;  // those of them that are fitted on
   std::size_t set_aside_ = 0;
+  std::optional<Roles> roles_;  // of a series
+  FittedBaseline baseline_;
+  Rows baseline_rows_;
   std::optional<GraphInput> graph_;
   std::optional<CrossFitted> fitted_;
 };

@@ -45,10 +45,6 @@ Html toolbar(const Html& legend) {
               legend);
 }
 
-Html key(std::string_view swatch, const Html& text) {
-  return html(R"(<span><i class="{}"></i>{}</span>)", swatch, text);
-}
-
 Html chart(const Html& title, const Html& detail) {
   return html(R"(<figure class="chart"><figcaption><b>{}</b><span>{}</span><output></output></figcaption>
 <div class="plot" role="img" aria-label="Chart of {}"></div></figure>
@@ -58,10 +54,10 @@ Html chart(const Html& title, const Html& detail) {
 
 Html score_section(const RunResult& result, Events events, const ChartData& data) {
   const std::string threshold = figure(threshold_for(result.false_alarm_rate));
-  Html legend = key("threshold", "alarm threshold, " + threshold);
-  if (std::ranges::any_of(events, &Event::beyond_chance)) legend += key("fault", "event beyond chance");
-  if (!std::ranges::all_of(events, &Event::beyond_chance)) legend += key("chance", "event within chance");
-  if (result.metrics && result.metrics->faulty > 0) legend += key("labelled", "labelled faulty");
+  Html legend = legend_key("threshold", "alarm threshold, " + threshold);
+  if (std::ranges::any_of(events, &Event::beyond_chance)) legend += legend_key("fault", "event beyond chance");
+  if (!std::ranges::all_of(events, &Event::beyond_chance)) legend += legend_key("chance", "event within chance");
+  if (result.metrics && result.metrics->faulty > 0) legend += legend_key("labelled", "labelled faulty");
 
   Html notes = html(
       "Drag across any chart to zoom them all. "
@@ -137,8 +133,8 @@ std::string band_caption(const RunResult& result, std::size_t column) {
 }
 
 Html sensors_section(const RunResult& result, std::span<const std::size_t> columns, const ChartData& data) {
-  Html legend = key("band", normal_word(result) + " band, 99% of readings");
-  if (data.shows_history) legend += key("history", "healthy history, not scored");
+  Html legend = legend_key("band", normal_word(result) + " band, 99% of readings");
+  if (data.shows_history) legend += legend_key("history", "healthy history, not scored");
   Html body = toolbar(legend);
   for (const std::size_t column : columns) {
     body += chart(shortened(result.scored.schema.columns[column].name), band_caption(result, column));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tasks/detect/cases.hpp"
 #include "tasks/detect/task.hpp"
 
 namespace andon {
@@ -22,25 +23,53 @@ void DetectionSession::judge(const Table& rows, std::size_t begin, std::size_t e
   });
 }
 
+RowVisitor DetectionSession::tracer() {
+  if (model_.kind != Kind::series) return {};
+  if (!traces_) traces_.emplace(model_);
+  return [this](const JudgedRow& row) { traces_->add(row); };
+}
+
 void DetectionSession::push(const Table& rows, OutputSink& sink, const Context& ctx) {
   if (schema_.columns.empty()) schema_ = rows.schema;
+  const bool wants_expected = model_.kind == Kind::series && sink.wants_expected_values();
   Scores scores;
-  judge(rows, 0, rows.rows(), ctx,
-        [&](std::size_t /*begin*/, const ScoredRows& batch) { scores.append(batch.scores); });
+  ExpectedTable expected(model_);
+  const auto keep = [&](std::size_t /*begin*/, const ScoredRows& batch) {
+    scores.append(batch.scores);
+    if (wants_expected) expected.add(batch.expectations);
+  };
+  judge(rows, 0, rows.rows(), ctx, keep, tracer());
   write_scores(rows, scores, model_.kind, sink);
-  write_findings(sink);
+  if (wants_expected) expected.write(rows, sink);
+  pass_events(sink);
+}
+
+std::vector<Case> DetectionSession::conclude_cases(const Schema& schema, OutputSink& sink,
+                                                   report::TaskSections& sections) {
+  if (model_.kind != Kind::series) return {};
+  std::vector<Case> cases = findings_->take_cases();
+  std::ranges::sort(cases, {}, &Case::number);
+  sink.write(cases_table(cases, model_, schema));
+  if (traces_) sections.add({{"cases", "Cases"}}, report::cases_section(cases, *traces_, model_, schema));
+  return cases;
 }
 
 void DetectionSession::conclude(ScoreResult& result, OutputSink& sink, const Context& ctx) {
+  if (schema_.columns.empty()) schema_ = model_.schema;
   result.set_verdict(findings_->finish(ctx));
-  write_findings(sink);
-  result.summary = detection_summary(result.verdict, std::exchange(strongest_, {}), schema_, model_.kind, nullptr);
-  findings_.emplace(model_);
+  pass_events(sink);
+  const auto sections = std::make_shared<report::TaskSections>();
+  const std::vector<Case> cases = conclude_cases(schema_, sink, *sections);
+  result.sections = sections;
+  result.summary = detection_summary({result.verdict, std::exchange(strongest_, {}), cases, schema_, model_});
+  Findings earlier = std::move(*findings_);
+  findings_.emplace(model_, std::move(earlier));
 }
 
-void DetectionSession::write_findings(OutputSink& sink) {
+void DetectionSession::pass_events(OutputSink& sink) {
   constexpr std::size_t kEventsKept = 1000;
-  const std::vector<Event> ended = findings_->write(schema_, sink);
+  const std::vector<Event> ended = findings_->take_events();
+  if (model_.kind == Kind::series) write_events(ended, schema_, sink);
   strongest_.insert(strongest_.end(), ended.begin(), ended.end());
   if (strongest_.size() <= kEventsKept) return;
   std::ranges::sort(strongest_, std::greater{},

@@ -5,6 +5,8 @@
 
 #include "engine/findings.hpp"
 #include "engine/model.hpp"
+#include "report/sections.hpp"
+#include "tasks/detect/case_traces.hpp"
 
 namespace andon {
 
@@ -31,14 +33,19 @@ class DetectionSession final : public Session {
              const RowVisitor& on_row = {});
   /// The reference lasts until `conclude`.
   Findings& findings() { return *findings_; }
+  /// Keeps the course of each case for the report. Give it as the `on_row` of `judge`.
+  RowVisitor tracer();
+  /// Call this after Findings::finish. It writes a series' cases, and adds them to the report's sections.
+  std::vector<Case> conclude_cases(const Schema& schema, OutputSink& sink, report::TaskSections& sections);
 
  private:
-  void write_findings(OutputSink& sink);
+  void pass_events(OutputSink& sink);
 
   const DetectorModel& model_;
   Score score_;
   ModelState state_ = model_.start();
   std::optional<Findings> findings_{model_};
+  std::optional<CaseTraces> traces_;
   Schema schema_;                 // as it was read, which may lack the model's time column
   std::vector<Event> strongest_;  // for the summary
 };

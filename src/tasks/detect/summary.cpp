@@ -4,10 +4,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "baseline/baseline.hpp"
 #include "core/text.hpp"
 #include "report/findings.hpp"
 #include "report/verdict.hpp"
 #include "report/words.hpp"
+#include "tasks/detect/cases.hpp"
 #include "tasks/detect/node_words.hpp"
 #include "tasks/detect/task.hpp"
 
@@ -66,19 +68,50 @@ std::string evidence(const Event& event, const Schema& schema, const RunResult* 
   return text + '.';
 }
 
-std::string other_events(std::span<const Event> events, const Event& main, const Schema& schema, bool complete) {
-  std::size_t count = 0;
-  const Event* earliest = &main;
-  for (const Event& event : events) {
-    if (!event.beyond_chance || &event == &main) continue;
-    ++count;
-    if (event.start.position < earliest->start.position) earliest = &event;
-  }
+/// The event that a case of a fault consists of. A slow fault has none, since its alarms come and go.
+const Event* event_of(const Case& record, std::span<const Event> events) {
+  const auto found = std::ranges::find_if(events, [&](const Event& event) {
+    return event.start.row_number <= record.opened.row_number && event.end.row_number >= record.opened.row_number;
+  });
+  if (found == events.end()) return nullptr;
+  const auto rows = [](const Moment& from, const Moment& to) {
+    return std::abs(static_cast<double>(to.position) - static_cast<double>(from.position));
+  };
+  return 2 * rows(found->start, found->end) >= rows(record.onset, record.last_seen) ? &*found : nullptr;
+}
+
+std::string other_cases(std::span<const Case> cases, const Case& main, const Schema& schema) {
+  const auto count = static_cast<std::size_t>(std::ranges::count_if(cases, &Case::is_finding)) - 1;
   if (count == 0) return "";
-  std::string text = fmt::format("{} {} beyond chance", complete ? "Another" : "At least another",
-                                 count == 1 ? "event is" : grouped(count) + " events are");
-  if (earliest == &main) return text;
-  return fmt::format("{}, {}as early as {}", text, count == 1 ? "" : "one ", when(earliest->start, schema));
+  const Case& earliest = *std::ranges::find_if(cases, &Case::is_finding);
+  const std::string text =
+      count == 1 ? "There is another case" : fmt::format("There are another {}", counted(count, "case"));
+  if (&earliest == &main) return text;
+  return fmt::format("{}, {}as early as {}", text, count == 1 ? "" : "one ", when(earliest.onset, schema));
+}
+
+std::vector<std::string> fault_sentences(const Detection& detection, const std::string& count) {
+  const Case& main = *by_urgency(detection.cases).front();
+  const Event* event = event_of(main, detection.events);
+  const Event whole{.start = main.onset,
+                    .end = main.last_seen,
+                    .ending = main.is_closed ? EventEnding::recovered : EventEnding::open};
+  const bool has_figures =
+      main.symptom == Symptom::runaway || (main.symptom == Symptom::shifted && detection.model.baseline->explains());
+  const std::string others = other_cases(detection.cases, main, detection.schema);
+  return {timing(event != nullptr ? *event : whole, detection.verdict, detection.schema, others.empty()),
+          event == nullptr || has_figures || !std::isnan(main.trend)
+              ? case_sentence(main, detection.model)
+              : evidence(*event, detection.schema, detection.run),
+          others.empty() ? "In all, " + count : others + "; in all, " + count};
+}
+
+std::string first_notice(const Detection& detection) {
+  for (const Case* record : by_urgency(detection.cases)) {
+    if (!record->calls_out())
+      return fmt::format("From {}: {}", when(record->onset, detection.schema), case_sentence(*record, detection.model));
+  }
+  return "";
 }
 
 std::string blame(const Verdict& verdict, const Schema& schema) {
@@ -115,13 +148,13 @@ std::string top_node(const RunResult* result) {
                      oddities.empty() ? "" : ' ' + capitalised(oddities.front()) + '.');
 }
 
-std::vector<std::string> sentences(const Verdict& verdict, std::span<const Event> events, const Schema& schema,
-                                   Kind kind, const RunResult* result) {
+std::vector<std::string> sentences(const Detection& detection) {
+  const auto& [verdict, events, cases, schema, model, result] = detection;
+  const Kind kind = model.kind;
   if (verdict.rows == verdict.unjudged) return {"No row could be judged."};
   const std::string count = alarm_count(verdict, kind) + '.';
   const std::vector<const Event*> ranked = strongest(events, 1);
-  const bool stands_out = !ranked.empty() && ranked.front()->beyond_chance;
-  if (!verdict.found && stands_out) {
+  if (verdict.inconclusive() && !ranked.empty() && ranked.front()->beyond_chance) {
     return {lack_of_findings(verdict),
             fmt::format("The event at {} stands out, but healthy data as long as this may hold one like it.",
                         when(ranked.front()->start, schema)),
@@ -129,29 +162,21 @@ std::vector<std::string> sentences(const Verdict& verdict, std::span<const Event
   }
   if (!verdict.found) {
     return {lack_of_findings(verdict), count,
-            verdict.inconclusive() ? "That is many more, but the healthy data cannot rule out a chance run of them, "
-                                     "so look at the highest scores."
+            verdict.inconclusive() ? "Those are many or high, but the healthy data cannot rule out a chance run of "
+                                     "them, so look at the highest scores."
                                    : ""};
   }
   if (kind == Kind::graph) return {"Unusual nodes were found: " + count, top_node(result), blame(verdict, schema)};
   if (kind == Kind::table) return {"Unusual rows were found: " + count, top_row(result), blame(verdict, schema)};
-
-  if (!stands_out) {
-    return {"There are more alarms than chance explains, though no single event stands out.", count,
-            blame(verdict, schema)};
-  }
-  const Event& main = *ranked.front();
-  const std::string others = other_events(events, main, schema, result != nullptr);
-  return {timing(main, verdict, schema, others.empty()), evidence(main, schema, result),
-          others.empty() ? "In all, " + count : others + "; in all, " + count};
+  return fault_sentences(detection, count);
 }
 
 }  // namespace
 
-std::string detection_summary(const Verdict& verdict, std::span<const Event> events, const Schema& schema, Kind kind,
-                              const RunResult* run) {
-  std::vector<std::string> parts = sentences(verdict, events, schema, kind, run);
-  parts.push_back(unchecked(verdict, schema, kind));
+std::string detection_summary(const Detection& detection) {
+  std::vector<std::string> parts = sentences(detection);
+  if (!detection.verdict.found) parts.insert(parts.begin() + 1, first_notice(detection));
+  parts.push_back(unchecked(detection.verdict, detection.schema, detection.model.kind));
   return joined(parts, " ");
 }
 

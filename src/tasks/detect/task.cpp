@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "baseline/baseline.hpp"
 #include "core/text.hpp"
 #include "engine/model_file.hpp"
 #include "report/findings.hpp"
 #include "report/json_parts.hpp"
 #include "report/sections.hpp"
+#include "tasks/detect/cases.hpp"
+#include "tasks/detect/machine.hpp"
 #include "tasks/detect/session.hpp"
 
 namespace andon {
@@ -14,46 +17,64 @@ namespace {
 
 using namespace report;
 
-Signal signal_for(const RunResult& result) {
-  const auto faults = std::ranges::count_if(result.events, &Event::beyond_chance);
+Signal signal_for(const RunResult& result, std::span<const Case> cases) {
   const Verdict& verdict = result.verdict;
   const std::string items = std::string(item_of(result.profile.kind)) + 's';
-  if (!verdict.found && faults > 0) return {"fair", "Nothing certain, but an event stands out"};
+  if (verdict.inconclusive() && verdict.strong_events > 0) return {"fair", "Nothing certain, but an event stands out"};
   if (verdict.inconclusive()) return {"fair", "Nothing certain, but many " + items + " alarmed"};
   if (!verdict.found) return {"good", "Nothing found"};
-  if (result.profile.kind != Kind::series) return {"poor", "Unusual " + items + " found"};
-  if (faults == 0) return {"fair", "More alarms than chance explains"};
-  const std::vector<Share>& leading = strongest(result.events, 1).front()->leading;
-  if (leading.empty()) return {"poor", "Fault found"};
-  return {"poor", "Fault found, showing in " + shortened(result.scored.schema.columns[leading.front().column].name)};
+  if (cases.empty()) return {"poor", "Unusual " + items + " found"};
+  const std::size_t column = by_urgency(cases).front()->sensors.front();
+  return {"poor", "Fault found, showing in " + shortened(result.scored.schema.columns[column].name)};
+}
+
+Json machine_json(const Baseline& baseline, const Schema& schema) {
+  const Roles& roles = baseline.roles;
+  Json smallest = Json::object();
+  for (std::size_t j = 0; baseline.values && j < baseline.values->sensors.size(); ++j) {
+    const ExpectedValues& values = *baseline.values;
+    smallest[schema.columns[values.sensors[j].column].name] = values.unit_of(j) * values.limits.smallest_shift(j);
+  }
+  return {
+      {"context", list(roles.context, [&](const ContextColumn& input) { return schema.columns[input.column].name; })},
+      {"running", roles.running.empty() ? Json() : Json(conditions_text(roles.running, schema))},
+      {"mode", roles.mode ? Json(schema.columns[*roles.mode].name) : Json()},
+      {"limits", list(roles.limits, [&](const Condition& limit) { return limit.text(schema); })},
+      {"false_cases", baseline.false_cases},
+      {"healthy_stops", baseline.stops.count()},
+      {"machines", baseline.values ? baseline.values->machines : 1},
+      {"smallest_changes", smallest}};
 }
 
 class DetectionResult final : public TaskResult {
  public:
-  explicit DetectionResult(Output findings) : findings_(std::move(findings)) {}
+  explicit DetectionResult(DetectionRecords records) : records_(std::move(records)) {}
 
   ModelPtr model(const RunResult& run) const override { return std::make_shared<DetectionModel>(run.model); }
 
   void write(const RunResult& run, OutputSink& sink) const override {
     write_scores(run.scored, run.scores, run.profile.kind, sink);
-    for (const OutputTable& table : findings_.tables) sink.write(table);
+    for (const OutputTable& table : records_.tables.tables) sink.write(table);
   }
 
   std::string summary(const RunResult& run) const override {
-    return detection_summary(run.verdict, run.events, run.scored.schema, run.profile.kind, &run);
+    return detection_summary({run.verdict, run.events, records_.cases, run.scored.schema, *run.model, &run});
   }
 
   TaskSections sections(const RunResult& run) const override {
     const Kind kind = run.profile.kind;
-    TaskSections own{
-        .verdict = verdict_frame(run, signal_for(run), alarm_tiles(run.verdict, kind, run.false_alarm_rate)),
-        .learnt_as = learnt_as_healthy(run.profile)};
+    TaskSections own{.verdict = verdict_frame(run, signal_for(run, records_.cases),
+                                              alarm_tiles(run.verdict, kind, run.false_alarm_rate)),
+                     .links = records_.leading.links,
+                     .body = records_.leading.body,
+                     .learnt_as = learnt_as_healthy(run.profile)};
     if (kind == Kind::table) {
       own.add({{"score", "Scores"}, {"rows", "Rows"}}, html("{}{}", score_section(run), top_rows_section(run)));
     } else if (kind == Kind::graph) {
       own.add({{"nodes", "Nodes"}, {"score", "Scores"}}, html("{}{}", graph_section(run), score_section(run)));
     } else if (run.scored.rows() > 0) {
       own.add({{"score", "Score"}, {"events", "Events"}, {"sensors", "Sensors"}}, series_sections(run));
+      own.add({{"machine", "Machine"}}, machine_section(*run.model));
       own.has_charts = true;
     }
     if (run.metrics) own.add({{"labels", "Labels"}}, metrics_section(run));
@@ -61,7 +82,7 @@ class DetectionResult final : public TaskResult {
   }
 
  private:
-  Output findings_;
+  DetectionRecords records_;
 };
 
 }  // namespace
@@ -69,13 +90,17 @@ class DetectionResult final : public TaskResult {
 Output DetectionModel::outputs() const {
   Output output;
   write_scores({.schema = inputs()}, {}, kind(), output);
-  Findings(fitted()).write(inputs(), output);
+  if (kind() != Kind::series) return output;
+  write_events({}, inputs(), output);
+  output.write(cases_table({}, fitted(), inputs()));
   return output;
 }
 
 Json DetectionModel::settings() const {
-  return settings_json(kind(), fitted().false_alarm_rate,
-                       list(fitted().members, [](const Member& member) { return Json(member.plan); }));
+  Json settings = settings_json(kind(), fitted().false_alarm_rate,
+                                list(fitted().members, [](const Member& member) { return Json(member.plan); }));
+  if (fitted().baseline) settings["machine"] = machine_json(*fitted().baseline, inputs());
+  return settings;
 }
 
 std::unique_ptr<Session> DetectionModel::start() const { return std::make_unique<DetectionSession>(fitted()); }
@@ -106,8 +131,8 @@ void DetectionModel::score_source(const std::string& path, const ReadOptions& op
   session.conclude(result, sink, ctx);
 }
 
-std::shared_ptr<const TaskResult> detection_result(Output findings) {
-  return std::make_shared<DetectionResult>(std::move(findings));
+std::shared_ptr<const TaskResult> detection_result(DetectionRecords records) {
+  return std::make_shared<DetectionResult>(std::move(records));
 }
 
 const Task& detect_task() {
@@ -116,6 +141,7 @@ const Task& detect_task() {
                          .takes = [](const RunRequest& /*request*/) { return true; },
                          .run = run_detection,
                          .trial = detection_trial,
+                         .pool = learn_shared_baseline,
                          .saved = [](const Reader& /*in*/) { return true; },
                          .load = [](const Reader& in, const NeuralOptions& /*options*/,
                                     const Context& /*ctx*/) { return DetectionModel::of(detector_model_in(in)); }};

@@ -1,0 +1,2 @@
+andon_layer(baseline)
+target_link_libraries(andon_baseline PUBLIC andon_numeric andon_data)

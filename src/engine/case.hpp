@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "engine/scores.hpp"
+
+namespace andon {
+
+/// A `stop` and `conditions` are notices, which call no one out.
+enum class CaseKind { fault, sensor, stop, conditions };
+
+/// What a case shows of its leading sensor.
+enum class Symptom {
+  shifted,    // it lies off its expected value
+  irregular,  // it behaves unlike the healthy rows in some other way
+  runaway,    // it leaves its range while the machine stands still
+  over_range,
+  stuck,
+  dead,
+  patchy,
+  none,  // of a notice
+};
+
+/// When a trend will take a sensor to an engineering limit. The times are as Case::trend's, and 0 once it is there.
+struct TimeToLimit {
+  double limit = 0;
+  double soonest = 0;
+  double likely = 0;
+  double latest = 0;
+};
+
+/// One thing in a series that a person should look into.
+struct Case {
+  std::size_t number = 0;  // from 1, in the order of opening
+  CaseKind kind = CaseKind::fault;
+  Symptom symptom = Symptom::none;
+  Moment onset;  // an estimate
+  Moment opened;
+  Moment last_seen;
+  bool is_closed = false;
+  std::vector<std::size_t> sensors;  // up to three schema columns, as they were ranked when it opened
+  double size = 1;                   // the most that it has been, as a multiple of what opens a case
+  // These two are of the leading sensor, when it was furthest off.
+  double actual = NAN;
+  double expected = NAN;
+  /// The leading sensor's drift from its expected value, for each unit of the time column or else for each row. It is
+  /// NaN unless it is clear.
+  double trend = NAN;
+  std::optional<TimeToLimit> time_to_limit;
+  std::size_t rows = 0;      // of the longest stop, or of a sensor's silence
+  std::size_t count = 1;     // of the unusual stops
+  std::size_t revision = 0;  // how often it has been in the news
+
+  bool calls_out() const { return kind <= CaseKind::sensor; }
+  /// A reading beyond its sensor's range is a finding too.
+  bool is_finding() const { return kind == CaseKind::fault || symptom == Symptom::over_range; }
+  std::string_view severity() const {
+    if (!calls_out()) return "notice";
+    return size < 2 ? "low" : size < 4 ? "medium" : "high";
+  }
+};
+
+constexpr std::string_view name_of(CaseKind kind) {
+  constexpr std::string_view kNames[] = {"fault", "sensor", "stop", "conditions"};
+  return kNames[static_cast<std::size_t>(kind)];
+}
+
+}  // namespace andon

@@ -1,0 +1,148 @@
+#include "tasks/detect/machine.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <ranges>
+
+#include "agents/quantities.hpp"
+#include "core/hash.hpp"
+#include "core/text.hpp"
+#include "engine/glitches.hpp"
+#include "tasks/detect/healthy_range.hpp"
+
+namespace andon {
+namespace {
+
+std::vector<std::size_t> all_rows_of(const Table& table) {
+  std::vector<std::size_t> rows(table.rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}
+
+/// The first rows are enough to show a series' spacing.
+BaselineOptions with_times(BaselineOptions options, const Table& table) {
+  constexpr std::size_t kSpacedRows = 65536;
+  const auto times = std::span(table.times).first(std::min(table.times.size(), kSpacedRows));
+  const double step = usual_time_step(times);
+  options.rows_a_year = rows_a_year(table.schema, step);
+  options.longest_pause = longest_pause(times, step);
+  return options;
+}
+
+bool may_have_context(const RunRequest& request, const Schema& schema) {
+  return !request.machine.context.empty() || request.machine.mode ||
+         std::ranges::min(quantities_of(schema, request.task)) < Quantity::on_off;
+}
+
+/// Reads the sisters' healthy rows in the first one's schema, until there are enough. One that cannot be read is left
+/// out here, and says why in its own run.
+std::vector<Table> read_sisters(std::span<const RunRequest> sisters, Sha256& digest, const Context& ctx) {
+  constexpr std::size_t kEnoughCells = std::size_t{1} << 22U;
+  constexpr std::size_t kLeastSisters = 5;
+  std::vector<Table> tables;
+  std::size_t cells = 0;
+  for (const RunRequest& sister : sisters) {
+    try {
+      const Dataset data = tables.empty() ? read_table(sister.data, sister.read, ctx)
+                                          : read_table(sister.data, tables.front().schema, sister.read, ctx);
+      if (!may_have_context(sister, data.table.schema)) return {};
+      const auto has_levels_of = [&](const Table& first) {
+        return std::ranges::equal(first.schema.columns, data.table.schema.columns, {}, &ColumnSpec::levels,
+                                  &ColumnSpec::levels);
+      };
+      if (!tables.empty() && !has_levels_of(tables.front())) continue;
+      const std::vector<std::size_t> rows = healthy_rows(sister, data.table, ctx);
+      tables.push_back(data.table.select(without_glitches(
+          data.table, fitting_rows(data.table, rows, Kind::series, sister.data, ctx), Kind::series, ctx)));
+      digest.add(data.source.sha256);
+      cells += tables.back().rows() * tables.back().values.size();
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::cancelled) throw;
+    }
+    if (cells > kEnoughCells && tables.size() >= kLeastSisters) break;
+  }
+  return tables;
+}
+
+}  // namespace
+
+bool SharedBaseline::suits(const Schema& other) const {
+  return std::ranges::equal(schema.columns, other.columns,
+                            [](const ColumnSpec& a, const ColumnSpec& b) {
+                              return a.name == b.name && a.unit == b.unit && a.type == b.type;
+                            }) &&
+         std::ranges::all_of(std::views::iota(std::size_t{0}, schema.columns.size()), [&](std::size_t column) {
+           return !roles.is_input(column) || schema.columns[column].levels == other.columns[column].levels;
+         });
+}
+
+Roles roles_for(const RunRequest& request, const Table& table, std::span<const std::size_t> healthy,
+                const std::map<std::string, std::string>& meanings, const Context& ctx) {
+  const Roles given = given_roles(request.machine, table.schema);
+  running_rows(table, healthy, given);
+  if (std::ranges::all_of(std::views::iota(std::size_t{0}, table.values.size()),
+                          [&](std::size_t column) { return given.is_input(column); })) {
+    throw Error(ErrorCode::bad_usage, "--context and --mode name every column, so no sensor is left to watch",
+                "Name only what drives the machine");
+  }
+  if (given.mode && MachineHistory(table, healthy, {}).distinct_readings(*given.mode) > kMostModes) {
+    throw Error(ErrorCode::bad_usage,
+                fmt::format("'{}' has over {} values, which are too many for --mode",
+                            shortened(table.schema.columns[*given.mode].name), kMostModes),
+                "Give it as --context if it is a measurement or a set point");
+  }
+  return infer_roles(given, table, healthy, quantities_of(table.schema, request.task, meanings),
+                     with_times({}, table).rows_a_year, request.test || request.healthy, ctx);
+}
+
+std::vector<std::size_t> running_rows(const Table& table, std::span<const std::size_t> healthy, const Roles& roles) {
+  std::vector<std::size_t> rows = MachineHistory(table, healthy, roles.running).learnt;
+  if (rows.size() >= kLeastHealthyRows || roles.running.empty()) return rows;
+  throw Error(ErrorCode::bad_usage,
+              fmt::format("By the condition '{}' of --running, the machine runs in only {} of {}",
+                          shortened(conditions_text(roles.running, table.schema)), rows.size(),
+                          counted(healthy.size(), "healthy row")),
+              fmt::format("Check the condition, or give at least {} healthy rows in which it runs", kLeastHealthyRows));
+}
+
+FittedBaseline learn_baseline(const Table& table, std::span<const std::size_t> healthy,
+                              std::span<const std::size_t> sample, const Roles& roles, BaselineOptions options,
+                              const Context& ctx) {
+  MachineHistory history(table, healthy, roles.running);
+  history.sample.assign(sample.begin(), sample.end());
+  // Only the sample was screened for faults. Of rows that the user vouches for, all can be learnt.
+  const bool was_sampled = history.learnt.size() > most_fitting_rows(table.values.size());
+  if (!options.is_vouched_for || !was_sampled) history.learnt = history.sample;
+  return fit_baseline(history, roles, with_times(options, table), ctx);
+}
+
+std::shared_ptr<const SharedBaseline> learn_shared_baseline(std::span<const RunRequest> sisters,
+                                                            const Context& ctx) try {
+  if (sisters.empty() || !(sisters.front().test || sisters.front().healthy)) return nullptr;
+  const RunRequest& request = sisters.front();
+  Sha256 digest;
+  const std::vector<Table> tables = read_sisters(sisters, digest, ctx);
+  if (tables.size() < 2 ||
+      request.kind.value_or(tables.front().schema.is_timed_series() ? Kind::series : Kind::table) != Kind::series)
+    return nullptr;
+  Table all = tables.front();
+  for (const Table& table : std::span(tables).subspan(1)) all.append(table);
+  const Roles roles = roles_for(request, all, all_rows_of(all), {}, ctx);
+  std::vector<MachineHistory> histories;
+  for (const Table& table : tables) {
+    if (MachineHistory history(table, all_rows_of(table), roles.running); history.learnt.size() >= kLeastHealthyRows)
+      histories.push_back(std::move(history));
+  }
+  if (!roles.has_context() || histories.size() < 2) return nullptr;
+  const BaselineOptions options{.false_cases = request.machine.false_cases.value_or(kUsualFalseCases)};
+  std::optional<ExpectedValues> values = fit_shared_values(histories, roles, with_times(options, tables.front()), ctx);
+  return values ? std::make_shared<SharedBaseline>(tables.front().schema, roles, std::move(*values), digest.hex())
+                : nullptr;
+} catch (const Error& error) {
+  if (error.code() == ErrorCode::cancelled) throw;
+  return nullptr;  // each machine's own run says what is wrong with the request
+}
+
+}  // namespace andon

@@ -1,0 +1,35 @@
+// The baseline of a series, as a run, a retraining and a fleet learn it.
+#pragma once
+
+#include "agents/request.hpp"
+#include "baseline/fit.hpp"
+
+namespace andon {
+
+/// What a fleet's sister machines have taught together.
+struct SharedBaseline {
+  Schema schema;
+  Roles roles;
+  ExpectedValues values;
+  std::string digest;  // of the files that it was learnt from
+
+  /// Whether another machine's columns are these, so that the baseline can judge it.
+  bool suits(const Schema& other) const;
+};
+
+/// The roles that the request names, and those that the Inspector infers.
+Roles roles_for(const RunRequest& request, const Table& table, std::span<const std::size_t> healthy,
+                const std::map<std::string, std::string>& meanings, const Context& ctx);
+
+/// Those of the healthy rows in which the machine runs. Throws ErrorCode::bad_usage if they are too few.
+std::vector<std::size_t> running_rows(const Table& table, std::span<const std::size_t> healthy, const Roles& roles);
+
+/// `sample` has the running rows that the plans are fitted on. The times of `options` are filled in here.
+FittedBaseline learn_baseline(const Table& table, std::span<const std::size_t> healthy,
+                              std::span<const std::size_t> sample, const Roles& roles, BaselineOptions options,
+                              const Context& ctx);
+
+/// Each request is of one machine. Returns null unless they are series with context, and some rows are named healthy.
+std::shared_ptr<const SharedBaseline> learn_shared_baseline(std::span<const RunRequest> sisters, const Context& ctx);
+
+}  // namespace andon
