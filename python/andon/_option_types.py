@@ -21,6 +21,7 @@ class ScoreOptions(TypedDict, total=False):
 
     edges: Data
     false_alarm_rate: float | None
+    expected_values: bool
     encoding: str | None
     date_order: Literal["dmy", "mdy", "ymd"] | None
     decimal: Literal["point", "comma"] | None
@@ -36,6 +37,11 @@ class Options(ScoreOptions, total=False):
     label: Name | None
     target: Name | Sequence[Name]
     forecast: int | None
+    context: Name | Sequence[Name]
+    running: str | None
+    mode: Name | None
+    limit: Name | Sequence[Name]
+    false_cases: float | None
     kind: Literal["table", "series", "graph", "image"] | None
     time: Name | None
     id: Name | None
@@ -80,6 +86,12 @@ TYPES = {
     "group_by": "column",
     "out": "path",
     "false_alarm_rate": "number",
+    "context": "columns",
+    "running": "text",
+    "mode": "column",
+    "limit": "columns",
+    "false_cases": "number",
+    "expected_values": "flag",
     "encoding": "text",
     "date_order": "text",
     "decimal": "text",

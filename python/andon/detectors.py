@@ -47,6 +47,7 @@ __all__ = [
     "PatchCore",
     "PatchNeighbours",
     "PatchTST",
+    "PeerResidual",
     "ResidualEWMA",
     "SUOD",
     "SeasonalResidual",
@@ -805,6 +806,25 @@ class DynamicPCA(SeriesDetector):
     _catalogue_names = {
         "lags": "lags",
         "variance": "variance",
+    }
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class PeerResidual(SeriesDetector):
+    """Expects each sensor from its peers and the last rows; finds a broken relation in a coupled process.
+
+    Parameters:
+        lags: Earlier rows that each expected value also rests on. From 1 to 64; as a rule 2.
+        ridge: Penalty on the weights. From 1e-06 to 100; as a rule 0.005.
+    """
+
+    lags: int | None = None
+    ridge: float | None = None
+
+    _method = "peer_residual"
+    _catalogue_names = {
+        "lags": "lags",
+        "ridge": "ridge",
     }
 
 

@@ -7,6 +7,7 @@
 #include "engine/screening.hpp"
 #include "support/plant.hpp"
 #include "support/support.hpp"
+#include "tasks/detect/session.hpp"
 #include "tasks/detect/task.hpp"
 
 namespace andon::testing {
@@ -171,7 +172,7 @@ TEST(DetectorModel, WarnsOfRowsAtAnotherInterval) {
     Table test = noise(50, 2, 2);
     add_times(test, step);
     InputWatch watch(model);
-    watch.add(test, 0, score(model, test));
+    watch.add(test, 0, replay(model, test, {}));
     std::vector<std::string> warnings;
     Verdict verdict;
     watch.finish(verdict, collecting(warnings));

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <string>
 
+#include "baseline/baseline.hpp"
 #include "tasks/detect/task.hpp"
 
 namespace andon::testing {
@@ -36,8 +37,35 @@ inline Table pump_rows(std::size_t first, std::size_t count) {
   return table;
 }
 
+/// It has no plans.
+inline std::shared_ptr<const DetectorModel> empty_model(const Table& healthy, Kind kind) {
+  return std::make_shared<const DetectorModel>(
+      DetectorModel{.kind = kind,
+                    .schema = healthy.schema,
+                    .encoder = Encoder(healthy, kind, 1, {}),
+                    .baseline = std::make_shared<const Baseline>(Baseline::bare(healthy.schema, 1))});
+}
+
+/// One for each event beyond chance, as large as its peak times its alarms.
+inline std::vector<Case> cases_of(const RunResult& result) {
+  std::vector<Case> cases;
+  for (const Event& event : result.events) {
+    if (!event.beyond_chance) continue;
+    cases.push_back({cases.size() + 1,
+                     CaseKind::fault,
+                     Symptom::irregular,
+                     event.start,
+                     event.start,
+                     event.end,
+                     event.ending == EventEnding::recovered,
+                     {event.leading[0].column},
+                     event.peak_score * static_cast<double>(event.alarms)});
+  }
+  return cases;
+}
+
 inline RunResult quiet_series(std::size_t rows = 1000) {
-  RunResult result{.task = "Find valve faults", .false_alarm_rate = 0.01, .of_task = detection_result(Output())};
+  RunResult result{.task = "Find valve faults", .false_alarm_rate = 0.01, .of_task = detection_result({})};
   result.sources = {{.name = "logs/pump.csv", .format = "CSV", .sha256 = "c0ffee", .rows = kHealthyRows + rows}};
   result.profile = {.kind = Kind::series, .task_type = "one_class", .rows = kHealthyRows, .time_step = 1};
   result.profile.columns = {
@@ -46,6 +74,7 @@ inline RunResult quiet_series(std::size_t rows = 1000) {
       {.name = "Mode", .type = ColumnType::category, .distinct = 1},
       {.name = "Strokes", .type = ColumnType::counter, .mean = 2, .band_low = 2, .band_high = 2}};
   result.healthy = pump_rows(0, kHealthyRows);
+  result.model = empty_model(result.healthy, Kind::series);
   result.scored = pump_rows(kHealthyRows, rows);
   result.scores = {std::vector<float>(rows, 0.4F), std::vector<std::uint8_t>(rows), std::vector<std::uint32_t>(rows)};
   result.verdict = {.rows = rows, .expected_alarms = 0.01 * static_cast<double>(rows)};
@@ -75,6 +104,7 @@ inline void add_event(RunResult& result, std::size_t begin, std::size_t end, std
   result.verdict.found |= beyond_chance;
   result.verdict.strong_events += beyond_chance ? 1 : 0;
   result.verdict.leading = {{column, 0.8}};
+  if (beyond_chance) result.of_task = detection_result({.cases = cases_of(result)});
 }
 
 inline void set_readings(RunResult& result, std::size_t begin, std::size_t end, std::size_t column, double value) {
@@ -93,6 +123,8 @@ inline RunResult table_with_a_bad_row() {
   result.profile.kind = Kind::table;
   add_event(result, 10, 50, kFlow);
   result.events.clear();
+  result.model = empty_model(result.healthy, Kind::table);
+  result.of_task = detection_result({});
   result.top_rows = {{.position = 10,
                       .deviations = {{.blame = {kFlow, 0.7}, .actual = 40, .expected = 32, .low = 31.5, .high = 32.5},
                                      {.blame = {kMode, 0.3}, .actual = 1, .expected = 0}}}};

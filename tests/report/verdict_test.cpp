@@ -50,7 +50,7 @@ TEST(Summary, LeadsWithTheStrongestEventAndNamesAnEarlierOne) {
   EXPECT_THAT(result.summary(),
               AllOf(HasSubstr("The main fault began at row 1,381 and was still there when the data ends at row 1,400 "
                               "(20 rows). Flow shows"),
-                    HasSubstr("Another event is beyond chance, as early as row 411")));
+                    HasSubstr("There is another case, as early as row 411")));
 }
 
 TEST(Summary, GivesTimesAsTheFileDoes) {
@@ -77,10 +77,11 @@ TEST(Summary, SaysThatAFaultEndedOnlyIfThatWasSeen) {
 
 TEST(Summary, WithoutTheRowsGivesTheShareOfBlame) {
   const RunResult result = blocked_pump();
-  EXPECT_THAT(detection_summary(result.verdict, result.events, result.scored.schema, Kind::series, nullptr),
+  const std::vector<Case> cases = cases_of(result);
+  EXPECT_THAT(detection_summary({result.verdict, result.events, cases, result.scored.schema, *result.model}),
               HasSubstr("(5 min). Flow shows it most, with 80% of the blame. In all"));
-  EXPECT_THAT(detection_summary(result.verdict, {}, result.scored.schema, Kind::series, nullptr),
-              HasSubstr("no single event"));
+  EXPECT_THAT(detection_summary({result.verdict, {}, cases, result.scored.schema, *result.model}),
+              HasSubstr("(5 min). Flow behaved unlike the healthy rows. In all"));
 }
 
 TEST(Summary, OfATableComparesTheTopRowWithSimilarOnes) {
