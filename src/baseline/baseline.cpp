@@ -70,6 +70,31 @@ class RowJudge {
   std::vector<float> for_alarm_ = residuals_;
 };
 
+void judge_running(const Baseline& baseline, const Table& table, std::size_t begin,
+                   std::span<const std::uint8_t> stopped, BaselineState& state, Expectations& result) {
+  const ExpectedValues& values = *baseline.values;
+  ContextTerms::Rows terms = values.terms(table, begin, stopped, baseline.longest_pause, state.last_time, state.terms);
+  RowJudge judge(values, terms, result);
+  for (std::size_t i = 0; i < stopped.size(); ++i) {
+    if (result.is_resting[i] == 0) judge.judge(table, begin + i, i, state);
+  }
+  result.outside = std::move(terms.outside);
+  if (!table.times.empty()) state.last_time = table.times[begin + stopped.size() - 1];
+}
+
+/// A reading beyond an engineering limit counts as a shift, whatever explains it.
+void judge_limits(std::span<const Condition> limits, const Table& table, std::size_t row, std::size_t i,
+                  Expectations& result) {
+  for (const Condition& limit : limits) {
+    if (limit.holds(table, row) != true) continue;
+    for (Matrix* shifts : {&result.case_shifts, &result.alarm_shifts}) {
+      if (float& shift = (*shifts)(i, limit.column); std::abs(shift) < 1) shift = limit.is_upper_limit() ? 1 : -1;
+    }
+    if (double& expected = result.expected[i * result.bands.cols() + limit.column]; std::isnan(expected))
+      expected = limit.value;
+  }
+}
+
 ExpectedValues load_values(const Reader& in, const Schema& schema) {
   const ContextTerms terms(in.child("terms"), schema);
   const auto columns = in.array<std::uint64_t>("columns");
@@ -152,20 +177,15 @@ Expectations Baseline::expect(const Table& table, std::size_t begin, std::span<c
     state.stopped_rows = stopped[i] != 0 ? state.stopped_rows + 1 : 0;
     result.stopped_rows.push_back(state.stopped_rows);
     result.is_resting.push_back(stopped[i] != 0 || (was_stopped && !roles.running.empty()) ? 1 : 0);
-    if (stopped[i] == 0) continue;
+    if (result.is_resting[i] == 0) continue;
     stops.judge(table, begin + i, state.stopped_rows, result.case_shifts.row(i),
                 std::span(result.expected).subspan(i * columns, columns));
     std::ranges::copy(result.case_shifts.row(i), result.alarm_shifts.row(i).begin());
   }
-  if (!values || rows == 0) return result;
-
-  ContextTerms::Rows terms = values->terms(table, begin, stopped, longest_pause, state.last_time, state.terms);
-  RowJudge judge(*values, terms, result);
-  for (std::size_t i = 0; i < rows; ++i) {
-    if (result.is_resting[i] == 0) judge.judge(table, begin + i, i, state);
+  if (values && rows > 0) judge_running(*this, table, begin, stopped, state, result);
+  for (std::size_t i = 0; i < rows && !roles.limits.empty(); ++i) {
+    if (result.is_resting[i] == 0) judge_limits(roles.limits, table, begin + i, i, result);
   }
-  result.outside = std::move(terms.outside);
-  if (!table.times.empty()) state.last_time = table.times[begin + rows - 1];
   return result;
 }
 

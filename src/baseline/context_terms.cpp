@@ -24,6 +24,11 @@ constexpr float kWeatherTrust = 0.1F;  // how much the weather's excess counts, 
 constexpr float kClearlyOutside = 0.02F;
 constexpr float kUnknownPast = 0.25F;        // the excess that lagged terms start with
 constexpr double kLeastStoppedShare = 0.01;  // for the history to show how the machine cools and warms up again
+constexpr std::size_t kRoutineGaps = 5;
+constexpr double kGapShare = 0.05;
+constexpr double kWeatherGapsAYear = 365.25 * 24;  // the weather hardly changes in an hour
+constexpr double kFurthestWeather = 1.5;           // ranges, beyond which its sensor has more likely failed
+constexpr double kUnknownMode = 1000;  // ranges of a sensor, by which it may differ in a mode that was not learnt
 constexpr double kLeastStill = 3;
 constexpr double kForever = 1e15;  // rows
 
@@ -41,6 +46,24 @@ double longest_still(std::span<const MachineHistory> histories, std::size_t colu
     }
   }
   return static_cast<double>(longest);
+}
+
+/// A column that is logged less often than the others keeps its last reading in between.
+double trusted_gap(std::span<const MachineHistory> histories, std::size_t column) {
+  std::vector<double> gaps;
+  double rows = 0;
+  for (const MachineHistory& history : histories) {
+    double run = 0;
+    for (const std::size_t row : history.learnt) {
+      const bool is_gap = std::isnan(history.table->values[column][row]);
+      if (!is_gap && run > 0) gaps.push_back(run);
+      run = is_gap ? run + 1 : 0;
+    }
+    rows += static_cast<double>(history.learnt.size());
+  }
+  const bool is_routine =
+      gaps.size() >= kRoutineGaps && std::accumulate(gaps.begin(), gaps.end(), 0.0) > kGapShare * rows;
+  return is_routine ? 2 * quantile(gaps, 0.9) : 0;
 }
 
 /// A set point rests for as long as it likes, so only a column that kept moving can be seen to stick.
@@ -80,6 +103,10 @@ ContextTerms::ContextTerms(std::span<const MachineHistory> histories, const Role
     }
   }
   if (roles.mode) add_levels(histories, *roles.mode);
+  for (Input& input : inputs_) {
+    const double least = input.shape == Shape::linear ? rows_a_year / kWeatherGapsAYear : 0;
+    input.longest_gap = std::max(least, trusted_gap(histories, input.column));
+  }
   if (knows_stops_) inputs_.push_back({.shape = Shape::running, .longest_still = 2 * longest_stop});
   const double longest =
       std::min(running / static_cast<double>(histories.size()) / kRowsForEachLag, rows_a_year / kLongestLagsAYear);
@@ -141,14 +168,14 @@ float ContextTerms::Input::expand(double reading, std::span<float> terms) const 
     for (std::size_t k = 0; k < points.size(); ++k) terms[k] = points[k] == reading ? 1 : 0;
     return std::ranges::count(points, reading) > 0 ? 0 : 1;
   }
-  constexpr double kFurthestWeather = 3;  // ranges
   const double share = (reading - low) / (high - low);
   const double held =
       shape == Shape::linear ? std::clamp(share, -kFurthestWeather, 1 + kFurthestWeather) : std::clamp(share, 0.0, 1.0);
   terms[0] = static_cast<float>(held - 0.5);
   for (std::size_t k = 0; k < points.size(); ++k) terms[k + 1] = static_cast<float>(std::max(0.0, held - points[k]));
   const double excess = std::max({0.0, running_low - reading, reading - high}) / (high - low);
-  return static_cast<float>(std::min(1.0, shape == Shape::linear ? kWeatherTrust * excess : excess));
+  const double of_weather = kWeatherTrust * excess + std::max(0.0, excess - kFurthestWeather) * 2;
+  return static_cast<float>(std::min(1.0, shape == Shape::linear ? of_weather : excess));
 }
 
 std::pair<double, double> ContextTerms::range_of(std::size_t column) const {
@@ -160,15 +187,16 @@ std::pair<double, double> ContextTerms::range_of(std::size_t column) const {
 
 ContextTerms::State ContextTerms::start() const {
   return {std::vector<float>(size()), std::vector<float>(excess_size()), std::vector<double>(inputs_.size(), NAN),
-          std::vector<double>(inputs_.size())};
+          std::vector<double>(2 * inputs_.size())};
 }
 
 /// Fills in the unlagged part of the state, and returns a column that lies clearly outside.
 std::uint32_t ContextTerms::expand_row(const Table& table, std::size_t row, bool stopped, State& state) const {
   std::uint32_t outside = kNoColumn;
   float furthest = kClearlyOutside;
-  if (knows_stops_) state.still.back() = stopped ? state.still.back() + 1 : 0;
-  const bool is_known_stop = stopped && knows_stops_ && state.still.back() <= inputs_.back().longest_still;
+  const std::span<double> gaps = std::span(state.still).subspan(inputs_.size());
+  if (knows_stops_) gaps.back() = stopped ? gaps.back() + 1 : 0;
+  const bool is_known_stop = stopped && knows_stops_ && gaps.back() <= inputs_.back().longest_still;
   std::span<float> terms = state.terms;
   for (std::size_t k = 0; k < inputs_.size(); terms = terms.subspan(inputs_[k++].size())) {
     const Input& input = inputs_[k];
@@ -180,12 +208,11 @@ std::uint32_t ContextTerms::expand_row(const Table& table, std::size_t row, bool
     const double reading = table.values[input.column][row];
     const bool is_gap = std::isnan(reading);
     state.still[k] = is_gap || (reading == state.readings[k] && !stopped) ? state.still[k] + 1 : 0;
+    gaps[k] = is_gap ? gaps[k] + 1 : 0;
     if (!is_gap) state.readings[k] = reading;
     const bool is_unknown = std::isnan(state.readings[k]);
     const float excess = input.expand(is_unknown ? (input.low + input.high) / 2 : state.readings[k], terms);
-    // A set point may go unreported while it rests, but a measurement that is missing may have moved.
-    const bool is_lost =
-        is_unknown || state.still[k] > input.longest_still || (is_gap && input.longest_still < kForever);
+    const bool is_lost = is_unknown || state.still[k] > input.longest_still || gaps[k] > input.longest_gap;
     state.excess[k] = is_lost ? 1 : is_known_stop ? 0 : excess;
     if (is_lost || stopped || excess <= furthest) continue;
     furthest = excess;
@@ -243,6 +270,7 @@ std::vector<double> ContextTerms::spans(std::span<const double> weights) const {
       double span = places.empty() ? 0 : std::ranges::max(places) - std::ranges::min(places);
       // A power rises fastest at the top of its range, and goes on so beyond it.
       if (input.shape == Shape::bent) span = std::max(span, kSteps * std::abs(places[kSteps] - places[kSteps - 1]));
+      if (input.shape == Shape::levels && lag == 0) span = kUnknownMode;
       spans.push_back(span);
       weights = weights.subspan(input.size());
     }
@@ -269,7 +297,7 @@ void ContextTerms::save(Writer out) const {
     Writer saved = out.append("inputs");
     saved.count("shape", static_cast<std::size_t>(input.shape));
     saved.count("column", input.column);
-    saved.array("bounds", std::array{input.low, input.high, input.running_low, input.longest_still});
+    saved.array("bounds", std::array{input.low, input.high, input.running_low, input.longest_still, input.longest_gap});
     saved.array("points", input.points);
   }
   out.array("lags", lags_);
@@ -280,10 +308,10 @@ ContextTerms::ContextTerms(const Reader& in, const Schema& schema)
     : lags_(in.array<float>("lags")), knows_stops_(in.count("knows_stops") == 1) {
   Reader::require(!lags_.empty() && lags_.size() <= kMostLags && std::ranges::min(lags_) >= 1, "lags");
   for (const Reader& saved : in.list("inputs")) {
-    const auto bounds = saved.array<double>("bounds", 4);
+    const auto bounds = saved.array<double>("bounds", 5);
     inputs_.push_back({static_cast<Shape>(saved.count("shape", static_cast<std::size_t>(Shape::running))),
                        saved.count("column", schema.columns.size() - 1), bounds[0], bounds[1], bounds[2],
-                       saved.array<double>("points"), bounds[3]});
+                       saved.array<double>("points"), bounds[3], bounds[4]});
     Reader::require(bounds[1] > bounds[0] && inputs_.back().points.size() <= kMostModes, "bounds");
   }
   count_terms();

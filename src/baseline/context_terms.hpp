@@ -54,6 +54,7 @@ class ContextTerms {
     double running_low = 0;
     std::vector<double> points;  // the bends as shares of the range, or else the levels
     double longest_still = 0;    // rows without a new reading that are still trusted
+    double longest_gap = 0;      // likewise, rows without any reading
 
     std::size_t size() const;
     /// Writes its terms, and returns its excess.

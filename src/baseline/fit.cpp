@@ -9,7 +9,7 @@ namespace {
 constexpr double kLeastDeviation = 1e-3;   // of a sensor's range
 constexpr double kNegligibleShare = 0.01;  // of its range
 constexpr double kDoubtFactor = 2;         // an effect may steepen beyond the learnt range
-constexpr double kClearlyOwn = 0.8;  // a machine keeps its own fit if that has under this share of its sisters' error
+constexpr double kClearlyShared = 0.9;     // of a machine's own error, under which it takes its sisters' fit
 
 /// Expected values, with the held-out residuals of all learnt rows in their deviations.
 struct Validated {
@@ -146,7 +146,7 @@ bool validates_better(const Validated& sisters, const Validated& own) {
     const double error = std::sqrt(std::max(1.0F, squares[*place])) * sisters.values.unit_of(*place);
     log_ratio += std::log(own.values.unit_of(j) / error) / static_cast<double>(own.values.sensors.size());
   }
-  return log_ratio > std::log(kClearlyOwn);
+  return log_ratio > -std::log(kClearlyShared);
 }
 
 Matrix sample_residuals(const Validated& fit, const MachineHistory& history) {
@@ -178,8 +178,8 @@ FittedBaseline fit_baseline(const MachineHistory& history, const Roles& roles, c
   const std::size_t columns = history.table->values.size();
   std::optional<Validated> fit = fit_values({&history, 1}, roles, options, ctx);
   const auto slopes = fit ? weather_slopes(*fit, columns) : std::vector<StopLimits::WeatherSlopes>(columns);
-  if (fit && options.shared != nullptr) {
-    Validated sisters = with_own_offsets(*options.shared, history, options.longest_pause);
+  if (fit && options.sisters != nullptr) {
+    Validated sisters = with_own_offsets(options.sisters->values, history, options.longest_pause);
     if (validates_better(sisters, *fit)) fit = std::move(sisters);
   }
   Baseline baseline{.roles = roles,
@@ -189,14 +189,21 @@ FittedBaseline fit_baseline(const MachineHistory& history, const Roles& roles, c
                     .longest_pause = options.longest_pause,
                     .learnt_rows = history.learnt.size()};
   if (fit) baseline.values = fit->values;
+  if (options.sisters != nullptr) baseline.stops.learn_from(options.sisters->stops);
   Matrix residuals = baseline.explains() ? sample_residuals(*fit, history) : Matrix();
   return {std::make_shared<const Baseline>(std::move(baseline)), std::move(residuals)};
 }
 
-std::optional<ExpectedValues> fit_shared_values(std::span<const MachineHistory> histories, const Roles& roles,
-                                                const BaselineOptions& options, const Context& ctx) {
+std::optional<SisterFit> fit_sisters(std::span<const MachineHistory> histories, const Roles& roles,
+                                     const BaselineOptions& options, const Context& ctx) {
   std::optional<Validated> fit = fit_values(histories, roles, options, ctx);
-  return fit ? std::optional(std::move(fit->values)) : std::nullopt;
+  if (!fit) return std::nullopt;
+  SisterFit sisters{std::move(fit->values)};
+  for (const MachineHistory& history : histories) {
+    StopLimits stops(history, roles, std::vector<StopLimits::WeatherSlopes>(history.table->values.size()), true);
+    if (stops.count() > sisters.stops.count()) sisters.stops = std::move(stops);
+  }
+  return sisters;
 }
 
 }  // namespace andon

@@ -4,13 +4,19 @@
 
 namespace andon {
 
+/// What sister machines have taught.
+struct SisterFit {
+  ExpectedValues values;
+  StopLimits stops;  // of the one that stopped most often
+};
+
 struct BaselineOptions {
   double rows_a_year = 0;
   double false_cases = kUsualFalseCases;
   double longest_pause = 0;
   bool is_vouched_for = true;  // the user said that the rows are healthy
-  /// What sister machines have taught. It is used, with this machine's own offsets, if it validates better.
-  const ExpectedValues* shared = nullptr;
+  /// Their expected values are used, with this machine's own offsets, if they validate clearly better.
+  const SisterFit* sisters = nullptr;
 };
 
 struct FittedBaseline {
@@ -24,7 +30,7 @@ FittedBaseline fit_baseline(const MachineHistory& history, const Roles& roles, c
                             const Context& ctx);
 
 /// Fits one set of expected values on machines whose tables have one schema, with an offset for each.
-std::optional<ExpectedValues> fit_shared_values(std::span<const MachineHistory> histories, const Roles& roles,
-                                                const BaselineOptions& options, const Context& ctx);
+std::optional<SisterFit> fit_sisters(std::span<const MachineHistory> histories, const Roles& roles,
+                                     const BaselineOptions& options, const Context& ctx);
 
 }  // namespace andon

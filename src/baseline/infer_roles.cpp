@@ -106,7 +106,9 @@ std::vector<Condition> running_from_stops(const Table& table, RowSpan rows, std:
       if (type == ColumnType::counter || !touches_zero(table, column, rows)) continue;
       const std::optional<Condition> running = above_zero(table, column, rows, wanted);
       trials += running ? 1 : 0;
-      if (running && shows_stops(*running, table, rows, is_named, is_vouched_for)) return {*running};
+      if (running && shows_stops(*running, table, rows, is_named, is_vouched_for) &&
+          MachineHistory(table, rows, {&*running, 1}).learnt.size() >= kLeastRunningRows)
+        return {*running};
     }
   }
   return {};

@@ -264,7 +264,7 @@ float ShiftLimits::tolerated_shift(const State& state, std::size_t sensor) const
   if (slowest <= kFirstSlowWindow) return 0;
   const float limit = alarm_limits_(slowest, sensor);
   float shift = std::clamp(state[2 * slowest * spreads_.cols() + sensor], -limit, limit);
-  for (std::size_t window = kFirstSlowWindow; window < slowest; ++window) {
+  for (std::size_t window = 1; window < slowest; ++window) {
     const float mean = state[2 * window * spreads_.cols() + sensor];
     shift = std::clamp(shift, std::min(0.0F, mean), std::max(0.0F, mean));
   }

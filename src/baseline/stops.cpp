@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 
 #include "numeric/statistics.hpp"
 
@@ -18,6 +19,9 @@ constexpr std::size_t kLeastUnusualRows = 3;
 constexpr std::size_t kMostStopSamples = 4096;
 constexpr double kRunawayShare = 0.5;  // of a sensor's range over all healthy rows
 constexpr double kParkingJumps = 5;
+constexpr double kLeastShareRows = 200;
+constexpr double kMoreStopped = 0.25;    // of the rows
+constexpr std::size_t kMostStates = 16;  // of a category whose new values matter in a stop
 constexpr double kRareReadings = 0.002;
 
 double largest_jump(const MachineHistory& history, std::size_t column) {
@@ -35,6 +39,18 @@ double largest_jump(const MachineHistory& history, std::size_t column) {
 double StopLimits::Envelope::weather_effect(const Table& table, std::size_t row) const {
   double effect = 0;
   for (const auto& [weather, slope] : slopes) effect += slope * table.values[weather][row];
+  return effect;
+}
+
+std::pair<double, double> StopLimits::Envelope::possible_effect(const Table& table, std::size_t row) const {
+  std::pair<double, double> effect;
+  for (const auto& [weather, slope] : slopes) {
+    const double reading = table.values[weather][row];
+    const ColumnSpec& spec = table.schema.columns[weather];
+    const double one = slope * (std::isnan(reading) ? spec.low : reading);
+    const double other = slope * (std::isnan(reading) ? spec.high : reading);
+    effect = {effect.first + std::min(one, other), effect.second + std::max(one, other)};
+  }
   return effect;
 }
 
@@ -65,6 +81,9 @@ std::vector<std::size_t> StopLimits::measure_stops(const MachineHistory& history
     longest_rows_ = std::max(longest_rows_, stop.size());
     for (std::size_t i = kSettlingRows; i + kStartingRows < stop.size(); ++i) settled.push_back(stop[i]);
   }
+  double share = 0;
+  for (const std::size_t row : is_vouched_for || count_ > 0 ? rows : rows.first(0))
+    most_share_ = std::max(most_share_, share += (history.stopped[row] - share) / share_rows());
   if (settled.size() < std::max(kLeastSettledRows, rows.size() / kRowsForEachSettled)) settled.clear();
   return settled;
 }
@@ -74,6 +93,14 @@ StopLimits::StopLimits(const MachineHistory& history, const Roles& roles, std::s
   const Table& table = *history.table;
   const std::vector<std::size_t> settled = measure_stops(history, is_vouched_for);
   for (std::size_t column = 0; column < table.values.size(); ++column) {
+    if (table.schema.columns[column].type == ColumnType::category && count_ > 0 && !roles.is_input(column)) {
+      std::set<double> seen;
+      for (const std::size_t row : history.healthy) {
+        if (const double level = table.values[column][row]; !std::isnan(level)) seen.insert(level);
+      }
+      for (const double level : seen.size() <= kMostStates ? seen : std::set<double>())
+        levels_.insert(levels_.end(), {column, static_cast<std::uint64_t>(level)});
+    }
     if (table.schema.columns[column].type != ColumnType::number || roles.is_input(column)) continue;
     Envelope envelope{.column = column, .settled_low = -HUGE_VAL, .slopes = slopes[column]};
     const auto bounds = [&](std::span<const std::size_t> rows) {
@@ -93,6 +120,8 @@ StopLimits::StopLimits(const MachineHistory& history, const Roles& roles, std::s
     // or a valve can, may go to a parking position.
     envelope.margin =
         std::isnan(high) ? std::max(range, kParkingJumps * largest_jump(history, column)) : kRunawayShare * range;
+    // A switch that never moved is judged as a constant is while the machine runs.
+    if (range == 0 && !std::isnan(high)) envelope.margin = high == 0 ? 0.25 : 0.05 * std::abs(high);
     if (envelope.margin > 0 && std::isfinite(envelope.margin)) envelopes_.push_back(std::move(envelope));
   }
 }
@@ -101,19 +130,38 @@ bool StopLimits::is_unusual(std::size_t stopped_rows) const {
   return stopped_rows >= std::max(kLeastUnusualRows, 2 * longest_rows_ + 1);
 }
 
+double StopLimits::share_rows() const { return std::max(kLeastShareRows, 4 * static_cast<double>(longest_rows_)); }
+
+bool StopLimits::is_unusual_share(double stopped_share) const { return stopped_share > most_share_ + kMoreStopped; }
+
+void StopLimits::learn_from(const StopLimits& sister) {
+  if (count_ >= kRoutineStops) return;
+  count_ = std::max(count_, sister.count_);
+  longest_rows_ = std::max(longest_rows_, sister.longest_rows_);
+  most_share_ = std::max(most_share_, sister.most_share_);
+}
+
 void StopLimits::judge(const Table& table, std::size_t row, std::size_t stopped_rows, std::span<float> shifts,
                        std::span<double> bounds) const {
   const bool has_settled = stopped_rows > kSettlingRows;
   // In a stop longer than any that was learnt, a sensor may go on falling.
   const bool knows_low = has_settled && stopped_rows <= longest_rows_;
   for (const Envelope& envelope : envelopes_) {
-    const double effect = envelope.weather_effect(table, row);
-    const double value = table.values[envelope.column][row] - effect;
-    const double bound = std::clamp(value, knows_low ? envelope.settled_low : -HUGE_VAL,
-                                    has_settled ? envelope.settled_high : envelope.highest);
+    const auto [least, most] = envelope.possible_effect(table, row);
+    const double value = table.values[envelope.column][row];
+    const double bound = std::clamp(value, least + (knows_low ? envelope.settled_low : -HUGE_VAL),
+                                    most + (has_settled ? envelope.settled_high : envelope.highest));
     if (std::isnan(value) || value == bound) continue;
     shifts[envelope.column] = static_cast<float>(std::clamp((value - bound) / envelope.margin, -1e15, 1e15));
-    bounds[envelope.column] = bound + effect;
+    bounds[envelope.column] = bound;
+  }
+  // A state that the healthy rows never had, such as "Trip", is no routine stop.
+  for (std::size_t begin = 0, end = 0; begin < levels_.size(); begin = end) {
+    const double level = table.values[levels_[begin]][row];
+    bool is_known = std::isnan(level);
+    for (; end < levels_.size() && levels_[end] == levels_[begin]; end += 2)
+      is_known = is_known || level == static_cast<double>(levels_[end + 1]);
+    if (!is_known) shifts[levels_[begin]] = 1;
   }
 }
 
@@ -128,10 +176,17 @@ void StopLimits::save(Writer out) const {
       values.insert(values.end(), {static_cast<double>(weather), slope});
   }
   out.array("envelopes", values);
+  out.number("most_share", most_share_);
+  out.array("levels", levels_);
 }
 
 StopLimits::StopLimits(const Reader& in, const Schema& schema)
-    : count_(in.count("count")), longest_rows_(in.count("longest_rows", SIZE_MAX / 4)) {
+    : count_(in.count("count")),
+      longest_rows_(in.count("longest_rows", SIZE_MAX / 4)),
+      most_share_(in.number("most_share")),
+      levels_(in.array<std::uint64_t>("levels")) {
+  for (std::size_t i = 0; i < levels_.size(); i += 2)
+    Reader::require(i + 1 < levels_.size() && levels_[i] < schema.columns.size(), "levels");
   const std::vector<double> values = in.array<double>("envelopes");
   std::size_t place = 0;
   const auto next = [&] {

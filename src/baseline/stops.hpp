@@ -25,6 +25,11 @@ class StopLimits {
   std::size_t count() const { return count_; }
   std::size_t longest_rows() const { return longest_rows_; }
   bool is_unusual(std::size_t stopped_rows) const;
+  /// The share of recent rows in which the machine stood still is a moving mean over so many rows.
+  double share_rows() const;
+  bool is_unusual_share(double stopped_share) const;
+  /// Takes what is routine from a sister, if this machine's own rows show too few stops.
+  void learn_from(const StopLimits& sister);
   /// Writes how far each column has run away, with its sign, into `shifts`, where 1 is the limit. `bounds` gets the
   /// healthy bound that such a column has passed.
   void judge(const Table& table, std::size_t row, std::size_t stopped_rows, std::span<float> shifts,
@@ -40,7 +45,10 @@ class StopLimits {
     double margin = 0;
     WeatherSlopes slopes;
 
+    /// It is NaN if the row lacks the weather.
     double weather_effect(const Table& table, std::size_t row) const;
+    /// The least and the most that it can be, which differ only if the row lacks the weather.
+    std::pair<double, double> possible_effect(const Table& table, std::size_t row) const;
   };
 
   std::vector<std::size_t> measure_stops(const MachineHistory& history, bool is_vouched_for);
@@ -48,6 +56,9 @@ class StopLimits {
   std::vector<Envelope> envelopes_;
   std::size_t count_ = 0;
   std::size_t longest_rows_ = 0;
+  double most_share_ = 0;
+  /// Pairs of a category's column and one of its healthy values. There are none unless the stops are known.
+  std::vector<std::uint64_t> levels_;
 };
 
 }  // namespace andon

@@ -13,14 +13,15 @@ enum class CaseKind { fault, sensor, stop, conditions };
 
 /// What a case shows of its leading sensor.
 enum class Symptom {
-  shifted,    // it lies off its expected value
-  irregular,  // it behaves unlike the healthy rows in some other way
-  runaway,    // it leaves its range while the machine stands still
+  shifted,       // it lies off its expected value
+  irregular,     // it behaves unlike the healthy rows in some other way
+  beyond_limit,  // it has passed an engineering limit, though it reads as expected
+  runaway,       // it leaves its range while the machine stands still
   over_range,
   stuck,
   dead,
   patchy,
-  none,  // of a notice
+  none,  // of a notice, unless the machine stands still too much of the time, which is irregular
 };
 
 /// When a trend will take a sensor to an engineering limit. The times are as Case::trend's, and 0 once it is there.
@@ -41,8 +42,9 @@ struct Case {
   Moment last_seen;
   bool is_closed = false;
   std::vector<std::size_t> sensors;  // up to three schema columns, as they were ranked when it opened
+  std::vector<std::size_t> joined;   // the sensors that have joined it since
   double size = 1;                   // the most that it has been, as a multiple of what opens a case
-  // These two are of the leading sensor, when it was furthest off.
+  // These two are of the leading sensor, lately. Once the case is closed, they are of when it was furthest off.
   double actual = NAN;
   double expected = NAN;
   /// The leading sensor's drift from its expected value, for each unit of the time column or else for each row. It is

@@ -18,11 +18,13 @@ constexpr float kAtOnce = 3;           // which opens a case in its first row
 constexpr double kRowsOverLimit = 3;   // that a smaller shift must last
 
 constexpr std::size_t kNamedSensors = 3;
-constexpr double kDenseShare = 0.3;      // of the rows of a run of alarms
+constexpr double kDenseShare = 0.3;       // of the rows of a run of alarms
+constexpr double kLastingWindows = 0.25;  // of the longest
 constexpr double kOnsetReach = 2;        // times the rows from a case's onset to its opening, in which others may begin
 constexpr float kOutgrown = 1.5F;        // times the leading sensor's shift
 constexpr double kShortHistories = 500;  // that fit between two false cases
 constexpr double kFewIndependent = 5;    // residuals
+constexpr double kFurthestSeason = 1.5;  // ranges of the learnt weather
 constexpr double kOutsideRows = 6;
 // For each kind of case, how many of the longest windows must be quiet for it to close.
 constexpr std::array<double, 4> kLulls{1, 1, 3, 12};
@@ -69,7 +71,9 @@ struct CaseTracker::Row {
 bool is_season(const Case& record, const DetectorModel& model) {
   const std::vector<ContextColumn>& context = model.baseline->roles.context;
   const auto input = std::ranges::find(context, record.sensors.front(), &ContextColumn::column);
-  return record.kind == CaseKind::conditions && input != context.end() && input->is_weather;
+  if (record.kind != CaseKind::conditions || input == context.end() || !input->is_weather) return false;
+  const auto [low, high] = model.baseline->values->terms.range_of(input->column);
+  return std::abs(record.actual - record.expected) < kFurthestSeason * (high - low);
 }
 
 CaseTracker::CaseTracker(const DetectorModel& model)
@@ -96,7 +100,10 @@ void CaseTracker::add(const Moment& moment, const ScoredRows& batch, std::size_t
     follow_conditions(row);
   }
   for (OpenCase& known : open_) {
-    if (known.record.kind == CaseKind::sensor && !known.record.is_finding()) known.record.last_seen = moment;
+    if (known.record.kind == CaseKind::sensor && !known.record.is_finding() && !known.members.empty()) {
+      known.record.last_seen = moment;
+      known.record.rows = static_cast<std::size_t>(rows_ - known.onset_row);
+    }
     if (known.opened_row == rows_) announce(known.record);
   }
   close_quiet_cases();
@@ -132,7 +139,8 @@ void CaseTracker::follow_sensor(std::size_t column, Symptom symptom, std::size_t
     return;
   }
   const OpenCase* fault = find(CaseKind::fault, column);
-  if (known != nullptr || (fault != nullptr && fault->record.sensors.front() == column)) return;
+  const bool is_stuck_fault = symptom == Symptom::stuck && fault != nullptr && fault->record.sensors.front() == column;
+  if (known != nullptr || is_stuck_fault) return;
   // Sensors that fall silent together have lost their logger or their cable.
   for (OpenCase& other : open_) {
     if (other.record.symptom != symptom || std::abs(other.onset_row - (rows_ - static_cast<double>(rows))) > 1)
@@ -209,6 +217,11 @@ void CaseTracker::follow_alarms(const Row& row) {
   if (run_.blame.empty() || run_.case_number != 0 || !merits_case(run_.event, model_)) return;
 
   const auto column = static_cast<std::size_t>(std::ranges::max_element(run_.blame) - run_.blame.begin());
+  // Where context explains a sensor, a shift opens its case by itself. What the plans find besides is mostly the
+  // machine's own transients, so it counts only if it lasts.
+  const bool is_explained = has_context && model_.baseline->values && model_.baseline->values->sensor_of(column);
+  const bool is_angle = model_.schema.columns[column].type == ColumnType::angle && has_context;
+  if ((is_explained || is_angle) && static_cast<double>(run_.event.alarms) < kLastingWindows * window_) return;
   const OpenCase* known = find(CaseKind::sensor, column);
   if (known == nullptr) known = find(CaseKind::fault, column);
   if (known == nullptr && is_barely_known(*model_.baseline, column)) return;
@@ -221,9 +234,10 @@ bool CaseTracker::outgrows(const OpenCase& known, std::size_t column, const Row&
   const std::size_t lead = known.record.sensors.front();
   if (column == lead || !model_.baseline->roles.has_context() || rows_ < known.opened_row + window_ || row.is_resting())
     return false;
-  // Its consequences may outlast a cause for a while.
+  // A consequence may outlast its cause for a while.
   const auto cause = std::ranges::find(known.members, lead, &Member::column);
   if (cause != known.members.end() && cause->quiet_rows > 0) return false;
+  if (departures_[column].rows_over < std::max(kLeastWindow, kLastingWindows * window_)) return false;
   const float shift = std::abs(row.shifts()[column]);
   return shift >= 1 && shift > kOutgrown * std::abs(row.shifts()[lead]) && !are_related(*model_.baseline, column, lead);
 }
@@ -245,6 +259,9 @@ CaseTracker::OpenCase& CaseTracker::report_fault(std::size_t column, const Momen
     if (!known.record.is_finding() || !shows_same_fault(known, column, since_row) || outgrows(known, column, row))
       continue;
     known.members.push_back({column});
+    Case& record = known.record;
+    if (std::ranges::count(record.sensors, column) + std::ranges::count(record.joined, column) == 0)
+      record.joined.push_back(column);
     return known;
   }
   std::vector<std::size_t> sensors{column};
@@ -255,9 +272,9 @@ CaseTracker::OpenCase& CaseTracker::report_fault(std::size_t column, const Momen
   }
   const double reading = row.readings[column];
   const bool is_over_range = is_same_value(reading, kOverRange) || is_same_value(reading, kUnderRange);
-  const Symptom symptom = is_over_range      ? Symptom::over_range
-                          : row.is_resting() ? Symptom::runaway
-                                             : Symptom::irregular;
+  const Symptom symptom = is_over_range                                                 ? Symptom::over_range
+                          : row.is_resting() && !std::isnan(departures_[column].actual) ? Symptom::runaway
+                                                                                        : Symptom::irregular;
   OpenCase& opened = open(is_over_range ? CaseKind::sensor : CaseKind::fault, symptom, std::move(sensors), row);
   opened.record.onset = since;
   opened.onset_row = since_row;
@@ -280,7 +297,8 @@ void CaseTracker::update_fault(OpenCase& known, const Row& row) {
     const bool has_its_alarm = has_alarm && member.column == record.sensors.front();
     const bool is_read = can_recover && !std::isnan(row.readings[member.column]);
     member.quiet_rows = is_away || has_its_alarm ? 0 : member.quiet_rows + (is_read ? 1 : 0);
-    is_off = is_off || is_away;
+    is_off = is_off || (is_away && !std::isnan(row.readings[member.column]));
+    if (member.quiet_rows >= lull_) departures_[member.column] = {};
   }
   // A sensor that is back leaves the case, so that a later fault in it opens a case of its own.
   known.quiet_rows =
@@ -293,32 +311,49 @@ void CaseTracker::update_fault(OpenCase& known, const Row& row) {
   const bool had_time = record.time_to_limit.has_value();
   record.last_seen = row.moment;
   record.size = std::max(record.size, size);
-  if (known.has(record.sensors.front())) describe_lead(record, row);
+  if (known.has(record.sensors.front())) describe_lead(known, row);
   const bool is_first_forecast = !had_time && record.time_to_limit;
   if (known.opened_row != rows_ && (record.severity() != severity || is_first_forecast)) announce(record);
 }
 
-void CaseTracker::describe_lead(Case& record, const Row& row) const {
+void CaseTracker::describe_lead(OpenCase& known, const Row& row) const {
+  Case& record = known.record;
   const std::size_t column = record.sensors.front();
   const Departure& departure = departures_[column];
   const double gap = std::abs(departure.actual - departure.expected);
-  if (record.kind != CaseKind::fault || std::isnan(gap)) return;
-  if (!(gap < std::abs(record.actual - record.expected))) {
-    record.actual = departure.actual;
-    record.expected = departure.expected;
+  if (record.kind != CaseKind::fault || std::isnan(gap) || (row.is_resting() != (record.symptom == Symptom::runaway)))
+    return;
+  if (!(gap < std::abs(known.worst_actual - known.worst_expected))) {
+    known.worst_actual = departure.actual;
+    known.worst_expected = departure.expected;
+  }
+  // While a sensor is on its way back, the case keeps the figures with which it last showed.
+  if (std::isnan(record.actual) || 2 * gap > std::abs(record.actual - record.expected) ||
+      departure.rows_over > window_) {
+    record.actual = row.is_resting() ? known.worst_actual : departure.actual;
+    record.expected = row.is_resting() ? known.worst_expected : departure.expected;
   }
   if (row.is_resting()) return;
   const std::optional<ExpectedValues>& values = model_.baseline->values;
   const std::optional<std::size_t> sensor = values ? values->sensor_of(column) : std::nullopt;
-  if (!sensor) return;
-  if (std::abs(row.shifts()[column]) >= 1 || gap > row.batch.expectations.bands(row.index, column))
-    record.symptom = Symptom::shifted;
-  const std::optional<Departure::Trend> trend = departure.trend(values->limits.correlation_rows(*sensor));
+  const bool is_one_sided = 4 * departure.mean_gap * departure.mean_gap > departure.gap_variance;
+  const bool is_far = sensor && (gap > row.batch.expectations.bands(row.index, column) ||
+                                 2 * gap > values->unit_of(*sensor) * values->limits.smallest_shift(*sensor) ||
+                                 (std::abs(row.shifts()[column]) > 1 && departure.rows > window_));
+  if (is_far || (!is_one_sided && record.symptom == Symptom::shifted))
+    record.symptom = is_one_sided ? Symptom::shifted : Symptom::irregular;
+  const std::optional<Departure::Trend> trend =
+      sensor ? departure.trend(values->limits.correlation_rows(*sensor)) : std::nullopt;
   record.trend = trend ? trend->slope : NAN;
   for (const Condition& limit : model_.baseline->roles.limits) {
     // A forecast stands while the trend is unclear for some rows, so that it is not announced again and again.
     if (const std::optional<TimeToLimit> left = limit.column == column ? departure.time_to(limit, trend) : std::nullopt)
       record.time_to_limit = left;
+    const bool is_beyond =
+        limit.column == column && (row.readings[column] - limit.value) * (limit.is_upper_limit() ? 1 : -1) >= 0;
+    if (!is_beyond) continue;
+    record.time_to_limit = TimeToLimit{limit.value};
+    if (record.symptom != Symptom::shifted) record.symptom = Symptom::beyond_limit;
   }
 }
 
@@ -328,15 +363,21 @@ void CaseTracker::follow_stop(const Row& row) {
   if (rows == 1) stop_start_ = row.moment;
   const StopLimits& stops = model_.baseline->stops;
   OpenCase* known = find(CaseKind::stop, std::nullopt);
-  if (!stops.is_unusual(rows) || row.batch.expectations.is_downtime[row.index] != 0) {
+  const bool is_downtime = row.batch.expectations.is_downtime[row.index] != 0;
+  if (!is_downtime) stopped_share_ += ((rows > 0 ? 1 : 0) - stopped_share_) / stops.share_rows();
+  const bool is_long = stops.is_unusual(rows);
+  if (is_downtime || rows == 0 || !(is_long || stops.is_unusual_share(stopped_share_))) {
     if (known != nullptr) ++known->quiet_rows;
     return;
   }
   if (known == nullptr) {
-    known = &open(CaseKind::stop, Symptom::none, {model_.baseline->roles.running.front().column}, row);
+    known = &open(CaseKind::stop, is_long ? Symptom::none : Symptom::irregular,
+                  {model_.baseline->roles.running.front().column}, row);
     known->record.onset = stop_start_;
-  } else if (!stops.is_unusual(rows - 1)) {
-    ++known->record.count;
+  } else if (is_long && !stops.is_unusual(rows - 1)) {
+    known->record.count += known->record.symptom == Symptom::none ? 1 : 0;
+    known->record.symptom = Symptom::none;
+    known->record.rows = std::max(known->record.rows, rows);
     known->record.last_seen = row.moment;
     announce(known->record);
   }
@@ -375,7 +416,11 @@ void CaseTracker::close_quiet_cases() {
     if (known.quiet_rows < kLulls.at(static_cast<std::size_t>(known.record.kind)) * lull_) return false;
     Case closed = known.record;
     closed.is_closed = true;
-    closed.time_to_limit.reset();
+    if (closed.symptom != Symptom::beyond_limit) closed.time_to_limit.reset();
+    if (!std::isnan(known.worst_actual)) {
+      closed.actual = known.worst_actual;
+      closed.expected = known.worst_expected;
+    }
     announce(closed);
     if (run_.case_number == closed.number) run_ = {};
     return true;
@@ -386,6 +431,7 @@ void CaseTracker::interrupt() {
   for (OpenCase& known : open_) known.quiet_rows = HUGE_VAL;
   close_quiet_cases();
   std::ranges::fill(departures_, Departure());
+  health_.reset();
   run_ = {};
 }
 

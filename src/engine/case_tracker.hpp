@@ -41,6 +41,8 @@ class CaseTracker {
     double onset_row = 0;  // these two are on the count of `rows_`
     double opened_row = 0;
     double quiet_rows = 0;
+    double worst_actual = NAN;
+    double worst_expected = NAN;
 
     bool has(std::size_t column) const { return std::ranges::count(members, column, &Member::column) > 0; }
   };
@@ -70,7 +72,7 @@ class CaseTracker {
   bool shows_same_fault(const OpenCase& known, std::size_t column, double since_row) const;
   bool outgrows(const OpenCase& known, std::size_t column, const Row& row) const;
   void update_fault(OpenCase& known, const Row& row);
-  void describe_lead(Case& record, const Row& row) const;
+  void describe_lead(OpenCase& known, const Row& row) const;
   void close_quiet_cases();
 
   const DetectorModel& model_;
@@ -82,6 +84,7 @@ class CaseTracker {
   std::vector<Departure> departures_;  // for each schema column
   AlarmRun run_;
   Moment stop_start_;
+  double stopped_share_ = 0;  // of the recent rows
   Moment outside_start_;
   double outside_rows_ = 0;  // in a row, with context outside what was learnt
   std::vector<OpenCase> open_;

@@ -76,6 +76,8 @@ void case_fields(Archive& archive, Record& record, std::size_t columns) {
   archive.size_of(record.sensors);
   Reader::require(!record.sensors.empty(), "cases");
   for (auto& column : record.sensors) archive.below(column, columns);
+  archive.size_of(record.joined);
+  for (auto& column : record.joined) archive.below(column, columns);
   archive.size_of(record.time_to_limit);
   if (auto& left = record.time_to_limit) archive(left->limit, left->soonest, left->likely, left->latest);
 }
@@ -86,7 +88,7 @@ template <class Archive, class Self>
 void CaseTracker::fields(Archive& archive, Self& self) {
   const std::size_t columns = self.departures_.size();
   auto& run = self.run_;
-  archive(self.rows_, self.numbered_, self.outside_rows_);
+  archive(self.rows_, self.numbered_, self.outside_rows_, self.stopped_share_);
   archive(run.event.peak_score, run.event.alarms, run.start_row, run.quiet_rows, run.case_number);
   moment_fields(archive, self.stop_start_, self.outside_start_, run.event.start);
   archive.size_of(run.blame);
@@ -103,7 +105,7 @@ void CaseTracker::fields(Archive& archive, Self& self) {
   archive.size_of(self.open_);
   for (auto& known : self.open_) {
     case_fields(archive, known.record, columns);
-    archive(known.onset_row, known.opened_row, known.quiet_rows);
+    archive(known.onset_row, known.opened_row, known.quiet_rows, known.worst_actual, known.worst_expected);
     archive.size_of(known.members);
     for (auto& member : known.members) {
       archive.below(member.column, columns);

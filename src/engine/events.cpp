@@ -18,7 +18,6 @@ constexpr double kChance = 0.02;  // nominal: a series' calibration is cautious,
 constexpr double kLeastRowsForLength = 5000;
 // A watch outlives its history, so the bar for a peak is set for this many times as many rows.
 constexpr double kHistoriesForPeak = 2;
-constexpr double kLeastWindows = 0.5;  // of the longest, that the plans' alarms must fill on a machine with context
 
 double margin_of_peak(const Event& event, const DetectorModel& model, double rows) {
   return event.peak_score - std::log10(std::max(1.0, rows / model.correlation_rows) / kChance);
@@ -44,13 +43,9 @@ double margin_of(const Event& event, const DetectorModel& model, double rows) {
   return std::max(margin_of_peak(event, model, rows), margin_of_length(event, model, rows));
 }
 
-/// Where context explains the sensors, a shift opens its case by itself. What the plans find besides is mostly the
-/// machine's own transients, so it counts only if it lasts.
 bool merits_case(const Event& event, const DetectorModel& model) {
   const Baseline& baseline = *model.baseline;
-  const double least_alarms =
-      kLeastWindows * (baseline.roles.has_context() ? static_cast<double>(baseline.longest_window()) : 0);
-  return static_cast<double>(event.alarms) >= least_alarms && beyond_chance(event, model) &&
+  return beyond_chance(event, model) &&
          margin_of(event, model, kChance * baseline.rows_a_year / baseline.false_cases) > 0;
 }
 

@@ -12,6 +12,8 @@ namespace andon {
 namespace {
 
 constexpr std::size_t kTopRows = 20;
+constexpr double kFarDeviations = 8;
+constexpr std::size_t kFewBlindRows = 4;
 
 }  // namespace
 
@@ -46,6 +48,7 @@ void Findings::add(const Table& table, std::size_t begin, const ScoredRows& scor
       ended = tracker_.add(moment, says_nothing ? NAN : score, scores.alarm[i] != 0, shares, readings);
       keep(ended);
       cases_->add(moment, scored_rows, i, readings);
+      count_excused(scored_rows, i, readings);
       if (cases_->has_news()) news = take_news();
     } else if (scores.judged(i)) {
       rank(score, shares);
@@ -84,11 +87,31 @@ void Findings::keep(const std::optional<Event>& event) {
   events_.push_back(*event);
 }
 
+void Findings::count_excused(const ScoredRows& batch, std::size_t row, std::span<const double> readings) {
+  const Baseline& baseline = *model_.baseline;
+  if (batch.is_resting(row) || !baseline.explains()) return;
+  ++running_rows_;
+  const ExpectedValues& values = *baseline.values;
+  bool is_excused = false;
+  for (std::size_t j = 0; j < values.sensors.size() && !is_excused && batch.scores.alarm[row] == 0; ++j) {
+    const std::size_t column = values.sensors[j].column;
+    const double far = kFarDeviations * values.unit_of(j);
+    is_excused = batch.expectations.bands(row, column) > far &&
+                 std::abs(readings[column] - batch.expectations.expected_at(row, column)) > far;
+  }
+  if (!is_excused) return;
+  ++excused_rows_;
+  const auto is_missing = [&](const ContextColumn& input) { return std::isnan(readings[input.column]); };
+  if (std::ranges::any_of(baseline.roles.context, is_missing) ||
+      (baseline.roles.mode && std::isnan(readings[*baseline.roles.mode])))
+    ++blind_rows_;
+}
+
 void Findings::keep(const Case& record) {
   ++(record.calls_out() ? verdict_.calls : verdict_.notices);
   if (record.is_finding()) {
     ++faults_;
-    verdict_.open_faults += record.is_closed ? 0 : 1;
+    verdict_.open_faults += !record.is_closed && record.last_seen.position + model_.lull_rows() >= position_ ? 1 : 0;
     has_shift_ = has_shift_ || (record.symptom != Symptom::irregular && record.size >= 2);
   } else if (record.calls_out()) {
     failed_sensors_.insert(failed_sensors_.end(), record.sensors.begin(), record.sensors.end());
@@ -132,8 +155,16 @@ void Findings::follow_cases() {
   for (const std::size_t column : failed_sensors_) {
     if (std::ranges::count(verdict_.unwatched, column) == 0) verdict_.unwatched.push_back(column);
   }
-  // With context, alarms that were too brief for a case are the machine's own transients.
-  verdict_.stands_out = (verdict_.found || verdict_.strong_events > 0) && !model_.baseline->roles.has_context();
+  verdict_.stands_out = verdict_.found || verdict_.strong_events > 0;
+  if (blind_rows_ > kFewBlindRows && failed_sensors_.empty()) {
+    verdict_.doubts.push_back(
+        fmt::format("In {} the context was missing, so Andon cannot tell whether it explains the readings there.",
+                    counted(blind_rows_, "row")));
+  } else if (2 * excused_rows_ > running_rows_ && !verdict_.is_unfamiliar) {
+    verdict_.doubts.emplace_back(
+        "Some readings are far from their expected values, but the machine's state before these rows could explain "
+        "that. Score them together with the hours before.");
+  }
   verdict_.found = faults_ > 0;
   if (has_shift_) verdict_.margin = HUGE_VAL;
 }

@@ -33,6 +33,8 @@ class Findings {
   void add(const Table& table, std::size_t begin, const ScoredRows& scored_rows, const RowVisitor& on_row = {});
   /// Ends and returns any open event, because the next rows are known to be healthy or do not follow from the last.
   std::optional<Event> interrupt();
+  /// Ends any open event without a record, and leaves the cases open.
+  void drop_event() { tracker_.close(); }
   /// Gives the next row this position. A watch counts its rows over all its restarts.
   void continue_at(std::size_t position) { position_ = position; }
   const EventTracker& tracker() const { return tracker_; }
@@ -62,6 +64,7 @@ class Findings {
   void keep(const std::optional<Event>& event);
   void keep(const Case& record);
   std::vector<Case> take_news();
+  void count_excused(const ScoredRows& batch, std::size_t row, std::span<const double> readings);
   void follow_cases();
 
   const DetectorModel& model_;
@@ -71,6 +74,11 @@ class Findings {
   std::optional<CaseTracker> cases_;  // of a series
   std::vector<Case> closed_;
   std::size_t faults_ = 0;
+  // These count the running rows, those with a reading that only a widened band kept from alarming, and those of them
+  // that lacked their context.
+  std::size_t running_rows_ = 0;
+  std::size_t excused_rows_ = 0;
+  std::size_t blind_rows_ = 0;
   std::vector<std::size_t> failed_sensors_;
   bool has_shift_ = false;  // a fault was found as a shift from an expected value
   Event extremes_;          // the highest peak and the most alarms among the events beyond chance

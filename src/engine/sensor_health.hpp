@@ -18,6 +18,7 @@ class SensorHealth {
   explicit SensorHealth(const DetectorModel& model) : model_(model), sensors_(model.encoder.size()) {}
 
   void add(std::span<const double> row, Rest rest, const Change& on_change);
+  void reset() { sensors_.assign(sensors_.size(), {}); }
   void save(Writer out) const { save_sensors(sensors_, out); }
   void load(const Reader& in) { load_sensors(in, sensors_); }
 

@@ -97,7 +97,7 @@ void AnomalyWatch::refresh() {
 void AnomalyWatch::load(const Reader& in) {
   StoredEvent* stored = event_log_.find(std::string(kAnomaly));
   if (stored == nullptr) {
-    findings_.interrupt();  // only the sensors' levels go on
+    findings_.drop_event();  // the sensors' levels and the cases go on
     return;
   }
   if (in.has("sides")) sides_ = in.array<double>("sides", sides_.size());

@@ -44,7 +44,7 @@ class DetectorScorer final : public StreamScorer {
 
   void load(const Reader& in, bool same_fit) override {
     StreamScorer::load(in, same_fit);
-    if (!same_fit) return;
+    if (!same_fit) return tell_of_lost_cases(in);
     anomalies_.load(in);
     sensors_.load(in.child("sensors"));
     drift_.load(in.child("drift"));
@@ -75,6 +75,18 @@ class DetectorScorer final : public StreamScorer {
     if (rest != Rest::none) return;
     sensors_.check_inputs(row.readings, row.moment.time, event_log_);
     if (!anomalies_.in_clear_fault()) drift_.add(row.batch.untaught[i], row.batch.shares.row(i), event_log_);
+  }
+
+  /// The model was fitted again while the watch was stopped.
+  void tell_of_lost_cases(const Reader& in) {
+    if (detector_.kind != Kind::series || !in.has("cases")) return;
+    CaseTracker earlier(detector_);
+    try {
+      earlier.load(in.child("cases"));
+    } catch (const Error&) {
+      return;  // they were of other columns, which this model cannot name
+    }
+    cases_.interrupt(earlier.open_cases());
   }
 
   /// The log has told of these as they grew.

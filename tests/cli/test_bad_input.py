@@ -47,7 +47,7 @@ class BadInput(CommandLineTest):
     def test_bad_models(self):
         model = self.earlier["model.andon"]
         self.refused(["score", self.write("cut.andon", model[:-9]), GOOD[2]], "cut.andon", "damaged")
-        self.refused(["score", self.write("new.andon", model.replace(b" 1 ", b" 7 ", 1)), GOOD[2]], "newer", "Upgrade")
+        self.refused(["score", self.write("new.andon", model.replace(b" 2 ", b" 7 ", 1)), GOOD[2]], "newer", "Upgrade")
         self.refused(["score", GOOD[2], "out/model.andon"], "not an Andon model")
         self.refused(["score", "absent.andon", GOOD[2]], "absent.andon", "No such file")
 

@@ -29,7 +29,7 @@ class SlowWear(CommandLineTest):
         (self.folder / "june.csv").write_text("\n".join([header, *lines[14000:]]) + "\n", "utf-8")
         options = ("--limit", f"{BEARING} > 95", "--method", "var", "--expected-values", "--fail-on-alarm")
         done = self.andon("run", "history.csv", "--test", "june.csv", "--out", "run", *options, code=3)
-        self.assertRegex(done.stdout, rf"{BEARING} is 1\d K above the .* °C expected at this load, rising 0\.[34]")
+        self.assertRegex(done.stdout, rf"{BEARING} is (9\.\d|1\d) K above the .* °C expected at this load, rising 0\.[34]")
 
         machine = self.json("run/run.json")["machine"]
         self.assertEqual(machine["context"], ["Pump speed", "Outdoor temp"])

@@ -59,6 +59,7 @@ inline std::vector<Case> cases_of(const RunResult& result) {
                      event.end,
                      event.ending == EventEnding::recovered,
                      {event.leading[0].column},
+                     {},
                      event.peak_score * static_cast<double>(event.alarms)});
   }
   return cases;

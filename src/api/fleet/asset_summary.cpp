@@ -115,9 +115,7 @@ AssetSummary Tally::summary(const ScoreResult& result, const Schema& inputs) con
                         .all_checked = verdict.all_checked()};
   if (verdict.found) {
     standing.status =
-        verdict.open_faults > 0 && (!last || last->ending == EventEnding::open || verdict.margin == HUGE_VAL)
-            ? Status::ongoing
-            : Status::found;
+        verdict.open_faults > 0 || (last && last->ending == EventEnding::open) ? Status::ongoing : Status::found;
     if (!verdict.leading.empty()) standing.cause = inputs.columns.at(verdict.leading.front().column).name;
   } else if (!verdict.is_clear()) {
     standing.status = Status::check;

@@ -15,7 +15,6 @@
 #include "methods/catalogue.hpp"
 #include "report/earlier_outputs.hpp"
 #include "report/save.hpp"
-#include "tasks/detect/machine.hpp"
 #include "tasks/task.hpp"
 
 namespace andon::fleet {
@@ -46,7 +45,6 @@ Json inputs_of(const RunRequest& request) {
       Json::array({request.plans, request.method.value_or(""), request.method_params.values, request.top.value_or(0)});
   inputs["agents"] = Json::array({request.agents.consultant != nullptr, request.agents.judge->name()});
   if (request.expected_values) inputs["expected_values"] = true;
-  if (request.sisters) inputs["sisters"] = request.sisters->digest;
   if (request.shared) inputs["shared"] = Json::array({name_of(request.shared->kind), request.shared->plans});
   if (request.models) {
     const ModelOptions& models = request.models->options;

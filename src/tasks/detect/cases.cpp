@@ -84,6 +84,8 @@ std::string shift_sentence(const Case& record, const std::string& name, const De
 }
 
 std::string stop_sentence(const Case& record, const DetectorModel& model) {
+  if (record.symptom == Symptom::irregular)
+    return "The machine stood still for far more of the time than in the healthy rows.";
   const StopLimits& stops = model.baseline->stops;
   const std::string length = rows_text(record.rows, model);
   return fmt::format("The machine stood still {}, {}.",
@@ -96,7 +98,8 @@ std::string stop_sentence(const Case& record, const DetectorModel& model) {
 std::string conditions_sentence(const Case& record, const std::string& name, const DetectorModel& model) {
   const std::size_t place = record.sensors.front();
   const ColumnSpec& column = model.schema.columns[place];
-  const auto [low, high] = model.baseline->values->terms.range_of(place);
+  const std::optional<ExpectedValues>& values = model.baseline->values;
+  const auto [low, high] = values ? values->terms.range_of(place) : std::pair<double, double>(NAN, NAN);
   const std::string change = std::isnan(low) ? "took a value that the healthy rows lack"
                                              : fmt::format("reached {}, outside the {} that was learnt",
                                                            reading_text(record.actual, high - low, column),
@@ -104,14 +107,7 @@ std::string conditions_sentence(const Case& record, const std::string& name, con
   return fmt::format("{} {}, so the other sensors' bands are wider there.", name, change);
 }
 
-}  // namespace
-
-std::string difference_text(double difference, const ColumnSpec& column) {
-  const bool is_celsius = data::listed(fold(unit_of(column)), "°c degc celsius");
-  return with_unit(figure(difference, difference), is_celsius ? "K" : unit_of(column));
-}
-
-std::string case_sentence(const Case& record, const DetectorModel& model) {
+std::string lead_sentence(const Case& record, const DetectorModel& model) {
   const ColumnSpec& column = model.schema.columns[record.sensors.front()];
   const std::string name = shortened(data::split_heading(column.name).name);
   if (record.kind == CaseKind::stop) return stop_sentence(record, model);
@@ -124,6 +120,10 @@ std::string case_sentence(const Case& record, const DetectorModel& model) {
       return fmt::format("{} went to {} while the machine stood still, where healthy readings stay {} {}.", name,
                          reading_text(record.actual, gap, column), record.actual > record.expected ? "under" : "over",
                          reading_text(record.expected, gap, column));
+    case Symptom::beyond_limit:
+      return fmt::format(
+          "{} passed its limit of {}.", name,
+          with_unit(fmt::format("{:.10g}", record.time_to_limit ? record.time_to_limit->limit : NAN), unit_of(column)));
     case Symptom::over_range:
       return name + " reads beyond its sensor's range.";
     case Symptom::stuck:
@@ -135,6 +135,20 @@ std::string case_sentence(const Case& record, const DetectorModel& model) {
     default:
       return fmt::format("{} {} unlike the healthy rows.", name, record.is_closed ? "behaved" : "behaves");
   }
+}
+
+}  // namespace
+
+std::string difference_text(double difference, const ColumnSpec& column) {
+  const bool is_celsius = data::listed(fold(unit_of(column)), "°c degc celsius");
+  return with_unit(figure(difference, difference), is_celsius ? "K" : unit_of(column));
+}
+
+std::string case_sentence(const Case& record, const DetectorModel& model) {
+  std::vector<std::string> names;
+  for (const std::size_t column : record.joined) names.push_back(model.schema.columns[column].name);
+  return lead_sentence(record, model) +
+         (names.empty() ? "" : fmt::format(" It also shows in {}.", quoted_list(names, 3)));
 }
 
 std::vector<const Case*> by_urgency(std::span<const Case> cases) {

@@ -7,9 +7,9 @@
 #include <ranges>
 
 #include "agents/quantities.hpp"
-#include "core/hash.hpp"
 #include "core/text.hpp"
 #include "engine/glitches.hpp"
+#include "engine/screening.hpp"
 #include "tasks/detect/healthy_range.hpp"
 
 namespace andon {
@@ -38,7 +38,7 @@ bool may_have_context(const RunRequest& request, const Schema& schema) {
 
 /// Reads the sisters' healthy rows in the first one's schema, until there are enough. One that cannot be read is left
 /// out here, and says why in its own run.
-std::vector<Table> read_sisters(std::span<const RunRequest> sisters, Sha256& digest, const Context& ctx) {
+std::vector<Table> read_sisters(std::span<const RunRequest> sisters, const Context& ctx) {
   constexpr std::size_t kEnoughCells = std::size_t{1} << 22U;
   constexpr std::size_t kLeastSisters = 5;
   std::vector<Table> tables;
@@ -56,7 +56,6 @@ std::vector<Table> read_sisters(std::span<const RunRequest> sisters, Sha256& dig
       const std::vector<std::size_t> rows = healthy_rows(sister, data.table, ctx);
       tables.push_back(data.table.select(without_glitches(
           data.table, fitting_rows(data.table, rows, Kind::series, sister.data, ctx), Kind::series, ctx)));
-      digest.add(data.source.sha256);
       cells += tables.back().rows() * tables.back().values.size();
     } catch (const Error& error) {
       if (error.code() == ErrorCode::cancelled) throw;
@@ -118,12 +117,44 @@ FittedBaseline learn_baseline(const Table& table, std::span<const std::size_t> h
   return fit_baseline(history, roles, with_times(options, table), ctx);
 }
 
+std::vector<std::size_t> without_residual_faults(const Table& table, std::span<const std::size_t> rows,
+                                                 const FittedBaseline& baseline, const Context& ctx) {
+  Table residuals{.row_numbers = table.select(rows).row_numbers};
+  for (const Sensor& sensor : baseline.baseline->values->sensors) {
+    residuals.schema.columns.push_back({.name = table.schema.columns[sensor.column].name});
+    std::vector<double>& values = residuals.values.emplace_back(rows.size());
+    for (std::size_t i = 0; i < rows.size(); ++i) values[i] = baseline.residuals(i, sensor.column);
+  }
+  std::vector<std::size_t> kept = without_gross_faults(residuals, all_rows_of(residuals), Kind::series, ctx);
+  for (std::size_t& place : kept) place = rows[place];
+  return kept;
+}
+
+std::optional<std::string> doubt_of_drift(const Schema& schema, const FittedBaseline& baseline) {
+  constexpr std::size_t kStretches = 8;
+  constexpr double kDriftingShare = 0.6;  // of a residual's variance, that lies between the stretches' means
+  std::vector<std::string> names;
+  for (std::size_t column = 0; column < baseline.residuals.cols(); ++column) {
+    const std::vector<double> values = column_of(baseline.residuals, column);
+    const std::size_t length = values.size() / kStretches;
+    if (length < kLeastHealthyRows) continue;
+    std::vector<double> means(kStretches);
+    for (std::size_t s = 0; s < kStretches; ++s) means[s] = moments(std::span(values).subspan(s * length, length)).mean;
+    if (std::pow(moments(means).deviation, 2) > kDriftingShare * std::pow(moments(values).deviation, 2))
+      names.push_back(schema.columns[column].name);
+  }
+  if (names.empty()) return std::nullopt;
+  return fmt::format(
+      "Over these rows, {} moved away from what the context explains. That was learnt as normal, but may be a "
+      "fault. Name the healthy rows with --healthy or --test.",
+      quoted_list(names, 3));
+}
+
 std::shared_ptr<const SharedBaseline> learn_shared_baseline(std::span<const RunRequest> sisters,
                                                             const Context& ctx) try {
   if (sisters.empty() || !(sisters.front().test || sisters.front().healthy)) return nullptr;
   const RunRequest& request = sisters.front();
-  Sha256 digest;
-  const std::vector<Table> tables = read_sisters(sisters, digest, ctx);
+  const std::vector<Table> tables = read_sisters(sisters, ctx);
   if (tables.size() < 2 ||
       request.kind.value_or(tables.front().schema.is_timed_series() ? Kind::series : Kind::table) != Kind::series)
     return nullptr;
@@ -137,9 +168,8 @@ std::shared_ptr<const SharedBaseline> learn_shared_baseline(std::span<const RunR
   }
   if (!roles.has_context() || histories.size() < 2) return nullptr;
   const BaselineOptions options{.false_cases = request.machine.false_cases.value_or(kUsualFalseCases)};
-  std::optional<ExpectedValues> values = fit_shared_values(histories, roles, with_times(options, tables.front()), ctx);
-  return values ? std::make_shared<SharedBaseline>(tables.front().schema, roles, std::move(*values), digest.hex())
-                : nullptr;
+  std::optional<SisterFit> fit = fit_sisters(histories, roles, with_times(options, tables.front()), ctx);
+  return fit ? std::make_shared<SharedBaseline>(tables.front().schema, roles, std::move(*fit)) : nullptr;
 } catch (const Error& error) {
   if (error.code() == ErrorCode::cancelled) throw;
   return nullptr;  // each machine's own run says what is wrong with the request

@@ -10,8 +10,7 @@ namespace andon {
 struct SharedBaseline {
   Schema schema;
   Roles roles;
-  ExpectedValues values;
-  std::string digest;  // of the files that it was learnt from
+  SisterFit fit;
 
   /// Whether another machine's columns are these, so that the baseline can judge it.
   bool suits(const Schema& other) const;
@@ -28,6 +27,13 @@ std::vector<std::size_t> running_rows(const Table& table, std::span<const std::s
 FittedBaseline learn_baseline(const Table& table, std::span<const std::size_t> healthy,
                               std::span<const std::size_t> sample, const Roles& roles, BaselineOptions options,
                               const Context& ctx);
+
+/// Those of `rows` that are left once the stretches are set aside in which a residual leaves its usual level.
+std::vector<std::size_t> without_residual_faults(const Table& table, std::span<const std::size_t> rows,
+                                                 const FittedBaseline& baseline, const Context& ctx);
+
+/// Gives a sentence for the verdict if a sensor drifted from its expected value within the rows that were learnt from.
+std::optional<std::string> doubt_of_drift(const Schema& schema, const FittedBaseline& baseline);
 
 /// Each request is of one machine. Returns null unless they are series with context, and some rows are named healthy.
 std::shared_ptr<const SharedBaseline> learn_shared_baseline(std::span<const RunRequest> sisters, const Context& ctx);

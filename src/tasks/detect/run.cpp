@@ -115,6 +115,9 @@ class Run final : public Phases, public PlanTrial {
                             request_.data, ctx_);
     fitting_ = unsupervised() ? set_aside(without_gross_faults(data_, fitting_, profile.kind, ctx_))
                               : without_glitches(data_, fitting_, profile.kind, ctx_);
+    baseline_rows_.clear();
+    if (unsupervised() && roles_ && roles_->has_context() && baseline_for(fitting_)->baseline->explains())
+      fitting_ = set_aside(without_residual_faults(data_, fitting_, baseline_, ctx_));
     result_.healthy = data_.select(fitting_);
     measure_columns(profile, result_.healthy, ctx_);
   }
@@ -125,7 +128,7 @@ class Run final : public Phases, public PlanTrial {
     if (rows != baseline_rows_) {
       const BaselineOptions options{.false_cases = request_.machine.false_cases.value_or(kUsualFalseCases),
                                     .is_vouched_for = !unsupervised(),
-                                    .shared = has_sisters() ? &request_.sisters->values : nullptr};
+                                    .sisters = has_sisters() ? &request_.sisters->fit : nullptr};
       baseline_ = learn_baseline(data_, healthy_, baseline_rows_ = rows, *roles_, options, ctx_);
     }
     return &baseline_;
@@ -222,7 +225,13 @@ class Run final : public Phases, public PlanTrial {
     conclude(session, std::move(records));
   }
 
-  void doubt_split() {
+  void doubt_learnt_rows() {
+    if (roles_ && roles_->has_context()) {
+      // Groups of readings are then only the machine's loads or modes.
+      if (std::optional<std::string> doubt = doubt_of_drift(result_.healthy.schema, baseline_))
+        result_.verdict.doubts.push_back(std::move(*doubt));
+      return;
+    }
     const std::optional<Split> split = find_split(result_.healthy, brief_.profile.kind);
     if (!split) return;
     // Enough digits to tell the two values apart.
@@ -246,7 +255,7 @@ class Run final : public Phases, public PlanTrial {
     if (brief_.profile.kind == Kind::series) write_events(result_.events, result_.scored.schema, records.tables);
     records.cases = session.conclude_cases(result_.scored.schema, records.tables, records.leading);
     if (!request_.scores_only) {
-      if (unsupervised()) doubt_split();
+      if (unsupervised()) doubt_learnt_rows();
       result_.top_rows = findings.top_rows();
       explain(result_.top_rows, result_.scored, result_.healthy, ctx_);
     }

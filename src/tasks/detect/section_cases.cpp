@@ -158,7 +158,7 @@ std::string case_timing(const Case& record, const Schema& schema) {
   std::vector<std::string> others;
   for (const std::size_t column : std::span(record.sensors).subspan(1))
     others.push_back(shortened(schema.columns[column].name));
-  return others.empty() ? text : text + " It also shows in " + joined(others, " and ") + '.';
+  return others.empty() ? text : text + " When it opened, it also showed in " + joined(others, " and ") + '.';
 }
 
 Html case_card(const Case& record, const CaseTraces& traces, const DetectorModel& model, const Schema& schema) {

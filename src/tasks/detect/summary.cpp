@@ -43,8 +43,9 @@ std::string timing(const Event& event, const Verdict& verdict, const Schema& sch
     case EventEnding::recovered:
       return fmt::format("{} and ended at {}.", began, last);
     case EventEnding::during_gap:
-      return fmt::format("{} and was last seen at {}, before a gap in the readings. It does not show after the gap.",
-                         began, last);
+      return fmt::format(
+          "{} and was last seen at {}, before a stop or a gap in the readings. It does not show afterwards.", began,
+          last);
     case EventEnding::overtaken:
       return fmt::format("{} and was still there at {}, when the next event began.", began, last);
     case EventEnding::open:
@@ -96,8 +97,8 @@ std::vector<std::string> fault_sentences(const Detection& detection, const std::
   const Event whole{.start = main.onset,
                     .end = main.last_seen,
                     .ending = main.is_closed ? EventEnding::recovered : EventEnding::open};
-  const bool has_figures =
-      main.symptom == Symptom::runaway || (main.symptom == Symptom::shifted && detection.model.baseline->explains());
+  const bool has_figures = main.symptom == Symptom::runaway || main.symptom == Symptom::beyond_limit ||
+                           (main.symptom == Symptom::shifted && detection.model.baseline->explains());
   const std::string others = other_cases(detection.cases, main, detection.schema);
   return {timing(event != nullptr ? *event : whole, detection.verdict, detection.schema, others.empty()),
           event == nullptr || has_figures || !std::isnan(main.trend)
