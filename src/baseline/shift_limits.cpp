@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "numeric/statistics.hpp"
 
@@ -243,7 +244,7 @@ void ShiftLimits::set_joint_limits(const Extremes& extremes, double spreads, dou
   }
 }
 
-bool ShiftLimits::follow_recovery(const State& state, std::span<float> rows_away) const {
+bool ShiftLimits::follow_recovery(State& state, std::span<float> rows_away) const {
   const std::size_t sensors = rows_away.size();
   bool has_recovered = false;
   for (std::size_t j = 0; j < sensors; ++j) {
@@ -252,8 +253,12 @@ bool ShiftLimits::follow_recovery(const State& state, std::span<float> rows_away
     if (recent > std::max(kFarSpreads * spread, kLeastShift)) {
       rows_away[j] = std::min(rows_away[j] + 1, kLongAwayRows);
     } else if (recent < std::max(kBackSpreads * spread, kLeastShift / 2)) {
-      has_recovered = has_recovered || rows_away[j] == kLongAwayRows;
-      rows_away[j] = 0;
+      if (std::exchange(rows_away[j], 0) < kLongAwayRows) continue;
+      has_recovered = true;
+      for (std::size_t window = kFirstSlowWindow; window < spreads_.rows(); ++window) {
+        float* const means = &state[2 * window * sensors + j];
+        if (std::abs(means[sensors]) > case_limits_(window, j)) means[0] = means[sensors] = 0;
+      }
     }
   }
   return has_recovered && std::ranges::max(rows_away) == 0;

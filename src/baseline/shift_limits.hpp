@@ -35,8 +35,8 @@ class ShiftLimits {
            State& state) const;
   /// Gives each sensor's shift, with its sign: over the limit for a case, and over the limit for a row's alarm.
   void judge(const State& state, std::span<float> for_case, std::span<float> for_alarm) const;
-  /// Returns whether a sensor that was far off for long is now back.
-  bool follow_recovery(const State& state, std::span<float> rows_away) const;
+  /// Returns whether a sensor that was far off for long is now back. Its slow means then forget the fault.
+  bool follow_recovery(State& state, std::span<float> rows_away) const;
   /// The shift that all means of a sensor's residual agree on, held within the limit for an alarm.
   float tolerated_shift(const State& state, std::size_t sensor) const;
   /// Allows for the error of offsets that were measured on so few rows.

@@ -121,7 +121,9 @@ StopLimits::StopLimits(const MachineHistory& history, const Roles& roles, std::s
     envelope.margin =
         std::isnan(high) ? std::max(range, kParkingJumps * largest_jump(history, column)) : kRunawayShare * range;
     // A switch that never moved is judged as a constant is while the machine runs.
-    if (range == 0 && !std::isnan(high)) envelope.margin = high == 0 ? 0.25 : 0.05 * std::abs(high);
+    const auto has_moved = [&](std::size_t row) { return std::abs(table.values[column][row] - running_high) > 0; };
+    if (range == 0 && count_ > 0 && std::ranges::none_of(history.healthy, has_moved))
+      envelope.margin = running_high == 0 ? 0.25 : 0.05 * std::abs(running_high);
     if (envelope.margin > 0 && std::isfinite(envelope.margin)) envelopes_.push_back(std::move(envelope));
   }
 }

@@ -232,14 +232,20 @@ void CaseTracker::follow_alarms(const Row& row) {
 /// A consequence stays smaller than its cause. One that joined a case by coincidence must not grow unseen inside it.
 bool CaseTracker::outgrows(const OpenCase& known, std::size_t column, const Row& row) const {
   const std::size_t lead = known.record.sensors.front();
-  if (column == lead || !model_.baseline->roles.has_context() || rows_ < known.opened_row + window_ || row.is_resting())
+  if (column == lead || !model_.baseline->roles.has_context() || !model_.baseline->values ||
+      rows_ < known.opened_row + window_ || row.is_resting())
     return false;
   // A consequence may outlast its cause for a while.
   const auto cause = std::ranges::find(known.members, lead, &Member::column);
   if (cause != known.members.end() && cause->quiet_rows > 0) return false;
   if (departures_[column].rows_over < std::max(kLeastWindow, kLastingWindows * window_)) return false;
-  const float shift = std::abs(row.shifts()[column]);
-  return shift >= 1 && shift > kOutgrown * std::abs(row.shifts()[lead]) && !are_related(*model_.baseline, column, lead);
+  const ExpectedValues& values = *model_.baseline->values;
+  double of_lead = std::abs(row.shifts()[lead]);
+  if (const std::optional<std::size_t> sensor = values.sensor_of(lead)) {
+    const double gap = std::abs(departures_[lead].actual - departures_[lead].expected);
+    of_lead = std::fmax(of_lead, gap / (values.unit_of(*sensor) * values.limits.smallest_shift(*sensor)) / kOutgrown);
+  }
+  return std::abs(row.shifts()[column]) > kOutgrown * of_lead && !are_related(*model_.baseline, column, lead);
 }
 
 /// A sensor that begins to move long after a case opened shows another fault, unless it belongs with that case's.

@@ -93,7 +93,7 @@ void Findings::count_excused(const ScoredRows& batch, std::size_t row, std::span
   ++running_rows_;
   const ExpectedValues& values = *baseline.values;
   bool is_excused = false;
-  for (std::size_t j = 0; j < values.sensors.size() && !is_excused && batch.scores.alarm[row] == 0; ++j) {
+  for (std::size_t j = 0; j < values.sensors.size() && !is_excused; ++j) {
     const std::size_t column = values.sensors[j].column;
     const double far = kFarDeviations * values.unit_of(j);
     is_excused = batch.expectations.bands(row, column) > far &&
@@ -160,7 +160,7 @@ void Findings::follow_cases() {
     verdict_.doubts.push_back(
         fmt::format("In {} the context was missing, so Andon cannot tell whether it explains the readings there.",
                     counted(blind_rows_, "row")));
-  } else if (2 * excused_rows_ > running_rows_ && !verdict_.is_unfamiliar) {
+  } else if (2 * excused_rows_ > running_rows_ && !verdict_.is_unfamiliar && failed_sensors_.empty() && faults_ == 0) {
     verdict_.doubts.emplace_back(
         "Some readings are far from their expected values, but the machine's state before these rows could explain "
         "that. Score them together with the hours before.");

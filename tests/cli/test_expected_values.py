@@ -29,7 +29,9 @@ class SlowWear(CommandLineTest):
         (self.folder / "june.csv").write_text("\n".join([header, *lines[14000:]]) + "\n", "utf-8")
         options = ("--limit", f"{BEARING} > 95", "--method", "var", "--expected-values", "--fail-on-alarm")
         done = self.andon("run", "history.csv", "--test", "june.csv", "--out", "run", *options, code=3)
-        self.assertRegex(done.stdout, rf"{BEARING} is (9\.\d|1\d) K above the .* °C expected at this load, rising 0\.[34]")
+        self.assertRegex(
+            done.stdout, rf"{BEARING} is (9\.\d|1\d) K above the .* °C expected at this load, rising 0\.[34]"
+        )
 
         machine = self.json("run/run.json")["machine"]
         self.assertEqual(machine["context"], ["Pump speed", "Outdoor temp"])
@@ -57,6 +59,17 @@ class SlowWear(CommandLineTest):
         self.assertEqual((told[0]["state"], told[0]["severity"], told[-1]["severity"]), ("open", "low", "high"))
 
 
+class WithoutHealthyRows(CommandLineTest):
+    def test_a_fault_in_a_third_of_the_rows_is_not_learnt_in_silence(self):
+        draw, lines = random.Random(1), ["time,load,temp"]
+        for row in range(1500):
+            load = draw.uniform(30, 100)
+            lines.append(f"{stamp(row)},{load:.1f},{0.8 * load + 20 * (row > 1000) + draw.gauss(0, 0.3):.2f}")
+        (self.folder / "log.csv").write_text("\n".join(lines) + "\n")
+        done = self.andon("run", "log.csv", "--method", "var", "--context", "load", "--fail-on-alarm", code=3)
+        self.assertIn("temp", done.stdout)
+
+
 class Stops(CommandLineTest):
     def setUp(self):
         super().setUp()
@@ -81,6 +94,20 @@ class Stops(CommandLineTest):
             values["temp"] += 2 * (row - 110) * (110 < row < 135)
 
         self.assertEqual(self.judged(pump(400, 1, [range(100, 135)], heat), 3), [("fault", "temp")])
+
+    def test_many_short_stops_are_a_notice(self):
+        stops = [range(first, first + 25) for first in range(100, 900, 35)]
+        self.assertEqual(self.judged(pump(900, 1, stops), 3), [("stop", "current")])
+
+    def test_a_case_goes_on_when_its_watch_is_restarted(self):
+        header, *lines = pump(900, 1, [range(100, 600)]).splitlines(keepends=True)
+        self.judged(header + "".join(lines), 3)
+        told = []
+        for end in (300, 450, 900):
+            (self.folder / "live.csv").write_text(header + "".join(lines[:end]))
+            done = self.andon("watch", "out/model.andon", "live.csv", "--once", "--asset", "pump")
+            told += of_type(map(json.loads, done.stdout.splitlines()), "case")
+        self.assertEqual([(case["kind"], case["state"]) for case in told], [("stop", "open")])
 
     def test_no_flow_while_the_motor_runs_is_a_fault_and_no_stop(self):
         def block(row, values):

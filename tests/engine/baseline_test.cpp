@@ -41,17 +41,18 @@ Table fan_log(std::size_t rows, std::uint64_t seed) {
   return table;
 }
 
+DetectorModel fitted_fan(const Table& table) {
+  const std::vector<std::size_t> healthy = first_rows(table.rows());
+  const Roles roles = roles_for({.test = "", .machine = {.limits = {"Heat > 70"}}}, table, healthy, {}, {});
+  const std::vector<std::size_t> rows = running_rows(table, healthy, roles);
+  const FittedBaseline baseline = learn_baseline(table, healthy, rows, roles, {}, {});
+  Trainer trainer(table.select(rows), rows, Kind::series, {}, &baseline);
+  trainer.add(validated(parse_plans(R"({"prepare": ["impute_last"], "detector": "var"})").front(), Kind::series), {});
+  return std::move(trainer).finish(0.01).model;
+}
+
 const DetectorModel& fan_model() {
-  static const DetectorModel model = [] {
-    const Table table = fan_log(3000, 1);
-    const std::vector<std::size_t> healthy = first_rows(table.rows());
-    const Roles roles = roles_for({.test = "", .machine = {.limits = {"Heat > 70"}}}, table, healthy, {}, {});
-    const std::vector<std::size_t> rows = running_rows(table, healthy, roles);
-    const FittedBaseline baseline = learn_baseline(table, healthy, rows, roles, {}, {});
-    Trainer trainer(table.select(rows), rows, Kind::series, {}, &baseline);
-    trainer.add(validated(parse_plans(R"({"prepare": ["impute_last"], "detector": "var"})").front(), Kind::series), {});
-    return std::move(trainer).finish(0.01).model;
-  }();
+  static const DetectorModel model = fitted_fan(fan_log(3000, 1));
   return model;
 }
 
@@ -169,6 +170,45 @@ TEST(Cases, ADeadOrStuckDriverIsASensorCaseAndMakesNoFaults) {
     ASSERT_EQ(cases.size(), 1U);
     EXPECT_TRUE(cases[0].kind == CaseKind::sensor && cases[0].sensors[0] == kFanSpeed);
   }
+}
+
+TEST(Cases, WeatherThatIsLoggedHourlyHidesNoFault) {
+  const auto thinned = [](Table table) {
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      if (row % 6 != 0) table.values[kFanWeather][row] = NAN;
+    }
+    return table;
+  };
+  Table table = thinned(fan_log(900, 9));
+  shift(table, kFanHeat, 600, 900, 5);
+  const std::vector<Case> cases = cases_in(table, fitted_fan(thinned(fan_log(3000, 1))));
+  ASSERT_EQ(cases.size(), 1U);
+  EXPECT_TRUE(cases[0].sensors[0] == kFanHeat && cases[0].opened.position < 620);
+}
+
+TEST(Cases, ASensorRunsAwayInAStopThoughTheWeatherIsMissing) {
+  Table table = fan_log(500, 9);
+  shift(table, kFanHeat, 485, 495, 100);
+  std::fill_n(table.values[kFanWeather].begin() + 484, 10, NAN);
+  EXPECT_EQ(cases_in(table).at(0).symptom, Symptom::runaway);
+}
+
+TEST(Cases, AReadingBeyondItsLimitIsAFaultThoughTheWeatherExplainsIt) {
+  Table table = fan_log(450, 9);
+  Baseline baseline = *fan_model().baseline;
+  baseline.roles.limits = parse_conditions("Heat > 35", table.schema, "--limit");
+  DetectorModel model = fan_model();
+  model.baseline = std::make_shared<const Baseline>(baseline);
+  EXPECT_EQ(cases_in(table, model).at(0).symptom, Symptom::beyond_limit);
+}
+
+TEST(Cases, RowsThatOnlyMissingContextCouldExplainAreNotClear) {
+  Table table = fan_log(450, 9);
+  std::fill_n(table.values[kFanSpeed].begin() + 300, 8, NAN);
+  std::fill_n(table.values[kFanFlow].begin() + 300, 8, 5);
+  DetectionSession session(fan_model());
+  session.judge(table, 0, table.rows(), {}, {});
+  EXPECT_FALSE(session.findings().finish({}).is_clear());
 }
 
 TEST(Cases, NeitherBatchesNorSavingAndLoadingChangeAScoreOrACase) {
