@@ -36,6 +36,7 @@ constexpr float kLongAwayRows = 20;
 
 constexpr std::size_t kLevelStretches = 8;
 constexpr double kWanderingShare = 0.3;  // of the variance, that lies between those stretches' means
+constexpr double kSettledRows = 8;       // independent ones
 constexpr double kSettledRatio = 1.5;
 constexpr double kWanderPower = 2;
 
@@ -60,6 +61,15 @@ double unsettledness(MatrixView residuals, std::size_t sensor) {
   double steps = 0;
   for (std::size_t s = 1; s < means.size(); ++s) steps += std::pow(means[s] - means[s - 1], 2) / (kLevelStretches - 1);
   return std::pow(std::max(1.0, kSettledRatio * variance / steps), kWanderPower);
+}
+
+/// `means` are one window's. The small shifts of other sensors are taken to have been the fault's consequences.
+void forget_fault(std::span<float> means, std::span<const float> limits, std::size_t sensor) {
+  const std::span<float> left = means.subspan(limits.size());
+  if (std::abs(left[sensor]) <= limits[sensor]) return;
+  for (std::size_t j = 0; j < limits.size(); ++j) {
+    if (j == sensor || std::abs(left[j]) < limits[j]) means[j] = left[j] = 0;
+  }
 }
 
 }  // namespace
@@ -211,6 +221,9 @@ ShiftLimits::ShiftLimits(MatrixView held_out, const Peers& peers, const LimitOpt
   for (std::size_t j = 0; j < sensors; ++j) {
     const double alarm_stretch = std::max(kLeastStretch, kAlarmStretch * stretch);
     double least = std::max(kLeastShift, options.negligible[j]);
+    // A residual that drifts for as long as the history lasts has not shown how far it goes.
+    if (const double shortfall = kSettledRows * correlation_rows(j) / rows; options.has_context && shortfall > 1)
+      least = std::max(least, shortfall * alarm_stretch * extremes.top(windows - 1, j));
     // Without context, nothing tells a shift from a change of load. It counts only well outside all that was seen.
     if (!options.has_context)
       least = std::max(least, std::max(alarm_stretch, kLeastStretch * unsettledness(held_out, j)) * extremes.own[j]);
@@ -218,9 +231,9 @@ ShiftLimits::ShiftLimits(MatrixView held_out, const Peers& peers, const LimitOpt
       const double top = extremes.top(window, j);
       const double heavy = top * std::sqrt(std::max(1.0, top / extremes.rare(window, j) / kLightTail));
       const double alarm = std::max(least, alarm_stretch * top);
-      alarm_limits_(window, j) = static_cast<float>(alarm);
-      case_limits_(window, j) =
-          static_cast<float>(std::max({alarm, stretch * heavy, spreads_at(window) * spreads_(window, j)}));
+      const double limit = std::max({alarm, stretch * heavy, spreads_at(window) * spreads_(window, j)});
+      case_limits_(window, j) = static_cast<float>(limit);
+      alarm_limits_(window, j) = static_cast<float>(options.has_context ? limit : alarm);
     }
   }
   joint_usual_.resize(windows);
@@ -255,10 +268,8 @@ bool ShiftLimits::follow_recovery(State& state, std::span<float> rows_away) cons
     } else if (recent < std::max(kBackSpreads * spread, kLeastShift / 2)) {
       if (std::exchange(rows_away[j], 0) < kLongAwayRows) continue;
       has_recovered = true;
-      for (std::size_t window = kFirstSlowWindow; window < spreads_.rows(); ++window) {
-        float* const means = &state[2 * window * sensors + j];
-        if (std::abs(means[sensors]) > case_limits_(window, j)) means[0] = means[sensors] = 0;
-      }
+      for (std::size_t window = kFirstSlowWindow; window < spreads_.rows(); ++window)
+        forget_fault(std::span(state).subspan(2 * window * sensors, 2 * sensors), case_limits_.row(window), j);
     }
   }
   return has_recovered && std::ranges::max(rows_away) == 0;

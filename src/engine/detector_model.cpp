@@ -68,7 +68,8 @@ void weigh_calendar(const DetectorModel& model, const Table& table, std::size_t 
   scored_rows.below[row * scored_rows.shares.cols() + mistimed->column] = mistimed->is_below ? 1 : 0;
 }
 
-/// A shift of a half is the history's extreme, and adds nothing. One of 1 alarms by itself at the usual rate.
+/// A shift of a half lies at or beyond the history's extreme, and adds nothing. One of 1 alarms by itself at the usual
+/// rate.
 float score_of_shift(float shift) {
   return shift < 1 ? 8 * std::pow(std::max(0.0F, shift - 0.5F), 2.0F) : 2 + 2 * std::log(shift);
 }

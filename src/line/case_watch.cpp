@@ -19,7 +19,18 @@ void CaseWatch::tell(const Case& record, const char* state) {
   const Json line = line_json(cases_table({&record, 1}, model_, model_.schema), 0);
   Json body{{"type", "case"}, {"id", nullptr}, {"revision", record.revision}};
   body.update(line);
-  body["state"] = state;
+  // A receiver may count on the keys that every event has.
+  const bool has_ended = record.is_closed || std::string_view(state) == "interrupted";
+  const auto time_of = [&](const Moment& moment) {
+    const std::string time = mark_of(moment, model_.schema).time;
+    return time.empty() ? Json() : Json(time);
+  };
+  body.update({{"state", state},
+               {"raised", utc_text(now())},
+               {"start", time_of(record.onset)},
+               {"end", has_ended ? time_of(record.last_seen) : Json()},
+               {"start_row", record.onset.row_number},
+               {"end_row", has_ended ? Json(record.last_seen.row_number) : Json()}});
   event_log_.tell(std::move(body), fmt::format("{} {} {}", record.number, record.opened.position, record.opened.time));
 }
 

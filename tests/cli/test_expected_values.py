@@ -8,6 +8,7 @@ from harness import BUILD, CommandLineTest
 from line_harness import of_type, stamp
 
 BEARING = "Bearing DE temp"
+COLUMN = f"{BEARING} [°C]"
 
 
 def pump(rows, seed, stops=(), change=lambda row, values: None):
@@ -34,10 +35,10 @@ class SlowWear(CommandLineTest):
         )
 
         machine = self.json("run/run.json")["machine"]
-        self.assertEqual(machine["context"], ["Pump speed", "Outdoor temp"])
-        self.assertLess(machine["smallest_changes"][BEARING], 2)
+        self.assertEqual(machine["context"], ["Outdoor temp [°C]", "Pump speed [rpm]"])
+        self.assertLess(machine["smallest_changes"][COLUMN], 2)
         (case,) = [case for case in self.rows("run/cases.csv") if case["kind"] != "conditions"]
-        self.assertEqual((case["kind"], case["sensor_1"], case["state"]), ("fault", BEARING, "open"))
+        self.assertEqual((case["kind"], case["sensor_1"], case["state"]), ("fault", COLUMN, "open"))
         self.assertTrue("2024-06-01" < case["opened"] < "2024-06-07")
         times = [float(case[f"time_to_limit{end}"]) for end in ("_low", "", "_high")]
         self.assertEqual(times, sorted(times))
@@ -49,7 +50,7 @@ class SlowWear(CommandLineTest):
         for name in ("cases.csv", "expected.csv"):
             self.assertEqual(self.rows(f"score/{name}"), self.rows(f"run/{name}"))
         stopped = [row for row in self.rows("score/expected.csv") if row["running"] == "0"]
-        self.assertTrue(stopped and all(row[f"expected_{BEARING}"] == "" for row in stopped))
+        self.assertTrue(stopped and all(row[f"expected_{COLUMN}"] == "" for row in stopped))
         watched = self.andon("watch", "run/model.andon", "june.csv", "--once", "--events-only", "--batch", 7)
         told = of_type(map(json.loads, watched.stdout.splitlines()), "case", kind="fault")
         self.assertEqual(
@@ -107,7 +108,8 @@ class Stops(CommandLineTest):
             (self.folder / "live.csv").write_text(header + "".join(lines[:end]))
             done = self.andon("watch", "out/model.andon", "live.csv", "--once", "--asset", "pump")
             told += of_type(map(json.loads, done.stdout.splitlines()), "case")
-        self.assertEqual([(case["kind"], case["state"]) for case in told], [("stop", "open")])
+        self.assertEqual([(case["kind"], case["state"]) for case in told], [("stop", "open"), ("stop", "closed")])
+        self.assertEqual(told[0]["id"], told[1]["id"])
 
     def test_no_flow_while_the_motor_runs_is_a_fault_and_no_stop(self):
         def block(row, values):

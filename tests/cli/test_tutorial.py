@@ -72,7 +72,7 @@ class Tutorial(LineTest):
 
     def test_the_commands_do_what_the_page_says(self):
         self.follow_page_through("andon run")
-        self.assertIn("Flow shows it most", (self.folder / "andon-tutorial/pump/report.html").read_text())
+        self.assertIn("expected at this load", (self.folder / "andon-tutorial/pump/report.html").read_text())
         self.assertEqual(self.json("andon-tutorial/pump/run.json")["threshold"], 2)
 
         self.follow_page_through("andon serve")

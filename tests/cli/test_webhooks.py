@@ -34,7 +34,8 @@ class Webhooks(LineTest):
         super().setUp()
         self.model, self.hook_port, self.calls, self.taken = self.fit(), free_port(), [], []
         self.environment["ANDON_WEBHOOK_TOKEN"] = "open-sesame"
-        self.expected = of_type(self.watched([HEADER, *FAULTY], "--asset", "pump", "--state", "other"), "event")
+        lines = self.watched([HEADER, *FAULTY], "--asset", "pump", "--state", "other")
+        self.expected = [line for line in lines if line["type"] in ("event", "case")]
         self.options = (
             self.write("new.csv", FAULTY),
             "--asset",

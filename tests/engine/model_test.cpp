@@ -277,7 +277,7 @@ TEST(ModelFile, RefusesForeignDamagedAndNewerFiles) {
   EXPECT_THAT(message(""), HasSubstr("m.andon is not an Andon model"));
   EXPECT_THAT(message(bytes.substr(0, 12)), HasSubstr("damaged"));
   EXPECT_THAT(message(bytes.substr(0, bytes.size() - 1)), HasSubstr("damaged"));
-  EXPECT_THAT(message("andon-model 2" + bytes.substr(13)), AllOf(HasSubstr("newer"), HasSubstr("Upgrade")));
+  EXPECT_THAT(message("andon-model 3" + bytes.substr(13)), AllOf(HasSubstr("newer"), HasSubstr("Upgrade")));
 }
 
 TEST(ModelFile, AnyChangeUnderAValidChecksumIsRefusedOrScoresSafely) {

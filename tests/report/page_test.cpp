@@ -90,7 +90,8 @@ TEST(Page, IsGreenOnlyWhenEveryRowWasJudged) {
 TEST(Page, IsNotGreenWhenFarMoreRowsAlarmedThanExpected) {
   RunResult result = quiet_series();
   add_event(result, 100, 300, kFlow, false);
-  EXPECT_THAT(report_html(result), AllOf(HasSubstr(R"(id="verdict" class="fair")"), HasSubstr("That is many more")));
+  EXPECT_THAT(report_html(result),
+              AllOf(HasSubstr(R"(id="verdict" class="fair")"), HasSubstr("Those are many or high")));
 }
 
 TEST(Page, OfATableHasActualAndExpectedValuesAndNoScript) {

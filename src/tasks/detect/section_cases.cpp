@@ -118,7 +118,8 @@ Html case_chart(const Case& record, const CaseTrace& trace, std::span<const std:
   for (std::size_t k = 0; k < context.size(); ++k) {
     if (context[k] != record.sensors.front()) places.push_back(k);
   }
-  const bool shows_gap = has_expected && !context.empty() && record.kind == CaseKind::fault;
+  const bool shows_gap =
+      has_expected && !context.empty() && record.kind == CaseKind::fault && record.symptom != Symptom::runaway;
 
   CasePanel main(trace, record, 260, {actual, low, high});
   main.band(low, high);
@@ -210,8 +211,7 @@ Html sensitivity_table(const ExpectedValues& values, const Schema& schema) {
   }
   return html(
       "{}{}",
-      table({"Sensor", "#Usual error of its expected value", "#Smallest lasting change that is sure to open a case"},
-            rows),
+      table({"Sensor", "#Usual error of its expected value", "#Smallest lasting change that opens a case"}, rows),
       omitted(listed, values.sensors.size(), "sensor", "run.json"));
 }
 

@@ -74,7 +74,7 @@ const Event* event_of(const Case& record, std::span<const Event> events) {
   const auto found = std::ranges::find_if(events, [&](const Event& event) {
     return event.start.row_number <= record.opened.row_number && event.end.row_number >= record.opened.row_number;
   });
-  if (found == events.end()) return nullptr;
+  if (found == events.end() || (!record.is_closed && !std::isnan(record.trend))) return nullptr;
   const auto rows = [](const Moment& from, const Moment& to) {
     return std::abs(static_cast<double>(to.position) - static_cast<double>(from.position));
   };
