@@ -152,7 +152,9 @@ class Mqtt(LineTest):
         self.broker.publish("plant/rows", as_objects(FAULTY[400:]))
         last = of_type(expected, "event", beyond_chance=True)[-1]
         listener.event(id=last["id"], state="closed")
-        heard = {(e["id"], e["revision"], e["start"], e["end"], e["peak_score"]) for e in of_type(listener.lines, "event")}
+        heard = {
+            (e["id"], e["revision"], e["start"], e["end"], e["peak_score"]) for e in of_type(listener.lines, "event")
+        }
         for event in expected[: expected.index(last) + 1]:
             self.assertIn((event["id"], event["revision"], event["start"], event["end"], event["peak_score"]), heard)
 

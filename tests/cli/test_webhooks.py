@@ -6,7 +6,7 @@ import time
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-from line_harness import HEADER, LineTest, free_port, of_type, readings, until
+from line_harness import HEADER, LineTest, free_port, readings, until
 
 FAULTY = readings(2000, 400, (0, 100, 130, -8), (1, 250, 280, 8))
 
