@@ -143,22 +143,23 @@ class Fleet:
         return framed(self.report)
 
 
-def run(
+def run(  # type: ignore[misc]  # `mode` has Spark's meaning here, and so hides the option of that name
     data: DataFrame | PathLike,
     task: str = "",
     *,
     group_by: str,
     out: PathLike,
     mode: str = "error",
+    mode_column: str | None = None,
     **options: Unpack[Options],
 ) -> Fleet:
     """As `andon.run_fleet`, from a DataFrame or Parquet files to a Parquet table with a row for each asset.
 
     The driver plans on the largest asset, and each task then fits whole assets.
-    `mode="overwrite"` replaces a fleet in `out`.
+    `mode="overwrite"` replaces a fleet in `out`. `mode_column` is what the command calls `--mode`.
     """
-    require_known(options, Options.__annotations__.keys() - {"target", "forecast", "edges"})
-    given: dict[str, Any] = dict(options)
+    require_known(options, Options.__annotations__.keys() - {"target", "forecast", "edges", "expected_values"})
+    given: dict[str, Any] = dict(options) | ({"mode": mode_column} if mode_column else {})
     roster = Roster()
     rows = Grouped(data, group_by, roster)
     for name in ("healthy", "exclude"):

@@ -14,7 +14,7 @@ struct TermsState {
   std::vector<float> terms;      // of the last row
   std::vector<float> excess;     // of the last row
   std::vector<double> readings;  // the last of each input
-  std::vector<double> still;     // for each input, the rows since its last new reading
+  std::vector<double> still;     // for each input the rows since its last new reading, and then since any reading
   bool has_started = false;
 };
 

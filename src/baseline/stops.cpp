@@ -34,6 +34,15 @@ double largest_jump(const MachineHistory& history, std::size_t column) {
   return largest;
 }
 
+void add_healthy_states(const MachineHistory& history, std::size_t column, std::vector<std::uint64_t>& levels) {
+  std::set<double> seen;
+  for (const std::size_t row : history.healthy) {
+    if (const double level = history.table->values[column][row]; !std::isnan(level)) seen.insert(level);
+  }
+  if (seen.size() > kMostStates) return;
+  for (const double level : seen) levels.insert(levels.end(), {column, static_cast<std::uint64_t>(level)});
+}
+
 }  // namespace
 
 double StopLimits::Envelope::weather_effect(const Table& table, std::size_t row) const {
@@ -93,14 +102,8 @@ StopLimits::StopLimits(const MachineHistory& history, const Roles& roles, std::s
   const Table& table = *history.table;
   const std::vector<std::size_t> settled = measure_stops(history, is_vouched_for);
   for (std::size_t column = 0; column < table.values.size(); ++column) {
-    if (table.schema.columns[column].type == ColumnType::category && count_ > 0 && !roles.is_input(column)) {
-      std::set<double> seen;
-      for (const std::size_t row : history.healthy) {
-        if (const double level = table.values[column][row]; !std::isnan(level)) seen.insert(level);
-      }
-      for (const double level : seen.size() <= kMostStates ? seen : std::set<double>())
-        levels_.insert(levels_.end(), {column, static_cast<std::uint64_t>(level)});
-    }
+    if (table.schema.columns[column].type == ColumnType::category && count_ > 0 && !roles.is_input(column))
+      add_healthy_states(history, column, levels_);
     if (table.schema.columns[column].type != ColumnType::number || roles.is_input(column)) continue;
     Envelope envelope{.column = column, .settled_low = -HUGE_VAL, .slopes = slopes[column]};
     const auto bounds = [&](std::span<const std::size_t> rows) {

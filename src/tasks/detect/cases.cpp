@@ -146,6 +146,7 @@ std::string difference_text(double difference, const ColumnSpec& column) {
 
 std::string case_sentence(const Case& record, const DetectorModel& model) {
   std::vector<std::string> names;
+  names.reserve(record.joined.size());
   for (const std::size_t column : record.joined) names.push_back(model.schema.columns[column].name);
   return lead_sentence(record, model) +
          (names.empty() ? "" : fmt::format(" It also shows in {}.", quoted_list(names, 3)));

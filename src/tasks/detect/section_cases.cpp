@@ -188,6 +188,7 @@ Html role_row(std::string_view role, const std::string& value, bool is_given, st
 Html roles_table(const Baseline& baseline, const Schema& schema) {
   const Roles& roles = baseline.roles;
   std::vector<std::string> context;
+  context.reserve(roles.context.size());
   for (const ContextColumn& input : roles.context) context.push_back(shortened(schema.columns[input.column].name));
   Html rows = role_row("Context", joined(context, ", "), roles.context_given, "--context",
                        "It drives the machine, and is no fault itself.");

@@ -85,8 +85,7 @@ std::string other_cases(std::span<const Case> cases, const Case& main, const Sch
   const auto count = static_cast<std::size_t>(std::ranges::count_if(cases, &Case::is_finding)) - 1;
   if (count == 0) return "";
   const Case& earliest = *std::ranges::find_if(cases, &Case::is_finding);
-  const std::string text =
-      count == 1 ? "There is another case" : fmt::format("There are another {}", counted(count, "case"));
+  std::string text = count == 1 ? "There is another case" : fmt::format("There are another {}", counted(count, "case"));
   if (&earliest == &main) return text;
   return fmt::format("{}, {}as early as {}", text, count == 1 ? "" : "one ", when(earliest.onset, schema));
 }
