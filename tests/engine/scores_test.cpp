@@ -1,6 +1,7 @@
 // Calibration, events, the verdict and metrics.
 #include <rapidcheck.h>
 
+#include "baseline/baseline.hpp"
 #include "engine/findings.hpp"
 #include "engine/metrics.hpp"
 #include "support/plant.hpp"
@@ -59,18 +60,23 @@ TEST(Calibration, IsFiniteAndNeverStopsRising) {
 
 DetectorModel bare_model(Kind kind) {
   const Table table = noise(30, 2, 1);
-  return {.kind = kind,
-          .schema = table.schema,
-          .encoder = Encoder(table, kind, 0, {}),
-          .longest_pause = 1000,
-          .false_alarm_rate = 0.01,
-          .independent_rows = 2000};
+  return {
+      .kind = kind,
+      .schema = table.schema,
+      .encoder = Encoder(table, kind, 0, {}),
+      .longest_pause = 1000,
+      .false_alarm_rate = 0.01,
+      .independent_rows = 2000,
+      .baseline = kind == Kind::series ? std::make_shared<const Baseline>(Baseline::bare(table.schema, 0)) : nullptr};
 }
 
 /// Column 1 has three quarters of the blame throughout.
 ScoredRows scored_rows_of(const std::vector<float>& scores) {
   ScoredRows scored_rows(scores.size(), 2, 1);
-  scored_rows.scores.score = scores;
+  scored_rows.scores.score = scored_rows.of_plans = scored_rows.untaught = scores;
+  BaselineState state;
+  scored_rows.expectations =
+      Baseline().expect(noise(scores.size(), 2, 1), 0, std::vector<std::uint8_t>(scores.size()), state);
   for (std::size_t i = 0; i < scores.size(); ++i) {
     scored_rows.scores.alarm[i] = scores[i] < 2 ? 0 : 1;
     scored_rows.shares(i, 0) = 0.25;
@@ -154,20 +160,21 @@ TEST(Events, LastWhileTheirSensorStaysOffAndHideNoLaterFault) {
   EXPECT_THAT(made.ends(), ElementsAre(std::pair(349, EventEnding::overtaken), std::pair(399, EventEnding::open)));
 }
 
-TEST(Events, StandTheSameAtAnyAgeButALongFileNeedsMore) {
-  const DetectorModel model = bare_model(Kind::series);
+TEST(Events, StandTheSameAtAnyAgeAndOpenACaseOnlyWithinTheBudget) {
+  DetectorModel model = bare_model(Kind::series);
   for (const std::size_t position : {10UL, 100'000'000UL}) {
     EventTracker tracker(model);
     tracker.add({position, position + 1, 0}, 5.7F, true, std::vector<float>{1, 0}, {});
     EXPECT_TRUE(tracker.close().value().beyond_chance);
   }
-  for (const std::size_t rows : {1000UL, 20'000UL}) {
+  for (const auto& [rows, false_cases] : {std::pair{1000UL, 12.0}, {20'000UL, 12.0}, {1000UL, 0.01}}) {
+    model.baseline = std::make_shared<const Baseline>(Baseline{.rows_a_year = 8766, .false_cases = false_cases});
     std::vector<float> scores(rows);
     scores[500] = 5.7F;
     Findings findings(model);
     findings.add(noise(rows, 2, 1), 0, scored_rows_of(scores));
     const Verdict verdict = findings.finish({});
-    EXPECT_EQ(verdict.found, rows == 1000);
+    EXPECT_EQ(verdict.found, false_cases > 1);
     EXPECT_FALSE(verdict.is_clear());
   }
 }
