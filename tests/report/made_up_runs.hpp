@@ -105,7 +105,8 @@ inline void add_event(RunResult& result, std::size_t begin, std::size_t end, std
   result.verdict.found |= beyond_chance;
   result.verdict.strong_events += beyond_chance ? 1 : 0;
   result.verdict.leading = {{column, 0.8}};
-  if (beyond_chance) result.of_task = detection_result({.cases = cases_of(result)});
+  // Each call makes all cases afresh, so a run with very many events has only those of the first hundred.
+  if (beyond_chance && result.events.size() <= 100) result.of_task = detection_result({.cases = cases_of(result)});
 }
 
 inline void set_readings(RunResult& result, std::size_t begin, std::size_t end, std::size_t column, double value) {
