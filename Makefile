@@ -135,6 +135,9 @@ bench-line: core
 	$(BENCH_PYTHON) -B bench/line_speed.py --write
 	python3 -B bench/line_faults.py --write
 	python3 -B bench/line_learning.py $(BENCH_DATA)/timeseries --write
+	python3 -B bench/line_operators.py $(BENCH_DATA) $(BENCH_DATA)/../tools/pump.py --write
+	@scripts/python-environment tests/cli/client-requirements.txt .cache/clients
+	.cache/clients/bin/python -B bench/console_size.py --write
 
 # Serves until it is stopped.
 local-model:

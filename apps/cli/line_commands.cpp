@@ -5,7 +5,6 @@
 #include "commands.hpp"
 #include "core/environment.hpp"
 #include "core/text.hpp"
-#include "line/feedback.hpp"
 #include "serve/mcp.hpp"
 
 namespace andon::cli {
@@ -26,63 +25,6 @@ std::string tally_in_words(const line::Tally& tally) {
   if (tally.malformed + tally.late + tally.repeated == 0) return text;
   return text +
          fmt::format(" Skipped: {} malformed, {} late, {} repeated.", tally.malformed, tally.late, tally.repeated);
-}
-
-constexpr std::size_t kListedEvents = 50;
-
-line::Range range_in(const std::string& text) {
-  const std::size_t dots = text.find("..");
-  if (dots == std::string::npos)
-    throw Error(ErrorCode::bad_usage, fmt::format("'{}' is no range", text),
-                "Give FROM..TO, such as \"2024-03-13 06:00..2024-03-13 08:00\"");
-  return {text.substr(0, dots), text.substr(dots + 2)};
-}
-
-Json events_json(const line::StateStore& state_store, const FeedbackOptions& given) {
-  if (!given.subject.empty()) version_of(state_store, given.subject);
-  Json events = Json::array();
-  for (const line::StoredEvent& event : find_events(
-           state_store,
-           {.asset = given.subject, .only_notable = !given.all, .most = given.all ? SIZE_MAX / 2 : kListedEvents}))
-    events.push_back(event.shown());
-  return {{"events", events}};
-}
-
-Json feedback_json(const Options& options) {
-  const FeedbackOptions& given = options.feedback;
-  const line::StateStore state_store(options.state, options.ctx);
-  const line::FeedbackHandler handler{state_store, options.run.neural, options.agents.experience(), options.ctx};
-  if (given.action == "events") return events_json(state_store, given);
-  if (given.action == "fault") return handler.answer(given.subject, line::kFault, given.name, given.note);
-  if (given.action == "false-alarm") return handler.answer(given.subject, line::kFalseAlarm, "", given.note);
-  if (given.action == "downtime") return handler.downtime(given.subject, range_in(given.range), given.note);
-  if (given.action == "retrain")
-    return handler.retrain(given.subject, given.range.empty() ? std::nullopt : std::optional(range_in(given.range)));
-  if (given.action == "restore") restore(state_store, given.subject, given.version);
-  return model_json(state_store, given.subject);
-}
-
-std::vector<std::string> feedback_lines(const Json& json) {
-  if (json.contains("text")) return {json["text"].get<std::string>()};
-  std::vector<std::string> lines;
-  for (const Json& event : list_at(json, "/events")) {
-    const std::string answer = text_at(event, "/answer");
-    const std::string name = text_at(event, "/name");
-    lines.push_back(
-        fmt::format("{}  {}  {:19}  {:6}  {:11}  {}{}", text_at(event, "/id"), text_at(event, "/asset"),
-                    event["start"].is_null() ? "row " + compact(event["start_row"]) : text_at(event, "/start"),
-                    event["state"] == "closed" ? "closed" : "open", answer.empty() ? "unanswered" : answer,
-                    name.empty() ? "" : name + ": ", text_at(event, "/text")));
-  }
-  for (const Json& version : list_at(json, "/versions")) {
-    const char* standing = version["promoted"] == true ? "" : "refused";
-    lines.push_back(fmt::format("{:>3}  {:7}  {}  {}. {}", count_at(version, "/version"),
-                                version["version"] == json["version"] ? "in use" : standing,
-                                text_at(version, "/created"), text_at(version, "/origin"),
-                                text_at(version, "/reason")));
-  }
-  if (lines.empty()) lines.emplace_back("There are no events. --all also lists brief alarms.");
-  return lines;
 }
 
 }  // namespace
@@ -121,14 +63,8 @@ void serve_command(const Options& options) {
 
 void mcp_command(Options options) {
   if (auto& weights = options.run.neural.weights) weights = std::filesystem::absolute(*weights);
-  serve::serve_mcp({serve::Confinement(options.folder), options, inspection_request(options)}, logging(options));
-}
-
-void feedback_command(const Options& options, Terminal& terminal) {
-  const Json json = feedback_json(options);
-  terminal.clear();
-  if (options.json) return fmt::print("{}\n", compact(json));
-  for (const std::string& line : feedback_lines(json)) fmt::print("{}\n", printable(line));
+  const std::filesystem::path state = options.state.empty() ? "" : std::filesystem::absolute(options.state);
+  serve::serve_mcp({serve::Confinement(options.folder), options, inspection_request(options), state}, logging(options));
 }
 
 }  // namespace andon::cli

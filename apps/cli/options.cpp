@@ -202,6 +202,7 @@ void add_watch_options(CLI::App& watch, Options& options) {
   watch.add_option("--asset", request.asset, "Its name on the board [from the source and the model]")
       ->check(not_empty())
       ->type_name("NAME");
+  watch.add_option("--area", request.area, "Its group on the board [as it was]")->type_name("NAME");
   watch.add_option("--to", request.to, "Send to mqtt://HOST/TOPIC or a webhook, instead of printing")
       ->check(not_empty())
       ->type_name("URL");
@@ -251,46 +252,118 @@ void add_mcp_options(CLI::App& mcp, Options& options) {
       ->type_name("NAME");
   add_options(mcp, options, {"llm_config", "llm_url", "llm_model"});
   mcp.add_flag("--no-memory", options.agents.no_memory, "Neither use nor add to memory and experience");
+  mcp.add_option("--state", options.state, "Also let the tools read the cases in this state folder [none]")
+      ->type_name("DIR");
   add_machine_options(mcp, options);
 }
 
-void add_feedback_commands(CLI::App& feedback, Options& options) {
+/// `subject` names its first argument, if it has one.
+CLI::App& add_feedback_command(CLI::App& feedback, Options& options, const char* name, const char* help,
+                               const char* subject) {
+  CLI::App& command = *feedback.add_subcommand(name, help)->callback([&options, name, &feedback] {
+    options.command = Command::feedback;
+    options.feedback.action = name;
+    options.feedback.may_silence = feedback.get_subcommand(name)->get_option_no_throw("--yes") != nullptr;
+  });
+  if (subject != nullptr) command.add_option(subject, options.feedback.subject)->required()->type_name("");
+  command.add_flag("--json", options.json, "Print JSON");
+  add_state(command, options);
+  add_machine_options(command, options);
+  return command;
+}
+
+void add_feedback_listings(CLI::App& feedback, Options& options) {
   FeedbackOptions& given = options.feedback;
-  feedback.require_subcommand(1);
-  const auto add = [&](const char* name, const char* help, const char* subject) -> CLI::App& {
-    CLI::App& command = *feedback.add_subcommand(name, help)->callback([&options, name] {
-      options.command = Command::feedback;
-      options.feedback.action = name;
-    });
-    command.add_option(subject, given.subject)->required()->type_name("");
-    command.add_flag("--json", options.json, "Print JSON");
-    add_state(command, options);
-    add_machine_options(command, options);
+  const auto add = [&](const char* name, const char* help, const char* subject = nullptr) -> CLI::App& {
+    return *add_feedback_command(feedback, options, name, help, subject).group("Looking");
+  };
+  const auto add_list_of = [&](const char* name, const char* help, const char* all) -> CLI::App& {
+    CLI::App& command = add(name, help, "ASSET");
+    command.get_option("ASSET")->required(false);
+    command.add_flag("--all", given.all, all);
     return command;
   };
-  CLI::App& events = add("events", "List the latest events, of one asset or of all", "ASSET");
-  events.get_option("ASSET")->required(false);
-  events.add_flag("--all", given.all, "Also the brief alarms that chance explains");
-  CLI::App& fault = add("fault", "Confirm an event as a real fault", "EVENT");
-  fault.add_option("--name", given.name, "Events like it will be called so")->type_name("TEXT");
-  CLI::App& false_alarm = add("false-alarm", "Dismiss an event, and those like it", "EVENT");
+  CLI::App& board = add("board", "List the assets, those that need the most attention first");
+  board.add_option("--search", given.board.search, "Words of a name, an area or a condition")->type_name("TEXT");
+  board.add_option("--area", given.board.area, "Only this area")->type_name("NAME");
+  board.add_option("--light", given.board.light, "Only this light")
+      ->check(CLI::IsMember({"red", "amber", "green", "off"}).description(""))
+      ->type_name("red|amber|green|off");
+  board.add_flag("--all", given.all, "Not only the first 50");
+  add_list_of("cases", "List the latest cases, of one asset or of all", "Not only the latest 50")
+      .add_option("--status", given.status, "new, acknowledged, shelved, fault, no_fault or silenced")
+      ->check(CLI::IsMember({"new", "acknowledged", "shelved", "fault", "no_fault", "silenced"}).description(""))
+      ->type_name("NAME");
+  add("case", "Print a case's summary for a work order; with --json also its charts", "CASE");
+  add_list_of("events", "List the latest events, of one asset or of all", "Also the brief alarms that chance explains");
+  add("sensors", "Print the latest readings beside their expected values", "ASSET");
+  add_list_of("steps", "List who answered what, and when", "Not only the latest 50");
+  add("versions", "List an asset's models", "ASSET");
+  CLI::App& review = add("review", "Sum up a period's cases, and name the worst offenders");
+  review.add_option("--from", given.review.from, "Its first day [the first case]")->type_name("DATE");
+  review.add_option("--to", given.review.to, "Its last day [the last case]")->type_name("DATE");
+  review.add_option("--area", given.review.area, "Only this area")->type_name("NAME");
+  CLI::App& replay = add("replay", "Show a model's roles, and the cases that it would have raised", "MODEL");
+  replay.get_option("MODEL")->description("The model.andon of a run, or an asset's name");
+  replay.add_option("HISTORY", given.history, "A file [the asset's kept rows]")->type_name("");
+  add_options(replay, options, {"encoding", "date_order", "decimal"});
+}
+
+void add_feedback_answers(CLI::App& feedback, Options& options) {
+  FeedbackOptions& given = options.feedback;
+  const auto add = [&](const char* name, const char* help, const char* subject) -> CLI::App& {
+    CLI::App& command = *add_feedback_command(feedback, options, name, help, subject).group("Answering");
+    command.add_option("--by", given.by, "Who answers [your login name]")->type_name("NAME");
+    return command;
+  };
+  CLI::App& acknowledge = add("acknowledge", "Say that someone is looking into a case", "CASE");
+  CLI::App& shelve = add("shelve", "Put a case off until a date, or until it gets worse", "CASE");
+  shelve.add_option("--until", given.answer.until, "A date or a time")->required()->type_name("DATE");
+  CLI::App& fault = add("fault", "Close a case, or confirm an event, as a real fault", "ID");
+  CLI::App& repaired = add("repaired", "Close a case as repaired, and have the watch check that", "CASE");
+  CLI::App& offset = add("new-offset", "Take a replaced part's steady level as normal", "CASE");
+  CLI::App& false_alarm = add("false-alarm", "Dismiss a case or an event, and those like it", "ID");
   CLI::App& downtime = add("downtime", "Mark a range in which the plant stood still", "ASSET");
   downtime.add_option("FROM..TO", given.range, "Times, or row numbers without a time column")
       ->required()
       ->type_name("");
-  for (CLI::App* answer : {&fault, &false_alarm, &downtime})
-    answer->add_option("--note", given.note, "For the record")->type_name("TEXT");
-  for (CLI::App* answer : {&fault, &false_alarm})
-    answer->add_flag("--no-memory", options.agents.no_memory, "Do not add to the judge's experience");
-  add("retrain", "Fit the same plans on the asset's latest rows", "ASSET")
-      .add_option("--healthy", given.range, "Only this range, even where it alarmed")
+  CLI::App& retrain = add("retrain", "Fit the same plans on the asset's kept rows", "ASSET");
+  retrain.add_option("--healthy", given.healthy, "Only this range, even where it alarmed. May be repeated")
+      ->allow_extra_args(false)
       ->type_name("FROM..TO");
-  add("versions", "List an asset's models", "ASSET");
+  retrain.add_option("--exclude", given.excluded, "Not this range. May be repeated")
+      ->allow_extra_args(false)
+      ->type_name("FROM..TO");
+  for (const char* name : {"context", "running", "mode", "limit", "false_cases"})
+    add_option(retrain, options, api::option_named(name), "As for `andon run` [as it is now]");
+  CLI::App& undo = add("undo", "Take back a step, with all that it taught", nullptr);
+  undo.add_option("STEP", given.number)->required()->check(within(1, 1'000'000'000))->type_name("");
   add("restore", "Put any version in use", "ASSET")
-      .add_option("VERSION", given.version)
+      .add_option("VERSION", given.number)
       ->required()
       ->check(within(1, 1'000'000'000))
       ->type_name("");
+  add_feedback_command(feedback, options, "area", "Put an asset in an area of the board", "ASSET")
+      .group("Answering")
+      ->add_option("AREA", given.answer.name, "[none]")
+      ->type_name("");
+
+  for (CLI::App* answer : {&fault, &repaired})
+    answer->add_option("--name", given.answer.name, "What was found. Later faults like it get this name")
+        ->type_name("TEXT");
+  for (CLI::App* answer : {&acknowledge, &shelve, &fault, &repaired, &offset, &false_alarm, &downtime, &retrain, &undo})
+    answer->add_option("--note", given.answer.note, "For the record")->type_name("TEXT");
+  for (CLI::App* answer : {&acknowledge, &shelve, &fault, &repaired, &offset, &false_alarm}) {
+    answer
+        ->add_option("--seen", given.answer.seen, "The latest step that you have seen, whose answer yours may replace")
+        ->type_name("STEP");
+  }
+  for (CLI::App* answer : {&offset, &false_alarm, &downtime, &retrain, &undo}) {
+    answer->add_flag("--preview", given.is_preview, "Show what it would do and silence, and store nothing");
+    answer->add_flag("--yes", given.is_agreed, "At a terminal, do not show that and ask first");
+  }
+  for (CLI::App* answer : {&fault, &repaired, &false_alarm})
+    answer->add_flag("--no-memory", options.agents.no_memory, "Do not add to the judge's experience");
 }
 
 void add_collect_options(CLI::App& collect, Options& options) {
@@ -377,8 +450,10 @@ void declare_commands(CLI::App& app, Options& options) {
                       options);
   add_watch_options(add(app, Command::watch, "watch", "Score a live source, and raise its events"), options);
   add_serve_options(add(app, Command::serve, "serve", "Serve the web console and the HTTP API"), options);
-  add_feedback_commands(*app.add_subcommand("feedback", "Answer a watch's events, and keep its model's versions"),
-                        options);
+  CLI::App& feedback =
+      *app.add_subcommand("feedback", "See and answer the cases and events of watches")->require_subcommand(1);
+  add_feedback_listings(feedback, options);
+  add_feedback_answers(feedback, options);
   add_mcp_options(add(app, Command::mcp, "mcp", "Offer Andon as tools to an AI assistant, over MCP"), options);
   CLI::App& methods = add(app, Command::methods, "methods", "List the catalogue, or describe one method");
   methods.add_option("NAME", options.method, "A method's name or alias")->type_name("");

@@ -3,6 +3,9 @@
 
 #include "api/collect.hpp"
 #include "api/options.hpp"
+#include "line/board.hpp"
+#include "line/feedback.hpp"
+#include "line/review.hpp"
 #include "line/watch.hpp"
 #include "serve/server.hpp"
 #include "tasks/inspect/request.hpp"
@@ -36,12 +39,21 @@ enum class Command {
 
 struct FeedbackOptions {
   std::string action;   // the subcommand's name
-  std::string subject;  // an event's id, or an asset
+  std::string subject;  // the id of a case or an event, or an asset
+  line::Answer answer;
+  std::optional<std::string> by;
   std::string range;
-  std::string name;
-  std::string note;
-  std::size_t version = 0;
+  std::vector<std::string> healthy;
+  std::vector<std::string> excluded;
+  std::string history;     // a file to replay
+  std::string status;      // of the cases to list
+  std::size_t number = 0;  // of a version or a step
+  line::BoardQuery board;
+  line::ReviewQuery review;
   bool all = false;
+  bool may_silence = false;
+  bool is_preview = false;
+  bool is_agreed = false;
 };
 
 struct Options : api::Request {

@@ -30,6 +30,10 @@ function signIn() {
 /** A template tag that escapes what is put in. */
 export const path = (parts, ...values) => String.raw({raw: parts}, ...values.map(encodeURIComponent));
 
+/** Leaves out the empty values, and repeats a name for each item of a list. */
+export const query = (values) =>
+  new URLSearchParams(Object.entries(values).flatMap(([name, value]) => [value].flat().filter(Boolean).map((item) => [name, item])));
+
 export async function api(url, body, method = body ? 'POST' : 'GET') {
   const options = {method, body: body instanceof FormData ? body : JSON.stringify(body)};
   const reply = await fetch(url, options).catch(() => null);
@@ -37,21 +41,40 @@ export async function api(url, body, method = body ? 'POST' : 'GET') {
   if (!reply) throw new Error('The server does not answer.');
   if (reply.status === 401) return signIn().then(() => api(url, body, method));
   const json = await reply.json();
-  if (!reply.ok) throw new Error(json.error);
+  if (!reply.ok) throw Object.assign(new Error(json.error), {status: reply.status});
   return json;
 }
 
-/** Draws what `load` gives whenever that changes, while `node` is on the page and until `draw` returns true. */
-export async function follow(node, load, draw, milliseconds = 1000) {
-  for (let last; node.isConnected; await new Promise((resolve) => setTimeout(resolve, milliseconds))) {
+/**
+ * Draws what `load` gives whenever that changes, while `node` is on the page and until `draw` returns true. It loads at
+ * once after an answer, and when the function that it returns is called.
+ */
+export function follow(node, load, draw, milliseconds = 1000) {
+  let timer;
+  let last;
+  let turns = 0;
+  const refresh = async (event) => {
+    const turn = ++turns;
+    clearTimeout(timer);
+    if (!node.isConnected) return removeEventListener('answered', refresh);
     try {
       const data = await load();
       const text = JSON.stringify(data);
-      if (text === last || node.matches(':active')) continue; // a button under a finger stays where it is
-      last = text;
-      if (draw(data)) return;
+      if (turn !== turns) return;
+      // A button under a finger stays where it is, and so does a chart that is being read.
+      const isHeld = event === 'timer' && (node.matches(':active') || node.querySelector('.evidence:focus-visible'));
+      if (text !== last && !isHeld) {
+        last = text;
+        if (draw(data)) return;
+      }
     } catch (error) {
-      if (!last) show(node, problem(error));
+      if (turn !== turns) return;
+      if (!last || error.status) show(node, problem(error));
+      if (error.status) last = undefined;
     }
-  }
+    timer = setTimeout(refresh, milliseconds, 'timer');
+  };
+  addEventListener('answered', refresh);
+  refresh();
+  return refresh;
 }

@@ -1,22 +1,35 @@
 import {useLinkCode} from './api.js';
 import {assetPage} from './asset.js';
-import {boardPage} from './board.js';
+import {boardPage, wallPage} from './board.js';
+import {casePage} from './case.js';
 import {h, show} from './dom.js';
 import {newRunPage} from './new_run.js';
+import {reviewPage} from './review.js';
 import {runPage, runsPage} from './runs.js';
 
-async function route() {
+const PAGES = {
+  new: newRunPage,
+  runs: (page, id) => id ? runPage(page, id) : runsPage(page),
+  review: reviewPage,
+  assets: assetPage,
+  cases: casePage,
+  wall: wallPage,
+};
+
+async function route(event) {
   await useLinkCode();
-  const [, section = '', name] = location.hash.split('/');
+  const [, section = '', name = ''] = location.hash.split('?')[0].split('/');
+  const main = document.querySelector('main');
   const page = h('div');
-  show(document.querySelector('main'), page);
+  show(main, page);
+  document.body.classList.toggle('wall', section === 'wall');
   for (const link of document.querySelectorAll('nav a')) {
-    link.classList.toggle('current', link.hash === `#/${section === 'assets' ? '' : section}`);
+    link.ariaCurrent = link.hash === `#/${['new', 'runs', 'review'].includes(section) ? section : ''}` ? 'page' : null;
   }
-  if (section === 'new') newRunPage(page);
-  else if (section === 'runs') name ? runPage(page, name) : runsPage(page);
-  else if (section === 'assets') assetPage(page, decodeURIComponent(name));
-  else boardPage(page);
+  if (event) main.focus({preventScroll: true}); // so that Tab goes on in the new page
+  document.getElementById('toast').hidden = true;
+  scrollTo(0, 0);
+  (Object.hasOwn(PAGES, section) ? PAGES[section] : boardPage)(page, decodeURIComponent(name));
 }
 
 addEventListener('hashchange', route);

@@ -1,16 +1,17 @@
-import {api, path} from './api.js';
+import {api, path, query} from './api.js';
 import {badge, counted, field, h, heading, problem, show, table, warnings} from './dom.js';
 import {dropZone} from './drop_zone.js';
 import {rangeChart} from './range_chart.js';
+import {rolesForm} from './roles.js';
 
 const GRADES = {good: 'green', fair: 'amber', poor: 'red'};
 const MOST_COLUMNS_SHOWN = 200;
 
 // It outlives the page, so that a run that failed can be changed.
-const draft = {files: {data: [], test: []}, dataset: null, read: {}, ignored: new Set(), values: {}};
+const draft = {files: {data: [], test: []}, dataset: null, read: {}, ignored: new Set(), values: {}, ranges: [], roles: {}};
 
 const step = (number, title, ...content) => h('section', {}, h('h2', {}, h('span', {class: 'number'}, number), title), content);
-const given = (values) => Object.fromEntries(Object.entries(values).filter(([, value]) => value));
+const given = (values) => Object.fromEntries(Object.entries(values).filter(([, value]) => value?.length));
 const input = (name, attributes) =>
   h('input', {name, value: draft.values[name], oninput: ({target}) => draft.values[name] = target.value, ...attributes});
 
@@ -36,7 +37,7 @@ function inferred(profile, refresh) {
       type: 'checkbox', checked: !draft.ignored.has(name), 'aria-label': `Use ${name}`,
       onchange: ({target}) => draft.ignored[target.checked ? 'delete' : 'add'](name),
     }),
-    name, unit, type, badge(GRADES[grade], grade), remarks.join('; '),
+    name, unit, type, badge(GRADES[grade], grade), h('span', {class: 'remarks'}, remarks.join('; ')),
   ];
   return [
     h('p', {class: 'soft'}, `${profile.format}: ${counted(profile.rows, 'row')} of ${counted(profile.columns.length, 'column')}. ${profile.kind_reason}.`),
@@ -49,20 +50,22 @@ function inferred(profile, refresh) {
   ];
 }
 
-function healthyRange({preview}) {
-  const [from, to] = [input('from'), input('to')];
-  return step(4, 'Mark a healthy stretch',
-      h('p', {class: 'soft'}, 'Drag across a time when all was well. Without one, Andon sets aside what stands out.'),
-      rangeChart(preview, from, to), h('div', {class: 'pair'}, field('Healthy from', from), field('Healthy to', to)));
-}
+const rangesOf = (kind) => draft.ranges.filter((range) => range.kind === kind && (range.from || range.to)).map(({from, to}) => `${from}..${to}`);
+const job = () => ({...draft.read, task: draft.values.task, healthy: rangesOf('healthy'), exclude: rangesOf('exclude')});
+const loadProfile = (fields) => api(`/api/datasets/${draft.dataset.id}/profile?${query(fields)}`);
 
 function jobForm(profile, refresh) {
   const error = h('div');
+  const roles = profile.machine && rolesForm(profile.columns, draft.roles);
+  // The roles are inferred from the healthy rows and the sentence, and so follow them.
+  const inferRoles = () => roles && loadProfile(job()).then(({machine}) => {
+    show(error);
+    roles.show(machine);
+  }, (failure) => show(error, problem(failure)));
+  roles?.show(profile.machine);
   const onsubmit = async (event) => {
     event.preventDefault();
-    const {task, name, from = '', to = ''} = Object.fromEntries(new FormData(event.target));
-    Object.assign(draft.values, {from, to});
-    const chosen = given({task, name: name.trim(), healthy: (from || to) && `${from}..${to}`, ...draft.read});
+    const chosen = given({...job(), name: draft.values.name.trim(), ...roles && draft.roles});
     const ignore = [...draft.ignored].filter((column) => profile.columns.some((used) => used.name === column));
     try {
       location.hash = path`#/runs/${(await api('/api/runs', {dataset: draft.dataset.id, ignore, ...chosen})).id}`;
@@ -70,12 +73,18 @@ function jobForm(profile, refresh) {
       show(error, problem(failure));
     }
   };
-  return h('form', {onsubmit},
-      step(2, 'Describe the job', h('div', {class: 'pair wide'},
-          field('The equipment, and what to find', input('task', {placeholder: 'Cooling water pump; find blockages and wear'})),
-          field('Its name on the board', input('name', {maxlength: 80})))),
-      step(3, 'Confirm what Andon inferred', inferred(profile, refresh), warnings(profile.warnings)),
-      profile.preview && !draft.dataset.has_test && healthyRange(profile),
+  const steps = [
+    ['Describe the job', h('div', {class: 'pair wide'},
+        field('The equipment, and what to find', input('task', {placeholder: 'Cooling water pump; find blockages and wear', onchange: inferRoles})),
+        field('Its name on the board', input('name', {maxlength: 80})))],
+    ['Confirm how Andon read it', inferred(profile, refresh), warnings(profile.warnings)],
+    profile.preview && ['Mark the healthy and the excluded ranges',
+      h('p', {class: 'soft'}, draft.dataset.has_test ? 'All of this file counts as healthy. Exclude any fault or trial in it.' :
+          'Mark the times when all was well, and exclude any fault or trial within them. Without a healthy range, Andon sets aside what stands out.'),
+      rangeChart(profile.preview, draft.ranges, draft.dataset.has_test ? ['exclude'] : ['healthy', 'exclude'], inferRoles)],
+    roles && ['Confirm the roles', roles],
+  ];
+  return h('form', {onsubmit}, steps.filter(Boolean).map((content, i) => step(i + 2, ...content)),
       error, h('div', {class: 'buttons last'}, h('button', {class: 'primary large'}, 'Run')));
 }
 
@@ -94,7 +103,7 @@ export function newRunPage(page) {
       if (turn !== latest) return;
       draft.dataset = dataset;
       draft.values.name ??= dataset.data === 'data' ? 'camera' : dataset.data.split('/').pop().replace(/\..*/, '').slice(0, 40);
-      const profile = await api(`/api/datasets/${dataset.id}/profile?${new URLSearchParams(given(draft.read))}`);
+      const profile = await loadProfile(draft.read);
       if (turn === latest) show(rest, jobForm(profile, refresh));
     } catch (error) {
       const encoding = h('input', {placeholder: 'windows-1252', onchange: ({target}) => refresh({encoding: target.value})});
@@ -112,7 +121,7 @@ export function newRunPage(page) {
   function drawZones() {
     const take = (name) => (files) => {
       draft.files[name] = files;
-      Object.assign(draft, {dataset: null, read: {}, ignored: new Set(), values: {task: draft.values.task}});
+      Object.assign(draft, {dataset: null, read: {}, ignored: new Set(), values: {task: draft.values.task}, ranges: [], roles: {}});
       drawZones();
       refresh();
     };

@@ -1,6 +1,8 @@
 import {api, follow, path} from './api.js';
-import {watchCommand} from './board.js';
-import {badge, h, heading, localTime, problem, show, table, toast} from './dom.js';
+import {watchCommand} from './asset.js';
+import {badge, h, heading, localTime, problem, redraw, show, table, toast} from './dom.js';
+import {replayChart} from './range_chart.js';
+import {rolesText} from './roles.js';
 
 // Measure comes first, since the Consultant reads the profile.
 const PHASES = [
@@ -39,16 +41,35 @@ function nextStep({model, request: {name}}) {
       h('p', {}, `This model is version ${model.version} of `, asset, `, and was not promoted. ${model.reason}`);
 }
 
+const MOST_REPLAYED = 100;
+
+/** Shows the cases that the model would have raised on the whole history, before it goes live. */
+function replay(id) {
+  const body = h('div', {}, h('progress', {'aria-label': 'Replaying'}));
+  api(path`/api/runs/${id}/replay`).then(({text, machine, cases, preview}) => {
+    const shown = cases.slice(0, MOST_REPLAYED);
+    show(body, h('p', {}, h('b', {}, text)),
+        h('p', {class: 'soft'}, rolesText(machine), ' The model has learnt the healthy ranges, so judge it by the rest.'),
+        replayChart(preview, shown),
+        shown.length > 0 && table(['', 'Opened', 'Kind', 'Case'], shown.map((own, i) =>
+          [i + 1, h('span', {class: 'time'}, own.opened), own.severity === 'notice' ? 'notice' : own.kind, own.text])),
+        cases.length > shown.length && h('p', {class: 'soft'}, `These are the first ${shown.length}.`),
+        h('p', {}, h('a', {class: 'button', href: '#/new'}, 'Change the ranges or the roles')));
+  }, (error) => show(body, h('p', {class: 'soft'}, error.message)));
+  return h('section', {class: 'replay'}, h('h2', {}, 'Before going live: the history replayed'), body);
+}
+
 export function runPage(page, id) {
   follow(page, () => api(path`/api/runs/${id}`), (run) => {
     const file = (name) => path`/api/runs/${id}/files/${name}`;
     const isOver = !['queued', 'running'].includes(run.status);
-    show(page,
+    redraw(page,
         heading([titleOf(run), ' ', statusOf(run)],
             run.files?.map((name) => h('a', {class: 'button', href: file(name), download: name}, name))),
         h('section', {}, (run.status === 'done' || !isOver) && phases(run), !isOver && progress(run),
             run.error && problem(run.error), run.model && nextStep(run),
             isOver && !run.files && h('a', {class: 'button', href: '#/new'}, 'Change it and run again')),
+        run.kind === 'series' && run.files.includes('cases.csv') && replay(id),
         run.files && h('iframe', {src: file('report.html'), title: 'The report'}));
     return isOver;
   }, 300);
@@ -58,7 +79,7 @@ export function runsPage(page) {
   const row = (run) => [
     h('a', {href: path`#/runs/${run.id}`}, titleOf(run)), statusOf(run), run.summary ?? run.error ?? run.request.task, localTime(run.created),
   ];
-  follow(page, () => api('/api/runs'), ({runs}) => show(page,
+  follow(page, () => api('/api/runs'), ({runs}) => redraw(page,
       heading('Runs', h('a', {class: 'button primary', href: '#/new'}, 'New run')),
       h('section', {}, runs.length ? table(['Run', 'Status', 'Outcome', 'Started'], runs.map(row)) : h('p', {class: 'soft'}, 'None so far.'))));
 }

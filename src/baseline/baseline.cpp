@@ -12,11 +12,18 @@ constexpr float kBandDeviations = 3;
 /// Judges the running rows of a batch, one after another.
 class RowJudge {
  public:
-  RowJudge(const ExpectedValues& values, const ContextTerms::Rows& terms, Expectations& result)
+  RowJudge(const ExpectedValues& values, const ContextTerms::Rows& terms, std::span<const double> offsets,
+           Expectations& result)
       : values_(values),
+        offsets_(values.offsets),
         predicted_(values.regression(terms.terms)),
         doubts_(values.doubt(terms.excess)),
-        result_(result) {}
+        result_(result) {
+    for (std::size_t j = 0; j < offsets_.size() && !offsets.empty(); ++j) {
+      const Sensor& sensor = values.sensors[j];
+      offsets_[j] += scaled_reading(sensor, sensor.centre + offsets[sensor.column]);
+    }
+  }
 
   void judge(const Table& table, std::size_t row, std::size_t i, BaselineState& state) {
     ShiftLimits::State& means = state.means;
@@ -25,7 +32,7 @@ class RowJudge {
     const std::span<const float> doubts = doubts_.row(i);
     for (std::size_t j = 0; j < count; ++j) {
       const Sensor& sensor = values_.sensors[j];
-      predicted[j] += values_.offsets[j];
+      predicted[j] += offsets_[j];
       const float deviation = values_.deviations[j];
       const float doubt = doubts[j] / deviation;
       const float residual = (scaled_reading(sensor, table.values[sensor.column][row]) - predicted[j]) / deviation;
@@ -59,6 +66,7 @@ class RowJudge {
 
  private:
   const ExpectedValues& values_;
+  std::vector<float> offsets_;
   Matrix predicted_;
   Matrix doubts_;
   Expectations& result_;
@@ -71,10 +79,11 @@ class RowJudge {
 };
 
 void judge_running(const Baseline& baseline, const Table& table, std::size_t begin,
-                   std::span<const std::uint8_t> stopped, BaselineState& state, Expectations& result) {
+                   std::span<const std::uint8_t> stopped, std::span<const double> offsets, BaselineState& state,
+                   Expectations& result) {
   const ExpectedValues& values = *baseline.values;
   ContextTerms::Rows terms = values.terms(table, begin, stopped, baseline.longest_pause, state.last_time, state.terms);
-  RowJudge judge(values, terms, result);
+  RowJudge judge(values, terms, offsets, result);
   for (std::size_t i = 0; i < stopped.size(); ++i) {
     if (result.is_resting[i] == 0) judge.judge(table, begin + i, i, state);
   }
@@ -147,6 +156,10 @@ std::optional<std::size_t> ExpectedValues::sensor_of(std::size_t column) const {
   return found - sensors.begin();
 }
 
+double ExpectedValues::band(std::size_t sensor) const {
+  return kBandDeviations * unit_of(sensor) * limits.row_deviation(sensor);
+}
+
 Baseline Baseline::bare(const Schema& schema, double time_step) {
   return {.stops = StopLimits(schema), .rows_a_year = andon::rows_a_year(schema, time_step)};
 }
@@ -158,7 +171,7 @@ BaselineState Baseline::start() const {
 }
 
 Expectations Baseline::expect(const Table& table, std::size_t begin, std::span<const std::uint8_t> downtime,
-                              BaselineState& state) const {
+                              BaselineState& state, std::span<const double> offsets) const {
   const std::size_t rows = downtime.size();
   const std::size_t columns = table.values.size();
   Expectations result{.expected = std::vector<double>(rows * columns, NAN),
@@ -182,7 +195,7 @@ Expectations Baseline::expect(const Table& table, std::size_t begin, std::span<c
                 std::span(result.expected).subspan(i * columns, columns));
     std::ranges::copy(result.case_shifts.row(i), result.alarm_shifts.row(i).begin());
   }
-  if (values && rows > 0) judge_running(*this, table, begin, stopped, state, result);
+  if (values && rows > 0) judge_running(*this, table, begin, stopped, offsets, state, result);
   for (std::size_t i = 0; i < rows && !roles.limits.empty(); ++i) {
     if (result.is_resting[i] == 0) judge_limits(roles.limits, table, begin + i, i, result);
   }

@@ -30,6 +30,9 @@ struct ExpectedValues {
   std::optional<std::size_t> sensor_of(std::size_t column) const;
   /// One deviation, in the sensor's own unit.
   double unit_of(std::size_t sensor) const { return deviations[sensor] * sensors[sensor].range; }
+  /// These two are in that unit too: the least lasting shift that opens a case, and how far off a healthy row may be.
+  double smallest_shift(std::size_t sensor) const { return unit_of(sensor) * limits.smallest_shift(sensor); }
+  double band(std::size_t sensor) const;
 };
 
 /// It is immutable, so threads may share it, each with its own state.
@@ -51,9 +54,10 @@ struct Baseline {
   static Baseline bare(const Schema& schema, double time_step);
 
   BaselineState start() const;
-  /// `downtime` has an entry for each row from `begin` on, as in Expectations::is_downtime.
+  /// `downtime` has an entry for each row from `begin` on, as in Expectations::is_downtime. Any `offsets` are added
+  /// to the columns' expected values.
   Expectations expect(const Table& table, std::size_t begin, std::span<const std::uint8_t> downtime,
-                      BaselineState& state) const;
+                      BaselineState& state, std::span<const double> offsets = {}) const;
 
   void save(Writer out) const;
   static Baseline load(const Reader& in, const Schema& schema);

@@ -135,7 +135,10 @@ double number_at(const Table& table, std::size_t column, std::size_t row) {
 }
 
 std::optional<bool> Condition::holds(const Table& table, std::size_t row) const {
-  const double reading = is_level ? table.values[column][row] : number_at(table, column, row);
+  return holds(is_level ? table.values[column][row] : number_at(table, column, row));
+}
+
+std::optional<bool> Condition::holds(double reading) const {
   if (std::isnan(reading)) return std::nullopt;
   const std::array outcomes{reading > value,  reading >= value, reading < value,
                             reading <= value, reading == value, reading != value};

@@ -37,6 +37,7 @@ struct Condition {
 
   /// Gives nothing for a row without a reading.
   std::optional<bool> holds(const Table& table, std::size_t row) const;
+  std::optional<bool> holds(double reading) const;
   bool is_upper_limit() const { return comparison == Comparison::above || comparison == Comparison::at_least; }
   std::string text(const Schema& schema) const;
 };

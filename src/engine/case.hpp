@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -32,6 +34,27 @@ struct TimeToLimit {
   double latest = 0;
 };
 
+/// The furthest that a sensor has been from its expected value on either side, in its own unit.
+struct Reach {
+  double below = 0;
+  double above = 0;
+
+  void add(double gap) {
+    if (!std::isfinite(gap)) return;
+    below = std::max(below, -gap);
+    above = std::max(above, gap);
+  }
+  double furthest() const { return std::max(below, above); }
+};
+
+/// How far one of a case's sensors has gone.
+struct Excursion {
+  std::size_t column = 0;
+  Reach level;          // of its mean since it began to move, over half of the longest window at most
+  Reach peak;           // of `recent`
+  double recent = NAN;  // its gap, as a mean over a few rows
+};
+
 /// One thing in a series that a person should look into.
 struct Case {
   std::size_t number = 0;  // from 1, in the order of opening
@@ -51,9 +74,10 @@ struct Case {
   /// NaN unless it is clear.
   double trend = NAN;
   std::optional<TimeToLimit> time_to_limit;
-  std::size_t rows = 0;      // of the longest stop, or of a sensor's silence
-  std::size_t count = 1;     // of the unusual stops
-  std::size_t revision = 0;  // how often it has been in the news
+  std::size_t rows = 0;               // of the longest stop, or of a sensor's silence
+  std::size_t count = 1;              // of the unusual stops
+  std::vector<Excursion> excursions;  // the leading sensor's comes first
+  bool is_silenced = false;           // it has so far gone no further than a case that an operator dismissed
 
   bool calls_out() const { return kind <= CaseKind::sensor; }
   /// A reading beyond its sensor's range is a finding too.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "baseline/baseline.hpp"
 #include "engine/events.hpp"
@@ -29,6 +30,13 @@ constexpr double kOutsideRows = 6;
 // For each kind of case, how many of the longest windows must be quiet for it to close.
 constexpr std::array<double, 4> kLulls{1, 1, 3, 12};
 constexpr double kLeastWindow = 16;
+constexpr double kPeakRows = 4;
+constexpr double kSettlingWindows = 4;  // after which a sensor without a trend has settled
+
+Excursion& excursion_of(Case& record, std::size_t column) {
+  const auto found = std::ranges::find(record.excursions, column, &Excursion::column);
+  return found != record.excursions.end() ? *found : record.excursions.emplace_back(column);
+}
 
 bool are_related(const Baseline& baseline, std::size_t column, std::size_t other_column) {
   if (!baseline.values) return false;
@@ -71,7 +79,8 @@ struct CaseTracker::Row {
 bool is_season(const Case& record, const DetectorModel& model) {
   const std::vector<ContextColumn>& context = model.baseline->roles.context;
   const auto input = std::ranges::find(context, record.sensors.front(), &ContextColumn::column);
-  if (record.kind != CaseKind::conditions || input == context.end() || !input->is_weather) return false;
+  if (record.kind != CaseKind::conditions || input == context.end() || !input->is_weather || !model.baseline->values)
+    return false;
   const auto [low, high] = model.baseline->values->terms.range_of(input->column);
   return std::abs(record.actual - record.expected) < kFurthestSeason * (high - low);
 }
@@ -104,7 +113,7 @@ void CaseTracker::add(const Moment& moment, const ScoredRows& batch, std::size_t
       known.record.last_seen = moment;
       known.record.rows = static_cast<std::size_t>(rows_ - known.onset_row);
     }
-    if (known.opened_row == rows_) announce(known.record);
+    follow_dismissals(known, row);
   }
   close_quiet_cases();
 }
@@ -113,14 +122,20 @@ CaseTracker::OpenCase& CaseTracker::open(CaseKind kind, Symptom symptom, std::ve
                                          const Row& row) {
   OpenCase& opened = open_.emplace_back(
       Case{++numbered_, kind, symptom, row.moment, row.moment, row.moment, false, std::move(sensors)});
-  if (!opened.record.sensors.empty()) opened.members.push_back({opened.record.sensors.front()});
+  opened.members.push_back({opened.record.sensors.front()});
+  opened.record.excursions.push_back({opened.record.sensors.front()});
   opened.onset_row = opened.opened_row = rows_;
   return opened;
 }
 
-void CaseTracker::announce(Case& record) {
-  ++record.revision;
-  news_.push_back(record);
+/// A case that is like a dismissed one is followed in silence. It opens at the row in which it goes further.
+void CaseTracker::follow_dismissals(OpenCase& known, const Row& row) {
+  Case& record = known.record;
+  const bool is_new = known.opened_row == rows_;
+  if (!is_new && !record.is_silenced) return;
+  record.is_silenced = model_.lessons.dismissal_of(CaseExtent::of(record, model_)) != nullptr;
+  if (!record.is_silenced) record.opened = row.moment;
+  if (is_new || !record.is_silenced) news_.push_back(record);
 }
 
 CaseTracker::OpenCase* CaseTracker::find(CaseKind kind, std::optional<std::size_t> column) {
@@ -146,6 +161,7 @@ void CaseTracker::follow_sensor(std::size_t column, Symptom symptom, std::size_t
     if (other.record.symptom != symptom || std::abs(other.onset_row - (rows_ - static_cast<double>(rows))) > 1)
       continue;
     other.members.push_back({column});
+    excursion_of(other.record, column);
     if (other.opened_row == rows_ && other.record.sensors.size() < kNamedSensors)
       other.record.sensors.push_back(column);
     return;
@@ -243,7 +259,7 @@ bool CaseTracker::outgrows(const OpenCase& known, std::size_t column, const Row&
   double of_lead = std::abs(row.shifts()[lead]);
   if (const std::optional<std::size_t> sensor = values.sensor_of(lead)) {
     const double gap = std::abs(departures_[lead].actual - departures_[lead].expected);
-    of_lead = std::fmax(of_lead, gap / (values.unit_of(*sensor) * values.limits.smallest_shift(*sensor)) / kOutgrown);
+    of_lead = std::fmax(of_lead, gap / values.smallest_shift(*sensor) / kOutgrown);
   }
   return std::abs(row.shifts()[column]) > kOutgrown * of_lead && !are_related(*model_.baseline, column, lead);
 }
@@ -304,6 +320,7 @@ void CaseTracker::update_fault(OpenCase& known, const Row& row) {
     const bool is_read = can_recover && !std::isnan(row.readings[member.column]);
     member.quiet_rows = is_away || has_its_alarm ? 0 : member.quiet_rows + (is_read ? 1 : 0);
     is_off = is_off || (is_away && !std::isnan(row.readings[member.column]));
+    if (is_read && member.quiet_rows == 0) measure(record, member.column, row);
     if (member.quiet_rows >= lull_) departures_[member.column] = {};
   }
   // A sensor that is back leaves the case, so that a later fault in it opens a case of its own.
@@ -313,13 +330,29 @@ void CaseTracker::update_fault(OpenCase& known, const Row& row) {
   if (known.members.empty()) known.quiet_rows = HUGE_VAL;
   if (!is_off) return;
 
+  // The plans' alarms may go on for another sensor, which then opens no case of its own.
+  const std::size_t cause = row.batch.scores.cause[row.index];
+  if (has_alarm && cause < row.readings.size() && !known.has(cause) && !row.is_within_band(cause) &&
+      find(CaseKind::fault, cause) == nullptr)
+    measure(record, cause, row);
   const std::string_view severity = record.severity();
   const bool had_time = record.time_to_limit.has_value();
   record.last_seen = row.moment;
   record.size = std::max(record.size, size);
   if (known.has(record.sensors.front())) describe_lead(known, row);
   const bool is_first_forecast = !had_time && record.time_to_limit;
-  if (known.opened_row != rows_ && (record.severity() != severity || is_first_forecast)) announce(record);
+  if (known.opened_row != rows_ && (record.severity() != severity || is_first_forecast)) news_.push_back(record);
+}
+
+void CaseTracker::measure(Case& record, std::size_t column, const Row& row) const {
+  Excursion& excursion = excursion_of(record, column);
+  const ColumnSpec& spec = model_.schema.columns[column];
+  const double expected = row.batch.expectations.expected_at(row.index, column);
+  const double gap = row.readings[column] - (std::isnan(expected) ? std::midpoint(spec.low, spec.high) : expected);
+  if (spec.type != ColumnType::number || !std::isfinite(gap)) return;
+  excursion.recent = std::isnan(excursion.recent) ? gap : std::lerp(excursion.recent, gap, 1 / kPeakRows);
+  excursion.peak.add(excursion.recent);
+  excursion.level.add(departures_[column].actual - departures_[column].expected);
 }
 
 void CaseTracker::describe_lead(OpenCase& known, const Row& row) const {
@@ -343,8 +376,8 @@ void CaseTracker::describe_lead(OpenCase& known, const Row& row) const {
   const std::optional<ExpectedValues>& values = model_.baseline->values;
   const std::optional<std::size_t> sensor = values ? values->sensor_of(column) : std::nullopt;
   const bool is_one_sided = 4 * departure.mean_gap * departure.mean_gap > departure.gap_variance;
-  const bool is_far = sensor && (gap > row.batch.expectations.bands(row.index, column) ||
-                                 2 * gap > values->unit_of(*sensor) * values->limits.smallest_shift(*sensor) ||
+  const double smallest = sensor ? values->smallest_shift(*sensor) : NAN;
+  const bool is_far = sensor && (gap > row.batch.expectations.bands(row.index, column) || 2 * gap > smallest ||
                                  (std::abs(row.shifts()[column]) > 1 && departure.rows > window_));
   if (is_far || (!is_one_sided && record.symptom == Symptom::shifted))
     record.symptom = is_one_sided ? Symptom::shifted : Symptom::irregular;
@@ -355,9 +388,7 @@ void CaseTracker::describe_lead(OpenCase& known, const Row& row) const {
     // A forecast stands while the trend is unclear for some rows, so that it is not announced again and again.
     if (const std::optional<TimeToLimit> left = limit.column == column ? departure.time_to(limit, trend) : std::nullopt)
       record.time_to_limit = left;
-    const bool is_beyond =
-        limit.column == column && (row.readings[column] - limit.value) * (limit.is_upper_limit() ? 1 : -1) >= 0;
-    if (!is_beyond) continue;
+    if (limit.column != column || limit.holds(row.readings[column]) != true) continue;
     record.time_to_limit = TimeToLimit{limit.value};
     if (record.symptom != Symptom::shifted) record.symptom = Symptom::beyond_limit;
   }
@@ -376,20 +407,19 @@ void CaseTracker::follow_stop(const Row& row) {
     if (known != nullptr) ++known->quiet_rows;
     return;
   }
+  const bool is_another = known != nullptr && is_long && !stops.is_unusual(rows - 1);
   if (known == nullptr) {
     known = &open(CaseKind::stop, is_long ? Symptom::none : Symptom::irregular,
                   {model_.baseline->roles.running.front().column}, row);
     known->record.onset = stop_start_;
-  } else if (is_long && !stops.is_unusual(rows - 1)) {
+  } else if (is_another) {
     known->record.count += known->record.symptom == Symptom::none ? 1 : 0;
     known->record.symptom = Symptom::none;
-    known->record.rows = std::max(known->record.rows, rows);
-    known->record.last_seen = row.moment;
-    announce(known->record);
   }
   known->record.rows = std::max(known->record.rows, rows);
   known->record.last_seen = row.moment;
   known->quiet_rows = 0;
+  if (is_another) news_.push_back(known->record);
 }
 
 void CaseTracker::follow_conditions(const Row& row) {
@@ -412,6 +442,7 @@ void CaseTracker::follow_conditions(const Row& row) {
   if (is_further || std::isnan(record.actual)) {
     record.actual = reading;
     record.expected = bound;
+    record.excursions.front().peak.add(reading - bound);
   }
   record.last_seen = row.moment;
   known->quiet_rows = 0;
@@ -427,7 +458,7 @@ void CaseTracker::close_quiet_cases() {
       closed.actual = known.worst_actual;
       closed.expected = known.worst_expected;
     }
-    announce(closed);
+    news_.push_back(closed);
     if (run_.case_number == closed.number) run_ = {};
     return true;
   });
@@ -445,6 +476,26 @@ std::vector<Case> CaseTracker::open_cases() const {
   std::vector<Case> cases(open_.size());
   std::ranges::transform(open_, cases.begin(), &OpenCase::record);
   return cases;
+}
+
+const Case* CaseTracker::open_case(std::size_t number) const {
+  const auto found = std::ranges::find(open_, number, [](const OpenCase& known) { return known.record.number; });
+  return found == open_.end() ? nullptr : &found->record;
+}
+
+std::vector<SensorDrift> CaseTracker::drifts() const {
+  std::vector<SensorDrift> drifts;
+  const std::optional<ExpectedValues>& values = model_.baseline->values;
+  for (std::size_t sensor = 0; values && sensor < values->sensors.size(); ++sensor) {
+    const std::size_t column = values->sensors[sensor].column;
+    const Departure& departure = departures_[column];
+    const double shift = std::abs(departure.actual - departure.expected) / values->smallest_shift(sensor);
+    const bool is_growing = departure.trend(values->limits.correlation_rows(sensor)).has_value();
+    // A few rows may lie far off by chance, which the limits of the short windows allow for.
+    if (departure.rows >= kLeastWindow && shift > 0 && (is_growing || departure.rows < kSettlingWindows * window_))
+      drifts.push_back({column, departure.since, shift, is_growing});
+  }
+  return drifts;
 }
 
 }  // namespace andon

@@ -13,6 +13,14 @@ namespace andon {
 /// Whether a notice is only of new weather. Its effect holds outside the learnt range, so such rows are judged well.
 bool is_season(const Case& record, const DetectorModel& model);
 
+/// A sensor that is leaving its expected value, though it may not have opened a case yet.
+struct SensorDrift {
+  std::size_t column = 0;
+  Moment since;
+  double shift = 0;  // as a share of the smallest that opens a case
+  bool is_growing = false;
+};
+
 class CaseTracker {
  public:
   explicit CaseTracker(const DetectorModel& model);
@@ -25,6 +33,10 @@ class CaseTracker {
   std::vector<Case> take_news() { return std::exchange(news_, {}); }
   bool has_news() const { return !news_.empty(); }
   std::vector<Case> open_cases() const;
+  /// Returns null unless that case is open. The pointer lasts until the next row.
+  const Case* open_case(std::size_t number) const;
+  /// Leaves out the sensors that have settled at a new level.
+  std::vector<SensorDrift> drifts() const;
 
   void save(Writer out) const;
   void load(const Reader& in);
@@ -59,7 +71,6 @@ class CaseTracker {
   template <class Archive, class Self>
   static void fields(Archive& archive, Self& self);
   OpenCase& open(CaseKind kind, Symptom symptom, std::vector<std::size_t> sensors, const Row& row);
-  void announce(Case& record);
   OpenCase* find(CaseKind kind, std::optional<std::size_t> column);
   void follow_sensor(std::size_t column, Symptom symptom, std::size_t rows, const Row& row);
   void follow_departures(const Row& row);
@@ -73,6 +84,8 @@ class CaseTracker {
   bool outgrows(const OpenCase& known, std::size_t column, const Row& row) const;
   void update_fault(OpenCase& known, const Row& row);
   void describe_lead(OpenCase& known, const Row& row) const;
+  void measure(Case& record, std::size_t column, const Row& row) const;
+  void follow_dismissals(OpenCase& known, const Row& row);
   void close_quiet_cases();
 
   const DetectorModel& model_;

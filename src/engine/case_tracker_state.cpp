@@ -68,8 +68,8 @@ void moment_fields(Archive& archive, Moments&... moments) {
 
 template <class Archive, class Record>
 void case_fields(Archive& archive, Record& record, std::size_t columns) {
-  archive(record.number, record.size, record.actual, record.expected, record.trend, record.rows, record.count,
-          record.revision);
+  archive(record.number, record.size, record.actual, record.expected, record.trend, record.rows, record.count);
+  archive.below(record.is_silenced, 2);
   archive.below(record.kind, static_cast<std::size_t>(CaseKind::conditions) + 1);
   archive.below(record.symptom, static_cast<std::size_t>(Symptom::none) + 1);
   moment_fields(archive, record.onset, record.opened, record.last_seen);
@@ -78,6 +78,12 @@ void case_fields(Archive& archive, Record& record, std::size_t columns) {
   for (auto& column : record.sensors) archive.below(column, columns);
   archive.size_of(record.joined);
   for (auto& column : record.joined) archive.below(column, columns);
+  archive.size_of(record.excursions);
+  Reader::require(!record.excursions.empty(), "cases");
+  for (auto& own : record.excursions) {
+    archive.below(own.column, columns);
+    archive(own.level.below, own.level.above, own.peak.below, own.peak.above, own.recent);
+  }
   archive.size_of(record.time_to_limit);
   if (auto& left = record.time_to_limit) archive(left->limit, left->soonest, left->likely, left->latest);
 }
@@ -117,12 +123,13 @@ void CaseTracker::fields(Archive& archive, Self& self) {
 void CaseTracker::save(Writer out) const {
   Packer packer;
   fields(packer, *this);
-  out.array("numbers", packer.numbers);
+  out.array("fields", packer.numbers);
   health_.save(out.child("sensors"));
 }
 
 void CaseTracker::load(const Reader& in) {
-  const std::vector<double> numbers = in.array<double>("numbers");
+  if (!in.has("fields")) return;
+  const std::vector<double> numbers = in.array<double>("fields");
   Unpacker unpacker{numbers};
   fields(unpacker, *this);
   health_.load(in.child("sensors"));

@@ -106,6 +106,14 @@ void conclude_row(const DetectorModel& model, std::size_t row, ModelState& state
   scores.alarm[row] = scores.score[row] < threshold ? 0 : 1;
 }
 
+void subtract_offsets(const Encoder& encoder, std::span<const double> offsets, Matrix& encoded) {
+  for (std::size_t input = 0; input < encoded.cols(); ++input) {
+    const auto offset =
+        static_cast<float>(std::clamp(offsets[encoder.column(input)] / encoder.unit(input), -1e30, 1e30));
+    for (std::size_t i = 0; i < encoded.rows() && offset != 0; ++i) encoded(i, input) -= offset;
+  }
+}
+
 /// The plans forget the earlier rows, and the baseline does not.
 void start_plans_afresh(const DetectorModel& model, ModelState& state) {
   BaselineState baseline = std::move(state.baseline);
@@ -226,10 +234,11 @@ ModelState DetectorModel::start() const {
 ScoredRows DetectorModel::score(const Table& table, std::size_t begin, std::size_t end, ModelState& state,
                                 const Context& ctx) const {
   ScoredRows scored_rows(end - begin, schema.columns.size(), members.size());
+  const std::vector<double> offsets = lessons.column_offsets(schema.columns.size());
   if (baseline) {
     std::vector<std::uint8_t> downtime(end - begin);
     for (std::size_t row = begin; row < end; ++row) downtime[row - begin] = is_downtime(table, row) ? 1 : 0;
-    scored_rows.expectations = baseline->expect(table, begin, downtime, state.baseline);
+    scored_rows.expectations = baseline->expect(table, begin, downtime, state.baseline, offsets);
   }
   const Expectations& expectations = scored_rows.expectations;
   const auto rests = [&](std::size_t row) {
@@ -246,6 +255,7 @@ ScoredRows DetectorModel::score(const Table& table, std::size_t begin, std::size
     if (timed && is_pause(state.last_time, table.times[first])) start_plans_afresh(*this, state);
     while (last < end && !(timed && is_pause(table.times[last - 1], table.times[last])) && !rests(last)) ++last;
     Matrix encoded = encoder.for_scoring(schema, table, first, last, state.encoder);
+    if (!offsets.empty()) subtract_offsets(encoder, offsets, encoded);
     if (baseline)
       substitute_residuals(*this, expectations.residuals.view().slice(first - begin, last - begin), encoded);
     score_unpaused(*this, encoded, first - begin, state, scored_rows, ctx);

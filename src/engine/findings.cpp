@@ -27,6 +27,7 @@ Findings::Findings(const DetectorModel& model)
 }
 
 Findings::Findings(const DetectorModel& model, Findings&& earlier) : Findings(model) {
+  position_ = earlier.position_;
   if (earlier.cases_) cases_.emplace(std::move(*earlier.cases_));
 }
 
@@ -108,6 +109,7 @@ void Findings::count_excused(const ScoredRows& batch, std::size_t row, std::span
 }
 
 void Findings::keep(const Case& record) {
+  if (record.is_silenced) return;
   ++(record.calls_out() ? verdict_.calls : verdict_.notices);
   if (record.is_finding()) {
     ++faults_;
@@ -129,14 +131,17 @@ std::vector<Case> Findings::take_news() {
   return news;
 }
 
-std::optional<Event> Findings::interrupt() {
+std::optional<Event> Findings::end_event() {
   std::optional<Event> ended = tracker_.close(EventEnding::recovered);
   keep(ended);
-  if (cases_) {
-    cases_->interrupt();
-    take_news();
-  }
   return ended;
+}
+
+void Findings::interrupt() {
+  end_event();
+  if (!cases_) return;
+  cases_->interrupt();
+  take_news();
 }
 
 void Findings::save(Writer& out) const {

@@ -31,15 +31,18 @@ class Findings {
 
   /// Takes `scored_rows`, which is of the table's rows from `begin` on. Any `on_row` is called after each of them.
   void add(const Table& table, std::size_t begin, const ScoredRows& scored_rows, const RowVisitor& on_row = {});
-  /// Ends and returns any open event, because the next rows are known to be healthy or do not follow from the last.
-  std::optional<Event> interrupt();
+  /// Ends any open event and case, because the next rows are known to be healthy or do not follow from the last.
+  void interrupt();
+  /// Ends and returns any open event, and leaves the cases open.
+  std::optional<Event> end_event();
   /// Ends any open event without a record, and leaves the cases open.
   void drop_event() { tracker_.close(); }
   /// Gives the next row this position. A watch counts its rows over all its restarts.
   void continue_at(std::size_t position) { position_ = position; }
   const EventTracker& tracker() const { return tracker_; }
 
-  std::vector<Case> open_cases() const { return cases_ ? cases_->open_cases() : std::vector<Case>(); }
+  /// Is null unless the rows are a series.
+  const CaseTracker* cases() const { return cases_ ? &*cases_ : nullptr; }
 
   /// The events that have ended since the last call.
   std::vector<Event> take_events() { return std::exchange(events_, {}); }

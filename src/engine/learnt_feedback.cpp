@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/parsing.hpp"
+
 namespace andon {
 
 float likeness(std::span<const float> a, std::span<const float> b) {
@@ -30,6 +32,18 @@ std::string LearntFeedback::recognise(std::span<const float> pattern) const {
   const auto like = [&](const KnownFault& fault) { return likeness(pattern, fault.pattern); };
   const auto best = std::ranges::max_element(faults, {}, like);
   return best != faults.end() && like(*best) >= kAlikePatterns ? best->name : "";
+}
+
+const CaseDismissal* LearntFeedback::dismissal_of(const CaseExtent& extent) const {
+  const auto found = std::ranges::find_if(
+      case_dismissals, [&](const CaseDismissal& own) { return growth_of(extent, own.extent) == Growth::none; });
+  return found == case_dismissals.end() ? nullptr : &*found;
+}
+
+std::vector<double> LearntFeedback::column_offsets(std::size_t columns) const {
+  std::vector<double> sums(offsets.empty() ? 0 : columns);
+  for (const PartOffset& offset : offsets) sums[offset.column] += offset.value;
+  return sums;
 }
 
 bool LearntFeedback::stands_still(const Table& table, std::size_t row) const {
@@ -67,6 +81,18 @@ void LearntFeedback::save(Writer& model) const {
     out.array("columns", standstill.columns);
     out.array("low", standstill.low);
     out.array("high", standstill.high);
+    out.count("step", standstill.step);
+  }
+  for (const CaseDismissal& dismissal : case_dismissals) {
+    Writer out = model.append("case_dismissals");
+    out.text("id", dismissal.id);
+    out.text("extent", compact(dismissal.extent.json()));
+  }
+  for (const PartOffset& offset : offsets) {
+    Writer out = model.append("offsets");
+    out.count("step", offset.step);
+    out.count("column", offset.column);
+    out.number("value", offset.value);
   }
 }
 
@@ -82,7 +108,19 @@ LearntFeedback LearntFeedback::load(const Reader& model, std::size_t columns, st
   for (const Reader& in : model.list("standstills")) {
     const auto own = in.array<std::uint64_t>("columns");
     Reader::require(!own.empty() && std::ranges::max(own) < columns, "standstills");
-    lessons.standstills.push_back({own, in.array<double>("low", own.size()), in.array<double>("high", own.size())});
+    lessons.standstills.push_back({own, in.array<double>("low", own.size()), in.array<double>("high", own.size()),
+                                   in.has("step") ? in.count("step") : 0});
+  }
+  for (const Reader& in : model.list("case_dismissals")) {
+    try {
+      lessons.case_dismissals.push_back({in.text("id"), CaseExtent::from(parse_json(in.text("extent")))});
+    } catch (const std::exception&) {
+      Reader::require(false, "case_dismissals");
+    }
+  }
+  for (const Reader& in : model.list("offsets")) {
+    Reader::require(in.count("column") < columns, "offsets");
+    lessons.offsets.push_back({in.count("step"), in.count("column"), in.number("value")});
   }
   return lessons;
 }

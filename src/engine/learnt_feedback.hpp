@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "data/table.hpp"
+#include "engine/case_extent.hpp"
 
 namespace andon {
 
@@ -38,19 +39,39 @@ struct Standstill {
   std::vector<std::uint64_t> columns;
   std::vector<double> low;
   std::vector<double> high;
+  std::size_t step = 0;  // of the answer that taught it; 0 in a model of format 1
 
   bool operator==(const Standstill&) const = default;
+};
+
+/// Later cases stay quiet while they go no further than this one.
+struct CaseDismissal {
+  std::string id;  // of the case that was answered
+  CaseExtent extent;
+};
+
+/// A sensor reads so much higher since a part was replaced.
+struct PartOffset {
+  std::size_t step = 0;  // of the answer that taught it
+  std::size_t column = 0;
+  double value = 0;
 };
 
 struct LearntFeedback {
   std::vector<Dismissal> dismissals;
   std::vector<KnownFault> faults;
   std::vector<Standstill> standstills;
+  std::vector<CaseDismissal> case_dismissals;
+  std::vector<PartOffset> offsets;
 
   /// `lasted` is as in ScoredRows.
   float damping_of(std::span<const float> pattern, std::size_t lasted) const;
   /// The name of the most like fault; empty if none is alike.
   std::string recognise(std::span<const float> pattern) const;
+  /// Returns null unless a dismissal keeps such a case quiet.
+  const CaseDismissal* dismissal_of(const CaseExtent& extent) const;
+  /// Gives the offset of each of so many columns, or nothing if all are 0.
+  std::vector<double> column_offsets(std::size_t columns) const;
   bool stands_still(const Table& table, std::size_t row) const;
   void forget(const std::string& event);
 

@@ -77,7 +77,7 @@ void AnomalyWatch::announce(const Event& event, const JudgedRow& row, const std:
 }
 
 void AnomalyWatch::interrupt() {
-  if (const std::optional<Event> event = findings_.interrupt()) end(*event);
+  if (const std::optional<Event> event = findings_.end_event()) end(*event);
 }
 
 void AnomalyWatch::end(const Event& event) {

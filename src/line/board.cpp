@@ -1,101 +1,203 @@
 #include "line/board.hpp"
 
-#include <algorithm>
+#include <fmt/core.h>
 
-#include "line/event_store.hpp"
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "core/text.hpp"
+#include "data/formats/line_reader.hpp"
+#include "line/attention.hpp"
 #include "line/outbox.hpp"
-#include "line/subscription.hpp"
+#include "line/steps.hpp"
+#include "line/versions.hpp"
 #include "services/http.hpp"
 
 namespace andon::line {
 namespace {
 
-constexpr double kHeldUpSeconds = 30;  // by a locked database, say
+constexpr double kHeldUpSeconds = 30;   // by a locked database, say
+constexpr double kOverdueSeconds = 10;  // which no working receiver needs
 constexpr std::size_t kMostOpenShown = 20;
 constexpr std::size_t kMostWaitingShown = 3;
+constexpr std::size_t kMostWaitingCounted = 100;
 constexpr std::size_t kRecentItems = 20;  // for so long, a part that barely alarmed is shown too
+constexpr std::size_t kMostAreaBytes = 80;
 
-/// Gives the closed anomalies and the events of skipped readings, with the notable ones first.
-std::vector<StoredEvent> awaiting_answer(const StateStore& state_store, const std::string& asset, std::size_t rows) {
-  std::vector<StoredEvent> events =
-      find_events(state_store, {.asset = asset, .only_notable = true, .answer = "", .most = 100});
-  std::erase_if(events, [](const StoredEvent& event) {
-    return event.is_open() || !(event.is_anomaly() || event.body["kind"] == kSkipped);
-  });
-  for (StoredEvent& event : find_events(state_store, {.asset = asset, .answer = "", .most = kRecentItems})) {
-    if (!event.is_notable() && event.body.contains("item") && event.last + kRecentItems >= rows)
-      events.push_back(std::move(event));
+// The closed events that await an answer, unless a case stands for them. An index has just these.
+constexpr std::string_view kAwaiting =
+    "events INDEXED BY awaiting_events WHERE asset = {} AND answer = '' AND notable = 1 AND open = 0 AND case_id = ''"
+    " AND body ->> 'kind' IN ('anomaly', 'skipped')";
+constexpr std::string_view kRecentParts =
+    "events INDEXED BY loose_events WHERE asset = {} AND case_id = '' AND last >= {} AND answer = '' AND notable = 0"
+    " AND body ->> 'item' IS NOT NULL";
+
+struct Standing {
+  std::string name;
+  std::string area;
+  bool was_watched = false;
+  bool is_watched = false;
+  bool has_needy_case = false;
+  int attention = 0;
+
+  void need(Need own) { attention = std::max(attention, attention_of(own)); }
+  std::string_view light() const { return was_watched ? light_of(need_of(attention)) : "off"; }
+  std::string_view condition() const { return was_watched ? condition_of(need_of(attention)) : "Not watched yet"; }
+};
+
+/// `row` has an open event's kind, whether it is notable, confirmed and named, and whether its asset has cases.
+Need need_of_event(const Database::Row& row) {
+  static const std::map<std::string, Need> needs{{"silence", Need::silence},
+                                                 {"skipped", Need::skipped},
+                                                 {"unjudged", Need::unjudged},
+                                                 {"stuck", Need::sensor},
+                                                 {"drift", Need::drift}};
+  if (row[0] != kAnomaly) return needs.contains(row[0]) ? needs.at(row[0]) : Need::unjudged;
+  if (row[2] == "1") return Need::confirmed_fault;
+  if (row[1] != "1") return Need::brief_alarm;
+  return row[3] == "1" || row[4] != "1" ? Need::fault : Need::unusual_readings;
+}
+
+/// Judges every asset, or the one named, from indexes alone, so that a fleet's board costs little more than a line's.
+std::vector<Standing> standings_of(const StateStore& state_store, const std::string& name) {
+  const Database& db = state_store.db();
+  const std::string awaiting = fmt::format(kAwaiting, "standings.name");
+  const std::string sql = fmt::format(
+      "SELECT name, area, rows, (SELECT max(attention) FROM cases WHERE asset = name AND attention > 0),"
+      " EXISTS (SELECT 1 FROM {0} AND (body ->> 'item' IS NOT NULL) = 1), EXISTS (SELECT 1 FROM {0}) OR EXISTS (SELECT "
+      "1"
+      " FROM {1}), is_broker AND EXISTS (SELECT 1 FROM subscriptions WHERE asset = name AND trouble <> ''), "
+      "has_receiver"
+      " AND EXISTS (SELECT 1 FROM outbox WHERE asset = name AND scores = 0 AND (refusals > 0 OR queued < ?2))"
+      " FROM standings WHERE {2} = ?1 ORDER BY name",
+      awaiting, fmt::format(kRecentParts, "standings.name", fmt::format("standings.rows - {}", kRecentItems)),
+      name.empty() ? "''" : "name");
+  const double time = now();
+  std::vector<Standing> standings;
+  for (const Database::Row& row : db.run(sql.c_str(), {name, std::to_string(time - kOverdueSeconds)})) {
+    const std::optional<double> alive = state_store.sign_of_life(row[0]);
+    Standing& own = standings.emplace_back(row[0], row[1], !row[2].empty(), alive.has_value(), !row[3].empty());
+    if (!own.was_watched) continue;
+    own.attention = row[3].empty() ? 0 : std::stoi(row[3]);
+    // An alarm on a part or an image is over at once, and so is red until it is answered.
+    for (const auto& [holds, need] : {std::pair{row[4] == "1", Need::fault},
+                                      {row[5] == "1", Need::event_answer},
+                                      {row[6] == "1", Need::broker},
+                                      {row[7] == "1", Need::undelivered},
+                                      {row[2] == "0", Need::first_readings},
+                                      {alive && time - *alive > kHeldUpSeconds, Need::held_up},
+                                      {!alive, Need::stopped_watch}}) {
+      if (holds) own.need(need);
+    }
   }
-  return events;
-}
-
-/// Says what keeps a running watch from judging the asset or from telling of it. Returns null if nothing does.
-const char* trouble_of(const StateStore& state_store, const std::string& asset, const Json& status) {
-  if (is_mqtt_url(text_at(status, "/source")) && !subscription_trouble(state_store, asset).empty())
-    return "The broker is away or refuses";
-  if (status.value("has_receiver", false) && is_overdue(state_store, asset)) return "Events are not being delivered";
-  if (now() - state_store.last_sign_of_life(asset) > kHeldUpSeconds) return "The watch is held up";
-  return status.value("rows", 0) == 0 ? "No readings yet" : nullptr;
-}
-
-/// Gives the light's colour, and the reason for it.
-std::pair<const char*, const char*> light_of(const std::vector<StoredEvent>& events, bool watched, bool ever_watched,
-                                             const char* trouble) {
-  const auto any = [&](auto test) { return std::ranges::any_of(events, test); };
-  const auto counts = [](const StoredEvent& event) { return event.answer.empty() || event.answer == kFault; };
-  // An alarm on a part or an image is over at once, and so is red until it is answered.
-  const auto is_alarm = [](const StoredEvent& event) { return event.is_open() || event.body.contains("item"); };
-  if (!ever_watched) return {"off", "Not watched yet"};
-  if (any([&](const StoredEvent& e) {
-        return e.is_anomaly() && is_alarm(e) && counts(e) && (e.is_notable() || e.answer == kFault);
-      }))
-    return {"red", "Fault"};
-  if (!watched) return {"amber", "The watch has stopped"};
-  if (trouble != nullptr) return {"amber", trouble};
-  for (const auto& [kind, words] : {std::pair{"silence", "No readings"},
-                                    {"skipped", "Readings are skipped"},
-                                    {"unjudged", "Not all can be judged"},
-                                    {"stuck", "A sensor sticks"},
-                                    {"stop", "An unusual stop"},
-                                    {"conditions", "Unfamiliar conditions"},
-                                    {"drift", "Drifting"},
-                                    {"anomaly", "Brief alarm"}}) {
-    const std::string_view wanted = kind;
-    if (any([&](const StoredEvent& e) { return e.is_open() && counts(e) && e.body["kind"] == wanted; }))
-      return {"amber", words};
+  for (const Database::Row& row :
+       db.run(fmt::format(
+                  "SELECT body ->> 'kind', notable, answer = 'fault', body ->> 'name' IS NOT NULL, has_cases, asset"
+                  " FROM events INDEXED BY open_events CROSS JOIN standings ON standings.name = asset WHERE open = 1"
+                  " AND case_id = '' AND answer IN ('', 'fault') AND {} = ?",
+                  name.empty() ? "''" : "asset")
+                  .c_str(),
+              {name})) {
+    const auto own = std::ranges::lower_bound(standings, row[5], {}, &Standing::name);
+    if (own != standings.end() && own->name == row[5]) own->need(need_of_event(row));
   }
-  if (any([](const StoredEvent& e) { return !e.is_open(); })) return {"amber", "An event awaits an answer"};
-  return {"green", "Healthy"};
+  return standings;
 }
+
+/// Gives the ids of the closed events that await an answer, with the notable ones first.
+std::vector<std::string> awaiting_answer(const StateStore& state_store, const std::string& asset, std::size_t rows) {
+  std::vector<std::string> ids;
+  for (const std::string& events :
+       {fmt::format(kAwaiting, "?"), fmt::format(kRecentParts, "?", rows - std::min(rows, kRecentItems))}) {
+    const std::string sql = fmt::format("SELECT id FROM {} ORDER BY serial DESC LIMIT {}", events, kMostWaitingCounted);
+    for (const Database::Row& row : state_store.db().run(sql.c_str(), {asset})) ids.push_back(row[0]);
+  }
+  return ids;
+}
+
+void add_details(const StateStore& state_store, const std::string& name, Json& asset) {
+  const Database::Row row = state_store.db().run("SELECT version, status FROM assets WHERE name = ?", {name}).at(0);
+  const Json status = row[1].empty() ? Json::object() : Json::parse(row[1]);
+  const std::vector<std::string> waiting = awaiting_answer(state_store, name, status.value("rows", std::size_t{0}));
+  asset.update({{"version", std::stoull(row[0])},
+                {"awaiting_answer", waiting.size()},
+                {"undelivered", undelivered(state_store, name)},
+                {"events", Json::array()}});
+  asset.update(status);
+  if (asset.contains("source")) asset["source"] = without_credentials(asset["source"]);  // format 1 stored the user
+  for (const StoredEvent& event : find_events(state_store, {.asset = name, .only_open = true, .most = kMostOpenShown}))
+    asset["events"].push_back(event.shown());
+  for (const std::string& id : waiting | std::views::take(kMostWaitingShown))
+    asset["events"].push_back(event_with_id(state_store, id).shown());
+}
+
+bool matches(const Standing& own, const BoardQuery& query, std::span<const std::string> words) {
+  if ((!query.light.empty() && own.light() != query.light) || (query.area && own.area != *query.area)) return false;
+  const std::string text = words.empty() ? "" : fold(fmt::format("{} {} {}", own.name, own.area, own.condition()));
+  return std::ranges::all_of(words, [&](const std::string& word) { return text.find(word) != std::string::npos; });
+}
+
+struct LightCounts {
+  std::map<std::string_view, std::size_t> of;
+
+  void add(const Standing& own) { ++of[own.light()]; }
+  Json json() { return {{"red", of["red"]}, {"amber", of["amber"]}, {"green", of["green"]}, {"off", of["off"]}}; }
+};
 
 }  // namespace
 
-Json board_json(const StateStore& state_store) {
-  Json assets = Json::array();
-  for (const Database::Row& row : state_store.db().run("SELECT name, version, status FROM assets ORDER BY name")) {
-    const std::string& name = row[0];
-    std::vector<StoredEvent> events =
-        find_events(state_store, {.asset = name, .only_open = true, .most = kMostOpenShown});
-    const Json status = row[2].empty() ? Json::object() : Json::parse(row[2]);
-    std::vector<StoredEvent> waiting = awaiting_answer(state_store, name, status.value("rows", std::size_t{0}));
-    std::move(waiting.begin(), waiting.begin() + std::min<std::ptrdiff_t>(std::ssize(waiting), kMostWaitingShown),
-              std::back_inserter(events));
-    const bool watched = state_store.is_watched(name);
-    const auto [light, why] = light_of(events, watched, !row[2].empty(), trouble_of(state_store, name, status));
-    Json asset{{"name", name},
-               {"version", std::stoull(row[1])},
-               {"light", light},
-               {"condition", why},
-               {"watched", watched},
-               {"awaiting_answer", waiting.size()},
-               {"undelivered", undelivered(state_store, name)},
-               {"events", Json::array()}};
-    asset.update(status);
-    if (asset.contains("source")) asset["source"] = without_credentials(asset["source"]);  // format 1 stored the user
-    for (const StoredEvent& event : events) asset["events"].push_back(event.shown());
-    assets.push_back(std::move(asset));
+Json board_json(const StateStore& state_store, const BoardQuery& query) {
+  end_shelving(state_store);
+  std::vector<Standing> standings = standings_of(state_store, query.name);
+  LightCounts all;
+  std::map<std::string, LightCounts> areas;
+  for (const Standing& own : standings) {
+    all.add(own);
+    areas[own.area].add(own);
   }
-  return {{"assets", assets}};
+  const std::string search = fold(query.search);
+  std::vector<std::string> words;
+  for (const auto& word : std::views::split(search, ' ')) words.emplace_back(word.begin(), word.end());
+  std::erase_if(standings, [&](const Standing& own) { return !matches(own, query, words); });
+  if (query.order != BoardQuery::Order::name)
+    std::ranges::stable_sort(standings, {}, [](const Standing& own) { return own.was_watched ? -own.attention : 1; });
+  if (query.order == BoardQuery::Order::area) std::ranges::stable_sort(standings, {}, &Standing::area);
+
+  Json board{
+      {"assets", Json::array()}, {"matching", standings.size()}, {"lights", all.json()}, {"areas", Json::array()}};
+  for (auto& [area, counts] : areas) board["areas"].push_back({{"name", area}, {"lights", counts.json()}});
+  const std::span<const Standing> rest = std::span(standings).subspan(std::min(query.skipped, standings.size()));
+  for (const Standing& own : rest.first(std::min(query.most, rest.size()))) {
+    Json& asset = board["assets"].emplace_back(Json{{"name", own.name},
+                                                    {"area", own.area},
+                                                    {"light", own.light()},
+                                                    {"condition", own.condition()},
+                                                    {"attention", own.attention},
+                                                    {"watched", own.is_watched},
+                                                    {"cases", Json::array()}});
+    const CaseQuery needy{.asset = own.name, .only_needy = true, .most = query.is_brief ? 1 : kMostOpenShown};
+    for (const StoredCase& stored : own.has_needy_case ? find_cases(state_store, needy) : std::vector<StoredCase>())
+      asset["cases"].push_back(stored.shown());
+    if (!query.is_brief) add_details(state_store, own.name, asset);
+  }
+  return board;
+}
+
+Json asset_json(const StateStore& state_store, const std::string& asset) {
+  version_of(state_store, asset);
+  return board_json(state_store, {.name = asset})["assets"].at(0);
+}
+
+void set_area(const StateStore& state_store, const std::string& asset, std::string_view area) {
+  version_of(state_store, asset);
+  area = trim(area);
+  if (area.size() > kMostAreaBytes || !data::is_utf8(area) ||
+      std::ranges::any_of(area, [](unsigned char c) { return c < ' '; })) {
+    throw Error(ErrorCode::bad_usage, fmt::format("'{}' cannot be the name of an area", shortened(area)),
+                fmt::format("Give one line of up to {} bytes", kMostAreaBytes));
+  }
+  state_store.db().run("UPDATE standings SET area = ? WHERE name = ?", {area, asset});
 }
 
 }  // namespace andon::line

@@ -28,9 +28,9 @@ void append_text(std::string& line, std::string_view text) {
   }
 }
 
-Json time_json(const Mark& mark) { return mark.time.empty() ? Json() : Json(mark.time); }
-
 }  // namespace
+
+Json time_json(const Mark& mark) { return mark.time.empty() ? Json() : Json(mark.time); }
 
 Mark mark_of(const Moment& moment, const Schema& schema) {
   return {moment.position, moment.row_number,
@@ -118,10 +118,10 @@ void EventLog::malformed(const std::string& where, const std::string& cause, boo
 }
 
 StoredEvent& EventLog::open(const std::string& key, const Mark& start, std::string_view salt) {
-  const std::string id = sha256(fmt::format("{}\n{}\n{}\n{}\n{}", asset_, key, start.position, start.time, salt));
+  const std::string id = id_of(fmt::format("{}\n{}\n{}\n{}", key, start.position, start.time, salt));
   ++tally.events;
   return open_[key] = {{{"type", "event"},
-                        {"id", id.substr(0, 16)},
+                        {"id", id},
                         {"revision", 0},
                         {"state", "open"},
                         {"asset", asset_},
@@ -157,8 +157,11 @@ void EventLog::announce(StoredEvent& event) {
   announced.push_back(event);
 }
 
-void EventLog::tell(Json body, std::string_view identity) {
-  body.update({{"id", sha256(fmt::format("{}\n{}", asset_, identity)).substr(0, 16)}, {"asset", asset_}});
+std::string EventLog::id_of(std::string_view identity) const {
+  return sha256(fmt::format("{}\n{}", asset_, identity)).substr(0, 16);
+}
+
+void EventLog::tell(Json body) {
   if (prints_events_) lines += compact(body) + '\n';
   announced.push_back({std::move(body)});
 }

@@ -18,6 +18,8 @@ struct Mark {
 };
 
 Mark mark_of(const Moment& moment, const Schema& schema);
+/// Gives null for a mark without a time.
+Json time_json(const Mark& mark);
 
 struct Tally {
   std::size_t rows = 0;
@@ -51,12 +53,15 @@ class EventLog {
   StoredEvent* find(const std::string& key);
   /// Announces it as open, or if it has been, as updated.
   void announce(StoredEvent& event);
-  /// Prints and delivers a message that is no event, and so is not kept for the board. `identity` gives its id.
-  void tell(Json body, std::string_view identity);
+  /// Prints and delivers a message that is no event, and so is not stored as one.
+  void tell(Json body);
+  /// Gives an id that is the same for the same `identity`, and unique among assets.
+  std::string id_of(std::string_view identity) const;
   /// Does nothing unless it is open.
   void close(const std::string& key, const Mark& end);
   void close_all();
 
+  const std::string& asset() const { return asset_; }
   const Mark& last() const { return last_; }
   const std::map<std::string, StoredEvent>& open_events() const { return open_; }
   Json status() const;

@@ -7,10 +7,12 @@
 namespace andon::line {
 namespace {
 
-constexpr std::string_view kSelectEvents = "SELECT body, first, last, evidence, answer, name, note FROM events";
+constexpr std::string_view kSelectEvents =
+    "SELECT body, first, last, evidence, answer, name, note, case_id, step FROM events";
 
 StoredEvent event_in(const Database::Row& row) {
-  return {Json::parse(row[0]), std::stoull(row[1]), std::stoull(row[2]), row[3], row[4], row[5], row[6]};
+  return {Json::parse(row[0]), std::stoull(row[1]), std::stoull(row[2]), row[3], row[4], row[5], row[6], row[7],
+          std::stoull(row[8])};
 }
 
 }  // namespace
@@ -19,7 +21,7 @@ Json StoredEvent::shown() const {
   Json json = body;
   json["answer"] = answer.empty() ? Json() : Json(answer);
   if (!name.empty()) json["name"] = name;
-  json["note"] = note;
+  json.update({{"note", note}, {"case", case_id.empty() ? Json() : Json(case_id)}, {"step", step}});
   return json;
 }
 
@@ -34,13 +36,6 @@ void put_event(const StateStore& state_store, const StoredEvent& event) {
        std::to_string(event.first), std::to_string(event.last), compact(event.body), event.evidence});
 }
 
-void put_answer(const StateStore& state_store, const StoredEvent& event) {
-  state_store.db().run(
-      "UPDATE events SET answer = ?, name = ?, note = ?,"
-      " version = (SELECT count(*) + 1 FROM versions WHERE versions.asset = events.asset) WHERE id = ?",
-      {event.answer, event.name, event.note, event.id()});
-}
-
 bool is_dismissed(const StateStore& state_store, const std::string& id) {
   return !state_store.db()
               .run("SELECT 1 FROM events WHERE id = ? AND answer IN (?, ?)", {id, kFalseAlarm, kDowntime})
@@ -50,7 +45,8 @@ bool is_dismissed(const StateStore& state_store, const std::string& id) {
 StoredEvent event_with_id(const StateStore& state_store, const std::string& id) {
   const auto rows = state_store.db().run(fmt::format("{} WHERE id = ?", kSelectEvents).c_str(), {id});
   if (rows.empty())
-    throw NotFound(fmt::format("There is no event '{}'", shortened(id)), "`andon feedback events` lists them");
+    throw NotFound(fmt::format("There is no event '{}'", shortened(id)),
+                   "`andon feedback events` lists them, and `andon feedback cases` the cases");
   return event_in(rows[0]);
 }
 
@@ -69,6 +65,13 @@ std::vector<StoredEvent> find_events(const StateStore& state_store, const EventQ
   std::vector<StoredEvent> events;
   for (const Database::Row& row : state_store.db().run(sql.c_str(), {query.asset, query.answer.value_or("")}))
     events.push_back(event_in(row));
+  return events;
+}
+
+std::vector<StoredEvent> events_of_case(const StateStore& state_store, const std::string& id) {
+  std::vector<StoredEvent> events;
+  const std::string sql = fmt::format("{} WHERE case_id = ? AND case_id <> ''", kSelectEvents);
+  for (const Database::Row& row : state_store.db().run(sql.c_str(), {id})) events.push_back(event_in(row));
   return events;
 }
 

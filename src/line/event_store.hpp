@@ -20,6 +20,8 @@ struct StoredEvent {
   std::string answer;    // empty, or one of the three above
   std::string name;
   std::string note;
+  std::string case_id;   // of the case that it is a part of, if any
+  std::size_t step = 0;  // the latest that changed its answer
 
   std::string id() const { return body["id"]; }
   std::string title() const { return name.empty() ? id() : name; }
@@ -33,8 +35,6 @@ struct StoredEvent {
 
 /// Keeps any answer that it has.
 void put_event(const StateStore& state_store, const StoredEvent& event);
-/// Call it before adding the version that the answer makes, so that restoring an earlier one takes a dismissal back.
-void put_answer(const StateStore& state_store, const StoredEvent& event);
 /// Says whether it was answered as a false alarm or as downtime.
 bool is_dismissed(const StateStore& state_store, const std::string& id);
 /// Throws NotFound.
@@ -51,6 +51,8 @@ struct EventQuery {
 
 /// Gives the newest event first.
 std::vector<StoredEvent> find_events(const StateStore& state_store, const EventQuery& query);
+
+std::vector<StoredEvent> events_of_case(const StateStore& state_store, const std::string& id);
 
 /// Removes the oldest beyond `kept`, with their images, unless they are open, answered or notable.
 void prune_events(const StateStore& state_store, const std::string& asset, std::size_t kept);

@@ -1,15 +1,26 @@
-// Learning from the operator. Each call returns `text`, and any new `version` with whether it was `promoted`.
-// An answer or a downtime that is refused, or that fails, stores nothing.
+// What people can say of an asset. Each call returns `text`, the `step` that records it, and any new `version` with
+// whether it was `promoted`. An answer that is refused, or that fails, stores nothing.
 #pragma once
 
+#include "baseline/roles.hpp"
 #include "line/line_model.hpp"
+#include "line/row_range.hpp"
+#include "line/steps.hpp"
 
 namespace andon::line {
 
-/// Both ends are included: times or, without a time column, row numbers. An empty end is open.
-struct Range {
-  std::string from;
-  std::string to;
+struct Answer {
+  std::string action;  // kFault or kFalseAlarm; for a case also kAcknowledge, kShelve, kRepaired or kNewOffset
+  std::string name;    // of a fault
+  std::string note;
+  std::string until;                // the date or time at which shelving ends
+  std::optional<std::size_t> seen;  // the latest step that the person has seen
+};
+
+struct Retraining {
+  std::vector<Range> healthy;  // in which unanswered events and dismissed cases count as healthy too
+  std::vector<Range> excluded;
+  MachineOptions machine;  // the roles that change
 };
 
 struct FeedbackHandler {
@@ -17,12 +28,23 @@ struct FeedbackHandler {
   NeuralOptions neural;
   std::optional<std::filesystem::path> experience;  // the judge's folder
   const Context& ctx;
+  std::string by;
+  bool is_preview = false;  // the calls then say what they would do and silence, and store nothing
 
-  /// `answer` is kFault or kFalseAlarm. It replaces an earlier one.
-  Json answer(const std::string& id, std::string_view answer, const std::string& name, const std::string& note) const;
+  /// Answers a case or an event. Throws Conflict if another step has come since the one that was `seen`.
+  Json answer(const std::string& id, const Answer& answer) const;
   Json downtime(const std::string& asset, const Range& range, const std::string& note) const;
-  /// Fits the same plans on the kept rows that count as healthy; in a `range`, unanswered events count so too.
-  Json retrain(const std::string& asset, const std::optional<Range>& range) const;
+  /// Fits the same plans on the kept rows that count as healthy.
+  Json retrain(const std::string& asset, const Retraining& given, const std::string& note) const;
+  /// Takes back a step with all that it taught, and any later retraining that may have learnt from it.
+  Json undo(std::size_t number, const std::string& note) const;
+  /// Puts a version in use, and takes back the dismissals, offsets and downtime that came after it. Confirmed faults
+  /// stay. Returns the asset's model with all its versions.
+  Json restore(const std::string& asset, std::size_t number) const;
+
+ private:
+  Json answer_event(const std::string& id, const Answer& answer) const;
+  Json answer_case(const std::string& id, const Answer& answer) const;
 };
 
 }  // namespace andon::line

@@ -28,24 +28,32 @@ class DetectorScorer final : public StreamScorer {
         batch_rows_(options.batch > 0 ? options.batch : detector_.batch_rows()),
         state_store_(options.state_store) {}
 
+  void end_anomaly() override { anomalies_.interrupt(); }
   void interrupt() override {
-    cases_.interrupt(detection_.findings().open_cases());
+    cases_.interrupt();
     anomalies_.interrupt();
+    detection_.findings().interrupt();
     forget_findings();
   }
-  void store(const std::string& asset) override { history_.store(*state_store_, asset); }
+  void follow_answers() override { cases_.follow_answers(); }
+  void store(const std::string& asset) override {
+    history_.store(*state_store_, asset);
+    cases_.store();
+  }
 
   void save(Writer out) const override {
     StreamScorer::save(out);
     anomalies_.save(out);
+    cases_.save(out);
     sensors_.save(out.child("sensors"));
     drift_.save(out.child("drift"));
   }
 
   void load(const Reader& in, bool same_fit) override {
     StreamScorer::load(in, same_fit);
-    if (!same_fit) return tell_of_lost_cases(in);
+    if (!same_fit) return;
     anomalies_.load(in);
+    cases_.load(in);
     sensors_.load(in.child("sensors"));
     drift_.load(in.child("drift"));
   }
@@ -70,23 +78,26 @@ class DetectorScorer final : public StreamScorer {
     reader_.rows().pop_front();
     anomalies_.add(row, id);
     cases_.add(row);
-    const Rest rest = detector_.is_downtime(rows, i) ? Rest::downtime : row.batch.rest(i);
+    const Rest rest =
+        detector_.kind != Kind::series && detector_.is_downtime(rows, i) ? Rest::downtime : row.batch.rest(i);
     sensors_.add(row.readings, rest, event_log_);
     if (rest != Rest::none) return;
     sensors_.check_inputs(row.readings, row.moment.time, event_log_);
     if (!anomalies_.in_clear_fault()) drift_.add(row.batch.untaught[i], row.batch.shares.row(i), event_log_);
   }
 
-  /// The model was fitted again while the watch was stopped.
-  void tell_of_lost_cases(const Reader& in) {
-    if (detector_.kind != Kind::series || !in.has("cases")) return;
-    CaseTracker earlier(detector_);
-    try {
-      earlier.load(in.child("cases"));
-    } catch (const Error&) {
-      return;  // they were of other columns, which this model cannot name
+  /// Names a sensor that is leaving its expected value by itself. The name is empty if there is none.
+  std::string drifting_sensor(std::span<const Share> blame) const {
+    constexpr double kLoneShare = 0.6;
+    const CaseTracker* tracker = detection_.findings().cases();
+    if (tracker == nullptr) return "";
+    const std::vector<ColumnSpec>& columns = detector_.schema.columns;
+    for (const Case& record : tracker->open_cases()) {
+      if (record.kind == CaseKind::fault) return columns[record.sensors.front()].name;
     }
-    cases_.interrupt(earlier.open_cases());
+    if (!blame.empty() && blame.front().share >= kLoneShare) return columns[blame.front().column].name;
+    const std::vector<SensorDrift> drifts = tracker->drifts();
+    return drifts.empty() ? "" : columns[std::ranges::max(drifts, {}, &SensorDrift::shift).column].name;
   }
 
   /// The log has told of these as they grew.
@@ -100,15 +111,17 @@ class DetectorScorer final : public StreamScorer {
   std::size_t batch_rows_;
   const StateStore* state_store_;
   AnomalyWatch anomalies_{detector_, detection_.findings(), event_log_};
-  CaseWatch cases_{detector_, event_log_};
+  CaseWatch cases_{detector_, detection_.findings(), event_log_, state_store_};
   SensorWatch sensors_{detector_};
-  DriftWatch drift_{std::clamp(10 * detector_.correlation_rows, 200.0, 5000.0), detector_.schema.columns};
+  DriftWatch drift_{std::clamp(10 * detector_.correlation_rows, 200.0, 5000.0), detector_.schema.columns,
+                    [this](std::span<const Share> blame) { return drifting_sensor(blame); }};
   HistoryWriter history_{reader_.schema()};
 };
 
 class LineDetector final : public LineModel {
  public:
-  explicit LineDetector(ModelPtr model) : LineModel(std::move(model), {.learns = true, .retrains = true}) {}
+  explicit LineDetector(const ModelPtr& model)
+      : LineModel(model, {.learns = true, .retrains = true, .has_cases = model->kind() == Kind::series}) {}
 
   std::unique_ptr<LiveScorer> live_scorer(const LiveScorerOptions& options, EventLog& event_log,
                                           const Context& ctx) const override {
@@ -138,11 +151,17 @@ class LineDetector final : public LineModel {
     const DetectorModel* earlier = fitted_in<DetectionModel>(before);
     if (earlier == nullptr) return {};
     DetectorModel after = detector();
-    const KeptRows history = history_of(asset);
+    const KeptRows history = AssetHistory(asset.state_store, asset.name, after.schema).history;
     const CarriedOver carried = line::carry_over(asset.state_store, asset.name, *earlier, after, history,
                                                  replay(after, history.table, asset.ctx), asset.ctx);
     model_ = DetectionModel::of(std::move(after));
     return carried;
+  }
+
+  void follow_store(const Asset& asset, std::size_t fitted) override {
+    DetectorModel taught = detector();
+    teach_stored_answers(asset.state_store, asset.name, fitted, taught);
+    model_ = DetectionModel::of(std::move(taught));
   }
 
   PromotionTest test(const Asset& asset, const StoredEvent* pending) const override {

@@ -23,6 +23,7 @@ class LineModel {
     bool retrains = false;  // on the asset's kept rows, from which it also learns downtime
     bool watches_folder = false;
     std::size_t kept_events = 10'000;  // of those that are neither notable nor answered
+    bool has_cases = false;
   };
 
   LineModel(ModelPtr model, Abilities own) : abilities(own), model_(std::move(model)) {}
@@ -45,6 +46,9 @@ class LineModel {
   virtual void check_lesson(const Asset& /*asset*/, const StoredEvent& /*event*/) const {}
   /// Learns the lessons that the asset's model `before` had.
   virtual CarriedOver carry_over(const Asset& /*asset*/, const Model& /*before*/) { return {}; }
+  /// Makes its lessons those of the cases and offsets as they are now stored, and forgets what was taken back. Offsets
+  /// from before version `fitted` are a part of its fit.
+  virtual void follow_store(const Asset& /*asset*/, std::size_t /*fitted*/) {}
   /// Tries the model on the asset's healthy items and confirmed faults. A `pending` answer counts as if it were stored.
   virtual PromotionTest test(const Asset& /*asset*/, const StoredEvent* /*pending*/) const { return {}; }
   /// Writes how well each plan tells the asset's confirmed faults from its healthy items, as experience for the judge.

@@ -28,7 +28,7 @@ class VerdictScorer final : public StreamScorer {
     scoring_.on_warning = {};  // the events say it once, where warnings would for every row
   }
 
-  void interrupt() override { event_log_.close(std::string(kAnomaly), event_log_.last()); }
+  void end_anomaly() override { event_log_.close(std::string(kAnomaly), event_log_.last()); }
 
  private:
   /// Rows go in one by one, so that no event depends on how they arrived. A session without a record of each row, as
@@ -62,14 +62,14 @@ class VerdictScorer final : public StreamScorer {
     const bool is_series = model_->kind() == Kind::series;
     const std::string finding = verdict.found ? finding_in(output) : "";
     const StoredEvent* open = event_log_.find(std::string(kAnomaly));
-    if (open != nullptr && verdict.unjudged == 0 && open->body["text"] != finding) interrupt();
+    if (open != nullptr && verdict.unjudged == 0 && open->body["text"] != finding) end_anomaly();
     if (verdict.all_checked()) event_log_.close(std::string(kUnjudged), event_log_.last());
     event_log_.count(static_cast<float>(score), verdict.found, mark);
 
     if (!verdict.all_checked())
       event_log_.raise(std::string(kUnjudged), unchecked(verdict, model_->inputs(), model_->kind()));
     if (verdict.found) raise(finding, mark, item, scores);
-    if (!is_series) interrupt();
+    if (!is_series) end_anomaly();
   }
 
   /// Opens the event, or adds the row to it.

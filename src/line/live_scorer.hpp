@@ -34,7 +34,11 @@ class LiveScorer {
   /// Gives the usual time between two items in seconds, or 0 if it is unknown.
   virtual double usual_step() const { return 0; }
   /// Ends the open anomaly.
-  virtual void interrupt() {}
+  virtual void end_anomaly() {}
+  /// Ends all that it has found, because the next rows do not follow from the last.
+  virtual void interrupt() { end_anomaly(); }
+  /// Takes in what people have said of its cases.
+  virtual void follow_answers() {}
 
   /// These three may be called only after `settle`.
   virtual void store(const std::string& /*asset*/) {}

@@ -13,8 +13,6 @@
 namespace andon::line {
 namespace {
 
-constexpr double kOverdueSeconds = 10;
-
 constexpr double kReplySeconds = 10;
 
 class BrokerReceiver final : public Receiver {
@@ -110,13 +108,6 @@ void post(const StateStore& state_store, const std::string& asset, const Json& e
 
 std::size_t undelivered(const StateStore& state_store, const std::string& asset) {
   return Outbox(state_store, asset, false).size();
-}
-
-bool is_overdue(const StateStore& state_store, const std::string& asset) {
-  return !state_store.db()
-              .run("SELECT 1 FROM outbox WHERE asset = ? AND scores = 0 AND (refusals > 0 OR queued < ?) LIMIT 1",
-                   {asset, std::to_string(now() - kOverdueSeconds)})
-              .empty();
 }
 
 void Outbox::add(std::string_view body) const {

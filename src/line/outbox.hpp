@@ -15,8 +15,6 @@ namespace andon::line {
 void post(const StateStore& state_store, const std::string& asset, const Json& event);
 /// Counts the messages of events that wait.
 std::size_t undelivered(const StateStore& state_store, const std::string& asset);
-/// Says whether an event's message has been refused, or has waited longer than a working receiver needs.
-bool is_overdue(const StateStore& state_store, const std::string& asset);
 
 /// An asset's waiting events, or its waiting scores, of which a message holds many as JSON Lines.
 class Outbox {

@@ -6,6 +6,8 @@
 
 #include "baseline/baseline.hpp"
 #include "core/text.hpp"
+#include "data/layout/roles.hpp"
+#include "line/case_store.hpp"
 #include "line/sensor_watch.hpp"
 #include "tasks/detect/session.hpp"
 
@@ -31,6 +33,12 @@ bool catches(const DetectorModel& model, const AssetHistory::Fault& fault, const
   return std::ranges::count(event_log.announced, fault.sensor, sensor_of) > 0;
 }
 
+void shift_before(KeptRows& rows, std::size_t column, std::size_t position, double offset) {
+  for (std::size_t row = 0; row < rows.positions.size() && rows.positions[row] < position; ++row) {
+    if (double& value = rows.table.values[column][row]; !std::isnan(value)) value += offset;
+  }
+}
+
 }  // namespace
 
 std::vector<StoredEvent> events_given(const StoredEvent* pending, const StateStore& state_store,
@@ -54,6 +62,14 @@ std::vector<bool> healthy_among(const StateStore& state_store, const std::string
   for (const StoredEvent& event :
        events_given(pending, state_store, {.asset = asset, .answer = std::string(kFault), .since = rows.positions[0]}))
     leave_out(rows_behind(event, rows));
+  for (const StoredCase& stored : find_cases(state_store, {.asset = asset, .since = rows.positions[0]})) {
+    // A case's own dismissal keeps its like quiet, and a fit that had learnt it would also pass a fault of any length.
+    const bool is_settled = stored.life.status == kNoFault && !stored.is_ongoing && !stored.life.lesson;
+    const bool is_pending = pending != nullptr && pending->case_id == stored.id() && pending->answer == kFalseAlarm;
+    if (stored.calls_out() && !is_pending && !(vouches ? stored.life.is_dismissed() : is_settled))
+      leave_out(
+          rows.span_of(stored.earliest(), stored.is_ongoing && stored.life.repair != kBack ? SIZE_MAX : stored.last));
+  }
   if (vouches) return healthy;
   for (const StoredEvent& event : events_given(
            pending, state_store, {.asset = asset, .only_notable = true, .answer = "", .since = rows.positions[0]})) {
@@ -71,6 +87,14 @@ AssetHistory::AssetHistory(const StateStore& state_store, const std::string& ass
     if (std::optional<EventRows> rows = event_rows(state_store, event, history))
       faults.push_back({std::move(*rows), event.title(), sensor_of(event)});
   }
+  const data::NameIndex names = data::NameIndex::of(schema.columns);
+  for (const Database::Row& offset :
+       state_store.db().run("SELECT sensor, position, value FROM offsets WHERE asset = ? AND stands", {asset})) {
+    const std::optional<std::size_t> column = names.find(offset[0]);
+    if (!column) continue;
+    shift_before(history, *column, std::stoull(offset[1]), std::stod(offset[2]));
+    for (Fault& fault : faults) shift_before(fault.rows, *column, std::stoull(offset[1]), std::stod(offset[2]));
+  }
 }
 
 PromotionTest try_model(const AssetHistory& asset_history, const DetectorModel& model,
@@ -79,6 +103,7 @@ PromotionTest try_model(const AssetHistory& asset_history, const DetectorModel& 
   for (std::size_t row = 0; row < alarms.size(); ++row) {
     trial.healthy += asset_history.healthy[row] ? 1 : 0;
     trial.alarms += asset_history.healthy[row] ? alarms[row] : 0;
+    if (alarms[row] != 0) trial.alarm_positions.push_back(asset_history.history.positions[row]);
   }
   for (const AssetHistory::Fault& fault : asset_history.faults)
     trial.faults.emplace_back(fault.title, catches(model, fault, ctx));

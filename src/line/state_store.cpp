@@ -24,9 +24,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The tables of line.sqlite, and the steps from each released format to the next.
+// The tables of line.sqlite, and the steps from each format to the next.
 
-constexpr int kStateFormat = 2;
+constexpr int kStateFormat = 3;
 
 constexpr std::array kFormat1{
     "CREATE TABLE assets (name TEXT PRIMARY KEY, version INTEGER NOT NULL, status TEXT, state BLOB)",
@@ -73,6 +73,45 @@ constexpr std::array kFormat2{
     "INSERT INTO subscriptions (asset, salt, folder) SELECT name, '', '' FROM assets WHERE status ->> 'source' GLOB "
     "'mqtt*://*'"};
 
+constexpr std::array kFormat3{
+    // The board reads these few columns of every asset, which would be slow beside a watch's state.
+    "CREATE TABLE standings (name TEXT PRIMARY KEY, area TEXT DEFAULT '', rows INTEGER, is_broker INTEGER,"
+    " has_receiver INTEGER, has_cases INTEGER) WITHOUT ROWID",
+    "INSERT INTO standings SELECT name, '', status ->> 'rows', status ->> 'source' GLOB 'mqtt*://*',"
+    " status ->> 'has_receiver', 0 FROM assets",
+
+    "CREATE TABLE cases (serial INTEGER PRIMARY KEY, id TEXT UNIQUE, asset TEXT, kind TEXT, sensor TEXT, above INTEGER,"
+    " first INTEGER, opened INTEGER, last INTEGER, date REAL, raised REAL, ongoing INTEGER, season INTEGER,"
+    " followed INTEGER, attention INTEGER, status TEXT, until REAL, acknowledged REAL, step INTEGER, life TEXT,"
+    " extent TEXT, body TEXT)",
+    "CREATE INDEX cases_of_asset ON cases (asset, serial)",
+    "CREATE INDEX needy_cases ON cases (asset, attention, serial) WHERE attention > 0",
+    "CREATE INDEX followed_cases ON cases (asset) WHERE followed = 1",
+    "CREATE INDEX shelved_cases ON cases (until) WHERE status = 'shelved'",
+    "CREATE INDEX closed_cases ON cases (sensor, kind, above, serial) WHERE status IN ('fault', 'no_fault')",
+    "CREATE INDEX cases_by_date ON cases (date)",
+
+    "CREATE TABLE steps (number INTEGER PRIMARY KEY, asset TEXT, action TEXT, person TEXT, text TEXT, note TEXT,"
+    " at REAL, version_before INTEGER, version INTEGER DEFAULT 0, undone_by INTEGER DEFAULT 0)",
+    "CREATE INDEX steps_of_asset ON steps (asset, number)",
+    "CREATE TABLE changes (step INTEGER, subject TEXT, before TEXT, PRIMARY KEY (step, subject))",
+    "CREATE INDEX changes_of_subject ON changes (subject)",
+
+    "ALTER TABLE events ADD step INTEGER DEFAULT 0", "ALTER TABLE events ADD case_id TEXT DEFAULT ''",
+    "CREATE INDEX events_of_case ON events (case_id) WHERE case_id <> ''",
+    "CREATE INDEX loose_events ON events (asset, last) WHERE case_id = ''",
+    "CREATE INDEX awaiting_events ON events (asset, body ->> 'item' IS NOT NULL) WHERE answer = '' AND notable = 1"
+    " AND open = 0 AND case_id = '' AND body ->> 'kind' IN ('anomaly', 'skipped')",
+
+    // A sensor has read so much higher from this position on. One that does not stand was taken back.
+    "CREATE TABLE offsets (asset TEXT, step INTEGER, version INTEGER, position INTEGER, sensor TEXT, value REAL,"
+    " stands INTEGER)",
+
+    "CREATE TABLE traced (asset TEXT PRIMARY KEY, columns TEXT)",
+    "CREATE TABLE traces (asset TEXT, level INTEGER, block INTEGER, points BLOB, PRIMARY KEY (asset, level, block))",
+    "CREATE TABLE close_ups (serial INTEGER PRIMARY KEY, id TEXT UNIQUE, asset TEXT, chart TEXT)",
+    "CREATE INDEX close_ups_of_asset ON close_ups (asset)"};
+
 /// Returns 0 for a database without tables.
 int format_of(const Database& db) { return std::stoi(db.run("PRAGMA user_version")[0][0]); }
 
@@ -84,6 +123,7 @@ void upgrade(const Database& db) {
   db.transaction([&] {
     if (format_of(db) < 1) run_all(kFormat1);
     if (format_of(db) < 2) run_all(kFormat2);
+    if (format_of(db) < 3) run_all(kFormat3);
     db.run(fmt::format("PRAGMA user_version = {}", kStateFormat).c_str());
   });
 }
@@ -186,14 +226,12 @@ Descriptor StateStore::claim_watch(const std::string& asset) const {
   return lock;
 }
 
-bool StateStore::is_watched(const std::string& asset) const {
+std::optional<double> StateStore::sign_of_life(const std::string& asset) const {
+  const Descriptor lock = lock_file("watch", asset);
   struct flock whole = {.l_type = F_WRLCK};
-  return ::fcntl(lock_file("watch", asset).get(), F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
-}
-
-double StateStore::last_sign_of_life(const std::string& asset) const {
+  if (::fcntl(lock.get(), F_OFD_GETLK, &whole) != 0 || whole.l_type == F_UNLCK) return std::nullopt;
   struct stat status = {};
-  return ::fstat(lock_file("watch", asset).get(), &status) == 0 ? static_cast<double>(status.st_mtime) : 0;
+  return ::fstat(lock.get(), &status) == 0 ? static_cast<double>(status.st_mtime) : 0;
 }
 
 Descriptor StateStore::claim_versions(const std::string& asset) const {

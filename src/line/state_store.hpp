@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 #include "core/context.hpp"
 #include "core/descriptor.hpp"
@@ -32,9 +33,9 @@ class StateStore {
 
   /// A watch holds this claim while it runs. Throws ErrorCode::bad_usage if another watch has it.
   Descriptor claim_watch(const std::string& asset) const;
-  bool is_watched(const std::string& asset) const;
-  /// Says when the watch last touched its claim, in seconds since 1970. That needs no database, which may be locked.
-  double last_sign_of_life(const std::string& asset) const;
+  /// Says when the watch last touched its claim, in seconds since 1970, or nothing if no watch runs. That needs no
+  /// database, which may be locked.
+  std::optional<double> sign_of_life(const std::string& asset) const;
   /// Hold this claim while the asset's versions change. It waits for any other holder.
   Descriptor claim_versions(const std::string& asset) const;
 

@@ -160,11 +160,6 @@ void Subscription::note_trouble(const std::string& trouble) {
     state_store_.db().run("UPDATE subscriptions SET trouble = ? WHERE asset = ?", {trouble, asset_});
 }
 
-std::string subscription_trouble(const StateStore& state_store, const std::string& asset) {
-  const auto stored = state_store.db().run("SELECT trouble FROM subscriptions WHERE asset = ?", {asset});
-  return stored.empty() ? "" : stored[0][0];
-}
-
 std::unique_ptr<Feed> mqtt_feed(const std::string& url, const StateStore& state_store, const std::string& asset,
                                 const Context& ctx) {
   return std::make_unique<Subscription>(url, state_store, asset, ctx);

@@ -28,7 +28,4 @@ class RedeliveryFilter {
   Json unstored_ = Json::array();  // pairs of a packet id and a digest
 };
 
-/// Says why the asset's last subscription gets no messages. It is empty if nothing is known to be wrong.
-std::string subscription_trouble(const StateStore& state_store, const std::string& asset);
-
 }  // namespace andon::line

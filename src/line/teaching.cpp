@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "data/layout/roles.hpp"
 #include "engine/model_file.hpp"
+#include "line/case_store.hpp"
 #include "line/event_signature.hpp"
 #include "tasks/detect/session.hpp"
 #include "tasks/detect/task.hpp"
@@ -15,9 +16,6 @@ namespace andon::line {
 namespace {
 
 constexpr double kDismissalMargin = 1.25;  // like alarms stay quiet up to this many times the dismissed peak
-
-/// Like stretches stay quiet for half as many alarms again, and for a few more that chance may add.
-std::size_t most_alarms_after(std::size_t lasted) { return lasted + lasted / 2 + 3; }
 
 void learn_from(const EventSignature& signature, const StoredEvent& event, DetectorModel& model) {
   const std::size_t pattern_size = 2 * model.schema.columns.size();
@@ -30,7 +28,7 @@ void learn_from(const EventSignature& signature, const StoredEvent& event, Detec
     const auto damping = static_cast<float>(kDismissalMargin * look.peak / threshold_for(model.false_alarm_rate));
     const std::size_t lasted = look.lasted > 0 ? look.lasted : count_at(event.body, "/alarms");
     if (look.pattern.size() == pattern_size && std::isfinite(damping))
-      model.lessons.dismissals.push_back({event.id(), look.pattern, damping, most_alarms_after(lasted)});
+      model.lessons.dismissals.push_back({event.id(), look.pattern, damping, most_rows_after(lasted)});
   }
 }
 
@@ -79,7 +77,50 @@ CarriedOver carry_by_column(const DetectorModel& before, DetectorModel& after) {
   return carried;
 }
 
+/// A dismissal that would have silenced a confirmed fault is left out.
+void teach_case_dismissals(const StateStore& state_store, const std::string& asset, LearntFeedback& lessons) {
+  const std::vector<StoredCase> cases = find_cases(state_store, {.asset = asset});
+  std::erase_if(lessons.case_dismissals,
+                [&](const CaseDismissal& own) { return find_case(state_store, own.id).has_value(); });
+  for (const StoredCase& stored : cases) {
+    const auto is_silenced_fault = [&](const StoredCase& other) {
+      return other.life.status == kFault && growth_of(other.extent, *stored.life.lesson) == Growth::none;
+    };
+    if (stored.life.lesson && std::ranges::none_of(cases, is_silenced_fault))
+      lessons.case_dismissals.push_back({stored.id(), *stored.life.lesson});
+  }
+}
+
 }  // namespace
+
+void teach_stored_answers(const StateStore& state_store, const std::string& asset, std::size_t fitted,
+                          DetectorModel& model) {
+  const Database& db = state_store.db();
+  LearntFeedback& lessons = model.lessons;
+  // A model that came from another state may have lessons of which this one knows nothing. Those stay.
+  const auto has_other_answer = [&](const std::string& event, std::string_view answer) {
+    return !db.run("SELECT 1 FROM events WHERE id = ? AND answer <> ?", {event, answer}).empty();
+  };
+  std::erase_if(lessons.dismissals, [&](const Dismissal& own) { return has_other_answer(own.event, kFalseAlarm); });
+  std::erase_if(lessons.faults, [&](const KnownFault& own) { return has_other_answer(own.event, kFault); });
+  std::erase_if(lessons.standstills, [&](const Standstill& own) {
+    return !db.run("SELECT 1 FROM steps WHERE number = ? AND asset = ? AND action = ? AND undone_by > 0",
+                   {std::to_string(own.step), asset, kDowntime})
+                .empty();
+  });
+  teach_case_dismissals(state_store, asset, lessons);
+  const data::NameIndex names = data::NameIndex::of(model.schema.columns);
+  for (const Database::Row& row :
+       db.run("SELECT step, sensor, value, stands AND version > ? + 0 FROM offsets WHERE asset = ?",
+              {std::to_string(fitted), asset})) {
+    const std::optional<std::size_t> column = names.find(row[1]);
+    if (!column) continue;
+    const PartOffset offset{std::stoull(row[0]), *column, std::stod(row[2])};
+    std::erase_if(lessons.offsets,
+                  [&](const PartOffset& own) { return own.step == offset.step && own.column == offset.column; });
+    if (row[3] == "1") lessons.offsets.push_back(offset);
+  }
+}
 
 std::vector<StoredEvent> answered_anomalies(const StateStore& state_store, const std::string& asset,
                                             std::string_view answer) {
@@ -91,6 +132,7 @@ std::vector<StoredEvent> answered_anomalies(const StateStore& state_store, const
 bool teach(const StateStore& state_store, const StoredEvent& event, bool same_fit, const KeptRows& history,
            DetectorModel& model, const Context& ctx) {
   model.lessons.forget(event.id());
+  if (event.answer != kFault && event.answer != kFalseAlarm) return true;
   if (same_fit) {
     learn_from(EventSignature(event.evidence), event, model);
     return true;
@@ -125,6 +167,8 @@ CarriedOver carry_over(const StateStore& state_store, const std::string& asset, 
   }
   const auto repeats = std::ranges::unique(unmeasured.dismissals, {}, &Dismissal::event);
   carried.lost += unmeasured.dismissals.size() - repeats.size();
+  teach_case_dismissals(state_store, asset, after.lessons);
+  carried.kept += after.lessons.case_dismissals.size();
   return carried;
 }
 
@@ -139,7 +183,7 @@ void limit_old_dismissals(const StateStore& state_store, const std::string& asse
     if (dismissal.most_alarms > 0) continue;
     const auto event = std::ranges::find(events, dismissal.event, &StoredEvent::id);
     if (event == events.end() || event->body.contains("item")) continue;
-    dismissal.most_alarms = most_alarms_after(count_at(event->body, "/alarms"));
+    dismissal.most_alarms = most_rows_after(count_at(event->body, "/alarms"));
     any = true;
   }
   if (!any) return;

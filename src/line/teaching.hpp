@@ -7,6 +7,9 @@
 
 namespace andon::line {
 
+/// Like stretches stay quiet for half as many rows again, and for a few more that chance may add.
+constexpr std::size_t most_rows_after(std::size_t lasted) { return lasted + lasted / 2 + 3; }
+
 std::vector<StoredEvent> answered_anomalies(const StateStore& state_store, const std::string& asset,
                                             std::string_view answer);
 
@@ -14,6 +17,10 @@ std::vector<StoredEvent> answered_anomalies(const StateStore& state_store, const
 /// the fit that raised the event. Returns false if what the lesson needs is no longer kept.
 bool teach(const StateStore& state_store, const StoredEvent& event, bool same_fit, const KeptRows& history,
            DetectorModel& model, const Context& ctx);
+
+/// As LineModel::follow_store.
+void teach_stored_answers(const StateStore& state_store, const std::string& asset, std::size_t fitted,
+                          DetectorModel& model);
 
 struct CarriedOver {
   std::size_t kept = 0;

@@ -6,7 +6,6 @@
 #include "core/hash.hpp"
 #include "core/text.hpp"
 #include "engine/model_file.hpp"
-#include "line/event_store.hpp"
 #include "tasks/task.hpp"
 
 namespace andon::line {
@@ -70,28 +69,17 @@ Version version_of(const StateStore& state_store, const std::string& asset, std:
                  fmt::format("It has {}", counted(versions_of(state_store, asset).size(), "version")));
 }
 
-void restore(const StateStore& state_store, const std::string& asset, std::size_t number) {
-  const Version version = version_of(state_store, asset, number);
-  const Descriptor claim = state_store.claim_versions(asset);
-  const LearntFeedback lessons = lessons_in(state_store, version);
-  const auto answer_again = [&](const std::string& event, std::string_view answer, std::string_view name) {
-    state_store.db().run(
-        "UPDATE events SET answer = ?, name = ?, version = ? WHERE id = ? AND asset = ? AND answer = ''",
-        {answer, name, std::to_string(version.number), event, asset});
-  };
-  const std::string restored = std::to_string(version.number);
-  state_store.db().transaction([&] {
-    state_store.db().run("UPDATE assets SET version = ? WHERE name = ?", {restored, asset});
-    state_store.db().run("DELETE FROM downtime WHERE asset = ? AND version > ?", {asset, restored});
-    state_store.db().run(
-        "UPDATE events SET answer = '' WHERE asset = ? AND answer = 'downtime' AND NOT EXISTS (SELECT 1 FROM downtime"
-        " WHERE downtime.asset = events.asset AND downtime.first <= events.last AND downtime.last >= events.first)",
-        {asset});
-    state_store.db().run("UPDATE events SET answer = '' WHERE asset = ? AND answer = ? AND version > ?",
-                         {asset, kFalseAlarm, restored});
-    for (const Dismissal& dismissal : lessons.dismissals) answer_again(dismissal.event, kFalseAlarm, "");
-    for (const KnownFault& fault : lessons.faults) answer_again(fault.event, kFault, fault.name);
-  });
+std::optional<Version> first_with_fit(const StateStore& state_store, const std::string& asset, const std::string& fit) {
+  for (Version& version : versions_of(state_store, asset)) {
+    if (version.fit == fit) return std::move(version);
+  }
+  return std::nullopt;
+}
+
+void put_in_use(const StateStore& state_store, const std::string& asset, std::size_t number) {
+  state_store.db().run("INSERT INTO assets (name, version) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET version = ?2",
+                       {asset, std::to_string(number)});
+  state_store.db().run("INSERT OR IGNORE INTO standings (name) VALUES (?)", {asset});
 }
 
 Version add_version(const StateStore& state_store, const std::string& asset, std::string_view bytes, Version version) {
@@ -106,9 +94,7 @@ Version add_version(const StateStore& state_store, const std::string& asset, std
     db.run("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
            {asset, number, version.sha256, version.fit, version.created, version.origin, version.promoted ? "1" : "0",
             version.reason});
-    if (version.promoted)
-      db.run("INSERT INTO assets (name, version) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET version = ?2",
-             {asset, number});
+    if (version.promoted) put_in_use(state_store, asset, version.number);
   });
   return version;
 }

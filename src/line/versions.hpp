@@ -28,12 +28,14 @@ LearntFeedback lessons_in(const StateStore& state_store, const Version& version)
 std::vector<std::string> asset_names(const StateStore& state_store);
 bool has_asset(const StateStore& state_store, const std::string& asset);
 
-/// These three throw NotFound. Number 0 is the version in use.
+/// These two throw NotFound. Number 0 is the version in use.
 std::vector<Version> versions_of(const StateStore& state_store, const std::string& asset);
 Version version_of(const StateStore& state_store, const std::string& asset, std::size_t number = 0);
-/// It also takes back the dismissals and downtime that came after that version. Confirmed faults stay.
-void restore(const StateStore& state_store, const std::string& asset, std::size_t number);
+/// Gives the version with which that fit came.
+std::optional<Version> first_with_fit(const StateStore& state_store, const std::string& asset, const std::string& fit);
 
+/// Call this inside a transaction, with the asset's claim_versions.
+void put_in_use(const StateStore& state_store, const std::string& asset, std::size_t number);
 /// Sets its number, hash and date, and an empty `fit`. The caller holds the asset's claim_versions.
 Version add_version(const StateStore& state_store, const std::string& asset, std::string_view bytes, Version version);
 

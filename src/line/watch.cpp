@@ -8,6 +8,7 @@
 #include "core/hash.hpp"
 #include "core/text.hpp"
 #include "engine/model_file.hpp"
+#include "line/board.hpp"
 #include "line/event_delivery.hpp"
 #include "line/line_model.hpp"
 #include "services/http.hpp"
@@ -117,7 +118,8 @@ class Watch {
     asset_ = request_.asset;
     if (asset_.empty()) asset_ = by_name ? request_.model : usual_asset_name(request_.source, bytes);
     require_asset_name(asset_);
-    if (!by_name && request_.source == "-" && request_.asset.empty() && request_.to.empty() && request_.state.empty())
+    if (!by_name && request_.source == "-" && request_.asset.empty() && request_.area.empty() && request_.to.empty() &&
+        request_.state.empty())
       return given;
 
     if (!is_mqtt_url(request_.source) && request_.source != "-" && !exists(request_.source))
@@ -126,6 +128,7 @@ class Watch {
     if (!state_store_) state_store_.emplace(request_.state, ctx_);
     claim_ = state_store_->claim_watch(asset_);
     const Version own = adopt(*state_store_, asset_, bytes, "Given to the watch", request_.neural, ctx_);
+    if (!request_.area.empty()) set_area(*state_store_, asset_, request_.area);
     version_ = version_of(*state_store_, asset_);
     if (version_.sha256 == sha256(bytes)) return given;
     if (!own.promoted && own.fit != version_.fit)
@@ -167,8 +170,11 @@ class Watch {
     threshold_ = threshold.is_number() ? threshold.get<double>() : threshold_for(kUsualFalseAlarmRate);
     scorer_ = model_->live_scorer(options, *event_log_, ctx_);
     event_log_->version = version_.number;
-    if (state.empty()) return;
-    const Reader in(state);
+    if (!state.empty()) resume(Reader(state), is_first);
+    scorer_->follow_answers();
+  }
+
+  void resume(const Reader& in, bool is_first) {
     if (is_first) event_log_->load(in.child("ledger"));
     const bool afresh = is_first && request_.afresh;
     const bool same_fit = in.text("fit") == version_.fit && !afresh;
@@ -178,7 +184,7 @@ class Watch {
     // Alarms that go beyond what was dismissed must open an event of their own.
     if (const StoredEvent* open = event_log_->find(std::string(kAnomaly));
         open != nullptr && is_dismissed(*state_store_, open->id()))
-      scorer_->interrupt();
+      scorer_->end_anomaly();
   }
 
   std::string state() const {
@@ -216,7 +222,10 @@ class Watch {
       emit();
     }
     feed_->acknowledge();
-    if (state_store_ && now() - looked_at_ >= kPollSeconds) take_new_version();
+    if (state_store_ && now() - looked_at_ >= kPollSeconds) {
+      take_new_version();
+      scorer_->follow_answers();
+    }
     return progress != Progress::ended;
   }
 
@@ -250,6 +259,7 @@ class Watch {
                    {"threshold", threshold_},
                    {"images", model_->abilities.watches_folder},
                    {"retrains", model_->abilities.retrains},
+                   {"has_cases", model_->abilities.has_cases},
                    {"stored", utc_text(stored_at_)}});
     state_store_->db().transaction([&] {
       for (const StoredEvent& event : announced) {
@@ -261,6 +271,11 @@ class Watch {
       scorer_->store(asset_);
       state_store_->db().run("UPDATE assets SET status = ?, state = CAST(? AS BLOB) WHERE name = ?",
                              {compact(status), state(), asset_});
+      const auto flag = [](bool is_set) { return is_set ? "1" : "0"; };
+      state_store_->db().run(
+          "UPDATE standings SET rows = ?, is_broker = ?, has_receiver = ?, has_cases = ? WHERE name = ?",
+          {std::to_string(event_log_->tally.rows), flag(is_mqtt_url(request_.source)), flag(!request_.to.empty()),
+           flag(model_->abilities.has_cases), asset_});
     });
     if (delivery_ && !announced.empty()) delivery_->hand_over("");
   }

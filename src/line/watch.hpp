@@ -12,6 +12,7 @@ struct WatchRequest {
   std::string model;  // a file, or an asset's name
   std::string source = "-";
   std::string asset;
+  std::string area;
   std::string to;
   std::string state;
   ReadOptions read;

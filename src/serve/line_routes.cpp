@@ -1,7 +1,10 @@
-// Models, events, feedback and the board.
+// Models, cases, events, answers and the board.
 #include "engine/model_file.hpp"
 #include "line/board.hpp"
+#include "line/case_view.hpp"
 #include "line/feedback.hpp"
+#include "line/review.hpp"
+#include "serve/run_fields.hpp"
 #include "serve/server_state.hpp"
 #include "tasks/images/good_images.hpp"
 #include "tasks/images/photo_file.hpp"
@@ -12,18 +15,6 @@ namespace {
 constexpr std::size_t kMostModelBytes = 512 * kMebibytes;
 constexpr std::size_t kEventPictureSide = 480;
 constexpr int kEventPictureQuality = 85;
-
-Reply learn(ServerState& server, const std::function<Json(const line::FeedbackHandler&)>& lesson) {
-  return server.in_turn([&](const Context& quiet) {
-    std::vector<std::string> warnings;
-    Json result = lesson({server.state_store(), server.base().run.neural, server.base().agents.experience(),
-                          recording_warnings(quiet, warnings)});
-    result["warnings"] = warnings;
-    return result;
-  });
-}
-
-line::Range range_in(const Json& fields) { return {fields.value("from", ""), fields.value("to", "")}; }
 
 Reply event_picture(const line::StateStore& state_store, const std::string& id) {
   const std::filesystem::path file = state_store.image_file(event_with_id(state_store, id).id());
@@ -53,23 +44,115 @@ void add_model_routes(Handlers& handlers, ServerState& server) {
   handlers["getModelFile"] = [&server](const Call& call) {
     const line::StateStore state_store = server.state_store();
     Reply reply(read_model_file(state_store.model_file(
-                    version_of(state_store, call.path.at("name"), version_in_path(call)).sha256)),
+                    version_of(state_store, call.path.at("name"), number_in_path(call, "version")).sha256)),
                 media_type_of(""));
     reply.headers["Content-Disposition"] = "attachment; filename=model.andon";
     return reply;
   };
-  handlers["restoreVersion"] = [&server](const Call& call) {
+}
+
+line::BoardQuery board_query(const Json& fields) {
+  using Order = line::BoardQuery::Order;
+  const std::string order = fields.value("order", "name");
+  return {.search = fields.value("search", ""),
+          .light = fields.value("light", ""),
+          .area = fields.contains("area") ? std::optional(text_at(fields, "/area")) : std::nullopt,
+          .order = order == "name"   ? Order::name
+                   : order == "area" ? Order::area
+                                     : Order::attention,
+          .is_brief = fields.value("brief", false),
+          .most = fields.value("limit", SIZE_MAX),
+          .skipped = fields.value("offset", 0U)};
+}
+
+void add_case_routes(Handlers& handlers, ServerState& server) {
+  handlers["getAsset"] = [&server](const Call& call) { return asset_json(server.state_store(), call.path.at("name")); };
+  handlers["setArea"] = [&server](const Call& call) {
     const line::StateStore state_store = server.state_store();
-    restore(state_store, call.path.at("name"), version_in_path(call));
-    return model_json(state_store, call.path.at("name"));
+    set_area(state_store, call.path.at("name"), text_at(call.fields, "/area"));
+    return asset_json(state_store, call.path.at("name"));
   };
+  handlers["getAssetChart"] = [&server](const Call& call) {
+    return asset_chart_json(server.state_store(), call.path.at("name"), call.fields.value("rows", line::kChartedRows),
+                            call.fields.value("offset", 0U));
+  };
+  handlers["listCases"] = [&server](const Call& call) {
+    return cases_json(server.state_store(), case_query(call.fields));
+  };
+  handlers["getCase"] = [&server](const Call& call) {
+    return case_json(server.state_store(), call.path.at("id"), call.fields.value("charts", true));
+  };
+  handlers["listSteps"] = [&server](const Call& call) {
+    return steps_json(server.state_store(), call.fields.value("asset", ""), call.fields.value("limit", 100U));
+  };
+  handlers["getReview"] = [&server](const Call& call) {
+    const Json& fields = call.fields;
+    return line::review_json(server.state_store(),
+                             {fields.value("from", ""), fields.value("to", ""), fields.value("area", "")});
+  };
+}
+
+/// Gives a handler that lets `work` answer in the name of the call's `by`.
+auto answering(ServerState& server, std::function<Json(const line::FeedbackHandler&, const Call&)> work) {
+  return [&server, work = std::move(work)](const Call& call) {
+    return server.in_turn([&](const Context& quiet) {
+      std::vector<std::string> warnings;
+      Json result = work({server.state_store(), server.base().run.neural, server.base().agents.experience(),
+                          recording_warnings(quiet, warnings), call.fields.value("by", "A program"),
+                          call.fields.value("preview", false)},
+                         call);
+      result["warnings"] = warnings;
+      return result;
+    });
+  };
+}
+
+line::Range range_in(const Json& fields) { return {fields.value("from", ""), fields.value("to", "")}; }
+
+line::Answer answer_in(const Json& fields) {
+  return {text_at(fields, "/answer"), fields.value("name", ""), fields.value("note", ""), fields.value("until", ""),
+          fields.contains("seen") ? std::optional(fields["seen"].get<std::size_t>()) : std::nullopt};
+}
+
+line::Retraining retraining_in(Json fields) {
+  line::Retraining given;
+  if (fields.contains("from") || fields.contains("to")) given.healthy.push_back(range_in(fields));
+  for (const Json& range : list_at(fields, "/healthy")) given.healthy.push_back(line::Range::parse(range));
+  for (const Json& range : list_at(fields, "/exclude")) given.excluded.push_back(line::Range::parse(range));
+  for (const char* own : {"from", "to", "healthy", "exclude", "by", "note", "preview"}) fields.erase(own);
+  given.machine = api::with_fields({}, fields).run.machine;
+  return given;
+}
+
+void add_answer_routes(Handlers& handlers, ServerState& server) {
+  using Handler = const line::FeedbackHandler&;
+  handlers["answerEvent"] = answering(server, [](Handler handler, const Call& call) {
+    return handler.answer(event_with_id(handler.state_store, call.path.at("id")).id(), answer_in(call.fields));
+  });
+  handlers["answerCase"] = answering(server, [](Handler handler, const Call& call) {
+    return handler.answer(case_with_id(handler.state_store, call.path.at("id")).id(), answer_in(call.fields));
+  });
+  handlers["markDowntime"] = answering(server, [](Handler handler, const Call& call) {
+    return handler.downtime(call.path.at("name"), range_in(call.fields), call.fields.value("note", ""));
+  });
+  handlers["retrain"] = answering(server, [](Handler handler, const Call& call) {
+    return handler.retrain(call.path.at("name"), retraining_in(call.fields), call.fields.value("note", ""));
+  });
+  handlers["undoStep"] = answering(server, [](Handler handler, const Call& call) {
+    return handler.undo(number_in_path(call, "step"), call.fields.value("note", ""));
+  });
+  handlers["restoreVersion"] = answering(server, [](Handler handler, const Call& call) {
+    return handler.restore(call.path.at("name"), number_in_path(call, "version"));
+  });
 }
 
 }  // namespace
 
 void add_line_routes(Handlers& handlers, ServerState& server) {
   add_model_routes(handlers, server);
-  handlers["getBoard"] = [&server](const Call&) { return board_json(server.state_store()); };
+  handlers["getBoard"] = [&server](const Call& call) {
+    return board_json(server.state_store(), board_query(call.fields));
+  };
   handlers["listEvents"] = [&server](const Call& call) {
     const Json& fields = call.fields;
     Json events = Json::array();
@@ -87,23 +170,8 @@ void add_line_routes(Handlers& handlers, ServerState& server) {
   handlers["getEventImage"] = [&server](const Call& call) {
     return server.in_turn([&](const Context&) { return event_picture(server.state_store(), call.path.at("id")); });
   };
-  handlers["answerEvent"] = [&server](const Call& call) {
-    return learn(server, [&](const line::FeedbackHandler& handler) {
-      return handler.answer(call.path.at("id"), text_at(call.fields, "/answer"), call.fields.value("name", ""),
-                            call.fields.value("note", ""));
-    });
-  };
-  handlers["markDowntime"] = [&server](const Call& call) {
-    return learn(server, [&](const line::FeedbackHandler& handler) {
-      return handler.downtime(call.path.at("name"), range_in(call.fields), call.fields.value("note", ""));
-    });
-  };
-  handlers["retrain"] = [&server](const Call& call) {
-    return learn(server, [&](const line::FeedbackHandler& handler) {
-      return handler.retrain(call.path.at("name"),
-                             call.fields.empty() ? std::nullopt : std::optional(range_in(call.fields)));
-    });
-  };
+  add_case_routes(handlers, server);
+  add_answer_routes(handlers, server);
 }
 
 }  // namespace andon::serve

@@ -30,6 +30,7 @@ struct Tools {
   Confinement confinement;
   api::Request run;  // each call starts from one of these two
   inspection::Request inspection;
+  std::filesystem::path state;  // whose cases the tools may read; empty for none
 
   /// `arguments` have been checked against the tool's schema.
   Json call(const std::string& name, const Json& arguments, const Context& ctx) const;

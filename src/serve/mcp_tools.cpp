@@ -12,6 +12,7 @@
 #include "core/text.hpp"
 #include "data/cells/number.hpp"
 #include "data/formats/rows.hpp"
+#include "line/case_view.hpp"
 #include "report/earlier_outputs.hpp"
 #include "report/save.hpp"
 #include "serve/exchange.hpp"
@@ -116,7 +117,17 @@ class ToolCall {
                       folder.path());
   }
 
+  Json cases() const { return cases_json(state_store(), case_query(arguments_)); }
+
+  Json explain_case() const { return case_json(state_store(), arguments_["id"], arguments_.value("charts", false)); }
+
  private:
+  line::StateStore state_store() const {
+    if (!tools_.state.empty()) return line::StateStore(tools_.state);
+    throw Error(ErrorCode::bad_usage, "This server was given no state folder, so it cannot read the cases of watches",
+                "Have the user name one when starting `andon mcp`. The tool `explain` gives the cases of a run");
+  }
+
   std::optional<std::string> path(const char* field) const {
     if (!arguments_.contains(field)) return {};
     std::string own = tools_.confinement.inside(arguments_[field], field);
@@ -196,11 +207,10 @@ std::string Confinement::inside(const std::string& path, const std::string& fiel
 }
 
 Json Tools::call(const std::string& name, const Json& arguments, const Context& ctx) const {
-  static const std::map<std::string, Json (ToolCall::*)() const> tools{{"profile", &ToolCall::profile},
-                                                                       {"run", &ToolCall::run},
-                                                                       {"score", &ToolCall::score},
-                                                                       {"explain", &ToolCall::explain},
-                                                                       {"inspect", &ToolCall::inspect}};
+  static const std::map<std::string, Json (ToolCall::*)() const> tools{
+      {"profile", &ToolCall::profile},          {"run", &ToolCall::run},         {"score", &ToolCall::score},
+      {"explain", &ToolCall::explain},          {"inspect", &ToolCall::inspect}, {"cases", &ToolCall::cases},
+      {"explain_case", &ToolCall::explain_case}};
   return (ToolCall(*this, arguments, ctx).*tools.at(name))();
 }
 

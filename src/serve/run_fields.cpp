@@ -8,6 +8,8 @@
 #include "data/time.hpp"
 #include "engine/trainer.hpp"
 #include "report/json_parts.hpp"
+#include "tasks/detect/healthy_range.hpp"
+#include "tasks/detect/machine.hpp"
 #include "tasks/task.hpp"
 
 namespace andon::serve {
@@ -17,7 +19,30 @@ constexpr std::size_t kRepliedAssets = 50;
 constexpr std::size_t kPreviewColumns = 6;
 constexpr std::size_t kPreviewBuckets = 600;
 
-/// Gives each bucket's first and last row, as --healthy would name them, and each column's least and greatest value.
+Json profile_table(const RunRequest& request, bool preview, const Context& ctx) {
+  ReadOptions options = request.read;
+  options.edges.reset();
+  options.named_columns_required = !request.test;
+  const Dataset data = read_table(request.data, options, ctx);
+  const Table& table = data.table;
+  std::vector<std::size_t> rows(table.rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  Profile profile = infer_kind(table, rows, request.kind);
+  profile.rows = table.rows();
+  measure_columns(profile, table.select(fitting_rows(table, rows, profile.kind, request.data, ctx)), ctx);
+  Json json = report::profile_json(profile, table.schema);
+  json["format"] = data.source.format;
+  if (preview) json["preview"] = preview_of(table);
+  if (profile.kind == Kind::series) {
+    const Roles roles = roles_for(
+        request, table, request.healthy || request.exclude ? healthy_rows(request, table, ctx) : rows, {}, ctx);
+    json["machine"] = roles_json(roles, table.schema);
+  }
+  return json;
+}
+
+}  // namespace
+
 Json preview_of(const Table& table) {
   const std::size_t buckets = std::min(kPreviewBuckets, table.rows());
   const auto start = [&](std::size_t bucket) { return bucket * table.rows() / buckets; };
@@ -47,25 +72,6 @@ Json preview_of(const Table& table) {
   return preview;
 }
 
-Json profile_table(const RunRequest& request, bool preview, const Context& ctx) {
-  ReadOptions options = request.read;
-  options.edges.reset();
-  options.named_columns_required = !request.test;
-  const Dataset data = read_table(request.data, options, ctx);
-  const Table& table = data.table;
-  std::vector<std::size_t> rows(table.rows());
-  std::iota(rows.begin(), rows.end(), 0);
-  Profile profile = infer_kind(table, rows, request.kind);
-  profile.rows = table.rows();
-  measure_columns(profile, table.select(fitting_rows(table, rows, profile.kind, request.data, ctx)), ctx);
-  Json json = report::profile_json(profile, table.schema);
-  json["format"] = data.source.format;
-  if (preview) json["preview"] = preview_of(table);
-  return json;
-}
-
-}  // namespace
-
 Json profile_data(const RunRequest& request, bool preview, const Context& ctx) {
   std::vector<std::string> warnings;
   const Context recording = recording_warnings(ctx, warnings);
@@ -73,6 +79,14 @@ Json profile_data(const RunRequest& request, bool preview, const Context& ctx) {
   Json json = describe != nullptr ? describe(request, recording) : profile_table(request, preview, recording);
   json["warnings"] = warnings;
   return json;
+}
+
+line::CaseQuery case_query(const Json& fields) {
+  return {.asset = fields.value("asset", ""),
+          .status = fields.value("status", ""),
+          .only_needy = fields.value("attention", false),
+          .most = fields.value("limit", 100U),
+          .skipped = fields.value("offset", 0U)};
 }
 
 Json outcome_json(const ScoreResult& result) {

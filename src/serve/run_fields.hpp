@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/fleet/fleet.hpp"
+#include "line/case_store.hpp"
 
 namespace andon::serve {
 
@@ -13,5 +14,11 @@ Json profile_data(const RunRequest& request, bool preview, const Context& ctx);
 Json outcome_json(const ScoreResult& result);
 Json outcome_json(const RunResult& result);
 Json outcome_json(const fleet::Result& result);
+
+/// Gives each bucket's first and last row, as --healthy would name them, and each column's least and greatest value.
+Json preview_of(const Table& table);
+
+/// Reads the fields by which HTTP and MCP list cases.
+line::CaseQuery case_query(const Json& fields);
 
 }  // namespace andon::serve

@@ -1,9 +1,11 @@
 // Uploads, runs and scoring.
 #include "core/file.hpp"
+#include "line/replay.hpp"
 #include "report/run_json.hpp"
 #include "serve/datasets.hpp"
 #include "serve/run_fields.hpp"
 #include "serve/server_state.hpp"
+#include "tasks/task.hpp"
 
 namespace andon::serve {
 namespace {
@@ -54,6 +56,20 @@ void add_run_routes(Handlers& handlers, ServerState& server) {
   handlers["deleteRun"] = [&server](const Call& call) {
     server.runs().remove(call.path.at("id"));
     return Json::object();
+  };
+  handlers["replayRun"] = [&server](const Call& call) {
+    const Json fields = server.runs().find(call.path.at("id"))["request"];
+    const std::filesystem::path file = server.runs().file(call.path.at("id"), "model.andon");
+    return server.in_turn([&](const Context& ctx) {
+      const RunRequest request =
+          with_dataset(with_fields(server.base(), fields).run, server.state_store(), fields["dataset"]);
+      const ModelPtr model = load_model(file, request.neural, ctx);
+      const Schema& schema = line::series_detector(*model).schema;
+      const Table history = read_table(request.data, schema, request.read, ctx).table;
+      Json json = line::replay_json(*model, history, ctx);
+      json["preview"] = preview_of(history);
+      return json;
+    });
   };
   handlers["getRunFile"] = handlers["getAssetFile"] = [&server](const Call& call) { return run_file(server, call); };
 }

@@ -10,7 +10,7 @@
 #include "core/text.hpp"
 #include "line/board.hpp"
 #include "line/feed.hpp"
-#include "line/state_store.hpp"
+#include "line/steps.hpp"
 #include "serve/access_control.hpp"
 #include "serve/datasets.hpp"
 #include "serve/router.hpp"
@@ -101,6 +101,7 @@ Reply error_reply(int status, const std::string& message, const std::string& fie
 
 int status_of(const Error& error) {
   if (dynamic_cast<const line::NotFound*>(&error) != nullptr) return 404;
+  if (dynamic_cast<const line::Conflict*>(&error) != nullptr) return 409;
   if (error.code() == ErrorCode::bad_output) return 500;
   if (error.code() == ErrorCode::unavailable) return 424;
   return error.code() == ErrorCode::cancelled ? 503 : 400;
@@ -108,6 +109,7 @@ int status_of(const Error& error) {
 
 /// The lower layers know no fields, but quote the value at fault or name its flag.
 std::string field_behind(const Error& error, const Call& call) {
+  if (status_of(error) == 409) return "seen";
   Json given = call.fields;
   given.update(Json(call.path));
   const auto quotes = [&](const std::string& text) {

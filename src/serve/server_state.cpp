@@ -32,18 +32,18 @@ ServerState::ServerState(const std::filesystem::path& state, const api::Request&
       turns_(std::max(2, ctx.thread_count())),
       runs_(state_store_.folder(), base, ctx.threads) {}
 
-std::size_t version_in_path(const Call& call) {
-  if (!call.path.contains("version")) return 0;
-  const std::string& text = call.path.at("version");
+std::size_t number_in_path(const Call& call, const std::string& name) {
+  if (!call.path.contains(name)) return 0;
+  const std::string& text = call.path.at(name);
   unsigned number = 0;
   if (std::from_chars(text.data(), text.data() + text.size(), number).ptr != text.data() + text.size() || number == 0)
-    throw HttpError(400, fmt::format("The version '{}' is no number from 1.", shortened(text)), "version");
+    throw HttpError(400, fmt::format("The {} '{}' is no number from 1.", name, shortened(text)), name);
   return number;
 }
 
 std::pair<line::Version, ModelPtr> ServerState::model(const Call& call) {
   const std::scoped_lock lock(mutex_);
-  const line::Version version = version_of(state_store_, call.path.at("name"), version_in_path(call));
+  const line::Version version = version_of(state_store_, call.path.at("name"), number_in_path(call, "version"));
   if (!models_.contains(version.sha256)) {
     if (models_.size() == kMostLoadedModels) models_.erase(models_.begin());
     models_.emplace(version.sha256, load_model(state_store_.model_file(version.sha256), base_.run.neural, ctx_));

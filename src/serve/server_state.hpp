@@ -39,8 +39,8 @@ class ServerState {
   RunQueue runs_;
 };
 
-/// Returns 0 where the path names no version.
-std::size_t version_in_path(const Call& call);
+/// Returns 0 where the path has no such part.
+std::size_t number_in_path(const Call& call, const std::string& name);
 
 void add_run_routes(Handlers& handlers, ServerState& server);
 void add_line_routes(Handlers& handlers, ServerState& server);

@@ -2,12 +2,14 @@
 
 import os
 import shutil
+from datetime import date, timedelta
 
 from image_harness import ImageTest
-from line_harness import HEADER, LineTest, readings, until
+from line_harness import COLUMNS, HEADER, LineTest, readings, until
 from playwright import sync_api as playwright
 
 LAPTOP, TABLET = {"width": 1366, "height": 800}, {"width": 768, "height": 1024}
+PHONE = {"width": 390, "height": 844}
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
@@ -30,7 +32,7 @@ class Console(LineTest, ImageTest):
     def look(self, name):
         self.assertEqual(self.faults, [])
         first = self.page.viewport_size
-        for device, viewport in (("laptop", LAPTOP), ("tablet", TABLET)):
+        for device, viewport in (("laptop", LAPTOP), ("tablet", TABLET), ("phone", PHONE)):
             self.page.set_viewport_size(viewport)
             self.assertLessEqual(self.page.evaluate("document.documentElement.scrollWidth"), viewport["width"])
             if folder := os.environ.get("ANDON_SCREENSHOTS"):
@@ -40,7 +42,24 @@ class Console(LineTest, ImageTest):
     def press(self, name, within=None):
         (within or self.page).get_by_role("button", name=name, exact=True).click()
 
-    def test_from_a_dropped_file_to_the_report(self):
+    def type(self, *texts):
+        """Types into one field after another."""
+        for text in texts:
+            self.page.keyboard.type(text)
+            self.page.keyboard.press("Tab")
+
+    def key(self, name):
+        """Reaches the control of that name with Tab, and presses Enter."""
+        self.expect(
+            self.page.locator("a, button, .evidence").filter(has_text=name).or_(self.page.get_by_label(name)).first
+        ).to_be_visible()
+        for _ in range(60):
+            if self.page.evaluate("(e => e.ariaLabel ?? e.textContent)(document.activeElement)") == name:
+                return self.page.keyboard.press("Enter")
+            self.page.keyboard.press("Tab")
+        self.fail(f"Tab does not reach {name}")
+
+    def test_from_a_dropped_file_to_the_replay_and_the_report(self):
         self.serve()
         page = self.open(LAPTOP)
         self.expect(page.get_by_text("Nothing is watched yet")).to_be_visible()
@@ -55,7 +74,8 @@ class Console(LineTest, ImageTest):
         page.get_by_label("Known faults").select_option("fault")
         self.expect(page.get_by_label("Use fault")).to_have_count(0)
         self.expect(page.get_by_role("cell", name=MARKUP, exact=True)).to_be_visible()
-        page.get_by_label("Use Pump speed").uncheck()
+        self.expect(page.get_by_role("checkbox", name="Pump speed", exact=True)).to_be_checked()
+        page.get_by_label("Use Suction pressure").uncheck()
         page.locator(".chart").scroll_into_view_if_needed()
         box = page.locator(".chart").bounding_box()
         page.mouse.move(box["x"] + 1, box["y"] + 50)
@@ -64,15 +84,25 @@ class Console(LineTest, ImageTest):
         page.mouse.up()
         self.expect(page.get_by_label("Healthy from")).to_have_value("2024-03-04 00:00:00")
         self.assertAlmostEqual(page.locator(".band").bounding_box()["width"] / box["width"], 0.35, delta=0.01)
+        self.press("Add an excluded range")
+        self.type("2024-03-04 10:00", "2024-03-04 12:00")
+        self.press("Add a healthy range")
+        self.type("2024-03-05 06:00", "2024-03-05 23:00")
+        self.expect(page.locator(".band")).to_have_text(["Healthy", "Excluded", "Healthy"])
+        page.get_by_label("Engineering limits").fill("Flow < 100")
         self.look("new-run")
         self.press("Run")
         self.expect(page.locator(".phases .passed")).to_have_count(5)
         self.expect(page.frame_locator("iframe").locator("#verdict")).to_contain_text("Flow")
+        self.expect(page.locator(".replay")).to_contain_text("raised 1 call-out")
+        self.expect(page.locator(".replay td").last).to_contain_text("Flow was up to")
         self.look("run")
         [run] = self.call("GET /api/runs")["runs"]
         self.assertEqual(
-            [run["request"][key] for key in ("name", "label", "ignore")], ["pump", "fault", ["Pump speed"]]
+            [run["request"][key] for key in ("name", "label", "ignore", "exclude", "limit")],
+            ["pump", "fault", ["Suction pressure"], ["2024-03-04 10:00..2024-03-04 12:00"], ["Flow < 100"]],
         )
+        self.assertEqual(len(run["request"]["healthy"]), 2)
         self.assertIn("Cooling", run["request"]["task"])
         page.get_by_role("link", name="Runs").click()
         self.expect(page.get_by_role("cell", name="Faults found")).to_be_visible()
@@ -92,48 +122,98 @@ class Console(LineTest, ImageTest):
         self.expect(page.get_by_text("Faults found")).to_be_visible()
         self.watching("camera", bad.parent)
         page.get_by_role("link", name="Board", exact=True).click()
-        self.expect(page.locator(".asset:not(.green) .picture").first).to_be_visible()
+        page.locator(".row:not(.green, .off)", has_not_text="No readings yet").get_by_role(
+            "link", name="camera"
+        ).click()
+        self.expect(page.locator(".picture").first).to_be_visible()
+        self.expect(page.locator(".lead.green")).to_have_count(0)
         self.look("camera")
+        self.press("False alarm", page.locator(".event").first)
+        page.get_by_label("Your name").fill("Inspector")
+        self.press("Dismiss")
+        self.press("Undo step 1")
+        self.press("Undo", page.locator("dialog"))
+        self.expect(page.get_by_text("Undid step 1.")).to_be_visible()
+        versions = self.feedback("versions", "camera")["versions"]
+        self.assertEqual([version["sha256"] == versions[0]["sha256"] for version in versions], [True, False, True])
 
-    def test_the_board_and_its_two_buttons_behind_a_token(self):
+    def test_from_the_board_to_a_closed_case_by_keyboard_behind_a_token(self):
         model = self.fit()
         lines = {
             "Feed pump 1": readings(2000, 300, (0, 260, 300, -8)),
+            "Dryer <i>fan": readings(2000, 300, (2, 100, 140, 7), (2, 200, 230, 6)),
             "Feed pump 2": readings(2000, 100),
-            "Dryer <i>fan": readings(2000, 300, (2, 100, 140, 7)),
         }
         for name, rows in lines.items():
-            self.watching(model, "--asset", name).send([HEADER, *rows])
+            self.watching(model, "--asset", name, "--area", name.split()[0]).send([HEADER, *rows])
         self.environment["ANDON_TOKEN"] = "0123456789abcdef"
         self.serve()
         page = self.open(TABLET)
         page.get_by_label("Token").fill(self.environment["ANDON_TOKEN"])
         self.press("Sign in")
-        for light, name in zip(("red", "green", "amber"), lines, strict=True):
-            self.expect(page.locator(f".asset.{light} h2")).to_have_text(name)
-        self.expect(page.locator(".asset.amber .event")).to_contain_text("<b>heat</b> high")
+        self.expect(page.locator(".row .who a")).to_have_text(list(lines))
+        for row, word in zip(page.locator(".row").all(), ("Fault", "Check", "Healthy"), strict=True):
+            self.expect(row.get_by_role("img", name=word)).to_be_visible()
         self.look("board")
+        page.get_by_label("Group by area").check()
+        page.get_by_label("Search").fill("pump")
+        self.expect(page.locator(".area h2, .row .who a")).to_have_text(["Feed", "Feed pump 1", "Feed pump 2"])
+        self.key("Wall screen")
+        self.expect(page.locator(".tile")).to_have_text(["Feed pump 1Fault: flow", "Feed pump 2Healthy"])
+        self.look("wall")
 
-        self.press("False alarm", page.locator(".asset.amber"))
-        self.press("Dismiss")
-        self.expect(page.locator(".asset.green")).to_have_count(2)
-        self.press("Real fault")
-        page.get_by_label("What was it?").fill("Blocked strainer")
-        page.get_by_label("Note").fill(MARKUP)
-        self.look("answer")
-        self.press("Confirm")
-        self.expect(page.locator(".event q")).to_have_text(MARKUP)
-        page.get_by_text("Feed pump 1").click()
-        self.expect(page.get_by_text("Confirmed: Blocked strainer")).to_be_visible()
+        self.key("Board")
+        self.key(page.locator(".row.red .what").text_content())
+        self.expect(page.locator(".evidence .when")).to_contain_text("14:19")
+        self.key("Chart. The arrow keys read its values.")
+        page.keyboard.press("Home")
+        self.expect(page.locator(".readout").first).to_contain_text("expected 50")
+        self.key("Acknowledge")
+        page.keyboard.type("Day shift\n")
+        self.expect(page.locator(".lead .badge").first).to_have_text("Acknowledged")
+        self.key("Real fault")
+        self.type("Blocked strainer", MARKUP)
+        id = page.url.split("/")[-1]
+        self.feedback("shelve", id, "--until", date.today() + timedelta(2), "--by", "Planner")
+        self.key("Confirm")
+        self.expect(page.locator("dialog .problem")).to_contain_text("Planner came first")
+        self.expect(page.get_by_label("Note")).to_have_value(MARKUP)
+        self.look("conflict")
+        self.key("Confirm")
+        self.expect(page.locator("td q")).to_have_text(MARKUP)
+        self.look("case")
+        page.emulate_media(media="print")
+        self.expect(page.get_by_text("Name and date")).to_be_visible()
+        self.expect(page.get_by_role("button")).to_have_count(0)
+        page.emulate_media(media="screen")
+
+        self.key("Board")
+        self.key("Dryer <i>fan")
+        self.expect(page.locator(".trace .label > b")).to_have_text(COLUMNS)
+        page.locator("td a").nth(1).click()
+        self.expect(page.get_by_text("Around the case")).to_be_visible()
+        self.key("No fault")
+        self.expect(page.locator(".preview")).to_contain_text("It would have kept 1 other case quiet")
+        self.look("dismissal")
+        self.key("Dismiss")
+        self.expect(page.locator(".lead .badge").first).to_have_text("No fault")
+        self.key("Review")
+        self.expect(page.locator(".figures")).to_contain_text("50%")
+        self.look("review")
+
+        self.key("Dryer <i>fan")
         self.press("Mark downtime")
-        page.get_by_label("From").fill("noon")
-        page.get_by_label("To", exact=True).fill("later")
-        self.press("Mark")
+        self.type("noon", "later")
+        self.key("Show what it would do")
         self.expect(page.locator("dialog .problem")).to_contain_text("'noon'")
-        self.press("Cancel")
+        page.keyboard.press("Escape")
         self.look("asset")
-        self.press("Restore")
-        self.press("Restore", page.locator("dialog"))
-        until(lambda: self.feedback("versions", "Feed pump 1")["version"] == 1)
+        self.key("Undo step 4")
+        self.expect(page.locator(".preview")).to_contain_text("Closed as no fault")
+        self.key("Undo")
+        self.expect(page.get_by_role("cell", name="New", exact=True)).to_have_count(2)
+        self.key("Restore version 2")
+        self.key("Restore")
+        until(lambda: self.feedback("versions", "Dryer <i>fan")["version"] == 2)
         self.stop_server(self.server)
         self.expect(page.locator("#offline")).to_be_visible()

@@ -111,7 +111,7 @@ class Api(LineTest):
         ):
             watch.send([HEADER, *rows])
             until(lambda light=light: asset()["light"] == light)
-        until(lambda: asset()["condition"] == "An event awaits an answer")
+        until(lambda: asset()["condition"] == "A case awaits an answer")
         [event] = self.call("GET /api/events?asset=pump&notable=true")["events"]
         self.assertTrue(
             self.call(f"POST /api/events/{event['id']}/feedback", {"answer": "fault", "name": "Clog"})["promoted"]

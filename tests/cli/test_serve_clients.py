@@ -95,7 +95,7 @@ class Mcp(LineTest, ImageTest):
         async def talk():
             async with mcp.Client(server, **options) as client:
                 names = [tool.name for tool in (await client.list_tools()).tools]
-                self.assertEqual(names, ["profile", "run", "score", "explain", "inspect"])
+                self.assertEqual(names, ["profile", "run", "score", "explain", "inspect", "cases", "explain_case"])
                 return [await client.call_tool(name, arguments) for name, arguments in calls]
 
         return asyncio.run(talk())

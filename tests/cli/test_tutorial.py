@@ -63,12 +63,12 @@ class Tutorial(LineTest):
             # The usual port may belong to a real server.
             self.type(commands.replace("andon serve", "andon serve --port 0"), shown)
 
-    def assert_board(self, time, light, *events):
-        """Checks the board once the watch has reached `time`. Each event is its name and its text."""
+    def assert_board(self, time, light, *cases):
+        """Checks the board once the watch has reached `time`. Each case is its name and its sensor."""
         until(lambda: self.call("GET /api/board")["assets"][0].get("last_time") == time)
         [asset] = self.call("GET /api/board")["assets"]
         self.assertEqual(asset["light"], light)
-        self.assertEqual(tuple((event["name"], event["text"]) for event in asset["events"]), events)
+        self.assertEqual(tuple((case["name"], case["sensor_1"]) for case in asset["cases"]), cases)
 
     def test_the_commands_do_what_the_page_says(self):
         self.follow_page_through("andon run")
@@ -82,16 +82,16 @@ class Tutorial(LineTest):
         self.assert_board("2024-03-07 23:59:00", "green")
 
         self.follow_page_through("2024-03-08")
-        self.assert_board("2024-03-08 05:59:00", "red", (None, "Flow low"))
+        self.assert_board("2024-03-08 05:59:00", "red", (None, "Flow"))
 
         self.follow_page_through("andon feedback fault")
-        self.assert_board("2024-03-08 05:59:00", "red", ("Blocked strainer", "Flow low"))
+        self.assert_board("2024-03-08 05:59:00", "red", ("Blocked strainer", "Flow"))
 
         self.follow_page_through("2024-03-08")
         self.assert_board("2024-03-08 23:59:00", "green")
 
         self.follow_page_through("2024-03-09")
-        self.assert_board("2024-03-09 17:59:00", "red", ("Blocked strainer", "Flow low"))
+        self.assert_board("2024-03-09 17:59:00", "red", ("Blocked strainer", "Flow"))
 
         self.follow_page_through("kill")
         self.type("wait")

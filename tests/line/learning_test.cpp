@@ -3,6 +3,7 @@
 
 #include "line/event_signature.hpp"
 #include "line/line_model.hpp"
+#include "line/steps.hpp"
 #include "line/subscription.hpp"
 #include "support/support.hpp"
 
@@ -55,7 +56,7 @@ TEST(Events, ArePrunedOnlyIfChanceExplainsThemAndNoOneAnswered) {
                                            {"name", nullptr}},
                                   .answer = "false_alarm"};
     put_event(state_store, event);
-    if (id == "answered") put_answer(state_store, event);
+    if (id == "answered") set_answer(state_store, {}, event);
     prune_events(state_store, "pump", 2);
   }
   std::vector<std::string> ids;

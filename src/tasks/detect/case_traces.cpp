@@ -79,7 +79,7 @@ void CaseTraces::add(const JudgedRow& row) {
         std::ranges::find(traces_, record.number, [](const CaseTrace& trace) { return trace.record.number; });
     if (known != traces_.end()) {
       known->record = record;
-    } else if (!record.is_closed) {
+    } else if (!record.is_closed && !record.is_silenced) {
       begin(record);
     }
   }

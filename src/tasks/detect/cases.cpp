@@ -21,18 +21,9 @@ constexpr std::size_t kCaseSensors = 3;
 
 bool has_seconds(const Schema& schema) { return schema.time && schema.time->clock != Clock::elapsed; }
 
-std::string_view unit_of(const ColumnSpec& column) {
-  return column.unit.empty() ? data::split_heading(column.name).unit : column.unit;
-}
-
 std::string reading_text(double reading, double scale, const ColumnSpec& column) {
   return column.type == ColumnType::category ? level(column, reading)
                                              : with_unit(figure(reading, scale), unit_of(column));
-}
-
-std::string rows_text(std::size_t rows, const DetectorModel& model) {
-  const double seconds = static_cast<double>(rows) * model.encoder.time_step();
-  return has_seconds(model.schema) && seconds > 0 ? duration(seconds) : counted(rows, "row");
 }
 
 /// A span of time in which a trend or a forecast is told, with its length in the time column's unit.
@@ -138,6 +129,15 @@ std::string lead_sentence(const Case& record, const DetectorModel& model) {
 }
 
 }  // namespace
+
+std::string_view unit_of(const ColumnSpec& column) {
+  return column.unit.empty() ? data::split_heading(column.name).unit : column.unit;
+}
+
+std::string rows_text(std::size_t rows, const DetectorModel& model) {
+  const double seconds = static_cast<double>(rows) * model.encoder.time_step();
+  return has_seconds(model.schema) && seconds > 0 ? duration(seconds) : counted(rows, "row");
+}
 
 std::string difference_text(double difference, const ColumnSpec& column) {
   const bool is_celsius = data::listed(fold(unit_of(column)), "°c degc celsius");

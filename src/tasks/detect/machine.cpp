@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "engine/glitches.hpp"
 #include "engine/screening.hpp"
+#include "report/json_parts.hpp"
 #include "tasks/detect/healthy_range.hpp"
 
 namespace andon {
@@ -94,6 +95,15 @@ Roles roles_for(const RunRequest& request, const Table& table, std::span<const s
   }
   return infer_roles(given, table, healthy, quantities_of(table.schema, request.task, meanings),
                      with_times({}, table).rows_a_year, request.test || request.healthy, ctx);
+}
+
+Json roles_json(const Roles& roles, const Schema& schema) {
+  using report::list;
+  return {
+      {"context", list(roles.context, [&](const ContextColumn& input) { return schema.columns[input.column].name; })},
+      {"running", roles.running.empty() ? Json() : Json(conditions_text(roles.running, schema))},
+      {"mode", roles.mode ? Json(schema.columns[*roles.mode].name) : Json()},
+      {"limits", list(roles.limits, [&](const Condition& limit) { return limit.text(schema); })}};
 }
 
 std::vector<std::size_t> running_rows(const Table& table, std::span<const std::size_t> healthy, const Roles& roles) {

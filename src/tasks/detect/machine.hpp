@@ -20,6 +20,9 @@ struct SharedBaseline {
 Roles roles_for(const RunRequest& request, const Table& table, std::span<const std::size_t> healthy,
                 const std::map<std::string, std::string>& meanings, const Context& ctx);
 
+/// Gives the roles as the options of a run would name them.
+Json roles_json(const Roles& roles, const Schema& schema);
+
 /// Those of the healthy rows in which the machine runs. Throws ErrorCode::bad_usage if they are too few.
 std::vector<std::size_t> running_rows(const Table& table, std::span<const std::size_t> healthy, const Roles& roles);
 

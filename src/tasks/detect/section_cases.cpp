@@ -208,7 +208,7 @@ Html sensitivity_table(const ExpectedValues& values, const Schema& schema) {
     const ColumnSpec& column = schema.columns[values.sensors[j].column];
     rows += html("<tr><td>{}</td><td class=\"number\">{}</td><td class=\"number\">{}</td></tr>\n",
                  shortened(column.name), difference_text(values.unit_of(j) * values.limits.row_deviation(j), column),
-                 difference_text(values.unit_of(j) * values.limits.smallest_shift(j), column));
+                 difference_text(values.smallest_shift(j), column));
   }
   return html(
       "{}{}",

@@ -29,21 +29,17 @@ Signal signal_for(const RunResult& result, std::span<const Case> cases) {
 }
 
 Json machine_json(const Baseline& baseline, const Schema& schema) {
-  const Roles& roles = baseline.roles;
   Json smallest = Json::object();
   for (std::size_t j = 0; baseline.values && j < baseline.values->sensors.size(); ++j) {
     const ExpectedValues& values = *baseline.values;
-    smallest[schema.columns[values.sensors[j].column].name] = values.unit_of(j) * values.limits.smallest_shift(j);
+    smallest[schema.columns[values.sensors[j].column].name] = values.smallest_shift(j);
   }
-  return {
-      {"context", list(roles.context, [&](const ContextColumn& input) { return schema.columns[input.column].name; })},
-      {"running", roles.running.empty() ? Json() : Json(conditions_text(roles.running, schema))},
-      {"mode", roles.mode ? Json(schema.columns[*roles.mode].name) : Json()},
-      {"limits", list(roles.limits, [&](const Condition& limit) { return limit.text(schema); })},
-      {"false_cases", baseline.false_cases},
-      {"healthy_stops", baseline.stops.count()},
-      {"machines", baseline.values ? baseline.values->machines : 1},
-      {"smallest_changes", smallest}};
+  Json json = roles_json(baseline.roles, schema);
+  json.update({{"false_cases", baseline.false_cases},
+               {"healthy_stops", baseline.stops.count()},
+               {"machines", baseline.values ? baseline.values->machines : 1},
+               {"smallest_changes", smallest}});
+  return json;
 }
 
 class DetectionResult final : public TaskResult {
