@@ -15,6 +15,10 @@ namespace {
 constexpr std::size_t kLeastRowsAfter = 32;  // that a case's own chart shows
 constexpr std::size_t kSearchedNames = 20;
 
+std::string key_of(const Case& notice) {
+  return notice.kind == CaseKind::stop ? "stop" : fmt::format("conditions/{}", notice.number);
+}
+
 /// Gives the name of the asset's latest confirmed fault that looked the same.
 Json known_name(const StateStore& state_store, const StoredCase& stored) {
   for (const StoredCase& like : like_cases(state_store, stored, kSearchedNames)) {
@@ -102,11 +106,18 @@ void CaseWatch::take_news(const Case& record) {
   } else {
     tell(own);
   }
+  if (record.calls_out() || stored.is_season) return;
+  // A notice is an event too, for the receivers that take only those.
+  if (record.is_closed) return event_log_.close(key_of(record), event_log_.last());
+  event_log_.raise(key_of(record), text_at(stored.body, "/text"));
+  event_log_.find(key_of(record))->case_id = entry->first;
 }
 
 void CaseWatch::add(const JudgedRow& row) {
   if (traces_) traces_->add(row);
   for (const Case& record : row.news) take_news(record);
+  if (!event_log_.open_events().empty() && !row.batch.is_resting(row.index))
+    event_log_.close("stop", event_log_.last());
   for (Followed& own : std::views::values(followed_)) {
     if (const Case* record = record_of(own)) {
       if (own.stored.life.hold) reopen_if_worse(own, CaseExtent::of(*record, model_));
@@ -176,6 +187,7 @@ void CaseWatch::interrupt() {
     describe(*record, own.stored);
     keep_chart(own, own.stored.last);
     tell(own, "interrupted");
+    if (!record->calls_out()) event_log_.close(key_of(*record), event_log_.last());
   }
 }
 

@@ -27,13 +27,13 @@ Json StoredEvent::shown() const {
 
 void put_event(const StateStore& state_store, const StoredEvent& event) {
   state_store.db().run(
-      "INSERT INTO events (id, asset, open, notable, first, last, body, evidence, ordinal)"
-      " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, CAST(?8 AS BLOB), (SELECT coalesce(max(ordinal), 0) + 1 FROM events WHERE "
-      "asset = ?2))"
-      " ON CONFLICT (id) DO UPDATE SET open = ?3, notable = ?4, first = ?5, last = ?6, body = ?7, evidence = "
-      "excluded.evidence",
+      "INSERT INTO events (id, asset, open, notable, first, last, body, evidence, case_id, ordinal)"
+      " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, CAST(?8 AS BLOB), ?9,"
+      " (SELECT coalesce(max(ordinal), 0) + 1 FROM events WHERE asset = ?2))"
+      " ON CONFLICT (id) DO UPDATE SET open = ?3, notable = ?4, first = ?5, last = ?6, body = ?7,"
+      " evidence = excluded.evidence, case_id = iif(?9 = '', case_id, ?9)",
       {event.id(), text_at(event.body, "/asset"), event.is_open() ? "1" : "0", event.is_notable() ? "1" : "0",
-       std::to_string(event.first), std::to_string(event.last), compact(event.body), event.evidence});
+       std::to_string(event.first), std::to_string(event.last), compact(event.body), event.evidence, event.case_id});
 }
 
 bool is_dismissed(const StateStore& state_store, const std::string& id) {

@@ -20,6 +20,7 @@ namespace {
 constexpr std::size_t kLeastLearntRows = 500;  // of a dismissed stretch, from which it is a state of the plant
 constexpr double kClearDrift = 0.5;            // of the shift that opens a case
 constexpr double kBlunter = 1.25;              // times the smallest shift before, from which a sensor is named
+constexpr double kFarBlunter = 1.5;
 
 /// Leaves out the stretches that the model in use finds beyond chance. They need not be stored as events: a dismissal
 /// or a downtime may have hidden them, and have been taken back since. A brief stretch that a dismissal still hides is
@@ -167,21 +168,27 @@ bool is_raised(const StoredCase& stored, const KeptRows& history, std::span<cons
   });
 }
 
-void tell_of_blunter_sensors(const DetectorModel& before, const DetectorModel& after, Silenced& silenced) {
-  if (!before.baseline || !before.baseline->values || !after.baseline->values) return;
+/// Tells of each sensor that would need a larger shift to open a case. Returns those that would need a far larger one.
+std::vector<std::string> compare_limits(const DetectorModel& before, const DetectorModel& after, Silenced& silenced) {
+  std::vector<std::string> far_blunter;
+  if (!before.baseline || !before.baseline->values) return far_blunter;
   const ExpectedValues& old = *before.baseline->values;
+  const std::optional<ExpectedValues>& young = after.baseline->values;
   for (std::size_t j = 0; j < old.sensors.size(); ++j) {
     const ColumnSpec& column = before.schema.columns[old.sensors[j].column];
-    const std::optional<std::size_t> own = after.baseline->values->sensor_of(old.sensors[j].column);
+    const std::optional<std::size_t> own = young ? young->sensor_of(old.sensors[j].column) : std::nullopt;
     if (!own) {
       silenced.sentences.push_back(column.name + " would have no expected value any more.");
-    } else if (const double shift = after.baseline->values->smallest_shift(*own);
-               shift > kBlunter * old.smallest_shift(j)) {
-      silenced.sentences.push_back(
-          fmt::format("{} would open a case only from a shift of {}, where it now does from {}.", column.name,
-                      difference_text(shift, column), difference_text(old.smallest_shift(j), column)));
+      continue;
     }
+    const double shift = young->smallest_shift(*own);
+    if (shift > kFarBlunter * old.smallest_shift(j)) far_blunter.push_back(column.name);
+    if (shift <= kBlunter * old.smallest_shift(j)) continue;
+    silenced.sentences.push_back(fmt::format("{} would open a case only from a shift of {}, where it now does from {}.",
+                                             column.name, difference_text(shift, column),
+                                             difference_text(old.smallest_shift(j), column)));
   }
+  return far_blunter;
 }
 
 }  // namespace
@@ -227,10 +234,17 @@ Json FeedbackHandler::retrain(const std::string& asset, const Retraining& given,
     if (stored.life.status == kFault) lost_faults.push_back(stored.life.name.empty() ? stored.id() : stored.life.name);
   }
   if (before.kind != Kind::series) answering.silenced.add_events(answering.asset, old, young, "");
-  tell_of_blunter_sensors(before, after, answering.silenced);
+  const std::vector<std::string> blunter = compare_limits(before, after, answering.silenced);
   Version version = decided({.origin = fmt::format("Retrained on {}", counted(learnt, "row"))}, old, young);
   if (!lost_faults.empty() && std::exchange(version.promoted, false))
     version.reason = fmt::format("It would raise no case for the confirmed {}.", quoted_list(lost_faults));
+  // A fit on fewer or rougher rows always alarms less, and so would pass the promotion test.
+  const bool is_meant = !given.healthy.empty() || given.machine != MachineOptions();
+  if (!blunter.empty() && !is_meant && std::exchange(version.promoted, false)) {
+    version.reason = fmt::format(
+        "It would see faults in {} far later than now. Keep more rows first, or name the healthy ones to accept that.",
+        quoted_list(blunter, 3));
+  }
   version.reason += carried.in_words() + left_out;
   if (is_preview && !version.promoted) return answering.refusal(version.reason);
   if (is_preview)

@@ -195,6 +195,13 @@ class Dismissal(CaseTest):
         self.assertEqual((news["id"], news["status"]), (found[0], "new"))
         self.assertLess(news["last_seen_row"] - 1000, 1.6 * age)
 
+    def test_a_fit_that_would_see_faults_far_later_is_used_only_if_its_rows_are_vouched_for(self):
+        self.go_on(*((2, row, row + 1, 3.5 * (-1) ** (row // 40)) for row in range(0, 1000, 20)), rows=1200)
+        retrained = self.feedback("retrain", "pump")
+        self.assertEqual((retrained["promoted"], self.statuses()), (False, []))
+        self.assertIn("'<b>heat</b>' far later", retrained["reason"])
+        self.assertTrue(self.feedback("retrain", "pump", "--healthy", "..")["promoted"])
+
     def test_a_drift_of_one_sensor_proposes_no_retraining(self):
         self.go_on(rows=600)
         self.go_on((2, 0, 1500, 1.3), rows=1500)
