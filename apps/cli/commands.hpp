@@ -35,7 +35,7 @@ bool watch_command(const Options& options);
 void serve_command(const Options& options);
 void mcp_command(Options options);
 
-void feedback_command(const Options& options, Terminal& terminal);
+void feedback_command(Options options, Terminal& terminal);
 
 // `andon judge`.
 

@@ -96,7 +96,7 @@ void print(const Json& json, const Options& options, Terminal& terminal) {
 }
 
 /// A person at a terminal sees what an answer would silence before it takes effect. A script is not asked.
-bool is_agreed(line::FeedbackHandler handler, const Options& options, Terminal& terminal) {
+bool is_agreed(line::FeedbackHandler handler, Options& options, Terminal& terminal) {
   const FeedbackOptions& given = options.feedback;
   if (!given.may_silence || given.is_agreed || handler.is_preview || options.json || ::isatty(STDIN_FILENO) == 0 ||
       ::isatty(STDOUT_FILENO) == 0)
@@ -105,6 +105,7 @@ bool is_agreed(line::FeedbackHandler handler, const Options& options, Terminal& 
   const Json preview = answer_json(handler, options);
   print(preview, options, terminal);
   if (preview["refused"] == true) return false;
+  options.feedback.answer.extent = text_at(preview, "/extent");
   fmt::print("Go ahead? [y/N] ");
   std::fflush(stdout);
   std::string reply;
@@ -113,7 +114,7 @@ bool is_agreed(line::FeedbackHandler handler, const Options& options, Terminal& 
 
 }  // namespace
 
-void feedback_command(const Options& options, Terminal& terminal) {
+void feedback_command(Options options, Terminal& terminal) {
   const FeedbackOptions& given = options.feedback;
   const line::StateStore state_store(options.state, options.ctx);
   if (const Json listing = listing_json(state_store, options); !listing.is_null())

@@ -60,7 +60,7 @@ Lines step_lines(const Json& json) {
                                 text_at(step, "/text"), note.empty() ? "" : " Note: " + note,
                                 step["undone_by"].is_null() ? "" : " (undone)"));
   }
-  return or_else(lines, "No one has answered yet.");
+  return or_else(lines, "No step is recorded yet.");
 }
 
 Lines version_lines(const Json& json) {

@@ -33,19 +33,21 @@ export async function send(url, body) {
 
 /**
  * Asks for an answer, and posts `body(values)` to `url`. A `preview` is 'first' if it needs none of the fields, and
- * 'filled' if it does. `latest` gives the subject as it now is, after a conflict.
+ * 'filled' if it does. `seen` is the case or event as the person saw it, and `latest` gives it as it now is.
  */
 export function askAndSend({url, body = (values) => values, seen, latest, preview, fields, ...dialog}) {
   const submit = async (values) => {
     try {
-      await send(url, {...body(values), seen});
+      await send(url, {...body(values), seen: seen?.step, extent: seen?.extent});
     } catch (error) {
       if (error.status !== 409 || !latest) throw error;
-      const now = await latest();
+      const [before, now] = [seen, await latest()];
       const step = now.steps?.at(-1);
-      seen = now.step;
-      throw new Error((step ? `${step.by ?? 'Andon'} came first, at ${localTime(step.at)}: ${step.text} ${step.note}` : 'Someone else has answered first.') +
-          ` Your answer is not stored. Press “${dialog.action}” again to give it all the same.`);
+      if (now.step === before.step && now.extent === before.extent) throw error;
+      seen = now;
+      const news = now.step === before.step ? `It has got worse since you looked: ${now.text}` :
+          step ? `${step.by ?? 'Andon'} came first, at ${localTime(step.at)}: ${step.text} ${step.note}` : 'Someone else has answered first.';
+      throw Object.assign(new Error(`${news} Your answer is not stored. Press “${dialog.action}” again to give it all the same.`), {outdatesPreview: true});
     }
   };
   // A conflict is left for the answer itself to tell of.

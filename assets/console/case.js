@@ -5,7 +5,7 @@ import {evidenceChart, figure} from './chart.js';
 import {badge, choices, field, h, heading, localTime, redraw, toast} from './dom.js';
 import {sign} from './lights.js';
 
-const KINDS = {fault: 'Fault', sensor: 'Sensor', stop: 'Unusual stop', conditions: 'Unfamiliar conditions'};
+const KINDS = {sensor: 'Sensor trouble', stop: 'Unusual stop', conditions: 'Unfamiliar conditions'};
 const DAY = 86400e3;
 
 function shelving() {
@@ -21,7 +21,7 @@ function shelving() {
 function answerButtons(own) {
   const url = path`/api/cases/${own.id}/feedback`;
   const dialog = (answer, {body = (values) => values, ...rest}) => () => askAndSend({
-    url, seen: own.step, latest: () => api(path`/api/cases/${own.id}?charts=false`), text: `${own.asset}: ${own.text}`,
+    url, seen: own, latest: () => api(path`/api/cases/${own.id}?charts=false`), text: `${own.asset}: ${own.text}`,
     body: (values) => ({answer, ...body(values)}), ...rest,
   });
   const acknowledge = () => !localStorage.person ? dialog('acknowledge', {title: 'Acknowledge', action: 'Acknowledge'})() :
@@ -89,7 +89,7 @@ export function casePage(page, id) {
             h('button', {class: 'screen', onclick: () => print()}, 'Print for a work order')),
         h('section', {class: `lead ${own.light}`},
             h('div', {class: 'title'}, own.light !== 'green' && sign(own.light), h('h2', {}, own.text)),
-            h('p', {class: 'buttons'}, statusBadge(own), badge('off', KINDS[own.kind]),
+            h('p', {class: 'buttons'}, statusBadge(own), KINDS[own.kind] && badge('off', KINDS[own.kind]),
                 own.severity !== 'notice' && badge('off', `Severity: ${own.severity}`), h('small', {}, `Case ${own.id}`)),
             remarks(own), figures(own), h('div', {class: 'buttons screen'}, answerButtons(own))),
         h('section', {},

@@ -36,7 +36,9 @@ function runsOf(places, holds) {
 
 function scaleOf(column, isRunning) {
   const shown = (values) => values.filter((value, i) => isKnown(value) && isRunning(i));
-  const edge = (side) => column.expected.map((value, i) => isKnown(value) ? value + side * column.band[i] : null);
+  // A band is far wider for some hours after a start, which must not squash the rest.
+  const bands = column.band.filter(isKnown).sort((a, b) => a - b);
+  const edge = (side) => column.expected.map((value, i) => isKnown(value) ? value + side * Math.min(column.band[i], 2 * bands[bands.length >> 1]) : null);
   const values = [column.low, edge(-1), edge(1)].flatMap(shown);
   if (!values.length) values.push(...column.low.filter(isKnown));
   if (values.length) values.push(Math.max(...column.high.filter(isKnown), ...values));

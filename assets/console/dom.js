@@ -80,6 +80,7 @@ export function ask({title, text, fields, action, submit, preview, previewsFirst
       hasSeen = true;
     } catch (failure) {
       if (!hasSeen) show(outlook);
+      if (failure.outdatesPreview && preview) show(outlook, await preview(values).catch(problem));
       show(error, problem(failure));
     }
     confirm.ariaDisabled = isBusy = false;

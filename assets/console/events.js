@@ -15,7 +15,7 @@ function askAbout(event, answer) {
     action: isFault ? 'Confirm' : 'Dismiss',
     url: path`/api/events/${event.id}/feedback`,
     body: (values) => ({answer, ...values}),
-    seen: event.step,
+    seen: event,
     latest: () => api(path`/api/events/${event.id}`),
     preview: !isFault && 'first',
   });
@@ -39,10 +39,11 @@ export function eventCard(event) {
   const isClear = event.kind === 'anomaly' && (event.beyond_chance || event.name);
   const title = event.name ?? KINDS[event.kind];
   // A drift of images names no sensors, and their model cannot be retrained here.
-  const buttons = event.proposal === 'retrain' && event.sensors?.length ?
-      h('button', {onclick: () => askToRetrain(event.asset)}, 'Retrain') :
-      [h('button', {class: 'danger', onclick: () => askAbout(event, 'fault')}, 'Real fault'),
-        h('button', {onclick: () => askAbout(event, 'false_alarm')}, 'False alarm')];
+  const buttons = [
+    event.proposal === 'retrain' && event.sensors?.length > 0 && h('button', {onclick: () => askToRetrain(event.asset)}, 'Retrain'),
+    h('button', {class: 'danger', onclick: () => askAbout(event, 'fault')}, 'Real fault'),
+    h('button', {onclick: () => askAbout(event, 'false_alarm')}, 'False alarm'),
+  ];
   return h('article', {class: `event ${isClear ? 'red' : 'amber'} ${event.state}`},
       event.defects && picture(event),
       h('div', {class: 'words'},

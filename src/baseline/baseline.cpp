@@ -191,7 +191,7 @@ Expectations Baseline::expect(const Table& table, std::size_t begin, std::span<c
     result.stopped_rows.push_back(state.stopped_rows);
     result.is_resting.push_back(stopped[i] != 0 || (was_stopped && !roles.running.empty()) ? 1 : 0);
     if (result.is_resting[i] == 0) continue;
-    stops.judge(table, begin + i, state.stopped_rows, result.case_shifts.row(i),
+    stops.judge(table, begin + i, state.stopped_rows, offsets, result.case_shifts.row(i),
                 std::span(result.expected).subspan(i * columns, columns));
     std::ranges::copy(result.case_shifts.row(i), result.alarm_shifts.row(i).begin());
   }

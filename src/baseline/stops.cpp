@@ -146,13 +146,14 @@ void StopLimits::learn_from(const StopLimits& sister) {
   most_share_ = std::max(most_share_, sister.most_share_);
 }
 
-void StopLimits::judge(const Table& table, std::size_t row, std::size_t stopped_rows, std::span<float> shifts,
-                       std::span<double> bounds) const {
+void StopLimits::judge(const Table& table, std::size_t row, std::size_t stopped_rows, std::span<const double> offsets,
+                       std::span<float> shifts, std::span<double> bounds) const {
   const bool has_settled = stopped_rows > kSettlingRows;
   // In a stop longer than any that was learnt, a sensor may go on falling.
   const bool knows_low = has_settled && stopped_rows <= longest_rows_;
   for (const Envelope& envelope : envelopes_) {
-    const auto [least, most] = envelope.possible_effect(table, row);
+    auto [least, most] = envelope.possible_effect(table, row);
+    if (!offsets.empty()) (offsets[envelope.column] < 0 ? least : most) += offsets[envelope.column];
     const double value = table.values[envelope.column][row];
     const double bound = std::clamp(value, least + (knows_low ? envelope.settled_low : -HUGE_VAL),
                                     most + (has_settled ? envelope.settled_high : envelope.highest));

@@ -31,9 +31,9 @@ class StopLimits {
   /// Takes what is routine from a sister, if this machine's own rows show too few stops.
   void learn_from(const StopLimits& sister);
   /// Writes how far each column has run away, with its sign, into `shifts`, where 1 is the limit. `bounds` gets the
-  /// healthy bound that such a column has passed.
-  void judge(const Table& table, std::size_t row, std::size_t stopped_rows, std::span<float> shifts,
-             std::span<double> bounds) const;
+  /// healthy bound that such a column has passed. Any `offsets` of new parts may or may not show at rest.
+  void judge(const Table& table, std::size_t row, std::size_t stopped_rows, std::span<const double> offsets,
+             std::span<float> shifts, std::span<double> bounds) const;
 
  private:
   /// These are of the reading less the weather's effect.

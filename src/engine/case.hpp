@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -49,9 +50,16 @@ struct Reach {
 
 /// How far one of a case's sensors has gone.
 struct Excursion {
+  // Its `signs` are these bits. Each of a category's values has one of the 40 from kFirstLevel on.
+  static constexpr std::uint64_t kStuck = 1;
+  static constexpr std::uint64_t kBeyondLimit = 2;
+  static constexpr std::uint64_t kFirstLevel = 4;
+
   std::size_t column = 0;
-  Reach level;          // of its mean since it began to move, over half of the longest window at most
-  Reach peak;           // of `recent`
+  Reach level;    // of its mean since it began to move, over half of the longest window at most
+  Reach peak;     // of `recent`
+  Reach at_rest;  // from the healthy bounds of a stop
+  std::uint64_t signs = 0;
   double recent = NAN;  // its gap, as a mean over a few rows
 };
 

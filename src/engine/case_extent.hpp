@@ -15,8 +15,10 @@ struct DetectorModel;
 struct CaseExtent {
   struct Sensor {
     std::string name;
-    Reach level;  // these two are as in Excursion
+    Reach level;  // these four are as in Excursion
     Reach peak;
+    Reach at_rest;
+    std::uint64_t signs = 0;
     double smallest_shift = 0;  // that opens a case
     double band = 0;            // how far a healthy reading may lie from its expected value
 
@@ -39,10 +41,12 @@ struct CaseExtent {
   Json json() const;
 
   /// Whether the leading sensor was mostly over its expected value.
-  bool is_above() const { return sensors.front().peak.above >= sensors.front().peak.below; }
+  bool is_above() const;
+  /// Whether any sensor has passed an engineering limit.
+  bool is_beyond_limit() const;
 };
 
-enum class Growth { none, larger, longer, different };
+enum class Growth { none, beyond_limit, larger, longer, different };
 
 /// Says how a case goes beyond the extent that was answered.
 Growth growth_of(const CaseExtent& now, const CaseExtent& answered);

@@ -31,6 +31,9 @@ constexpr double kOutsideRows = 6;
 constexpr std::array<double, 4> kLulls{1, 1, 3, 12};
 constexpr double kLeastWindow = 16;
 constexpr double kPeakRows = 4;
+constexpr double kOutsideBandRows = 32;
+constexpr double kOutsideBandShare = 0.2;  // of so many alarms, from which a sensor counts as a part of their case
+constexpr std::size_t kLevelSigns = 40;
 constexpr double kSettlingWindows = 4;  // after which a sensor without a trend has settled
 
 Excursion& excursion_of(Case& record, std::size_t column) {
@@ -153,8 +156,13 @@ void CaseTracker::follow_sensor(std::size_t column, Symptom symptom, std::size_t
     if (known->members.empty()) known->quiet_rows = HUGE_VAL;
     return;
   }
-  const OpenCase* fault = find(CaseKind::fault, column);
+  OpenCase* fault = find(CaseKind::fault, column);
   const bool is_stuck_fault = symptom == Symptom::stuck && fault != nullptr && fault->record.sensors.front() == column;
+  if (is_stuck_fault) excursion_of(fault->record, column).signs |= Excursion::kStuck;
+  if (known != nullptr && known->record.symptom == Symptom::stuck && symptom == Symptom::dead) {
+    known->record.symptom = symptom;
+    news_.push_back(known->record);
+  }
   if (known != nullptr || is_stuck_fault) return;
   // Sensors that fall silent together have lost their logger or their cable.
   for (OpenCase& other : open_) {
@@ -223,7 +231,10 @@ void CaseTracker::follow_alarms(const Row& row) {
     if (++run_.quiet_rows >= static_cast<double>(model_.lull_rows())) run_ = {};
     return;
   }
-  if (run_.blame.empty()) run_ = {{.start = row.moment}, std::vector<double>(departures_.size()), rows_};
+  if (run_.blame.empty()) {
+    const std::vector<double> zeros(departures_.size());
+    run_ = {{.start = row.moment}, zeros, zeros, rows_};
+  }
   run_.quiet_rows = 0;
   ++run_.event.alarms;
   run_.event.peak_score = std::max(run_.event.peak_score, score);
@@ -320,7 +331,7 @@ void CaseTracker::update_fault(OpenCase& known, const Row& row) {
     const bool is_read = can_recover && !std::isnan(row.readings[member.column]);
     member.quiet_rows = is_away || has_its_alarm ? 0 : member.quiet_rows + (is_read ? 1 : 0);
     is_off = is_off || (is_away && !std::isnan(row.readings[member.column]));
-    if (is_read && member.quiet_rows == 0) measure(record, member.column, row);
+    if (row.is_resting() ? shift >= 1 : member.quiet_rows == 0) measure(record, member.column, row);
     if (member.quiet_rows >= lull_) departures_[member.column] = {};
   }
   // A sensor that is back leaves the case, so that a later fault in it opens a case of its own.
@@ -330,11 +341,7 @@ void CaseTracker::update_fault(OpenCase& known, const Row& row) {
   if (known.members.empty()) known.quiet_rows = HUGE_VAL;
   if (!is_off) return;
 
-  // The plans' alarms may go on for another sensor, which then opens no case of its own.
-  const std::size_t cause = row.batch.scores.cause[row.index];
-  if (has_alarm && cause < row.readings.size() && !known.has(cause) && !row.is_within_band(cause) &&
-      find(CaseKind::fault, cause) == nullptr)
-    measure(record, cause, row);
+  if (has_alarm) measure_others(known, row);
   const std::string_view severity = record.severity();
   const bool had_time = record.time_to_limit.has_value();
   record.last_seen = row.moment;
@@ -344,12 +351,35 @@ void CaseTracker::update_fault(OpenCase& known, const Row& row) {
   if (known.opened_row != rows_ && (record.severity() != severity || is_first_forecast)) news_.push_back(record);
 }
 
+/// The plans' alarms may go on for other sensors too, which then open no case of their own.
+void CaseTracker::measure_others(OpenCase& known, const Row& row) {
+  for (std::size_t column = 0; column < row.readings.size(); ++column) {
+    const Expectations& own = row.batch.expectations;
+    const bool is_outside =
+        std::abs(row.readings[column] - own.expected_at(row.index, column)) > own.bands(row.index, column);
+    double& share = run_.outside_band[column];
+    share += ((is_outside ? 1 : 0) - share) / kOutsideBandRows;
+    const bool is_blamed = column == row.batch.scores.cause[row.index] && !row.is_within_band(column);
+    if ((is_blamed || share > kOutsideBandShare) && find(CaseKind::fault, column) == nullptr && !known.has(column))
+      measure(known.record, column, row);
+  }
+}
+
 void CaseTracker::measure(Case& record, std::size_t column, const Row& row) const {
   Excursion& excursion = excursion_of(record, column);
   const ColumnSpec& spec = model_.schema.columns[column];
+  const double reading = row.readings[column];
+  if (spec.type == ColumnType::category && reading >= 0)
+    excursion.signs |= Excursion::kFirstLevel << (static_cast<std::size_t>(reading) % kLevelSigns);
+  for (const Condition& limit : model_.baseline->roles.limits) {
+    // Flow and pressure fall under any lower limit when the machine stops.
+    if (limit.column == column && limit.holds(reading) == true && (limit.is_upper_limit() || !row.is_resting()))
+      excursion.signs |= Excursion::kBeyondLimit;
+  }
   const double expected = row.batch.expectations.expected_at(row.index, column);
-  const double gap = row.readings[column] - (std::isnan(expected) ? std::midpoint(spec.low, spec.high) : expected);
+  const double gap = reading - (std::isnan(expected) ? std::midpoint(spec.low, spec.high) : expected);
   if (spec.type != ColumnType::number || !std::isfinite(gap)) return;
+  if (row.is_resting()) return excursion.at_rest.add(gap);
   excursion.recent = std::isnan(excursion.recent) ? gap : std::lerp(excursion.recent, gap, 1 / kPeakRows);
   excursion.peak.add(excursion.recent);
   excursion.level.add(departures_[column].actual - departures_[column].expected);

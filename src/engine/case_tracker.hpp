@@ -61,7 +61,8 @@ class CaseTracker {
   /// The plans' alarms that follow each other closely.
   struct AlarmRun {
     Event event;
-    std::vector<double> blame;  // empty while there is no run
+    std::vector<double> blame;         // empty while there is no run
+    std::vector<double> outside_band;  // for each column, the share of the latest alarms in which it was
     double start_row = 0;
     double quiet_rows = 0;
     std::size_t case_number = 0;  // that it belongs to, if any
@@ -85,6 +86,7 @@ class CaseTracker {
   void update_fault(OpenCase& known, const Row& row);
   void describe_lead(OpenCase& known, const Row& row) const;
   void measure(Case& record, std::size_t column, const Row& row) const;
+  void measure_others(OpenCase& known, const Row& row);
   void follow_dismissals(OpenCase& known, const Row& row);
   void close_quiet_cases();
 

@@ -83,6 +83,7 @@ void case_fields(Archive& archive, Record& record, std::size_t columns) {
   for (auto& own : record.excursions) {
     archive.below(own.column, columns);
     archive(own.level.below, own.level.above, own.peak.below, own.peak.above, own.recent);
+    archive(own.at_rest.below, own.at_rest.above, own.signs);
   }
   archive.size_of(record.time_to_limit);
   if (auto& left = record.time_to_limit) archive(left->limit, left->soonest, left->likely, left->latest);
@@ -100,6 +101,9 @@ void CaseTracker::fields(Archive& archive, Self& self) {
   archive.size_of(run.blame);
   Reader::require(run.blame.empty() || run.blame.size() == columns, "cases");
   for (auto& blame : run.blame) archive(blame);
+  archive.size_of(run.outside_band);
+  Reader::require(run.outside_band.size() == run.blame.size(), "cases");
+  for (auto& share : run.outside_band) archive(share);
   for (auto& own : self.departures_) {
     archive(own.rows);
     if (own.rows == 0) continue;

@@ -36,6 +36,8 @@ void Findings::add(const Table& table, std::size_t begin, const ScoredRows& scor
   const auto threshold = static_cast<float>(threshold_for(model_.false_alarm_rate));
   inputs_.add(table, begin, scored_rows);
   std::vector<double> readings(model_.kind == Kind::series || on_row ? table.values.size() : 0);
+  const std::vector<double> offsets = model_.lessons.column_offsets(model_.schema.columns.size());
+  std::vector<double> as_learnt(offsets.size());  // what the parts before any replacement would have read
   for (std::size_t i = 0; i < scores.size(); ++i, ++verdict_.rows) {
     const float score = scores.score[i];
     const auto shares = scored_rows.shares.row(i);
@@ -46,7 +48,10 @@ void Findings::add(const Table& table, std::size_t begin, const ScoredRows& scor
     if (model_.kind == Kind::series) {
       // A stop does not show that a fault is over.
       const bool says_nothing = scored_rows.is_resting(i) && scores.alarm[i] == 0;
-      ended = tracker_.add(moment, says_nothing ? NAN : score, scores.alarm[i] != 0, shares, readings);
+      for (std::size_t column = 0; column < offsets.size(); ++column)
+        as_learnt[column] = readings[column] - offsets[column];
+      ended = tracker_.add(moment, says_nothing ? NAN : score, scores.alarm[i] != 0, shares,
+                           offsets.empty() ? readings : as_learnt);
       keep(ended);
       cases_->add(moment, scored_rows, i, readings);
       count_excused(scored_rows, i, readings);

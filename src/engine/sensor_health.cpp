@@ -28,7 +28,11 @@ void SensorHealth::add(std::span<const double> row, Rest rest, const Change& on_
     const bool is_gap = std::isnan(row[column]);
     const bool moved = !is_gap && (row[column] != before || statistics.longest_still == 0);
     const bool steady = sensor.readings > kLongestBlink || sensor.more_gaps < kMoreGaps / 2;
-    const bool dead = is_gap && sensor.gaps >= most_gaps(input) && outlasts_healthy_gaps(model_, input, sensor.gaps);
+    const auto is_dead_after = [&](std::size_t gaps) {
+      return gaps >= most_gaps(input) && outlasts_healthy_gaps(model_, input, gaps);
+    };
+    const bool dead = is_gap && is_dead_after(sensor.gaps);
+    if (sensor.failed && dead && !is_dead_after(sensor.gaps - 1)) on_change(column, Symptom::dead, sensor.gaps);
     const bool patchy = sensor.keeps_dropping_out() && !std::isnan(sensor.stillness.value);
     if (sensor.failed ? !(moved && steady) : !dead && !patchy && !statistics.is_stuck(sensor.stillness.run)) continue;
 

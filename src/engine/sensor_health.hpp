@@ -12,7 +12,8 @@ namespace andon {
 /// Tells, row by row, when a sensor sticks, dies or keeps dropping out, and when it is back.
 class SensorHealth {
  public:
-  /// `symptom` is Symptom::none for a sensor that is back. `rows` is how long it has given no new reading.
+  /// `symptom` is Symptom::none for a sensor that is back. One that has failed may also die. `rows` is how long it has
+  /// given no new reading.
   using Change = std::function<void(std::size_t column, Symptom symptom, std::size_t rows)>;
 
   explicit SensorHealth(const DetectorModel& model) : model_(model), sensors_(model.encoder.size()) {}

@@ -155,6 +155,7 @@ CaseLife answered(const StoredCase& stored, const Step& step, std::string_view s
   if (status != kAcknowledged) life.reopened.clear();
   life.silenced_by.clear();
   life.until = 0;
+  life.is_by_event = false;
   life.hold.reset();
   return life;
 }

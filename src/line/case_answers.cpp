@@ -5,6 +5,7 @@
 #include <ctime>
 
 #include "baseline/baseline.hpp"
+#include "core/parsing.hpp"
 #include "core/text.hpp"
 #include "data/cells/stamp.hpp"
 #include "data/layout/roles.hpp"
@@ -50,6 +51,21 @@ bool follows_on(const CaseLife& life, std::string_view action) {
   if (action == kNewOffset) return life.repair == kNotBack;
   if (action == kRepaired) return life.status != kNoFault && (life.repair.empty() || life.repair == kNotBack);
   return !life.is_closed();
+}
+
+/// A case can grow while a person decides, and her answer must not cover what she has not seen.
+void require_no_worse(const StoredCase& stored, const std::string& extent) {
+  CaseExtent seen;
+  try {
+    seen = CaseExtent::from(parse_json(extent));
+  } catch (const std::exception&) {
+    throw Error(ErrorCode::bad_usage, "The 'extent' cannot be read", "Give it just as the case or the preview had it");
+  }
+  seen.rows = 0;
+  if (growth_of(stored.extent, seen) == Growth::none) return;
+  throw Conflict("The case has got worse since you looked, so your answer was not stored. " +
+                     text_at(stored.body, "/text") + " Look at it again",
+                 "");
 }
 
 std::string reach_text(const Reach& most, const Reach& reached, const ColumnSpec& column) {
@@ -187,7 +203,7 @@ class CaseAnswer {
     CaseExtent lesson = stored_.extent;
     lesson.rows = most_rows_after(lesson.rows);
     const bool is_measured = lesson.kind == CaseKind::fault && lesson.limit == CaseExtent::Limit::far &&
-                             lesson.sensors.front().peak.furthest() > 0;
+                             !lesson.is_beyond_limit() && lesson.sensors.front().peak.furthest() > 0;
     if (!is_measured && lesson.symptom != Symptom::stuck) {
       outcome += " Later cases like it will still be raised.";
       return std::nullopt;
@@ -275,7 +291,11 @@ class CaseAnswer {
   }
 
   Json commit(const std::string& record, const std::string& outcome, const std::function<CaseLife(const Step&)>& life) {
-    if (handler_.is_preview) return answering_.preview(outcome);
+    if (handler_.is_preview) {
+      Json preview = answering_.preview(outcome);
+      preview["extent"] = compact(stored_.extent.json());
+      return preview;
+    }
     const StateStore& state_store = handler_.state_store;
     Json result = answering_.commit(record, outcome, [&](const Step& step) {
       if (case_with_id(state_store, stored_.id()).step != stored_.step) refuse_as_answered(state_store, stored_.id());
@@ -312,6 +332,8 @@ Json FeedbackHandler::answer_case(const std::string& id, const Answer& answer) c
   const bool needs_repair = answer.action == kNewOffset && stored.life.repair.empty();  // which has its own error
   if (answer.seen ? *answer.seen != stored.step : !follows_on(stored.life, answer.action) && !needs_repair)
     refuse_as_answered(state_store, id);
+  if (!answer.extent.empty() && (answer.action == kFalseAlarm || answer.action == kShelve))
+    require_no_worse(stored, answer.extent);
   return (CaseAnswer(*this, std::move(stored), answer).*actions.at(answer.action))();
 }
 

@@ -29,8 +29,9 @@ Need need_of_case(const StoredCase& stored) {
   if (life.repair == kChecking) return Need::repair_check;
   if (!stored.is_ongoing) {
     const bool is_unanswered = life.status == kNew || life.status == kAcknowledged;
-    return stored.calls_out() && is_unanswered ? Need::case_answer : Need::none;
+    return stored.calls_out() && is_unanswered ? Need::case_answer : stored.may_go_on() ? Need::lost_case : Need::none;
   }
+  if (life.is_quiet() && stored.extent.is_beyond_limit()) return Need::beyond_limit;
   if (life.status == kShelved) return Need::shelved;
   // No answer lets Andon judge a sensor that gives no readings.
   if (symptom == Symptom::dead || symptom == Symptom::patchy) return Need::unjudged;
@@ -64,7 +65,8 @@ Json CaseLife::json() const {
           {"repaired_at", repaired_at},
           {"hold", hold ? hold->json() : Json()},
           {"lesson", lesson ? lesson->json() : Json()},
-          {"version", version}};
+          {"version", version},
+          {"is_by_event", is_by_event}};
 }
 
 CaseLife CaseLife::from(const Json& json) {
@@ -73,13 +75,18 @@ CaseLife CaseLife::from(const Json& json) {
   };
   return {json.at("status"),      json.at("name"),  json.at("note"),         json.at("reopened"),
           json.at("silenced_by"), json.at("until"), json.at("acknowledged"), json.at("repair"),
-          json.at("repaired_at"), extent("hold"),   extent("lesson"),        json.at("version")};
+          json.at("repaired_at"), extent("hold"),   extent("lesson"),        json.at("version"),
+          json.at("is_by_event")};
+}
+
+bool StoredCase::may_go_on() const {
+  return calls_out() && body["state"] != "closed" && !life.is_dismissed() && life.repair != kBack;
 }
 
 int StoredCase::attention() const {
   const Json left = body.value("time_to_limit", Json());
-  const bool is_soon = extent.limit == CaseExtent::Limit::reached ||
-                       (left.is_number() && body["time_unit"] == "day" && left.get<double>() < kSoonDays);
+  const bool is_soon =
+      extent.is_beyond_limit() || (left.is_number() && body["time_unit"] == "day" && left.get<double>() < kSoonDays);
   const int severity = body["severity"] == "high" ? 4 : body["severity"] == "medium" ? 2 : 0;
   return attention_of(need_of_case(*this), (is_soon ? 5 : 0) + severity);
 }
@@ -123,7 +130,7 @@ void put_case(const StateStore& state_store, const StoredCase& stored) {
        to_string(stored.raised),
        flag(stored.is_ongoing),
        flag(stored.is_season),
-       flag(stored.is_ongoing || life.repair == kChecking),
+       flag(stored.is_followed()),
        to_string(stored.attention()),
        life.status,
        to_string(life.until),
@@ -147,7 +154,7 @@ StoredCase case_with_id(const StateStore& state_store, const std::string& id) {
 
 std::vector<StoredCase> find_cases(const StateStore& state_store, const CaseQuery& query) {
   const std::string sql = fmt::format(
-      "{} WHERE {} = ?1 AND {} = ?2 AND {} = ?3 AND (ongoing OR last >= {}) {} serial DESC LIMIT {} OFFSET {}",
+      "{} WHERE {} = ?1 AND {} = ?2 AND {} = ?3 AND (followed OR last >= {}) {} serial DESC LIMIT {} OFFSET {}",
       kSelectCases, query.asset.empty() ? "''" : "asset", query.sensor.empty() ? "''" : "+sensor",
       query.status.empty() ? "''" : "status", query.since,
       query.only_needy ? "AND attention > 0 ORDER BY attention DESC," : "ORDER BY", query.most, query.skipped);
@@ -175,11 +182,11 @@ void link_events(const StateStore& state_store, const StoredCase& stored, std::s
   for (const CaseExtent::Sensor& sensor : stored.extent.sensors) names.push_back(sensor.name);
   state_store.db().run(
       "UPDATE events INDEXED BY loose_events SET case_id = ?1 WHERE asset = ?2 AND case_id = '' AND last >= ?3"
-      " AND first <= ?4 AND body ->> 'kind' IN ('anomaly', 'stuck') AND EXISTS (SELECT 1 FROM json_each(?5) AS own"
+      " AND first <= ?4 AND body ->> 'kind' IN ('anomaly', ?6) AND EXISTS (SELECT 1 FROM json_each(?5) AS own"
       " WHERE own.value = body ->> 'cause' OR own.value IN (SELECT value ->> 'name' FROM json_each(body, "
       "'$.sensors')))",
       {stored.id(), stored.asset(), std::to_string(std::max(from, stored.earliest())), std::to_string(stored.last),
-       compact(names)});
+       compact(names), stored.extent.kind == CaseKind::sensor ? "stuck" : ""});
 }
 
 }  // namespace andon::line

@@ -34,6 +34,7 @@ struct CaseLife {
   std::optional<CaseExtent> hold;    // beyond which it reopens
   std::optional<CaseExtent> lesson;  // up to which later cases are silenced
   std::size_t version = 0;           // the first that was made after its dismissal
+  bool is_by_event = false;          // it got its status from the answer to one of its events
 
   bool is_dismissed() const { return status == kNoFault || status == kSilenced; }
   bool is_closed() const { return status == kFault || status == kNoFault; }
@@ -64,6 +65,9 @@ struct StoredCase {
   bool calls_out() const { return extent.kind <= CaseKind::sensor; }
   /// A fault began before its estimated onset, by about as long as it then took to open.
   std::size_t earliest() const { return first - std::min(first, opened - std::min(opened, first)); }
+  /// Whether it is a fault for all that is known. It may be one that the watch has lost, as it does with a new fit.
+  bool may_go_on() const;
+  bool is_followed() const { return is_ongoing || may_go_on() || life.repair == kChecking; }
   int attention() const;
   /// Gives the body with its life.
   Json shown() const;

@@ -109,6 +109,7 @@ Json case_json(const StateStore& state_store, const std::string& id, bool with_c
   Json json = stored.shown();
   json.update({{"summary", work_order(stored, steps, like)},
                {"watched", state_store.sign_of_life(stored.asset()).has_value()},
+               {"extent", compact(stored.extent.json())},
                {"steps", Json::array()},
                {"like", Json::array()}});
   for (const Step& step : steps) json["steps"].push_back(step.shown());

@@ -100,6 +100,7 @@ void CaseWatch::take_news(const Case& record) {
   if (record.is_closed) {
     keep_chart(own, stored.last);
     if (stored.life.repair == kChecking) note_back(own);
+    own.check.reset();
     tell(own, "closed");
   } else if (stored.life.status == kSilenced && !record.is_silenced) {
     reopen(own, "It has gone further than the dismissed case that kept it quiet.");
@@ -145,7 +146,7 @@ void CaseWatch::reopen(Followed& own, std::string why) {
   if (const Case* record = record_of(own)) describe(*record, stored);
   own.steps.push_back({event_log_.asset(), std::string(kReopen), "", why});
   stored.life.reopen(std::move(why));
-  own.check.reset();
+  start_check(own);
   tell(own);
 }
 
@@ -153,6 +154,8 @@ void CaseWatch::reopen_if_worse(Followed& own, const CaseExtent& extent) {
   switch (own.stored.life.hold ? growth_of(extent, *own.stored.life.hold) : Growth::none) {
     case Growth::none:
       return;
+    case Growth::beyond_limit:
+      return reopen(own, "A sensor has passed its engineering limit.");
     case Growth::larger:
       return reopen(own, "It has got worse since it was answered.");
     case Growth::longer:
@@ -170,13 +173,27 @@ void CaseWatch::check_repair(Followed& own, const JudgedRow& row) {
            other.stored.sensor() == own.stored.sensor();
   });
   const RepairCheck::Result result = own.check->add(row, is_seen);
-  if (result == RepairCheck::Result::not_back) return reopen(own, own.check->why_not());
-  if (result == RepairCheck::Result::back && own.stored.life.repair == kChecking) note_back(own);
-  if (own.stored.life.repair == kBack && own.number == 0) own.check.reset();
+  StoredCase& stored = own.stored;
+  const bool is_repaired = stored.life.repair == kChecking || stored.life.repair == kBack;
+  if (result == RepairCheck::Result::not_back && is_repaired) return reopen(own, own.check->why_not());
+  if (result != RepairCheck::Result::back) return;
+  if (stored.life.repair != kBack) note_back(own);
+  if (stored.is_ongoing) return;
+  stored.body["state"] = "closed";
+  own.check.reset();
+}
+
+/// A case that the watch has lost is checked as a repair is, and counts as over only once its sensors are back.
+void CaseWatch::start_check(Followed& own) {
+  const StoredCase& stored = own.stored;
+  const bool is_lost = !stored.is_ongoing && stored.may_go_on();
+  own.check.reset();
+  if (traces_ && (is_lost || stored.life.repair == kChecking || stored.life.repair == kBack))
+    own.check.emplace(stored.extent, model_, stored.is_ongoing ? 0 : 2 * (stored.opened - stored.first));
 }
 
 void CaseWatch::note_back(Followed& own) {
-  own.stored.life.repair = kBack;
+  if (!own.stored.life.repair.empty()) own.stored.life.repair = kBack;
   own.steps.push_back({event_log_.asset(), std::string(kBack), "", own.stored.sensor() + " is back to normal."});
 }
 
@@ -187,6 +204,7 @@ void CaseWatch::interrupt() {
     describe(*record, own.stored);
     keep_chart(own, own.stored.last);
     tell(own, "interrupted");
+    start_check(own);
     if (!record->calls_out()) event_log_.close(key_of(*record), event_log_.last());
   }
 }
@@ -196,9 +214,7 @@ void CaseWatch::take_life(Followed& own, const StoredCase& answered) {
   own.stored.life = answered.life;
   own.stored.step = answered.step;
   own.steps.clear();
-  own.check.reset();
-  if (traces_ && (answered.life.repair == kChecking || answered.life.repair == kBack))
-    own.check.emplace(own.stored.extent, model_);
+  start_check(own);
   if (was_quiet && answered.life.status == kNew) tell(own);
 }
 
@@ -239,9 +255,7 @@ void CaseWatch::store() {
       own.stored.step = set_life(*state_store_, add_step(*state_store_, step), id, own.stored.life).step;
     if (own.stored.calls_out()) link_events(*state_store_, own.stored, std::exchange(own.linked, own.stored.last));
   }
-  std::erase_if(followed_, [](const auto& entry) {
-    return entry.second.number == 0 && entry.second.stored.life.repair != kChecking;
-  });
+  std::erase_if(followed_, [](const auto& entry) { return !entry.second.stored.is_followed(); });
 }
 
 void CaseWatch::save(Writer& out) const {

@@ -47,6 +47,7 @@ class CaseWatch {
   void reopen(Followed& own, std::string why);
   void reopen_if_worse(Followed& own, const CaseExtent& extent);
   void check_repair(Followed& own, const JudgedRow& row);
+  void start_check(Followed& own);
   void note_back(Followed& own);
   void keep_chart(Followed& own, std::size_t last_seen);
 

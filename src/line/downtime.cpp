@@ -60,7 +60,18 @@ Json FeedbackHandler::downtime(const std::string& asset, const Range& range, con
   std::vector<StoredEvent> events = find_events(state_store, {.asset = asset, .answer = "", .since = first});
   std::erase_if(events,
                 [&](const StoredEvent& e) { return e.first > last || e.last < first || e.first + slack < first; });
-  lesson += fmt::format(" That answers {}.", counted(events.size(), "event"));
+  std::vector<StoredCase> cases = find_cases(state_store, {.asset = asset, .since = first});
+  std::erase_if(cases, [&](const StoredCase& own) {
+    return own.life.is_closed() || own.life.status == kShelved || own.first > last || own.first + slack < first ||
+           own.last > last + slack + before.lull_rows();
+  });
+  // A case stands for its events in the list of what is silenced.
+  std::erase_if(answering.silenced.earlier, [&](const Json& event) {
+    return std::ranges::count(cases, event_with_id(state_store, event["id"]).case_id, &StoredCase::id) > 0;
+  });
+  for (const StoredCase& stored : cases) answering.silenced.add(stored);
+  lesson += fmt::format(" That answers {}{}.", counted(events.size(), "event"),
+                        cases.empty() ? "" : fmt::format(", and closes {} as no fault", counted(cases.size(), "case")));
   if (is_preview) return answering.preview(lesson);
 
   return answering.commit(fmt::format("Downtime from {} to {}.", range.from, range.to), lesson, [&](const Step& step) {
@@ -69,10 +80,9 @@ Json FeedbackHandler::downtime(const std::string& asset, const Range& range, con
       event.note = note;
       set_answer(state_store, step, event);
     }
-    for (const StoredCase& stored : find_cases(state_store, {.asset = asset, .since = first})) {
-      if (!stored.life.is_closed() && stored.first <= last && stored.first + slack >= first &&
-          stored.last <= last + slack + before.lull_rows())
-        set_life(state_store, step, stored.id(), dismissed(stored, step, most_rows_after(stored.extent.rows)));
+    for (const StoredCase& stored : cases) {
+      if (case_with_id(state_store, stored.id()).step != stored.step) refuse_as_answered(state_store, stored.id());
+      set_life(state_store, step, stored.id(), dismissed(stored, step, most_rows_after(stored.extent.rows)));
     }
     if (standstill) after.lessons.standstills.back().step = step.number;
     const std::size_t number = answering.add_version(*line_model(DetectionModel::of(after)), version);

@@ -19,12 +19,21 @@ void answer_its_case(const StateStore& state_store, const Step& step, const Stor
   const auto stands = [](const StoredEvent& own) {
     return own.is_notable() && (own.answer.empty() || own.answer == kFault);
   };
-  if (event.answer == kFault) {
-    set_life(state_store, step, stored->id(), confirmed(*stored, step, event.name));
-  } else if (event.is_notable() && !stored->life.is_dismissed() && stored->life.repair.empty() &&
-             std::ranges::none_of(events_of_case(state_store, stored->id()), stands)) {
-    set_life(state_store, step, stored->id(), dismissed(*stored, step, most_rows_after(stored->extent.rows)));
+  const CaseLife& old = stored->life;
+  const bool is_fault = event.answer == kFault;
+  if (!is_fault && old.status == kFault && !old.is_by_event) {
+    throw Conflict(
+        fmt::format("The event is a part of case {}, which was closed as a fault. {} Your answer was not stored",
+                    stored->id(), steps_of(state_store, stored->id()).back().in_words()),
+        "Answer that case instead");
   }
+  const bool dismisses = event.is_notable() && !old.is_quiet() && old.repair.empty() &&
+                         std::ranges::none_of(events_of_case(state_store, stored->id()), stands);
+  if (!is_fault && !dismisses) return;
+  CaseLife life =
+      is_fault ? confirmed(*stored, step, event.name) : dismissed(*stored, step, most_rows_after(stored->extent.rows));
+  life.is_by_event = old.status != kFault || old.is_by_event;
+  set_life(state_store, step, stored->id(), life);
 }
 
 }  // namespace

@@ -15,6 +15,7 @@ struct Answer {
   std::string note;
   std::string until;                // the date or time at which shelving ends
   std::optional<std::size_t> seen;  // the latest step that the person has seen
+  std::string extent;               // of the case as the person saw it, from its page or a preview
 };
 
 struct Retraining {

@@ -13,6 +13,7 @@
 #include "line/case_watch.hpp"
 #include "line/drift_watch.hpp"
 #include "line/line_model.hpp"
+#include "line/replay.hpp"
 #include "line/sensor_watch.hpp"
 #include "tasks/detect/session.hpp"
 #include "tasks/detect/task.hpp"
@@ -167,6 +168,17 @@ class LineDetector final : public LineModel {
   PromotionTest test(const Asset& asset, const StoredEvent* pending) const override {
     const AssetHistory kept(asset.state_store, asset.name, detector().schema, pending);
     return try_model(kept, detector(), replay(detector(), kept.history.table, asset.ctx).scores.alarm, asset.ctx);
+  }
+
+  std::string missed_case(const Asset& asset) const override {
+    std::vector<StoredCase> cases = find_cases(asset.state_store, {.asset = asset.name, .since = SIZE_MAX / 2});
+    std::erase_if(cases, [](const StoredCase& own) { return own.extent.kind != CaseKind::fault || !own.may_go_on(); });
+    if (cases.empty()) return "";
+    const KeptRows history = AssetHistory(asset.state_store, asset.name, detector().schema).history;
+    const std::vector<Case> raised = replay_cases(detector(), history.table, asset.ctx).cases;
+    const auto missed =
+        std::ranges::find_if(cases, [&](const StoredCase& own) { return !is_raised(own, history, raised); });
+    return missed == cases.end() ? "" : missed->id();
   }
 
   void record_outcomes(const Asset& asset, const std::filesystem::path& folder) const override;

@@ -50,6 +50,10 @@ Version adopt(const StateStore& state_store, const std::string& asset, std::stri
   const CarriedOver carried = model->carry_over(stored, *before->model());
   const PromotionTest old = before->test(stored, nullptr);
   Version version = decided({.fit = hash, .origin = origin}, old, model->test(stored, nullptr));
+  if (const std::string id = version.promoted ? model->missed_case(stored) : ""; !id.empty()) {
+    version.promoted = false;
+    version.reason = fmt::format("It would not raise case {}, which is not over and was not dismissed.", id);
+  }
   version.reason += carried.in_words();
   if (version.promoted && carried.lost > 0) ctx.warn(version.reason);
   if (carried.kept == 0) return add_version(state_store, asset, bytes, version);

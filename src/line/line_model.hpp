@@ -51,6 +51,8 @@ class LineModel {
   virtual void follow_store(const Asset& /*asset*/, std::size_t /*fitted*/) {}
   /// Tries the model on the asset's healthy items and confirmed faults. A `pending` answer counts as if it were stored.
   virtual PromotionTest test(const Asset& /*asset*/, const StoredEvent* /*pending*/) const { return {}; }
+  /// Gives the id of a fault's case that may still be going on, and that this model does not raise on the kept rows.
+  virtual std::string missed_case(const Asset& /*asset*/) const { return ""; }
   /// Writes how well each plan tells the asset's confirmed faults from its healthy items, as experience for the judge.
   virtual void record_outcomes(const Asset& /*asset*/, const std::filesystem::path& /*folder*/) const {}
 

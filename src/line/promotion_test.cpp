@@ -67,8 +67,9 @@ std::vector<bool> healthy_among(const StateStore& state_store, const std::string
     const bool is_settled = stored.life.status == kNoFault && !stored.is_ongoing && !stored.life.lesson;
     const bool is_pending = pending != nullptr && pending->case_id == stored.id() && pending->answer == kFalseAlarm;
     if (stored.calls_out() && !is_pending && !(vouches ? stored.life.is_dismissed() : is_settled))
-      leave_out(
-          rows.span_of(stored.earliest(), stored.is_ongoing && stored.life.repair != kBack ? SIZE_MAX : stored.last));
+      leave_out(rows.span_of(stored.earliest(), stored.may_go_on() || (stored.is_ongoing && stored.life.is_dismissed())
+                                                    ? SIZE_MAX
+                                                    : stored.last));
   }
   if (vouches) return healthy;
   for (const StoredEvent& event : events_given(

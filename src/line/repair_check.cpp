@@ -11,6 +11,7 @@ namespace andon::line {
 namespace {
 
 constexpr std::size_t kLeastCheckedRows = 16;
+constexpr double kRecentRows = 4;
 constexpr std::size_t kLingeringWindows = 2;  // for which the slow means may remember a shift that is gone
 
 }  // namespace
@@ -23,8 +24,8 @@ std::size_t RepairCheck::checked_rows(const DetectorModel& model) {
   return std::max(kLeastCheckedRows, model.baseline->longest_window() / 4);
 }
 
-RepairCheck::RepairCheck(const CaseExtent& extent, const DetectorModel& model)
-    : model_(model), lead_(extent.sensors.front().name) {
+RepairCheck::RepairCheck(const CaseExtent& extent, const DetectorModel& model, std::size_t least_rows)
+    : model_(model), lead_(extent.sensors.front().name), least_rows_(least_rows) {
   const std::optional<ExpectedValues>& values = model.baseline->values;
   for (std::size_t j = 0; extent.symptom == Symptom::shifted && values && j < values->sensors.size(); ++j) {
     const std::size_t column = values->sensors[j].column;
@@ -41,13 +42,15 @@ RepairCheck::Result RepairCheck::add(const JudgedRow& row, bool is_seen) {
   const std::size_t checked = checked_rows(model_);
   if (!row.batch.is_resting(row.index) && row.batch.scores.judged(row.index)) ++rows_;
   if (rows_ <= settling) return Result::checking;
-  bool has_enough = rows_ >= settling + checked;
+  bool has_enough = rows_ >= std::max(settling + checked, sensors_.empty() ? least_rows_ : 0);
   for (std::size_t k = 0; k < sensors_.size(); ++k) {
     const std::size_t column = sensors_[k].column;
     const double gap = row.readings[column] - row.batch.expectations.expected_at(row.index, column);
     if (std::isfinite(gap) && !row.batch.is_resting(row.index)) {
       counts_[k] = std::min(counts_[k] + 1, static_cast<double>(checked));
       gaps_[k] += (gap - gaps_[k]) / counts_[k];
+      double& recent = sensors_[k].recent_gap;
+      recent = std::isnan(recent) ? gap : std::lerp(recent, gap, 1 / kRecentRows);
     }
     if (counts_[k] < static_cast<double>(checked)) {
       has_enough = false;
@@ -64,8 +67,10 @@ std::string RepairCheck::why_not() const {
   for (std::size_t k = 0; k < sensors_.size(); ++k) {
     if (std::abs(gaps_[k]) <= sensors_[k].most_gap) continue;
     const ColumnSpec& column = model_.schema.columns[sensors_[k].column];
+    // The mean lags a new step, and the latest rows alone are noisy.
+    const double gap = std::abs(sensors_[k].recent_gap) > 2 * std::abs(gaps_[k]) ? sensors_[k].recent_gap : gaps_[k];
     return fmt::format("After the repair, {} is {} {} its expected value.", column.name,
-                       difference_text(std::abs(gaps_[k]), column), gaps_[k] > 0 ? "above" : "below");
+                       difference_text(std::abs(gap), column), gap > 0 ? "above" : "below");
   }
   return fmt::format("After the repair, {} is still unlike the healthy rows.", lead_);
 }

@@ -25,6 +25,13 @@ ReplayedCases replay_cases(const DetectorModel& model, const Table& table, const
   return replayed;
 }
 
+bool is_raised(const StoredCase& stored, const KeptRows& history, std::span<const Case> cases) {
+  const std::pair<std::size_t, std::size_t> rows = history.span_of(stored.earliest(), stored.last);
+  return std::ranges::any_of(cases, [&](const Case& record) {
+    return record.calls_out() && record.onset.position < rows.second && record.last_seen.position >= rows.first;
+  });
+}
+
 const DetectorModel& series_detector(const Model& model) {
   const DetectorModel* detector = fitted_in<DetectionModel>(model);
   if (detector != nullptr && detector->kind == Kind::series) return *detector;

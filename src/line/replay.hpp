@@ -3,6 +3,8 @@
 
 #include "engine/case_tracker.hpp"
 #include "engine/model.hpp"
+#include "line/case_store.hpp"
+#include "line/history.hpp"
 
 namespace andon::line {
 
@@ -14,6 +16,9 @@ struct ReplayedCases {
 
 /// Both are empty unless the model is of a series.
 ReplayedCases replay_cases(const DetectorModel& model, const Table& table, const Context& ctx);
+
+/// Whether one of the `cases` that were replayed on the history overlaps the stored one.
+bool is_raised(const StoredCase& stored, const KeptRows& history, std::span<const Case> cases);
 
 /// Throws ErrorCode::bad_usage unless the model raises cases.
 const DetectorModel& series_detector(const Model& model);

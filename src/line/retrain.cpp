@@ -66,10 +66,14 @@ std::string obstacle_to_retraining(const Asset& asset, const DetectorModel& mode
         "name the rows that you know to be healthy.",
         name);
   };
-  if (vouches) return "";
   for (const SensorDrift& drift : drifts) {
-    if (drift.shift >= kClearDrift) return drifting(model.schema.columns[drift.column].name);
+    const std::string& name = model.schema.columns[drift.column].name;
+    if (drift.shift < kClearDrift) continue;
+    if (drift.is_growing)
+      return name + " is moving steadily away from its expected value, and a new fit would hide that. Have it checked.";
+    if (!vouches) return drifting(name);
   }
+  if (vouches) return "";
   for (const StoredEvent& event : find_events(asset.state_store, {.asset = asset.name, .only_open = true})) {
     if (const std::string name = text_at(event.body, "/drifting"); !name.empty()) return drifting(name);
   }
@@ -159,13 +163,6 @@ CrossFitted fitted_again(const Asset& asset, const DetectorModel& before, const 
   for (const Member& member : before.members) trainer.add(member.plan, ctx);
   learnt = rows.size();
   return std::move(trainer).finish(before.false_alarm_rate);
-}
-
-bool is_raised(const StoredCase& stored, const KeptRows& history, std::span<const Case> cases) {
-  const std::pair<std::size_t, std::size_t> rows = history.span_of(stored.earliest(), stored.last);
-  return std::ranges::any_of(cases, [&](const Case& record) {
-    return record.calls_out() && record.onset.position < rows.second && record.last_seen.position >= rows.first;
-  });
 }
 
 /// Tells of each sensor that would need a larger shift to open a case. Returns those that would need a far larger one.

@@ -40,6 +40,7 @@ void SensorWatch::add(std::span<const double> row, Rest rest, EventLog& event_lo
   health_.add(row, rest, [&](std::size_t column, Symptom symptom, std::size_t rows) {
     const std::string& name = model_.schema.columns[column].name;
     if (symptom == Symptom::none) return event_log.close("stuck/" + name, event_log.last());
+    if (event_log.find("stuck/" + name) != nullptr) return;
     StoredEvent& event = event_log.open("stuck/" + name, event_log.last());
     event.body["cause"] = name;
     event.body["text"] =

@@ -111,11 +111,11 @@ std::vector<Change> changes_of(const StateStore& state_store, const Step& step) 
 
 void refuse_as_answered(const StateStore& state_store, const std::string& id) {
   const std::vector<Step> steps = steps_of(state_store, id);
-  if (steps.empty()) throw Conflict("It has no step yet, so your answer was not stored", "Give 0 as --seen");
+  if (steps.empty()) throw Conflict("It has no step yet, so your answer was not stored", "Name step 0 as seen");
   const Step& latest = steps.back();
   throw Conflict(fmt::format("Another step came first, so your answer was not stored. {}{} Look at it again",
                              latest.in_words(), latest.note.empty() ? "" : " The note was: \"" + latest.note + "\"."),
-                 fmt::format("To answer all the same, give {} as --seen", latest.number));
+                 fmt::format("To answer all the same, name step {} as seen", latest.number));
 }
 
 void end_shelving(const StateStore& state_store) {

@@ -110,8 +110,12 @@ auto answering(ServerState& server, std::function<Json(const line::FeedbackHandl
 line::Range range_in(const Json& fields) { return {fields.value("from", ""), fields.value("to", "")}; }
 
 line::Answer answer_in(const Json& fields) {
-  return {text_at(fields, "/answer"), fields.value("name", ""), fields.value("note", ""), fields.value("until", ""),
-          fields.contains("seen") ? std::optional(fields["seen"].get<std::size_t>()) : std::nullopt};
+  return {text_at(fields, "/answer"),
+          fields.value("name", ""),
+          fields.value("note", ""),
+          fields.value("until", ""),
+          fields.contains("seen") ? std::optional(fields["seen"].get<std::size_t>()) : std::nullopt,
+          fields.value("extent", "")};
 }
 
 line::Retraining retraining_in(Json fields) {

@@ -144,7 +144,7 @@ class Life(CaseTest):
         [step] = self.call(f"GET /api/cases/{id}")["steps"]
         self.assertEqual(sum(f"by {step['by']} at" in reply.get("error", "") for reply in replies), 2)
         closing = self.call(route, {"answer": "false_alarm", "seen": step["step"]})["step"]
-        self.assertIn(f"give {closing} as --seen", self.andon("feedback", "fault", id, code=2).stderr)
+        self.assertIn(f"name step {closing} as seen", self.andon("feedback", "fault", id, code=2).stderr)
         self.assertIn("Undo that one first", self.call(f"POST /api/steps/{step['step']}/undo", {}, 409)["error"])
 
 
@@ -261,6 +261,78 @@ class Dismissal(CaseTest):
             os.close(own)
 
 
+class NeverGreen(CaseTest):
+    """What happens under a dismissed case, and to a case whose model is replaced."""
+
+    def dismissed(self, *changes):
+        [id] = self.opened(*changes, rows=600)
+        self.feedback("false-alarm", id)
+        return id
+
+    def add(self, count, flow):
+        rows = [[time, flow, *rest] for time, _, *rest in (line.split(",") for line in readings(self.row, count))]
+        with (self.folder / "live.csv").open("a") as file:
+            file.writelines(",".join(row) + "\n" for row in rows)
+        self.row += count
+        self.go_on(rows=0)
+
+    def test_a_sensor_that_freezes_or_dies(self):
+        id = self.dismissed((0, 100, 600, 9))
+        self.add(70, "59")
+        self.assertEqual(self.case(id)["status"], "new")
+        self.feedback("false-alarm", id)
+        self.add(100, "")
+        self.assertIn("no reading", self.feedback("cases", "--status", "new")["cases"][0]["text"])
+
+    def test_another_sensor_that_gets_noisy(self):
+        id = self.dismissed((0, 100, 600, 30))
+        self.go_on((0, 0, 100, 30), *((2, row, row + 1, 4 * (-1) ** row) for row in range(100)), rows=100)
+        self.assertEqual(self.light(id), "red")
+
+    def test_a_limit_that_any_of_its_sensors_passes(self):
+        self.fit("--method", "var", "--limit", "pressure > 52")
+        id = self.dismissed((0, 100, 600, 60), (1, 100, 600, 27))
+        self.go_on((0, 0, 50, 60), (1, 0, 50, 32), rows=50)
+        self.assertIn("engineering limit", self.case(id)["reopened"])
+        self.feedback("false-alarm", id)
+        self.assertEqual(self.light(id), "amber")
+
+    def test_a_sensor_that_runs_away_in_a_stop(self):
+        self.fit("--method", "var", "--running", "flow > 20")
+        id = self.dismissed((2, 100, 600, 9))
+        self.go_on((0, 0, 40, -50), (2, 20, 40, 80), rows=40)
+        self.assertEqual(self.light(id), "red")
+
+    def test_a_case_that_grows_while_someone_decides(self):
+        [id] = self.opened((0, 100, 300, 8))
+        seen = {"answer": "false_alarm", "seen": 0, "extent": self.case(id)["extent"]}
+        self.go_on((0, 0, 20, 40), rows=20)
+        self.serve()
+        self.assertIn("got worse since you looked", self.call(f"POST /api/cases/{id}/feedback", seen, 409)["error"])
+
+    def test_a_confirmed_case_whose_event_is_dismissed(self):
+        [id] = self.opened((0, 100, 300, 8))
+        self.feedback("fault", id)
+        self.assertIn(
+            "Answer that case",
+            self.andon("feedback", "false-alarm", self.feedback("events")["events"][0]["id"], code=2).stderr,
+        )
+
+    def test_a_model_file_that_has_learnt_it_and_a_fit_that_has_lost_it(self):
+        [id] = self.opened((2, 100, 1200, 9), rows=1200)
+        self.feedback("shelve", id, "--until", NEXT_WEEK)
+        self.andon("run", "live.csv", "--healthy", 1100, "--method", "var", "--out", "fit")
+        self.go_on((2, 0, 20, 9), rows=20)
+        self.assertIn(f"would not raise case {id}", self.log)
+        self.andon("run", "healthy.csv", "--healthy", 900, "--method", "var", "--out", "fit")
+        self.go_on(rows=0)
+        self.feedback("restore", "pump", 3)
+        self.go_on((2, 0, 200, 9), rows=200)
+        self.assertEqual((self.case(id)["state"], self.light(id)), ("interrupted", "amber"))
+        self.go_on(rows=100)
+        self.assertEqual((self.case(id)["state"], self.light(id)), ("closed", "green"))
+
+
 class Overview(CaseTest):
     def test_the_board_ranks_filters_and_groups_and_the_review_counts(self):
         assets = {
@@ -303,7 +375,7 @@ class Overview(CaseTest):
         self.watching(self.model, "--asset", "parts").send([HEADER, *readings(2000, 100, (0, 50, 51, 30))])
         [event] = until(lambda: self.feedback("events")["events"])
         self.assertEqual(self.feedback("board")["assets"][0]["light"], "red")
-        self.assertIn("as --seen", self.andon("feedback", "fault", event["id"], "--seen", 7, code=2).stderr)
+        self.assertIn("as seen", self.andon("feedback", "fault", event["id"], "--seen", 7, code=2).stderr)
         self.feedback("fault", event["id"], "--seen", 0)
         until(lambda: self.feedback("board")["assets"][0]["light"] == "green")
 

@@ -163,7 +163,7 @@ class Learning(LineTest):
         self.feedback("fault", fault["id"])
         self.assertTrue(self.go_on((1, 0, 900, 15), rows=900))
         command = "retrain", "pump", "--healthy", f"{stamp(2300)}.."
-        self.assertIn("open, unanswered or a fault", self.feedback(*command)["reason"])
+        self.assertIn("is not over", self.feedback(*command)["reason"])
         self.feedback("false-alarm", self.feedback("cases")["cases"][0]["id"])
         retrained = self.feedback(*command)
         self.assertIn("catches 1 of 1 confirmed fault", retrained["reason"])

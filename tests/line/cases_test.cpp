@@ -16,7 +16,7 @@ CaseExtent any_shift() {
   return {.symptom = Symptom::shifted,
           .size = level,
           .rows = *rc::gen::inRange<std::size_t>(1, 10'000),
-          .sensors = {{"Flow", reach(level), reach(peak), 1, *rc::gen::inRange(0, 100) / 100.0}}};
+          .sensors = {{"Flow", reach(level), reach(peak), {}, 0, 1, *rc::gen::inRange(0, 100) / 100.0}}};
 }
 
 RC_GTEST_PROP(CaseExtent, AnAnswerCoversItsOwnCaseAlsoOnceStored, ()) {
@@ -42,6 +42,10 @@ RC_GTEST_PROP(CaseExtent, NoAnswerCoversWhatIsLargerLongerOrDifferent, ()) {
   RC_ASSERT(growth_after([](CaseExtent&, Sensor& own) { std::swap(own.level.below, own.level.above); }) ==
             Growth::larger);
   RC_ASSERT(growth_after([](CaseExtent& now, Sensor&) { now.limit = CaseExtent::Limit::forecast; }) == Growth::larger);
+  RC_ASSERT(growth_after([](CaseExtent&, Sensor& own) { own.at_rest.add(1); }) == Growth::larger);
+  RC_ASSERT(growth_after([](CaseExtent&, Sensor& own) { own.signs = Excursion::kBeyondLimit; }) ==
+            Growth::beyond_limit);
+  RC_ASSERT(growth_after([](CaseExtent&, Sensor& own) { own.signs = Excursion::kStuck; }) == Growth::different);
   RC_ASSERT(growth_after([](CaseExtent& now, Sensor&) { ++now.rows; }) == Growth::longer);
   RC_ASSERT(growth_after([](CaseExtent&, Sensor& own) { own.name = "Pressure"; }) == Growth::different);
   RC_ASSERT(growth_after([](CaseExtent& now, Sensor&) { now.symptom = Symptom::runaway; }) == Growth::different);
