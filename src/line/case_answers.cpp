@@ -269,6 +269,7 @@ class CaseAnswer {
       if (!column) continue;
       const std::optional<std::size_t> sensor = values.sensor_of(*column);
       std::vector<double> gaps;
+      gaps.reserve(line["actual"].size());
       for (std::size_t i = 0; i < line["actual"].size(); ++i)
         gaps.push_back(line["actual"][i].get<double>() - line["expected"][i].get<double>());
       gaps = readings(gaps);
