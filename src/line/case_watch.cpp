@@ -237,8 +237,8 @@ void CaseWatch::follow_answers() {
   }
 }
 
-void CaseWatch::store() {
-  if (traces_) traces_->store();
+void CaseWatch::store(bool is_catching_up) {
+  if (traces_) traces_->store(is_catching_up);
   std::vector<Followed*> by_opening;
   for (Followed& own : std::views::values(followed_)) by_opening.push_back(&own);
   std::ranges::sort(by_opening, {}, [](const Followed* own) { return own->stored.opened; });

@@ -22,7 +22,7 @@ class CaseWatch {
   /// Takes in what people have answered. The first call also takes up the cases that an earlier watch left.
   void follow_answers();
   /// Call this inside the watch's transaction, after its events are stored.
-  void store();
+  void store(bool is_catching_up);
 
   void save(Writer& out) const;
   /// The findings must have been loaded first.

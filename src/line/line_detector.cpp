@@ -37,9 +37,9 @@ class DetectorScorer final : public StreamScorer {
     forget_findings();
   }
   void follow_answers() override { cases_.follow_answers(); }
-  void store(const std::string& asset) override {
+  void store(const std::string& asset, bool is_catching_up) override {
     history_.store(*state_store_, asset);
-    cases_.store();
+    cases_.store(is_catching_up);
   }
 
   void save(Writer out) const override {

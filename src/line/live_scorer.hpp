@@ -41,7 +41,7 @@ class LiveScorer {
   virtual void follow_answers() {}
 
   /// These three may be called only after `settle`.
-  virtual void store(const std::string& /*asset*/) {}
+  virtual void store(const std::string& /*asset*/, bool /*is_catching_up*/) {}
   virtual void save(Writer out) const = 0;
   /// What depends on the model's fit is taken only if that is the same.
   virtual void load(const Reader& in, bool same_fit) = 0;

@@ -222,21 +222,23 @@ void TraceWriter::add(const JudgedRow& row) {
   }
 }
 
-void TraceWriter::store() {
+void TraceWriter::store(bool is_catching_up) {
   const Database& db = state_store_.db();
   db.transaction([&] {
     if (!columns_.is_null())
       db.run("REPLACE INTO traced VALUES (?, ?)", {asset_, compact(std::exchange(columns_, {}))});
     for (std::size_t level = 0; level < kLevels; ++level) {
       std::deque<TraceBlock>& blocks = unstored_.at(level);
-      if (!std::exchange(has_changed_.at(level), false)) continue;
+      if (!has_changed_.at(level)) continue;
+      db.run("DELETE FROM traces WHERE asset = ? AND level = ? AND block <= ? - ?",
+             {asset_, std::to_string(level), std::to_string(blocks.back().index), std::to_string(kept_blocks(slots_))});
+      if (level == 0 && is_catching_up && blocks.size() == kept_blocks(slots_)) continue;
+      has_changed_.at(level) = false;
       for (const TraceBlock& block : blocks) {
         db.run("REPLACE INTO traces VALUES (?, ?, ?, CAST(? AS BLOB))",
                {asset_, std::to_string(level), std::to_string(block.index), block.serialised()});
       }
       blocks.erase(blocks.begin(), blocks.end() - 1);
-      db.run("DELETE FROM traces WHERE asset = ? AND level = ? AND block <= ? - ?",
-             {asset_, std::to_string(level), std::to_string(blocks.back().index), std::to_string(kept_blocks(slots_))});
     }
   });
 }

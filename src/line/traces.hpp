@@ -39,7 +39,8 @@ class TraceWriter {
 
   void add(const JudgedRow& row);
   /// It may run ahead of the watch's own state, since rows that come again take the same places.
-  void store();
+  /// While the watch `is_catching_up`, the finest level waits, since it would be replaced at once.
+  void store(bool is_catching_up = false);
 
  private:
   TraceBlock& block_for(std::size_t level, std::size_t point);

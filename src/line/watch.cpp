@@ -217,7 +217,7 @@ class Watch {
 
     const bool due = now() - stored_at_ >= kStoreSeconds && !scorer_->is_holding();
     if (!event_log_->announced.empty() || (unstored_ && (due || feed_->forgets()))) {
-      store();
+      store(progress == Progress::more && !feed_->forgets());
     } else {
       emit();
     }
@@ -247,11 +247,11 @@ class Watch {
   }
 
   /// It prints first: after a kill in between, a line comes twice, and never not at all.
-  void store() {
+  void store(bool is_catching_up = false) {
     emit();
     const std::vector<StoredEvent> announced = std::exchange(event_log_->announced, {});
     stored_at_ = now();
-    unstored_ = false;
+    unstored_ = is_catching_up;
     if (!state_store_) return;
     Json status = event_log_->status();
     status.update({{"source", without_credentials(request_.source)},
@@ -268,7 +268,7 @@ class Watch {
       }
       for (const auto& [key, event] : event_log_->open_events()) put_event(*state_store_, event);
       if (!announced.empty()) prune_events(*state_store_, asset_, model_->abilities.kept_events);
-      scorer_->store(asset_);
+      scorer_->store(asset_, is_catching_up);
       state_store_->db().run("UPDATE assets SET status = ?, state = CAST(? AS BLOB) WHERE name = ?",
                              {compact(status), state(), asset_});
       const auto flag = [](bool is_set) { return is_set ? "1" : "0"; };
