@@ -56,7 +56,8 @@ Json listing_json(const line::StateStore& state_store, const Options& options) {
   if (action == "cases") return cases_json(state_store, {.asset = given.subject, .status = given.status, .most = most});
   if (action == "case") return case_json(state_store, given.subject, options.json);
   if (action == "steps") return steps_json(state_store, given.subject, most);
-  if (action == "sensors") return asset_chart_json(state_store, given.subject, line::kChartedRows, 0);
+  if (action == "sensors")
+    return asset_chart_json(state_store, given.subject, options.json ? line::kChartedRows : 1, {.most = SIZE_MAX});
   if (action == "review") return line::review_json(state_store, given.review);
   if (action == "replay") return replay_json(state_store, options);
   if (action == "versions") return model_json(state_store, given.subject);

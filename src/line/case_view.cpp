@@ -6,7 +6,6 @@
 
 #include "core/text.hpp"
 #include "line/steps.hpp"
-#include "line/traces.hpp"
 #include "line/versions.hpp"
 
 namespace andon::line {
@@ -130,10 +129,11 @@ Json steps_json(const StateStore& state_store, const std::string& asset, std::si
   return {{"steps", steps}};
 }
 
-Json asset_chart_json(const StateStore& state_store, const std::string& asset, std::size_t rows, std::size_t skipped) {
+Json asset_chart_json(const StateStore& state_store, const std::string& asset, std::size_t rows, ChartQuery query) {
   version_of(state_store, asset);
   const std::size_t end = stored_rows(state_store, asset);
-  const ChartQuery query{.from = end - std::min(end, rows), .to = end - 1, .skipped = skipped};
+  query.from = end - std::min(end, rows);
+  query.to = end - 1;
   return {{"chart", end == 0 ? Json() : chart_json(state_store, asset, query)}};
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "line/case_store.hpp"
+#include "line/traces.hpp"
 
 namespace andon::line {
 
@@ -19,8 +20,8 @@ Json steps_json(const StateStore& state_store, const std::string& asset, std::si
 
 inline constexpr std::size_t kChartedRows = 2000;
 
-/// Charts an asset's sensors over its last `rows` rows, from the one at place `skipped` on.
-Json asset_chart_json(const StateStore& state_store, const std::string& asset, std::size_t rows, std::size_t skipped);
+/// Charts an asset's sensors over its last `rows` rows.
+Json asset_chart_json(const StateStore& state_store, const std::string& asset, std::size_t rows, ChartQuery query);
 
 /// Gives the number of rows that the asset's watch has stored.
 std::size_t stored_rows(const StateStore& state_store, const std::string& asset);

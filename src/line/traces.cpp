@@ -19,7 +19,6 @@ constexpr std::size_t kMostKeptBlocks = 64;  // of each level
 constexpr std::size_t kLeastKeptBlocks = 8;
 constexpr std::size_t kMostKeptSlots = 4096;  // in all of a level's blocks together
 constexpr std::size_t kChartPoints = 400;
-constexpr std::size_t kChartSensors = 24;
 constexpr std::size_t kChartContext = 4;
 
 constexpr std::size_t rows_in_point(std::size_t level) { return std::size_t{1} << (3 * level); }
@@ -141,7 +140,7 @@ std::vector<std::size_t> charted_slots(const Json& columns, const ChartQuery& qu
   }
   sensor_count = sensors.size();
   sensors.erase(sensors.begin(), sensors.begin() + static_cast<std::ptrdiff_t>(std::min(query.skipped, sensor_count)));
-  sensors.resize(std::min(sensors.size(), kChartSensors));
+  sensors.resize(std::min(sensors.size(), query.most));
   sensors.insert(sensors.end(), context.begin(), context.end());
   return sensors;
 }
@@ -232,7 +231,7 @@ void TraceWriter::store(bool is_catching_up) {
       if (!has_changed_.at(level)) continue;
       db.run("DELETE FROM traces WHERE asset = ? AND level = ? AND block <= ? - ?",
              {asset_, std::to_string(level), std::to_string(blocks.back().index), std::to_string(kept_blocks(slots_))});
-      if (level == 0 && is_catching_up && blocks.size() == kept_blocks(slots_)) continue;
+      if (level == 0 && is_catching_up && blocks.size() >= kLeastKeptBlocks) continue;
       has_changed_.at(level) = false;
       for (const TraceBlock& block : blocks) {
         db.run("REPLACE INTO traces VALUES (?, ?, ?, CAST(? AS BLOB))",

@@ -59,9 +59,10 @@ struct ChartQuery {
   std::size_t to = 0;
   std::vector<std::string> sensors;  // all if it is empty
   std::size_t skipped = 0;           // of those
+  std::size_t most = 24;
 };
 
-/// Gives at most 400 points of up to 24 sensors and of their context, as docs/server.md describes them. Gives null if
+/// Gives at most 400 points of the sensors and of their context, as the OpenAPI document describes them. Gives null if
 /// nothing of those rows is kept.
 Json chart_json(const StateStore& state_store, const std::string& asset, const ChartQuery& query);
 

@@ -74,7 +74,7 @@ void add_case_routes(Handlers& handlers, ServerState& server) {
   };
   handlers["getAssetChart"] = [&server](const Call& call) {
     return asset_chart_json(server.state_store(), call.path.at("name"), call.fields.value("rows", line::kChartedRows),
-                            call.fields.value("offset", 0U));
+                            {.skipped = call.fields.value("offset", 0U)});
   };
   handlers["listCases"] = [&server](const Call& call) {
     return cases_json(server.state_store(), case_query(call.fields));
