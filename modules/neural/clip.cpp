@@ -23,12 +23,12 @@ constexpr Colours kClipColours{.means = {0.48145466F, 0.4578275F, 0.40821073F},
                                .deviations = {0.26862954F, 0.26130258F, 0.27577711F}};
 
 Linear without_bias(const Checkpoint& weights, const std::string& name, at::IntArrayRef shape) {
-  return {weights(name + ".weight", shape).flatten(1), at::zeros({shape[0]}, weights.device()), weights.own_kernels()};
+  return {weights(name + ".weight", shape).flatten(1), at::zeros({shape[0]}, weights.device()), weights.products()};
 }
 
 VisionBlock clip_block(const Checkpoint& weights, const std::string& name) {
   return {.heads = kClipHeads,
-          .own_kernels = weights.own_kernels(),
+          .products = weights.products(),
           .before_attention = Norm(weights, name + "layer_norm1", kClipWidth, kClipEpsilon),
           .query = linear(weights, name + "self_attn.q_proj", kClipWidth, kClipWidth),
           .key = linear(weights, name + "self_attn.k_proj", kClipWidth, kClipWidth),

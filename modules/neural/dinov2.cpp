@@ -22,7 +22,7 @@ constexpr double kDinoEpsilon = 1e-6;
 VisionBlock dino_block(const Checkpoint& weights, const std::string& name) {
   return {
       .heads = kDinoHeads,
-      .own_kernels = weights.own_kernels(),
+      .products = weights.products(),
       .before_attention = Norm(weights, name + "norm1", kDinoWidth, kDinoEpsilon),
       .query = linear(weights, name + "attention.attention.query", kDinoWidth, kDinoWidth),
       .key = linear(weights, name + "attention.attention.key", kDinoWidth, kDinoWidth),
@@ -39,7 +39,7 @@ class Dinov2 final : public Backbone {
       : device_(weights.device()),
         embed_(weights("embeddings.patch_embeddings.projection.weight", {kDinoWidth, 3, kDinoPatch, kDinoPatch})
                    .view({kDinoWidth, -1}),
-               weights("embeddings.patch_embeddings.projection.bias", {kDinoWidth}), weights.own_kernels()) {
+               weights("embeddings.patch_embeddings.projection.bias", {kDinoWidth}), weights.products()) {
     const at::Tensor places =
         weights("embeddings.position_embeddings", {1, 1 + kTrainedSide * kTrainedSide, kDinoWidth})[0];
     class_token_ = weights("embeddings.cls_token", {1, 1, kDinoWidth})[0].add(places[0]);

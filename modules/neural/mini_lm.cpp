@@ -23,7 +23,7 @@ constexpr double kTextEpsilon = 1e-12;
 class Layer {
  public:
   Layer(const Checkpoint& weights, const std::string& name)
-      : own_kernels_(weights.own_kernels()),
+      : products_(weights.products()),
         query_(linear(weights, name + "attention.self.query", kTextWidth, kTextWidth)),
         key_(linear(weights, name + "attention.self.key", kTextWidth, kTextWidth)),
         value_(linear(weights, name + "attention.self.value", kTextWidth, kTextWidth)),
@@ -34,13 +34,13 @@ class Layer {
         after_narrowing_(weights, name + "output.LayerNorm", kTextWidth, kTextEpsilon) {}
 
   at::Tensor operator()(const at::Tensor& tokens) const {
-    const at::Tensor heard = attend(query_(tokens), key_(tokens), value_(tokens), kTextHeads, own_kernels_);
+    const at::Tensor heard = attend(query_(tokens), key_(tokens), value_(tokens), kTextHeads, products_);
     const at::Tensor mixed = after_attention_(merge_(heard).add_(tokens));
     return after_narrowing_(narrow_(at::gelu(widen_(mixed))).add_(mixed));
   }
 
  private:
-  bool own_kernels_;
+  Products products_;
   Linear query_;
   Linear key_;
   Linear value_;

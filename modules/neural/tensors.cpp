@@ -29,11 +29,16 @@ at::Device device_named(const std::string& name) try {
   throw Error(ErrorCode::bad_usage, fmt::format("There is no device '{}'", name), "Give cpu, cuda or cuda:N");
 }
 
+Products products_for(const NeuralOptions& options, at::Device device) {
+  if (!options.own_kernels || !device.is_cpu()) return Products::torch;
+  return options.integer_products ? Products::integers : Products::floats;
+}
+
 }  // namespace
 
 Checkpoint::Checkpoint(const std::string& path, const NeuralOptions& options)
     : device_(device_named(options.device)),
-      own_kernels_(options.own_kernels && device_.is_cpu()),
+      products_(products_for(options, device_)),
       path_(path),
       file_(read_file(path, kMostWeightBytes, ErrorCode::bad_model)),
       tensors_(parse_safetensors(file_, path)) {

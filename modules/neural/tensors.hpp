@@ -10,6 +10,9 @@
 
 namespace andon::neural {
 
+/// What multiplies matrices: libtorch, or Andon's own kernels.
+enum class Products { torch, floats, integers };
+
 /// The tensors of a weights file, as floats on the device.
 class Checkpoint {
  public:
@@ -21,11 +24,12 @@ class Checkpoint {
   /// How many different parts follow `prefix`, up to the next dot: the length of a list of layers.
   std::size_t count(std::string_view prefix) const;
   at::Device device() const { return device_; }
-  bool own_kernels() const { return own_kernels_; }
+  Products products() const { return products_; }
+  bool own_kernels() const { return products_ != Products::torch; }
 
  private:
   at::Device device_;
-  bool own_kernels_;
+  Products products_;
   std::string path_;
   std::string file_;
   std::map<std::string, StoredTensor> tensors_;

@@ -18,11 +18,16 @@ MatrixView view_of(const at::Tensor& rows) {
 
 }  // namespace
 
-Linear::Linear(const at::Tensor& weight, const at::Tensor& bias, bool own_kernels) : bias_(bias) {
-  if (own_kernels) {
-    panels_ = {view_of(weight), 1, std::span(bias.data_ptr<float>(), bias.numel()), 0};
-  } else {
+Linear::Linear(const at::Tensor& weight, const at::Tensor& bias, Products products) : bias_(bias) {
+  if (products == Products::torch) {
     weight_ = weight;
+    return;
+  }
+  const std::span offsets(bias.data_ptr<float>(), bias.numel());
+  if (products == Products::integers) {
+    panels_.emplace<kernels::IntegerPanels>(view_of(weight), 1, offsets, 0);
+  } else {
+    panels_.emplace<kernels::Panels>(view_of(weight), 1, offsets, 0);
   }
 }
 
@@ -32,8 +37,9 @@ at::Tensor Linear::operator()(const at::Tensor& tokens) const {
   at::Tensor output = at::empty({tokens.size(0), bias_.size(0)}, at::kFloat);
   const MatrixView rows = view_of(tokens);
   for (std::size_t top = 0; top < rows.rows; top += kCachedRows) {
-    kernels::multiply(rows.slice(top, std::min(top + kCachedRows, rows.rows)), panels_,
-                      output.data_ptr<float>() + top * panels_.size());
+    const MatrixView block = rows.slice(top, std::min(top + kCachedRows, rows.rows));
+    float* out = output.data_ptr<float>() + top * bias_.size(0);
+    std::visit([&](const auto& panels) { kernels::multiply(block, panels, out); }, panels_);
   }
   return output;
 }
@@ -46,7 +52,7 @@ Linear linear(const Checkpoint& weights, const std::string& name, std::int64_t i
     weight.mul_(weights(scale, {outputs}).unsqueeze(1));
     bias.mul_(weights(scale, {outputs}));
   }
-  return {weight, bias, weights.own_kernels()};
+  return {weight, bias, weights.products()};
 }
 
 at::Tensor Norm::operator()(const at::Tensor& tokens) const {
@@ -54,10 +60,12 @@ at::Tensor Norm::operator()(const at::Tensor& tokens) const {
 }
 
 at::Tensor attend(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values, std::int64_t heads,
-                  bool own_kernels) {
-  if (own_kernels) {
+                  Products products) {
+  if (products != Products::torch) {
     at::Tensor output = at::empty(queries.sizes(), at::kFloat);
-    kernels::attend(view_of(queries), view_of(keys), view_of(values), heads, output.data_ptr<float>());
+    const auto kernel =
+        products == Products::integers ? kernels::attend<kernels::IntegerPanels> : kernels::attend<kernels::Panels>;
+    kernel(view_of(queries), view_of(keys), view_of(values), heads, output.data_ptr<float>());
     return output;
   }
   const std::int64_t share = queries.size(1) / heads;

@@ -1,6 +1,9 @@
 // The layers of pretrained transformers. Tensors are tokens by channels.
 #pragma once
 
+#include <variant>
+
+#include "numeric/integer_products.hpp"
 #include "numeric/kernels.hpp"
 #include "tensors.hpp"
 
@@ -8,13 +11,13 @@ namespace andon::neural {
 
 class Linear {
  public:
-  Linear(const at::Tensor& weight, const at::Tensor& bias, bool own_kernels);
+  Linear(const at::Tensor& weight, const at::Tensor& bias, Products products);
   at::Tensor operator()(const at::Tensor& tokens) const;
 
  private:
   at::Tensor weight_;
   at::Tensor bias_;
-  kernels::Panels panels_;
+  std::variant<kernels::Panels, kernels::IntegerPanels> panels_;
 };
 
 /// `scale` names a factor per output, which is folded in.
@@ -34,6 +37,6 @@ class Norm {
 };
 
 at::Tensor attend(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values, std::int64_t heads,
-                  bool own_kernels);
+                  Products products);
 
 }  // namespace andon::neural

@@ -9,7 +9,7 @@ namespace andon::neural {
 /// A block of a vision transformer, which normalises before each of its halves.
 struct VisionBlock {
   std::int64_t heads;
-  bool own_kernels;
+  Products products;
   Norm before_attention;
   Linear query;
   Linear key;
@@ -21,7 +21,7 @@ struct VisionBlock {
 
   void update(at::Tensor& tokens) const {
     const at::Tensor normed = before_attention(tokens);
-    tokens.add_(merge(attend(query(normed), key(normed), value(normed), heads, own_kernels)));
+    tokens.add_(merge(attend(query(normed), key(normed), value(normed), heads, products)));
     tokens.add_(narrow(at::gelu(widen(before_widening(tokens)))));
   }
 };

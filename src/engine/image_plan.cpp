@@ -31,6 +31,7 @@ double usual_size(const Method& features, std::size_t width, std::size_t height)
 
 Plan image_plan(const Method& features, double size, const Method& detector, std::size_t good_images) {
   Plan plan{.features = {std::string(features.name), {{{"size", size}}}}, .detector = {std::string(detector.name)}};
+  for (const auto& [name, value] : features.image_features->drafted) plan.features.params.values.emplace(name, value);
   if (std::ranges::count(detector.params, kTurns.name, &ParamSpec::name) > 0) {
     plan.detector.params.values["turns"] =
         static_cast<double>(std::clamp<std::size_t>(kViews / std::max<std::size_t>(good_images, 1), 1, kMostTurns));

@@ -4,11 +4,13 @@
 #include <array>
 #include <cmath>
 
+#include "numeric/integer_products.hpp"
 #include "numeric/kernels.hpp"
 #include "numeric/soft_maximum.hpp"
 
 namespace andon::kernels {
 
+template <class Vectors>
 void attend(MatrixView queries, MatrixView keys, MatrixView values, std::size_t heads, float* out) {
   constexpr std::size_t kBlock = 48;
   const std::size_t width = queries.cols / heads;
@@ -24,8 +26,8 @@ void attend(MatrixView queries, MatrixView keys, MatrixView values, std::size_t 
       std::ranges::copy(keys.row(i).subspan(left, width), head_keys.row(i).begin());
       for (std::size_t j = 0; j < width; ++j) head_values(j, i) = values(i, left + j);
     }
-    const Panels key_panels(head_keys, 1 / std::sqrt(static_cast<float>(width)), offsets, 0);
-    const Panels value_panels(head_values, 1, std::vector<float>(width), 0);
+    const Vectors key_panels(head_keys, 1 / std::sqrt(static_cast<float>(width)), offsets, 0);
+    const Vectors value_panels(head_values, 1, std::vector<float>(width), 0);
     for (std::size_t top = 0; top < queries.rows; top += kBlock) {
       const std::size_t count = std::min(kBlock, queries.rows - top);
       multiply({&queries.row(top)[left], count, width, queries.stride}, key_panels, weights.values().data());
@@ -40,5 +42,8 @@ void attend(MatrixView queries, MatrixView keys, MatrixView values, std::size_t 
     }
   }
 }
+
+template void attend<Panels>(MatrixView, MatrixView, MatrixView, std::size_t, float*);
+template void attend<IntegerPanels>(MatrixView, MatrixView, MatrixView, std::size_t, float*);
 
 }  // namespace andon::kernels

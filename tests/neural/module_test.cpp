@@ -3,6 +3,7 @@
 #include "methods/catalogue.hpp"
 #include "methods/image/extractor.hpp"
 #include "neural/waves.hpp"
+#include "numeric/neighbours.hpp"
 #include "numeric/random.hpp"
 #include "services/safetensors.hpp"
 #include "support/support.hpp"
@@ -32,6 +33,23 @@ TEST(Backbones, Resnet50MatchesTimm) {
 }
 TEST(Backbones, Dinov2MatchesTransformers) {
   expect_features("dinov2_small", 12, {0.3658, 0.2440, 0.1998, -0.8124, 0.9715, -0.0226, 0.4855, -0.4897, 2.4167});
+}
+
+TEST(Backbones, Dinov2InIntegersKeepsEachPatchToAThousandth) {
+  const ImageFeatures& features = *method_named("dinov2_small").image_features;
+  Weights weights;
+  const std::string trouble = refusal([&] { weights = neural_module().weights(features.repository, "", {}, {}); });
+  if (!trouble.empty()) GTEST_SKIP() << trouble;
+  const auto patches = [&](bool integers) {
+    const auto backbone = neural_module().backbone(features.architecture, weights, {.integer_products = integers}, {});
+    return features.extract(waves(112, 84), backbone.get(), {}).patches;
+  };
+  const Matrix floats = patches(false);
+  const Matrix integers = patches(true);
+  const double error =
+      std::sqrt(squared_distance(floats.values(), integers.values()) / static_cast<double>(floats.rows()));
+  EXPECT_GT(error, 0);
+  EXPECT_LT(error, 2e-3);
 }
 
 std::unique_ptr<const Photo> photo_of(const Picture& picture) {

@@ -1,10 +1,16 @@
+#include <hwy/targets.h>
+
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include "numeric/attention.hpp"
 #include "numeric/coreset.hpp"
+#include "numeric/integer_products.hpp"
+#include "numeric/kernels.hpp"
 #include "numeric/neighbours.hpp"
 #include "numeric/random.hpp"
+#include "numeric/spans.hpp"
 #include "support/support.hpp"
 
 namespace andon::testing {
@@ -46,7 +52,9 @@ TEST(Attention, MatchesItsDefinition) {
     const Matrix keys = drawn(1 + random.below(70), heads * width, random);
     const Matrix values = drawn(keys.rows(), heads * width, random);
     Matrix result(queries.rows(), queries.cols());
-    kernels::attend(queries, keys, values, heads, result.values().data());
+    kernels::attend<kernels::Panels>(queries, keys, values, heads, result.values().data());
+    Matrix by_integers = result;
+    kernels::attend<kernels::IntegerPanels>(queries, keys, values, heads, by_integers.values().data());
     for (std::size_t cell = 0; cell < result.values().size(); ++cell) {
       const std::size_t row = cell / result.cols();
       const std::size_t column = cell % result.cols();
@@ -60,8 +68,42 @@ TEST(Attention, MatchesItsDefinition) {
         sum += std::exp(likeness / std::sqrt(width)) * values(key, column);
       }
       ASSERT_NEAR(result(row, column), sum / weights, 1e-4) << seed;
+      ASSERT_NEAR(by_integers(row, column), sum / weights, 1e-3) << seed;
     }
   }
+}
+
+TEST(IntegerProducts, MatchExactOnesOnEveryProcessorAndInAnyBatch) {
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    for (std::uint64_t seed = 0; seed < 6; ++seed) {
+      Random random(seed);
+      Matrix rows = drawn(3 + random.below(30), 1 + random.below(400), random);
+      Matrix vectors = drawn(1 + random.below(100), rows.cols(), random);
+      // A row of zeros, one that is all in one value, and one that equals a vector reach the ends of the range.
+      std::ranges::fill(rows.row(0), 0);
+      rows(1, 0) = -1e9;
+      std::ranges::copy(vectors.row(0), rows.row(2).begin());
+      const Matrix offsets = drawn(1, vectors.rows(), random);
+      const kernels::IntegerPanels panels(vectors, -2, offsets.values(), HUGE_VALF);
+      Matrix products(rows.rows(), vectors.rows());
+      kernels::multiply(rows, panels, products.values().data());
+      std::vector<std::uint32_t> least(rows.rows());
+      kernels::least_product(rows, panels, least.data());
+      for (std::size_t i = 0; i < rows.rows(); ++i) {
+        std::vector<float> alone(vectors.rows());
+        kernels::multiply(rows.view().slice(i, i + 1), panels, alone.data());
+        ASSERT_TRUE(std::ranges::equal(alone, products.row(i)));
+        ASSERT_EQ(least[i], std::ranges::min_element(alone) - alone.begin());
+        for (std::size_t j = 0; j < vectors.rows(); ++j) {
+          const double exact = std::inner_product(rows.row(i).begin(), rows.row(i).end(), vectors.row(j).begin(), 0.0);
+          const double lengths = std::sqrt(squared_norm(rows.row(i)) * squared_norm(vectors.row(j)));
+          ASSERT_NEAR(products(i, j), offsets(0, j) - 2 * exact, 2e-4 * lengths + 1e-6) << seed;
+        }
+      }
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
 }
 
 }  // namespace

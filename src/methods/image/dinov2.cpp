@@ -1,5 +1,6 @@
 // DINOv2's patch tokens (Oquab et al., 2023), as the mean of several blocks' outputs, each at a length of 1.
 #include <algorithm>
+#include <array>
 
 #include "methods/image/image_method.hpp"
 
@@ -31,13 +32,18 @@ double multiply_adds(double pixels, const Params& params) {
   return static_cast<double>(last_of(params)) * tokens * kWidth * (12 * kWidth + 2 * tokens);
 }
 
+/// Blocks 5 to 10 find defects as well as 3 to 12 do, and spare the last two.
+constexpr std::array<std::pair<std::string_view, double>, 3> kDrafted{
+    {{kFirst.name, 5}, {kLayers.name, 6}, {kIntegers.name, 1}}};
+
 constexpr ImageFeatures kFeatures{.repository = "facebook/dinov2-small",
                                   .architecture = Architecture::dinov2_small,
                                   .unit = kPatch,
                                   .patch_side = [](const Params&) { return kPatch; },
                                   .channels = [](const Params&) { return kWidth; },
                                   .multiply_adds = multiply_adds,
-                                  .extract = extract};
+                                  .extract = extract,
+                                  .drafted = kDrafted};
 
 }  // namespace
 
@@ -47,7 +53,7 @@ Method dinov2_small() {
           .role = Role::features,
           .summary = "Self-supervised transformer features; the most accurate, also from few images.",
           .needs = 0,
-          .params = {size_param(448), kTile, kFirst, kLayers},
+          .params = {size_param(448), kTile, kFirst, kLayers, kIntegers},
           .image_features = &kFeatures};
 }
 

@@ -59,10 +59,12 @@ Extractor::Extractor(const Method& method, Params params, const std::string& sha
   if (features_.repository.empty()) return;
   const Weights weights = neural_module().weights(features_.repository, sha256, options, ctx);
   sha256_ = weights.sha256;
-  backbone_ = neural_module().backbone(features_.architecture, weights, options, ctx);
+  NeuralOptions own = options;
+  own.integer_products = params_[kIntegers] == 1;
+  backbone_ = neural_module().backbone(features_.architecture, weights, own, ctx);
 }
 
-PatchGrid Extractor::operator()(const Photo& photo, Exposure exposure, const Warp& warp) const {
+PatchGrid Extractor::operator()(const Photo& photo, Exposure exposure, const Retouch& retouch, const Warp& warp) const {
   const PhotoFormat format = photo.format();
   const double aspect =
       std::clamp(static_cast<double>(format.width) / static_cast<double>(format.height), 1 / kMostAspect, kMostAspect);
@@ -71,6 +73,7 @@ PatchGrid Extractor::operator()(const Photo& photo, Exposure exposure, const War
   };
   Picture picture = exposed(
       photo.resized(side(size_of(params_) * std::sqrt(aspect)), side(size_of(params_) / std::sqrt(aspect))), exposure);
+  if (retouch) retouch(picture);
   if (warp != Warp{}) picture = image_tools().warped(picture, warp);
   if (static_cast<double>(picture.width * picture.height) > kTileSlack * std::pow(params_[kTile], 2))
     return tiled(picture);

@@ -15,6 +15,9 @@ Picture exposed(Picture picture, Exposure exposure);
 /// The box must lie inside it.
 Picture cropped(const Picture& picture, const Box& box);
 
+/// Changes a picture after it has been scaled and exposed. It may be empty.
+using Retouch = std::function<void(Picture&)>;
+
 /// A features method, with its weights loaded.
 class Extractor {
  public:
@@ -26,7 +29,7 @@ class Extractor {
   const std::string& sha256() const { return sha256_; }
   std::size_t channels() const { return features_.channels(params_); }
   /// The photo keeps its proportions and its border.
-  PatchGrid operator()(const Photo& photo, Exposure exposure, const Warp& warp = {}) const;
+  PatchGrid operator()(const Photo& photo, Exposure exposure, const Retouch& retouch = {}, const Warp& warp = {}) const;
 
  private:
   PatchGrid tiled(const Picture& picture) const;

@@ -23,6 +23,9 @@ constexpr Param<int> size_param(int preset) {
 }
 inline constexpr Param<int> kTile{"tile", 448, 128, 1024,
                                   "An image with more pixels than this squared is cut into overlapping tiles."};
+inline constexpr Param<int> kIntegers{
+    "integers", 0, 0, 1,
+    "1 multiplies in 16-bit integers, which is faster, and moves a feature by about a thousandth."};
 
 struct ImageFeatures {
   std::string_view repository;  // on the hub; empty for features without weights
@@ -35,6 +38,8 @@ struct ImageFeatures {
   double (*multiply_adds)(double pixels, const Params&) = nullptr;
   /// The backbone is null without a repository.
   PatchGrid (*extract)(const Picture&, const Backbone*, const Params&) = nullptr;
+  /// The settings that a drafted plan has in place of the presets.
+  std::span<const std::pair<std::string_view, double>> drafted;
 };
 
 /// A good image, or a moved copy of it.
@@ -55,7 +60,7 @@ class GoodPatches {
 
   /// A fold is a run of images, since neighbouring frames resemble each other.
   std::size_t folds() const { return std::min(images(), kImageFolds); }
-  std::size_t fold_of(std::size_t image) const { return image * folds() / images(); }
+  virtual std::size_t fold_of(std::size_t image) const { return image * folds() / images(); }
   /// What is scored to calibrate: each image, unless it is the only one; then, of few, their moved copies.
   std::vector<View> probes() const;
 };

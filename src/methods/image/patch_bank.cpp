@@ -5,9 +5,11 @@
 #include <limits>
 #include <numeric>
 #include <utility>
+#include <variant>
 
 #include "methods/image/projection.hpp"
 #include "numeric/coreset.hpp"
+#include "numeric/integer_products.hpp"
 #include "numeric/kernels.hpp"
 #include "numeric/neighbours.hpp"
 #include "numeric/random.hpp"
@@ -20,6 +22,8 @@ constexpr std::size_t kSketchWidth = 128;         // the coreset is chosen in th
 constexpr std::size_t kMostCandidates = 100'000;  // per fold; more are sampled
 constexpr std::size_t kLeastKept = 4096;          // so that a few images are kept nearly whole
 constexpr std::size_t kQueryFloats = 100'000;     // searched at once, to stay in the cache
+// A network's many channels keep patches far enough apart for integers to find the nearest. A filter bank's do not.
+constexpr std::size_t kLeastForIntegers = 256;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 class Patches {
@@ -27,7 +31,11 @@ class Patches {
   explicit Patches(Matrix points) : points_(std::move(points)) {
     std::vector<float> norms(points_.rows());
     for (std::size_t i = 0; i < norms.size(); ++i) norms[i] = static_cast<float>(squared_norm(points_.row(i)));
-    panels_ = {points_, -2, norms, kInfinity};
+    if (points_.cols() >= kLeastForIntegers) {
+      panels_.emplace<kernels::IntegerPanels>(points_, -2, norms, kInfinity);
+    } else {
+      panels_.emplace<kernels::Panels>(points_, -2, norms, kInfinity);
+    }
   }
 
   const Matrix& points() const { return points_; }
@@ -36,18 +44,29 @@ class Patches {
   void lower(MatrixView queries, std::span<float> distances, const Context& ctx) const {
     const std::size_t block = std::clamp<std::size_t>(kQueryFloats / queries.cols / 12, 1, 22) * 12;
     parallel_blocks(ctx, queries.rows, block, [&](std::size_t begin, std::size_t end) {
-      std::vector<kernels::Match> nearest(end - begin);
-      kernels::least_products(queries.slice(begin, end), panels_, 1, nearest.data());
+      const std::vector<std::uint32_t> nearest = nearest_to(queries.slice(begin, end));
       for (std::size_t i = begin; i < end; ++i) {
         distances[i] =
-            std::min(distances[i], std::sqrt(squared_distance(queries.row(i), points_.row(nearest[i - begin].index))));
+            std::min(distances[i], std::sqrt(squared_distance(queries.row(i), points_.row(nearest[i - begin]))));
       }
     });
   }
 
  private:
+  std::vector<std::uint32_t> nearest_to(MatrixView queries) const {
+    std::vector<std::uint32_t> nearest(queries.rows);
+    if (const auto* integers = std::get_if<kernels::IntegerPanels>(&panels_)) {
+      kernels::least_product(queries, *integers, nearest.data());
+    } else {
+      std::vector<kernels::Match> matches(queries.rows);
+      kernels::least_products(queries, std::get<kernels::Panels>(panels_), 1, matches.data());
+      std::ranges::transform(matches, nearest.begin(), &kernels::Match::index);
+    }
+    return nearest;
+  }
+
   Matrix points_;
-  kernels::Panels panels_;
+  std::variant<kernels::Panels, kernels::IntegerPanels> panels_;
 };
 
 ImageScore sight(const PatchGrid& grid, std::span<const Patches> parts, std::size_t skipped, const BankStyle& style,

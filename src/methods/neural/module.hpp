@@ -144,4 +144,4 @@ inline const ImageTools& image_tools() { return neural_module().images(); }
 }  // namespace andon
 
 /// The module's one entry point. Its number rises with every change to this file and to networks.hpp.
-extern "C" const andon::NeuralModule* andon_neural_module_4();
+extern "C" const andon::NeuralModule* andon_neural_module_5();

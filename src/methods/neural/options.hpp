@@ -12,6 +12,8 @@ struct NeuralOptions {
   std::string device = "cpu";  // or "cuda", "cuda:1"
   /// Whether a processor multiplies with numeric/kernels. Without, it takes the path that a GPU does.
   bool own_kernels = true;
+  /// Whether those kernels give a transformer products in 16-bit integers. A plan decides this, and no user.
+  bool integer_products = false;
 };
 
 }  // namespace andon

@@ -106,7 +106,8 @@ ImageTrainer::Store::Store(const GoodImages& good, const Step& features, const N
       good_(good) {}
 
 PatchGrid ImageTrainer::Store::patches(const ImageFile& file, const Warp& warp) const {
-  return spool_.get({file.path, warp}, [&] { return (*extractor)(*reread_photo(file.path), good_.exposure, warp); });
+  return spool_.get({file.path, warp},
+                    [&] { return (*extractor)(*reread_photo(file.path), good_.exposure, {}, warp); });
 }
 
 PatchGrid ImageTrainer::patches(const Step& features, const ImageFile& file) const {

@@ -42,8 +42,7 @@ Likeness::Likeness(const NeuralOptions& options, const Context& ctx) {
     return;
   }
   const auto load = [&](const Method& features) {
-    const Plan plan = image_plan(features, kClipSide, method_named("composition"), 1);
-    patches_.emplace(features, plan.features.params, "", options, ctx);
+    patches_.emplace(features, Params{{{"size", kClipSide}}}, "", options, ctx);
   };
   name_ = features_at_hand(load, ctx).name;
 }
