@@ -168,8 +168,31 @@ TEST(ImageDetectors, CompositionGivesTheWorstCellOfTheNearestGoodImage) {
     for (std::size_t cell = 0; cell < 4; ++cell) worst = std::max(worst, cell_distance(part(500), part(image), cell));
     nearest = std::min(nearest, worst);
   }
-  const FittedDetector fitted = fit_detector(plan_of("composition", {{{"cells", 2}}}), Parts(10), {});
+  const FittedDetector fitted = fit_detector(plan_of("composition", {{{"cells", 2}, {"ridge", 1e6}}}), Parts(10), {});
   EXPECT_NEAR(fitted.detector->judge(part(500), {}).score, nearest, 1e-5);
+}
+
+TEST(ImageDetectors, CompositionMeasuresCellsByHowGoodImagesVary) {
+  constexpr std::size_t kImages = 10;
+  const auto mean_of = [](std::uint64_t number) {
+    const Matrix mean = pooled(part(number, 2), 1, 1).patches;
+    return std::pair<double, double>(mean(0, 0), mean(0, 1));
+  };
+  double x = 0, y = 0, xx = 0, xy = 0, yy = 0;
+  for (std::size_t image = 0; image < kImages; ++image) {
+    const auto [a, b] = mean_of(image);
+    x += a / kImages, y += b / kImages, xx += a * a / kImages, xy += a * b / kImages, yy += b * b / kImages;
+  }
+  xx -= x * x, xy -= x * y, yy -= y * y;
+  const double ridge = 2 * (xx + yy) / 2;
+  xx = xx / ridge + 1, xy /= ridge, yy = yy / ridge + 1;
+  double nearest = HUGE_VAL;
+  for (std::size_t image = 0; image < kImages; ++image) {
+    x = mean_of(500).first - mean_of(image).first, y = mean_of(500).second - mean_of(image).second;
+    nearest = std::min(nearest, std::sqrt((yy * x * x - 2 * xy * x * y + xx * y * y) / (xx * yy - xy * xy)));
+  }
+  const FittedDetector fitted = fit_detector(plan_of("composition", {{{"cells", 1}}}), Parts(kImages, 2), {});
+  EXPECT_NEAR(fitted.detector->judge(part(500, 2), {}).score, nearest, 1e-3 * nearest);
 }
 
 TEST(ImagePlans, GetTheirFeaturesAndRefuseWhatDoesNotApply) {

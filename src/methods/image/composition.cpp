@@ -1,15 +1,18 @@
 // Logical faults: an image must match one good image as a whole, cell for cell. Pieces that each occur in some good
-// image, but not there or not together, leave no such match.
+// image, but not there or not together, leave no such match. Cells are compared by their Mahalanobis distance, so
+// that the ways in which good parts differ count less.
 #include <cmath>
 
 #include "methods/image/image_method.hpp"
 #include "methods/image/projection.hpp"
+#include "numeric/linear_map.hpp"
 #include "numeric/neighbours.hpp"
 
 namespace andon::methods::composition {
 namespace {
 
 constexpr Param<int> kCells{"cells", 12, 1, 24, "Cells along each side; fewer let the pieces move more."};
+constexpr Param<double> kRidge{"ridge", 2, 0.01, 1e6, "Added to each variance of a cell, as a share of the mean one."};
 constexpr std::size_t kDimensions = 128;
 constexpr double kWorstShare = 1.0 / 16;  // of the cells, whose mean distance is that between two images
 
@@ -54,6 +57,27 @@ class Layouts final : public ImageDetector {
   Matrix cells_;
 };
 
+/// Gives the map that evens out how the images differ from each other at the same place.
+Dense evening(std::span<const Matrix> layouts, std::span<const std::size_t> images, double ridge) {
+  Matrix mean(layouts[0].rows(), layouts[0].cols());
+  for (const std::size_t image : images) {
+    for (std::size_t i = 0; i < mean.values().size(); ++i)
+      mean.values()[i] += layouts[image].values()[i] / static_cast<float>(images.size());
+  }
+  Scatter scatter(mean.cols());
+  for (const std::size_t image : images) {
+    Matrix offsets = layouts[image];
+    std::ranges::transform(offsets.values(), mean.values(), offsets.values().begin(), std::minus{});
+    scatter.add(offsets);
+  }
+  Dense covariance = scatter.covariance();
+  double variance = 0;
+  for (std::size_t j = 0; j < mean.cols(); ++j) variance += covariance(j, j) / static_cast<double>(mean.cols());
+  for (double& value : covariance.values) value = variance > 0 ? value / (ridge * variance) : 0;
+  for (std::size_t j = 0; j < mean.cols(); ++j) covariance(j, j) += 1;
+  return whitening(covariance);
+}
+
 FittedDetector fit(const GoodPatches& good, const Params& params, const Context& ctx) {
   const std::size_t side = params[kCells];
   const Projection projection(good.patches({}).channels(), kDimensions, ctx.seed);
@@ -61,9 +85,11 @@ FittedDetector fit(const GoodPatches& good, const Params& params, const Context&
   parallel_each(ctx, layouts.size(),
                 [&](std::size_t image) { layouts[image] = layout_of(good.patches({image}), side, projection); });
   const auto fit_on = [&](std::span<const std::size_t> images) {
+    const Dense weights = evening(layouts, images, params[kRidge]);
+    const LinearMap even(weights, std::vector<double>(weights.cols));
     Matrix cells;
-    for (const std::size_t image : images) cells.append(layouts[image]);
-    return std::make_shared<Layouts>(side, projection, std::move(cells));
+    for (const std::size_t image : images) cells.append(even.apply(layouts[image], ctx));
+    return std::make_shared<Layouts>(side, projection.followed_by(weights), std::move(cells));
   };
   return cross_fitted(good, fit_on, ctx);
 }
@@ -91,7 +117,7 @@ Method composition() {
   return {.name = "composition",
           .summary = "Flags wrong, missing and misplaced pieces; for parts that lie the same way.",
           .needs = 0,
-          .params = {kCells},
+          .params = {kCells, kRidge},
           .image_detection = &kDetection};
 }
 
