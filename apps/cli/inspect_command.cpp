@@ -51,6 +51,7 @@ inspection::Request inspection_request(const Options& options) {
   request.endpoints = endpoints_of(options);
   request.token_cap = options.models.token_cap.value_or(request.token_cap);
   request.false_alarm_rate = options.run.alarm_rate();
+  request.pictures = options.run.pictures;
   request.neural = options.run.neural;
   if (options.as_in_paper) {
     request.settings.without.insert(inspection::kBeyondThePaper.begin(), inspection::kBeyondThePaper.end());

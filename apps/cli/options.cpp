@@ -170,7 +170,9 @@ void add_inspect_options(CLI::App& inspect, Options& options) {
   add_text("--candidates", request.candidates, "Phrases for good and bad parts; written first if it is not there",
            "FILE");
   add_out(inspect, options, "andon-inspection");
-  add_options(inspect, options, {"false_alarm_rate", "threads", "offline", "weights", "device", "seed"});
+  add_options(inspect, options,
+              {"false_alarm_rate", "bad", "escape_rate", "mask", "least_defect", "threads", "offline", "weights",
+               "device", "seed"});
   add_alarm_exit(inspect, options);
   inspect.add_flag("--no-memory", options.agents.no_memory,
                    "Neither use nor keep this part's candidates and calibration");

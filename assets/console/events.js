@@ -3,8 +3,8 @@ import {api, path} from './api.js';
 import {badge, h, localTime, svg} from './dom.js';
 
 const ANSWERS = {fault: ['red', 'Confirmed'], false_alarm: ['off', 'Dismissed'], downtime: ['off', 'Downtime']};
-const KINDS = {stuck: 'Stuck sensor', skipped: 'Skipped readings', unjudged: 'Not judged', silence: 'No readings',
-  stop: 'Unusual stop', conditions: 'Unfamiliar conditions', drift: 'Drift'};
+const KINDS = {stuck: 'Stuck sensor', skipped: 'Skipped readings', picture: 'Spoilt picture', unjudged: 'Not judged',
+  silence: 'No readings', stop: 'Unusual stop', conditions: 'Unfamiliar conditions', drift: 'Drift'};
 
 function askAbout(event, answer) {
   const isFault = answer === 'fault';

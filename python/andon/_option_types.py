@@ -42,6 +42,10 @@ class Options(ScoreOptions, total=False):
     mode: Name | None
     limit: Name | Sequence[Name]
     false_cases: float | None
+    bad: Data
+    escape_rate: float | None
+    mask: Data
+    least_defect: float | None
     kind: Literal["table", "series", "graph", "image"] | None
     time: Name | None
     id: Name | None
@@ -92,6 +96,10 @@ TYPES = {
     "limit": "columns",
     "false_cases": "number",
     "expected_values": "flag",
+    "bad": "source",
+    "escape_rate": "number",
+    "mask": "source",
+    "least_defect": "number",
     "encoding": "text",
     "date_order": "text",
     "decimal": "text",

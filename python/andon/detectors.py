@@ -1215,11 +1215,14 @@ class Composition(ImageDetector):
 
     Parameters:
         cells: Cells along each side; fewer let the pieces move more. From 1 to 24; as a rule 12.
+        ridge: Added to each variance of a cell, as a share of the mean one. From 0.01 to 1000000; as a rule 2.
     """
 
     cells: int | None = None
+    ridge: float | None = None
 
     _method = "composition"
     _catalogue_names = {
         "cells": "cells",
+        "ridge": "ridge",
     }

@@ -41,6 +41,14 @@ struct RowRanges {
   explicit operator bool() const { return !texts.empty(); }
 };
 
+/// What a run on images may also be told. See docs/images.md.
+struct PictureOptions {
+  std::optional<std::string> bad;  // images of known bad parts
+  std::optional<double> escape_rate;
+  std::optional<std::string> mask;
+  std::optional<double> least_defect;  // in pixels
+};
+
 struct RunRequest {
   std::string data;
   /// At most one of these two. With neither, the data may hold faults anywhere.
@@ -53,6 +61,7 @@ struct RunRequest {
   ReadOptions read;
   std::optional<Kind> kind;
   MachineOptions machine;
+  PictureOptions pictures;
   bool expected_values = false;                   // are wanted as a table
   std::shared_ptr<const SharedBaseline> sisters;  // in a fleet
   std::optional<double> false_alarm_rate;         // without one, a saved model keeps its own

@@ -130,17 +130,10 @@ std::vector<Plan> every_row_plan(const Brief& brief) {
   return plans;
 }
 
-/// The sizes fall: first those with tiles, if the images have the pixels for them, then the usual one, then cheaper
-/// ones.
+/// The usual size comes first, and then cheaper ones. Tiles are never drafted, since they are no better by themselves.
 std::vector<double> sizes_for(const Method& features, const ImageProfile& images) {
-  const double native = std::sqrt(static_cast<double>(images.width * images.height));
   const double usual = usual_size(features, images.width, images.height);
-  std::vector<double> sizes;
-  for (const double tiled : {1600, 1220, 830}) {
-    if (tiled <= 1.1 * native) sizes.push_back(tiled);
-  }
-  sizes.insert(sizes.end(), {usual, std::round(0.75 * usual), std::round(0.5 * usual)});
-  return sizes;
+  return {usual, std::round(0.75 * usual), std::round(0.5 * usual)};
 }
 
 /// One size serves all of its detectors, so that they can share the features. It suits the SOP's favourite.

@@ -19,7 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMostRecordBytes = std::size_t{64} << 20U;
-constexpr std::array kInputs{"data", "test", "edges"};
+constexpr std::array kInputs{"data", "test", "edges", "bad", "mask"};
 constexpr std::string_view kMark = "Written by `andon export`.";
 
 struct Recipe {

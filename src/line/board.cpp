@@ -28,7 +28,7 @@ constexpr std::size_t kMostAreaBytes = 80;
 // The closed events that await an answer, unless a case stands for them. An index has just these.
 constexpr std::string_view kAwaiting =
     "events INDEXED BY awaiting_events WHERE asset = {} AND answer = '' AND notable = 1 AND open = 0 AND case_id = ''"
-    " AND body ->> 'kind' IN ('anomaly', 'skipped')";
+    " AND body ->> 'kind' IN ('anomaly', 'skipped', 'picture')";
 constexpr std::string_view kRecentParts =
     "events INDEXED BY loose_events WHERE asset = {} AND case_id = '' AND last >= {} AND answer = '' AND notable = 0"
     " AND body ->> 'item' IS NOT NULL";
@@ -65,7 +65,8 @@ std::vector<Standing> standings_of(const StateStore& state_store, const std::str
   const std::string awaiting = fmt::format(kAwaiting, "standings.name");
   const std::string sql = fmt::format(
       "SELECT name, area, rows, (SELECT max(attention) FROM cases WHERE asset = name AND attention > 0),"
-      " EXISTS (SELECT 1 FROM {0} AND (body ->> 'item' IS NOT NULL) = 1), EXISTS (SELECT 1 FROM {0}) OR EXISTS (SELECT "
+      " EXISTS (SELECT 1 FROM {0} AND (body ->> 'item' IS NOT NULL) = 1 AND body ->> 'kind' = 'anomaly'),"
+      " EXISTS (SELECT 1 FROM {0}) OR EXISTS (SELECT "
       "1"
       " FROM {1}), is_broker AND EXISTS (SELECT 1 FROM subscriptions WHERE asset = name AND trouble <> ''), "
       "has_receiver"

@@ -8,6 +8,7 @@ namespace andon::line {
 
 inline constexpr std::string_view kAnomaly = "anomaly";
 inline constexpr std::string_view kSkipped = "skipped";
+inline constexpr std::string_view kPicture = "picture";
 inline constexpr std::string_view kFault = "fault";
 inline constexpr std::string_view kFalseAlarm = "false_alarm";
 inline constexpr std::string_view kDowntime = "downtime";

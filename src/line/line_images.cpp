@@ -12,8 +12,9 @@ namespace {
 constexpr double kDriftImages = 50;
 constexpr std::size_t kTriedDismissals = 20;
 constexpr double kClearMargin = 1;  // over the threshold: ten times as rare
+constexpr const char* kOverwritten = "picture overwritten before it was read";
 
-/// A message's topic is an image's id, and its text the path.
+/// A message's topic is an image's id. Its text is the path, or empty if the image was overwritten.
 class ImageScorer final : public LiveScorer {
  public:
   ImageScorer(ImageModel model, const StateStore* state_store, EventLog& event_log, const Context& ctx)
@@ -25,14 +26,17 @@ class ImageScorer final : public LiveScorer {
   void take(const Message& message) override {
     has_taken_ = true;
     event_log_.close("silence", event_log_.last());
-    const PhotoFile read = read_photo(message.text);
-    const Mark mark{event_log_.tally.rows, event_log_.tally.rows + 1};
-    const JudgedImage judged = judge_image(model_, read, ctx_);
+    const PhotoFile read = message.text.empty() ? PhotoFile() : read_photo(message.text);
+    const JudgedImage judged = message.text.empty() ? JudgedImage{.fault = kOverwritten, .finding = {kOverwritten}}
+                                                    : judge_image(model_, read, ctx_);
     const float score = judged.seen.score;
-    if (!judged.fault.empty()) event_log_.malformed(std::string(message.topic), judged.fault + '.', true);
-    event_log_.score(message.topic, score, judged.alarm, judged.finding.cause, mark);
-    const bool clear = score >= threshold_for(model_.false_alarm_rate) + kClearMargin;
-    if (judged.alarm && judged.fault.empty()) raise(message, read.sha256, judged, clear);
+    if (!judged.fault.empty()) event_log_.malformed(std::string(message.topic), judged.fault + '.', false);
+    event_log_.print(score_table(findings_of(judged, std::string(message.topic))));
+    event_log_.count(score, judged.alarm(), {event_log_.tally.rows, event_log_.tally.rows + 1});
+    if (!judged.is_of_part()) return raise_trouble(message, judged);
+    close_troubles();
+    const bool clear = judged.verdict == PartVerdict::anomalous && score >= model_.limits().reject + kClearMargin;
+    if (judged.alarm()) raise(message, read.sha256, judged, clear);
     if (!clear) drift_.add(score, {}, event_log_);
   }
 
@@ -43,6 +47,43 @@ class ImageScorer final : public LiveScorer {
   }
 
  private:
+  /// Cameras clear their folders, and an answer needs the image.
+  void keep_image(const Message& message, const StoredEvent& event) const {
+    std::error_code ignored;
+    if (state_store_ == nullptr) return;
+    std::filesystem::copy_file(message.text, state_store_->image_file(event.id()),
+                               std::filesystem::copy_options::overwrite_existing, ignored);
+  }
+
+  /// A covered lens spoils every frame, so one event for each cause lasts until a picture is sound again.
+  void raise_trouble(const Message& message, const JudgedImage& judged) {
+    const std::string& cause = judged.finding.cause;
+    const std::string key = fmt::format("{}/{}", kPicture, cause.substr(0, cause.find(':')));
+    // A dismissal is of the pictures so far, and must not keep the board green over later ones.
+    if (const StoredEvent* open = event_log_.find(key);
+        open != nullptr && state_store_ != nullptr && is_dismissed(*state_store_, open->id()))
+      event_log_.close(key, event_log_.last());
+    if (StoredEvent* open = event_log_.find(key)) {
+      open->body["pictures"] = open->body["pictures"].get<std::size_t>() + 1;
+      return;
+    }
+    StoredEvent& event = event_log_.open(key, event_log_.last());
+    event.body.update({{"text", fmt::format("{} was not checked: {}", message.topic, cause)},
+                       {"cause", cause},
+                       {"item", message.topic},
+                       {"pictures", 1}});
+    if (judged.fault.empty()) keep_image(message, event);
+    event_log_.announce(event);
+  }
+
+  void close_troubles() {
+    std::vector<std::string> keys;
+    for (const auto& [key, event] : event_log_.open_events()) {
+      if (event.body["kind"] == kPicture) keys.push_back(key);
+    }
+    for (const std::string& key : keys) event_log_.close(key, event_log_.last());
+  }
+
   void raise(const Message& message, const std::string& sha256, const JudgedImage& judged, bool clear) {
     const Inspection& seen = judged.seen;
     const ImageFinding& finding = judged.finding;
@@ -57,17 +98,14 @@ class ImageScorer final : public LiveScorer {
     event.body.update({{"text", fmt::format("{}: {}", message.topic, words.empty() ? seen.cause : words)},
                        {"name", name.empty() ? Json() : Json(name)},
                        {"cause", seen.cause},
+                       {"verdict", name_of(judged.verdict)},
                        {"peak_score", std::round(1e4 * seen.score) / 1e4},
                        {"beyond_chance", clear},
                        {"item", message.topic},
                        {"size", {finding.format.width, finding.format.height}},
                        {"defects", defects}});
     event.evidence = signature.serialised();
-    if (state_store_ != nullptr) {  // cameras clear their folders, and an answer needs the image
-      std::error_code ignored;
-      std::filesystem::copy_file(message.text, state_store_->image_file(event.id()),
-                                 std::filesystem::copy_options::overwrite_existing, ignored);
-    }
+    keep_image(message, event);
     event_log_.announce(event);
     event_log_.close(std::string(kAnomaly), event_log_.last());
   }
@@ -99,15 +137,20 @@ class LineImages final : public LineModel {
   bool teach(const Asset& asset, const StoredEvent& event, bool /*same_fit*/) override {
     ImageModel model = images();
     model.lessons.forget(event.id());
+    if (model.known)
+      std::erase_if(model.known->confirmed, [&](const ConfirmedFault& fault) { return fault.event == event.id(); });
     const PhotoFile read = read_photo(asset.state_store.image_file(event.id()));
-    if (read.photo && event.answer == kFault) {
-      model.lessons.faults.push_back({event.id(), model.inspect(*read.photo, asset.ctx).pattern,
-                                      event.name.empty() ? "confirmed fault" : event.name});
-    } else if (read.photo) {
+    const Inspection seen = read.photo ? model.inspect(*read.photo, asset.ctx) : Inspection{NAN};
+    // An earlier model may have raised an anomaly for what this one knows to be no picture of the part.
+    const bool is_of_part = std::isfinite(seen.score) && seen.trouble.empty();
+    if (is_of_part && event.answer == kFault) {
+      model.lessons.faults.push_back({event.id(), seen.pattern, event.name.empty() ? "confirmed fault" : event.name});
+      if (model.known) model.known->confirmed.push_back({event.id(), seen.part()});
+    } else if (is_of_part) {
       model = model.taught(*read.photo, asset.ctx);
     }
     model_ = ImageTaskModel::of(std::move(model));
-    return read.photo != nullptr;
+    return is_of_part;
   }
 
   void check_lesson(const Asset& asset, const StoredEvent& event) const override {
@@ -150,7 +193,7 @@ class LineImages final : public LineModel {
   /// Gives nothing if the event's image is no longer kept.
   std::optional<bool> alarms_on(const Asset& asset, const StoredEvent& event) const {
     const PhotoFile read = read_photo(asset.state_store.image_file(event.id()));
-    return read.photo ? std::optional(judge_image(images(), read, asset.ctx).alarm) : std::nullopt;
+    return read.photo ? std::optional(judge_image(images(), read, asset.ctx).alarm()) : std::nullopt;
   }
 };
 

@@ -101,7 +101,7 @@ constexpr std::array kFormat3{
     "CREATE INDEX events_of_case ON events (case_id) WHERE case_id <> ''",
     "CREATE INDEX loose_events ON events (asset, last) WHERE case_id = ''",
     "CREATE INDEX awaiting_events ON events (asset, body ->> 'item' IS NOT NULL) WHERE answer = '' AND notable = 1"
-    " AND open = 0 AND case_id = '' AND body ->> 'kind' IN ('anomaly', 'skipped')",
+    " AND open = 0 AND case_id = '' AND body ->> 'kind' IN ('anomaly', 'skipped', 'picture')",
 
     // A sensor has read so much higher from this position on. One that does not stand was taken back.
     "CREATE TABLE offsets (asset TEXT, step INTEGER, version INTEGER, position INTEGER, sensor TEXT, value REAL,"

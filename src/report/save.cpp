@@ -79,7 +79,8 @@ void require_room_for_run(const OutputFolder& folder) {
 }
 
 void aim_at(OutputFolder& folder, RunRequest& request) {
-  for (const std::optional<std::string>& input : {std::optional(request.data), request.test, request.read.edges}) {
+  for (const std::optional<std::string>& input :
+       {std::optional(request.data), request.test, request.read.edges, request.pictures.bad, request.pictures.mask}) {
     if (input) require_apart_from_run(*input, folder);
   }
   require_room_for_run(folder);

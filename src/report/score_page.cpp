@@ -101,10 +101,11 @@ std::string ScorePage::html(const Model& model, const ScoreResult& result) const
       .links = report::link("verdict", "Verdict"),
       .body = verdict_frame(signal_of(verdict, model.kind()), result.summary, "", result.warnings.size(), tiles)};
   if (result.sections) {
+    if (!result.sections->verdict.empty()) page.body = result.sections->verdict;
     page.links += result.sections->links;
     page.body += result.sections->body;
   }
-  if (peaks_.size() > 1)
+  if (peaks_.size() > 1 && model.kind() != Kind::image)  // parts have two limits, and their own chart
     page.add({{"chart", "Chart"}}, section("chart", "Score", peak_chart(peaks_, starts_, threshold_for(rate))));
   for (const auto& [name, excerpt] : excerpts_) {
     if (excerpt.total == 0 || name == "cases" || name == "expected") continue;

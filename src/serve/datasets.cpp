@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <ranges>
 
@@ -19,6 +20,7 @@ constexpr std::size_t kMostFiles = 20'000;
 constexpr std::size_t kMostDepth = 8;
 constexpr std::size_t kMostPartBytes = 200;
 constexpr std::size_t kIdBytes = 16;
+constexpr std::array<std::string_view, 5> kFileFields{"data", "test", "edges", "bad", "mask"};
 
 fs::path datasets_in(const line::StateStore& state_store) { return state_store.folder() / "datasets"; }
 
@@ -50,7 +52,7 @@ std::optional<std::string> content_of(fs::path path) {
 Upload::Upload(const line::StateStore& state_store, std::string id)
     : id_(std::move(id)), folder_(datasets_in(state_store) / id_) {}
 
-Upload::Upload(const line::StateStore& state_store, const Call& call, std::size_t most_bytes)
+Upload::Upload(const line::StateStore& state_store, const Call& call, std::size_t most_bytes, bool expects_image)
     : Upload(state_store, random_id()) {
   std::ofstream file;
   const auto finish_file = [&] {
@@ -59,9 +61,10 @@ Upload::Upload(const line::StateStore& state_store, const Call& call, std::size_
     file.close();
   };
   const Call::NextPart next_part = [&](const std::string& field, const std::string& name) {
-    if (field != "data" && field != "test" && field != "edges")
+    if (std::ranges::count(kFileFields, field) == 0)
       throw HttpError(400,
-                      fmt::format("The field '{}' is unknown. There are 'data', 'test' and 'edges'.", shortened(field)),
+                      fmt::format("The field '{}' is unknown. There are 'data', 'test', 'edges', 'bad' and 'mask'.",
+                                  shortened(field)),
                       shortened(field));
     if (++files_ > kMostFiles)
       throw HttpError(413, fmt::format("There are over {}.", counted(kMostFiles, "file")), field);
@@ -78,7 +81,8 @@ Upload::Upload(const line::StateStore& state_store, const Call& call, std::size_
   const std::string type = call.header("Content-Type");
   const bool is_form = type.starts_with("multipart/form-data");
   if (!is_form)
-    next_part("data", type.starts_with("image/") ? "image.png" : "upload");  // the content decides the format
+    next_part("data",
+              expects_image || type.starts_with("image/") ? "image.png" : "upload");  // the content decides the format
   call.read(most_bytes, [&](std::string_view piece) { file << piece; }, is_form ? next_part : Call::NextPart());
   finish_file();
   if (!fs::exists(folder_ / "data")) throw HttpError(400, "The field 'data' is missing.", "data");
@@ -98,6 +102,8 @@ RunRequest with_dataset(RunRequest request, const line::StateStore& state_store,
   request.shown = [own = state_store.folder()](std::string text) { return without_folders(std::move(text), own); };
   request.test = content_of(folder / "test");
   request.read.edges = content_of(folder / "edges");
+  request.pictures.bad = content_of(folder / "bad");
+  request.pictures.mask = content_of(folder / "mask");
   const auto is_image = [](const fs::directory_entry& entry) {
     return entry.is_regular_file() && holds_images(entry.path());
   };
@@ -110,9 +116,9 @@ std::string without_folders(std::string text, const std::filesystem::path& state
   const std::string prefix = (state_store / "datasets/").string();
   for (std::size_t at = 0; (at = text.find(prefix, at)) != std::string::npos;) {
     text.erase(at, prefix.size() + kIdBytes + 1);
-    for (const std::string_view field : {"data/", "test/", "edges/"}) {
-      if (!std::string_view(text).substr(at).starts_with(field)) continue;
-      text.erase(at, field.size());
+    for (const std::string_view field : kFileFields) {
+      if (!std::string_view(text).substr(at).starts_with(fmt::format("{}/", field))) continue;
+      text.erase(at, field.size() + 1);
       break;
     }
   }

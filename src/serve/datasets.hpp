@@ -12,8 +12,9 @@ namespace andon::serve {
 /// Removes what it holds, unless it is kept.
 class Upload {
  public:
-  /// Reads a form with files under `data`, `test` and `edges`; or a plain body as the one file of `data`.
-  Upload(const line::StateStore& state_store, const Call& call, std::size_t most_bytes);
+  /// Reads a form with files under `data`, `test`, `edges`, `bad` and `mask`; or a plain body as the one file of
+  /// `data`. That is an image if its type says so, or if one is expected.
+  Upload(const line::StateStore& state_store, const Call& call, std::size_t most_bytes, bool expects_image = false);
   Upload(const Upload&) = delete;
   Upload& operator=(const Upload&) = delete;
   ~Upload();

@@ -32,22 +32,24 @@ Json inputs_of(const Model& model) {
 }
 
 /// Gives a tensor for each column, by its name. Tables such as events, whose lines are of no single item, are left out
-/// unless there is no other.
+/// unless there is no other. An image's boxes are kept, under names that start with "defect_".
 Json tensors_of(const Output& output) {
   using Type = OutputColumn::Type;
   const bool has_items =
       std::ranges::any_of(output.tables, [](const OutputTable& table) { return table.row.has_value(); });
   Json tensors = Json::object();
   for (const OutputTable& table : output.tables) {
-    for (const OutputColumn& column :
-         std::span(table.columns).first(table.row || !has_items ? table.columns.size() : 0)) {
+    const bool has_boxes = table.name == "defects";
+    if (!table.row && has_items && !has_boxes) continue;
+    for (const OutputColumn& column : table.columns) {
+      const std::string name = has_boxes ? "defect_" + column.name : column.name;
       const bool is_text = column.type == Type::text || column.type == Type::time;
       const char* number = column.digits > 7 ? "FP64" : "FP32";
-      Json& tensor = tensors[column.name] = tensor_json(column.name,
-                                                        is_text                     ? "BYTES"
-                                                        : column.type == Type::flag ? "BOOL"
-                                                                                    : number,
-                                                        table.size);
+      Json& tensor = tensors[name] = tensor_json(name,
+                                                 is_text                     ? "BYTES"
+                                                 : column.type == Type::flag ? "BOOL"
+                                                                             : number,
+                                                 table.size);
       Json& data = tensor["data"] = Json::array();
       for (std::size_t i = 0; i < table.size; ++i)
         data.push_back(is_text                     ? Json(column.text(i))

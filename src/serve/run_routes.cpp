@@ -79,7 +79,8 @@ void add_score_routes(Handlers& handlers, ServerState& server) {
     constexpr std::size_t kMostScoredBytes = 64 * kMebibytes;
     const line::StateStore state_store = server.state_store();
     const auto found = server.model(call);
-    const Upload upload(state_store, call, std::min(kMostScoredBytes, server.most_upload_bytes()));
+    const Upload upload(state_store, call, std::min(kMostScoredBytes, server.most_upload_bytes()),
+                        found.second->kind() == Kind::image);
     return server.in_turn([&](const Context& ctx) {
       const api::Request given = api::with_fields({}, call.fields);
       const RunRequest request = with_dataset(given.run, state_store, upload.id());

@@ -137,7 +137,7 @@ TEST(Judge, ChoosesTheBackboneAndResolutionThatTheBudgetAllows) {
     return std::pair(features.method, static_cast<int>(features.params.values.at("size")));
   };
   using ::testing::Pair;
-  EXPECT_THAT(chosen(1e5), Pair("dinov2_small", 1600));
+  EXPECT_THAT(chosen(1e5), Pair("dinov2_small", 448));  // a run adds tiles on top
   EXPECT_THAT(chosen(660), Pair("dinov2_small", 448));
   EXPECT_THAT(chosen(100), Pair("dinov2_small", 224));
   EXPECT_THAT(chosen(15).first, ::testing::StartsWith("resnet"));

@@ -63,7 +63,9 @@ class Images(ImageTest):
             rows = self.rows("andon-run/scores.csv")
             self.assertEqual(len(rows), count)
             self.assertEqual([row["alarm"] for row in rows[-2:]], ["1", "1"])
-            self.assertLessEqual(sum(row["alarm"] == "1" for row in rows), 3)
+            good = [row["verdict"] for row in rows[:-2]]
+            self.assertLessEqual(good.count("anomalous"), 1)
+            self.assertLessEqual(good.count("needs_review"), 3)  # about the two oddest, by design
 
     def test_bad_images_are_not_learnt_as_good_unnoticed(self):
         plates = self.plates()

@@ -14,7 +14,7 @@ class WithGoodImages(InspectionTest):
         rows = self.rows("alone/scores.csv")
         self.andon("score", "alone/model.andon", "plates")
         for ours, scored in zip(rows, self.rows("andon-scores/scores.csv"), strict=True):
-            self.assertEqual((ours["score"], ours["verdict"] == "anomalous"), (scored["score"], scored["alarm"] == "1"))
+            self.assertEqual((ours["score"], ours["verdict"]), (scored["score"], scored["verdict"]))
             self.assertIn(ours["verdict"], {"normal", "needs_review"} if "good" in ours["id"] else {"anomalous"})
 
     def test_between_plainly_good_and_bad_a_person_looks(self):
@@ -22,8 +22,12 @@ class WithGoodImages(InspectionTest):
             self.plate(f"parts/{tenths}.png", shade=120 + tenths / 10)
         run = self.inspect("parts", "--normal", "good", llm=None)
         for image in run["images"]:
-            expected = ("normal", "needs_review", "anomalous")[(image["score"] > 0.6) + (image["score"] >= 2)]
-            self.assertEqual(image["verdict"], expected)
+            if image["verdict"] == "normal":
+                self.assertLess(image["score"], run["limits"]["pass"])
+            if image["verdict"] == "anomalous":
+                self.assertGreaterEqual(image["score"], 2)
+        self.andon("score", f"{self.out}/model.andon", "parts")
+        self.assertEqual({row["id"]: row["verdict"] for row in self.rows("andon-scores/scores.csv")}, self.verdicts())
         self.assertEqual(len(set(self.verdicts().values())), 3)
         self.inspect("parts", "--normal", "good", "--without", "cascade", llm=None)
         self.assertEqual(set(self.verdicts().values()), {"normal", "anomalous"})

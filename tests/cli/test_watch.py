@@ -294,11 +294,11 @@ class Camera(LineTest, ImageTest):
         shutil.copy(bad[-1], self.folder / "drop/b.png")
         lines = self.watched([], "drop", "--once", model="camera")
         self.assertEqual([line["alarm"] for line in of_type(lines, "score")], [1, 0])
-        self.assertEqual(of_type(lines, "event")[0]["name"], "as before")
+        self.assertEqual(of_type(lines, "event", kind="anomaly")[0]["name"], "as before")
         self.assertEqual(self.watched([], "drop", "--once", model="camera"), [])
 
         self.andon("run", "plates", "--seed", 1, "--out", "fit")
         lines = self.watched([], "drop", "--once", "--afresh", "--asset", "camera")
         self.assertIn("with version 4", self.log)
         self.assertEqual([line["alarm"] for line in of_type(lines, "score")], [1, 0])
-        self.assertEqual(of_type(lines, "event")[0]["name"], "as before")
+        self.assertEqual(of_type(lines, "event", kind="anomaly")[0]["name"], "as before")

@@ -38,14 +38,16 @@ std::vector<double> worth_of_all(std::span<Candidate> candidates, const PairGain
                                  const Brief& brief) {
   Dense gains(candidates.size(), candidates.size());
   std::vector<bool> is_favoured(candidates.size());
+  Members leaders = 0;
   for (std::size_t a = 0; a < candidates.size(); ++a) {
+    leaders |= can_lead(candidates[a].plan) ? Members{1} << a : 0;
     is_favoured[a] = std::ranges::count(favoured, candidates[a].plan) > 0;
     for (std::size_t b = 0; b < a; ++b) gains(a, b) = gain(candidates[a].plan, candidates[b].plan);
   }
   std::vector<double> worth(std::size_t{1} << candidates.size(), kUnaffordable);
   for (Members members = 1; members < worth.size(); ++members) {
     const auto count = static_cast<double>(std::popcount(members));
-    if (count > static_cast<double>(brief.shortlist)) continue;
+    if (count > static_cast<double>(brief.shortlist) || (members & leaders) == 0) continue;
     double sum = 0;
     double seconds = 0;
     for (std::size_t a = 0; a < candidates.size(); ++a) {
@@ -65,6 +67,8 @@ std::string by_how_much(double loss) { return loss < 0.0005 ? "slightly" : fmt::
 
 /// `loss` is that of the best shortlist which decides otherwise on this candidate.
 std::string reason(const Candidate& candidate, double loss, bool alone, const Brief& brief) {
+  if (!candidate.chosen && std::isinf(loss) && !can_lead(candidate.plan))
+    return "There is no room for it beside a plan that finds local defects.";
   if (!candidate.chosen && std::isinf(loss)) {
     return fmt::format("Its estimated {:.2g} s does not fit the budget of {:.3g} s.", candidate.estimated_seconds,
                        brief.budget_seconds);

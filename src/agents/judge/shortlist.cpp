@@ -24,7 +24,15 @@ double shared_seconds(const Plan& plan, std::span<const Candidate> others, const
   return shared ? feature_seconds(plan.features, brief.fitting.rows + brief.scored_rows) : 0;
 }
 
+bool can_lead(const Plan& plan) { return !is_image_plan(plan) || detection_of(plan).local; }
+
 void choose_in_order(std::span<Candidate> ranked, const Brief& brief, const Context& ctx) {
+  const auto leads = [](const Candidate& candidate) { return can_lead(candidate.plan); };
+  const auto leader = std::ranges::find_if(ranked, [&](const Candidate& candidate) {
+    return leads(candidate) && candidate.estimated_seconds <= brief.budget_seconds;
+  });
+  if (leader != ranked.end()) std::rotate(std::ranges::find_if_not(ranked.begin(), leader, leads), leader, leader + 1);
+
   std::size_t chosen = 0;
   double seconds = 0;
   for (Candidate& candidate : ranked) {

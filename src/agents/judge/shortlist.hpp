@@ -11,8 +11,11 @@ std::vector<Candidate> costed(std::span<const Plan> plans, const Brief& brief);
 /// features.
 double shared_seconds(const Plan& plan, std::span<const Candidate> others, const Brief& brief);
 
+/// Says whether a shortlist should rest on this plan. One that judges an image only as a whole misses most marks.
+bool can_lead(const Plan& plan);
+
 /// Takes the candidates in order while the shortlist and the budget have room, and says why of those that cost too
-/// much. If none fits, it takes the cheapest and warns.
+/// much. The best that fits and can lead goes first. If none fits, it takes the cheapest and warns.
 void choose_in_order(std::span<Candidate> ranked, const Brief& brief, const Context& ctx);
 
 inline bool is_untried(const Plan& plan, const Brief& brief) { return std::ranges::count(brief.untried, plan) > 0; }

@@ -19,18 +19,28 @@ constexpr std::size_t kRangeSide = 96;  // the range is taken at this size, wher
 constexpr double kHeadroom = 0.15;      // of the good range, on either side
 constexpr double kFullRange = 0.5;
 constexpr double kLeastAlignment = 0.75;
+constexpr double kTroubledShare =
+    0.25;  // of a variant's images may be dark or blurred, and still be told from the rest
 
 struct Look {
   PhotoFormat format;
   Picture thumbnail;
+  Picture grey;
   double darkest = 0;
   double brightest = 0;
 };
 
-Look look_at(const Photo& photo) {
-  const Picture small = photo.resized(kRangeSide, kRangeSide);
+Picture thumbnail_of(const Photo& photo, const Focus& focus) {
+  Picture thumbnail = photo.resized(kThumbnail, kThumbnail);
+  focus.hide(thumbnail);
+  return thumbnail;
+}
+
+Look look_at(const Photo& photo, const Focus& focus) {
+  Picture small = photo.resized(kRangeSide, kRangeSide);
+  focus.hide(small);
   const auto [darkest, brightest] = std::ranges::minmax(small.values);
-  return {photo.format(), photo.resized(kThumbnail, kThumbnail), darkest, brightest};
+  return {photo.format(), thumbnail_of(photo, focus), grey_copy(photo), darkest, brightest};
 }
 
 /// Deep images often use a narrow band of their values, which is then stretched. It is the same band for every image,
@@ -61,10 +71,47 @@ ImageSet sampled(const ImageSet& set, const Context& ctx) {
   return sample;
 }
 
+/// An image that is alone in its subfolder joins those that are in none.
+std::vector<std::size_t> variants_of(std::span<const ImageFile> files) {
+  std::map<std::filesystem::path, std::vector<std::size_t>> folders;
+  for (std::size_t i = 0; i < files.size(); ++i) folders[std::filesystem::path(files[i].id).parent_path()].push_back(i);
+  std::vector<std::size_t> variants(files.size());
+  for (const auto& [folder, images] : folders) {
+    for (const std::size_t i : images) variants[i] = images.size() > 1 && !folder.empty() ? images[0] + 1 : 0;
+  }
+  return variants;
+}
+
+std::map<std::size_t, std::vector<std::size_t>> by_variant(std::span<const std::size_t> variants) {
+  std::map<std::size_t, std::vector<std::size_t>> groups;
+  for (std::size_t i = 0; i < variants.size(); ++i) groups[variants[i]].push_back(i);
+  return groups;
+}
+
+/// A black or blurred frame that was learnt would let others like it pass.
+void leave_out_troubled(GoodImages& good, const Context& ctx) {
+  std::vector<bool> marked(good.files.size());
+  std::map<std::string_view, std::vector<std::string>> ids;
+  for (const auto& [variant, images] : by_variant(good.variants)) {
+    if (images.size() < 3) continue;
+    std::vector<PictureMeasures> measures;
+    for (const std::size_t i : images) measures.push_back(good.measures[i]);
+    const PictureCheck check(measures, kTroubledShare);
+    for (const std::size_t i : images) {
+      const std::string_view trouble = check.trouble(good.measures[i]);
+      marked[i] = !trouble.empty();
+      if (marked[i]) ids[trouble].push_back(good.files[i].id);
+    }
+  }
+  if (std::ranges::count(marked, false) == 0) return;
+  for (const auto& [trouble, names] : ids)
+    ctx.warn(fmt::format("{}: nothing is learnt from a {}: {}.", good.source.name, trouble, quoted_list(names, 20)));
+  good.remove(marked);
+}
+
 }  // namespace
 
 double GoodImages::alignment() const {
-  if (thumbnails.size() < 2) return 1;
   Matrix patterns(thumbnails.size(), kThumbnail * kThumbnail);
   for (std::size_t i = 0; i < thumbnails.size(); ++i) {
     const std::vector<float>& values = thumbnails[i].values;
@@ -72,11 +119,28 @@ double GoodImages::alignment() const {
     for (std::size_t v = 0; v < values.size(); ++v) patterns(i, v / 3) += values[v] - mean;
   }
   normalise_rows(patterns);
-  std::vector<float> sum(patterns.cols());
-  for (std::size_t i = 0; i < patterns.rows(); ++i)
-    std::ranges::transform(sum, patterns.row(i), sum.begin(), std::plus{});
-  const auto count = static_cast<double>(patterns.rows());
-  return (squared_norm(sum) - count) / (count * (count - 1));
+  double correlations = 0;
+  double pairs = 0;
+  for (const auto& [variant, images] : by_variant(variants)) {
+    std::vector<float> sum(patterns.cols());
+    for (const std::size_t i : images) std::ranges::transform(sum, patterns.row(i), sum.begin(), std::plus{});
+    const auto count = static_cast<double>(images.size());
+    correlations += squared_norm(sum) - count;
+    pairs += count * (count - 1);
+  }
+  return pairs > 0 ? correlations / pairs : 1;
+}
+
+std::vector<std::size_t> GoodImages::folds() const {
+  const std::size_t count = std::min(files.size(), kImageFolds);
+  std::vector<std::size_t> folds(files.size());
+  std::size_t first = 0;
+  for (const auto& [variant, images] : by_variant(variants)) {
+    const std::size_t runs = std::min(images.size(), count);
+    for (std::size_t i = 0; i < images.size(); ++i) folds[images[i]] = (first + i * runs / images.size()) % count;
+    first += runs;
+  }
+  return folds;
 }
 
 bool GoodImages::aligned() const { return alignment() >= kLeastAlignment; }
@@ -86,11 +150,13 @@ void GoodImages::remove(const std::vector<bool>& marked) {
     if (!marked[i]) continue;
     files.erase(files.begin() + static_cast<std::ptrdiff_t>(i));
     thumbnails.erase(thumbnails.begin() + static_cast<std::ptrdiff_t>(i));
+    measures.erase(measures.begin() + static_cast<std::ptrdiff_t>(i));
+    variants.erase(variants.begin() + static_cast<std::ptrdiff_t>(i));
   }
 }
 
 std::optional<std::size_t> GoodImages::most_like(const Photo& photo, const std::filesystem::path& file) const {
-  const Picture thumbnail = photo.resized(kThumbnail, kThumbnail);
+  const Picture thumbnail = thumbnail_of(photo, focus);
   const auto distance = [&](std::size_t i) { return squared_distance(thumbnail.values, thumbnails[i].values); };
   std::optional<std::size_t> nearest;
   for (std::size_t i = 0; i < files.size(); ++i) {
@@ -99,8 +165,17 @@ std::optional<std::size_t> GoodImages::most_like(const Photo& photo, const std::
   return nearest;
 }
 
+std::optional<std::size_t> GoodImages::twin_of(const Photo& photo) const {
+  const Picture thumbnail = thumbnail_of(photo, focus);
+  const float detail = measures_of(grey_copy(photo), exposure, focus).detail;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    if (thumbnails[i].values == thumbnail.values && measures[i].detail == detail) return i;
+  }
+  return {};
+}
+
 Exposure exposure_of(const Photo& photo) {
-  const Look look = look_at(photo);
+  const Look look = look_at(photo, {});
   return exposure_of({&look, 1}, look.format.bits);
 }
 
@@ -127,7 +202,8 @@ void warn_of_unreadable(const ImageSet& set, std::span<const std::string> faults
   }
 }
 
-GoodImages survey(const ImageSet& set, const Context& ctx) {
+GoodImages survey(const ImageSet& set, const PictureOptions& options, const Context& ctx) {
+  GoodImages good{.focus = focus_of(options)};
   const ImageSet sample = sampled(set, ctx);
   std::vector<Look> looks(sample.files.size());
   std::vector<std::string> hashes(looks.size());
@@ -136,11 +212,11 @@ GoodImages survey(const ImageSet& set, const Context& ctx) {
     const PhotoFile file = read_photo(sample.files[i].path);
     hashes[i] = file.sha256;
     faults[i] = file.fault;
-    if (file.photo) looks[i] = look_at(*file.photo);
+    if (file.photo) looks[i] = look_at(*file.photo, good.focus);
   });
   warn_of_unreadable(sample, faults, "Nothing is learnt from such a file", ctx);
 
-  GoodImages good{.source = source_of(sample, hashes)};
+  good.source = source_of(sample, hashes);
   std::vector<Look> kept;
   std::vector<std::string> copies;
   for (std::size_t i = 0; i < looks.size(); ++i) {
@@ -157,12 +233,21 @@ GoodImages survey(const ImageSet& set, const Context& ctx) {
   if (!copies.empty())
     ctx.warn(fmt::format("{}: copies of other images are learnt once: {}.", set.name, quoted_list(copies, 5)));
 
-  std::ranges::stable_sort(kept, {}, [](const Look& look) { return look.format.width * look.format.height; });
-  good.usual = kept[kept.size() / 2].format;
+  std::vector<PhotoFormat> formats(kept.size());
+  std::ranges::transform(kept, formats.begin(), &Look::format);
+  std::ranges::stable_sort(formats, {}, [](const PhotoFormat& format) { return format.width * format.height; });
+  good.usual = formats[formats.size() / 2];
+  require_fitting(options, good.usual);
   good.mixed_sizes = std::ranges::any_of(kept, [&](const Look& look) {
     return look.format.width != good.usual.width || look.format.height != good.usual.height;
   });
   good.exposure = exposure_of(kept, good.usual.bits);
+  good.measures.resize(kept.size());
+  parallel_each(ctx, kept.size(), [&](std::size_t i) {
+    good.measures[i] = measures_of(std::move(kept[i].grey), good.exposure, good.focus);
+  });
+  good.variants = variants_of(good.files);
+  leave_out_troubled(good, ctx);
   return good;
 }
 

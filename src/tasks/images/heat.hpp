@@ -12,7 +12,7 @@ struct Defect {
 };
 
 struct ImageFinding {
-  std::string cause;  // of its alarm, or why it could not be judged
+  std::string cause;  // of its alarm, or why the part could not be judged
   PhotoFormat format;
   std::vector<Defect> defects;  // hottest first; only if it alarms
 };

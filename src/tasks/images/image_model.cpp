@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "engine/image_plan.hpp"
 #include "engine/model_file.hpp"
+#include "engine/scores.hpp"
 #include "methods/catalogue.hpp"
 
 namespace andon {
@@ -43,6 +44,8 @@ ImageMember member_in(const Reader& in, std::span<const ImageMember> earlier, co
                      .heat_limit = static_cast<float>(in.number("heat_limit"))};
   Reader::require(std::isfinite(member.heat_limit - member.usual_heat) && member.heat_limit > member.usual_heat,
                   "heat_limit");
+  if (in.has("match_limit"))
+    member.raw_limits = {static_cast<float>(in.number("match_limit")), static_cast<float>(in.number("differ_limit"))};
   const Step& features = member.plan.features;
   Reader::require(in.count("features_format") <= method_named(features.method).format, "features_format");
   Reader::require(in.count("detector_format") <= method_named(member.plan.detector.method).format, "detector_format");
@@ -56,23 +59,50 @@ ImageMember member_in(const Reader& in, std::span<const ImageMember> earlier, co
 
 }  // namespace
 
-Inspection ImageModel::inspect(const Photo& photo, const Context& ctx) const {
+Inspection ImageModel::inspect(const Photo& photo, const Context& ctx, const Retouch& drawn) const {
+  const Retouch retouch = [&](Picture& picture) {
+    if (drawn) drawn(picture);
+    focus.retouch_for(photo)(picture);
+  };
   std::map<const Extractor*, PatchGrid> grids;
   std::vector<ImageScore> image_scores;
   for (const ImageMember& member : members) {
     const auto [grid, is_new] = grids.try_emplace(member.extractor.get());
-    if (is_new) grid->second = (*member.extractor)(photo, exposure);
+    if (is_new) grid->second = (*member.extractor)(photo, exposure, retouch);
     image_scores.push_back(member.detector->judge(grid->second, ctx));
   }
   Inspection inspection = conclude(image_scores);
-  inspection.pattern = pattern_of(grids.at(members[0].extractor.get()), image_scores[0].map);
+  const PatchGrid& first = grids.at(members[0].extractor.get());
+  inspection.pattern = pattern_of(first, image_scores[0].map);
+  inspection.trouble = trouble_with(photo);
+  if (inspection.trouble.empty() && check && check->shows_other_product(first)) inspection.trouble = kOtherProduct;
   return inspection;
+}
+
+std::string_view ImageModel::trouble_with(const Photo& photo) const {
+  return check ? check->trouble(measures_of(grey_copy(photo), exposure, focus)) : "";
+}
+
+PartLimits ImageModel::limits() const {
+  const auto threshold = static_cast<float>(threshold_for(false_alarm_rate));
+  return known ? known->limits(false_alarm_rate, good_images) : PartLimits{threshold, threshold};
+}
+
+PartVerdict ImageModel::verdict(const Inspection& seen) const {
+  return seen.trouble.empty() ? limits()(seen.part()) : PartVerdict::needs_review;
+}
+
+double ImageModel::resolution() const {
+  double size = 0;
+  for (const ImageMember& member : members) size = std::max(size, member.plan.features.params.values.at("size"));
+  return size;
 }
 
 ImageModel ImageModel::taught(const Photo& photo, const Context& ctx) const {
   ImageModel model = *this;
   for (ImageMember& member : model.members) {
-    if (ImageDetectorPtr wiser = member.detector->taught((*member.extractor)(photo, exposure), ctx))
+    if (ImageDetectorPtr wiser =
+            member.detector->taught((*member.extractor)(photo, exposure, focus.retouch_for(photo)), ctx))
       member.detector = std::move(wiser);
   }
   return model;
@@ -86,7 +116,15 @@ float ImageModel::mean_score(std::span<const ImageScore> image_scores) const {
 
 Inspection ImageModel::conclude(std::span<const ImageScore> image_scores) const {
   std::vector<float> scores(members.size());
-  for (std::size_t m = 0; m < scores.size(); ++m) scores[m] = members[m].calibration(image_scores[m].score);
+  bool matches = true;
+  bool differs = false;
+  for (std::size_t m = 0; m < scores.size(); ++m) {
+    scores[m] = members[m].calibration(image_scores[m].score);
+    matches &= image_scores[m].score <= members[m].raw_limits.match;
+    // Few good images do not show how a whole part may lie and vary, so only a local mark rejects it then.
+    const bool may_reject = std::isinf(members[m].raw_limits.match) || detection_of(members[m].plan).local;
+    differs |= may_reject && image_scores[m].score >= members[m].raw_limits.differ;
+  }
   const auto claim = [&](const ImageMember& member) {
     const float score = scores[&member - members.data()];
     if (detection_of(member.plan).local) return score >= kTellingScore ? 2 * score : kTellingScore + score / 2;
@@ -95,14 +133,24 @@ Inspection ImageModel::conclude(std::span<const ImageScore> image_scores) const 
   const ImageMember& leader = *std::ranges::max_element(members, {}, claim);
   Picture heat = image_scores[&leader - members.data()].map;
   for (float& value : heat.values) value = (value - leader.usual_heat) / (leader.heat_limit - leader.usual_heat);
-  return {calibration(mean_score(image_scores)), detection_of(leader.plan).finding, std::move(heat), std::move(scores)};
+  return {.score = calibration(mean_score(image_scores)),
+          .cause = detection_of(leader.plan).finding,
+          .heat = std::move(heat),
+          .members = std::move(scores),
+          .matches = matches,
+          .differs = differs};
 }
 
 void ImageModel::check_rate(const Context& ctx) const {
+  if (known && good_images < kLeastToReject) {
+    ctx.warn(fmt::format(
+        "With fewer than {} good images, a high score alone rejects nothing: the detectors only rank the parts.",
+        kLeastToReject));
+  }
   if (good_images <= kFewShots) {
     ctx.warn(
         fmt::format("The threshold is rough: it rests on {} and on moved copies. Trust the order of the scores more "
-                    "than the alarms, or give 20 good images or more.",
+                    "than the rejects, or give 20 good images or more.",
                     counted(good_images, "good image")));
   } else if (static_cast<double>(good_images) * false_alarm_rate < 1) {
     ctx.warn(fmt::format("{} are too few to confirm a false-alarm rate of {:.3g}%, so the threshold is extrapolated.",
@@ -125,6 +173,10 @@ std::string serialise(const ImageModel& model) {
     saved.count("detector_format", method_named(member.plan.detector.method).format);
     saved.number("usual_heat", member.usual_heat);
     saved.number("heat_limit", member.heat_limit);
+    if (std::isfinite(member.raw_limits.match)) {
+      saved.number("match_limit", member.raw_limits.match);
+      saved.number("differ_limit", member.raw_limits.differ);
+    }
     member.calibration.save(saved.child("calibration"));
     Writer detector = saved.child("detector");
     member.detector->save(detector);
@@ -133,6 +185,9 @@ std::string serialise(const ImageModel& model) {
   out.number("false_alarm_rate", model.false_alarm_rate);
   out.count("good_images", model.good_images);
   model.lessons.save(out);
+  model.focus.save(out.child("focus"));
+  if (model.check) model.check->save(out.child("check"));
+  if (model.known) model.known->save(out.child("known"));
   return sealed(out);
 }
 
@@ -149,6 +204,9 @@ ImageModel image_model_in(const Reader& in, const NeuralOptions& options, const 
     model.members.push_back(member_in(member, model.members, options, ctx));
   Reader::require(!model.members.empty(), "members");
   model.lessons = LearntFeedback::load(in, 0, model.members[0].extractor->channels());
+  if (in.has("focus")) model.focus = Focus::load(in.child("focus"));
+  if (in.has("check")) model.check.emplace(in.child("check"), model.members[0].extractor->channels());
+  if (in.has("known")) model.known = KnownParts::load(in.child("known"));
   return model;
 }
 

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/calibration.hpp"
 #include "engine/learnt_feedback.hpp"
 #include "engine/plan.hpp"
-#include "methods/image/extractor.hpp"
+#include "tasks/images/limits.hpp"
+#include "tasks/images/picture_check.hpp"
 
 namespace andon {
 
@@ -19,6 +21,7 @@ struct ImageMember {
   /// These two are the usual value of its map on held-out good images, and a peak that few of those pass.
   float usual_heat = 0;
   float heat_limit = 1;
+  RawLimits raw_limits;
 };
 
 struct Inspection {
@@ -28,6 +31,11 @@ struct Inspection {
   Picture heat;
   std::vector<float> members;  // the calibrated scores that were averaged
   Pattern pattern;             // how the first member's oddest patches differ from the rest; only from `inspect`
+  bool matches = true;         // these two are as in PartScore
+  bool differs = true;
+  std::string_view trouble;  // with the picture itself; empty if there is none
+
+  PartScore part() const { return {score, matches, differs}; }
 };
 
 /// It is immutable, so threads may share it.
@@ -39,8 +47,20 @@ struct ImageModel {
   double false_alarm_rate = 0;
   std::size_t good_images = 0;
   LearntFeedback lessons;  // only its faults: a dismissed image joins the good ones
+  Focus focus;
+  /// A model of the first release has neither of these, and so has one limit and takes every picture as sound.
+  std::optional<PictureCheck> check;
+  std::optional<KnownParts> known;
 
-  Inspection inspect(const Photo& photo, const Context& ctx) const;
+  /// `drawn` is first drawn on the picture.
+  Inspection inspect(const Photo& photo, const Context& ctx, const Retouch& drawn = {}) const;
+  /// Gives what its light and sharpness show to be wrong with a picture, or an empty text.
+  std::string_view trouble_with(const Photo& photo) const;
+  PartLimits limits() const;
+  PartVerdict verdict(const Inspection& seen) const;
+  /// These two give the side of a square with as many pixels as the usual image has, and as the closest plan sees.
+  double side() const { return std::sqrt(static_cast<double>(usual.width) * static_cast<double>(usual.height)); }
+  double resolution() const;
   /// Gives a copy whose detectors also know this good image, as far as they can without a new fit.
   ImageModel taught(const Photo& photo, const Context& ctx) const;
   /// Takes one score per member.

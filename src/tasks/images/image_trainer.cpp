@@ -1,6 +1,5 @@
 #include "tasks/images/image_trainer.hpp"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,9 +9,9 @@
 #include <utility>
 
 #include "core/error.hpp"
-#include "core/text.hpp"
 #include "engine/image_plan.hpp"
 #include "methods/catalogue.hpp"
+#include "numeric/spans.hpp"
 #include "numeric/statistics.hpp"
 #include "tasks/images/photo_file.hpp"
 
@@ -36,7 +35,6 @@ int nameless_file() {
 }
 
 constexpr double kQuietShare = 0.95;  // of the good images stay below the heat limit
-constexpr double kOutlying = 4;       // robust deviations
 
 void set_heat_scale(ImageMember& member, std::span<const ImageScore> held_out) {
   std::vector<double> peaks;
@@ -106,8 +104,10 @@ ImageTrainer::Store::Store(const GoodImages& good, const Step& features, const N
       good_(good) {}
 
 PatchGrid ImageTrainer::Store::patches(const ImageFile& file, const Warp& warp) const {
-  return spool_.get({file.path, warp},
-                    [&] { return (*extractor)(*reread_photo(file.path), good_.exposure, {}, warp); });
+  return spool_.get({file.path, warp}, [&] {
+    const std::unique_ptr<const Photo> photo = reread_photo(file.path);
+    return (*extractor)(*photo, good_.exposure, good_.focus.retouch_for(*photo), warp);
+  });
 }
 
 PatchGrid ImageTrainer::patches(const Step& features, const ImageFile& file) const {
@@ -132,9 +132,25 @@ void ImageTrainer::add(const Plan& plan, const Context& ctx) {
   set_heat_scale(members_.emplace_back(plan, store.extractor, fitted.detector,
                                        Calibration(scores, static_cast<double>(store.images()))),
                  fitted.held_out);
+  // Moved copies stand in for other parts only where there is no other.
+  members_.back().raw_limits =
+      raw_limits(std::span(scores).first(store.images() > 1 ? store.images() : scores.size()), store.images());
   held_out_.resize(scores.size());
   for (std::size_t probe = 0; probe < scores.size(); ++probe)
     held_out_[probe].push_back(std::move(fitted.held_out[probe]));
+}
+
+PictureCheck ImageTrainer::picture_check(const Step& features) const {
+  Matrix means;
+  double squares = 0;
+  for (const ImageFile& file : good_.files) {
+    const PatchGrid grid = patches(features, file);
+    means.append(pooled(grid, 1, 1).patches);
+    squares += squared_norm(grid.patches.values()) / static_cast<double>(grid.patches.rows() * good_.files.size());
+  }
+  PictureCheck check(good_.measures);
+  check.learn_product(std::move(means), std::sqrt(squares));
+  return check;
 }
 
 ImageFit ImageTrainer::finish(double false_alarm_rate) {
@@ -143,42 +159,19 @@ ImageFit ImageTrainer::finish(double false_alarm_rate) {
                 .usual = good_.usual,
                 .members = std::exchange(members_, {}),
                 .false_alarm_rate = false_alarm_rate,
-                .good_images = images},
+                .good_images = images,
+                .focus = good_.focus},
                std::exchange(held_out_, {})};
   std::vector<float> means(fit.held_out.size());
   std::ranges::transform(fit.held_out, means.begin(),
                          [&](const auto& image_scores) { return fit.model.mean_score(image_scores); });
   fit.model.calibration = Calibration(means, static_cast<double>(images));
   fit.held_out.resize(images > 1 ? images : 0);
+  fit.model.check = picture_check(fit.model.members[0].plan.features);
+  KnownParts& known = fit.model.known.emplace();
+  for (const std::vector<ImageScore>& image_scores : fit.held_out)
+    known.good.push_back(fit.model.conclude(image_scores).part());
   return fit;
-}
-
-std::vector<bool> standing_out(const ImageFit& fit) {
-  std::vector<bool> marked(fit.held_out.size());
-  for (std::size_t m = 0; m < fit.model.members.size() && marked.size() > kFewShots; ++m) {
-    std::vector<double> scores(marked.size());
-    std::ranges::transform(fit.held_out, scores.begin(),
-                           [&](const auto& image_scores) { return std::log(image_scores[m].score + 1e-9); });
-    std::vector<double> sorted = scores;
-    const double median = quantile(sorted, 0.5);
-    const double limit = median + kOutlying * robust_deviation(scores, median);
-    for (std::size_t i = 0; i < marked.size(); ++i) marked[i] = marked[i] || scores[i] > limit;
-  }
-  if (2 * std::ranges::count(marked, true) >= std::ssize(marked)) marked.assign(marked.size(), false);
-  return marked;
-}
-
-void warn_of_odd_good_images(const ImageFit& fit, const GoodImages& good, const Context& ctx) {
-  const std::vector<bool> marked = standing_out(fit);
-  std::vector<std::string> ids;
-  for (std::size_t i = 0; i < std::min(marked.size(), good.files.size()); ++i) {
-    if (marked[i]) ids.push_back(good.files[i].id);
-  }
-  if (ids.empty()) return;
-  ctx.warn(
-      fmt::format("{}: these good images stand out from the others, and so raise the threshold: {}. If one is "
-                  "not good, remove it and run again, since faults like it would pass.",
-                  good.source.name, quoted_list(ids, 5)));
 }
 
 }  // namespace andon

@@ -49,7 +49,7 @@ struct ImageFit {
 /// Plans with the same features share their extraction, also between one fit and the next.
 class ImageTrainer final : public PlanFitter {
  public:
-  /// `good` may lose images after a `finish`.
+  /// `good` may lose images, or have other variants, after a `finish`.
   ImageTrainer(const GoodImages& good, NeuralOptions options) : good_(good), options_(std::move(options)) {}
 
   /// Loads the weights, as `add` would.
@@ -66,6 +66,7 @@ class ImageTrainer final : public PlanFitter {
    public:
     Store(const GoodImages& good, const Step& features, const NeuralOptions& options, const Context& ctx);
     std::size_t images() const override { return good_.files.size(); }
+    std::size_t fold_of(std::size_t image) const override { return good_.folds()[image]; }
     PatchGrid patches(const View& view) const override { return patches(good_.files[view.image], view.warp); }
     PatchGrid patches(const ImageFile& file, const Warp& warp) const;
 
@@ -78,6 +79,7 @@ class ImageTrainer final : public PlanFitter {
   };
 
   const Store& store_for(const Step& features, const Context& ctx);
+  PictureCheck picture_check(const Step& features) const;
 
   const GoodImages& good_;
   NeuralOptions options_;
@@ -85,10 +87,5 @@ class ImageTrainer final : public PlanFitter {
   std::vector<ImageMember> members_;
   std::vector<std::vector<ImageScore>> held_out_;  // per probe and member
 };
-
-/// Marks the good images that score too high for the others' tail.
-std::vector<bool> standing_out(const ImageFit& fit);
-
-void warn_of_odd_good_images(const ImageFit& fit, const GoodImages& good, const Context& ctx);
 
 }  // namespace andon

@@ -28,14 +28,16 @@ constexpr double kOtherProportions = 1.25;
 class FolderInspection {
  public:
   FolderInspection(const ImageModel& model, ImageSet set, const Context& ctx)
-      : model_(model), ctx_(ctx), hashes_(set.files.size()), faults_(set.files.size()), unmasked_(set.files.size()) {
+      : model_(model), ctx_(ctx), faults_(set.files.size()), unmasked_(set.files.size()), troubled_(set.files.size()) {
     const std::size_t count = set.files.size();
     masked_ = std::ranges::any_of(set.files, [](const ImageFile& file) { return !file.masks.empty(); });
     result_ = {.set = std::move(set),
                .scores = {std::vector<float>(count, NAN), std::vector<std::uint8_t>(count, 1),
                           std::vector<std::uint32_t>(count)},
                .member_scores = Matrix(count, model.members.size()),
-               .findings = std::vector<ImageFinding>(count)};
+               .findings = std::vector<ImageFinding>(count),
+               .verdicts = std::vector(count, PartVerdict::needs_review),
+               .hashes = std::vector<std::string>(count)};
   }
 
   const std::vector<ImageFile>& files() const { return result_.set.files; }
@@ -43,18 +45,20 @@ class FolderInspection {
   void inspect(std::size_t index, const std::vector<ImageScore>* known, const HeatMapSink& heat_maps) {
     const ImageFile& file = files()[index];
     const PhotoFile read = read_photo(file.path);
-    hashes_[index] = read.sha256;
-    auto [seen, alarm, fault, found] = judge_image(model_, read, ctx_, known);
+    result_.hashes[index] = read.sha256;
+    auto [seen, verdict, fault, found] = judge_image(model_, read, ctx_, known);
     const ImageFinding& finding = result_.findings[index] = std::move(found);
     faults_[index] = fault;
     if (!fault.empty()) return;
     result_.scores.score[index] = seen.score;
-    result_.scores.alarm[index] = alarm ? 1 : 0;
+    result_.scores.alarm[index] = verdict == PartVerdict::normal ? 0 : 1;
+    result_.verdicts[index] = verdict;
+    troubled_[index] = seen.trouble.empty() ? 0 : 1;
     std::ranges::copy(seen.members, result_.member_scores.row(index).begin());
     Picture& heat = seen.heat;
     if (heat_maps) heat_maps(derived_name(file) + ".png", heat_map_png(heat, finding.format));
     if (masked_ && file.label != kUnlabelled) compare_with_masks(index, heat);
-    rank(index, std::move(heat));
+    if (seen.trouble.empty()) rank(index, std::move(heat));
   }
 
   FolderFindings finish() && {
@@ -72,7 +76,7 @@ class FolderInspection {
         [&](std::size_t i) {
           return result_.scores.alarm[i] != 0 && has_other_proportions(result_.findings[i].format);
         });
-    result_.source = source_of(result_.set, hashes_);
+    result_.source = source_of(result_.set, result_.hashes);
     result_.pixels = pixels_.metrics();
     conclude();
     return std::move(result_);
@@ -121,7 +125,7 @@ class FolderInspection {
 
   void rank(std::size_t index, Picture heat) {
     const auto order = [&](const WorstImage& image) {
-      return std::pair(-result_.scores.score[image.index], image.index);
+      return std::tuple(result_.scores.alarm[image.index] == 0, -result_.scores.score[image.index], image.index);
     };
     const std::scoped_lock lock(mutex_);
     std::vector<WorstImage>& worst = result_.worst;
@@ -138,24 +142,32 @@ class FolderInspection {
         ++verdict.unjudged;
       } else if (result_.scores.alarm[i] != 0) {
         ++verdict.alarms;
-        tally.add(result_.scores.score[i]);
       }
+      if (result_.verdicts[i] == PartVerdict::anomalous) tally.add(result_.scores.score[i]);
+      if (troubled_[i] != 0) result_.troubled.push_back(i);
     }
     const auto tries = static_cast<double>(verdict.rows - verdict.unjudged);
-    verdict.expected_alarms = model_.false_alarm_rate * tries;
+    verdict.expected_alarms = std::pow(10, -model_.limits().pass) * tries;
     verdict.margin =
         std::max(tally.margin_of_height(tries), tally.margin_of_count(tries, static_cast<double>(model_.good_images)));
     verdict.found = verdict.margin > 0;
-    if (!verdict.found && verdict.alarms > 0)
+    if (!result_.troubled.empty()) {
+      const std::size_t first = result_.troubled.front();
+      verdict.doubts.push_back(fmt::format("Check the camera: {} could not show the part, such as {}, a {}.",
+                                           counted(result_.troubled.size(), "image"), shortened(files()[first].id),
+                                           result_.findings[first].cause));
+    }
+    if (!verdict.found && verdict.alarms > result_.troubled.size())
       verdict.doubts.emplace_back("A part that alarmed has not passed, so look at it.");
+    if (result_.tally().escapes() > 0) verdict.doubts.emplace_back("Do not rely on a pass of this model.");
     verdict.add_unread(result_.source.unread_rows);
   }
 
   const ImageModel& model_;
   const Context& ctx_;
-  std::vector<std::string> hashes_;
   std::vector<std::string> faults_;
   std::vector<std::uint8_t> unmasked_;
+  std::vector<std::uint8_t> troubled_;
   bool masked_ = false;
   FolderFindings result_;
   std::mutex mutex_;
@@ -206,12 +218,25 @@ JudgedImage judge_image(const ImageModel& model, const PhotoFile& file, const Co
   }
   Inspection& seen = judged.seen;
   seen.heat = softened(seen.heat);
-  judged.alarm = seen.score >= static_cast<float>(threshold_for(model.false_alarm_rate));
+  judged.verdict = model.verdict(seen);
   const PhotoFormat format = file.photo->format();
-  judged.finding.format = format;
-  if (judged.alarm)
+  judged.finding = {std::string(seen.trouble), format};
+  if (judged.alarm() && judged.is_of_part())
     judged.finding = {std::string(seen.cause), format, defects_in(seen.heat, format.width, format.height)};
   return judged;
+}
+
+PartTally FolderFindings::tally() const {
+  PartTally tally;
+  for (std::size_t i = 0; i < verdicts.size(); ++i) tally.add(verdicts[i], set.files[i].label);
+  return tally;
+}
+
+FolderFindings findings_of(const JudgedImage& judged, std::string id) {
+  return {.set = {.files = {{.id = std::move(id)}}},
+          .scores = {{judged.seen.score}, {static_cast<std::uint8_t>(judged.alarm())}},
+          .findings = {judged.finding},
+          .verdicts = {judged.verdict}};
 }
 
 FolderFindings inspect_folder(const ImageModel& model, ImageSet set,

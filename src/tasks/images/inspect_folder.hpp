@@ -11,6 +11,7 @@
 #include "tasks/images/heat.hpp"
 #include "tasks/images/image_model.hpp"
 #include "tasks/images/photo_file.hpp"
+#include "tasks/images/sign_off.hpp"
 
 namespace andon {
 
@@ -45,9 +46,13 @@ class PixelTally {
 
 struct JudgedImage {
   Inspection seen{NAN};  // its heat is softened, as it is shown
-  bool alarm = true;
+  PartVerdict verdict = PartVerdict::needs_review;
   std::string fault;  // why it has no score; empty if it has one
   ImageFinding finding;
+
+  bool alarm() const { return verdict != PartVerdict::normal; }
+  /// Says whether the picture was sound, so that the verdict is of the part.
+  bool is_of_part() const { return fault.empty() && seen.trouble.empty(); }
 };
 
 /// Runs, scoring and watches all judge an image with this. Any `known` scores stand in for those of the model's
@@ -64,13 +69,21 @@ struct WorstImage {
 struct FolderFindings {
   ImageSet set;
   Source source;
-  Scores scores;  // these three are file for file with `set`
+  Scores scores;  // these five are file for file with `set`
   Matrix member_scores;
   std::vector<ImageFinding> findings;
-  std::vector<WorstImage> worst;  // highest first
+  std::vector<PartVerdict> verdicts;
+  std::vector<std::string> hashes;
+  std::vector<std::size_t> troubled;  // the pictures that were not sound
+  std::vector<WorstImage> worst;      // rejected parts first, then those for review, each by falling score
   Verdict verdict;
   std::optional<PixelMetrics> pixels;
+
+  PartTally tally() const;
 };
+
+/// Gives the findings of one image, without a verdict on the batch.
+FolderFindings findings_of(const JudgedImage& judged, std::string id);
 
 /// `known` holds, by id, the held-out image scores of images that the model was fitted on.
 FolderFindings inspect_folder(const ImageModel& model, ImageSet set,

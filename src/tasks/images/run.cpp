@@ -5,18 +5,21 @@
 #include <charconv>
 #include <cmath>
 
+#include "agents/judge/shortlist.hpp"
 #include "agents/phases.hpp"
 #include "core/text.hpp"
+#include "engine/image_plan.hpp"
 #include "methods/catalogue.hpp"
-#include "tasks/images/image_trainer.hpp"
 #include "tasks/images/photo_file.hpp"
-#include "tasks/images/task.hpp"
+#include "tasks/images/planted_defects.hpp"
+#include "tasks/images/teaching.hpp"
 
 namespace andon {
 namespace {
 
 constexpr double kSecondsPerImage = 3;
 constexpr double kMostReduction = 3;  // of a side, without a warning
+constexpr std::array kTiledSizes{1600.0, 1220.0, 830.0};
 
 class ImageRun final : public Phases, public PlanTrial {
  public:
@@ -33,7 +36,7 @@ class ImageRun final : public Phases, public PlanTrial {
 
   TrialScores try_plan(const Plan& plan) override {
     result_.candidates = {{.plan = plan, .chosen = true}};
-    fit();
+    fit_ = fit();
     const std::size_t count = scored_.files.size();
     TrialScores trial{{std::vector<float>(count, NAN), std::vector<std::uint8_t>(count, 1)}, Matrix(count, 1)};
     parallel_task(ctx_, "Inspecting", count, [&](std::size_t i) {
@@ -66,8 +69,11 @@ class ImageRun final : public Phases, public PlanTrial {
     } else if (request_.healthy) {
       split_history(fmt::format("{}", fmt::join(request_.healthy.texts, ", ")));
     } else {
+      if (request_.pictures.bad) keep_good(history_, ctx_);
       scored_ = history_;
     }
+    leave_out_mask(request_.pictures, history_);
+    leave_out_mask(request_.pictures, scored_);
   }
 
   void split_history(std::string_view healthy) {
@@ -91,8 +97,9 @@ class ImageRun final : public Phases, public PlanTrial {
   }
 
   void measure() override {
-    good_ = survey(history_, ctx_);
-    if (unsupervised_ && good_.files.size() <= kFewShots) {
+    good_ = survey(history_, request_.pictures, ctx_);
+    bad_ = survey_bad(request_.pictures, history_, good_, ctx_);
+    if (unsupervised_ && good_.files.size() <= (bad_.source ? 1 : kFewShots)) {
       throw Error(ErrorCode::bad_data,
                   fmt::format("{} has {}, too few to tell which stand out", history_.name,
                               counted(good_.files.size(), "different image")),
@@ -113,7 +120,8 @@ class ImageRun final : public Phases, public PlanTrial {
 
     brief_.task = request_.task;
     brief_.fitting.rows = static_cast<double>(profile.rows);
-    brief_.scored_rows = static_cast<double>(scored_.files.size());
+    brief_.scored_rows =
+        static_cast<double>(scored_.files.size() + bad_.files.size() + kPlantedSizes * kPlantedOfEachSize);
     brief_.budget_seconds =
         request_.budget_seconds.value_or(60 + kSecondsPerImage * (brief_.fitting.rows + brief_.scored_rows));
     brief_.shortlist = request_.top.value_or(aligned ? 2 : 1);  // the second compares place with place
@@ -151,37 +159,64 @@ class ImageRun final : public Phases, public PlanTrial {
   }
 
   void warn_of_reduction() const {
-    double size = 0;
-    for (const ImageMember& member : fit_.model.members)
-      size = std::max(size, member.plan.features.params.values.at("size"));
-    const double reduction = std::sqrt(static_cast<double>(good_.usual.width * good_.usual.height)) / size;
+    const double reduction = fit_.model.side() / fit_.model.resolution();
     if (reduction <= kMostReduction || plans_given()) return;
     ctx_.warn(
         fmt::format("The images are reduced {:.0f} times, so a defect under about {:.0f} pixels across may not show. A "
-                    "higher --budget looks closer, in tiles.",
+                    "higher --budget adds a closer look, in tiles.",
                     reduction, 4 * reduction));
   }
 
-  void fit() {
+  /// Spends what a given budget has left on the leading plan in tiles. It comes on top of the others, since tiles lose
+  /// sight of the whole part, and a bank holds a smaller share of them.
+  void add_closer_look() {
+    std::vector<Candidate>& candidates = result_.candidates;
+    const auto leads = [](const Candidate& candidate) { return candidate.chosen && can_lead(candidate.plan); };
+    const auto leader = std::ranges::find_if(candidates, leads);
+    const auto chosen = static_cast<std::size_t>(std::ranges::count(candidates, true, &Candidate::chosen));
+    if (!request_.budget_seconds || plans_given() || leader == candidates.end() || request_.top == chosen) return;
+    double left = brief_.budget_seconds;
+    for (std::size_t c = 0; c < candidates.size(); ++c) {
+      if (candidates[c].chosen)
+        left -= candidates[c].estimated_seconds -
+                shared_seconds(candidates[c].plan, std::span(candidates).first(c), brief_);
+    }
+    for (const double size : kTiledSizes) {
+      Plan plan = leader->plan;
+      plan.features.params.values["size"] = size;
+      const double seconds = estimated_seconds(plan, brief_.fitting, brief_.scored_rows);
+      if (seconds > left || size > 1.1 * std::sqrt(static_cast<double>(good_.usual.width * good_.usual.height)))
+        continue;
+      const Candidate closer{.plan = plan,
+                             .utility = leader->utility,
+                             .estimated_seconds = seconds,
+                             .chosen = true,
+                             .why = "The budget also allows a closer look, in tiles, for smaller defects."};
+      candidates.insert(std::ranges::find(candidates.rbegin(), candidates.rend(), true, &Candidate::chosen).base(),
+                        closer);
+      return;
+    }
+  }
+
+  ImageFit fit() {
     result_.attempts = executor().execute(result_.candidates, brief_, trainer_, ctx_);
-    fit_ = trainer_.finish(request_.alarm_rate());
+    return trainer_.finish(request_.alarm_rate());
   }
 
   void control() override {
     if (const std::string trouble = load_weights(); !trouble.empty()) plan_with_weights_at_hand(trouble);
-    fit();
-    if (unsupervised_) {
-      const std::vector<bool> marked = standing_out(fit_);
-      const std::size_t set_aside = std::ranges::count(marked, true);
-      good_.remove(marked);
-      if (set_aside > 0) fit();
+    add_closer_look();
+    std::vector<std::string> left_out;
+    fit_ = fit_without_odd(good_, [&] { return fit(); }, left_out);
+    if (unsupervised_ && !bad_.source) {
       ctx_.warn(
           fmt::format("No images were named good, so Andon set aside {} that stood out and took the rest as normal. "
                       "--test gives a surer result.",
-                      counted(set_aside, "image")));
+                      counted(left_out.size(), "image")));
     } else {
-      warn_of_odd_good_images(fit_, good_, ctx_);
+      warn_of_left_out(good_, left_out, ctx_);
     }
+    score_known_parts(fit_.model, good_, bad_, ctx_);
     fit_.model.check_rate(ctx_);
     warn_of_reduction();
   }
@@ -193,7 +228,10 @@ class ImageRun final : public Phases, public PlanTrial {
     FolderFindings found = inspect_folder(fit_.model, std::move(scored_), known,
                                           request_.heat_maps ? request_.heat_maps() : HeatMapSink(), ctx_);
 
+    unlabel_taught(found.set, found.hashes, bad_.hashes, "known bad", ctx_);
+
     if (!unsupervised_) result_.sources.push_back(good_.source);
+    if (bad_.source) result_.sources.push_back(*bad_.source);
     result_.sources.push_back(found.source);
     result_.scores = found.scores;
     result_.verdict = found.verdict;
@@ -213,6 +251,7 @@ class ImageRun final : public Phases, public PlanTrial {
   ImageSet scored_;
   bool unsupervised_ = false;
   GoodImages good_;
+  BadImages bad_;
   ImageTrainer trainer_{good_, request_.neural};
   ImageFit fit_;
 };

@@ -11,14 +11,14 @@
 namespace andon::report {
 namespace {
 
-constexpr std::size_t kListedUnreadable = 50;
+constexpr std::size_t kListedUnjudged = 50;
 constexpr std::size_t kQuietShown = 6;  // images that did not alarm
 
 Html entry(const ImageResult& images, std::size_t rank) {
   const auto& [index, heat] = images.scored.worst[rank];
   const ImageFile& file = images.scored.set.files[index];
   const ImageFinding& finding = images.scored.findings[index];
-  const bool alarm = images.scored.scores.alarm[index] != 0;
+  const PartVerdict verdict = images.scored.verdicts[index];
   const std::optional<Picture> picture = shown(file, images.model.exposure);
   Html photos = photo(picture, "The image", outlines(finding.defects, finding.format));
   if (picture) photos += photo(overlaid(*picture, heat), "Where it differs");
@@ -27,45 +27,33 @@ Html entry(const ImageResult& images, std::size_t rank) {
   }
   return html(R"(<figure><figcaption>{}<b>{}</b><span>{}</span></figcaption><div class="photos">{}</div></figure>
 )",
-              badge(alarm ? "poor" : "good",
-                    fmt::format("{} {}", alarm ? "alarm" : "passed", figure(images.scored.scores.score[index], 1))),
+              badge(tone_of(verdict), fmt::format("{} {}", replaced(std::string(name_of(verdict)), "_", " "),
+                                                  figure(images.scored.scores.score[index], 1))),
               shortened(file.id), capitalised(finding_in_words(finding)), photos);
 }
 
-Html unreadable(const FolderFindings& found) {
+Html unjudged(const FolderFindings& found) {
   Html rows;
-  std::size_t listed = 0;
-  for (std::size_t i = 0; i < found.findings.size() && listed < kListedUnreadable; ++i) {
-    if (found.scores.judged(i)) continue;
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < found.findings.size(); ++i) {
+    if ((found.scores.judged(i) && !std::ranges::binary_search(found.troubled, i)) || ++count > kListedUnjudged)
+      continue;
     rows +=
         html("<tr><td>{}</td><td>{}</td></tr>", shortened(found.set.files[i].id), capitalised(found.findings[i].cause));
-    ++listed;
   }
   return html("{}{}", table({"Not judged", "Why"}, rows),
-              omitted(listed, found.verdict.unjudged - found.verdict.unread, "unreadable image", "scores.csv"));
-}
-
-Signal signal_for(const Verdict& verdict) {
-  if (verdict.found) return {"poor", "Unusual parts found"};
-  if (verdict.alarms > 0)
-    return {"fair", fmt::format("Nothing certain, but {} alarmed", counted(verdict.alarms, "image"))};
-  return {"good", "Nothing found"};
+              omitted(std::min(count, kListedUnjudged), count, "such image", "scores.csv"));
 }
 
 }  // namespace
 
-Html verdict_section(const RunResult& result, const ImageResult& images) {
-  return verdict_frame(result, signal_for(images.scored.verdict),
-                       alarm_tiles(result.verdict, Kind::image, result.false_alarm_rate));
-}
-
 Html gallery_section(const ImageResult& images) {
   const FolderFindings& found = images.scored;
-  const std::size_t count = std::min(found.worst.size(), found.verdict.alarms + kQuietShown);
+  const std::size_t count = std::min(found.worst.size(), found.verdict.alarms - found.troubled.size() + kQuietShown);
   Html entries;
   for (std::size_t rank = 0; rank < count; ++rank) entries += entry(images, rank);
   return section("gallery", "The images, worst first",
-                 html(R"({}{}<div class="gallery">{}</div>{})", unreadable(found),
+                 html(R"({}{}<div class="gallery">{}</div>{})", unjudged(found),
                       note("Yellow is about as far as good parts differ, and red is well beyond. Every image has a "
                            "heat map in the folder heatmaps, and the boxes are in defects.csv."),
                       entries, omitted(count, found.verdict.rows - found.verdict.unjudged, "image", "scores.csv")));

@@ -16,29 +16,30 @@ namespace {
 using namespace report;
 
 void write_findings(const FolderFindings& found, OutputSink& sink) {
-  OutputTable scores = image_table("scores", found.set.files);
-  scores.add("score", OutputColumn::Type::number, [&](std::size_t i) { return found.scores.score[i]; });
-  scores.add("alarm", OutputColumn::Type::flag, [&](std::size_t i) { return found.scores.alarm[i]; });
-  scores.add_texts("cause", [&](std::size_t i) { return found.findings[i].cause; });
-  sink.write(scores);
+  sink.write(score_table(found));
   write_defects("", {}, sink);
-  for (std::size_t i = 0; i < scores.size; ++i) write_defects(found.set.files[i].id, found.findings[i].defects, sink);
+  for (std::size_t i = 0; i < found.findings.size(); ++i)
+    write_defects(found.set.files[i].id, found.findings[i].defects, sink);
 }
 
-std::string summary_of(const FolderFindings& found) {
-  const Verdict& verdict = found.verdict;
-  std::vector<std::string> sentences;
-  if (verdict.rows > verdict.unjudged) {
-    sentences.push_back(verdict.found ? "Unusual parts were found:" : lack_of_findings(verdict));
-    sentences.push_back(alarm_count(verdict, Kind::image) + '.');
-  }
-  if (verdict.alarms > 0) {
+std::string summary_of(const FolderFindings& found, const ImageModel& model) {
+  const PartTally tally = found.tally();
+  std::vector<std::string> sentences{tally.counts_in_words()};
+  if (!found.worst.empty() && found.scores.alarm[found.worst.front().index] != 0) {
     const std::size_t worst = found.worst.front().index;
     sentences.push_back(fmt::format("The worst is {}: {}.", shortened(found.set.files[worst].id),
                                     finding_in_words(found.findings[worst])));
   }
-  sentences.push_back(unchecked(verdict, {}, Kind::image));
+  sentences.push_back(tally.risks_in_words(&model));
+  sentences.push_back(unchecked(found.verdict, {}, Kind::image));
   return joined(sentences, " ");
+}
+
+Html verdict_section(const FolderFindings& found, const ImageModel& model, const std::string& task,
+                     std::size_t warnings) {
+  const PartTally tally = found.tally();
+  return verdict_frame(tally.signal(found.verdict.unread, &model), summary_of(found, model), task, warnings,
+                       tally.tiles());
 }
 
 Html good_images_note(const Profile& profile) {
@@ -54,23 +55,23 @@ class ImageSession final : public Session {
   explicit ImageSession(const ImageModel& model) : model_(model) {}
 
   void push_image(std::string_view bytes, OutputSink& sink, const Context& ctx) override {
-    const auto [seen, alarm, fault, finding] = judge_image(model_, photo_in(bytes), ctx);
-    FolderFindings found{.scores = {{seen.score}, {static_cast<std::uint8_t>(alarm)}}, .findings = {finding}};
-    found.set.files.push_back({.id = std::to_string(++verdict_.rows)});
-    if (alarm) ++(fault.empty() ? verdict_.alarms : verdict_.unjudged);
-    write_findings(found, sink);
+    const JudgedImage judged = judge_image(model_, photo_in(bytes), ctx);
+    tally_.add(judged.verdict, kUnlabelled);
+    if (judged.alarm()) ++(judged.fault.empty() ? verdict_.alarms : verdict_.unjudged);
+    write_findings(findings_of(judged, std::to_string(++verdict_.rows)), sink);
   }
 
   void conclude(ScoreResult& result, OutputSink& /*sink*/, const Context& /*ctx*/) override {
     verdict_.found = verdict_.alarms > 0;
-    verdict_.expected_alarms = model_.false_alarm_rate * static_cast<double>(verdict_.rows);
+    verdict_.expected_alarms = std::pow(10, -model_.limits().pass) * static_cast<double>(verdict_.rows);
     result.set_verdict(std::exchange(verdict_, {}));
-    result.summary = alarm_count(result.verdict, Kind::image) + '.';
+    result.summary = std::exchange(tally_, {}).counts_in_words();
   }
 
  private:
   const ImageModel& model_;
   Verdict verdict_;
+  PartTally tally_;
 };
 
 class ImageTaskResult final : public TaskResult {
@@ -81,7 +82,7 @@ class ImageTaskResult final : public TaskResult {
     return std::make_shared<ImageTaskModel>(std::shared_ptr<const ImageModel>(own_, &own_->model));
   }
   void write(const RunResult& /*run*/, OutputSink& sink) const override { write_findings(own_->scored, sink); }
-  std::string summary(const RunResult& /*run*/) const override { return summary_of(own_->scored); }
+  std::string summary(const RunResult& /*run*/) const override { return summary_of(own_->scored, own_->model); }
 
   void complete(const RunResult& run, Json& record) const override {
     const ImageProfile& profile = run.profile.images;
@@ -90,17 +91,18 @@ class ImageTaskResult final : public TaskResult {
                                    {"bits", profile.bits},
                                    {"colour", profile.colour},
                                    {"mixed_sizes", profile.mixed_sizes}};
+    record["verdict"].update(own_->scored.tally().json());
     if (const std::optional<PixelMetrics>& pixels = own_->scored.pixels)
       record["metrics"].update({{"pixel_auroc", pixels->auroc}, {"aupro", pixels->aupro}});
   }
 
   TaskSections sections(const RunResult& run) const override {
-    TaskSections sections{.verdict = verdict_section(run, *own_),
+    TaskSections sections{.verdict = verdict_section(own_->scored, own_->model, run.task, run.warnings.size()),
                           .inputs = good_images_note(run.profile),
                           .learnt_as = learnt_as_healthy(run.profile),
                           .source_item = "file"};
-    sections.add({{"gallery", "Images"}, {"score", "Scores"}},
-                 html("{}{}", gallery_section(*own_), score_section(run)));
+    sections.add({{"gallery", "Images"}, {"limits", "Limits"}},
+                 html("{}{}", gallery_section(*own_), limits_section(own_->model, own_->scored.scores.score)));
     Html tiles;
     if (const std::optional<PixelMetrics>& pixels = own_->scored.pixels) {
       tiles += tile(fmt::format("{:.3f}", pixels->auroc), "pixel AUROC");
@@ -134,11 +136,21 @@ Json detectors_json(const ImageModel* model, double false_alarm_rate) {
   const std::span<const ImageMember> members = model != nullptr ? model->members : std::span<const ImageMember>();
   Json json = settings_json(Kind::image, false_alarm_rate,
                             list(members, [](const ImageMember& member) { return Json(member.plan); }));
+  json["limits"] = model != nullptr ? limits_json(*model) : Json();
   json["weights"] = Json::object();
   for (const ImageMember& member : members) {
     if (!member.extractor->sha256().empty()) json["weights"][member.plan.features.method] = member.extractor->sha256();
   }
   return json;
+}
+
+OutputTable score_table(const FolderFindings& found) {
+  OutputTable scores = image_table("scores", found.set.files);
+  scores.add("score", OutputColumn::Type::number, [&](std::size_t i) { return found.scores.score[i]; });
+  scores.add("alarm", OutputColumn::Type::flag, [&](std::size_t i) { return found.scores.alarm[i]; });
+  scores.add_texts("cause", [&](std::size_t i) { return found.findings[i].cause; });
+  scores.add_texts("verdict", [&](std::size_t i) { return name_of(found.verdicts[i]); });
+  return scores;
 }
 
 void write_defects(const std::string& id, std::span<const Defect> defects, OutputSink& sink) {
@@ -177,7 +189,10 @@ void ImageTaskModel::score_source(const std::string& path, const ReadOptions& /*
   write_findings(found, sink);
   result.sources = {found.source};
   result.verdict = found.verdict;
-  result.summary = summary_of(found);
+  result.summary = summary_of(found, fitted());
+  TaskSections sections{.verdict = verdict_section(found, fitted(), "", result.warnings.size())};
+  if (fitted().known) sections.add({{"limits", "Limits"}}, limits_section(fitted(), found.scores.score));
+  result.sections = std::make_shared<TaskSections>(std::move(sections));
 }
 
 std::shared_ptr<const TaskResult> task_result(ImageResult images) {

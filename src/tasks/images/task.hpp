@@ -37,11 +37,11 @@ std::shared_ptr<const TaskResult> task_result(ImageResult images);
 
 /// Gives the settings of a model of images, with its weights. The model may be null.
 Json detectors_json(const ImageModel* model, double false_alarm_rate);
+OutputTable score_table(const FolderFindings& found);
 void write_defects(const std::string& id, std::span<const Defect> defects, OutputSink& sink);
 
 namespace report {
 
-Html verdict_section(const RunResult& result, const ImageResult& images);
 /// Shows the worst images, each beside its heat map and the nearest good image.
 Html gallery_section(const ImageResult& images);
 

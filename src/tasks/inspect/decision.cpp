@@ -78,7 +78,7 @@ Decision unjudged(std::string cause, std::string reason) {
 Decision by_detectors(const Detection& detection, const ImageModel& model, bool strict) {
   const double threshold = threshold_for(model.false_alarm_rate);
   Outcome outcome = detection.score >= threshold ? Outcome::anomalous : Outcome::normal;
-  if (strict) outcome = cascade(detection.score, model);
+  if (strict) outcome = detection.outcome;
   Decision decision{outcome, "detectors", detection.score, "", reason_for(detection, outcome, threshold)};
   if (outcome == Outcome::normal) return decision;
   decision.cause = outcome == Outcome::anomalous ? detection.finding.cause : "unsure";

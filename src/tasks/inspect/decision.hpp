@@ -37,7 +37,7 @@ struct Decision {
 
 Decision unjudged(std::string cause, std::string reason);
 
-/// If `strict`, a score that the cascade does not settle is needs_review. Else the threshold decides.
+/// If `strict`, the model's two limits decide. Else the threshold decides.
 Decision by_detectors(const Detection& detection, const ImageModel& model, bool strict);
 
 /// `detection` may be null.

@@ -4,10 +4,8 @@
 
 #include "core/text.hpp"
 #include "engine/image_plan.hpp"
-#include "engine/scores.hpp"
 #include "methods/catalogue.hpp"
 #include "methods/neural/pretrained.hpp"
-#include "tasks/images/image_trainer.hpp"
 #include "tasks/inspect/templates.hpp"
 
 namespace andon::inspection {
@@ -15,10 +13,6 @@ namespace {
 
 constexpr double kClipThreshold = 0.8;
 constexpr double kPatchThreshold = 0.9;
-
-constexpr double kPlainlyGood = 0.6;
-/// With fewer good images, the threshold rests on moved copies, and good parts pass it.
-constexpr std::size_t kLeastToCondemn = 4;
 
 }  // namespace
 
@@ -55,7 +49,7 @@ std::vector<float> Likeness::operator()(const Photo& photo, Exposure exposure) c
 
 double Likeness::threshold() const { return clip_ ? kClipThreshold : kPatchThreshold; }
 
-ImageModel fit_detectors(const GoodImages& good, double false_alarm_rate, const NeuralOptions& options,
+ImageModel fit_detectors(GoodImages& good, const BadImages& bad, double false_alarm_rate, const NeuralOptions& options,
                          const Context& ctx) {
   ImageTrainer trainer(good, options);
   const auto plan_of = [&](const Method& features, const char* detector) {
@@ -64,21 +58,17 @@ ImageModel fit_detectors(const GoodImages& good, double false_alarm_rate, const 
   };
   const Method& features = features_at_hand(
       [&](const Method& tried) { trainer.prepare(plan_of(tried, "patch_neighbours").features, ctx); }, ctx);
-  trainer.add(plan_of(features, "patch_neighbours"), ctx);
-  if (good.files.size() >= kLeastToCondemn && good.aligned()) trainer.add(plan_of(features, "composition"), ctx);
-  ImageFit fit = trainer.finish(false_alarm_rate);
-  warn_of_odd_good_images(fit, good, ctx);
-  fit.model.check_rate(ctx);
-  if (good.files.size() < kLeastToCondemn)
-    ctx.warn(fmt::format(
-        "With fewer than {} good images, a high score alone settles nothing: the detectors only rank the parts.",
-        kLeastToCondemn));
-  return std::move(fit.model);
-}
-
-Outcome cascade(double score, const ImageModel& model) {
-  if (score >= threshold_for(model.false_alarm_rate) && model.good_images >= kLeastToCondemn) return Outcome::anomalous;
-  return score <= kPlainlyGood ? Outcome::normal : Outcome::needs_review;
+  const auto fit = [&] {
+    trainer.add(plan_of(features, "patch_neighbours"), ctx);
+    if (good.files.size() >= kLeastToReject && good.aligned()) trainer.add(plan_of(features, "composition"), ctx);
+    return trainer.finish(false_alarm_rate);
+  };
+  std::vector<std::string> left_out;
+  ImageModel model = fit_without_odd(good, fit, left_out).model;
+  warn_of_left_out(good, left_out, ctx);
+  score_known_parts(model, good, bad, ctx);
+  model.check_rate(ctx);
+  return model;
 }
 
 std::string reason_for(const Detection& detection, Outcome outcome, double threshold) {

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "methods/image/extractor.hpp"
-#include "tasks/images/good_images.hpp"
 #include "tasks/images/heat.hpp"
-#include "tasks/images/image_model.hpp"
+#include "tasks/images/teaching.hpp"
 #include "tasks/inspect/loop.hpp"
 
 namespace andon::inspection {
@@ -30,18 +29,17 @@ class Likeness {
 /// Gives DINOv2, or with a warning the filter bank, if `load` fails for want of its weights.
 const Method& features_at_hand(const std::function<void(const Method&)>& load, const Context& ctx);
 
-ImageModel fit_detectors(const GoodImages& good, double false_alarm_rate, const NeuralOptions& options,
+/// Takes any images that stand out from `good`.
+ImageModel fit_detectors(GoodImages& good, const BadImages& bad, double false_alarm_rate, const NeuralOptions& options,
                          const Context& ctx);
 
 struct Detection {
   float score = 0;
   ImageFinding finding;  // has the hottest spots whatever the score
   Picture heat;          // as the model gave it
+  Outcome outcome = Outcome::needs_review;
   std::optional<ImageFile> nearest_good;
 };
-
-/// Returns needs_review for a score that settles nothing.
-Outcome cascade(double score, const ImageModel& model);
 
 /// Gives the detectors' finding, in a sentence.
 std::string reason_for(const Detection& detection, Outcome outcome, double threshold);

@@ -75,8 +75,7 @@ Json calibration_json(const inspection::Knowledge& knowledge) {
 std::string run_json(const Result& result, const inspection::Request& request, const Context& ctx) {
   Json json = detectors_json(result.detectors ? &*result.detectors : nullptr, request.false_alarm_rate);
   Json verdict{{"summary", summary(result)}};
-  for (const Outcome outcome : {Outcome::normal, Outcome::anomalous, Outcome::needs_review})
-    verdict[std::string(name_of(outcome))] = result.count(outcome);
+  verdict.update(result.tally().json());
   Json metrics = report::metrics_json(result.metrics);
   if (result.verdict_auroc) metrics["verdict_auroc"] = *result.verdict_auroc;
   json.update({{"class", request.settings.part},
@@ -107,11 +106,8 @@ std::string run_json(const Result& result, const inspection::Request& request, c
 
 std::string summary(const Result& result) {
   const auto settled = [](const inspection::Record& record) { return record.decision.by == "detectors"; };
-  const std::size_t review = result.count(Outcome::needs_review);
-  std::string text =
-      fmt::format("Of {}: {} anomalous, {} normal, and {} for a person to review.",
-                  counted(result.records.size(), "image"), report::grouped(result.count(Outcome::anomalous)),
-                  report::grouped(result.count(Outcome::normal)), report::grouped(review));
+  const PartTally tally = result.tally();
+  std::string text = tally.counts_in_words() + ' ' + tally.risks_in_words(result.sole_judge());
   if (result.set.unread_files > 0)
     text += fmt::format(" Andon could not read {} of the input.", counted(result.set.unread_files, "other file"));
   const auto unsure = [](const inspection::Record& record) { return record.decision.cause == "unsure"; };
@@ -134,7 +130,9 @@ std::string summary(const Result& result) {
 }
 
 Result inspect_into(OutputFolder& folder, inspection::Request request, const Context& ctx) {
-  for (const std::string& input : {request.rules, request.candidates}) require_apart_from_run(input, folder);
+  for (const std::string& input :
+       {request.rules, request.candidates, request.pictures.bad.value_or(""), request.pictures.mask.value_or("")})
+    require_apart_from_run(input, folder);
   require_room_for_run(folder);
   CsvFiles files(folder);
   if (request.needs_detectors()) request.heat_maps = files.heat_maps();

@@ -77,6 +77,10 @@ void require_sense(const Request& request) {
   require(request.endpoints || request.rules.empty(), "--rules needs a vision model", name_one);
   require(request.endpoints || request.examples.empty(), "--examples needs a vision model", name_one);
   require(request.endpoints || request.candidates.empty(), "--candidates needs a vision model", name_one);
+  const auto& [bad, escape_rate, mask, least_defect] = request.pictures;
+  require(request.needs_detectors() || !(bad || escape_rate || mask || least_defect),
+          "--bad, --escape-rate, --mask and --least-defect are for the detectors, and none are in use",
+          "Give good images with --normal, and leave out --mode paper");
   const std::size_t needed = 2 * (settings.uses(Feature::reflection) ? settings.confirmations : 1);
   require(settings.most_calls >= needed,
           fmt::format("No part could pass: that takes {} calls, and --max-calls is {}", needed, settings.most_calls),
@@ -93,9 +97,10 @@ class Batch {
     timed("read", [&] { read(); });
     if (request_.needs_detectors())
       timed("fit",
-            [&] { result_.detectors = fit_detectors(*good_, request_.false_alarm_rate, request_.neural, ctx_); });
+            [&] { result_.detectors = fit_detectors(*good_, bad_, request_.false_alarm_rate, request_.neural, ctx_); });
     timed("detect", [&] { detect(); });
     if (vision_model_) consult();
+    result_.passes_by_limits = !vision_model_ && settings_.uses(Feature::cascade);
     finish();
     return std::move(result_);
   }
@@ -114,12 +119,17 @@ class Batch {
   void read() {
     neural_module();
     result_.set = list_batch(request_.images, ctx_);
+    leave_out_mask(request_.pictures, result_.set);
     result_.records.resize(files().size());
     if (!request_.rules.empty()) rules_ = read_rules(request_.rules);
     if (!request_.examples.empty()) examples_ = list_images(request_.examples, ctx_);
     if (!request_.normal.empty()) {
-      good_ = survey(list_good(request_.normal, ctx_), ctx_);
+      ImageSet offered = list_good(request_.normal, ctx_);
+      leave_out_mask(request_.pictures, offered);
+      good_ = survey(offered, request_.pictures, ctx_);
+      bad_ = survey_bad(request_.pictures, offered, *good_, ctx_);
       result_.sources.push_back(good_->source);
+      if (bad_.source) result_.sources.push_back(*bad_.source);
       result_.exposure = good_->exposure;
     }
     if (!request_.endpoints) return;
@@ -139,11 +149,17 @@ class Batch {
     const Picture heat = softened(seen.heat);
     if (request_.heat_maps)
       request_.heat_maps(derived_name(files()[index]) + ".png", heat_map_png(heat, record.format));
+    if (!seen.trouble.empty()) {
+      record.decision = {Outcome::needs_review, "detectors", seen.score, std::string(seen.trouble),
+                         fmt::format("The part was not checked, since this is a {}.", seen.trouble)};
+      return "";
+    }
+    const Outcome outcome = result_.detectors->verdict(seen);
     Detection& detection =
         record.detection.emplace(seen.score,
                                  ImageFinding{std::string(seen.cause), record.format,
                                               defects_in(heat, record.format.width, record.format.height)},
-                                 std::move(seen.heat));
+                                 std::move(seen.heat), outcome);
     if (const auto nearest = good_->most_like(*read.photo, files()[index].path))
       detection.nearest_good = good_->files[*nearest];
     if (!vision_model_ || settings_.uses(Feature::cascade))
@@ -163,18 +179,8 @@ class Batch {
     });
     warn_of_unreadable(result_.set, faults_, "Such a file has no score, and needs review", ctx_);
     result_.sources.push_back(source_of(result_.set, hashes));
-
-    std::vector<std::string> learnt;
-    for (std::size_t i = 0; good_ && i < hashes.size(); ++i) {
-      if (!good_->hashes.contains(hashes[i])) continue;
-      learnt.push_back(files()[i].id);
-      result_.set.files[i].label = kUnlabelled;
-    }
-    if (learnt.empty()) return;
-    ctx_.warn(
-        fmt::format("These images are among the good ones too, so their verdicts prove nothing and no metric "
-                    "counts them: {}.",
-                    quoted_list(learnt, 5)));
+    if (good_) unlabel_taught(result_.set, hashes, good_->hashes, "good", ctx_);
+    unlabel_taught(result_.set, hashes, bad_.hashes, "known bad", ctx_);
   }
 
   void concurrently(std::string_view task, std::size_t count,
@@ -187,7 +193,9 @@ class Batch {
   }
 
   bool is_open(std::size_t index) const {
-    return faults_[index].empty() && result_.records[index].decision.outcome == Outcome::needs_review;
+    const Record& record = result_.records[index];
+    const bool is_sound = faults_[index].empty() && (record.detection || !result_.detectors);
+    return is_sound && record.decision.outcome == Outcome::needs_review;
   }
 
   void prepare(Kit& kit) {
@@ -312,6 +320,7 @@ class Batch {
   std::vector<std::string> rules_;
   ImageSet examples_;
   std::optional<GoodImages> good_;
+  BadImages bad_;
   std::optional<VisionModelClient> vision_model_;
   std::vector<std::string> faults_;  // by image; empty if it could be read
   std::atomic<bool> super_resolved_ = false;
@@ -324,6 +333,14 @@ class Batch {
 std::size_t Result::count(Outcome outcome) const {
   return std::ranges::count(records, outcome, [](const Record& record) { return record.decision.outcome; });
 }
+
+PartTally Result::tally() const {
+  PartTally tally;
+  for (std::size_t i = 0; i < records.size(); ++i) tally.add(records[i].decision.outcome, set.files[i].label);
+  return tally;
+}
+
+const ImageModel* Result::sole_judge() const { return detectors && passes_by_limits ? &*detectors : nullptr; }
 
 bool Result::is_worse(std::size_t a, std::size_t b) const {
   const auto rank = [&](std::size_t index) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/metrics.hpp"
+#include "tasks/images/sign_off.hpp"
 #include "tasks/inspect/decision.hpp"
 #include "tasks/inspect/prepare.hpp"
 #include "tasks/inspect/request.hpp"
@@ -23,6 +24,7 @@ struct Result {
   std::vector<Record> records;  // file for file with the set
   std::vector<Source> sources;
   std::optional<ImageModel> detectors;
+  bool passes_by_limits = false;  // no part passes unless the detectors' limits let it
   std::optional<Exposure> exposure;
   Sides candidates;
   Knowledge knowledge;
@@ -34,6 +36,9 @@ struct Result {
   std::vector<std::pair<std::string, double>> seconds;
 
   std::size_t count(Outcome outcome) const;
+  PartTally tally() const;
+  /// Gives the detectors if what they know of escapes holds for the verdicts, and else null.
+  const ImageModel* sole_judge() const;
   /// Orders anomalous images first, then those for review, then the normal ones, each by falling score.
   bool is_worse(std::size_t a, std::size_t b) const;
 };

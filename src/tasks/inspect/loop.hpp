@@ -1,17 +1,15 @@
 // The order of the Planner, the tools, the Reasoner and the Reflector: equations 7 to 9 of AnomalyAgent.
 #pragma once
 
+#include "tasks/images/limits.hpp"
 #include "tasks/inspect/request.hpp"
 
 namespace andon::inspection {
 
 enum class Opinion { normal, anomalous, uncertain };
-enum class Outcome { normal, anomalous, needs_review };
+using Outcome = PartVerdict;
 
 inline constexpr std::array<std::string_view, 3> kOpinionNames{"normal", "anomalous", "uncertain"};
-inline constexpr std::array<std::string_view, 3> kOutcomeNames{"normal", "anomalous", "needs_review"};
-
-inline std::string_view name_of(Outcome outcome) { return kOutcomeNames.at(static_cast<std::size_t>(outcome)); }
 
 /// The steps are plan -> [use_tool] -> reason -> done, or else reason -> reflect -> [use_tool] -> reason, and so on.
 class Loop {

@@ -102,11 +102,11 @@ Memory memory_in(const Json& json, std::size_t candidates) {
   if (const Json& validation = json.at("validation"); !validation.is_null())
     memory.validation = {validation.at("right_before"), validation.at("right_after"), validation.at("broken")};
   for (const Json& reference : json.at("references")) {
-    const auto* name = std::ranges::find(kOutcomeNames, reference.at("verdict").get<std::string>());
-    if (name == kOutcomeNames.end()) throw std::invalid_argument("a verdict is unknown");
+    const auto* name = std::ranges::find(kPartVerdictNames, reference.at("verdict").get<std::string>());
+    if (name == kPartVerdictNames.end()) throw std::invalid_argument("a verdict is unknown");
     memory.references.push_back({reference.at("sha256"), reference.at("look"), reference.at("captions"),
                                  reference.at("general_margin"), reference.at("margin"),
-                                 static_cast<Outcome>(name - kOutcomeNames.begin()), reference.at("reason")});
+                                 static_cast<Outcome>(name - kPartVerdictNames.begin()), reference.at("reason")});
   }
   return memory;
 }

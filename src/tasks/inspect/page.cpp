@@ -21,17 +21,18 @@ constexpr std::size_t kOpenTrails = 3;
 constexpr std::size_t kPassedShown = 12;  // images that the detectors passed, of which there is little to tell
 
 Html verdict_section(const Result& result, const inspection::Settings& settings) {
-  const std::size_t anomalous = result.count(Outcome::anomalous);
-  const std::size_t review = result.count(Outcome::needs_review);
-  Signal signal{"good", "Every part passed"};
-  if (result.set.unread_files > 0) signal = {"fair", "Some files could not be judged"};
-  if (review > 0) signal = {"fair", counted(review, "part") + " to review"};
-  if (anomalous > 0) signal = {"poor", counted(anomalous, "anomalous part")};
-  return verdict_frame(
-      signal, summary(result), settings.part + (settings.task.empty() ? "" : ". " + settings.task),
-      result.warnings.size(),
-      html("{}{}{}{}", tile(grouped(result.records.size()), "images inspected"), tile(grouped(anomalous), "anomalous"),
-           tile(grouped(review), "to review"), tile(grouped(result.count(Outcome::normal)), "normal")));
+  const PartTally tally = result.tally();
+  return verdict_frame(tally.signal(result.set.unread_files, result.sole_judge()), summary(result),
+                       settings.part + (settings.task.empty() ? "" : ". " + settings.task), result.warnings.size(),
+                       html("{}{}", tile(grouped(result.records.size()), "images inspected"), tally.tiles()));
+}
+
+Html limits_of(const Result& result) {
+  std::vector<float> scores;
+  for (const Record& record : result.records) {
+    if (record.detection) scores.push_back(record.detection->score);
+  }
+  return result.sole_judge() != nullptr ? limits_section(*result.sole_judge(), scores) : Html();
 }
 
 Html photos_of(const Result& result, std::size_t index) {
@@ -47,7 +48,6 @@ Html photos_of(const Result& result, std::size_t index) {
 }
 
 Html entry(const Result& result, std::size_t index, bool open) {
-  constexpr std::array kTones{"good", "poor", "fair"};
   const Record& record = result.records[index];
   const inspection::Decision& decision = record.decision;
   const std::string origin =
@@ -58,8 +58,7 @@ Html entry(const Result& result, std::size_t index, bool open) {
   return html(
       R"(<figure><figcaption>{}<b>{}</b><span>{}</span></figcaption><p class="reason">{}</p><div class="photos">{}</div>{}</figure>
 )",
-      badge(kTones.at(static_cast<std::size_t>(decision.outcome)),
-            replaced(std::string(name_of(decision.outcome)), "_", " ")),
+      badge(tone_of(decision.outcome), replaced(std::string(name_of(decision.outcome)), "_", " ")),
       shortened(result.set.files[index].id), origin, decision.reason, photos_of(result, index), steps);
 }
 
@@ -140,10 +139,12 @@ Html method_section(const Result& result, const inspection::Settings& settings) 
 }  // namespace
 
 std::string report_html(const Result& result, const inspection::Settings& settings) {
+  const Html limits = limits_of(result);
   return page(result.set.name,
-              html("{}{}{}{}", link("verdict", "Verdict"), link("gallery", "Images"),
+              html("{}{}{}{}{}", link("verdict", "Verdict"), link("gallery", "Images"),
+                   limits.empty() ? Html() : link("limits", "Limits"),
                    result.metrics ? link("labels", "Labels") : Html(), link("quality", "Set-up")),
-              html("{}{}{}{}", verdict_section(result, settings), gallery_section(result),
+              html("{}{}{}{}{}", verdict_section(result, settings), gallery_section(result), limits,
                    result.metrics ? labels_section(result) : Html(), method_section(result, settings)));
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "agents/request.hpp"
 #include "data/image_set.hpp"
 #include "methods/neural/options.hpp"
 #include "services/llm/chat.hpp"
@@ -45,6 +46,7 @@ struct Request {
   Settings settings;
   std::vector<std::string> images;  // files and folders
   std::string normal;
+  PictureOptions pictures;  // for the detectors
   std::string examples;
   std::string rules;
   std::string candidates;
