@@ -36,7 +36,7 @@ find_package(nlohmann_json REQUIRED)
 include(cmake/layers.cmake)
 
 # Each layer may link only those before it.
-set(ANDON_LAYERS core numeric data services methods baseline engine agents report tasks line api serve)
+set(ANDON_LAYERS core numeric data services methods baseline engine agents report tasks line api plant serve)
 foreach(layer IN LISTS ANDON_LAYERS)
   add_subdirectory(src/${layer})
 endforeach()

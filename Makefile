@@ -1,5 +1,5 @@
 # Each target installs the Debian packages that it needs, if they are missing.
-.PHONY: andon core demo demo-images wheel deb references test-tools test sanitize lint fuzz bench bench-python bench-fleet bench-images bench-deep bench-judge bench-paper bench-inspect bench-line bench-llm local-model experience clean
+.PHONY: andon core demo demo-images wheel deb references test-tools test sanitize lint fuzz bench bench-python bench-fleet bench-images bench-deep bench-judge bench-paper bench-inspect bench-line bench-plant bench-llm local-model experience clean
 
 # TORCH names the `torch` folder of PyTorch's wheel, to build against instead of Debian's libtorch.
 NEURAL = -DANDON_NEURAL=ON $(if $(TORCH),-DANDON_TORCH="$(TORCH)")
@@ -138,6 +138,12 @@ bench-line: core
 	python3 -B bench/line_operators.py $(BENCH_DATA) $(BENCH_DATA)/../tools/pump.py --write
 	@scripts/python-environment tests/cli/client-requirements.txt .cache/clients
 	.cache/clients/bin/python -B bench/console_size.py --write
+
+bench-plant: core
+	@scripts/install-packages test
+	@scripts/python-environment tests/cli/client-requirements.txt .cache/clients
+	PYTHONPATH=tests/cli .cache/clients/bin/python -B bench/plant_scale.py --write $(BENCH_ARGS)
+	PYTHONPATH=tests/cli .cache/clients/bin/python -B bench/plant_faults.py --write
 
 # Serves until it is stopped.
 local-model:

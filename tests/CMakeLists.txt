@@ -15,7 +15,7 @@ andon_test_batch(data data)
 andon_test_batch(methods methods)
 andon_test_batch(engine engine)
 andon_test_batch(inspect inspect)
-andon_test_batch(upper agents api line report serve)
+andon_test_batch(upper agents api line plant report serve)
 # This file reuses the names of the detectors' references.
 set_property(SOURCE methods/predictor_references_test.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 

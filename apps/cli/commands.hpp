@@ -33,6 +33,7 @@ std::size_t inspect_command(const Options& options, Terminal& terminal);
 /// Returns false if events are left undelivered at the end of the source.
 bool watch_command(const Options& options);
 void serve_command(const Options& options);
+void backup_command(const Options& options, Terminal& terminal);
 void mcp_command(Options options);
 
 void feedback_command(Options options, Terminal& terminal);

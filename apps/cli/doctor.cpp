@@ -9,6 +9,8 @@
 #include "methods/catalogue.hpp"
 #include "methods/image/image_method.hpp"
 #include "methods/neural/module.hpp"
+#include "plant/checks.hpp"
+#include "serve/socket.hpp"
 #include "services/llm/config.hpp"
 #include "services/llm/llm_role.hpp"
 #include "services/sandbox.hpp"
@@ -80,6 +82,28 @@ void check_installation(Checkup& check, const Options& options) {
   check("sandbox", [&] { return sandbox_packages(ctx); }, true);
 }
 
+void check_plant(Checkup& check, const Options& options) {
+  plant::Config config;
+  const auto read = [&] {
+    config = plant::read_config(options.config);
+    return fmt::format("{}: {}, {}, {}", config.file, counted(config.sources.size(), "source"),
+                       counted(config.assets.size(), "asset"), counted(config.receivers.size(), "receiver"));
+  };
+  if (!check("plant", read)) return;
+  if (const plant::ServerSettings& server = config.server; !server.certificate.empty())
+    check("certificate",
+          [&] { return serve::require_certificate(server.certificate, server.private_key), server.certificate; });
+  for (const auto& named : config.assets)
+    check("asset " + named.first,
+          [&] { return plant::check_model(*named.second, options.state, options.run.neural, options.ctx); });
+  if (options.run.neural.offline) return;
+  for (const auto& named : config.sources)
+    check("source " + named.first,
+          [&] { return named.second.source->check(config.assets_of(named.first), options.ctx); });
+  for (const auto& named : config.receivers)
+    check("receiver " + named.first, [&] { return named.second.receiver->check(options.ctx); });
+}
+
 std::string try_endpoint(const Endpoint& endpoint, const Context& ctx) {
   const LlmRole llm_role{
       std::make_shared<ModelClient>(), endpoint,
@@ -96,6 +120,7 @@ bool doctor_command(const Options& options, Terminal& terminal) {
   api::require_clear_model(options.models);
   Checkup check(terminal);
   check_installation(check, options);
+  if (!options.config.empty()) check_plant(check, options);
   const ModelOptions& models = options.models;
   ServiceConfig config;
   check(

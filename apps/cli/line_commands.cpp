@@ -1,10 +1,12 @@
 #include <fmt/core.h>
 
+#include <atomic>
 #include <csignal>
 
 #include "commands.hpp"
 #include "core/environment.hpp"
 #include "core/text.hpp"
+#include "plant/backup.hpp"
 #include "serve/mcp.hpp"
 
 namespace andon::cli {
@@ -35,6 +37,7 @@ bool watch_command(const Options& options) {
   request.read = options.run.read;
   request.false_alarm_rate = options.run.false_alarm_rate;
   request.neural = options.run.neural;
+  if (!request.to.empty()) request.receiver = plant::receiver_at(request.to);
   request.on_news = tell;
   request.print = [](std::string_view lines) {
     if (std::fwrite(lines.data(), 1, lines.size(), stdout) != lines.size() || std::fflush(stdout) != 0)
@@ -54,11 +57,28 @@ void serve_command(const Options& options) {
   serve::ServeOptions server = options.server;
   server.state = options.state;
   server.token = key_in("ANDON_TOKEN");
+  server.config = options.config;
+  server.on_news = tell;
+  if (!server.config.empty()) {
+    static std::atomic<bool> is_asked_to_reload;
+    std::signal(SIGHUP, [](int) { is_asked_to_reload = true; });
+    server.takes_reload_request = [] { return is_asked_to_reload.exchange(false); };
+  }
   const auto announce = [](const std::string& url) {
     fmt::print("The console is at {}\n", url);
     std::fflush(stdout);
   };
   serve::serve(server, options, announce, logging(options));
+}
+
+void backup_command(const Options& options, Terminal& terminal) {
+  const bool restores = options.command == Command::restore;
+  const plant::BackupSize size = restores ? plant::restore(options.folder, options.state, options.ctx)
+                                          : plant::back_up(options.state, options.folder, options.ctx);
+  terminal.clear();
+  fmt::print("{} {} of {:.1f} MB into {}\n", restores ? "Restored" : "Copied", counted(size.files, "file"),
+             static_cast<double>(size.bytes) / 1e6,
+             printable(restores ? line::state_store_folder(options.state).string() : options.folder));
 }
 
 void mcp_command(Options options) {

@@ -11,8 +11,10 @@
 #include "api/fleet/fleet.hpp"
 #include "api/run.hpp"
 #include "commands.hpp"
+#include "data/dated_files.hpp"
 #include "methods/catalogue.hpp"
 #include "options.hpp"
+#include "plant/history.hpp"
 #include "report/earlier_outputs.hpp"
 #include "report/run_json.hpp"
 #include "report/save.hpp"
@@ -77,7 +79,26 @@ int finish(const Options& options, const fleet::Result& result, const std::files
   return finish(options, result.is_clear(), summary(result), "Report: " + (out / "report.html").string());
 }
 
-int run_command(const Options& options, Terminal& terminal) {
+/// Gives the request the one name under which its DATA, and any test, can be read.
+void open_inputs(plant::HistoryInputs& inputs, Options& options, bool joins_folder) {
+  RunRequest& run = options.run;
+  if (!options.config.empty() && options.inputs.size() > 1)
+    throw Error(ErrorCode::bad_usage, "With --config, DATA is the name of one asset", "");
+  run.data = options.config.empty()
+                 ? inputs.of_files(options.inputs, joins_folder)
+                 : inputs.of_asset(plant::read_config(options.config), options.inputs[0], options.period);
+  const bool is_fleet = fleet::is_folder_of_assets(run);
+  if (run.test) run.test = inputs.of_files({*run.test}, !is_fleet && !options.group_by && run.kind != Kind::image);
+  if (const auto days = is_fleet ? dated_files(run.data) : decltype(dated_files("")){};
+      days.size() == 1 && days.begin()->second.size() > 1)
+    options.ctx.warn(
+        "Each file of the folder is an asset of a fleet, though they are named by dates. --join reads them as one "
+        "history.");
+}
+
+int run_command(Options& options, Terminal& terminal) {
+  plant::HistoryInputs inputs(options.run.read, options.ctx);
+  open_inputs(inputs, options, options.joins_folder);
   RunRequest request = prepared(options, options.ctx);
   if (options.group_by || fleet::is_folder_of_assets(request)) {
     const std::filesystem::path out = options.out.empty() ? kDefaultFleetFolder : options.out;
@@ -97,12 +118,16 @@ int run_command(const Options& options, Terminal& terminal) {
 int score_command(Options& options, Terminal& terminal) {
   if (options.out.empty()) options.out = "andon-scores";
   const std::filesystem::path out = options.out;
-  if (std::error_code ignored; std::filesystem::is_directory(options.model, ignored)) {
+  std::error_code ignored;
+  plant::HistoryInputs inputs(options.run.read, options.ctx);
+  const bool is_fleet = std::filesystem::is_directory(options.model, ignored);
+  const ModelPtr model = is_fleet ? nullptr : api::load_requested(options.model, options, options.ctx);
+  open_inputs(inputs, options, is_fleet ? options.joins_folder : model->kind() != Kind::image);
+  if (is_fleet) {
     const fleet::Result result = fleet::score(options.model, options, options.ctx);
     terminal.clear();
     return finish(options, result, out);
   }
-  const ModelPtr model = api::load_requested(options.model, options, options.ctx);
   OutputFolder folder(out);
   require_apart_from_scores(options.model, folder);
   const ScoreResult result = api::score_into(folder, *model, options.run, options.ctx);
@@ -157,6 +182,10 @@ int dispatch(int argc, char** argv) {
       return watch_command(options) ? kDone : kFailure;
     case Command::serve:
       serve_command(options);
+      break;
+    case Command::backup:
+    case Command::restore:
+      backup_command(options, terminal);
       break;
     case Command::mcp:
       mcp_command(options);

@@ -85,21 +85,47 @@ void add_alarm_exit(CLI::App& command, Options& options) {
                    "Exit with 3 if a fault was found, or something could not be judged");
 }
 
+CLI::Option* add_config(CLI::App& command, Options& options, const char* help) {
+  return command.add_option("--config", options.config, help)->check(not_empty())->type_name("FILE");
+}
+
 /// Adds every option of api/options.inc that the command has.
 void add_all_options(CLI::App& command, Options& options, api::Command which, const std::string& usual_out) {
   for (const api::Option& option : api::options()) {
     if (option.name == "out") {
       add_out(command, options, usual_out);
+    } else if (option.name == "data") {
+      command
+          .add_option("DATA", options.inputs,
+                      std::string(option.help) + ". Parquet too, and several files are one history")
+          ->required()
+          ->check(not_empty())
+          ->type_name("");
     } else if ((option.commands & which) != 0) {
-      add_option(command, options, option)->required(option.name == "data");
+      add_option(command, options, option);
     }
   }
+  CLI::Option* config =
+      add_config(command, options, "DATA is an asset of this plant, whose source gives its history")->group("Reading");
+  command.add_option("--period", options.period, "Of that history [all; of OPC UA, the last 90 days]")
+      ->needs(config)
+      ->type_name("FROM..TO")
+      ->group("Reading");
+  command.add_flag("--join", options.joins_folder, "A folder's tables are one history, and no fleet")->group("Reading");
   add_alarm_exit(command, options);
 }
 
+void add_state(CLI::App& command, Options& options) {
+  command.add_option("--state", options.state, "Folder of assets, versions and events [~/.local/share/andon/line]")
+      ->envname("ANDON_STATE")
+      ->type_name("DIR");
+}
+
 void add_doctor_options(CLI::App& doctor, Options& options) {
+  add_config(doctor, options, "Also check this plant's file, and each of its connections");
   add_options(doctor, options, {"llm_config", "llm_url", "llm_model"});
   doctor.add_flag("--search", options.models.search, "Also try arXiv and OpenAlex");
+  add_state(doctor, options);
   add_machine_options(doctor, options);
 }
 
@@ -187,19 +213,14 @@ void add_inspect_options(CLI::App& inspect, Options& options) {
   add_agent_options(inspect, options);
 }
 
-void add_state(CLI::App& command, Options& options) {
-  command.add_option("--state", options.state, "Folder of assets, versions and events [~/.local/share/andon/line]")
-      ->envname("ANDON_STATE")
-      ->type_name("DIR");
-}
-
 CLI::Validator seconds() { return CLI::Range(0.0, 1e9).description(""); }
 
 void add_watch_options(CLI::App& watch, Options& options) {
   line::WatchRequest& request = options.watch;
   watch.add_option("MODEL", request.model, "The model.andon of a run, or an asset's name")->required()->type_name("");
   watch
-      .add_option("SOURCE", request.source, "A growing file, mqtt://HOST/TOPIC, or a camera's folder [standard input]")
+      .add_option("SOURCE", request.source,
+                  "A growing file, mqtt://HOST/TOPIC, or a folder of daily files or of images [standard input]")
       ->type_name("");
   watch.add_option("--asset", request.asset, "Its name on the board [from the source and the model]")
       ->check(not_empty())
@@ -230,21 +251,36 @@ void add_watch_options(CLI::App& watch, Options& options) {
 
 void add_serve_options(CLI::App& serve, Options& options) {
   serve::ServeOptions& server = options.server;
+  add_config(serve, options, "Also run the sources, watches and receivers of this plant's file");
   serve
-      .add_option("--host", server.address, "The address to listen on; any but loopback needs $ANDON_TOKEN [127.0.0.1]")
+      .add_option("--host", server.settings.host,
+                  "The address to listen on; any but loopback needs a token [127.0.0.1]")
       ->check(not_empty())
       ->type_name("ADDRESS");
-  serve.add_option("--port", server.port, "0 takes a free one [8470]")
+  serve.add_option("--port", server.settings.port, "0 takes a free one [8470]")
       ->check(CLI::Range(0, 65535).description(""))
       ->type_name("N");
-  add_list(serve, "--allow-host", server.hosts, "Further names that browsers call this server by")
+  add_list(serve, "--allow-host", server.settings.allowed_hosts, "Further names that browsers call this server by")
       ->type_name("NAME,...");
+  CLI::Option* certificate =
+      serve.add_option("--certificate", server.settings.certificate, "Serve TLS with this PEM file")
+          ->check(not_empty())
+          ->type_name("FILE");
+  certificate->needs(
+      serve.add_option("--private-key", server.settings.private_key, "The certificate's key, as a PEM file")
+          ->needs(certificate)
+          ->type_name("FILE"));
   serve.add_option("--max-upload", server.upload_megabytes, "The largest upload [2048]")
       ->check(within(1, 1'000'000))
       ->type_name("MB");
   serve.add_flag("--no-memory", options.agents.no_memory, "Neither use nor add to memory and experience");
   add_state(serve, options);
   add_machine_options(serve, options);
+}
+
+void add_backup_options(CLI::App& command, Options& options, const char* help) {
+  command.add_option("BACKUP", options.folder, help)->required()->check(not_empty())->type_name("");
+  add_state(command, options);
 }
 
 void add_mcp_options(CLI::App& mcp, Options& options) {
@@ -451,7 +487,12 @@ void declare_commands(CLI::App& app, Options& options) {
   add_inspect_options(add(app, Command::inspect, "inspect", "Judge images of a part that has few good images, or none"),
                       options);
   add_watch_options(add(app, Command::watch, "watch", "Score a live source, and raise its events"), options);
-  add_serve_options(add(app, Command::serve, "serve", "Serve the web console and the HTTP API"), options);
+  add_serve_options(
+      add(app, Command::serve, "serve", "Serve the web console and the HTTP API, and watch a whole plant"), options);
+  add_backup_options(add(app, Command::backup, "backup", "Copy the state folder, even while it is in use"), options,
+                     "A new folder");
+  add_backup_options(add(app, Command::restore, "restore", "Make a state folder from a backup"), options,
+                     "The folder of `andon backup`");
   CLI::App& feedback =
       *app.add_subcommand("feedback", "See and answer the cases and events of watches")->require_subcommand(1);
   add_feedback_listings(feedback, options);

@@ -31,6 +31,8 @@ enum class Command {
   judge_rate,
   watch,
   serve,
+  backup,
+  restore,
   mcp,
   feedback,
   help,
@@ -73,12 +75,18 @@ struct Options : api::Request {
   std::string embedding_model;
   bool as_in_paper = false;
 
+  // Of `andon run` and `andon score`, whose DATA is several files, or an asset of `config`.
+  std::vector<std::string> inputs;
+  bool joins_folder = false;
+  std::string period;
+
   // On the line.
+  std::string config;
   std::string state;
   line::WatchRequest watch;
   serve::ServeOptions server;
   FeedbackOptions feedback;
-  std::string folder;  // of `andon mcp`
+  std::string folder;  // of `andon mcp`, or a backup
 
   // Of `andon judge`.
   Collection collection;

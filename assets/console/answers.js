@@ -1,5 +1,5 @@
 // The dialogs in which a person answers. Those that can silence something show that first.
-import {api, path} from './api.js';
+import {api, path, signedInAs} from './api.js';
 import {statusText} from './cases.js';
 import {ask, counted, field, h, localTime, table, toast} from './dom.js';
 
@@ -7,7 +7,7 @@ export const noteField = () => field('Note', h('textarea', {name: 'note', rows: 
 export const nameField = (name) => field('What was found?',
     h('input', {name: 'name', value: name, maxlength: 60, placeholder: 'Blocked strainer'}), 'Later faults like it get this name.');
 
-const personField = () => field('Your name', h('input', {name: 'by', required: true, maxlength: 40, value: localStorage.person, autocomplete: 'name'}));
+const personField = () => !signedInAs && field('Your name', h('input', {name: 'by', required: true, maxlength: 40, value: localStorage.person, autocomplete: 'name'}));
 
 const rangeFields = (required, prefix = '') => h('div', {class: 'pair'},
     field(`${prefix}${prefix ? 'f' : 'F'}rom`, h('input', {name: 'from', required, placeholder: '2024-03-13 06:00'})),
@@ -24,7 +24,7 @@ function previewOf(result) {
 
 /** Sends an answer, and tells what came of it. */
 export async function send(url, body) {
-  localStorage.person = body.by;
+  if (body.by) localStorage.person = body.by;
   const result = await api(url, body);
   if (result.refused) throw new Error(result.text);
   toast([result.text, ...result.warnings].filter(Boolean).join(' '));

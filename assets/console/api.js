@@ -13,15 +13,25 @@ export async function useLinkCode() {
   if (signingIn) document.querySelector('dialog:last-of-type').close(); // the link was pasted into a page that was asking
 }
 
+/** The name of the token with which this browser is signed in. The server's own token has none. */
+export let signedInAs = null;
+
+export async function showSession() {
+  signedInAs = await fetch('/api/session').then((reply) => reply.json()).then(({name}) => name, () => null);
+  const signOut = () => fetch('/api/session', {method: 'DELETE'}).then(() => location.reload());
+  show(document.getElementById('session'), signedInAs && h('button', {onclick: signOut}, `Sign out ${signedInAs}`));
+}
+
 function signIn() {
   signingIn ??= ask({
     title: 'Sign in',
-    text: 'This server needs its token. That is $ANDON_TOKEN, or else the text of the file “token” in its state folder, ' +
+    text: 'Give your own token, or the server’s. That is $ANDON_TOKEN, or else the text of the file “token” in its state folder, ' +
         'which is usually ~/.local/share/andon/line or /var/lib/andon/line.',
     fields: field('Token', h('input', {name: 'token', type: 'password', required: true})),
     action: 'Sign in',
     submit: async ({token}) => {
       if (!(await startSession(token)).ok) throw new Error('That is not the token.');
+      await showSession();
     },
   }).finally(() => signingIn = null);
   return signingIn;

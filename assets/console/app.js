@@ -1,14 +1,16 @@
-import {useLinkCode} from './api.js';
+import {addAssetPage} from './add_asset.js';
+import {showSession, useLinkCode} from './api.js';
 import {assetPage} from './asset.js';
 import {boardPage, wallPage} from './board.js';
 import {casePage} from './case.js';
 import {h, show} from './dom.js';
-import {newRunPage} from './new_run.js';
+import {newRunPage, openRun} from './new_run.js';
 import {reviewPage} from './review.js';
 import {runPage, runsPage} from './runs.js';
 
 const PAGES = {
   new: newRunPage,
+  add: (page) => addAssetPage(page, openRun),
   runs: (page, id) => id ? runPage(page, id) : runsPage(page),
   review: reviewPage,
   assets: assetPage,
@@ -18,6 +20,7 @@ const PAGES = {
 
 async function route(event) {
   await useLinkCode();
+  if (!event) showSession();
   const [, section = '', name = ''] = location.hash.split('?')[0].split('/');
   const main = document.querySelector('main');
   const page = h('div');

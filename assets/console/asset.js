@@ -27,7 +27,7 @@ function trend({recent_scores: scores = [], threshold}) {
 }
 
 function facts(asset) {
-  if (asset.rows === undefined) return h('p', {class: 'soft'}, 'Start it with ', watchCommand(asset.name));
+  if (asset.rows === undefined) return !asset.trouble && h('p', {class: 'soft'}, 'Start it with ', watchCommand(asset.name));
   const skipped = asset.malformed + asset.late;
   return h('p', {class: 'facts'},
       asset.area && h('span', {}, asset.area),
@@ -65,8 +65,11 @@ function versionRow(model, {version, created, origin, reason, promoted}) {
 
 export function assetPage(page, name) {
   const view = {rows: '2000', offset: 0};
-  const load = async () => Object.assign(...await Promise.all([
-    api(path`/api/assets/${name}`).then((asset) => ({asset})),
+  const load = async () => {
+    const asset = await api(path`/api/assets/${name}`);
+    return {asset, ...asset.version > 0 ? await loadRecords() : {model: {versions: []}, cases: [], events: [], steps: []}};
+  };
+  const loadRecords = async () => Object.assign(...await Promise.all([
     api(path`/api/models/${name}`).then((model) => ({model})),
     api(path`/api/assets/${name}/chart?rows=${view.rows}&offset=${view.offset}`),
     api(path`/api/cases?asset=${name}&limit=20`),
@@ -97,6 +100,7 @@ export function assetPage(page, name) {
         ]),
         h('section', {class: `lead ${asset.light}`},
             h('div', {class: 'title'}, sign(asset.light), h('div', {}, h('h2', {}, asset.condition), h('small', {}, asset.source === '-' ? 'Standard input' : asset.source))),
+            asset.trouble && h('p', {class: 'caution'}, asset.trouble),
             !chart && trend(asset), facts(asset)),
         (asset.has_cases || cases.length > 0) && section('Cases', cases.length > 0 && caseTable(first(asset.cases, cases))),
         (shown.length > 0 || !asset.has_cases) && section(asset.has_cases ? 'Other events' : 'Events', shown.length > 0 && shown.map(eventCard)),

@@ -27,7 +27,7 @@ function assetRow(asset) {
   return h('li', {class: `row ${asset.light}`}, sign(asset.light),
       h('div', {class: 'who'}, h('a', {href: assetLink(asset)}, asset.name), asset.area && h('small', {}, asset.area)),
       h('b', {class: 'condition'}, asset.condition),
-      h('div', {class: 'what'}, urgent && h('a', {href: path`#/cases/${urgent.id}`}, caseTitle(urgent))),
+      h('div', {class: 'what'}, urgent ? h('a', {href: path`#/cases/${urgent.id}`}, caseTitle(urgent)) : asset.trouble),
       h('div', {}, urgent && statusBadge(urgent)));
 }
 

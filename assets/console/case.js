@@ -1,5 +1,5 @@
 import {askAndSend, nameField, noteField, send, stepTable} from './answers.js';
-import {api, follow, path} from './api.js';
+import {api, follow, path, signedInAs} from './api.js';
 import {caseTable, isOngoing, moment, statusBadge} from './cases.js';
 import {evidenceChart, figure} from './chart.js';
 import {badge, choices, field, h, heading, localTime, redraw, toast} from './dom.js';
@@ -24,7 +24,7 @@ function answerButtons(own) {
     url, seen: own, latest: () => api(path`/api/cases/${own.id}?charts=false`), text: `${own.asset}: ${own.text}`,
     body: (values) => ({answer, ...body(values)}), ...rest,
   });
-  const acknowledge = () => !localStorage.person ? dialog('acknowledge', {title: 'Acknowledge', action: 'Acknowledge'})() :
+  const acknowledge = () => !signedInAs && !localStorage.person ? dialog('acknowledge', {title: 'Acknowledge', action: 'Acknowledge'})() :
       send(url, {answer: 'acknowledge', by: localStorage.person, seen: own.step}).catch((error) => toast(error.message));
   const button = (text, onclick, kind) => h('button', {class: kind, onclick}, text);
   const asking = (answer, title, action, fields, preview) => () => dialog(answer, {title, action, fields: fields(), preview})();

@@ -1,3 +1,4 @@
+import {addAssetLink} from './add_asset.js';
 import {api, path, query} from './api.js';
 import {badge, counted, field, h, heading, problem, show, table, warnings} from './dom.js';
 import {dropZone} from './drop_zone.js';
@@ -88,6 +89,12 @@ function jobForm(profile, refresh) {
       error, h('div', {class: 'buttons last'}, h('button', {class: 'primary large'}, 'Run')));
 }
 
+/** Opens a new run for an asset of a source. Without a `dataset`, the person brings an export. */
+export function openRun(asset, dataset) {
+  Object.assign(draft, {files: {data: [], test: []}, dataset, asset, read: {}, ignored: new Set(), values: {name: asset}, ranges: [], roles: {}});
+  location.hash = '#/new';
+}
+
 export function newRunPage(page) {
   const zones = h('div', {class: 'pair'});
   const rest = h('div');
@@ -96,7 +103,7 @@ export function newRunPage(page) {
   async function refresh(changes) {
     const turn = ++latest;
     Object.assign(draft.read, changes);
-    if (!draft.files.data.length) return;
+    if (!draft.files.data.length && !draft.dataset) return;
     if (!changes) show(rest, h('section', {class: 'progress'}, h('span', {}, 'Reading'), h('progress')));
     try {
       const dataset = draft.dataset ?? await upload();
@@ -121,7 +128,7 @@ export function newRunPage(page) {
   function drawZones() {
     const take = (name) => (files) => {
       draft.files[name] = files;
-      Object.assign(draft, {dataset: null, read: {}, ignored: new Set(), values: {task: draft.values.task}, ranges: [], roles: {}});
+      Object.assign(draft, {dataset: null, read: {}, ignored: new Set(), values: {task: draft.values.task, name: draft.asset}, ranges: [], roles: {}});
       drawZones();
       refresh();
     };
@@ -131,10 +138,10 @@ export function newRunPage(page) {
   }
 
   const reset = () => {
-    Object.assign(draft, {files: {data: [], test: []}, dataset: null, values: {}});
+    Object.assign(draft, {files: {data: [], test: []}, dataset: null, values: {}, asset: undefined});
     newRunPage(page);
   };
-  show(page, heading('New run', h('button', {onclick: reset}, 'Clear')), step(1, 'Bring the data', zones), rest);
+  show(page, heading('New run', addAssetLink(), h('button', {onclick: reset}, 'Clear')), step(1, 'Bring the data', zones), rest);
   drawZones();
   refresh();
 }

@@ -1,3 +1,4 @@
+import {startButton} from './add_asset.js';
 import {api, follow, path} from './api.js';
 import {watchCommand} from './asset.js';
 import {badge, h, heading, localTime, problem, redraw, show, table, toast} from './dom.js';
@@ -37,7 +38,7 @@ function progress(run) {
 function nextStep({model, request: {name}}) {
   const asset = h('a', {href: path`#/assets/${name}`}, name);
   return model.promoted ?
-      h('p', {}, `This model is version ${model.version} of `, asset, '. To put it on the board: ', watchCommand(name)) :
+      h('p', {}, `This model is version ${model.version} of `, asset, '. To put it on the board: ', startButton(name) ?? watchCommand(name)) :
       h('p', {}, `This model is version ${model.version} of `, asset, `, and was not promoted. ${model.reason}`);
 }
 

@@ -23,13 +23,14 @@ void take_id(data::RawColumn& column, Table& table) {
   for (const double cell : column.cells) table.ids.push_back(column.words.text_of(cell));
 }
 
-void take_measured(data::RawColumn& column, ColumnType type, Dataset& data) {
+void take_measured(data::RawColumn& column, ColumnType type, const ReadOptions& options, Dataset& data) {
   Table& table = data.table;
   ColumnSpec spec{.name = column.name, .unit = column.unit, .type = type};
   data::GapMarkers markers;
   std::vector<double> values = data::convert_cells(column, spec, data::kMaxLevels, markers);
   if (type == ColumnType::number) data::find_sentinels(values, spec);
   data::find_reporting(values, spec);
+  spec.holds |= options.is_by_exception;
   data::GapFinder().finish(values, spec, table.schema.is_timed_series(), markers);
   if (std::ranges::all_of(values, [](double value) { return std::isnan(value); })) {
     const std::string marker = markers.empty() ? "blanks" : markers.begin()->first;
@@ -72,9 +73,9 @@ Dataset read_table(const std::string& path, const ReadOptions& options, const Co
     ctx.throw_if_cancelled();
     const data::Typing typing = data::type_column(column);
     if (typing.unused_because.empty()) {
-      take_measured(column, typing.type, data);
+      take_measured(column, typing.type, options, data);
     } else if (typing.type == ColumnType::id && reader.is_long() && column.words.list().empty()) {
-      take_measured(column, ColumnType::number, data);  // a tag is never a row index
+      take_measured(column, ColumnType::number, options, data);  // a tag is never a row index
     } else if (typing.names_rows && !schema.id) {
       take_id(column, data.table);
     } else if (column.named || typing.type != ColumnType::number) {  // not what a trailing separator leaves

@@ -34,6 +34,8 @@ struct ReadOptions {
   std::vector<std::string> ignore;
   /// An edge list. The file read is then its node table: it has an id and no time axis, and may have no other column.
   std::optional<std::string> edges;
+  /// The source sends a tag only when it changes, so one that a row of a series leaves out is as it was.
+  bool is_by_exception = false;
   /// A stream reads at most this many rows at a time, and fewer where they are wide.
   std::size_t chunk_rows = 32768;
   /// Tables that are no files, by the names that stand in for their paths. See frame.hpp and groups.hpp.

@@ -13,7 +13,7 @@ namespace andon {
 
 struct TableStream::State {
   State(const std::string& path, Schema known, const ReadOptions& options, const Context& ctx)
-      : model(std::move(known)),
+      : model(data::schema_for_source(std::move(known), options)),
         targets(options.targets),
         reader(path, options, &model, ctx),
         schema(model),

@@ -40,6 +40,7 @@ struct Standing {
   bool is_watched = false;
   bool has_needy_case = false;
   int attention = 0;
+  std::string trouble;  // of its watch in the service, or else of its source
 
   void need(Need own) { attention = std::max(attention, attention_of(own)); }
   std::string_view light() const { return was_watched ? light_of(need_of(attention)) : "off"; }
@@ -71,6 +72,7 @@ std::vector<Standing> standings_of(const StateStore& state_store, const std::str
       " FROM {1}), is_broker AND EXISTS (SELECT 1 FROM subscriptions WHERE asset = name AND trouble <> ''), "
       "has_receiver"
       " AND EXISTS (SELECT 1 FROM outbox WHERE asset = name AND scores = 0 AND (refusals > 0 OR queued < ?2))"
+      ", (SELECT text FROM troubles WHERE asset = name ORDER BY part DESC)"
       " FROM standings WHERE {2} = ?1 ORDER BY name",
       awaiting, fmt::format(kRecentParts, "standings.name", fmt::format("standings.rows - {}", kRecentItems)),
       name.empty() ? "''" : "name");
@@ -78,13 +80,15 @@ std::vector<Standing> standings_of(const StateStore& state_store, const std::str
   std::vector<Standing> standings;
   for (const Database::Row& row : db.run(sql.c_str(), {name, std::to_string(time - kOverdueSeconds)})) {
     const std::optional<double> alive = state_store.sign_of_life(row[0]);
-    Standing& own = standings.emplace_back(row[0], row[1], !row[2].empty(), alive.has_value(), !row[3].empty());
+    Standing& own = standings.emplace_back(row[0], row[1], !row[2].empty() || !row[8].empty(), alive.has_value(),
+                                           !row[3].empty(), 0, row[8]);
     if (!own.was_watched) continue;
     own.attention = row[3].empty() ? 0 : std::stoi(row[3]);
     // An alarm on a part or an image is over at once, and so is red until it is answered.
     for (const auto& [holds, need] : {std::pair{row[4] == "1", Need::fault},
                                       {row[5] == "1", Need::event_answer},
                                       {row[6] == "1", Need::broker},
+                                      {!row[8].empty(), Need::source},
                                       {row[7] == "1", Need::undelivered},
                                       {row[2] == "0", Need::first_readings},
                                       {alive && time - *alive > kHeldUpSeconds, Need::held_up},
@@ -118,7 +122,8 @@ std::vector<std::string> awaiting_answer(const StateStore& state_store, const st
 }
 
 void add_details(const StateStore& state_store, const std::string& name, Json& asset) {
-  const Database::Row row = state_store.db().run("SELECT version, status FROM assets WHERE name = ?", {name}).at(0);
+  const auto stored = state_store.db().run("SELECT version, status FROM assets WHERE name = ?", {name});
+  const Database::Row row = stored.empty() ? Database::Row{"0", ""} : stored[0];  // a service's asset may lack a model
   const Json status = row[1].empty() ? Json::object() : Json::parse(row[1]);
   const std::vector<std::string> waiting = awaiting_answer(state_store, name, status.value("rows", std::size_t{0}));
   asset.update({{"version", std::stoull(row[0])},
@@ -177,6 +182,7 @@ Json board_json(const StateStore& state_store, const BoardQuery& query) {
                                                     {"attention", own.attention},
                                                     {"watched", own.is_watched},
                                                     {"cases", Json::array()}});
+    if (!own.trouble.empty()) asset["trouble"] = own.trouble;
     const CaseQuery needy{.asset = own.name, .only_needy = true, .most = query.is_brief ? 1 : kMostOpenShown};
     for (const StoredCase& stored : own.has_needy_case ? find_cases(state_store, needy) : std::vector<StoredCase>())
       asset["cases"].push_back(stored.shown());
@@ -186,15 +192,28 @@ Json board_json(const StateStore& state_store, const BoardQuery& query) {
 }
 
 Json asset_json(const StateStore& state_store, const std::string& asset) {
-  version_of(state_store, asset);
-  return board_json(state_store, {.name = asset})["assets"].at(0);
+  const Json found = board_json(state_store, {.name = asset})["assets"];
+  if (asset.empty() || found.empty()) version_of(state_store, asset);
+  return found.at(0);
+}
+
+void set_trouble(const StateStore& state_store, const std::string& asset, const char* part, const std::string& text) {
+  if (text.empty()) {
+    state_store.db().run("DELETE FROM troubles WHERE asset = ? AND part = ?", {asset, part});
+  } else {
+    state_store.db().run("REPLACE INTO troubles VALUES (?, ?, ?)", {asset, part, text});
+  }
+}
+
+bool is_area_name(std::string_view area) {
+  return area.size() <= kMostAreaBytes && data::is_utf8(area) &&
+         std::ranges::none_of(area, [](unsigned char c) { return c < ' '; });
 }
 
 void set_area(const StateStore& state_store, const std::string& asset, std::string_view area) {
   version_of(state_store, asset);
   area = trim(area);
-  if (area.size() > kMostAreaBytes || !data::is_utf8(area) ||
-      std::ranges::any_of(area, [](unsigned char c) { return c < ' '; })) {
+  if (!is_area_name(area)) {
     throw Error(ErrorCode::bad_usage, fmt::format("'{}' cannot be the name of an area", shortened(area)),
                 fmt::format("Give one line of up to {} bytes", kMostAreaBytes));
   }

@@ -23,6 +23,13 @@ Json board_json(const StateStore& state_store, const BoardQuery& query = {});
 /// Gives one asset as the board does. Throws NotFound.
 Json asset_json(const StateStore& state_store, const std::string& asset);
 
+inline constexpr const char* kOfWatch = "watch";
+inline constexpr const char* kOfSource = "source";
+/// Keeps the asset from being green, with this text as the reason, until an empty text replaces it. `part` is one of
+/// the two above.
+void set_trouble(const StateStore& state_store, const std::string& asset, const char* part, const std::string& text);
+
+bool is_area_name(std::string_view area);
 /// An empty area is none. Throws NotFound, or ErrorCode::bad_usage for the area's name.
 void set_area(const StateStore& state_store, const std::string& asset, std::string_view area);
 

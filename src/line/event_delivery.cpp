@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "core/hash.hpp"
-
 namespace andon::line {
 namespace {
 
@@ -17,14 +15,14 @@ constexpr std::chrono::milliseconds kRound(100);
 
 }  // namespace
 
-EventDelivery::EventDelivery(const std::string& url, const StateStore& state_store, const std::string& asset,
-                             bool sends_scores, const Context& ctx)
-    : receiver_(receiver_at(url)),
-      receiver_key_(sha256(url)),
-      asset_(asset),
+EventDelivery::EventDelivery(std::shared_ptr<Receiver> receiver, std::string key, const std::filesystem::path& state,
+                             std::string queue, bool sends_scores, const Context& ctx)
+    : receiver_(std::move(receiver)),
+      receiver_key_(std::move(key)),
+      queue_(std::move(queue)),
       sends_scores_(sends_scores),
       ctx_(ctx),
-      state_store_(state_store.folder(), ctx),
+      state_store_(state, ctx),
       score_bytes_(scores_.outbox.bytes()) {
   state_store_.db().run("PRAGMA synchronous = NORMAL");  // a removal that a power cut undoes only repeats a message
   for (const Database::Row& row :
@@ -46,7 +44,8 @@ std::size_t EventDelivery::waiting(const StateStore& state_store) const {
   std::unique_lock lock(mutex_);
   const std::size_t unstored = storing_ || !handed_over_.empty() ? 1 : 0;
   lock.unlock();
-  return unstored + undelivered(state_store, asset_) + (sends_scores_ ? Outbox(state_store, asset_, true).size() : 0);
+  return unstored + Outbox(state_store, queue_, false).size() +
+         (sends_scores_ ? Outbox(state_store, queue_, true).size() : 0);
 }
 
 void EventDelivery::work(const std::stop_token& stop) {

@@ -1,4 +1,4 @@
-// Takes an asset's events and scores from its outbox to its receiver, at least once. They go in order, but that later
+// Takes a queue's events and scores from the outbox to its receiver, at least once. They go in order, but that later
 // ones pass a message which the receiver keeps refusing.
 #pragma once
 
@@ -8,14 +8,15 @@
 
 #include "line/outage.hpp"
 #include "line/outbox.hpp"
+#include "line/receiver.hpp"
 
 namespace andon::line {
 
 class EventDelivery {
  public:
-  /// Throws ErrorCode::bad_usage for the address. `ctx` may be called from the delivery's thread.
-  EventDelivery(const std::string& url, const StateStore& state_store, const std::string& asset, bool sends_scores,
-                const Context& ctx);
+  /// A wait that the receiver asks for is stored under `key`. `ctx` may be called from the delivery's thread.
+  EventDelivery(std::shared_ptr<Receiver> receiver, std::string key, const std::filesystem::path& state,
+                std::string queue, bool sends_scores, const Context& ctx);
 
   /// Queues scores as JSON Lines, and wakes the delivery for any new events.
   void hand_over(std::string_view scores);
@@ -37,14 +38,14 @@ class EventDelivery {
   bool send(Queue& queue, const Outbox::Entry& entry, const Context& ctx);
   bool must_wait() const { return now() < asked_until_; }
 
-  std::unique_ptr<Receiver> receiver_;
+  std::shared_ptr<Receiver> receiver_;
   std::string receiver_key_;
-  std::string asset_;
+  std::string queue_;
   bool sends_scores_;
   Context ctx_;
   StateStore state_store_;
-  Queue events_{{state_store_, asset_, false}};
-  Queue scores_{{state_store_, asset_, true}, true};
+  Queue events_{{state_store_, queue_, false}};
+  Queue scores_{{state_store_, queue_, true}, true};
   std::size_t score_bytes_ = 0;  // in the outbox
   bool has_dropped_scores_ = false;
   Outage outage_;

@@ -8,6 +8,7 @@
 #include "core/hash.hpp"
 #include "core/text.hpp"
 #include "data/time.hpp"
+#include "engine/findings.hpp"
 #include "report/run_json.hpp"
 
 namespace andon::line {
@@ -54,6 +55,21 @@ std::size_t EventLog::score(std::string_view id, float score, bool alarm, std::s
     lines += "}\n";
   }
   return count(score, alarm, mark);
+}
+
+void EventLog::expected_values(const JudgedRow& row, const Schema& schema) {
+  const Expectations& expectations = row.batch.expectations;
+  if (!prints_expected_values || expectations.empty() || row.batch.is_resting(row.index)) return;
+  Json sensors = Json::array();
+  for (std::size_t j = 0; j < schema.columns.size(); ++j) {
+    if (const double expected = expectations.expected_at(row.index, j); !std::isnan(expected))
+      sensors.push_back({schema.columns[j].name, row.readings[j], expected, expectations.bands(row.index, j)});
+  }
+  lines += compact({{"type", "expected"},
+                    {"asset", asset_},
+                    {"time", time_json(mark_of(row.moment, schema))},
+                    {"sensors", sensors}}) +
+           '\n';
 }
 
 void EventLog::print(const OutputTable& table) {
@@ -109,9 +125,9 @@ void EventLog::missing(std::size_t count) {
   note_skipped(count, cause);
 }
 
-void EventLog::malformed(const std::string& where, const std::string& cause, bool lost) {
-  ++tally.malformed;
-  if (lost) note_skipped(1, fmt::format("{} cannot be read: {}", where, cause));
+void EventLog::malformed(const std::string& where, const std::string& cause, std::size_t lost) {
+  tally.malformed += std::max<std::size_t>(lost, 1);
+  if (lost > 0) note_skipped(lost, fmt::format("{} cannot be read: {}", where, cause));
   if (++logged_ > kLoggedInFull && now() - last_logged_ < kLogSeconds) return;
   last_logged_ = now();
   ctx_.warn(fmt::format("{} was skipped ({} so far): {}", where, tally.malformed, cause));

@@ -8,7 +8,13 @@
 #include "engine/output.hpp"
 #include "line/event_store.hpp"
 
+namespace andon {
+struct JudgedRow;
+}  // namespace andon
+
 namespace andon::line {
+
+inline constexpr std::string_view kExpectedLine = R"({"type":"expected",)";
 
 /// A scored item, as an event names it.
 struct Mark {
@@ -37,12 +43,14 @@ class EventLog {
 
   /// Returns the item's position. A NaN score is of an item that could not be judged.
   std::size_t score(std::string_view id, float score, bool alarm, std::string_view cause, const Mark& mark);
+  /// Prints each sensor's reading, expected value and band, if those are wanted.
+  void expected_values(const JudgedRow& row, const Schema& schema);
   /// Counts an item as `score` does, where its records are printed by themselves.
   std::size_t count(float score, bool alarm, const Mark& mark);
   /// Prints a table's lines along with the scores. Their type is the table's name in the singular.
   void print(const OutputTable& table);
   /// These two count what was not scored. More than a few items that are `lost` raise an event.
-  void malformed(const std::string& where, const std::string& cause, bool lost);
+  void malformed(const std::string& where, const std::string& cause, std::size_t lost);
   void late(std::size_t count);
   void missing(std::size_t count);
 
@@ -69,6 +77,7 @@ class EventLog {
   void load(const Reader& in);
 
   Tally tally;
+  bool prints_expected_values = false;
   std::size_t version = 0;  // of the model; 0 if it is not stored
   std::string lines;        // these two are the caller's to clear
   std::vector<StoredEvent> announced;

@@ -24,6 +24,7 @@ struct Message {
   bool ended = true;           // false for a file's last line, if it has no line end
   bool retained = false;       // a broker's last known value, and no new reading
   bool lacks_old_end = false;  // it starts a file, and the one before may have had rows that cannot be found
+  std::size_t lost = 0;        // it stands for so many that cannot be read; `topic` says which, and `text` why
 };
 
 class Feed {
@@ -36,6 +37,8 @@ class Feed {
   /// Says whether the source forgets what is acknowledged, so that it must be stored first.
   virtual bool forgets() const { return false; }
   virtual void acknowledge() {}
+  /// Is called inside the transaction that stores the outcome of all that it has handed over.
+  virtual void store() {}
 
   /// These two keep how far the feed has come.
   virtual void save(Writer& /*out*/) const {}
@@ -47,6 +50,9 @@ class Feed {
 /// that a file's writer has not ended.
 std::unique_ptr<Feed> line_feed(const std::string& path, const std::string& encoding, bool follows, bool resumed,
                                 const Context& ctx);
+/// Reads a folder's tables in the order of the dates in their names, and follows the last.
+std::unique_ptr<Feed> daily_files_feed(const std::string& folder, const std::string& encoding, bool follows,
+                                       bool resumed, const Context& ctx);
 std::unique_ptr<Feed> folder_feed(const std::string& path, bool follows, const Context& ctx);
 std::unique_ptr<Feed> mqtt_feed(const std::string& url, const StateStore& state_store, const std::string& asset,
                                 const Context& ctx);

@@ -75,6 +75,7 @@ class DetectorScorer final : public StreamScorer {
     const std::string id = rows.id(i);
     event_log_.score(id, scores.score[i], scores.alarm[i] != 0, cause_name(scores, i, detector_.schema),
                      mark_of(row.moment, detector_.schema));
+    event_log_.expected_values(row, detector_.schema);
     if (state_store_ != nullptr) history_.add(reader_.rows().front(), row.moment.position);
     reader_.rows().pop_front();
     anomalies_.add(row, id);

@@ -112,7 +112,7 @@ StreamScorer::StreamScorer(ModelPtr model, const LiveScorerOptions& options, Eve
               {options.source, options.read, model_->kind() == Kind::series, model_->time_step(), options.lateness,
                options.is_file, options.topic,
                [this](const std::string& place, const std::string& cause, bool lost) {
-                 event_log_.malformed(place, cause, lost);
+                 event_log_.malformed(place, cause, lost ? 1 : 0);
                }},
               ctx) {
   scoring_.cancelled = {};
@@ -134,6 +134,8 @@ void StreamScorer::load(const Reader& in, bool same_fit) {
 }
 
 void StreamScorer::take(const Message& message) {
+  if (message.lost > 0)
+    return event_log_.malformed(std::string(message.topic), std::string(message.text), message.lost);
   if (message.starts_file) reader_.start_file(message.lacks_old_end);
   if (message.topic.empty()) {
     reader_.add_line(message.text, message.line, message.ended);

@@ -110,7 +110,22 @@ constexpr std::array kFormat3{
     "CREATE TABLE traced (asset TEXT PRIMARY KEY, columns TEXT)",
     "CREATE TABLE traces (asset TEXT, level INTEGER, block INTEGER, points BLOB, PRIMARY KEY (asset, level, block))",
     "CREATE TABLE close_ups (serial INTEGER PRIMARY KEY, id TEXT UNIQUE, asset TEXT, chart TEXT)",
-    "CREATE INDEX close_ups_of_asset ON close_ups (asset)"};
+    "CREATE INDEX close_ups_of_asset ON close_ups (asset)",
+
+    // The queue of a watch is its asset's name, and that of a service's receiver is its name after a slash.
+    "ALTER TABLE outbox ADD queue TEXT", "UPDATE outbox SET queue = asset", "DROP INDEX outbox_by_refusals",
+    "CREATE INDEX outbox_in_order ON outbox (queue, scores, serial)",
+    "CREATE INDEX outbox_by_refusals ON outbox (queue, scores, refusals, serial)",
+
+    // These are the service's. See src/plant.
+    "CREATE TABLE inbox (serial INTEGER PRIMARY KEY AUTOINCREMENT, asset TEXT, kind TEXT, topic TEXT, arrival REAL,"
+    " body TEXT)",
+    "CREATE INDEX inbox_of_asset ON inbox (asset)",
+    "CREATE TABLE positions (asset TEXT PRIMARY KEY, origin TEXT, position TEXT)",
+    "CREATE TABLE troubles (asset TEXT, part TEXT, text TEXT, PRIMARY KEY (asset, part)) WITHOUT ROWID",
+    "CREATE TABLE told (receiver TEXT, id TEXT, asset TEXT, ended REAL, escalated INTEGER, body TEXT,"
+    " PRIMARY KEY (receiver, id))",
+    "CREATE TABLE added_assets (name TEXT PRIMARY KEY, settings TEXT)"};
 
 /// Returns 0 for a database without tables.
 int format_of(const Database& db) { return std::stoi(db.run("PRAGMA user_version")[0][0]); }
@@ -131,12 +146,6 @@ void upgrade(const Database& db) {
 constexpr std::size_t kMostNameBytes = 80;
 constexpr double kUsualLockSeconds = 30;
 constexpr double kQuietLockSeconds = 5;
-
-fs::path state_store_folder(const fs::path& given) {
-  const std::optional<fs::path> folder = given.empty() ? user_data_path("line") : given;
-  if (!folder) throw Error(ErrorCode::bad_usage, "There is no home folder for Andon's state", "Name one with --state");
-  return fs::absolute(*folder);
-}
 
 /// Says whether the folder holds a model or a run that only the database can have named.
 bool has_been_used(const fs::path& folder) {
@@ -205,6 +214,12 @@ Database::KeepWaiting until_cancelled(const fs::path& folder, const Context& ctx
 
 }  // namespace
 
+fs::path state_store_folder(const fs::path& given) {
+  const std::optional<fs::path> folder = given.empty() ? user_data_path("line") : given;
+  if (!folder) throw Error(ErrorCode::bad_usage, "There is no home folder for Andon's state", "Name one with --state");
+  return fs::absolute(*folder);
+}
+
 StateStore::StateStore(const fs::path& folder)
     : folder_(state_store_folder(folder)),
       db_(open_state_store(folder_, [](double seconds) { return seconds < kUsualLockSeconds; })) {}
@@ -241,11 +256,14 @@ Descriptor StateStore::claim_versions(const std::string& asset) const {
   return lock;
 }
 
-void require_asset_name(const std::string& name) {
+bool is_asset_name(const std::string& name) {
   const auto is_unfit = [](unsigned char c) { return c < ' ' || c == '/' || c == '\x7F'; };
-  if (!name.empty() && name.size() <= kMostNameBytes && name == trim(name) && !name.starts_with('.') &&
-      data::is_utf8(name) && std::ranges::none_of(name, is_unfit))
-    return;
+  return !name.empty() && name.size() <= kMostNameBytes && name == trim(name) && !name.starts_with('.') &&
+         data::is_utf8(name) && std::ranges::none_of(name, is_unfit);
+}
+
+void require_asset_name(const std::string& name) {
+  if (is_asset_name(name)) return;
   throw Error(ErrorCode::bad_usage, fmt::format("'{}' cannot be the name of an asset", shortened(name)),
               fmt::format("Give up to {} bytes, without a slash or a leading dot", kMostNameBytes));
 }

@@ -46,6 +46,10 @@ class StateStore {
   Database db_;
 };
 
+/// Gives the folder's absolute path. An empty one is the user's own.
+std::filesystem::path state_store_folder(const std::filesystem::path& given);
+
+bool is_asset_name(const std::string& name);
 /// Throws ErrorCode::bad_usage.
 void require_asset_name(const std::string& name);
 

@@ -5,9 +5,6 @@
 #include <random>
 
 #include "core/hash.hpp"
-#include "line/feed.hpp"
-#include "line/outage.hpp"
-#include "line/state_store.hpp"
 
 namespace andon::line {
 namespace {
@@ -26,35 +23,6 @@ bool is_copy(const StateStore& state_store, const std::filesystem::path& first_f
   return !first_folder.empty() && std::filesystem::exists(first_folder / "line.sqlite", absent) &&
          !std::filesystem::equivalent(first_folder, state_store.folder(), absent);
 }
-
-class Subscription final : public Feed {
- public:
-  /// Throws ErrorCode::bad_usage for the address. `state_store` and `ctx` outlive it.
-  Subscription(const std::string& url, const StateStore& state_store, std::string asset, const Context& ctx);
-
-  /// It leaves out the messages that were acknowledged before.
-  Progress poll(double seconds, const Take& take) override;
-  bool forgets() const override { return true; }
-  void acknowledge() override;
-
- private:
-  void attempt(const std::function<void()>& work);
-  bool has_twin();
-  void use_salt(std::string salt);
-  void note_trouble(const std::string& trouble);
-
-  MqttAddress address_;
-  const StateStore& state_store_;
-  std::string asset_;
-  const Context& ctx_;
-  std::string salt_;  // tells this state's client id from that of another state with the same asset
-  std::optional<MqttConnection> connection_;
-  double connected_at_ = 0;
-  int brief_connections_ = 0;  // in a row
-  std::string trouble_;
-  Outage outage_;
-  RedeliveryFilter redeliveries_{state_store_, asset_};
-};
 
 }  // namespace
 
@@ -88,8 +56,12 @@ void RedeliveryFilter::store() {
   db_.run("PRAGMA synchronous = FULL");
 }
 
-Subscription::Subscription(const std::string& url, const StateStore& state_store, std::string asset, const Context& ctx)
-    : address_(url, true), state_store_(state_store), asset_(std::move(asset)), ctx_(ctx) {
+Subscription::Subscription(MqttAddress address, const StateStore& state_store, std::string asset, const Context& ctx)
+    : address_(std::move(address)),
+      topics_{address_.topic},
+      state_store_(state_store),
+      asset_(std::move(asset)),
+      ctx_(ctx) {
   const auto stored = state_store.db().run("SELECT salt, folder FROM subscriptions WHERE asset = ?", {asset_});
   use_salt(stored.empty() || is_copy(state_store, stored[0][1]) ? new_salt() : stored[0][0]);
 }
@@ -100,6 +72,28 @@ void Subscription::use_salt(std::string salt) {
                         {asset_, salt_, state_store_.folder().string(), trouble_});
 }
 
+void Subscription::set_topics(std::set<std::string> topics) {
+  const std::set<std::string> before = std::exchange(topics_, std::move(topics));
+  if (!connection_) return;
+  attempt([&] {
+    for (const std::string& topic : topics_) {
+      if (!before.contains(topic) || connection_->refused_topics().contains(topic)) connection_->subscribe(topic);
+    }
+    for (const std::string& topic : before) {
+      if (!topics_.contains(topic)) connection_->unsubscribe(topic);
+    }
+  });
+}
+
+std::string Subscription::trouble_of(const std::string& topic) const {
+  if (!connection_ || !connection_->refused_topics().contains(topic)) return trouble_;
+  return fmt::format("The broker refuses the subscription to the topic: {}.", connection_->refused_topics().at(topic));
+}
+
+void Subscription::publish(const std::string& topic, std::string_view payload) {
+  if (connection_) attempt([&] { connection_->publish(topic, payload, false); });
+}
+
 Progress Subscription::poll(double seconds, const Take& take) {
   std::vector<MqttMessage> messages;
   attempt([&] {
@@ -108,7 +102,8 @@ Progress Subscription::poll(double seconds, const Take& take) {
       connection_.emplace(address_, "andon" + sha256(asset_ + '\n' + address_.topic + salt_).substr(0, 18), ctx_);
       connected_at_ = now();
       redeliveries_.connected(connection_->has_resumed_session());
-      connection_->subscribe(address_.topic);
+      ++connections_;
+      for (const std::string& topic : topics_) connection_->subscribe(topic);
     }
     if (!connection_) return;
     for (MqttMessage& message : connection_->read(seconds)) {
@@ -162,7 +157,7 @@ void Subscription::note_trouble(const std::string& trouble) {
 
 std::unique_ptr<Feed> mqtt_feed(const std::string& url, const StateStore& state_store, const std::string& asset,
                                 const Context& ctx) {
-  return std::make_unique<Subscription>(url, state_store, asset, ctx);
+  return std::make_unique<Subscription>(MqttAddress(url, true), state_store, asset, ctx);
 }
 
 }  // namespace andon::line

@@ -19,7 +19,6 @@ namespace andon::line {
 namespace {
 
 constexpr double kPollSeconds = 0.2;
-constexpr double kStoreSeconds = 1;
 constexpr double kLeastSilence = 60;  // seconds
 constexpr double kSilentSteps = 10;
 constexpr std::size_t kHeaderLines = 30;
@@ -52,25 +51,79 @@ std::string usual_asset_name(const std::string& source, std::string_view model) 
   return fmt::format("{}-{}", stem.empty() ? "input" : stem, sha256(sha256(model) + whole_name(source)).substr(0, 6));
 }
 
-class Watch {
+class Printer final : public Outlet {
  public:
-  Watch(const WatchRequest& request, const Context& ctx) : request_(request), ctx_(ctx) {
+  explicit Printer(const WatchRequest& request)
+      : Outlet({.scores = !request.events_only, .events_as_lines = true}), print_(request.print) {}
+
+  void emit(std::string_view lines) override {
+    if (!lines.empty()) print_(lines);
+  }
+
+ private:
+  std::function<void(std::string_view)> print_;
+};
+
+/// Sends everything to the request's one receiver.
+class Sender final : public Outlet {
+ public:
+  Sender(const WatchRequest& request, const StateStore& state_store, const std::string& asset, const Context& ctx)
+      : Outlet({.scores = !request.events_only && (is_mqtt_url(request.to) || request.post_scores)}),
+        delivery(request.receiver, sha256(request.to), state_store.folder(), asset, wishes.scores, ctx),
+        asset_(asset) {}
+
+  void emit(std::string_view lines) override { delivery.hand_over(lines); }
+  void post(const StateStore& state_store, const Json& message, bool /*has_cases*/) override {
+    Outbox(state_store, asset_, false).add(compact(message), asset_);
+  }
+
+  EventDelivery delivery;
+
+ private:
+  std::string asset_;
+};
+
+class Watch final : public HostedWatch {
+ public:
+  Watch(WatchRequest request, const Context& ctx) : request_(std::move(request)), ctx_(ctx) {
     model_ = at_requested_rate(find_model());
     feed_ = open_feed();
-    const bool to_webhook = !request.to.empty() && !is_mqtt_url(request.to);
-    const bool emits_scores = !request.events_only && (!to_webhook || request.post_scores);
-    event_log_.emplace(asset_, emits_scores, request.to.empty(), ctx);
-    start(state_store_ ? stored_state() : "", true);
-    if (!request.to.empty()) delivery_.emplace(request.to, *state_store_, asset_, emits_scores, ctx);
+    if (request_.to.empty()) {
+      outlet_ = std::make_unique<Printer>(request_);
+    } else {
+      auto sender = std::make_unique<Sender>(request_, *state_store_, asset_, ctx);
+      delivery_ = &sender->delivery;
+      outlet_ = std::move(sender);
+    }
+    begin();
+    if (state_store_ == nullptr) return;
+    for (const char* part : {kOfWatch, kOfSource}) set_trouble(*state_store_, asset_, part, "");  // a service left them
   }
+
+  Watch(WatchRequest request, WatchHost host, const Context& ctx)
+      : request_(std::move(request)),
+        ctx_(ctx),
+        state_store_(&host.state_store),
+        store_seconds_(host.store_seconds),
+        has_host_feed_(host.feed != nullptr),
+        outlet_(std::move(host.outlet)) {
+    model_ = at_requested_rate(find_model());
+    if (has_host_feed_ && model_->abilities.watches_folder)
+      throw Error(ErrorCode::bad_model, "The model is of images, and its source gives readings", "Give it a folder");
+    feed_ = has_host_feed_ ? std::move(host.feed) : open_feed();
+    begin();
+    store();
+  }
+
+  bool advance() override { return step(0) == Progress::more; }
+  void suspend() override { store(); }
 
   Watched run() && {
     if (state_store_ && request_.on_news)
       request_.on_news(fmt::format("Watching '{}' with version {} of its model.", asset_, version_.number));
     const Tally before = event_log_->tally;
-    heard_ = now();
     bool ended = false;
-    for (store(); !ended && !(ctx_.cancelled && ctx_.cancelled());) ended = !step();
+    for (store(); !ended && !(ctx_.cancelled && ctx_.cancelled());) ended = step(kPollSeconds) == Progress::ended;
     if (ended && is_resumed()) {
       scorer_->stop_holding();
       scorer_->settle(Progress::caught_up);
@@ -97,6 +150,17 @@ class Watch {
   /// Says whether the end of the source is only as far as a named asset's file has come.
   bool is_resumed() const { return request_.source != "-" && (!request_.asset.empty() || asset_ == request_.model); }
 
+  void begin() {
+    event_log_.emplace(asset_, outlet_->wishes.scores, outlet_->wishes.events_as_lines, ctx_);
+    event_log_->prints_expected_values = outlet_->wishes.expected_values;
+    start(state_store_ ? stored_state() : "", true);
+    heard_ = now();
+  }
+
+  void open_state_store() {
+    if (state_store_ == nullptr) state_store_ = &own_state_store_.emplace(request_.state, ctx_);
+  }
+
   std::unique_ptr<LineModel> at_requested_rate(const ModelPtr& model) const {
     return line_model(request_.false_alarm_rate ? model->at_rate(*request_.false_alarm_rate) : model);
   }
@@ -104,11 +168,12 @@ class Watch {
   ModelPtr find_model() {
     std::error_code ignored;
     const bool is_file = exists(request_.model) && !std::filesystem::is_directory(request_.model, ignored);
-    const bool by_name =
-        !is_file && request_.model.find('/') == std::string::npos && !request_.model.ends_with(".andon");
+    const bool is_hosted = state_store_ != nullptr;
+    const bool by_name = request_.model.find('/') == std::string::npos &&
+                         (is_hosted || (!is_file && !request_.model.ends_with(".andon")));
     std::string bytes;
     if (by_name) {
-      state_store_.emplace(request_.state, ctx_);
+      open_state_store();
       bytes = read_model_file(state_store_->model_file(version_of(*state_store_, request_.model).sha256));
     } else {
       bytes = read_model_file(request_.model);
@@ -122,10 +187,10 @@ class Watch {
         request_.state.empty())
       return given;
 
-    if (!is_mqtt_url(request_.source) && request_.source != "-" && !exists(request_.source))
+    if (!has_host_feed_ && !is_mqtt_url(request_.source) && request_.source != "-" && !exists(request_.source))
       throw Error(ErrorCode::bad_data, "There is no file or folder " + without_credentials(request_.source),
                   "Check the path");
-    if (!state_store_) state_store_.emplace(request_.state, ctx_);
+    open_state_store();
     claim_ = state_store_->claim_watch(asset_);
     const Version own = adopt(*state_store_, asset_, bytes, "Given to the watch", request_.neural, ctx_);
     if (!request_.area.empty()) set_area(*state_store_, asset_, request_.area);
@@ -143,8 +208,7 @@ class Watch {
     const std::string& source = request_.source;
     if (model_->abilities.watches_folder) return folder_feed(source, !request_.once, ctx_);
     if (std::error_code ignored; std::filesystem::is_directory(source, ignored))
-      throw Error(ErrorCode::bad_usage, fmt::format("The model is of rows, and '{}' is a folder", source),
-                  "Name a file");
+      return daily_files_feed(source, request_.read.encoding, !request_.once, is_resumed(), ctx_);
     if (!is_mqtt_url(source)) return line_feed(source, request_.read.encoding, !request_.once, is_resumed(), ctx_);
     if (request_.once) throw Error(ErrorCode::bad_usage, "A topic has no end", "Leave out --once");
     return mqtt_feed(source, *state_store_, asset_, ctx_);
@@ -157,15 +221,16 @@ class Watch {
   void start(const std::string& state, bool is_first) {
     const bool is_broker = is_mqtt_url(request_.source);
     std::error_code ignored;
-    const LiveScorerOptions options{.lateness = request_.lateness,
-                                    .batch = request_.batch,
-                                    .source = is_broker                ? "the topic"
-                                              : request_.source == "-" ? "standard input"
-                                                                       : request_.source,
-                                    .read = request_.read,
-                                    .is_file = std::filesystem::is_regular_file(request_.source, ignored),
-                                    .topic = is_broker ? MqttAddress(request_.source, true).topic : "",
-                                    .state_store = state_store_ ? &*state_store_ : nullptr};
+    const LiveScorerOptions options{
+        .lateness = request_.lateness,
+        .batch = request_.batch,
+        .source = is_broker                ? "the topic"
+                  : request_.source == "-" ? "standard input"
+                                           : request_.source,
+        .read = request_.read,
+        .is_file = !has_host_feed_ && std::filesystem::is_regular_file(request_.source, ignored),
+        .topic = is_broker ? MqttAddress(request_.source, true).topic : request_.topic,
+        .state_store = state_store_};
     const Json threshold = model_->model()->settings()["threshold"];
     threshold_ = threshold.is_number() ? threshold.get<double>() : threshold_for(kUsualFalseAlarmRate);
     scorer_ = model_->live_scorer(options, *event_log_, ctx_);
@@ -197,11 +262,11 @@ class Watch {
     return out.serialise();
   }
 
-  bool step() {
+  Progress step(double seconds) {
     bool any = false;
     Progress progress = Progress::caught_up;
     try {
-      progress = feed_->poll(kPollSeconds, [&](const Message& message) {
+      progress = feed_->poll(seconds, [&](const Message& message) {
         any = true;
         ++messages_;
         scorer_->take(message);
@@ -215,18 +280,18 @@ class Watch {
     notice_silence(now() - heard_);
     unstored_ |= any || event_log_->tally.rows > rows;
 
-    const bool due = now() - stored_at_ >= kStoreSeconds && !scorer_->is_holding();
+    const bool due = now() - stored_at_ >= store_seconds_ && !scorer_->is_holding();
     if (!event_log_->announced.empty() || (unstored_ && (due || feed_->forgets()))) {
       store(progress == Progress::more && !feed_->forgets());
     } else {
       emit();
     }
     feed_->acknowledge();
-    if (state_store_ && now() - looked_at_ >= kPollSeconds) {
+    if (state_store_ && now() - looked_at_ >= kPollSeconds * store_seconds_) {
       take_new_version();
       scorer_->follow_answers();
     }
-    return progress != Progress::ended;
+    return progress;
   }
 
   void notice_silence(double idle) {
@@ -238,11 +303,7 @@ class Watch {
 
   void emit() {
     if (event_log_->lines.empty()) return;
-    if (delivery_) {
-      delivery_->hand_over(event_log_->lines);
-    } else {
-      request_.print(event_log_->lines);
-    }
+    outlet_->emit(event_log_->lines);
     event_log_->lines.clear();
   }
 
@@ -253,9 +314,10 @@ class Watch {
     stored_at_ = now();
     unstored_ = is_catching_up;
     if (!state_store_) return;
+    const bool has_receiver = !outlet_->wishes.events_as_lines;
     Json status = event_log_->status();
     status.update({{"source", without_credentials(request_.source)},
-                   {"has_receiver", !request_.to.empty()},
+                   {"has_receiver", has_receiver},
                    {"threshold", threshold_},
                    {"images", model_->abilities.watches_folder},
                    {"retrains", model_->abilities.retrains},
@@ -264,20 +326,21 @@ class Watch {
     state_store_->db().transaction([&] {
       for (const StoredEvent& event : announced) {
         if (event.body["type"] == "event") put_event(*state_store_, event);
-        if (!request_.to.empty()) post(*state_store_, asset_, event.body);
+        outlet_->post(*state_store_, event.body, model_->abilities.has_cases);
       }
       for (const auto& [key, event] : event_log_->open_events()) put_event(*state_store_, event);
       if (!announced.empty()) prune_events(*state_store_, asset_, model_->abilities.kept_events);
       scorer_->store(asset_, is_catching_up);
+      feed_->store();
       state_store_->db().run("UPDATE assets SET status = ?, state = CAST(? AS BLOB) WHERE name = ?",
                              {compact(status), state(), asset_});
       const auto flag = [](bool is_set) { return is_set ? "1" : "0"; };
       state_store_->db().run(
           "UPDATE standings SET rows = ?, is_broker = ?, has_receiver = ?, has_cases = ? WHERE name = ?",
-          {std::to_string(event_log_->tally.rows), flag(is_mqtt_url(request_.source)), flag(!request_.to.empty()),
+          {std::to_string(event_log_->tally.rows), flag(is_mqtt_url(request_.source)), flag(has_receiver),
            flag(model_->abilities.has_cases), asset_});
     });
-    if (delivery_ && !announced.empty()) delivery_->hand_over("");
+    if (!announced.empty()) outlet_->emit("");
   }
 
   void take_new_version() {
@@ -314,9 +377,12 @@ class Watch {
     }
   }
 
-  const WatchRequest& request_;
+  const WatchRequest request_;
   const Context& ctx_;
-  std::optional<StateStore> state_store_;  // none for a plain pipe
+  std::optional<StateStore> own_state_store_;
+  const StateStore* state_store_ = nullptr;  // none for a plain pipe
+  double store_seconds_ = 1;
+  bool has_host_feed_ = false;
   std::string asset_;
   Descriptor claim_;
   Version version_;
@@ -326,7 +392,8 @@ class Watch {
   std::unique_ptr<Feed> feed_;
   std::optional<EventLog> event_log_;
   std::unique_ptr<LiveScorer> scorer_;
-  std::optional<EventDelivery> delivery_;
+  std::unique_ptr<Outlet> outlet_;
+  const EventDelivery* delivery_ = nullptr;  // that of the outlet, if it is the watch's own
 
   double heard_ = 0;  // these three are clock times: of the last readings, store and look for a new version
   double stored_at_ = 0;
@@ -338,5 +405,9 @@ class Watch {
 }  // namespace
 
 Watched watch(const WatchRequest& request, const Context& ctx) { return Watch(request, ctx).run(); }
+
+std::unique_ptr<HostedWatch> hosted_watch(WatchRequest request, WatchHost host, const Context& ctx) {
+  return std::make_unique<Watch>(std::move(request), std::move(host), ctx);
+}
 
 }  // namespace andon::line

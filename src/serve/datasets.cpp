@@ -88,6 +88,14 @@ Upload::Upload(const line::StateStore& state_store, const Call& call, std::size_
   if (!fs::exists(folder_ / "data")) throw HttpError(400, "The field 'data' is missing.", "data");
 }
 
+Upload::Upload(const line::StateStore& state_store, const std::string& name,
+               const std::function<void(const fs::path&)>& write)
+    : Upload(state_store, random_id()) {
+  fs::create_directories(folder_ / "data");
+  write(folder_ / "data" / name);
+  files_ = 1;
+}
+
 Upload::~Upload() {
   if (std::error_code ignored; !folder_.empty()) fs::remove_all(folder_, ignored);
 }

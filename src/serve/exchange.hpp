@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "plant/role.hpp"
 #include "services/service.hpp"
 
 namespace andon::serve {
@@ -20,6 +21,11 @@ class HttpError : public std::runtime_error {
   std::string field;
 };
 
+struct Caller {
+  std::string name;  // is empty for the server's own token
+  plant::Role role = plant::Role::viewer;
+};
+
 struct Call {
   using Sink = std::function<void(std::string_view piece)>;
   using NextPart = std::function<void(const std::string& field, const std::string& file)>;
@@ -29,7 +35,10 @@ struct Call {
   std::function<std::string(const char* name)> header;
   /// The body can be read once. `next_part` is for a form with files, and else empty. Throws HttpError past `most`.
   std::function<void(std::size_t most, const Sink& sink, const NextPart& next_part)> read;
+  Caller caller;
 
+  /// Gives the name under which an answer is recorded. That of a named token goes before the field `by`.
+  std::string by() const { return caller.name.empty() ? fields.value("by", "A program") : caller.name; }
   std::string body(std::size_t most) const {
     std::string whole;
     read(most, [&](std::string_view piece) { whole += piece; }, {});

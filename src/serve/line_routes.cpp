@@ -4,6 +4,7 @@
 #include "line/case_view.hpp"
 #include "line/feedback.hpp"
 #include "line/review.hpp"
+#include "line/steps.hpp"
 #include "serve/run_fields.hpp"
 #include "serve/server_state.hpp"
 #include "tasks/images/good_images.hpp"
@@ -92,14 +93,13 @@ void add_case_routes(Handlers& handlers, ServerState& server) {
   };
 }
 
-/// Gives a handler that lets `work` answer in the name of the call's `by`.
+/// Gives a handler that lets `work` answer in the caller's name.
 auto answering(ServerState& server, std::function<Json(const line::FeedbackHandler&, const Call&)> work) {
   return [&server, work = std::move(work)](const Call& call) {
     return server.in_turn([&](const Context& quiet) {
       std::vector<std::string> warnings;
       Json result = work({server.state_store(), server.base().run.neural, server.base().agents.experience(),
-                          recording_warnings(quiet, warnings), call.fields.value("by", "A program"),
-                          call.fields.value("preview", false)},
+                          recording_warnings(quiet, warnings), call.by(), call.fields.value("preview", false)},
                          call);
       result["warnings"] = warnings;
       return result;
@@ -143,6 +143,12 @@ void add_answer_routes(Handlers& handlers, ServerState& server) {
     return handler.retrain(call.path.at("name"), retraining_in(call.fields), call.fields.value("note", ""));
   });
   handlers["undoStep"] = answering(server, [](Handler handler, const Call& call) {
+    if (call.caller.role < plant::Role::engineer &&
+        !handler.state_store.db()
+             .run("SELECT 1 FROM steps WHERE number = ? AND action = ?",
+                  {std::to_string(number_in_path(call, "step")), line::kRetrain})
+             .empty())
+      throw HttpError(403, "Only an engineer may undo a retraining.", "Authorization");
     return handler.undo(number_in_path(call, "step"), call.fields.value("note", ""));
   });
   handlers["restoreVersion"] = answering(server, [](Handler handler, const Call& call) {

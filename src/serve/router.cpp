@@ -59,6 +59,14 @@ std::string fault_of(const Json& value, const Json& schema) {
   return "";
 }
 
+/// A viewer may read. Anything else needs an engineer, unless its "x-role" says otherwise.
+plant::Role role_of(const std::string& method, const Json& operation) {
+  const auto named =
+      std::ranges::find(plant::kRoleNames, operation.value("x-role", method == "get" ? "viewer" : "engineer"));
+  return named == plant::kRoleNames.end() ? plant::Role::engineer
+                                          : static_cast<plant::Role>(named - plant::kRoleNames.begin());
+}
+
 Json schema_of(const api::Option& option) {
   using Type = api::Option::Type;
   Json schema{{"type", "string"}, {"description", api::with_field_names(option.help)}};
@@ -130,6 +138,7 @@ Router::Router() {
         if (parameter["in"] == "query") route.query["properties"][text_at(parameter, "/name")] = parameter["schema"];
       }
       if (operation.contains(body) && !operation[body].contains("$ref")) route.body = operation[body];
+      route.role = role_of(method, operation);
       routes_.push_back(std::move(route));
     }
   }

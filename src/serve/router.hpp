@@ -17,6 +17,7 @@ class Router {
     bool is_open = false;  // to anyone, without the token
     Json query;            // these two are schemas; the body's is null unless it is JSON with plain fields
     Json body;
+    plant::Role role = plant::Role::engineer;  // the least that may call it
   };
 
   Router();

@@ -1,7 +1,7 @@
 #include "serve/server.hpp"
 
 #include <fmt/core.h>
-#include <httplib.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <map>
@@ -11,10 +11,13 @@
 #include "line/board.hpp"
 #include "line/feed.hpp"
 #include "line/steps.hpp"
+#include "plant/service.hpp"
 #include "serve/access_control.hpp"
 #include "serve/datasets.hpp"
+#include "serve/request_body.hpp"
 #include "serve/router.hpp"
 #include "serve/server_state.hpp"
+#include "services/http.hpp"
 
 namespace andon::serve {
 namespace {
@@ -84,10 +87,7 @@ std::string RequestMetrics::text(const line::StateStore& state_store) const {
   return text;
 }
 
-constexpr std::size_t kConnections = 64;
-constexpr int kBacklog = 256;
-constexpr std::size_t kMostPathBytes = 1024;
-constexpr std::size_t kMostDrainedBytes = 8 * kMebibytes;
+constexpr int kUsualPort = 8470;
 constexpr const char* kConsolePolicy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; frame-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
@@ -122,50 +122,52 @@ std::string field_behind(const Error& error, const Call& call) {
   return status_of(error) < 500 ? "body" : "";
 }
 
-/// The library's own limit holds for neither chunked nor packed bodies.
-void read_body(const httplib::Request& request, const httplib::ContentReader& reader, std::size_t most,
-               const Call::Sink& sink, const Call::NextPart& next_part) {
-  const std::string too_large = fmt::format("The body is over this route's limit of {} MB.", most / kMebibytes);
-  if (request.get_header_value<std::uint64_t>("Content-Length") > most + kMostDrainedBytes)
-    throw HttpError(413, too_large, "body");
-  if (!request.has_header("Content-Length") && !request.has_header("Transfer-Encoding")) return;
-  std::exception_ptr failure;
-  std::size_t size = 0;
-  // After a failure it reads on a little, so that the client gets the reply and no reset.
-  const auto carefully = [&](std::size_t bytes, const std::function<void()>& work) {
-    try {
-      size += bytes;
-      if (size > most && !failure) throw HttpError(413, too_large, "body");
-      if (!failure) work();
-    } catch (...) {
-      failure = std::current_exception();
-      most = size;
-    }
-    return !failure || size < most + kMostDrainedBytes;
-  };
-  const httplib::ContentReceiver receive = [&](const char* data, std::size_t bytes) {
-    return carefully(bytes, [&] { sink({data, bytes}); });
-  };
-  const httplib::MultipartContentHeader begin = [&](const httplib::MultipartFormData& part) {
-    return carefully(part.filename.size() + 1, [&] {
-      if (!next_part) throw HttpError(415, "This route takes no form.", "Content-Type");
-      next_part(part.name, part.filename);
-    });
-  };
-  const bool whole = request.is_multipart_form_data() ? reader(begin, receive) : reader(receive);
-  if (failure) std::rethrow_exception(failure);
-  if (!whole) throw HttpError(400, "The body is cut short or ill-formed.", "body");
+Reply with_usual_headers(Reply reply) {
+  reply.headers.insert({{"Content-Security-Policy", kConsolePolicy},
+                        {"X-Content-Type-Options", "nosniff"},
+                        {"Referrer-Policy", "same-origin"},
+                        {"Cache-Control", "no-store"},
+                        {"Content-Type", reply.type}});
+  return reply;
+}
+
+plant::ServerSettings settings_of(const ServeOptions& options, const std::optional<plant::Config>& config) {
+  const plant::ServerSettings& given = options.settings;
+  plant::ServerSettings settings = config ? config->server : plant::ServerSettings();
+  if (!given.host.empty() || settings.host.empty()) settings.host = given.host.empty() ? "127.0.0.1" : given.host;
+  if (given.port) settings.port = given.port;
+  if (!given.certificate.empty())
+    std::tie(settings.certificate, settings.private_key) = std::tie(given.certificate, given.private_key);
+  settings.allowed_hosts.insert(settings.allowed_hosts.end(), given.allowed_hosts.begin(), given.allowed_hosts.end());
+  if (const std::string origin = settings.url.empty() ? "" : origin_of(settings.url); !origin.empty()) {
+    const std::string authority = origin.substr(origin.find("://") + 3);
+    if (!is_loopback(authority.substr(0, authority.rfind(':')))) settings.allowed_hosts.push_back(authority);
+  }
+  return settings;
 }
 
 class Server {
  public:
-  Server(const ServeOptions& options, const api::Request& base, const Context& ctx)
-      : access_(options.address, options.token, options.hosts),
+  Server(const ServeOptions& options, std::optional<plant::Config> config, const api::Request& base, const Context& ctx)
+      : settings_(settings_of(options, config)),
+        access_(
+            settings_.host, options.token, settings_.allowed_hosts,
+            [this, first = config ? config->tokens : std::vector<plant::NamedToken>()] {
+              return service_ ? service_->config()->tokens : first;
+            },
+            !settings_.certificate.empty()),
         server_(options.state, base, options.upload_megabytes * kMebibytes, ctx),
+        listener_(settings_.host, settings_.port.value_or(kUsualPort), settings_.certificate, settings_.private_key),
         ctx_(ctx) {
     access_.ensure_token(server_.folder() / "token");
+    if (!is_loopback(settings_.host) && settings_.certificate.empty())
+      ctx.warn("Without a certificate, tokens and readings cross the network in the clear.");
+    if (config)
+      service_.emplace(std::move(*config), server_.folder(), settings_.url.empty() ? origin(true) : settings_.url,
+                       base.run.neural, ctx);
     for (const auto add : {add_run_routes, add_line_routes, add_score_routes, add_kserve_routes})
       add(handlers_, server_);
+    add_plant_routes(handlers_, server_, service_ ? &*service_ : nullptr);
     const auto asset = [](const std::string& name) {
       if (served_asset(name).empty())
         throw HttpError(404, fmt::format("There is no file '{}'.", shortened(name)), "file");
@@ -182,44 +184,73 @@ class Server {
       reply.headers["Set-Cookie"] = access_.sign_in(call, line::now());
       return reply;
     };
+    handlers_["getSession"] = [](const Call& call) {
+      return Json{{"name", call.caller.name.empty() ? Json() : Json(call.caller.name)},
+                  {"role", plant::kRoleNames[static_cast<std::size_t>(call.caller.role)]}};
+    };
+    handlers_["signOut"] = [this](const Call&) {
+      Reply reply(Json::object());
+      reply.headers["Set-Cookie"] = access_.sign_out();
+      return reply;
+    };
   }
+
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  ~Server() { service_.reset(); }  // its watches end before another server may claim the state
 
   /// A browser sends the fragment to no server, and in no Referer.
-  std::string link(const std::string& origin) const {
-    return access_.link_code().empty() ? origin : origin + "/#code=" + access_.link_code();
+  std::string link() const {
+    return access_.link_code().empty() ? origin(false) : origin(false) + "/#code=" + access_.link_code();
   }
 
-  void answer(const httplib::Request& request, httplib::Response& response, const httplib::ContentReader* reader) {
+  /// Says whether the file was taken.
+  bool reload() try {
+    service_.value().reload();
+    return true;
+  } catch (const std::exception& error) {
+    ctx_.warn(fmt::format("The configuration stays as it was. {}", error.what()));
+    return false;
+  }
+
+  void run() {
+    serve_http(listener_,
+               {[this](const IncomingRequest& request) { return answer(request); },
+                [](const HttpError& error) { return with_usual_headers(error_reply(error.status, error.what())); }},
+               ctx_);
+  }
+
+ private:
+  /// A link `for_others` names this computer, where the server listens on all its addresses.
+  std::string origin(bool for_others) const {
+    std::string host = settings_.host;
+    if (std::array<char, 256> name{};
+        for_others && (host == "0.0.0.0" || host == "::") && ::gethostname(name.data(), name.size() - 1) == 0)
+      host = name.data();
+    return fmt::format("{}://{}:{}", settings_.certificate.empty() ? "http" : "https",
+                       host.find(':') == std::string::npos ? host : '[' + host + ']', listener_.port());
+  }
+
+  Reply answer(const IncomingRequest& request) {
     const double start = line::now();
-    bool is_read = reader == nullptr;
-    Call call{.header = [&](const char* name) { return request.get_header_value(name); },
-              .read =
-                  [&](std::size_t most, const Call::Sink& sink, const Call::NextPart& next_part) {
-                    if (!std::exchange(is_read, true)) read_body(request, *reader, most, sink, next_part);
-                  }};
+    bool is_read = false;
+    Call call{.header = request.header,
+              .read = [&](std::size_t most, const Call::Sink& sink, const Call::NextPart& next_part) {
+                if (!std::exchange(is_read, true)) read_body(request, most, sink, next_part);
+              }};
     std::string operation = "none";
     Reply reply = guarded(call, [&] {
       access_.require_own_server(call);
       const Router::Route& route = router_.find(request.method, request.path, call);
       operation = route.operation;
-      if (!route.is_open) access_.require_token(call);
-      Router::read_fields(route, request.params, call);
+      if (!route.is_open) call.caller = access_.require_role(call, route.role);
+      Router::read_fields(route, request.query, call);
       return handlers_.at(operation)(call);
     });
-    if (!is_read) guarded(call, [&] { return Reply(call.body(0), ""); });  // drains it
-
-    reply.headers.insert({{"Content-Security-Policy", kConsolePolicy},
-                          {"X-Content-Type-Options", "nosniff"},
-                          {"Referrer-Policy", "same-origin"},
-                          {"Cache-Control", "no-store"},
-                          {"Content-Type", reply.type}});
-    response.status = reply.status;
-    response.headers.insert(reply.headers.begin(), reply.headers.end());
-    response.body = std::move(reply.body);
     metrics_.add(operation, reply.status, line::now() - start);
+    return with_usual_headers(std::move(reply));
   }
 
- private:
   Reply guarded(const Call& call, const std::function<Reply()>& work) const {
     try {
       return work();
@@ -234,60 +265,31 @@ class Server {
     }
   }
 
+  plant::ServerSettings settings_;
+  std::optional<plant::Service> service_;
   AccessControl access_;
   ServerState server_;
+  Listener listener_;
   const Context& ctx_;
   Router router_;
   Handlers handlers_;
   RequestMetrics metrics_;
 };
 
-void route_all(httplib::Server& http, Server& server) {
-  using Handled = httplib::Server::HandlerResponse;
-  http.set_pre_routing_handler([&server](const httplib::Request& request, httplib::Response& response) {
-    auto& changed = const_cast<httplib::Request&>(request);
-    changed.ranges.clear();
-    changed.headers.erase("Accept-Encoding");  // its Brotli takes seconds for a report
-    if (request.method == "POST" && request.path.size() <= kMostPathBytes) return Handled::Unhandled;
-    server.answer(request, response, nullptr);
-    return Handled::Handled;
-  });
-  http.Post(R"([\s\S]*)",
-            [&server](const httplib::Request& request, httplib::Response& response,
-                      const httplib::ContentReader& reader) { server.answer(request, response, &reader); });
-}
-
 }  // namespace
 
 void serve(const ServeOptions& options, const api::Request& base,
            const std::function<void(const std::string& url)>& on_ready, const Context& ctx) {
-  Server server(options, base, ctx);
-  httplib::Server http;
-  route_all(http, server);
-  http.new_task_queue = [] { return new httplib::ThreadPool(kConnections); };
-  http.set_keep_alive_max_count(1);  // so that an unread body is never taken for the next request
-  http.set_tcp_nodelay(true);
-  int listener = -1;
-  http.set_socket_options([&](int socket) {  // the library's would let two servers share a port
-    const int on = 1;
-    ::setsockopt(listener = socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-  });
-  const int port = options.port == 0 ? http.bind_to_any_port(options.address) : options.port;
-  if (options.port == 0 ? port < 0 : !http.bind_to_port(options.address, port)) {
-    throw Error(ErrorCode::bad_usage, fmt::format("Cannot listen on {}, port {}", options.address, options.port),
-                "If another program has it, give another --port");
-  }
-  ::listen(listener, kBacklog);  // the library's is 5
-
-  const std::jthread stopper([&](const std::stop_token& stop) {
-    for (; !stop.stop_requested(); line::pause(0.05)) {
-      if (ctx.cancelled && ctx.cancelled()) http.stop();
+  Server server(options, options.config.empty() ? std::nullopt : std::optional(plant::read_config(options.config)),
+                base, ctx);
+  const std::jthread reloader([&](const std::stop_token& stop) {
+    for (; !stop.stop_requested() && options.takes_reload_request; line::pause(0.05)) {
+      if (options.takes_reload_request() && server.reload() && options.on_news)
+        options.on_news(options.config + " has been read again.");
     }
   });
-  on_ready(server.link(fmt::format(
-      "http://{}:{}", options.address.find(':') == std::string::npos ? options.address : '[' + options.address + ']',
-      port)));
-  http.listen_after_bind();
+  on_ready(server.link());
+  server.run();
 }
 
 }  // namespace andon::serve

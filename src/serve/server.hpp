@@ -2,16 +2,18 @@
 #pragma once
 
 #include "api/run.hpp"
+#include "plant/config.hpp"
 
 namespace andon::serve {
 
 struct ServeOptions {
-  std::string address = "127.0.0.1";
-  int port = 8470;                 // 0 takes a free one
+  std::string config;              // the file of a plant, if any
+  plant::ServerSettings settings;  // each that is given goes before that file's
   std::string token;               // if it is empty, the server keeps one in its state folder
-  std::vector<std::string> hosts;  // further names of this server
   std::string state;
   std::size_t upload_megabytes = 2048;
+  std::function<bool()> takes_reload_request;  // says whether one has come since the last call; may be empty
+  std::function<void(const std::string& news)> on_news;
 };
 
 /// Serves until `ctx` is cancelled. Each run starts from `base`. `on_ready` gets the link that opens the console.

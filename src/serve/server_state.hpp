@@ -7,6 +7,10 @@
 #include "serve/exchange.hpp"
 #include "serve/run_queue.hpp"
 
+namespace andon::plant {
+class Service;
+}  // namespace andon::plant
+
 namespace andon::serve {
 
 class ServerState {
@@ -18,6 +22,7 @@ class ServerState {
   const std::filesystem::path& folder() const { return state_store_.folder(); }
   RunQueue& runs() { return runs_; }
   const api::Request& base() const { return base_; }
+  const Context& context() const { return ctx_; }
   std::size_t most_upload_bytes() const { return most_upload_bytes_; }
 
   /// Gives the model that the call's path names by its `name` and any `version`.
@@ -46,5 +51,7 @@ void add_run_routes(Handlers& handlers, ServerState& server);
 void add_line_routes(Handlers& handlers, ServerState& server);
 void add_score_routes(Handlers& handlers, ServerState& server);
 void add_kserve_routes(Handlers& handlers, ServerState& server);
+/// `service` is null without a configuration.
+void add_plant_routes(Handlers& handlers, ServerState& server, plant::Service* service);
 
 }  // namespace andon::serve

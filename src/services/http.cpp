@@ -1,5 +1,6 @@
 #include "services/http.hpp"
 
+#include <arpa/inet.h>
 #include <curl/curl.h>
 #include <fmt/core.h>
 
@@ -145,6 +146,13 @@ HttpReply send(const ApiRequest& request, const Context& ctx) {
   return reply;
 }
 
+std::string connection_failure(const std::string& url, const Context& ctx) {
+  Transfer transfer(url, ctx);
+  transfer.set(CURLOPT_CONNECT_ONLY, 1L);
+  transfer.set(CURLOPT_HTTPPROXYTUNNEL, 1L);
+  return transfer.perform({}).failure;
+}
+
 std::optional<double> asked_wait(const HttpReply& reply) {
   if (const auto milliseconds = number_in(reply.header("retry-after-ms"))) return *milliseconds / 1000;
   const std::string after = reply.header("retry-after");
@@ -191,6 +199,20 @@ std::string url_encoded(std::string_view text) {
   const std::unique_ptr<char, void (*)(void*)> encoded(
       curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free);
   return encoded.get();
+}
+
+std::string url_decoded(std::string_view text) {
+  if (text.empty()) return "";
+  int size = 0;
+  const std::unique_ptr<char, void (*)(void*)> decoded(
+      curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), &size), curl_free);
+  return {decoded.get(), static_cast<std::size_t>(size)};
+}
+
+bool is_loopback(const std::string& host) {
+  in_addr parsed{};
+  return host == "localhost" || host == "::1" ||
+         (host.starts_with("127.") && ::inet_pton(AF_INET, host.c_str(), &parsed) == 1);
 }
 
 }  // namespace andon

@@ -44,6 +44,9 @@ struct ApiRequest {
 
 HttpReply send(const ApiRequest& request, const Context& ctx);
 
+/// Connects, checks any certificate, and sends no request. Returns why that failed, or else an empty text.
+std::string connection_failure(const std::string& url, const Context& ctx);
+
 /// Gives what Retry-After or retry-after-ms asks for, in seconds.
 std::optional<double> asked_wait(const HttpReply& reply);
 
@@ -63,5 +66,9 @@ std::string without_credentials(const std::string& url);
 bool is_plain_url(const std::string& url);
 
 std::string url_encoded(std::string_view text);
+std::string url_decoded(std::string_view text);
+
+/// Says whether the host's name or address is this computer's loopback.
+bool is_loopback(const std::string& host);
 
 }  // namespace andon

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "core/environment.hpp"
+#include "services/http.hpp"
 #include "services/service.hpp"
 
 namespace andon {
@@ -19,6 +20,7 @@ namespace {
 constexpr int kKeepAliveSeconds = 30;
 constexpr int kAnswerPolls = 100;  // of a tenth of a second
 constexpr std::size_t kMostPacketsAtOnce = 1000;
+constexpr int kMostUnacknowledged = 10'000;  // messages that a broker may send ahead
 constexpr std::size_t kMostUrlBytes = 1000;
 constexpr int kFirstFailureCode = 0x80;
 constexpr std::uint32_t kSessionNeverExpires = UINT32_MAX;
@@ -30,13 +32,39 @@ mosquitto* new_client(const std::string& session, void* owner) {
   return client;
 }
 
+const char* text_or_null(const std::string& text) { return text.empty() ? nullptr : text.c_str(); }
+
+bool set_up_tls(mosquitto* client, const MqttAddress& address) {
+  if (address.ca_file.empty()) mosquitto_int_option(client, MOSQ_OPT_TLS_USE_OS_CERTS, 1);
+  if (address.ca_file.empty() && address.certificate_file.empty()) return true;
+  // The library wants a place for authorities even where it takes the system's, and would prompt for a key's password.
+  return mosquitto_tls_set(client, text_or_null(address.ca_file), address.ca_file.empty() ? "/etc/ssl/certs" : nullptr,
+                           text_or_null(address.certificate_file), text_or_null(address.key_file),
+                           [](char*, int, int, void*) { return 0; }) == MOSQ_ERR_SUCCESS;
+}
+
 MqttConnection& owner_of(void* owner) { return *static_cast<MqttConnection*>(owner); }
 
 }  // namespace
 
 bool is_mqtt_url(std::string_view text) { return text.starts_with("mqtt://") || text.starts_with("mqtts://"); }
 
-MqttAddress::MqttAddress(const std::string& url, bool wildcards) {
+bool is_mqtt_topic(const std::string& topic, bool wildcards) {
+  return !topic.empty() && mosquitto_validate_utf8(topic.data(), static_cast<int>(topic.size())) == MOSQ_ERR_SUCCESS &&
+         (wildcards ? mosquitto_sub_topic_check : mosquitto_pub_topic_check)(topic.c_str()) == MOSQ_ERR_SUCCESS;
+}
+
+bool matches_topic_filter(const std::string& filter, const std::string& topic) {
+  bool matches = false;
+  mosquitto_topic_matches_sub(filter.c_str(), topic.c_str(), &matches);
+  return matches;
+}
+
+MqttAddress::MqttAddress(const std::string& url, bool wildcards)
+    : password(environment("ANDON_MQTT_PASSWORD")),
+      ca_file(environment("ANDON_MQTT_CA")),
+      certificate_file(environment("ANDON_MQTT_CERTIFICATE")),
+      key_file(environment("ANDON_MQTT_KEY")) {
   static const std::regex form(R"(mqtt(s?)://(?:([^:@/]+)@)?(?:\[([0-9A-Fa-f:]+)\]|([^:@/]+))(?::(\d{1,5}))?/(.+))");
   std::smatch parts;
   if (url.size() > kMostUrlBytes || !std::regex_match(url, parts, form)) {
@@ -44,12 +72,12 @@ MqttAddress::MqttAddress(const std::string& url, bool wildcards) {
                 "Give any password as $ANDON_MQTT_PASSWORD");
   }
   tls = parts[1].length() > 0;
-  user = parts[2];
+  user = url_decoded(parts[2].str());
   host = parts[3].matched ? parts[3] : parts[4];
   port = parts[5].matched ? std::stoi(parts[5]) : (tls ? 8883 : 1883);
   topic = parts[6];
   if (port == 0 || port > UINT16_MAX) throw Error(ErrorCode::bad_usage, fmt::format("There is no port {}", port), "");
-  if ((wildcards ? mosquitto_sub_topic_check : mosquitto_pub_topic_check)(topic.c_str()) != MOSQ_ERR_SUCCESS) {
+  if (!is_mqtt_topic(topic, wildcards)) {
     throw Error(ErrorCode::bad_usage, fmt::format("'{}' is no valid topic", topic),
                 wildcards ? "+ and # stand for whole levels, and # comes last" : "Leave out + and #");
   }
@@ -73,9 +101,11 @@ bool MqttConnection::connect(const MqttAddress& address, const std::string& sess
   mosquitto_threaded_set(client, true);  // which only queues what is to be sent
   mosquitto_int_option(client, MOSQ_OPT_TCP_NODELAY, 1);
   mosquitto_int_option(client, MOSQ_OPT_PROTOCOL_VERSION, version_5 ? MQTT_PROTOCOL_V5 : MQTT_PROTOCOL_V311);
-  if (address.tls) check(mosquitto_int_option(client, MOSQ_OPT_TLS_USE_OS_CERTS, 1));
-  if (const std::string password = environment("ANDON_MQTT_PASSWORD"); !address.user.empty())
-    check(mosquitto_username_pw_set(client, address.user.c_str(), password.empty() ? nullptr : password.c_str()));
+  mosquitto_int_option(client, MOSQ_OPT_RECEIVE_MAXIMUM, kMostUnacknowledged);
+  if (address.tls && !set_up_tls(client, address))
+    throw ServiceError(fmt::format("A certificate or the key for the broker at {} cannot be read.", name_));
+  if (!address.user.empty())
+    check(mosquitto_username_pw_set(client, address.user.c_str(), text_or_null(address.password)));
   set_callbacks();
 
   mosquitto_property* properties = nullptr;
@@ -110,10 +140,13 @@ void MqttConnection::set_callbacks() {
   mosquitto_disconnect_callback_set(client, [](mosquitto*, void* owner, int code) {
     if (code >= kFirstFailureCode) owner_of(owner).farewell_ = code;  // the lower ones are the library's own
   });
-  mosquitto_subscribe_callback_set(client, [](mosquitto*, void* owner, int, int count, const int* granted) {
+  mosquitto_subscribe_callback_set(client, [](mosquitto*, void* owner, int packet, int count, const int* granted) {
     MqttConnection& self = owner_of(owner);
-    self.subscription_answer_ = count > 0 ? granted[0] : kFirstFailureCode;
-    self.subscribed_ = self.subscription_answer_ < kFirstFailureCode;
+    ++self.packets_;
+    const auto asked = self.unanswered_topics_.extract(packet);
+    const int code = count > 0 ? granted[0] : kFirstFailureCode;
+    if (asked && code >= kFirstFailureCode) self.refused_topics_[asked.mapped()] = mosquitto_reason_string(code);
+    self.subscribed_ |= code < kFirstFailureCode;
   });
   mosquitto_publish_v5_callback_set(client, [](mosquitto*, void* owner, int, int code, const mosquitto_property*) {
     MqttConnection& self = owner_of(owner);
@@ -147,7 +180,15 @@ void MqttConnection::check(int status) const {
 bool MqttConnection::was_taken_over() const { return farewell_ == MQTT_RC_SESSION_TAKEN_OVER; }
 
 void MqttConnection::subscribe(const std::string& topic) {
-  check(mosquitto_subscribe(client_.get(), nullptr, topic.c_str(), 1));
+  int packet = 0;
+  check(mosquitto_subscribe(client_.get(), &packet, topic.c_str(), 1));
+  unanswered_topics_[packet] = topic;
+  refused_topics_.erase(topic);
+}
+
+void MqttConnection::unsubscribe(const std::string& topic) {
+  check(mosquitto_unsubscribe(client_.get(), nullptr, topic.c_str()));
+  refused_topics_.erase(topic);
 }
 
 void MqttConnection::publish(const std::string& topic, std::string_view payload, bool confirmed) {
@@ -172,9 +213,9 @@ void MqttConnection::receive(double seconds) {
     check(mosquitto_loop_read(client_.get(), 1));
   }
   check(mosquitto_loop_misc(client_.get()));
-  if (subscription_answer_ >= kFirstFailureCode) {
+  if (!subscribed_ && unanswered_topics_.empty() && !refused_topics_.empty()) {
     throw ServiceError(fmt::format("The broker at {} refuses the subscription to the topic: {}.", name_,
-                                   mosquitto_reason_string(subscription_answer_)));
+                                   refused_topics_.begin()->second));
   }
 }
 

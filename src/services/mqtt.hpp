@@ -1,6 +1,7 @@
 // One connection to an MQTT broker, on libmosquitto. It speaks MQTT 5, or 3.1.1 to a broker that lacks it.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -14,17 +15,24 @@ struct mosquitto;
 namespace andon {
 
 struct MqttAddress {
-  /// Parses mqtt://[USER@]HOST[:PORT]/TOPIC, or the same with mqtts. Throws ErrorCode::bad_usage.
+  /// Parses mqtt://[USER@]HOST[:PORT]/TOPIC, or the same with mqtts, whose USER may be percent-encoded. The password
+  /// and the files of TLS come from the environment. Throws ErrorCode::bad_usage.
   MqttAddress(const std::string& url, bool wildcards);
 
   std::string host;
   int port = 0;
   bool tls = false;
-  std::string user;  // its password is $ANDON_MQTT_PASSWORD
+  std::string user;
   std::string topic;
+  std::string password;
+  std::string ca_file;           // in place of the system's certificates
+  std::string certificate_file;  // these two are the client's own
+  std::string key_file;
 };
 
 bool is_mqtt_url(std::string_view text);
+bool is_mqtt_topic(const std::string& topic, bool wildcards);
+bool matches_topic_filter(const std::string& filter, const std::string& topic);
 
 struct MqttMessage {
   std::string topic;
@@ -42,10 +50,14 @@ class MqttConnection {
   MqttConnection(const MqttConnection&) = delete;
   MqttConnection& operator=(const MqttConnection&) = delete;
 
-  /// A later `read` throws if the broker refuses it.
+  /// A later `read` throws if the broker refuses every topic.
   void subscribe(const std::string& topic);
+  void unsubscribe(const std::string& topic);
+  /// Gives the broker's reason for each topic that it has refused.
+  const std::map<std::string, std::string>& refused_topics() const { return refused_topics_; }
   bool has_resumed_session() const { return resumed_; }
-  bool is_subscribed() const { return subscribed_; }
+  /// Says whether the broker has answered for every topic, and granted one.
+  bool is_subscribed() const { return subscribed_ && unanswered_topics_.empty(); }
   /// Says whether the broker ended the connection because another client came with the same session.
   bool was_taken_over() const;
 
@@ -71,9 +83,10 @@ class MqttConnection {
   std::string name_;
   std::unique_ptr<mosquitto, void (*)(mosquitto*)> client_;
   bool has_reason_codes_ = false;
-  int answer_ = -1;  // these three are the broker's codes: for the connection, the subscription and the disconnection
-  int subscription_answer_ = 0;
+  int answer_ = -1;  // these two are the broker's codes, for the connection and the disconnection
   int farewell_ = 0;
+  std::map<int, std::string> unanswered_topics_;  // by packet id
+  std::map<std::string, std::string> refused_topics_;
   bool resumed_ = false;
   bool subscribed_ = false;
   std::string refusal_;

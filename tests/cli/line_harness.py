@@ -171,8 +171,8 @@ class LineTest(CommandLineTest):
     def assert_scores(self, lines, expected):
         self.assert_same_scores([line | {"alarm": str(line["alarm"])} for line in of_type(lines, "score")], expected)
 
-    def serve(self, *options):
-        self.server = self.start("serve", "--port", 0, *options, stderr=None)
+    def serve(self, *options, log=None):
+        self.server = self.start("serve", *(() if "--port" in options else ("--port", 0)), *options, stderr=log)
         self.addCleanup(self.stop_server, self.server)
         self.link = self.server.stdout.readline().split()[-1]
         self.port = urlsplit(self.link).port

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 
 from image_harness import ImageTest
 from line_harness import COLUMNS, HEADER, LineTest, readings, until
+from plant_harness import FAULTY, Postgres, samples, table
 from playwright import sync_api as playwright
 
 LAPTOP, TABLET = {"width": 1366, "height": 800}, {"width": 768, "height": 1024}
@@ -107,6 +108,56 @@ class Console(LineTest, ImageTest):
         page.get_by_role("link", name="Runs").click()
         self.expect(page.get_by_role("cell", name="Faults found")).to_be_visible()
         self.look("runs")
+
+    def test_an_engineer_adds_an_asset_from_a_source_and_starts_it(self):
+        database = Postgres()
+        self.addCleanup(database.close)
+
+        def insert(lines):
+            values = [
+                f"(to_timestamp({time}), 'P1.{tag}', {value})"
+                for time, row in samples(lines)
+                for tag, value in row.items()
+            ]
+            database.sql(f"INSERT INTO readings VALUES {','.join(values)}")
+
+        database.sql("CREATE TABLE readings (time timestamptz, tag text, value float8)")
+        insert(readings(1000, 1000))
+        self.environment |= {"SQL_PASSWORD": Postgres.PASSWORD, "TOKEN": "0123456789abcdef"}
+        columns = {f"{name}_column": name for name in ("time", "tag", "value")}
+        source = table("sources.historian", **database.keys(), **columns, table="readings", poll=0.1, lag=0)
+        (self.folder / "plant.toml").write_text(
+            source + table("tokens.Reliability", role="engineer", token_env="TOKEN")
+        )
+        self.serve("--config", "plant.toml")
+        self.link = f"{self.url}/#/new"
+        page = self.open(LAPTOP)
+        page.get_by_label("Token").fill(self.environment["TOKEN"])
+        self.press("Sign in")
+        page.get_by_text("Add an asset from a source").click()
+        page.get_by_label("Its name on the board").fill("Feed pump")
+        self.press("List the tags")
+        for tag in COLUMNS:
+            page.get_by_label(f"Use P1.{tag}").check()
+        page.get_by_label("Name of P1.flow").fill("Flow")
+        self.look("add-asset")
+        self.press("Fetch the history")
+        self.expect(page.get_by_text("1,000 rows of 3 columns")).to_be_visible()
+        self.press("Run")
+        self.press("Start watching")
+        until(lambda: self.sql("SELECT 1 FROM positions"))
+        self.stop_server(self.server)
+        insert(FAULTY[:150])
+        self.serve("--config", "plant.toml", "--port", self.port)
+        page.locator("td a").first.click()
+        self.press("Acknowledge")
+        self.expect(page.get_by_role("cell", name="Reliability", exact=True)).to_be_visible()
+        self.assertEqual(self.call("GET /api/cases")["cases"][0]["sensor_1"], "Flow")
+        page.goto(f"{self.url}/#/add")
+        self.press("Stop watching Feed pump")
+        until(lambda: not self.call("GET /api/assets/Feed pump")["watched"])
+        self.press("Sign out Reliability")
+        self.expect(page.get_by_label("Token")).to_be_visible()
 
     def test_images_and_a_file_that_cannot_be_read(self):
         self.serve()

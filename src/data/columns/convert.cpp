@@ -162,6 +162,11 @@ void find_reporting(std::span<const double> values, ColumnSpec& spec) {
   spec.sparse = readings * 2 < values.size();
 }
 
+Schema schema_for_source(Schema schema, const ReadOptions& options) {
+  for (ColumnSpec& spec : schema.columns) spec.holds |= options.is_by_exception;
+  return schema;
+}
+
 std::vector<double> convert_cells(RawColumn& column, ColumnSpec& spec, std::size_t most_levels, GapMarkers& markers) {
   if (spec.type == ColumnType::category) {
     convert_levels(column, spec, most_levels, markers);

@@ -62,4 +62,7 @@ void require_columns(const InputFile& file, const Schema& model, std::span<const
 void warn_of_gaps(const InputFile& file, const Schema& schema, const std::vector<GapMarkers>& markers,
                   const Context& ctx);
 
+/// Gives the schema as it applies to a source with these options.
+Schema schema_for_source(Schema schema, const ReadOptions& options);
+
 }  // namespace andon::data

@@ -22,8 +22,12 @@ constexpr int kPollMilliseconds = 100;  // a silent pipe must not put off cancel
 
 }  // namespace
 
-InputFile::InputFile(const std::string& path, const ReadOptions& options, const Context& ctx)
-    : name_(path == "-" ? "standard input" : path), store_(options.store_of(path)), file_(nullptr, std::fclose) {
+InputFile::InputFile(const std::string& path, const ReadOptions& options, const Context& ctx, const std::string& name)
+    : name_(!name.empty() ? name
+            : path == "-" ? "standard input"
+                          : path),
+      store_(options.store_of(path)),
+      file_(nullptr, std::fclose) {
   if (store_) return;
   file_.reset(path == "-" ? fdopen(dup(STDIN_FILENO), "rb") : std::fopen(path.c_str(), "rbe"));
   struct stat status{};

@@ -16,8 +16,8 @@ namespace andon::data {
 /// A pipe is first copied to a nameless temporary file.
 class InputFile {
  public:
-  /// "-" is stdin. One of the options' stores has rows, and no bytes.
-  InputFile(const std::string& path, const ReadOptions& options, const Context& ctx);
+  /// "-" is stdin. One of the options' stores has rows, and no bytes. Messages call it by any `name`.
+  InputFile(const std::string& path, const ReadOptions& options, const Context& ctx, const std::string& name = "");
 
   /// Takes the number of a line that cannot be read, and why.
   using OnRejected = std::function<void(std::size_t line, const std::string& cause)>;

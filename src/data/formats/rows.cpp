@@ -20,7 +20,8 @@ void refuse_known_binary(const InputFile& file) {
     if (file.starts_with(magic)) file.refuse("the file is packed in a way other than gzip", "Unpack it first");
   }
   if (file.starts_with("PAR1\x15")) {
-    file.refuse("this is a Parquet file", "Pass it to andon.run in Python, or export the data as CSV");
+    file.refuse("this is a Parquet file",
+                "Name it to `andon run`, `andon score` or Python's andon.run, or export the data as CSV");
   }
   for (const std::string_view magic : {"%PDF-"sv, "\x89PNG"sv, "\x89HDF"sv, "SQLite format 3"sv}) {
     if (file.starts_with(magic)) file.refuse("this is a binary file, not a table in text", "Export the data as CSV");

@@ -72,6 +72,8 @@ class RowSource {
   virtual bool next(Row& row) = 0;
   virtual Format format() const = 0;
   virtual double fraction_read() const = 0;
+  /// At the end: the rows that it has left out itself, although they may have held true readings.
+  virtual std::size_t unread_rows() const { return 0; }
   /// From now on, a source that holds these columns as numbers, or that one as seconds since 1970, need not spell them.
   virtual void spare_text(std::span<const std::size_t> /*measured*/, std::optional<std::size_t> /*time*/) {}
 };

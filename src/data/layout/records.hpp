@@ -43,7 +43,7 @@ class Records {
   /// From the first data row on. False at the end, where skipped lines are reported.
   bool next(Row& row);
   /// At the end: the rows that were left out, or lost a cell, although they may have held true readings.
-  std::size_t unread_rows() const { return unread_rows_; }
+  std::size_t unread_rows() const { return unread_rows_ + source_->unread_rows(); }
   void spare_text(std::span<const std::size_t> measured, std::optional<std::size_t> time) {
     source_->spare_text(measured, time);
   }

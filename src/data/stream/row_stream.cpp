@@ -29,7 +29,7 @@ std::vector<std::string> column_names(const Schema& schema) { return NameIndex::
 }  // namespace
 
 RowStream::RowStream(const Schema& schema, StreamOptions options, const Context& ctx)
-    : schema_(schema),
+    : schema_(schema_for_source(schema, options.read)),
       options_(std::move(options)),
       ctx_(ctx),
       text_(options_.name, schema, schema_, options_.read, listener()),

@@ -21,7 +21,7 @@ namespace andon::data {
 
 struct StreamOptions {
   std::string name;      // of the source
-  ReadOptions read;      // of which the date order and the decimal mark count
+  ReadOptions read;      // of which the date order, the decimal mark and `is_by_exception` count
   bool ordered = true;   // false where the order of rows does not matter
   double time_step = 0;  // the model's, or 0
   double lateness = 0;   // in the same unit

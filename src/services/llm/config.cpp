@@ -1,20 +1,18 @@
 #include "services/llm/config.hpp"
 
 #include <fmt/core.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 
 #include "core/environment.hpp"
-#include "core/file.hpp"
 #include "core/text.hpp"
+#include "services/config_section.hpp"
 #include "services/http.hpp"
 
 namespace andon {
 namespace {
 
 constexpr std::size_t kMostConfigBytes = std::size_t{64} << 10U;
-constexpr std::size_t kMostDots = 1000;  // the parser's stack grows with the parts of a key
 
 struct ApiFacts {
   std::string_view name;
@@ -73,92 +71,33 @@ const Named* find_named(const std::map<std::string, Named>& named, const std::st
 
 constexpr const char* kUrlRemedy = "Give one such as http://127.0.0.1:11434/v1, without a key or a query";
 
-/// One table of the file. No message quotes a value, since that may be a key in the wrong place.
-class Section {
- public:
-  Section(const toml::node& node, std::string name, const std::string& file)
-      : table_(node.as_table()), name_(std::move(name)), file_(file) {
-    if (table_ == nullptr)
-      refuse(node, fmt::format("'{}' is not a table", name_), fmt::format("Start it with [{}]", name_));
-  }
+std::string url_in(const ConfigSection& section, std::string_view key, const std::string& otherwise) {
+  std::string value = section.text(key, otherwise);
+  section.require(value.empty() || is_plain_url(value), key, "is not a plain address", kUrlRemedy);
+  return value;
+}
 
-  void allow_only(const std::vector<std::string>& keys) const {
-    for (const auto& [key, node] : *table_) {
-      if (std::ranges::count(keys, key.str()) > 0) continue;
-      refuse(node, fmt::format("'{}' is not understood", shortened(key.str(), 24)),
-             "Choose from " + quoted_list(keys, keys.size()));
-    }
-  }
-
-  std::optional<Section> child(std::string_view key) const {
-    const toml::node* node = table_->get(key);
-    if (node == nullptr) return {};
-    return Section(*node, (name_.empty() ? "" : name_ + '.') + std::string(key), file_);
-  }
-
-  std::map<std::string, Section> children(std::string_view key) const {
-    std::map<std::string, Section> sections;
-    if (const std::optional<Section> parent = child(key)) {
-      for (const auto& [name, node] : *parent->table_)
-        sections.try_emplace(std::string(name.str()), node, parent->name_ + '.' + std::string(name.str()), file_);
-    }
-    return sections;
-  }
-
-  std::string text(std::string_view key, const std::string& otherwise = "") const {
-    require(!table_->contains(key) || table_->at(key).is_string(), key, "is not text", "Put it in quotes");
-    return std::string(trim((*table_)[key].value_or(otherwise)));
-  }
-
-  std::string url(std::string_view key, const std::string& otherwise) const {
-    std::string value = text(key, otherwise);
-    require(value.empty() || is_plain_url(value), key, "is not a plain address", kUrlRemedy);
-    return value;
-  }
-
-  std::optional<double> number(std::string_view key, double least, double most) const {
-    const std::optional<double> value = (*table_)[key].value<double>();
-    require(!table_->contains(key) || (value >= least && value <= most), key, "is in quotes, or out of range",
-            fmt::format("Give a number from {} to {}", least, most));
-    return value;
-  }
-
-  std::optional<Endpoint> endpoint(std::string_view key, const ServiceConfig& config,
-                                   const std::string& otherwise) const {
-    const std::string name = text(key, otherwise);
-    if (fold(name) == "embedded") return {};
-    const Endpoint* endpoint = find_named(config.endpoints, name);
-    require(endpoint != nullptr, key, "names no endpoint", "Choose from " + quoted_list(names_of(config.endpoints)));
-    return *endpoint;
-  }
-
-  void require(bool valid, std::string_view key, std::string_view fault, const std::string& remedy) const {
-    if (!valid)
-      refuse(table_->contains(key) ? table_->at(key) : *table_, fmt::format("'{}' of [{}] {}", key, name_, fault),
-             remedy);
-  }
-
- private:
-  [[noreturn]] void refuse(const toml::node& node, const std::string& cause, const std::string& remedy) const {
-    throw Error(ErrorCode::bad_usage, fmt::format("{}, line {}: {}", file_, node.source().begin.line, cause), remedy);
-  }
-
-  const toml::table* table_;
-  std::string name_;
-  const std::string& file_;
-};
+std::optional<Endpoint> endpoint_named_in(const ConfigSection& section, std::string_view key,
+                                          const ServiceConfig& config, const std::string& otherwise) {
+  const std::string name = section.text(key, otherwise);
+  if (fold(name) == "embedded") return {};
+  const Endpoint* endpoint = find_named(config.endpoints, name);
+  section.require(endpoint != nullptr, key, "names no endpoint",
+                  "Choose from " + quoted_list(names_of(config.endpoints)));
+  return *endpoint;
+}
 
 bool is_variable(std::string_view name) {
   return name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == std::string_view::npos;
 }
 
-Endpoint endpoint_in(const std::string& name, const Section& section) {
+Endpoint endpoint_in(const std::string& name, const ConfigSection& section) {
   section.allow_only({"api", "url", "model", "key_env", "timeout", "max_output_tokens", "temperature", "effort"});
   const std::string api = fold(section.text("api", std::string(facts_for(section.text("url")).name)));
   const auto* facts = std::ranges::find(kApis, api, &ApiFacts::name);
   section.require(facts != kApis.end(), "api", "is unknown",
                   "Choose from local, openai-chat, openai-responses and anthropic");
-  const std::string url = section.url("url", facts->url);
+  const std::string url = url_in(section, "url", facts->url);
   section.require(!url.empty(), "url", "is missing", "Give it, or name the vendor's api");
   Endpoint endpoint = usual_endpoint(name, *facts, url);
   endpoint.model = section.text("model");
@@ -174,39 +113,26 @@ Endpoint endpoint_in(const std::string& name, const Section& section) {
   return endpoint;
 }
 
-Team team_in(const Section& section, const ServiceConfig& config) {
+Team team_in(const ConfigSection& section, const ServiceConfig& config) {
   std::vector<std::string> keys{"default"};
   keys.insert(keys.end(), kModelRoles.begin(), kModelRoles.end());
   section.allow_only(keys);
-  section.endpoint("default", config, "embedded");
+  endpoint_named_in(section, "default", config, "embedded");
   Team team;
   for (const std::string_view role : kModelRoles) {
-    if (auto endpoint = section.endpoint(role, config, section.text("default", "embedded")))
+    if (auto endpoint = endpoint_named_in(section, role, config, section.text("default", "embedded")))
       team.emplace(role, std::move(*endpoint));
   }
   section.require(!team.empty(), "default", "names no endpoint, nor does any role", "Name one");
   return team;
 }
 
-void read_search(const Section& section, ServiceConfig& config) {
+void read_search(const ConfigSection& section, ServiceConfig& config) {
   section.allow_only({"arxiv", "openalex", "searxng", "web"});
-  for (auto& [service, url] : config.search) url = section.url(service, url);
-  config.web_search = section.endpoint("web", config, "embedded");
+  for (auto& [service, url] : config.search) url = url_in(section, service, url);
+  config.web_search = endpoint_named_in(section, "web", config, "embedded");
   section.require(!config.web_search || config.web_search->api == Api::openai_responses, "web", "has no search tool",
                   "Name an endpoint whose api is openai-responses");
-}
-
-toml::table document_of(const std::string& file) try {
-  const std::string text = read_file(file, kMostConfigBytes, ErrorCode::bad_usage);
-  if (std::cmp_greater(std::ranges::count(text, '.'), kMostDots))
-    throw Error(ErrorCode::bad_usage, fmt::format("{} has over {} dots, far more than its keys need", file, kMostDots),
-                "");
-  return toml::parse(text);
-} catch (const toml::parse_error& error) {
-  throw Error(ErrorCode::bad_usage,
-              fmt::format("{}, line {}, column {}: this is not TOML", file, error.source().begin.line,
-                          error.source().begin.column),
-              "Put text in straight quotes, give each key once, and save it as UTF-8");
 }
 
 [[noreturn]] void refuse_unconfigured(const std::string& name, std::string_view option, const std::string& file) {
@@ -225,15 +151,14 @@ ServiceConfig read_config(const std::string& file) {
     if (std::error_code ignored; !usual || !std::filesystem::exists(*usual, ignored)) return config;
     config.file = *usual;
   }
-  const toml::table document = document_of(config.file);
-  const Section root(document, "", config.file);
+  const ConfigSection root = ConfigSection::of_file(config.file, kMostConfigBytes);
   root.allow_only({"endpoints", "teams", "search"});
   for (const auto& [name, section] : root.children("endpoints")) config.endpoints[name] = endpoint_in(name, section);
   for (const auto& [name, section] : root.children("teams")) {
     section.require(!config.endpoints.contains(name), name, "is an endpoint's name too", "Rename one");
     config.teams[name] = team_in(section, config);
   }
-  if (const std::optional<Section> search = root.child("search")) read_search(*search, config);
+  if (const std::optional<ConfigSection> search = root.child("search")) read_search(*search, config);
   return config;
 }
 

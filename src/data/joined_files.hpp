@@ -1,0 +1,19 @@
+// Several files as one table.
+#pragma once
+
+#include "data/reader.hpp"
+
+namespace andon {
+
+struct JoinedFile {
+  std::string path;
+  std::string name;  // in messages
+};
+
+/// Gives the files' rows one after another, by the time of each file's first row. Columns go by name, and a row that an
+/// earlier file had too is left out. Throws ErrorCode::bad_data, also while it is read, if the files are not written
+/// alike or are of several machines. `ctx` outlives the store.
+std::shared_ptr<const data::RowStore> joined_files(std::vector<JoinedFile> files, const ReadOptions& options,
+                                                   const Context& ctx);
+
+}  // namespace andon

@@ -1,0 +1,20 @@
+// Who may do what at the server.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace andon::plant {
+
+/// Each may do what those before it may.
+enum class Role { viewer, operator_, engineer };
+inline const std::vector<std::string> kRoleNames{"viewer", "operator", "engineer"};
+inline constexpr std::size_t kLeastTokenBytes = 16;
+
+struct NamedToken {
+  std::string name;
+  Role role = Role::viewer;
+  std::string secret;
+};
+
+}  // namespace andon::plant
