@@ -87,10 +87,12 @@ void open_inputs(plant::HistoryInputs& inputs, Options& options, bool joins_fold
   run.data = options.config.empty()
                  ? inputs.of_files(options.inputs, joins_folder)
                  : inputs.of_asset(plant::read_config(options.config), options.inputs[0], options.period);
-  const bool is_fleet = fleet::is_folder_of_assets(run);
-  if (run.test) run.test = inputs.of_files({*run.test}, !is_fleet && !options.group_by && run.kind != Kind::image);
-  if (const auto days = is_fleet ? dated_files(run.data) : decltype(dated_files("")){};
-      days.size() == 1 && days.begin()->second.size() > 1)
+  std::error_code ignored;
+  if (run.test)
+    run.test =
+        inputs.of_files({*run.test}, run.read.store_of(run.data) || !std::filesystem::is_directory(run.data, ignored));
+  if (!fleet::is_folder_of_assets(run)) return;
+  if (const auto days = dated_files(run.data); days.size() == 1 && days.begin()->second.size() > 1)
     options.ctx.warn(
         "Each file of the folder is an asset of a fleet, though they are named by dates. --join reads them as one "
         "history.");

@@ -240,9 +240,8 @@ class Follower:
         """It has subscribed first, so whatever is later than the values that it reads here comes by itself."""
         current = await self.server.current(list(asset.latest))
         asset.covered = {reading.node: reading for reading in current}
-        asset.pass_on(
-            [reading._replace(is_last_known=True) for reading in current if asset.latest[reading.node] is None]
-        )
+        unchanged = [own for own in current if own.time <= (asset.latest[own.node] or math.inf)]
+        asset.pass_on([reading._replace(is_last_known=True) for reading in unchanged])
 
         def behind() -> list[Reading]:
             return [reading for reading in current if reading.time > (asset.latest[reading.node] or 0)]
@@ -306,6 +305,19 @@ async def check(server: Server, request: Json) -> None:
     say(found=f"{request['url']} gives {count} of {count} tags" + (f", {bad} of them with bad quality" if bad else ""))
 
 
+async def fetch_history(server: Server, request: Json) -> None:
+    """A tag that has not changed since before the first reading gets its value at that time."""
+    current, silent, is_first = await server.current(request["nodes"]), set(request["nodes"]), True
+    async for readings in server.history(dict.fromkeys(request["nodes"], (request["from"], request["to"]))):
+        if readings and is_first:
+            readings[:0] = [own._replace(time=readings[0].time) for own in current if own.time < request["from"]]
+            is_first = False
+        silent -= {reading.node for reading in readings}
+        say(readings=readings)
+    if silent and not is_first:
+        say(warning=f"The server has no reading in that period of {', '.join(sorted(silent))}.")
+
+
 async def list_tags(server: Server, request: Json) -> None:
     start = server.node(request["below"]) if request["below"] else server.client.nodes.objects
     folders, seen, count = [(start, "")], {start.nodeid}, 0
@@ -329,6 +341,15 @@ def pem_or_der(path: str) -> Any:
     return uacrypto.CertProperties(content, extension="pem" if b"-----BEGIN" in content else "der")
 
 
+async def offered_certificates(url: str) -> list[bytes]:
+    """This only makes a clear message. A server cannot read what is meant for another certificate, and stays silent."""
+    try:
+        endpoints = await Client(url).connect_and_get_server_endpoints()
+    except (OSError, ua.UaError):
+        return []
+    return [endpoint.ServerCertificate for endpoint in endpoints if endpoint.ServerCertificate]
+
+
 async def client_for(request: Json) -> Any:
     client = Client(request["url"], timeout=REQUEST_SECONDS, watchdog_intervall=10)
     client.name = client.description = "Andon"
@@ -345,6 +366,11 @@ async def client_for(request: Json) -> Any:
         client.application_uri = names.get_values_for_type(x509.UniformResourceIdentifier)[0]
         policy = getattr(security_policies, "SecurityPolicy" + request["policy"].replace("_", ""))
         mode = ua.MessageSecurityMode.Sign if request["security"] == "sign" else ua.MessageSecurityMode.SignAndEncrypt
+        trusted = uacrypto.der_from_x509(await uacrypto.load_certificate(theirs.path_or_content, theirs.extension))
+        if (offered := await offered_certificates(request["url"])) and not any(
+            own.startswith(trusted) for own in offered
+        ):
+            raise Refused(f"The server at {request['url']} has another certificate than server_certificate.")
         await client.set_security(policy, own, key, server_certificate=theirs, mode=mode)
     except (OSError, ValueError, TypeError, IndexError, x509.ExtensionNotFound) as error:
         raise Refused(
@@ -367,9 +393,7 @@ async def serve(request: Json, orders: "asyncio.Queue[Json]") -> None:
         if request["command"] == "follow":
             await Follower(server, request).run(orders)
         elif request["command"] == "history":
-            await server.current(request["nodes"])
-            async for readings in server.history(dict.fromkeys(request["nodes"], (request["from"], request["to"]))):
-                say(readings=readings)
+            await fetch_history(server, request)
         else:
             await (check if request["command"] == "check" else list_tags)(server, request)
         heart.cancel()

@@ -35,6 +35,9 @@ class Inbox {
   /// The asset is not green until an empty text replaces this one.
   void set_trouble(const std::string& asset, const std::string& text);
 
+  /// Call this when the source's assets change, since the service then removes troubles too.
+  void forget_troubles() { stored_troubles_.clear(); }
+
   void commit();
   void discard();
 

@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "data/cells/stamp.hpp"
 #include "data/time.hpp"
+#include "line/state_store.hpp"
 
 namespace andon::plant {
 namespace {
@@ -86,8 +87,13 @@ SqlValue SqlTable::bound(double time) const {
   return {fmt::format("{:.0f}", std::floor(time * units_)), time_type_};
 }
 
+double SqlTable::latest_sound_time() { return line::now() + data::kSecondsPerDay; }
+
 std::optional<double> SqlTable::newest_time() {
-  const SqlResult newest = select(time_, fmt::format(" ORDER BY {} DESC", time_), {}, 1);
+  const std::string order = fmt::format(" ORDER BY {} DESC", time_);
+  SqlResult newest = select(time_, order, {}, 1);
+  if (!newest.rows.empty() && time_of(*newest.rows[0][0]) > latest_sound_time())
+    newest = select(time_, fmt::format(" AND {} <= ?{}", time_, order), {bound(latest_sound_time())}, 1);
   return newest.rows.empty() ? std::nullopt : std::optional(time_of(*newest.rows[0][0]));
 }
 

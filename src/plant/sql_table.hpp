@@ -31,7 +31,9 @@ class SqlTable {
   /// The arguments outlive it. Everything throws as the connection does.
   SqlTable(OdbcConnection& connection, const SqlLayout& layout, const AssetConfig& asset);
 
-  /// Gives nothing while it has no line.
+  /// A line that is dated after this has a wrong time, and would make all that follow it late.
+  static double latest_sound_time();
+  /// Gives nothing while it has no line with a sound time.
   std::optional<double> newest_time();
   Page page_from(double time, std::size_t extra_lines = 0);
   /// Lists a long table's tags, or a wide one's columns.

@@ -41,7 +41,10 @@ void SourceWorker::work(const std::string& name, const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     try {
       std::optional<Assets> others = assets_.take();
-      if (others) assets = std::move(*others);
+      if (others) {
+        assets = std::move(*others);
+        inbox.forget_troubles();
+      }
       if (!collector && !outage.may_try()) {
         for (const AssetPtr& asset : assets) inbox.set_trouble(asset->name, trouble);
         inbox.commit();

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <ranges>
 
+#include "core/file.hpp"
 #include "core/text.hpp"
 #include "data/formats/line_reader.hpp"
 #include "serve/access_control.hpp"
@@ -19,6 +20,7 @@ namespace fs = std::filesystem;
 constexpr std::size_t kMostFiles = 20'000;
 constexpr std::size_t kMostDepth = 8;
 constexpr std::size_t kMostPartBytes = 200;
+constexpr const char* kByExceptionMark = "by-exception";
 constexpr std::size_t kIdBytes = 16;
 constexpr std::array<std::string_view, 5> kFileFields{"data", "test", "edges", "bad", "mask"};
 
@@ -88,11 +90,12 @@ Upload::Upload(const line::StateStore& state_store, const Call& call, std::size_
   if (!fs::exists(folder_ / "data")) throw HttpError(400, "The field 'data' is missing.", "data");
 }
 
-Upload::Upload(const line::StateStore& state_store, const std::string& name,
+Upload::Upload(const line::StateStore& state_store, const std::string& name, bool is_by_exception,
                const std::function<void(const fs::path&)>& write)
     : Upload(state_store, random_id()) {
   fs::create_directories(folder_ / "data");
   write(folder_ / "data" / name);
+  if (is_by_exception) replace_file(folder_ / kByExceptionMark, "");
   files_ = 1;
 }
 
@@ -108,6 +111,7 @@ RunRequest with_dataset(RunRequest request, const line::StateStore& state_store,
                     "dataset");
   request.data = *content_of(folder / "data");
   request.shown = [own = state_store.folder()](std::string text) { return without_folders(std::move(text), own); };
+  request.read.is_by_exception = fs::exists(folder / kByExceptionMark);
   request.test = content_of(folder / "test");
   request.read.edges = content_of(folder / "edges");
   request.pictures.bad = content_of(folder / "bad");

@@ -15,8 +15,8 @@ class Upload {
   /// Reads a form with files under `data`, `test`, `edges`, `bad` and `mask`; or a plain body as the one file of
   /// `data`. That is an image if its type says so, or if one is expected.
   Upload(const line::StateStore& state_store, const Call& call, std::size_t most_bytes, bool expects_image = false);
-  /// Has `write` make the one file of `data`, which gets this name.
-  Upload(const line::StateStore& state_store, const std::string& name,
+  /// Has `write` make the one file of `data`, which gets this name. See ReadOptions for `is_by_exception`.
+  Upload(const line::StateStore& state_store, const std::string& name, bool is_by_exception,
          const std::function<void(const std::filesystem::path&)>& write);
   Upload(const Upload&) = delete;
   Upload& operator=(const Upload&) = delete;

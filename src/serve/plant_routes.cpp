@@ -66,7 +66,7 @@ void add_plant_routes(Handlers& handlers, ServerState& server, plant::Service* s
     const plant::Period period = plant::period_of(call.fields.value("from", ""), call.fields.value("to", ""));
     const line::StateStore state_store = server.state_store();
     remove_old_datasets(state_store);
-    Upload upload(state_store, "history.csv", [&](const std::filesystem::path& file) {
+    Upload upload(state_store, "history.csv", asset->read.is_by_exception, [&](const std::filesystem::path& file) {
       Context ctx = server.context();
       ctx.on_progress = [&](std::string_view, double) {
         if (std::filesystem::file_size(file) > server.most_upload_bytes())

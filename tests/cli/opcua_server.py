@@ -58,7 +58,7 @@ async def main(port: str, *files: str) -> None:
                 status = ua.StatusCode(ua.StatusCodes.UncertainLastUsableValue if row["bad"] == name else 0)
                 data = ua.DataValue(ua.Variant(float(value)), status, datetime.fromtimestamp(row["time"], UTC))
                 await history.save_node_value(nodes[name].nodeid, data)
-                if not is_history or row is rows[-1]:
+                if not is_history or row in (rows[0], rows[-1]):
                     await server.write_attribute_value(nodes[name].nodeid, data)
 
     await take_line(True)

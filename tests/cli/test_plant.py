@@ -106,6 +106,21 @@ class Plant(PlantTest):
         self.await_log("The configuration stays as it was")
         self.await_asset("pump", watched=True, rows=400)
 
+    def test_no_caller_can_add_a_path_or_replace_an_asset_of_the_file(self) -> None:
+        self.run_plant(FILES, table("sources.broker", type="kepware", url=self.broker().url("")), self.mqtt_asset("a"))
+        for name, fields, words in [
+            ("b", {"source": "logs"}, "source of files"),
+            ("a", {"source": "broker", "topic": "t"}, "in the configuration file"),
+            ("b", {"source": "broker", "topic": "#/t"}, "no valid topic"),
+            ("b", {"source": "broker", "topic": "t", "table": "t"}, "not understood"),
+        ]:
+            self.assertIn(words, self.call(f"POST /api/assets/{name}/watch", fields, 400)["error"])
+        odd = 't"\nmodel = "/x'
+        self.call("POST /api/assets/b/watch", {"source": "broker", "topic": "t", "tags": {odd: odd}}, 201)
+        self.eventually(lambda: "no model yet" in self.asset("b").get("trouble", ""))
+        self.call("DELETE /api/assets/b/watch")
+        self.call("GET /api/assets/b", status=404)
+
     def test_the_doctor_tries_each_part_and_sends_nothing(self) -> None:
         source = table("sources.broker", type="kepware", url=self.broker().url(""))
         self.configure(source, self.mqtt_asset("a", tags=COLUMNS), self.all)

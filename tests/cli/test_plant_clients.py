@@ -92,9 +92,30 @@ class OpcUa(PlantTest):
         self.assert_same_scores(self.rows("andon-scores/scores.csv"), expected)
         self.assertRegex(self.andon("doctor", "--config", "plant.toml").stdout, "ok +source plc .* 3 tags")
         self.configure(table("sources.plc", **keys, server_certificate=own[0]), pump)
-        self.assertRegex(self.andon("doctor", "--config", "plant.toml", code=1).stdout, "FAILED +source plc")
+        self.assertRegex(
+            self.andon("doctor", "--config", "plant.toml", code=1).stdout, "FAILED +source plc .*another certificate"
+        )
         self.environment["ANDON_PYTHON"] = "/usr/bin/python3"
         self.assertIn("needs the package asyncua", self.andon("run", "pump", "--config", "plant.toml", code=2).stderr)
+
+    def test_tags_are_listed_and_one_that_never_changes_has_a_history(self) -> None:
+        server = OpcUaServer()
+        server.write(readings(0, 1) + FAULTY)
+        for row in server.stored[1:]:
+            del row["values"]["pressure"]
+        server.start()
+        self.addCleanup(server.stop)
+        self.run_plant(table("sources.plc", type="opcua", url=server.url))
+        tags = {
+            tag["name"].removeprefix("Pump/"): tag["address"] for tag in self.call("GET /api/sources/plc/tags")["tags"]
+        }
+        self.assertEqual(tags, NODES)
+        dataset = self.call(
+            "POST /api/sources/plc/history", {"tags": tags, "from": "2024-03-05", "to": "2024-03-06"}, 201
+        )
+        profile = self.call(f"GET /api/datasets/{dataset['id']}/profile")
+        self.assertEqual((profile["rows"], {column["name"] for column in profile["columns"]}), (400, set(COLUMNS)))
+        self.assertNotIn("missing", str(profile["columns"]))
 
     def test_the_tutorial_leads_from_a_simulated_pump_to_a_notification(self) -> None:
         page, ports = (ROOT / "docs/opcua-tutorial.md").read_text(), (str(free_port()), str(free_port()))

@@ -79,6 +79,7 @@ class Sql(PlantTest):
         self.assert_scored_as_a_file("wide", FAULTY[:90])
         self.assert_scored_as_a_file("long", FAULTY[:90], waiting=1)
         self.eventually(lambda: "gone" in self.asset("broken").get("trouble", ""))
+        self.database.sql("INSERT INTO wide VALUES ('P1', '2099-01-01', 1, 1, 1)")
         self.kill_plant()
         self.insert(FAULTY[90:200])
         self.run_plant()

@@ -8,7 +8,6 @@
 
 #include "core/hash.hpp"
 #include "core/text.hpp"
-#include "data/cells/stamp.hpp"
 #include "data/time.hpp"
 #include "plant/inbox.hpp"
 #include "plant/sql_table.hpp"
@@ -50,6 +49,7 @@ class SqlFollower {
     std::multiset<Seen> known(seen_.begin(), seen_.end());
     std::vector<std::pair<SqlTable::Line, std::string>> fresh;
     for (SqlTable::Line& own : page.lines) {
+      if (own.time > SqlTable::latest_sound_time()) break;
       std::string digest = digest_of(own);
       if (known.extract({own.time, digest}).empty()) fresh.emplace_back(std::move(own), std::move(digest));
     }
@@ -191,7 +191,7 @@ class SqlSource final : public Source {
         SqlTable table(connection, settings_.layout, *asset);
         if (!table.newest_time())
           throw Error(ErrorCode::bad_data, "The table has no line of it", "Check its `tags` and `match`");
-        const std::vector<Reading> known = table.readings_before(line::now() + data::kSecondsPerDay);
+        const std::vector<Reading> known = table.readings_before(SqlTable::latest_sound_time());
         for (const Tag& tag : asset->tags) {
           if (settings_.layout.is_long() && std::ranges::count(known, tag.column, &Reading::tag) == 0)
             throw Error(ErrorCode::bad_data, fmt::format("The table has no reading of '{}'", shortened(tag.address)),
