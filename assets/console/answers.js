@@ -55,14 +55,15 @@ export function askAndSend({url, body = (values) => values, seen, latest, previe
   return ask({...dialog, fields: [fields, personField()], submit, preview: preview && tryOut, previewsFirst: preview === 'first'});
 }
 
-export const askToRetrain = (asset) => askAndSend({
+export const askToRetrain = (asset, isOfImages) => askAndSend({
   title: `Retrain ${asset}`,
-  text: 'Andon fits again on the kept healthy rows, or on a range that you vouch for. It never learns from a case that is open or unanswered.',
-  fields: [rangeFields(false, 'Healthy '), noteField()],
+  text: isOfImages ? 'Andon fits again on parts that passed, and on those that people called good. That can take a few minutes.' :
+      'Andon fits again on the kept healthy rows, or on a range that you vouch for. It never learns from a case that is open or unanswered.',
+  fields: [!isOfImages && rangeFields(false, 'Healthy '), noteField()],
   action: 'Retrain',
   url: path`/api/models/${asset}/retrain`,
   body: ({from, to, ...values}) => from || to ? {from, to, ...values} : values,
-  preview: 'filled',
+  preview: isOfImages ? 'first' : 'filled',
 });
 
 export const askForDowntime = (asset) => askAndSend({

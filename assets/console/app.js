@@ -6,12 +6,14 @@ import {h, show} from './dom.js';
 import {newRunPage} from './new_run.js';
 import {reviewPage} from './review.js';
 import {runPage, runsPage} from './runs.js';
+import {stationPage} from './station.js';
 
 const PAGES = {
   new: newRunPage,
   runs: (page, id) => id ? runPage(page, id) : runsPage(page),
   review: reviewPage,
   assets: assetPage,
+  stations: stationPage,
   cases: casePage,
   wall: wallPage,
 };

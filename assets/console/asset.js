@@ -94,6 +94,9 @@ export function assetPage(page, name) {
         heading(name, h('button', {onclick: () => askForArea(asset)}, 'Area'), asset.rows > 0 && retrains(asset) && [
           h('button', {onclick: () => askForDowntime(name)}, 'Mark downtime'),
           h('button', {onclick: () => askToRetrain(name)}, 'Retrain'),
+        ], asset.images && [
+          h('button', {onclick: () => askToRetrain(name, true)}, 'Retrain'),
+          h('a', {class: 'button primary', href: path`#/stations/${name}`}, 'Station'),
         ]),
         h('section', {class: `lead ${asset.light}`},
             h('div', {class: 'title'}, sign(asset.light), h('div', {}, h('h2', {}, asset.condition), h('small', {}, asset.source === '-' ? 'Standard input' : asset.source))),

@@ -6,7 +6,7 @@ const ANSWERS = {fault: ['red', 'Confirmed'], false_alarm: ['off', 'Dismissed'],
 const KINDS = {stuck: 'Stuck sensor', skipped: 'Skipped readings', picture: 'Spoilt picture', unjudged: 'Not judged',
   silence: 'No readings', stop: 'Unusual stop', conditions: 'Unfamiliar conditions', drift: 'Drift'};
 
-function askAbout(event, answer) {
+export function askAbout(event, answer) {
   const isFault = answer === 'fault';
   return askAndSend({
     title: isFault ? 'A real fault' : 'A false alarm',
@@ -21,7 +21,7 @@ function askAbout(event, answer) {
   });
 }
 
-function picture(event) {
+export function eventPicture(event) {
   const [width, height] = event.size;
   return svg('svg', {class: 'picture', viewBox: `0 0 ${width} ${height}`, role: 'img', 'aria-label': event.item},
       svg('image', {href: path`/api/events/${event.id}/image`, width, height}),
@@ -38,14 +38,13 @@ function when(event) {
 export function eventCard(event) {
   const isClear = event.kind === 'anomaly' && (event.beyond_chance || event.name);
   const title = event.name ?? KINDS[event.kind];
-  // A drift of images names no sensors, and their model cannot be retrained here.
   const buttons = [
-    event.proposal === 'retrain' && event.sensors?.length > 0 && h('button', {onclick: () => askToRetrain(event.asset)}, 'Retrain'),
+    event.proposal === 'retrain' && h('button', {onclick: () => askToRetrain(event.asset, !event.sensors?.length)}, 'Retrain'),
     h('button', {class: 'danger', onclick: () => askAbout(event, 'fault')}, 'Real fault'),
     h('button', {onclick: () => askAbout(event, 'false_alarm')}, 'False alarm'),
   ];
   return h('article', {class: `event ${isClear ? 'red' : 'amber'} ${event.state}`},
-      event.defects && picture(event),
+      event.defects && eventPicture(event),
       h('div', {class: 'words'},
           h('b', {}, title ?? event.text), title && h('span', {}, event.text),
           h('small', {}, when(event), event.peak_score && `, peak score ${event.peak_score.toFixed(1)}`,

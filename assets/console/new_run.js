@@ -1,6 +1,7 @@
 import {api, path, query} from './api.js';
 import {badge, counted, field, h, heading, problem, show, table, warnings} from './dom.js';
 import {dropZone} from './drop_zone.js';
+import {maskEditor, maskFile} from './mask.js';
 import {rangeChart} from './range_chart.js';
 import {rolesForm} from './roles.js';
 
@@ -8,16 +9,16 @@ const GRADES = {good: 'green', fair: 'amber', poor: 'red'};
 const MOST_COLUMNS_SHOWN = 200;
 
 // It outlives the page, so that a run that failed can be changed.
-const draft = {files: {data: [], test: []}, dataset: null, read: {}, ignored: new Set(), values: {}, ranges: [], roles: {}};
+const draft = {files: {data: [], test: []}, dataset: null, read: {}, ignored: new Set(), values: {}, ranges: [], roles: {}, bad: [], mask: {regions: []}};
 
 const step = (number, title, ...content) => h('section', {}, h('h2', {}, h('span', {class: 'number'}, number), title), content);
 const given = (values) => Object.fromEntries(Object.entries(values).filter(([, value]) => value?.length));
 const input = (name, attributes) =>
   h('input', {name, value: draft.values[name], oninput: ({target}) => draft.values[name] = target.value, ...attributes});
 
-async function upload() {
+async function upload(more = {}) {
   const form = new FormData();
-  for (const [name, files] of Object.entries(draft.files)) {
+  for (const [name, files] of Object.entries({...draft.files, ...more})) {
     for (const [file, where] of files) form.append(name, file, where);
   }
   return api('/api/datasets', form);
@@ -50,6 +51,29 @@ function inferred(profile, refresh) {
   ];
 }
 
+/** The known bad parts and the mask are chosen after the first upload, and so need another. */
+async function datasetToRun() {
+  if (!draft.bad.length && !draft.mask.regions.length) return draft.dataset;
+  return upload({bad: draft.bad, mask: draft.mask.regions.length ? [[await maskFile(draft.mask), 'mask.png']] : []});
+}
+
+function imageSteps(profile) {
+  draft.mask.size = profile.image_size;
+  const [zone, rate] = [h('div'), field('The share of bad parts that may pass', input('escape_rate', {type: 'number', min: 0.001, max: 0.5, step: 'any', placeholder: 0.05}))];
+  const take = (files) => {
+    draft.bad = files;
+    rate.hidden = !files.length;
+    show(zone, dropZone('bad', 'Optional: images of bad parts', 'Without them, no one knows how many bad parts pass', files, take));
+  };
+  take(draft.bad);
+  const [first] = draft.files.data.find(([file]) => file.type.startsWith('image/')) ?? draft.files.data[0];
+  return [
+    ['Add known bad parts', h('div', {class: 'pair top'}, zone, rate)],
+    profile.image_size && ['Mark what to ignore', maskEditor(first, draft.mask),
+      h('div', {class: 'pair narrow'}, field('Ignore specks under, in pixels', input('least_defect', {type: 'number', min: 1})))],
+  ];
+}
+
 const rangesOf = (kind) => draft.ranges.filter((range) => range.kind === kind && (range.from || range.to)).map(({from, to}) => `${from}..${to}`);
 const job = () => ({...draft.read, task: draft.values.task, healthy: rangesOf('healthy'), exclude: rangesOf('exclude')});
 const loadProfile = (fields) => api(`/api/datasets/${draft.dataset.id}/profile?${query(fields)}`);
@@ -67,8 +91,11 @@ function jobForm(profile, refresh) {
     event.preventDefault();
     const chosen = given({...job(), name: draft.values.name.trim(), ...roles && draft.roles});
     const ignore = [...draft.ignored].filter((column) => profile.columns.some((used) => used.name === column));
+    for (const name of ['least_defect', draft.bad.length && 'escape_rate']) {
+      if (draft.values[name]) chosen[name] = Number(draft.values[name]);
+    }
     try {
-      location.hash = path`#/runs/${(await api('/api/runs', {dataset: draft.dataset.id, ignore, ...chosen})).id}`;
+      location.hash = path`#/runs/${(await api('/api/runs', {dataset: (await datasetToRun()).id, ignore, ...chosen})).id}`;
     } catch (failure) {
       show(error, problem(failure));
     }
@@ -83,6 +110,7 @@ function jobForm(profile, refresh) {
           'Mark the times when all was well, and exclude any fault or trial within them. Without a healthy range, Andon sets aside what stands out.'),
       rangeChart(profile.preview, draft.ranges, draft.dataset.has_test ? ['exclude'] : ['healthy', 'exclude'], inferRoles)],
     roles && ['Confirm the roles', roles],
+    ...profile.kind === 'image' ? imageSteps(profile) : [],
   ];
   return h('form', {onsubmit}, steps.filter(Boolean).map((content, i) => step(i + 2, ...content)),
       error, h('div', {class: 'buttons last'}, h('button', {class: 'primary large'}, 'Run')));
@@ -122,6 +150,7 @@ export function newRunPage(page) {
     const take = (name) => (files) => {
       draft.files[name] = files;
       Object.assign(draft, {dataset: null, read: {}, ignored: new Set(), values: {task: draft.values.task}, ranges: [], roles: {}});
+      if (name === 'data') Object.assign(draft, {bad: [], mask: {regions: []}});
       drawZones();
       refresh();
     };

@@ -40,7 +40,7 @@ class Module final : public NeuralModule {
 }  // namespace
 }  // namespace andon::neural
 
-const andon::NeuralModule* andon_neural_module_5() {
+const andon::NeuralModule* andon_neural_module_6() {
   static const andon::neural::Module loaded;
   return &loaded;
 }

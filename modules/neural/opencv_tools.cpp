@@ -72,6 +72,20 @@ class OpenCvTools final : public ImageTools {
     return result;
   }
 
+  Picture within(const Picture& picture, const TurnedBox& frame, std::size_t width, std::size_t height) const override {
+    Picture result(width, height, picture.channels);
+    const cv::Size size = size_of(width, height);
+    cv::warpAffine(mat_of(picture), mat_of(result), motion_into(frame, size), size,
+                   cv::INTER_CUBIC | cv::WARP_INVERSE_MAP, cv::BORDER_REPLICATE);
+    return result;
+  }
+
+  Picture placed(const Picture& plane, const TurnedBox& frame, std::size_t width, std::size_t height) const override {
+    Picture result(width, height);
+    cv::warpAffine(mat_of(plane), mat_of(result), motion_into(frame, mat_of(plane).size()), size_of(width, height));
+    return result;
+  }
+
   Regions regions_above(const Picture& plane, float level) const override {
     Regions regions{std::vector<std::int32_t>(plane.values.size())};
     const cv::Mat labels(size_of(plane.width, plane.height), CV_32S, regions.of_pixel.data());

@@ -68,6 +68,7 @@ struct ImageProfile {
   bool colour = false;
   bool mixed_sizes = false;
   double alignment = 0;  // near 1 if the part lies the same way in all
+  bool framed = false;   // the part is cut out and turned upright
 };
 
 /// A profile as the judge reads it: numbers by name, on scales where equal differences matter about equally.

@@ -130,6 +130,8 @@ std::vector<Plan> every_row_plan(const Brief& brief) {
   return plans;
 }
 
+std::size_t turns_for(const Profile& profile) { return usual_turns(profile.rows, profile.images.framed); }
+
 /// The usual size comes first, and then cheaper ones. Tiles are never drafted, since they are no better by themselves.
 std::vector<double> sizes_for(const Method& features, const ImageProfile& images) {
   const double usual = usual_size(features, images.width, images.height);
@@ -140,10 +142,10 @@ std::vector<double> sizes_for(const Method& features, const ImageProfile& images
 double affordable_size(const Method& features, std::span<const Method* const> detectors, const Brief& brief) {
   const std::vector<double> sizes = sizes_for(features, brief.profile.images);
   const Method& favourite = **std::ranges::max_element(detectors, {}, [&](const Method* detector) {
-    return support(image_plan(features, sizes.back(), *detector, brief.profile.rows), brief.sop);
+    return support(image_plan(features, sizes.back(), *detector, turns_for(brief.profile)), brief.sop);
   });
   return *std::find_if(sizes.begin(), sizes.end() - 1, [&](double size) {
-    return estimated_seconds(image_plan(features, size, favourite, brief.profile.rows), brief.fitting,
+    return estimated_seconds(image_plan(features, size, favourite, turns_for(brief.profile)), brief.fitting,
                              brief.scored_rows) <= kFirstPlanShare * brief.budget_seconds;
   });
 }
@@ -169,7 +171,7 @@ std::vector<const Method*> usable_image_methods(const Profile& profile) {
 Plan image_plan_of(const Method& detector, std::string_view name, std::string_view /*scaling*/, const Brief& brief) {
   const Method& features = method_named(name);
   return image_plan(features, affordable_size(features, detectors_for(brief.profile), brief), detector,
-                    brief.profile.rows);
+                    turns_for(brief.profile));
 }
 
 /// Gives each detector on each usable kind of features, at the best resolution that the budget allows.
@@ -179,7 +181,8 @@ std::vector<Plan> every_image_plan(const Brief& brief) {
   for (const Method& features : image_methods()) {
     if (features.role != Role::features || std::ranges::count(brief.unusable, features.name) > 0) continue;
     const double size = affordable_size(features, detectors, brief);
-    for (const Method* detector : detectors) plans.push_back(image_plan(features, size, *detector, brief.profile.rows));
+    for (const Method* detector : detectors)
+      plans.push_back(image_plan(features, size, *detector, turns_for(brief.profile)));
   }
   return plans;
 }
@@ -187,7 +190,7 @@ std::vector<Plan> every_image_plan(const Brief& brief) {
 Plan image_plan_around(const Method& detector, const Profile& profile) {
   const Method& features = method_named(detection_of({.detector = {std::string(detector.name)}}).partner);
   return image_plan(features, usual_size(features, profile.images.width, profile.images.height), detector,
-                    profile.rows);
+                    turns_for(profile));
 }
 
 /// How to draft one family of plans. The members are as the functions of agents.hpp that call them.

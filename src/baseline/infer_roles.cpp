@@ -211,9 +211,7 @@ class ContextTrials {
 
 Roles infer_roles(Roles roles, const Table& table, std::span<const std::size_t> healthy,
                   std::span<const Quantity> quantities, double rows_a_year, bool is_vouched_for, const Context& ctx) {
-  for (ContextColumn& context : roles.context)
-    context.is_weather =
-        quantities[context.column] == Quantity::outdoors || quantities[context.column] == Quantity::ambient;
+  for (ContextColumn& context : roles.context) context.is_weather = is_weather(quantities[context.column]);
   if (!roles.running_given) roles.running = running_from_stops(table, healthy, quantities, is_vouched_for);
 
   std::vector<std::size_t> candidates;

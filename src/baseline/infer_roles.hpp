@@ -22,6 +22,8 @@ enum class Quantity {
   other,
 };
 
+inline bool is_weather(Quantity quantity) { return quantity == Quantity::outdoors || quantity == Quantity::ambient; }
+
 /// Adds the roles that the user did not name. A name only makes a column a candidate, and the healthy rows decide:
 /// context must explain other sensors, and a stop must show in them. `quantities` has an entry for each column.
 Roles infer_roles(Roles roles, const Table& table, std::span<const std::size_t> healthy,

@@ -32,4 +32,13 @@ struct Box {
   std::size_t height = 0;
 };
 
+/// A rectangle at any angle, in pixels.
+struct TurnedBox {
+  double x = 0;  // these two are of its centre, from the image's top left corner
+  double y = 0;
+  double width = 0;
+  double height = 0;
+  double radians = 0;  // from the image's right towards its bottom
+};
+
 }  // namespace andon

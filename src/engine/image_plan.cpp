@@ -25,16 +25,20 @@ const ImageDetection& detection_of(const Plan& plan) {
 }
 
 double usual_size(const Method& features, std::size_t width, std::size_t height) {
-  const double preset = std::ranges::find(features.params, size_param(0).name, &ParamSpec::name)->preset;
-  return std::round(std::clamp(kEnlargement * std::sqrt(static_cast<double>(width * height)), kLeastSize, preset));
+  double most = std::ranges::find(features.params, size_param(0).name, &ParamSpec::name)->preset;
+  for (const auto& [name, value] : features.image_features->drafted) most = name == size_param(0).name ? value : most;
+  return std::round(std::clamp(kEnlargement * std::sqrt(static_cast<double>(width * height)), kLeastSize, most));
 }
 
-Plan image_plan(const Method& features, double size, const Method& detector, std::size_t good_images) {
+std::size_t usual_turns(std::size_t good_images, bool framed) {
+  return framed ? 1 : std::clamp<std::size_t>(kViews / std::max<std::size_t>(good_images, 1), 1, kMostTurns);
+}
+
+Plan image_plan(const Method& features, double size, const Method& detector, std::size_t turns) {
   Plan plan{.features = {std::string(features.name), {{{"size", size}}}}, .detector = {std::string(detector.name)}};
   for (const auto& [name, value] : features.image_features->drafted) plan.features.params.values.emplace(name, value);
   if (std::ranges::count(detector.params, kTurns.name, &ParamSpec::name) > 0) {
-    plan.detector.params.values["turns"] =
-        static_cast<double>(std::clamp<std::size_t>(kViews / std::max<std::size_t>(good_images, 1), 1, kMostTurns));
+    plan.detector.params.values["turns"] = static_cast<double>(turns);
   }
   return validated(std::move(plan), Kind::image);
 }

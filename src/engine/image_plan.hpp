@@ -15,8 +15,10 @@ const ImageDetection& detection_of(const Plan& plan);
 /// The resolution that the features have unless the budget says otherwise.
 double usual_size(const Method& features, std::size_t width, std::size_t height);
 
-/// A valid plan. A detector that can also learns turned copies of few good images.
-Plan image_plan(const Method& features, double size, const Method& detector, std::size_t good_images);
+/// Gives a valid plan. A detector that cannot learn turned copies ignores `turns`.
+Plan image_plan(const Method& features, double size, const Method& detector, std::size_t turns);
+/// Gives the number of angles at which each good image is learnt.
+std::size_t usual_turns(std::size_t good_images, bool framed);
 
 double feature_seconds(const Step& features, double images);
 double image_plan_seconds(const Plan& plan, double good_images, double scored_images);

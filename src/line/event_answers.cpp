@@ -64,8 +64,10 @@ Json FeedbackHandler::answer_event(const std::string& id, const Answer& answer) 
     keep_rows_of(state_store, event, rows);
     answer_its_case(state_store, step, event);
   };
-  if (!before.abilities.learns || !event.is_anomaly()) {
+  const bool is_for_later = before.awaits_retraining(event);
+  if (!before.abilities.learns || !event.is_anomaly() || is_for_later) {
     const std::string outcome = !before.abilities.learns ? "This asset's model learns only from a new run."
+                                : is_for_later           ? "The next retraining learns this part as good."
                                 : is_fault               ? "Retraining will not learn from these rows."
                                                          : "Only an anomaly's changes the model.";
     if (is_preview) return answering.preview("The answer would only be noted. " + outcome);

@@ -9,6 +9,8 @@
 
 namespace andon::line {
 
+class Answering;
+
 struct Answer {
   std::string action;  // kFault or kFalseAlarm; for a case also kAcknowledge, kShelve, kRepaired or kNewOffset
   std::string name;    // of a fault
@@ -35,7 +37,7 @@ struct FeedbackHandler {
   /// Answers a case or an event. Throws Conflict if another step has come since the one that was `seen`.
   Json answer(const std::string& id, const Answer& answer) const;
   Json downtime(const std::string& asset, const Range& range, const std::string& note) const;
-  /// Fits the same plans on the kept rows that count as healthy.
+  /// Fits the same plans on the kept rows that count as healthy, or on the kept images of good parts.
   Json retrain(const std::string& asset, const Retraining& given, const std::string& note) const;
   /// Takes back a step with all that it taught, and any later retraining that may have learnt from it.
   Json undo(std::size_t number, const std::string& note) const;
@@ -46,6 +48,7 @@ struct FeedbackHandler {
  private:
   Json answer_event(const std::string& id, const Answer& answer) const;
   Json answer_case(const std::string& id, const Answer& answer) const;
+  Json retrain_images(Answering& answering, const Retraining& given) const;
 };
 
 }  // namespace andon::line

@@ -1,9 +1,11 @@
 // A detector of images on a line.
 #include <fmt/core.h>
 
+#include "core/file.hpp"
 #include "line/drift_watch.hpp"
 #include "line/event_signature.hpp"
 #include "line/line_model.hpp"
+#include "line/station.hpp"
 #include "tasks/images/task.hpp"
 
 namespace andon::line {
@@ -26,37 +28,43 @@ class ImageScorer final : public LiveScorer {
   void take(const Message& message) override {
     has_taken_ = true;
     event_log_.close("silence", event_log_.last());
-    const PhotoFile read = message.text.empty() ? PhotoFile() : read_photo(message.text);
+    PhotoFile read = message.text.empty() ? PhotoFile() : read_photo(message.text);
     const JudgedImage judged = message.text.empty() ? JudgedImage{.fault = kOverwritten, .finding = {kOverwritten}}
                                                     : judge_image(model_, read, ctx_);
     const float score = judged.seen.score;
     if (!judged.fault.empty()) event_log_.malformed(std::string(message.topic), judged.fault + '.', false);
     event_log_.print(score_table(findings_of(judged, std::string(message.topic))));
     event_log_.count(score, judged.alarm(), {event_log_.tally.rows, event_log_.tally.rows + 1});
-    if (!judged.is_of_part()) return raise_trouble(message, judged);
-    close_troubles();
-    const bool clear = judged.verdict == PartVerdict::anomalous && score >= model_.limits().reject + kClearMargin;
-    if (judged.alarm()) raise(message, read.sha256, judged, clear);
-    if (!clear) drift_.add(score, {}, event_log_);
+    if (judged.is_of_part()) {
+      close_troubles();
+      const bool clear = judged.verdict == PartVerdict::anomalous && score >= model_.limits().reject + kClearMargin;
+      if (judged.alarm()) raise(message, read, judged, clear);
+      if (!clear) drift_.add(score, {}, event_log_);
+    } else {
+      raise_trouble(message, read, judged);
+    }
+    station_.add(message.topic, std::move(read), judged);
   }
 
   bool settle(Progress /*progress*/) override { return std::exchange(has_taken_, false); }
-  void save(Writer out) const override { drift_.save(out.child("drift")); }
+  void store(const std::string& /*asset*/, bool /*is_catching_up*/) override { station_.store(); }
+  void save(Writer out) const override {
+    drift_.save(out.child("drift"));
+    station_.save(out.child("parts"));
+  }
   void load(const Reader& in, bool same_fit) override {
     if (same_fit) drift_.load(in.child("drift"));
+    if (in.has("parts")) station_.load(in.child("parts"));
   }
 
  private:
-  /// Cameras clear their folders, and an answer needs the image.
-  void keep_image(const Message& message, const StoredEvent& event) const {
-    std::error_code ignored;
-    if (state_store_ == nullptr) return;
-    std::filesystem::copy_file(message.text, state_store_->image_file(event.id()),
-                               std::filesystem::copy_options::overwrite_existing, ignored);
+  /// Cameras clear their folders and reuse names, and an answer needs the very image that was judged.
+  void keep_image(const PhotoFile& read, const StoredEvent& event) const {
+    if (state_store_ != nullptr) store_file(state_store_->image_file(event.id()), read.bytes);
   }
 
   /// A covered lens spoils every frame, so one event for each cause lasts until a picture is sound again.
-  void raise_trouble(const Message& message, const JudgedImage& judged) {
+  void raise_trouble(const Message& message, const PhotoFile& read, const JudgedImage& judged) {
     const std::string& cause = judged.finding.cause;
     const std::string key = fmt::format("{}/{}", kPicture, cause.substr(0, cause.find(':')));
     // A dismissal is of the pictures so far, and must not keep the board green over later ones.
@@ -72,7 +80,7 @@ class ImageScorer final : public LiveScorer {
                        {"cause", cause},
                        {"item", message.topic},
                        {"pictures", 1}});
-    if (judged.fault.empty()) keep_image(message, event);
+    if (judged.fault.empty()) keep_image(read, event);
     event_log_.announce(event);
   }
 
@@ -84,17 +92,15 @@ class ImageScorer final : public LiveScorer {
     for (const std::string& key : keys) event_log_.close(key, event_log_.last());
   }
 
-  void raise(const Message& message, const std::string& sha256, const JudgedImage& judged, bool clear) {
+  void raise(const Message& message, const PhotoFile& read, const JudgedImage& judged, bool clear) {
     const Inspection& seen = judged.seen;
     const ImageFinding& finding = judged.finding;
-    Json defects = Json::array();
-    for (const auto& [box, heat] : finding.defects) defects.push_back({box.x, box.y, box.width, box.height});
     const std::string name = model_.lessons.recognise(seen.pattern);
     const std::string words = finding_in_words(finding);
     EventSignature signature;
     signature.add(seen.pattern, seen.score);
 
-    StoredEvent& event = event_log_.open(std::string(kAnomaly), event_log_.last(), sha256);
+    StoredEvent& event = event_log_.open(std::string(kAnomaly), event_log_.last(), read.sha256);
     event.body.update({{"text", fmt::format("{}: {}", message.topic, words.empty() ? seen.cause : words)},
                        {"name", name.empty() ? Json() : Json(name)},
                        {"cause", seen.cause},
@@ -103,9 +109,9 @@ class ImageScorer final : public LiveScorer {
                        {"beyond_chance", clear},
                        {"item", message.topic},
                        {"size", {finding.format.width, finding.format.height}},
-                       {"defects", defects}});
+                       {"defects", boxes_json(finding.defects)}});
     event.evidence = signature.serialised();
-    keep_image(message, event);
+    keep_image(read, event);
     event_log_.announce(event);
     event_log_.close(std::string(kAnomaly), event_log_.last());
   }
@@ -116,6 +122,7 @@ class ImageScorer final : public LiveScorer {
   Context ctx_;
   bool has_taken_ = false;
   DriftWatch drift_{kDriftImages, {}};
+  StationLog station_{state_store_, event_log_.asset(), model_.exposure};
 };
 
 class LineImages final : public LineModel {
@@ -129,9 +136,14 @@ class LineImages final : public LineModel {
   }
 
   const DetectorModel& retrainable(const std::string& asset) const override {
-    throw Error(ErrorCode::bad_usage,
-                fmt::format("'{}' is watched by its images, and Andon keeps only those that alarmed", asset),
-                "Fit on new good images with `andon run`, and give that model to the watch");
+    throw Error(ErrorCode::bad_usage, fmt::format("'{}' is watched by its images, and has no rows", asset),
+                "Answer its events instead");
+  }
+
+  /// A station may review hundreds of good parts a day, and each version is a whole model.
+  bool awaits_retraining(const StoredEvent& event) const override {
+    return is_for_review(event) && event.answer == kFalseAlarm &&
+           std::ranges::count(images().lessons.faults, event.id(), &KnownFault::event) == 0;
   }
 
   bool teach(const Asset& asset, const StoredEvent& event, bool /*same_fit*/) override {
@@ -146,7 +158,7 @@ class LineImages final : public LineModel {
     if (is_of_part && event.answer == kFault) {
       model.lessons.faults.push_back({event.id(), seen.pattern, event.name.empty() ? "confirmed fault" : event.name});
       if (model.known) model.known->confirmed.push_back({event.id(), seen.part()});
-    } else if (is_of_part) {
+    } else if (is_of_part && model.verdict(seen) != PartVerdict::normal) {
       model = model.taught(*read.photo, asset.ctx);
     }
     model_ = ImageTaskModel::of(std::move(model));
@@ -165,8 +177,9 @@ class LineImages final : public LineModel {
     if (before.kind() != model_->kind()) return {};
     CarriedOver carried;
     for (const std::string_view answer : {kFalseAlarm, kFault}) {
-      for (const StoredEvent& event : answered_anomalies(asset.state_store, asset.name, answer))
-        ++(teach(asset, event, false) ? carried.kept : carried.lost);
+      for (const StoredEvent& event : answered_anomalies(asset.state_store, asset.name, answer)) {
+        if (!awaits_retraining(event)) ++(teach(asset, event, false) ? carried.kept : carried.lost);
+      }
     }
     return carried;
   }

@@ -42,6 +42,8 @@ class LineModel {
   /// Learns the event's answer in place of any earlier one. `same_fit` says whether the model has the fit that raised
   /// the event. Returns false if what the lesson needs is no longer kept.
   virtual bool teach(const Asset& /*asset*/, const StoredEvent& /*event*/, bool /*same_fit*/) { return false; }
+  /// Says whether the event's answer is only noted for now, and learnt by the next retraining.
+  virtual bool awaits_retraining(const StoredEvent& /*event*/) const { return false; }
   /// Warns where an answer that was taught will not have the effect that the operator expects.
   virtual void check_lesson(const Asset& /*asset*/, const StoredEvent& /*event*/) const {}
   /// Learns the lessons that the asset's model `before` had.

@@ -28,7 +28,14 @@ ReplayedCases replay_cases(const DetectorModel& model, const Table& table, const
 bool is_raised(const StoredCase& stored, const KeptRows& history, std::span<const Case> cases) {
   const std::pair<std::size_t, std::size_t> rows = history.span_of(stored.earliest(), stored.last);
   return std::ranges::any_of(cases, [&](const Case& record) {
-    return record.calls_out() && record.onset.position < rows.second && record.last_seen.position >= rows.first;
+    const auto is_its_sensor = [&](std::size_t column) {
+      return std::ranges::count(stored.extent.sensors, history.table.schema.columns[column].name,
+                                &CaseExtent::Sensor::name) > 0;
+    };
+    const bool is_same =
+        std::ranges::any_of(record.sensors, is_its_sensor) || std::ranges::any_of(record.joined, is_its_sensor);
+    return record.calls_out() && is_same && !(stored.is_ongoing && record.is_closed) &&
+           record.onset.position < rows.second && record.last_seen.position >= rows.first;
   });
 }
 

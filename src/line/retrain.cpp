@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "agents/quantities.hpp"
 #include "baseline/baseline.hpp"
 #include "core/text.hpp"
 #include "engine/events.hpp"
@@ -38,8 +39,10 @@ void leave_out_faults(const DetectorModel& model, const Table& table, const Scor
   };
   EventTracker tracker(model);
   std::vector<double> readings(table.values.size());
+  std::vector<double> offsets = model.lessons.column_offsets(readings.size());
+  offsets.resize(readings.size());
   for (std::size_t row = 0; row < table.rows(); ++row) {
-    for (std::size_t j = 0; j < readings.size(); ++j) readings[j] = table.values[j][row];
+    for (std::size_t j = 0; j < readings.size(); ++j) readings[j] = table.values[j][row] - offsets[j];
     const float score = judged.untaught[row];
     leave_out(tracker.add({row, table.row_numbers[row], table.times.empty() ? NAN : table.times[row]}, score,
                           score >= threshold_for(model.false_alarm_rate), judged.shares.row(row), readings));
@@ -125,9 +128,10 @@ Roles changed_roles(Roles roles, const MachineOptions& options, const Schema& sc
   const Roles given = given_roles(options, schema);
   if (given.context_given) {
     const std::vector<ContextColumn> earlier = std::exchange(roles.context, given.context);
+    const std::vector<Quantity> quantities = quantities_of(schema, "");
     for (ContextColumn& input : roles.context) {
       const auto known = std::ranges::find(earlier, input.column, &ContextColumn::column);
-      input.is_weather = known != earlier.end() && known->is_weather;
+      input.is_weather = known != earlier.end() ? known->is_weather : is_weather(quantities[input.column]);
     }
   }
   if (given.running_given) roles.running = given.running;
@@ -192,6 +196,7 @@ std::vector<std::string> compare_limits(const DetectorModel& before, const Detec
 
 Json FeedbackHandler::retrain(const std::string& asset, const Retraining& given, const std::string& note) const {
   Answering answering(*this, asset, kRetrain, note);
+  if (answering.before().abilities.watches_folder) return retrain_images(answering, given);
   const DetectorModel& before = answering.before().retrainable(asset);
   AssetHistory kept(state_store, asset, before.schema);
   const Table& table = kept.history.table;

@@ -107,6 +107,8 @@ constexpr std::array kFormat3{
     "CREATE TABLE offsets (asset TEXT, step INTEGER, version INTEGER, position INTEGER, sensor TEXT, value REAL,"
     " stands INTEGER)",
 
+    "CREATE TABLE stations (asset TEXT PRIMARY KEY, body TEXT)",
+
     "CREATE TABLE traced (asset TEXT PRIMARY KEY, columns TEXT)",
     "CREATE TABLE traces (asset TEXT, level INTEGER, block INTEGER, points BLOB, PRIMARY KEY (asset, level, block))",
     "CREATE TABLE close_ups (serial INTEGER PRIMARY KEY, id TEXT UNIQUE, asset TEXT, chart TEXT)",

@@ -136,12 +136,13 @@ Json FeedbackHandler::undo(std::size_t number, const std::string& note) const {
   Version base = version_before_retraining(state_store, steps, in_use);
   const LineModel& before = answering.before();
   // A model of images cannot forget one, so it learns the other answers again.
-  const bool starts_again = before.abilities.learns && !before.abilities.retrains && step.version > 0;
-  if (starts_again && version_of(state_store, step.asset, step.version).fit != in_use.fit) {
+  const bool starts_again = before.abilities.watches_folder && (step.version > 0 || base.number != in_use.number);
+  if (starts_again && step.version > 0 && step.action != kRetrain &&
+      version_of(state_store, step.asset, step.version).fit != base.fit) {
     return answering.refusal(
         fmt::format("A later model has learnt this answer for good. Restore version {}.", step.version_before));
   }
-  if (starts_again) base = first_with_fit(state_store, step.asset, in_use.fit).value_or(in_use);
+  if (starts_again) base = first_with_fit(state_store, step.asset, base.fit).value_or(base);
 
   std::string outcome = fmt::format("Step {} is undone: {}", step.number, step.text);
   if (!outcome.ends_with('.')) outcome += '.';

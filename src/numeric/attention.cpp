@@ -22,9 +22,13 @@ void attend(MatrixView queries, MatrixView keys, MatrixView values, std::size_t 
   Matrix weights(kBlock, padded);
   Matrix sums(kBlock, width);
   for (std::size_t left = 0; left < queries.cols; left += width) {
-    for (std::size_t i = 0; i < keys.rows; ++i) {
+    for (std::size_t i = 0; i < keys.rows; ++i)
       std::ranges::copy(keys.row(i).subspan(left, width), head_keys.row(i).begin());
-      for (std::size_t j = 0; j < width; ++j) head_values(j, i) = values(i, left + j);
+    for (std::size_t top = 0; top < keys.rows; top += 16) {  // a cache line of each column at a time
+      const std::size_t end = std::min(top + 16, keys.rows);
+      for (std::size_t j = 0; j < width; ++j) {
+        for (std::size_t i = top; i < end; ++i) head_values(j, i) = values(i, left + j);
+      }
     }
     const Vectors key_panels(head_keys, 1 / std::sqrt(static_cast<float>(width)), offsets, 0);
     const Vectors value_panels(head_values, 1, std::vector<float>(width), 0);

@@ -37,11 +37,27 @@ HWY_INLINE Pairs pair_products(Pairs a, Pairs b) {
 #endif
 }
 
-HWY_INLINE void add_to(Pairs& sums, Pairs products) {
+/// VNNI does this in one instruction, with the same result. Highway 1.0 has no operation for it.
+template <bool kVnni>
+HWY_INLINE void add_products(Pairs& sums, Pairs a, Pairs b) {
 #if HWY_TARGET <= HWY_AVX2
-  asm("vpaddd %1, %0, %0" : "+v"(sums.raw) : "v"(products.raw));  // else GCC copies the sums, or spills them
+  if constexpr (!kVnni) {
+    asm("vpaddd %1, %0, %0" : "+v"(sums.raw) : "v"(pair_products(a, b).raw));  // else GCC copies or spills the sums
+  } else if constexpr (kLanes == 16) {
+    asm("vpdpwssd %2, %1, %0" : "+v"(sums.raw) : "v"(a.raw), "v"(b.raw));
+  } else {
+    asm("%{vex%} vpdpwssd %2, %1, %0" : "+x"(sums.raw) : "x"(a.raw), "x"(b.raw));
+  }
 #else
-  sums = hn::Add(sums, products);
+  sums = hn::Add(sums, pair_products(a, b));
+#endif
+}
+
+bool has_vnni() {
+#if HWY_TARGET <= HWY_AVX2
+  return kLanes == 16 ? __builtin_cpu_supports("avx512vnni") != 0 : __builtin_cpu_supports("avxvnni") != 0;
+#else
+  return false;
 #endif
 }
 
@@ -57,12 +73,13 @@ struct Sums {
     if constexpr (kRows > 1) rest.clear();
   }
 
+  template <bool kVnni>
   HWY_INLINE void add(const std::int16_t* counts, std::size_t stride, Pairs left_line, Pairs right_line) {
     std::int32_t pair = 0;
     std::memcpy(&pair, counts, sizeof pair);
-    add_to(left, pair_products(hn::Set(kPairs, pair), left_line));
-    add_to(right, pair_products(hn::Set(kPairs, pair), right_line));
-    if constexpr (kRows > 1) rest.add(counts + stride, stride, left_line, right_line);
+    add_products<kVnni>(left, hn::Set(kPairs, pair), left_line);
+    add_products<kVnni>(right, hn::Set(kPairs, pair), right_line);
+    if constexpr (kRows > 1) rest.template add<kVnni>(counts + stride, stride, left_line, right_line);
   }
 
   HWY_INLINE void store(std::int32_t* sums) const {
@@ -75,12 +92,13 @@ struct Sums {
 template <>
 struct Sums<0> {};
 
+template <bool kVnni>
 HWY_NOINLINE void sum_tile(const std::int16_t* counts, std::size_t stride, const std::int32_t* lines,
                            std::int32_t* out) {
   Sums<> sums;
   sums.clear();
   for (const std::int16_t* end = counts + stride; counts != end; counts += 2, lines += IntegerPanels::kWidth)
-    sums.add(counts, stride, hn::Load(kPairs, lines), hn::Load(kPairs, lines + kLanes));
+    sums.add<kVnni>(counts, stride, hn::Load(kPairs, lines), hn::Load(kPairs, lines + kLanes));
   sums.store(out);
 }
 
@@ -89,11 +107,18 @@ HWY_NOINLINE void sum_tile(const std::int16_t* counts, std::size_t stride, const
 /// Gives the value of one count. It is not finite if a value is not.
 float round_to_counts(std::span<const float> values, std::int16_t* counts) {
   const std::size_t whole = values.size() - values.size() % kLanes;
-  auto lanes = hn::Zero(kFloats);
-  for (std::size_t j = 0; j < whole; j += kLanes)
-    lanes = hn::MulAdd(hn::LoadU(kFloats, &values[j]), hn::LoadU(kFloats, &values[j]), lanes);
-  float squares = hn::GetLane(hn::SumOfLanes(kFloats, lanes));
-  for (const float value : values.subspan(whole)) squares += value * value;
+  const auto add_squares = [&](std::size_t j, auto sums) HWY_ATTR {
+    return hn::MulAdd(hn::LoadU(kFloats, &values[j]), hn::LoadU(kFloats, &values[j]), sums);
+  };
+  auto even = hn::Zero(kFloats);  // two sums, since each waits for its last step
+  auto odd = even;
+  std::size_t summed = 0;
+  for (; summed + 2 * kLanes <= values.size(); summed += 2 * kLanes) {
+    even = add_squares(summed, even);
+    odd = add_squares(summed + kLanes, odd);
+  }
+  float squares = hn::GetLane(hn::SumOfLanes(kFloats, hn::Add(even, odd)));
+  for (const float value : values.subspan(summed)) squares += value * value;
   if (!std::isnormal(squares)) return squares;
 
   const float scale = kLength / std::sqrt(squares);
@@ -117,10 +142,11 @@ HWY_INLINE void each_product(MatrixView rows, const IntegerPanels& panels, const
   std::vector<float> steps(rows.rows);
   for (std::size_t i = 0; i < rows.rows; ++i) steps[i] = round_to_counts(rows.row(i), &counts[i * stride]);
 
+  const auto sum = may_use_vnni && has_vnni() ? sum_tile<true> : sum_tile<false>;
   HWY_ALIGN std::int32_t sums[kTileRows * kTileWidth];
   for (std::size_t first = 0; first < panels.size(); first += kTileWidth) {
     for (std::size_t top = 0; top < rows.rows; top += kTileRows) {
-      sum_tile(&counts[top * stride], stride, panels.lines(first), sums);
+      sum(&counts[top * stride], stride, panels.lines(first), sums);
       const std::size_t count = std::min(kTileRows, rows.rows - top);
       for (std::size_t half = 0; half < kTileWidth && first + half < panels.size(); half += kLanes) {
         const auto vector_steps = hn::LoadU(kFloats, panels.steps(first + half));

@@ -3,6 +3,7 @@
 // lengths of its two vectors.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -10,6 +11,9 @@
 #include "numeric/matrix.hpp"
 
 namespace andon::kernels {
+
+/// Tests clear this, to try the kernels of processors that lack VNNI.
+inline std::atomic<bool> may_use_vnni = true;
 
 /// Vectors laid out in groups of kWidth, each with a line for every pair of dimensions.
 class IntegerPanels {

@@ -4,6 +4,7 @@
 #include "line/case_view.hpp"
 #include "line/feedback.hpp"
 #include "line/review.hpp"
+#include "line/station.hpp"
 #include "serve/run_fields.hpp"
 #include "serve/server_state.hpp"
 #include "tasks/images/good_images.hpp"
@@ -13,7 +14,7 @@ namespace andon::serve {
 namespace {
 
 constexpr std::size_t kMostModelBytes = 512 * kMebibytes;
-constexpr std::size_t kEventPictureSide = 480;
+constexpr std::size_t kEventPictureSide = 900;
 constexpr int kEventPictureQuality = 85;
 
 Reply event_picture(const line::StateStore& state_store, const std::string& id) {
@@ -75,6 +76,9 @@ void add_case_routes(Handlers& handlers, ServerState& server) {
   handlers["getAssetChart"] = [&server](const Call& call) {
     return asset_chart_json(server.state_store(), call.path.at("name"), call.fields.value("rows", line::kChartedRows),
                             {.skipped = call.fields.value("offset", 0U)});
+  };
+  handlers["getStation"] = [&server](const Call& call) {
+    return station_json(server.state_store(), call.path.at("name"));
   };
   handlers["listCases"] = [&server](const Call& call) {
     return cases_json(server.state_store(), case_query(call.fields));

@@ -1,5 +1,6 @@
 """The console's journeys in Chromium. $ANDON_SCREENSHOTS names a folder for pictures of them."""
 
+import json
 import os
 import shutil
 from datetime import date, timedelta
@@ -118,9 +119,22 @@ class Console(LineTest, ImageTest):
         bad = next(file for file in sorted(self.folder.glob("plates/test/*/*")) if file.parent.name != "good")
         page.locator("[name=test]").set_input_files(bad)
         self.expect(page.get_by_text("and 1 to check")).to_be_visible()
+        page.locator("[name=bad]").set_input_files(sorted(self.folder.glob("plates/test/stain/*")))
+        page.locator(".drawn").scroll_into_view_if_needed()
+        box = page.locator(".drawn").bounding_box()
+        page.mouse.move(box["x"] + 1, box["y"] + 1)
+        page.mouse.down()
+        page.mouse.move(box["x"] + box["width"] / 4, box["y"] + box["height"] / 8)
+        page.mouse.up()
+        self.assertAlmostEqual(float(page.get_by_label("Width, %").input_value()), 25, delta=1)
+        self.look("new-images")
         self.press("Run")
         self.expect(page.get_by_text("Faults found")).to_be_visible()
-        self.watching("camera", bad.parent)
+        [run] = (json.loads(file.read_text()) for file in self.folder.glob("home/andon/line/runs/*/run.json"))
+        self.assertEqual((run["request"]["mask"], run["limits"]["escapes"]["of"]), ("mask.png", 2))
+        (self.folder / "drop").mkdir()
+        shutil.copy(bad, self.folder / "drop/first.bmp")
+        watch = self.watching("camera", "drop")
         page.get_by_role("link", name="Board", exact=True).click()
         page.locator(".row:not(.green, .off)", has_not_text="No readings yet").get_by_role(
             "link", name="camera"
@@ -136,6 +150,25 @@ class Console(LineTest, ImageTest):
         self.expect(page.get_by_text("Undid step 1.")).to_be_visible()
         versions = self.feedback("versions", "camera")["versions"]
         self.assertEqual([version["sha256"] == versions[0]["sha256"] for version in versions], [True, False, True])
+
+        page.get_by_role("link", name="Station").click()
+        self.expect(page.locator(".verdict")).to_contain_text("Reject")
+        self.expect(page.locator(".part rect").first).to_be_visible()
+        self.look("station-reject")
+        for image in sorted(self.folder.glob("plates/test/good/*")):
+            shutil.copy(image, self.folder / "drop")
+        self.expect(page.get_by_text("Passed, of the last 11")).to_be_visible()
+        self.sql("UPDATE events SET body = json_set(body, '$.verdict', 'needs_review') WHERE serial = 1")
+        self.expect(page.locator(".queue article").first).to_contain_text("first.bmp")
+        self.look("station")
+        self.press("first.bmp is good")
+        self.expect(page.locator(".queue article", has_text="first.bmp")).to_have_count(0)
+        watch.stop()
+        self.expect(page.locator(".lead.off")).to_contain_text("Last part")
+        self.look("station-stopped")
+        page.get_by_role("link", name="Events and versions").click()
+        self.press("Retrain")
+        self.expect(page.locator("dialog .problem")).to_contain_text("1 that people called good")
 
     def test_from_the_board_to_a_closed_case_by_keyboard_behind_a_token(self):
         model = self.fit()

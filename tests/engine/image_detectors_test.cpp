@@ -4,6 +4,7 @@
 
 #include "engine/image_plan.hpp"
 #include "methods/fitting.hpp"
+#include "numeric/linalg.hpp"
 #include "numeric/neighbours.hpp"
 #include "numeric/random.hpp"
 #include "support/support.hpp"
@@ -153,46 +154,57 @@ TEST(ImageDetectors, OnlyTheCompositionShowsSwappedPieces) {
   EXPECT_GT(excess("composition"), 4);  // the materials lie 2 apart, and good images under 0.5
 }
 
-TEST(ImageDetectors, CompositionGivesTheWorstCellOfTheNearestGoodImage) {
-  const auto cell_distance = [](const PatchGrid& a, const PatchGrid& b, std::size_t cell) {
-    std::vector<double> sums(a.channels());
-    for (std::size_t p = 0; p < kWidth * kHeight; ++p) {
-      if (p / kWidth / (kHeight / 2) * 2 + p % kWidth / (kWidth / 2) != cell) continue;
-      for (std::size_t c = 0; c < sums.size(); ++c) sums[c] += a.patches(p, c) - b.patches(p, c);
-    }
-    return std::sqrt(std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0)) / (kWidth * kHeight / 4.0);
-  };
-  double nearest = HUGE_VAL;
-  for (std::size_t image = 0; image < 10; ++image) {
-    double worst = 0;
-    for (std::size_t cell = 0; cell < 4; ++cell) worst = std::max(worst, cell_distance(part(500), part(image), cell));
-    nearest = std::min(nearest, worst);
+TEST(ImageDetectors, CompositionGivesTheResidualOfARidgeRegressionOnTheGoodImages) {
+  constexpr std::size_t kImages = 10;
+  constexpr double kRidge = 0.3;
+  const auto cells_of = [](std::uint64_t number) { return pooled(part(number), 2, 2).patches; };
+  const std::size_t size = cells_of(0).values().size();
+  Dense good(kImages, size);
+  Dense query(size, 1);
+  for (std::size_t j = 0; j < size; ++j) {
+    double mean = 0;
+    for (std::size_t i = 0; i < kImages; ++i) mean += cells_of(i).values()[j] / kImages;
+    for (std::size_t i = 0; i < kImages; ++i) good(i, j) = cells_of(i).values()[j] - mean;
+    query(j, 0) = cells_of(500).values()[j] - mean;
   }
-  const FittedDetector fitted = fit_detector(plan_of("composition", {{{"cells", 2}, {"ridge", 1e6}}}), Parts(10), {});
-  EXPECT_NEAR(fitted.detector->judge(part(500), {}).score, nearest, 1e-5);
+  Dense products = product(good, good.transposed());
+  const double squares = std::inner_product(good.values.begin(), good.values.end(), good.values.begin(), 0.0);
+  for (std::size_t i = 0; i < kImages; ++i) products(i, i) += kRidge * squares / kImages;
+  const Dense rebuilt = product(good.transposed(), product(inverse(products), product(good, query)));
+  std::array<double, 4> residuals{};
+  for (std::size_t j = 0; j < size; ++j) residuals.at(j / (size / 4)) += std::pow(query(j, 0) - rebuilt(j, 0), 2);
+
+  const ImageDetectorPtr detector =
+      fit_detector(plan_of("composition", {{{"cells", 2}, {"ridge", kRidge}}}), Parts(kImages), {}).detector;
+  const ImageScore seen = detector->judge(part(500), {});
+  for (std::size_t cell = 0; cell < 4; ++cell)
+    EXPECT_NEAR(seen.map.values.at(cell), std::sqrt(residuals.at(cell)), 1e-5);
+  EXPECT_LT(detector->taught(part(500), {})->judge(part(500), {}).score, 0.1 * seen.score);
 }
 
-TEST(ImageDetectors, CompositionMeasuresCellsByHowGoodImagesVary) {
-  constexpr std::size_t kImages = 10;
-  const auto mean_of = [](std::uint64_t number) {
-    const Matrix mean = pooled(part(number, 2), 1, 1).patches;
-    return std::pair<double, double>(mean(0, 0), mean(0, 1));
-  };
-  double x = 0, y = 0, xx = 0, xy = 0, yy = 0;
-  for (std::size_t image = 0; image < kImages; ++image) {
-    const auto [a, b] = mean_of(image);
-    x += a / kImages, y += b / kImages, xx += a * a / kImages, xy += a * b / kImages, yy += b * b / kImages;
+TEST(ImageDetectors, TheCoarsePassOfAWideBankLeavesTheScoreExactAndNoPatchTooLow) {
+  constexpr std::size_t kChannels = 300;
+  for (std::uint64_t seed = 0; seed < 4; ++seed) {
+    Random random(seed);
+    PatchGrid query(20, 15, kChannels);
+    for (float& value : query.patches.values()) value = 0.1F * static_cast<float>(random.normal());
+    Picture exact(query.width, query.height);
+    std::ranges::fill(exact.values, HUGE_VALF);
+    for (std::size_t image = 0; image < 5; ++image) {
+      const PatchGrid good = part(image, kChannels);
+      for (std::size_t p = 0; p < exact.values.size(); ++p) {
+        for (std::size_t g = 0; g < good.patches.rows(); ++g)
+          exact.values[p] =
+              std::min(exact.values[p], std::sqrt(squared_distance(query.patches.row(p), good.patches.row(g))));
+      }
+    }
+    const double share = 0.3 * random.uniform();
+    const ImageScore seen =
+        fit_detector(plan_of("patch_neighbours", {{{"highest_share", share}}}), Parts(5, kChannels), {})
+            .detector->judge(query, {});
+    EXPECT_NEAR(seen.score, mean_of_highest(exact, share), 1e-4) << seed;
+    for (std::size_t p = 0; p < exact.values.size(); ++p) ASSERT_GE(seen.map.values[p], exact.values[p] - 1e-6) << seed;
   }
-  xx -= x * x, xy -= x * y, yy -= y * y;
-  const double ridge = 2 * (xx + yy) / 2;
-  xx = xx / ridge + 1, xy /= ridge, yy = yy / ridge + 1;
-  double nearest = HUGE_VAL;
-  for (std::size_t image = 0; image < kImages; ++image) {
-    x = mean_of(500).first - mean_of(image).first, y = mean_of(500).second - mean_of(image).second;
-    nearest = std::min(nearest, std::sqrt((yy * x * x - 2 * xy * x * y + xx * y * y) / (xx * yy - xy * xy)));
-  }
-  const FittedDetector fitted = fit_detector(plan_of("composition", {{{"cells", 1}}}), Parts(kImages, 2), {});
-  EXPECT_NEAR(fitted.detector->judge(part(500, 2), {}).score, nearest, 1e-3 * nearest);
 }
 
 TEST(ImagePlans, GetTheirFeaturesAndRefuseWhatDoesNotApply) {

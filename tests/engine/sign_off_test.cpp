@@ -30,12 +30,18 @@ TEST(PartLimits, PassLessTheFewerGoodImagesVouch) {
   EXPECT_NEAR(KnownParts().limits(0.01, 19).pass, 1, 1e-6);
   EXPECT_EQ(KnownParts().limits(0.01, 3)({100}), PartVerdict::needs_review);
 
-  const std::vector<float> held_out{3, 1, 2};
-  EXPECT_FLOAT_EQ(raw_limits(held_out, 4).match, 1.035F);
-  EXPECT_FLOAT_EQ(raw_limits(held_out, 10).match, 2.07F);
-  EXPECT_FLOAT_EQ(raw_limits(held_out, 10).differ, 3.3F);
-  EXPECT_TRUE(std::isinf(raw_limits(held_out, 16).match));
-  EXPECT_EQ(raw_limits(held_out, 16).differ, 0);
+  const std::vector<ImageScore> held_out{{3, {2, 2}}, {1, {2, 2}}, {2, {2, 2}}};
+  EXPECT_FLOAT_EQ(raw_limits(held_out, 4, true).match, 1.07F);
+  EXPECT_FLOAT_EQ(raw_limits(held_out, 4, false).match, 2);
+  EXPECT_FLOAT_EQ(raw_limits(held_out, 10, true).match, 2.14F);
+  EXPECT_FLOAT_EQ(raw_limits(held_out, 10, true).differ, 3.3F);
+  EXPECT_TRUE(std::isinf(raw_limits(held_out, 16, true).match));
+  EXPECT_EQ(raw_limits(held_out, 16, true).differ, 0);
+
+  ImageScore new_all_over{3, {2, 2}};
+  new_all_over.map.values = {2, 2, 2, 2};
+  EXPECT_EQ(mismatch_of(new_all_over, true), 2);
+  EXPECT_EQ(mismatch_of(new_all_over, false), 3);
 }
 
 TEST(PartLimits, LetNoMoreKnownBadPartsPassThanTheEscapeRate) {
@@ -50,8 +56,6 @@ TEST(PartLimits, LetNoMoreKnownBadPartsPassThanTheEscapeRate) {
   }
   KnownParts one_unseen{.bad = parts_from(1, 10)};
   one_unseen.bad[0].score = 0.01F;
-  EXPECT_NEAR(one_unseen.limits(0.01, 64).pass, -std::log10(0.5), 1e-6);
-  one_unseen.escape_rate = 0.04;
   EXPECT_LT(one_unseen.limits(0.01, 64).pass, 0.01);
   // Plain defects spare good parts the review, but only if they are enough to show the rate.
   EXPECT_EQ(KnownParts{.bad = parts_from(9, 19)}.limits(0.01, 19).pass, 2);

@@ -92,6 +92,7 @@ TEST(IntegerProducts, MatchExactOnesOnEveryProcessorAndInAnyBatch) {
       kernels::least_product(rows, panels, least.data());
       for (std::size_t i = 0; i < rows.rows(); ++i) {
         std::vector<float> alone(vectors.rows());
+        kernels::may_use_vnni = i % 2 == 0;
         kernels::multiply(rows.view().slice(i, i + 1), panels, alone.data());
         ASSERT_TRUE(std::ranges::equal(alone, products.row(i)));
         ASSERT_EQ(least[i], std::ranges::min_element(alone) - alone.begin());
@@ -104,6 +105,7 @@ TEST(IntegerProducts, MatchExactOnesOnEveryProcessorAndInAnyBatch) {
     }
   }
   hwy::SetSupportedTargetsForTest(0);
+  kernels::may_use_vnni = true;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <optional>
 #include <utility>
 #include <variant>
 
@@ -22,38 +23,25 @@ constexpr std::size_t kSketchWidth = 128;         // the coreset is chosen in th
 constexpr std::size_t kMostCandidates = 100'000;  // per fold; more are sampled
 constexpr std::size_t kLeastKept = 4096;          // so that a few images are kept nearly whole
 constexpr std::size_t kQueryFloats = 100'000;     // searched at once, to stay in the cache
+constexpr std::size_t kExactAtOnce = 48;
 // A network's many channels keep patches far enough apart for integers to find the nearest. A filter bank's do not.
 constexpr std::size_t kLeastForIntegers = 256;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
-class Patches {
+/// Finds each query's nearest point, by products.
+class Search {
  public:
-  explicit Patches(Matrix points) : points_(std::move(points)) {
-    std::vector<float> norms(points_.rows());
-    for (std::size_t i = 0; i < norms.size(); ++i) norms[i] = static_cast<float>(squared_norm(points_.row(i)));
-    if (points_.cols() >= kLeastForIntegers) {
-      panels_.emplace<kernels::IntegerPanels>(points_, -2, norms, kInfinity);
+  Search(MatrixView points, bool in_integers) {
+    std::vector<float> norms(points.rows);
+    for (std::size_t i = 0; i < norms.size(); ++i) norms[i] = static_cast<float>(squared_norm(points.row(i)));
+    if (in_integers) {
+      panels_.emplace<kernels::IntegerPanels>(points, -2, norms, kInfinity);
     } else {
-      panels_.emplace<kernels::Panels>(points_, -2, norms, kInfinity);
+      panels_.emplace<kernels::Panels>(points, -2, norms, kInfinity);
     }
   }
 
-  const Matrix& points() const { return points_; }
-
-  /// Products find each query's nearest, whose distance is then computed directly.
-  void lower(MatrixView queries, std::span<float> distances, const Context& ctx) const {
-    const std::size_t block = std::clamp<std::size_t>(kQueryFloats / queries.cols / 12, 1, 22) * 12;
-    parallel_blocks(ctx, queries.rows, block, [&](std::size_t begin, std::size_t end) {
-      const std::vector<std::uint32_t> nearest = nearest_to(queries.slice(begin, end));
-      for (std::size_t i = begin; i < end; ++i) {
-        distances[i] =
-            std::min(distances[i], std::sqrt(squared_distance(queries.row(i), points_.row(nearest[i - begin]))));
-      }
-    });
-  }
-
- private:
-  std::vector<std::uint32_t> nearest_to(MatrixView queries) const {
+  std::vector<std::uint32_t> operator()(MatrixView queries) const {
     std::vector<std::uint32_t> nearest(queries.rows);
     if (const auto* integers = std::get_if<kernels::IntegerPanels>(&panels_)) {
       kernels::least_product(queries, *integers, nearest.data());
@@ -65,16 +53,77 @@ class Patches {
     return nearest;
   }
 
-  Matrix points_;
+ private:
   std::variant<kernels::Panels, kernels::IntegerPanels> panels_;
 };
 
+enum class Pass { coarse, exact };
+
+class Patches {
+ public:
+  explicit Patches(Matrix points) : points_(std::move(points)), exact_(points_, points_.cols() >= kLeastForIntegers) {
+    if (points_.cols() < kLeastForIntegers) return;
+    const Projection sketch(points_.cols(), kSketchWidth, 0);
+    coarse_.emplace(sketch, Search(sketch(points_), true));
+  }
+
+  const Matrix& points() const { return points_; }
+  bool has_coarse_pass() const { return coarse_.has_value(); }
+
+  /// A coarse pass searches among sketches. The distance to what it finds is a true one, and so an upper bound.
+  void lower(MatrixView queries, Pass pass, std::span<float> distances, const Context& ctx) const {
+    const std::size_t block = std::clamp<std::size_t>(kQueryFloats / queries.cols / 12, 1, 22) * 12;
+    parallel_blocks(ctx, queries.rows, block, [&](std::size_t begin, std::size_t end) {
+      const MatrixView some = queries.slice(begin, end);
+      const std::vector<std::uint32_t> nearest =
+          pass == Pass::coarse && coarse_ ? coarse_->search(coarse_->sketch(some)) : exact_(some);
+      for (std::size_t i = begin; i < end; ++i) {
+        distances[i] =
+            std::min(distances[i], std::sqrt(squared_distance(queries.row(i), points_.row(nearest[i - begin]))));
+      }
+    });
+  }
+
+ private:
+  struct Coarse {
+    Projection sketch;
+    Search search;
+  };
+
+  Matrix points_;
+  Search exact_;
+  std::optional<Coarse> coarse_;
+};
+
+std::vector<std::size_t> oddest_first(const Picture& map) {
+  std::vector<std::size_t> order(map.values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t patch) { return map.values[patch]; });
+  return order;
+}
+
+/// The coarse pass settles the plain patches. The others are searched in full, until no bound that is left could enter
+/// the score, which is therefore exact.
 ImageScore sight(const PatchGrid& grid, std::span<const Patches> parts, std::size_t skipped, const BankStyle& style,
                  const Context& ctx) {
+  const auto distances_of = [&](MatrixView queries, Pass pass) {
+    std::vector<float> distances(queries.rows, kInfinity);
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+      if (part != skipped) parts[part].lower(queries, pass, distances, ctx);
+    }
+    return distances;
+  };
   Picture map(grid.width, grid.height);
-  std::ranges::fill(map.values, kInfinity);
-  for (std::size_t part = 0; part < parts.size(); ++part) {
-    if (part != skipped) parts[part].lower(grid.patches, map.values, ctx);
+  map.values = distances_of(grid.patches, Pass::coarse);
+  const std::vector<std::size_t> order = parts[0].has_coarse_pass() ? oddest_first(map) : std::vector<std::size_t>();
+  const auto scored = std::max<std::size_t>(1, std::lround(style.highest_share * static_cast<double>(order.size())));
+  for (std::size_t done = 0; done < order.size();) {
+    const auto is_above_rest = [&](std::size_t patch) { return map.values[patch] >= map.values[order[done]]; };
+    if (std::cmp_greater_equal(std::ranges::count_if(std::span(order).first(done), is_above_rest), scored)) break;
+    const auto batch = std::span(order).subspan(done, std::min(order.size() - done, std::max(kExactAtOnce, scored)));
+    const std::vector<float> exact = distances_of(select_rows(grid.patches, batch), Pass::exact);
+    for (std::size_t i = 0; i < batch.size(); ++i) map.values[batch[i]] = exact[i];
+    done += batch.size();
   }
   return {mean_of_highest(map, style.highest_share), std::move(map)};
 }
@@ -87,10 +136,7 @@ class Bank final : public ImageDetector {
     return sight(grid, {&patches_, 1}, 1, style_, ctx);
   }
   ImageDetectorPtr taught(const PatchGrid& grid, const Context& ctx) const override {
-    const Picture map = judge(grid, ctx).map;
-    std::vector<std::size_t> oddest(map.values.size());
-    std::iota(oddest.begin(), oddest.end(), 0);
-    std::ranges::stable_sort(oddest, std::greater{}, [&](std::size_t patch) { return map.values[patch]; });
+    std::vector<std::size_t> oddest = oddest_first(judge(grid, ctx).map);
     oddest.resize((oddest.size() + 1) / 2);  // the others have near twins in the bank
     Matrix points = patches_.points();
     points.append(select_rows(grid.patches, oddest));

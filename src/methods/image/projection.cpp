@@ -25,12 +25,6 @@ Projection::Projection(std::size_t inputs, std::size_t most_outputs, std::uint64
 Projection::Projection(Matrix directions)
     : directions_(std::move(directions)), panels_(directions_, 1, std::vector<float>(directions_.rows()), 0) {}
 
-Projection Projection::followed_by(const Dense& map) const {
-  Dense own(outputs(), inputs());
-  std::ranges::copy(directions_.values(), own.values.begin());
-  return Projection(product(map, own).floats());
-}
-
 Matrix Projection::operator()(MatrixView rows) const {
   constexpr std::size_t kCachedRows = 96;
   Matrix result(rows.rows, outputs());

@@ -3,7 +3,6 @@
 #include <cstdint>
 
 #include "numeric/kernels.hpp"
-#include "numeric/linalg.hpp"
 
 namespace andon::methods {
 
@@ -17,8 +16,6 @@ class Projection {
   std::size_t inputs() const { return directions_.cols(); }
   std::size_t outputs() const { return directions_.rows(); }
   Matrix operator()(MatrixView rows) const;
-  /// Gives this projection followed by a linear map, which has a row for each of its outputs.
-  Projection followed_by(const Dense& map) const;
   void save(Writer& out) const { directions_.save(out, "directions"); }
 
  private:

@@ -65,6 +65,11 @@ class ImageTools {
   /// These two mirror the picture beyond its border.
   virtual Picture warped(const Picture& picture, const Warp& warp) const = 0;
   virtual Picture blurred(const Picture& picture, double deviation) const = 0;
+  /// Gives what the frame holds, upright and bicubically. The picture's border goes on beyond it.
+  virtual Picture within(const Picture& picture, const TurnedBox& frame, std::size_t width,
+                         std::size_t height) const = 0;
+  /// Gives a plane of zeros of that size, with this one stretched over the frame.
+  virtual Picture placed(const Picture& plane, const TurnedBox& frame, std::size_t width, std::size_t height) const = 0;
   virtual Regions regions_above(const Picture& plane, float level) const = 0;
 
   /// These two take three channels, and work in eight bits. Non-local means, with patches of 7 in windows of 21.
@@ -144,4 +149,4 @@ inline const ImageTools& image_tools() { return neural_module().images(); }
 }  // namespace andon
 
 /// The module's one entry point. Its number rises with every change to this file and to networks.hpp.
-extern "C" const andon::NeuralModule* andon_neural_module_5();
+extern "C" const andon::NeuralModule* andon_neural_module_6();

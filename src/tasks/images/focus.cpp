@@ -94,22 +94,34 @@ void Focus::hide(Picture& picture) const {
   }
 }
 
-Retouch Focus::retouch_for(const Photo& photo) const {
-  return [this, width = static_cast<double>(photo.format().width)](Picture& picture) {
-    hide(picture);
-    despeckle(picture, static_cast<std::size_t>(least_defect * static_cast<double>(picture.width) / width));
-  };
+FocusedPhoto::FocusedPhoto(const Focus& focus, const Photo& whole) : focus_(focus), whole_(whole) {
+  if (const auto frame = focus.framing ? focus.framing->frame_in(whole) : std::nullopt) framed_.emplace(whole, *frame);
 }
+
+PatchGrid FocusedPhoto::patches(const Extractor& extractor, Exposure exposure, const Warp& warp,
+                                const Retouch& drawn) const {
+  const auto retouch = [&](Picture& picture) {
+    if (drawn) drawn(picture);
+    focus_.hide(picture);
+    const double scale = static_cast<double>(picture.width) / static_cast<double>(shown().format().width);
+    despeckle(picture, static_cast<std::size_t>(focus_.least_defect * scale));
+  };
+  return extractor(shown(), exposure, retouch, warp);
+}
+
+Picture FocusedPhoto::over_whole(Picture map) const { return framed_ ? framed_->over_whole(map) : std::move(map); }
 
 void Focus::save(Writer out) const {
   out.number("least_defect", least_defect);
   out.count("width", mask.width);
   out.array("mask", std::vector<std::uint8_t>(mask.values.begin(), mask.values.end()));
+  if (framing) framing->save(out.child("framing"));
 }
 
 Focus Focus::load(const Reader& in) {
   Focus focus{.least_defect = in.number("least_defect")};
   Reader::require(focus.least_defect >= 0 && focus.least_defect < 1e9, "least_defect");
+  if (in.has("framing")) focus.framing = Framing::load(in.child("framing"));
   const std::vector<std::uint8_t> marks = in.array<std::uint8_t>("mask");
   const std::size_t width = in.count("width", kMaskSide);
   if (marks.empty()) return focus;

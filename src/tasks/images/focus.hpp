@@ -1,24 +1,43 @@
-// What a model is told to overlook: regions of the image, and small specks.
+// What a model overlooks: masked regions, small specks, and the backdrop around a framed part.
 #pragma once
 
 #include "agents/request.hpp"
 #include "methods/image/extractor.hpp"
+#include "tasks/images/framing.hpp"
 
 namespace andon {
 
 struct Focus {
-  Picture mask;             // 1 where the image is ignored, at a reduced size; empty without one
-  double least_defect = 0;  // in the photo's pixels
+  Picture mask;                    // 1 where the image is ignored, at a reduced size; empty without one
+  double least_defect = 0;         // in the photo's pixels
+  std::optional<Framing> framing;  // never with a mask, which is drawn on the whole image
 
   /// Gives a plane of that size which is above 0 where the mask is, or lies within about `margin` pixels.
   Picture ignored(std::size_t width, std::size_t height, double margin = 0) const;
   /// Paints the masked regions in the mean colour of the rest, so that nothing in them can reach a score.
   void hide(Picture& picture) const;
-  /// The result hides and despeckles a picture of the whole photo. It must not outlive this.
-  Retouch retouch_for(const Photo& photo) const;
 
   void save(Writer out) const;
   static Focus load(const Reader& in);
+};
+
+/// A photo as the detectors get it. It must outlive neither of its arguments.
+class FocusedPhoto {
+ public:
+  FocusedPhoto(const Focus& focus, const Photo& whole);
+
+  /// Gives the framed part, or else the whole photo.
+  const Photo& shown() const { return framed_ ? *framed_ : whole_; }
+  /// `drawn` is first drawn on the picture.
+  PatchGrid patches(const Extractor& extractor, Exposure exposure, const Warp& warp = {},
+                    const Retouch& drawn = {}) const;
+  /// Turns a map of the patches into one of the whole photo.
+  Picture over_whole(Picture map) const;
+
+ private:
+  const Focus& focus_;
+  const Photo& whole_;
+  std::optional<FramedPhoto> framed_;
 };
 
 /// Reads the mask. Throws ErrorCode::bad_data if it cannot be read, or leaves out nothing or everything.

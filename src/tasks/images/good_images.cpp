@@ -28,6 +28,7 @@ struct Look {
   Picture grey;
   double darkest = 0;
   double brightest = 0;
+  std::optional<TurnedBox> outline;
 };
 
 Picture thumbnail_of(const Photo& photo, const Focus& focus) {
@@ -40,7 +41,7 @@ Look look_at(const Photo& photo, const Focus& focus) {
   Picture small = photo.resized(kRangeSide, kRangeSide);
   focus.hide(small);
   const auto [darkest, brightest] = std::ranges::minmax(small.values);
-  return {photo.format(), thumbnail_of(photo, focus), grey_copy(photo), darkest, brightest};
+  return {photo.format(), thumbnail_of(photo, focus), grey_copy(photo), darkest, brightest, outline_in(photo)};
 }
 
 /// Deep images often use a narrow band of their values, which is then stretched. It is the same band for every image,
@@ -151,6 +152,7 @@ void GoodImages::remove(const std::vector<bool>& marked) {
     files.erase(files.begin() + static_cast<std::ptrdiff_t>(i));
     thumbnails.erase(thumbnails.begin() + static_cast<std::ptrdiff_t>(i));
     measures.erase(measures.begin() + static_cast<std::ptrdiff_t>(i));
+    outlines.erase(outlines.begin() + static_cast<std::ptrdiff_t>(i));
     variants.erase(variants.begin() + static_cast<std::ptrdiff_t>(i));
   }
 }
@@ -202,8 +204,8 @@ void warn_of_unreadable(const ImageSet& set, std::span<const std::string> faults
   }
 }
 
-GoodImages survey(const ImageSet& set, const PictureOptions& options, const Context& ctx) {
-  GoodImages good{.focus = focus_of(options)};
+GoodImages survey_like(const ImageSet& set, const Focus& focus, std::optional<Exposure> exposure, const Context& ctx) {
+  GoodImages good{.focus = focus};
   const ImageSet sample = sampled(set, ctx);
   std::vector<Look> looks(sample.files.size());
   std::vector<std::string> hashes(looks.size());
@@ -237,17 +239,25 @@ GoodImages survey(const ImageSet& set, const PictureOptions& options, const Cont
   std::ranges::transform(kept, formats.begin(), &Look::format);
   std::ranges::stable_sort(formats, {}, [](const PhotoFormat& format) { return format.width * format.height; });
   good.usual = formats[formats.size() / 2];
-  require_fitting(options, good.usual);
   good.mixed_sizes = std::ranges::any_of(kept, [&](const Look& look) {
     return look.format.width != good.usual.width || look.format.height != good.usual.height;
   });
-  good.exposure = exposure_of(kept, good.usual.bits);
+  good.exposure = exposure ? *exposure : exposure_of(kept, good.usual.bits);
   good.measures.resize(kept.size());
   parallel_each(ctx, kept.size(), [&](std::size_t i) {
     good.measures[i] = measures_of(std::move(kept[i].grey), good.exposure, good.focus);
   });
   good.variants = variants_of(good.files);
+  good.outlines.resize(kept.size());
+  std::ranges::transform(kept, good.outlines.begin(), &Look::outline);
   leave_out_troubled(good, ctx);
+  return good;
+}
+
+GoodImages survey(const ImageSet& set, const PictureOptions& options, const Context& ctx) {
+  GoodImages good = survey_like(set, focus_of(options), {}, ctx);
+  require_fitting(options, good.usual);
+  if (!options.mask && !good.aligned()) good.focus.framing = framing_for(good.outlines);
   return good;
 }
 

@@ -13,8 +13,9 @@ inline constexpr std::size_t kMostGoodImages = 400;
 
 struct GoodImages {
   std::vector<ImageFile> files;     // readable, sound and different; of many, an even sample
-  std::vector<Picture> thumbnails;  // these three are file for file
+  std::vector<Picture> thumbnails;  // these four are file for file
   std::vector<PictureMeasures> measures;
+  std::vector<std::optional<TurnedBox>> outlines;
   std::vector<std::size_t> variants;  // the images of one subfolder share a number
   std::set<std::string> hashes;
   Source source;
@@ -41,6 +42,8 @@ Exposure exposure_of(const Photo& photo);
 
 /// Warns of each file that is left out. Throws ErrorCode::bad_data if none is left.
 GoodImages survey(const ImageSet& set, const PictureOptions& options, const Context& ctx);
+/// As `survey`, with a model's focus. Without an exposure, it chooses one.
+GoodImages survey_like(const ImageSet& set, const Focus& focus, std::optional<Exposure> exposure, const Context& ctx);
 
 /// Leaves out what lies beside a subfolder of good images, with a warning. Throws ErrorCode::bad_data if that is all.
 void keep_good(ImageSet& set, const Context& ctx);

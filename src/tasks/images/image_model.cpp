@@ -36,6 +36,35 @@ Pattern pattern_of(const PatchGrid& grid, const Picture& map) {
   return normalised(std::move(pattern));
 }
 
+std::vector<const Extractor*> extractors_of(std::span<const ImageMember> members) {
+  std::vector<const Extractor*> extractors;
+  for (const ImageMember& member : members) {
+    if (std::ranges::count(extractors, member.extractor.get()) == 0) extractors.push_back(member.extractor.get());
+  }
+  return extractors;
+}
+
+const PatchGrid& patches_for(const ImageMember& member, std::span<const ImageMember> members,
+                             const PartPatches& patches) {
+  const std::vector<const Extractor*> extractors = extractors_of(members);
+  return patches[std::ranges::find(extractors, member.extractor.get()) - extractors.begin()];
+}
+
+PartPatches patches_in(const Reader& in, std::span<const ImageMember> members) {
+  const std::vector<const Extractor*> extractors = extractors_of(members);
+  const std::vector<Reader> saved = in.list("grids");
+  Reader::require(saved.size() == extractors.size(), "grids");
+  PartPatches patches(saved.size());
+  for (std::size_t e = 0; e < saved.size(); ++e) {
+    PatchGrid& grid = patches[e];
+    grid.patches = Matrix::load(saved[e], "patches", extractors[e]->channels());
+    grid.width = saved[e].count("width");
+    Reader::require(grid.width > 0 && grid.patches.rows() % grid.width == 0, "width");
+    grid.height = grid.patches.rows() / grid.width;
+  }
+  return patches;
+}
+
 ImageMember member_in(const Reader& in, std::span<const ImageMember> earlier, const NeuralOptions& options,
                       const Context& ctx) {
   ImageMember member{.plan = validated(parse_plans(in.text("plan")).front(), Kind::image),
@@ -59,20 +88,28 @@ ImageMember member_in(const Reader& in, std::span<const ImageMember> earlier, co
 
 }  // namespace
 
+PartPatches ImageModel::patches_of(const FocusedPhoto& photo, const Retouch& drawn) const {
+  PartPatches patches;
+  for (const Extractor* extractor : extractors_of(members))
+    patches.push_back(photo.patches(*extractor, exposure, {}, drawn));
+  return patches;
+}
+
+std::vector<ImageScore> ImageModel::scores_of(const PartPatches& patches, const Context& ctx) const {
+  std::vector<ImageScore> image_scores(members.size());
+  std::ranges::transform(members, image_scores.begin(), [&](const ImageMember& member) {
+    return member.detector->judge(patches_for(member, members, patches), ctx);
+  });
+  return image_scores;
+}
+
 Inspection ImageModel::inspect(const Photo& photo, const Context& ctx, const Retouch& drawn) const {
-  const Retouch retouch = [&](Picture& picture) {
-    if (drawn) drawn(picture);
-    focus.retouch_for(photo)(picture);
-  };
-  std::map<const Extractor*, PatchGrid> grids;
-  std::vector<ImageScore> image_scores;
-  for (const ImageMember& member : members) {
-    const auto [grid, is_new] = grids.try_emplace(member.extractor.get());
-    if (is_new) grid->second = (*member.extractor)(photo, exposure, retouch);
-    image_scores.push_back(member.detector->judge(grid->second, ctx));
-  }
+  const FocusedPhoto focused(focus, photo);
+  const PartPatches patches = patches_of(focused, drawn);
+  const std::vector<ImageScore> image_scores = scores_of(patches, ctx);
   Inspection inspection = conclude(image_scores);
-  const PatchGrid& first = grids.at(members[0].extractor.get());
+  inspection.heat = focused.over_whole(std::move(inspection.heat));
+  const PatchGrid& first = patches[0];
   inspection.pattern = pattern_of(first, image_scores[0].map);
   inspection.trouble = trouble_with(photo);
   if (inspection.trouble.empty() && check && check->shows_other_product(first)) inspection.trouble = kOtherProduct;
@@ -92,6 +129,11 @@ PartVerdict ImageModel::verdict(const Inspection& seen) const {
   return seen.trouble.empty() ? limits()(seen.part()) : PartVerdict::needs_review;
 }
 
+double ImageModel::side() const {
+  const double framed = focus.framing ? focus.framing->width * focus.framing->height : 1;
+  return std::sqrt(framed * static_cast<double>(usual.width * usual.height));
+}
+
 double ImageModel::resolution() const {
   double size = 0;
   for (const ImageMember& member : members) size = std::max(size, member.plan.features.params.values.at("size"));
@@ -100,18 +142,31 @@ double ImageModel::resolution() const {
 
 ImageModel ImageModel::taught(const Photo& photo, const Context& ctx) const {
   ImageModel model = *this;
+  const PartPatches patches = patches_of(FocusedPhoto(focus, photo));
   for (ImageMember& member : model.members) {
-    if (ImageDetectorPtr wiser =
-            member.detector->taught((*member.extractor)(photo, exposure, focus.retouch_for(photo)), ctx))
+    if (ImageDetectorPtr wiser = member.detector->taught(patches_for(member, model.members, patches), ctx))
       member.detector = std::move(wiser);
   }
+  model.score_bad_again(ctx);
   return model;
 }
 
-float ImageModel::mean_score(std::span<const ImageScore> image_scores) const {
+void ImageModel::score_bad_again(const Context& ctx) {
+  if (!known) return;
+  std::vector<PartScore>& bad = known->bad;
+  parallel_each(ctx, bad_patches.size(),
+                [&](std::size_t i) { bad[i] = conclude(scores_of(*bad_patches[i], ctx)).part(); });
+}
+
+float ImageModel::joint_score(std::span<const ImageScore> image_scores) const {
   float sum = 0;
-  for (std::size_t m = 0; m < members.size(); ++m) sum += members[m].calibration(image_scores[m].score);
-  return sum / static_cast<float>(members.size());
+  float highest = 0;
+  for (std::size_t m = 0; m < members.size(); ++m) {
+    const float score = members[m].calibration(image_scores[m].score);
+    sum += score;
+    highest = std::max(highest, score);
+  }
+  return takes_highest && !std::isnan(sum) ? highest : sum / static_cast<float>(members.size());
 }
 
 Inspection ImageModel::conclude(std::span<const ImageScore> image_scores) const {
@@ -120,9 +175,10 @@ Inspection ImageModel::conclude(std::span<const ImageScore> image_scores) const 
   bool differs = false;
   for (std::size_t m = 0; m < scores.size(); ++m) {
     scores[m] = members[m].calibration(image_scores[m].score);
-    matches &= image_scores[m].score <= members[m].raw_limits.match;
+    const bool is_local = detection_of(members[m].plan).local;
+    matches &= mismatch_of(image_scores[m], is_local) <= members[m].raw_limits.match;
     // Few good images do not show how a whole part may lie and vary, so only a local mark rejects it then.
-    const bool may_reject = std::isinf(members[m].raw_limits.match) || detection_of(members[m].plan).local;
+    const bool may_reject = std::isinf(members[m].raw_limits.match) || is_local;
     differs |= may_reject && image_scores[m].score >= members[m].raw_limits.differ;
   }
   const auto claim = [&](const ImageMember& member) {
@@ -133,7 +189,7 @@ Inspection ImageModel::conclude(std::span<const ImageScore> image_scores) const 
   const ImageMember& leader = *std::ranges::max_element(members, {}, claim);
   Picture heat = image_scores[&leader - members.data()].map;
   for (float& value : heat.values) value = (value - leader.usual_heat) / (leader.heat_limit - leader.usual_heat);
-  return {.score = calibration(mean_score(image_scores)),
+  return {.score = calibration(joint_score(image_scores)),
           .cause = detection_of(leader.plan).finding,
           .heat = std::move(heat),
           .members = std::move(scores),
@@ -181,6 +237,7 @@ std::string serialise(const ImageModel& model) {
     Writer detector = saved.child("detector");
     member.detector->save(detector);
   }
+  out.count("takes_highest", model.takes_highest ? 1 : 0);
   model.calibration.save(out.child("calibration"));
   out.number("false_alarm_rate", model.false_alarm_rate);
   out.count("good_images", model.good_images);
@@ -188,12 +245,21 @@ std::string serialise(const ImageModel& model) {
   model.focus.save(out.child("focus"));
   if (model.check) model.check->save(out.child("check"));
   if (model.known) model.known->save(out.child("known"));
+  for (const auto& patches : model.bad_patches) {
+    Writer part = out.append("bad_patches");
+    for (const PatchGrid& grid : *patches) {
+      Writer saved = part.append("grids");
+      saved.count("width", grid.width);
+      grid.patches.save(saved, "patches");
+    }
+  }
   return sealed(out);
 }
 
 ImageModel image_model_in(const Reader& in, const NeuralOptions& options, const Context& ctx) {
   ImageModel model{.exposure = {static_cast<float>(in.number("black")), static_cast<float>(in.number("white"))},
                    .usual = {in.count("width"), in.count("height"), in.count("bits")},
+                   .takes_highest = in.has("takes_highest") && in.count("takes_highest", 1) == 1,
                    .calibration = Calibration::load(in.child("calibration")),
                    .false_alarm_rate = in.number("false_alarm_rate"),
                    .good_images = in.count("good_images")};
@@ -207,6 +273,9 @@ ImageModel image_model_in(const Reader& in, const NeuralOptions& options, const 
   if (in.has("focus")) model.focus = Focus::load(in.child("focus"));
   if (in.has("check")) model.check.emplace(in.child("check"), model.members[0].extractor->channels());
   if (in.has("known")) model.known = KnownParts::load(in.child("known"));
+  for (const Reader& part : in.list("bad_patches"))
+    model.bad_patches.push_back(std::make_shared<const PartPatches>(patches_in(part, model.members)));
+  Reader::require(model.bad_patches.size() <= (model.known ? model.known->bad.size() : 0), "bad_patches");
   return model;
 }
 

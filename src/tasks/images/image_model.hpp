@@ -29,7 +29,7 @@ struct Inspection {
   std::string_view cause;  // the finding of the plan that `heat` comes from
   /// Covers the image. 0 is usual, and 1 is the most that good images are likely to show.
   Picture heat;
-  std::vector<float> members;  // the calibrated scores that were averaged
+  std::vector<float> members;  // the calibrated scores that were joined
   Pattern pattern;             // how the first member's oddest patches differ from the rest; only from `inspect`
   bool matches = true;         // these two are as in PartScore
   bool differs = true;
@@ -38,12 +38,17 @@ struct Inspection {
   PartScore part() const { return {score, matches, differs}; }
 };
 
+/// An image's patches, from each of a model's extractors in the order of its members.
+using PartPatches = std::vector<PatchGrid>;
+
 /// It is immutable, so threads may share it.
 struct ImageModel {
   Exposure exposure;
   PhotoFormat usual;  // of the good images
   std::vector<ImageMember> members;
-  Calibration calibration;  // of the members' mean score
+  /// Each member looks for another kind of fault, so the highest counts. A model of the first release takes their mean.
+  bool takes_highest = true;
+  Calibration calibration;  // of the members' joint score
   double false_alarm_rate = 0;
   std::size_t good_images = 0;
   LearntFeedback lessons;  // only its faults: a dismissed image joins the good ones
@@ -51,21 +56,27 @@ struct ImageModel {
   /// A model of the first release has neither of these, and so has one limit and takes every picture as sound.
   std::optional<PictureCheck> check;
   std::optional<KnownParts> known;
+  /// These are of the first known bad parts, which score lowest. They are scored again whenever the detectors learn.
+  std::vector<std::shared_ptr<const PartPatches>> bad_patches;
 
   /// `drawn` is first drawn on the picture.
+  PartPatches patches_of(const FocusedPhoto& photo, const Retouch& drawn = {}) const;
+  std::vector<ImageScore> scores_of(const PartPatches& patches, const Context& ctx) const;
   Inspection inspect(const Photo& photo, const Context& ctx, const Retouch& drawn = {}) const;
   /// Gives what its light and sharpness show to be wrong with a picture, or an empty text.
   std::string_view trouble_with(const Photo& photo) const;
   PartLimits limits() const;
   PartVerdict verdict(const Inspection& seen) const;
-  /// These two give the side of a square with as many pixels as the usual image has, and as the closest plan sees.
-  double side() const { return std::sqrt(static_cast<double>(usual.width) * static_cast<double>(usual.height)); }
+  /// These two give the side of a square with as many pixels as the usual image or frame has, and as the closest plan
+  /// sees.
+  double side() const;
   double resolution() const;
   /// Gives a copy whose detectors also know this good image, as far as they can without a new fit.
   ImageModel taught(const Photo& photo, const Context& ctx) const;
-  /// Takes one score per member.
+  void score_bad_again(const Context& ctx);
+  /// Takes one score per member. The heat covers only a framed part.
   Inspection conclude(std::span<const ImageScore> image_scores) const;
-  float mean_score(std::span<const ImageScore> image_scores) const;
+  float joint_score(std::span<const ImageScore> image_scores) const;
   /// Warns if the good images were too few to vouch for the false-alarm rate.
   void check_rate(const Context& ctx) const;
 };

@@ -106,7 +106,7 @@ ImageTrainer::Store::Store(const GoodImages& good, const Step& features, const N
 PatchGrid ImageTrainer::Store::patches(const ImageFile& file, const Warp& warp) const {
   return spool_.get({file.path, warp}, [&] {
     const std::unique_ptr<const Photo> photo = reread_photo(file.path);
-    return (*extractor)(*photo, good_.exposure, good_.focus.retouch_for(*photo), warp);
+    return FocusedPhoto(good_.focus, *photo).patches(*extractor, good_.exposure, warp);
   });
 }
 
@@ -134,7 +134,8 @@ void ImageTrainer::add(const Plan& plan, const Context& ctx) {
                  fitted.held_out);
   // Moved copies stand in for other parts only where there is no other.
   members_.back().raw_limits =
-      raw_limits(std::span(scores).first(store.images() > 1 ? store.images() : scores.size()), store.images());
+      raw_limits(std::span(fitted.held_out).first(store.images() > 1 ? store.images() : scores.size()), store.images(),
+                 detection_of(plan).local);
   held_out_.resize(scores.size());
   for (std::size_t probe = 0; probe < scores.size(); ++probe)
     held_out_[probe].push_back(std::move(fitted.held_out[probe]));
@@ -162,10 +163,10 @@ ImageFit ImageTrainer::finish(double false_alarm_rate) {
                 .good_images = images,
                 .focus = good_.focus},
                std::exchange(held_out_, {})};
-  std::vector<float> means(fit.held_out.size());
-  std::ranges::transform(fit.held_out, means.begin(),
-                         [&](const auto& image_scores) { return fit.model.mean_score(image_scores); });
-  fit.model.calibration = Calibration(means, static_cast<double>(images));
+  std::vector<float> joint(fit.held_out.size());
+  std::ranges::transform(fit.held_out, joint.begin(),
+                         [&](const auto& image_scores) { return fit.model.joint_score(image_scores); });
+  fit.model.calibration = Calibration(joint, static_cast<double>(images));
   fit.held_out.resize(images > 1 ? images : 0);
   fit.model.check = picture_check(fit.model.members[0].plan.features);
   KnownParts& known = fit.model.known.emplace();

@@ -217,6 +217,7 @@ JudgedImage judge_image(const ImageModel& model, const PhotoFile& file, const Co
     return {.fault = fault, .finding = {"unreadable: " + fault}};
   }
   Inspection& seen = judged.seen;
+  if (known != nullptr) seen.heat = FocusedPhoto(model.focus, *file.photo).over_whole(std::move(seen.heat));
   seen.heat = softened(seen.heat);
   judged.verdict = model.verdict(seen);
   const PhotoFormat format = file.photo->format();

@@ -13,9 +13,10 @@ constexpr double kAlarmsPerReject = 3;   // among good parts
 constexpr double kReviewedOfTaught = 2;  // a part that scores like one of the two oddest good images is not vouched for
 constexpr double kBelowBad = 0.95;
 /// Below its median, the share of bad parts under a score is taken to rise as this power of the score.
-constexpr double kEscapePower = 2.5;
+constexpr double kEscapePower = 3;
 
-constexpr double kMatchMargin = 1.035;
+constexpr double kMatchMargin = 1.07;  // over the best match, for a detector of local defects
+constexpr double kSurroundings = 0.9;  // the quantile of a map that shows how new the whole part is
 constexpr double kDifferMargin = 1.1;
 constexpr double kFewestToVary = 4;   // up to so many good images, a part must match as well as the best of them
 constexpr double kEnoughToVary = 16;  // and from so many on, it need not match
@@ -26,11 +27,8 @@ double limit_below(std::span<const PartScore> bad, double escape_rate) {
   std::ranges::transform(bad, scores.begin(), &PartScore::score);
   std::ranges::sort(scores);
   const double passing = escape_rate * static_cast<double>(scores.size() + 1);
-  double limit = kBelowBad * scores[static_cast<std::size_t>(std::max(passing, 1.0)) - 1];
+  const double limit = kBelowBad * scores[static_cast<std::size_t>(std::max(passing, 1.0)) - 1];
   if (passing >= 1) return limit;
-  // Where one escape is as near to the rate as none, a single unseen defect does not send most good parts to review.
-  if (escape_rate * static_cast<double>(scores.size()) >= 0.5 && scores.size() > 1)
-    limit = std::max(limit, std::min(threshold_for(0.5), kBelowBad * scores[1]));
   return std::min(limit, quantile(scores, 0.5) * std::pow(2 * escape_rate, 1 / kEscapePower));
 }
 
@@ -148,12 +146,23 @@ KnownParts KnownParts::load(const Reader& in) {
   return known;
 }
 
-RawLimits raw_limits(std::span<const float> held_out, std::size_t good_images) {
-  const double share = (static_cast<double>(good_images) - kFewestToVary) / (kEnoughToVary - kFewestToVary);
+float mismatch_of(const ImageScore& seen, bool is_local) {
+  if (!is_local) return seen.score;
+  std::vector<double> values(seen.map.values.begin(), seen.map.values.end());
+  return seen.score - std::min(seen.score, static_cast<float>(quantile(values, kSurroundings))) / 2;
+}
+
+RawLimits raw_limits(std::span<const ImageScore> held_out, std::size_t good_images, bool is_local) {
+  const double share =
+      std::max(0.0, (static_cast<double>(good_images) - kFewestToVary) / (kEnoughToVary - kFewestToVary));
   if (share >= 1) return {};
-  std::vector<double> scores(held_out.begin(), held_out.end());
-  return {static_cast<float>(kMatchMargin * quantile(scores, std::max(share, 0.0))),
-          static_cast<float>(kDifferMargin * std::ranges::max(held_out))};
+  std::vector<double> mismatches(held_out.size());
+  std::ranges::transform(held_out, mismatches.begin(),
+                         [&](const ImageScore& seen) { return mismatch_of(seen, is_local); });
+  // Whole parts differ far more among themselves than their patches do, so the best of them would pass hardly any.
+  const double match = is_local ? kMatchMargin * quantile(mismatches, share) : quantile(mismatches, (1 + share) / 2);
+  return {static_cast<float>(match),
+          static_cast<float>(kDifferMargin * std::ranges::max(held_out, {}, &ImageScore::score).score)};
 }
 
 RateInterval rate_interval(std::size_t hits, std::size_t tries) {

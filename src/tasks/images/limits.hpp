@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/archive.hpp"
+#include "methods/image/image_method.hpp"
 
 namespace andon {
 
@@ -68,12 +69,16 @@ struct KnownParts {
 
 /// Few good images give no scale to trust, so a member's raw score is also held against theirs.
 struct RawLimits {
-  float match = HUGE_VALF;  // a part matches them up to here
-  float differ = 0;         // and differs from them from here on
+  float match = HUGE_VALF;  // a part matches them up to this mismatch
+  float differ = 0;         // and differs from them from this score on
 };
 
+/// A new good part differs a little everywhere, and a defect in one place. So a local detector's score counts less
+/// where the rest of its map is high too.
+float mismatch_of(const ImageScore& seen, bool is_local);
+
 /// Gives limits that every part meets if the good images are enough.
-RawLimits raw_limits(std::span<const float> held_out, std::size_t good_images);
+RawLimits raw_limits(std::span<const ImageScore> held_out, std::size_t good_images, bool is_local);
 
 struct RateInterval {
   double low = 0;

@@ -16,7 +16,10 @@ PhotoFile read_photo(const std::filesystem::path& path) {
   if (error) return {.fault = "The file cannot be opened: " + error.message()};
   if (size > data::kMaxImageBytes) return {.fault = fmt::format("The file is over {} MB", data::kMaxImageBytes >> 20U)};
   try {
-    return photo_in(read_file(path, data::kMaxImageBytes, ErrorCode::bad_data));
+    std::string bytes = read_file(path, data::kMaxImageBytes, ErrorCode::bad_data);
+    PhotoFile file = photo_in(bytes);
+    file.bytes = std::move(bytes);
+    return file;
   } catch (const Error&) {
     return {.fault = "The file cannot be opened"};
   }

@@ -13,6 +13,7 @@ struct PhotoFile {
   std::unique_ptr<const Photo> photo;  // null if the file cannot be read
   std::string fault;                   // then why not, without the file's name
   std::string sha256;
+  std::string bytes;  // only from `read_photo`
 };
 
 PhotoFile read_photo(const std::filesystem::path& path);

@@ -85,7 +85,7 @@ std::vector<PlantedDefect> plant_defects(const ImageModel& model, const GoodImag
   parallel_task(ctx, "Planting defects", planted.size(), [&](std::size_t i) {
     const std::unique_ptr<const Photo> photo = reread_photo(good.files[i * 7 % good.files.size()].path);
     Random random(ctx.seed, i);
-    Blemish blemish = blemish_on(*photo, model, random);
+    Blemish blemish = blemish_on(FocusedPhoto(model.focus, *photo).shown(), model, random);
     const std::size_t step = i / kPlantedOfEachSize;
     blemish.size = smallest * std::pow(largest / smallest, static_cast<double>(step) / (kPlantedSizes - 1));
     blemish.is_scratch = i % kPlantedOfEachSize == 1;

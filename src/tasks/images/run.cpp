@@ -108,8 +108,13 @@ class ImageRun final : public Phases, public PlanTrial {
     Profile& profile =
         brief_.profile = {.kind = Kind::image, .kind_reason = "the files are images", .rows = good_.files.size()};
     profile.task_type = unsupervised_ ? kUnsupervised : kOneClass;
-    profile.images = {good_.usual.width,  good_.usual.height, good_.usual.bits,
-                      good_.usual.colour, good_.mixed_sizes,  good_.alignment()};
+    profile.images = {good_.usual.width,
+                      good_.usual.height,
+                      good_.usual.bits,
+                      good_.usual.colour,
+                      good_.mixed_sizes,
+                      good_.alignment(),
+                      good_.focus.framing.has_value()};
     profile.figures = {{"pixels", std::log10(static_cast<double>(good_.usual.width * good_.usual.height))},
                        {"colour", good_.usual.colour ? 1 : 0},
                        {"mixed_sizes", good_.mixed_sizes ? 1 : 0},
@@ -207,7 +212,7 @@ class ImageRun final : public Phases, public PlanTrial {
     if (const std::string trouble = load_weights(); !trouble.empty()) plan_with_weights_at_hand(trouble);
     add_closer_look();
     std::vector<std::string> left_out;
-    fit_ = fit_without_odd(good_, [&] { return fit(); }, left_out);
+    fit_ = fit_without_odd(good_, [&] { return fit(); }, left_out, ctx_);
     if (unsupervised_ && !bad_.source) {
       ctx_.warn(
           fmt::format("No images were named good, so Andon set aside {} that stood out and took the rest as normal. "

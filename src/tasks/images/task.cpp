@@ -86,11 +86,9 @@ class ImageTaskResult final : public TaskResult {
 
   void complete(const RunResult& run, Json& record) const override {
     const ImageProfile& profile = run.profile.images;
-    record["profile"]["images"] = {{"width", profile.width},
-                                   {"height", profile.height},
-                                   {"bits", profile.bits},
-                                   {"colour", profile.colour},
-                                   {"mixed_sizes", profile.mixed_sizes}};
+    record["profile"]["images"] = {
+        {"width", profile.width},   {"height", profile.height},           {"bits", profile.bits},
+        {"colour", profile.colour}, {"mixed_sizes", profile.mixed_sizes}, {"framed", profile.framed}};
     record["verdict"].update(own_->scored.tally().json());
     if (const std::optional<PixelMetrics>& pixels = own_->scored.pixels)
       record["metrics"].update({{"pixel_auroc", pixels->auroc}, {"aupro", pixels->aupro}});
@@ -119,9 +117,12 @@ class ImageTaskResult final : public TaskResult {
 Json describe_images(const RunRequest& request, const Context& ctx) {
   const std::optional<MvtecFolders> layout = request.test ? std::nullopt : mvtec_layout(request.data);
   const std::optional<std::string> test = layout ? layout->test : request.test;
+  const ImageSet good = list_images(layout ? layout->train : request.data, ctx);
+  const PhotoFile first = read_photo(good.files[0].path);
   return {{"kind", "image"},
           {"kind_reason", "The files are images."},
-          {"rows", list_images(layout ? layout->train : request.data, ctx).files.size()},
+          {"rows", good.files.size()},
+          {"image_size", first.photo ? Json{first.photo->format().width, first.photo->format().height} : Json()},
           {"test_rows", test ? Json(list_images(*test, ctx).files.size()) : Json()}};
 }
 

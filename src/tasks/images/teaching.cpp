@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
+#include "engine/image_plan.hpp"
 #include "numeric/statistics.hpp"
 #include "tasks/images/photo_file.hpp"
 #include "tasks/images/planted_defects.hpp"
@@ -13,9 +14,11 @@
 namespace andon {
 namespace {
 
-constexpr double kOutlying = 4;         // robust deviations
-constexpr double kLeastOutlying = 0.1;  // as a share of the usual score, since a few images may agree by chance
-constexpr std::size_t kLeastOfVariant = 3;
+constexpr double kOutlying = 4;             // robust deviations
+constexpr double kLeastOutlying = 0.1;      // as a share of the usual score, since a few images may agree by chance
+constexpr std::size_t kLeastOfVariant = 8;  // fewer in a row may well be like bad parts
+constexpr std::size_t kMostBadPatches = 8;  // these two limit the bad parts whose patches a model keeps
+constexpr std::size_t kBytesOfBadPatches = 24'000'000;
 
 /// Marks the good images that score too high for the others' tail.
 std::vector<bool> standing_out(const ImageFit& fit) {
@@ -34,13 +37,16 @@ std::vector<bool> standing_out(const ImageFit& fit) {
 }
 
 /// A run of images that all stand out may be a variant of the product that one fold had to itself.
-bool mark_runs_as_variants(GoodImages& good, const std::vector<bool>& marked) {
+bool mark_runs_as_variants(GoodImages& good, const std::vector<bool>& marked, const Context& ctx) {
   bool any = false;
   for (std::size_t begin = 0, end = 0; begin < marked.size(); begin = end + 1) {
     for (end = begin; end < marked.size() && marked[end];) ++end;
     if (end - begin < kLeastOfVariant) continue;
     const std::size_t variant = std::ranges::max(good.variants) + 1;
     std::ranges::fill(std::span(good.variants).subspan(begin, end - begin), variant);
+    ctx.warn(
+        fmt::format("{}: '{}' to '{}' differ from the other images, and are learnt as a good variant of the product.",
+                    good.source.name, good.files[begin].id, good.files[end - 1].id));
     any = true;
   }
   return any;
@@ -113,9 +119,10 @@ BadImages survey_bad(const PictureOptions& options, const ImageSet& offered, con
   return bad;
 }
 
-ImageFit fit_without_odd(GoodImages& good, const std::function<ImageFit()>& fit, std::vector<std::string>& left_out) {
+ImageFit fit_without_odd(GoodImages& good, const std::function<ImageFit()>& fit, std::vector<std::string>& left_out,
+                         const Context& ctx) {
   ImageFit fitted = fit();
-  if (mark_runs_as_variants(good, standing_out(fitted))) fitted = fit();
+  if (mark_runs_as_variants(good, standing_out(fitted), ctx)) fitted = fit();
   const std::vector<bool> marked = standing_out(fitted);
   for (std::size_t i = 0; i < marked.size(); ++i) {
     if (marked[i]) left_out.push_back(good.files[i].id);
@@ -135,18 +142,27 @@ void warn_of_left_out(const GoodImages& good, std::span<const std::string> left_
 
 void score_known_parts(ImageModel& model, const GoodImages& good, const BadImages& bad, const Context& ctx) {
   std::vector<PlantedDefect> planted = plant_defects(model, good, ctx);
-  std::vector<PartScore> scores(bad.files.size());
-  parallel_task(ctx, "Scoring the known bad parts", scores.size(),
-                [&](std::size_t i) { scores[i] = model.inspect(*reread_photo(bad.files[i].path), ctx).part(); });
+  std::vector<std::pair<PartScore, const ImageFile*>> parts(bad.files.size());
+  parallel_task(ctx, "Scoring the known bad parts", parts.size(), [&](std::size_t i) {
+    parts[i] = {model.inspect(*reread_photo(bad.files[i].path), ctx).part(), &bad.files[i]};
+  });
+  std::ranges::stable_sort(parts, {}, [](const auto& part) { return part.first.score; });
   KnownParts& known = *model.known;
   known.planted = std::move(planted);
-  known.bad = std::move(scores);
   known.escape_rate = bad.escape_rate;
+  std::size_t bytes = 0;
+  for (const auto& [score, file] : parts) {
+    known.bad.push_back(score);
+    if (bytes >= kBytesOfBadPatches || model.bad_patches.size() == kMostBadPatches) continue;
+    PartPatches patches = model.patches_of(FocusedPhoto(model.focus, *reread_photo(file->path)));
+    for (const PatchGrid& grid : patches) bytes += grid.patches.values().size_bytes();
+    model.bad_patches.push_back(std::make_shared<const PartPatches>(std::move(patches)));
+  }
 
   const PartLimits limits = model.limits();
   std::vector<std::string> passing;
   for (std::size_t i = 0; i < known.bad.size(); ++i) {
-    if (limits(known.bad[i]) == PartVerdict::normal) passing.push_back(bad.files[i].id);
+    if (limits(known.bad[i]) == PartVerdict::normal) passing.push_back(parts[i].second->id);
   }
   if (!passing.empty()) {
     ctx.warn(fmt::format(
@@ -154,11 +170,40 @@ void score_known_parts(ImageModel& model, const GoodImages& good, const BadImage
         quoted_list(passing, 20)));
   }
   if (known.bad.empty() || 3 * limits.count(known.good, PartVerdict::normal) >= known.good.size()) return;
-  const auto faintest = std::ranges::min_element(known.bad, {}, &PartScore::score) - known.bad.begin();
   ctx.warn(
       fmt::format("Most good parts will need review. The known bad part that looks most like them is '{}': check "
                   "that its defect shows, or give more good images.",
-                  bad.files[faintest].id));
+                  parts[0].second->id));
+}
+
+ImageModel fitted_again(const ImageModel& before, const ImageSet& images, const NeuralOptions& options,
+                        const Context& ctx) {
+  GoodImages good = survey_like(images, before.focus, before.exposure, ctx);
+  ImageTrainer trainer(good, options);
+  const auto fit = [&] {
+    for (const ImageMember& member : before.members) {
+      Plan plan = member.plan;
+      if (const auto turns = plan.detector.params.values.find(kTurns.name); turns != plan.detector.params.values.end())
+        turns->second = std::min(turns->second, static_cast<double>(usual_turns(good.files.size(), false)));
+      trainer.add(plan, ctx);
+    }
+    return trainer.finish(before.false_alarm_rate);
+  };
+  std::vector<std::string> left_out;
+  ImageModel model = fit_without_odd(good, fit, left_out, ctx).model;
+  const auto weights = [](const ImageMember& member) { return member.extractor->sha256(); };
+  if (!std::ranges::equal(model.members, before.members, {}, weights, weights))
+    throw Error(ErrorCode::bad_model, "The weights at hand are not those of the model",
+                "Fit a new one with `andon run`");
+
+  const KnownParts old = before.known.value_or(KnownParts());
+  model.known = {.good = model.known.value_or(KnownParts()).good,
+                 .bad = old.bad,
+                 .planted = plant_defects(model, good, ctx),
+                 .escape_rate = old.escape_rate};
+  model.bad_patches = before.bad_patches;
+  model.score_bad_again(ctx);
+  return model;
 }
 
 void unlabel_taught(ImageSet& scored, std::span<const std::string> hashes, const std::set<std::string>& taught,

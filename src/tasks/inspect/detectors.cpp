@@ -54,7 +54,7 @@ ImageModel fit_detectors(GoodImages& good, const BadImages& bad, double false_al
   ImageTrainer trainer(good, options);
   const auto plan_of = [&](const Method& features, const char* detector) {
     return image_plan(features, usual_size(features, good.usual.width, good.usual.height), method_named(detector),
-                      good.files.size());
+                      usual_turns(good.files.size(), good.focus.framing.has_value()));
   };
   const Method& features = features_at_hand(
       [&](const Method& tried) { trainer.prepare(plan_of(tried, "patch_neighbours").features, ctx); }, ctx);
@@ -64,7 +64,7 @@ ImageModel fit_detectors(GoodImages& good, const BadImages& bad, double false_al
     return trainer.finish(false_alarm_rate);
   };
   std::vector<std::string> left_out;
-  ImageModel model = fit_without_odd(good, fit, left_out).model;
+  ImageModel model = fit_without_odd(good, fit, left_out, ctx).model;
   warn_of_left_out(good, left_out, ctx);
   score_known_parts(model, good, bad, ctx);
   model.check_rate(ctx);

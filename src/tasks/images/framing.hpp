@@ -1,0 +1,46 @@
+// Finds a long part that lies any way round on a plain backdrop, so that the detectors always see it the same way.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "core/archive.hpp"
+#include "methods/neural/module.hpp"
+
+namespace andon {
+
+/// Gives the least frame along its axis that holds all that stands out from the backdrop, but for specks. The frame's
+/// right end is the part's thinner one. It is in shares of the side of a square that is as large as the photo.
+std::optional<TurnedBox> outline_in(const Photo& photo);
+
+struct Framing {
+  double width = 0;  // these two are of the usual frame, on the terms of an outline
+  double height = 0;
+
+  /// Gives the frame in pixels. It grows if the part, or anything beside it, reaches beyond the usual one.
+  std::optional<TurnedBox> frame_in(const Photo& photo) const;
+
+  void save(Writer out) const;
+  static Framing load(const Reader& in);
+};
+
+/// Takes the good images' outlines. Gives nothing unless they are long, lie at different angles, and leave much
+/// backdrop.
+std::optional<Framing> framing_for(std::span<const std::optional<TurnedBox>> outlines);
+
+/// What a frame holds, upright. It must not outlive the whole photo.
+class FramedPhoto final : public Photo {
+ public:
+  FramedPhoto(const Photo& whole, const TurnedBox& frame) : whole_(whole), frame_(frame) {}
+
+  PhotoFormat format() const override;
+  Picture part(const Box& box, std::size_t width, std::size_t height) const override;
+  /// Turns a map of this into one of the whole photo.
+  Picture over_whole(const Picture& map) const;
+
+ private:
+  const Photo& whole_;
+  TurnedBox frame_;
+};
+
+}  // namespace andon
