@@ -7,6 +7,7 @@ import {h, show} from './dom.js';
 import {newRunPage, openRun} from './new_run.js';
 import {reviewPage} from './review.js';
 import {runPage, runsPage} from './runs.js';
+import {stationPage} from './station.js';
 
 const PAGES = {
   new: newRunPage,
@@ -14,6 +15,7 @@ const PAGES = {
   runs: (page, id) => id ? runPage(page, id) : runsPage(page),
   review: reviewPage,
   assets: assetPage,
+  stations: stationPage,
   cases: casePage,
   wall: wallPage,
 };

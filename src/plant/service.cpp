@@ -33,6 +33,14 @@ std::string stamp_of(const std::string& file) {
                      std::filesystem::last_write_time(file, ignored).time_since_epoch().count());
 }
 
+/// It may be a folder that is not there yet.
+bool may_be_camera(const std::filesystem::path& place) {
+  std::error_code ignored;
+  const bool is_folder =
+      std::filesystem::exists(place, ignored) ? std::filesystem::is_directory(place, ignored) : !place.has_extension();
+  return is_folder && dated_files(place).empty();
+}
+
 /// A text in JSON is one in TOML too, but for DEL.
 std::string toml_text(const Json& text) { return replaced(compact(text), "\x7F", "\\u007F"); }
 
@@ -159,6 +167,7 @@ void Service::assign_watches(const Config& config) {
   for (const auto& [name, asset] : config.assets) {
     const SourceConfig& source = config.sources.at(asset->source);
     const bool is_files = source.type->is_files;
+    const bool is_camera = is_files && may_be_camera(asset->place);
     WatchOrder order{asset,
                      {.model = asset->model.empty() ? name : asset->model,
                       .source = is_files ? asset->place : asset->source,
@@ -171,16 +180,11 @@ void Service::assign_watches(const Config& config) {
                       .neural = neural_},
                      !is_files,
                      Notifier::wishes_for(*asset, config),
-                     store_seconds};
+                     is_camera ? 1 : store_seconds};
     order.digest = fmt::format("{} {} {} {} {} {}", asset->digest, source.digest, stamp_of(asset->model),
-                               order.wishes.scores, order.wishes.expected_values, store_seconds);
-    std::error_code ignored;
-    const bool may_be_camera =
-        is_files &&
-        (std::filesystem::is_directory(asset->place, ignored) || !std::filesystem::exists(asset->place, ignored)) &&
-        dated_files(asset->place).empty();
+                               order.wishes.scores, order.wishes.expected_values, order.store_seconds);
     const std::size_t place = std::hash<std::string>()(name) % static_cast<std::size_t>(ctx_.thread_count());
-    shares[may_be_camera ? name : fmt::format("/{}", place)].emplace(name, std::move(order));
+    shares[is_camera ? name : fmt::format("/{}", place)].emplace(name, std::move(order));
   }
   std::erase_if(watch_workers_, [&](const auto& worker) { return !shares.contains(worker.first); });
   for (auto& [key, orders] : shares) {
