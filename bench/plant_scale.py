@@ -9,7 +9,7 @@ import sqlite3
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -42,6 +42,12 @@ def usage(process: "subprocess.Popen[str]") -> tuple[float, float]:
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK"), int(fields[21]) * os.sysconf(
         "SC_PAGESIZE"
     ) / 1e6
+
+
+def busy_seconds() -> float:
+    """Gives the processor time of the whole machine."""
+    user, nice, system, _idle, _waiting, *others = map(int, Path("/proc/stat").read_text().split()[1:9])
+    return (user + nice + system + sum(others)) / os.sysconf("SC_CLK_TCK")
 
 
 class Plant:
@@ -95,7 +101,7 @@ class Plant:
         return sum(datetime.fromisoformat(score["time"] + "Z").timestamp() == newest for score in last) == PROBES
 
     def stage(self, rate: int, seconds: int) -> list[str]:
-        start, before = time.monotonic(), usage(self.service)[0]
+        start, before, busy = time.monotonic(), usage(self.service)[0], busy_seconds()
         for turn in range(rate * seconds):
             payload = json.dumps(row(HEALTHY_ROWS + self.rows))
             self.rows += 1
@@ -106,11 +112,13 @@ class Plant:
         until(self.has_scored_all, 900)
         elapsed, (after, megabytes) = time.monotonic() - start, usage(self.service)
         lag = max(0, elapsed - seconds)
+        cores, all_cores = (after - before) / elapsed, (busy_seconds() - busy) / elapsed
         cells = [
             str(rate),
             str(seconds),
             f"{self.rows:,}",
-            f"{(after - before) / elapsed:.2f}",
+            f"{cores:.2f}",
+            f"{all_cores - cores:.2f}",
             f"{lag:.1f}",
             f"{megabytes:,.0f}",
         ]
@@ -121,7 +129,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--assets", type=int, default=1000)
     parser.add_argument(
-        "--stages", default="1x60,2x60,3x200,3x200,3x200,4x60,6x60,8x60,12x60", help="each is RATExSECONDS"
+        "--stages", default="1x120,2x60,3x120,3x120,3x120,3x120,4x40,6x40,8x40,12x40", help="each is RATExSECONDS"
     )
     parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
@@ -130,16 +138,16 @@ def main() -> None:
         for stage in options.stages.split(","):
             stages.append(plant.stage(*map(int, stage.split("x"))))
             print(stages[-1], flush=True)
-            if stages[-1][-1] == "No":
+            if [stage[-1] for stage in stages[-2:]] == ["No", "No"]:
                 break
-        time.sleep(HELD_SECONDS)
-        plant.service.terminate()
-        plant.service.wait()
+        with suppress(AssertionError):  # a watch stores its count only now and then
+            until(lambda: plant.count("sum(rows)") == plant.rows * options.assets, 120)
         header = [
             "Rows a second for each asset",
             "Seconds",
             "Rows of each so far",
             "Cores used",
+            "Cores used by all else",
             "Seconds behind at the end",
             "Resident MB",
             "Held",

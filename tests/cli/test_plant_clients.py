@@ -1,7 +1,9 @@
 """The sources and receivers that meet other makers' Python packages: OPC UA, Sparkplug, Parquet and Modbus."""
 
+import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,6 +15,7 @@ import pyarrow.csv
 import pyarrow.parquet
 import pysparkplug as sparkplug
 from harness import BUILD, ROOT
+from image_harness import ImageTest
 from line_harness import COLUMNS, free_port, readings, until
 from plant_harness import FAULTY, OpcUaServer, PlantTest, make_certificate, samples, table
 from pymodbus.client import ModbusTcpClient
@@ -250,50 +253,29 @@ class Parquet(PlantTest):
         self.assertIn("cut.parquet cannot be read", self.andon("run", "cut.parquet", code=2).stderr)
 
 
-class Modbus(PlantTest):
-    def test_a_part_is_good_only_if_its_own_verdict_comes_in_time(self) -> None:
-        """A table's rows stand in for pictures, since each has a score under its name too."""
-        header, port = "part," + ",".join(COLUMNS), free_port()
-
-        def part(name: str, row: int, shift: float = 0) -> str:
-            return f"{name}," + readings(row, 1, (0, 0, 1, shift))[0].split(",", 1)[1]
-
-        self.write("good.csv", [part(f"p{row}", row) for row in range(600)], header)
-        self.andon(
-            "run",
-            "good.csv",
-            "--test",
-            "good.csv",
-            "--kind",
-            "table",
-            "--id",
-            "part",
-            "--method",
-            "knn",
-            "--false-alarm-rate",
-            0.001,
-            "--out",
-            "parts",
-        )
-        camera = table(
-            "assets.camera",
-            source="logs",
-            path=self.write("live.csv", [part("first", 1)], header),
-            model="parts/model.andon",
-        )
+class Modbus(PlantTest, ImageTest):
+    def test_a_part_is_good_only_if_its_own_picture_passes_in_time(self) -> None:
+        parts, port, frames = self.plates(), free_port(), self.folder / "frames"
+        plan = {
+            "features": {"method": "filter_bank", "params": {"size": 160}},
+            "detector": {"method": "patch_neighbours"},
+        }
+        (self.folder / "plan.json").write_text(json.dumps(plan))
+        self.andon("run", parts / "train/good", "--test", parts / "test", "--plan", "plan.json", "--out", "parts")
+        ranked = sorted(self.rows("parts/scores.csv"), key=lambda row: float(row["score"]))
+        good, other, third, bad = (next(parts.rglob(row["id"])) for row in (*ranked[:3], ranked[-1]))
+        frames.mkdir()
+        camera = table("assets.camera", source="files", path="frames", model="parts/model.andon")
         self.run_plant(
-            table("sources.logs", type="files"),
+            table("sources.files", type="files"),
             camera,
-            table("receivers.plc", type="modbus", port=port, timeout=3, assets=["camera"]),
+            table("receivers.plc", type="modbus", port=port, timeout=5, assets=["camera"]),
         )
         plc = ModbusTcpClient("127.0.0.1", port=port)
         self.addCleanup(plc.close)
+        shutil.copy(third, frames / "warming.bmp")
         self.await_asset("camera", rows=1)
         until(plc.connect)
-
-        def take_picture(name: str, shift: float = 0) -> None:
-            with (self.folder / "live.csv").open("a") as file:
-                file.write(part(name, 2, shift) + "\n")
 
         def verdict(number: int) -> int:
             return until(lambda: (answer := plc.read_input_registers(0, count=2).registers)[0] == number and answer[1])
@@ -301,15 +283,18 @@ class Modbus(PlantTest):
         self.assertEqual(plc.read_input_registers(0, count=2).registers, [0, 0])
         plc.write_register(0, 1)
         self.assertEqual(plc.read_input_registers(0, count=2).registers, [1, 0])
-        take_picture("cam2_0001.png")
+        shutil.copy(good, frames / "cam2_0001.bmp")
         self.assertEqual(verdict(1), 1)
-        take_picture("cam2_65538.png", 30)
+        shutil.copy(bad, frames / "cam2_65538.bmp")
         plc.write_register(0, 2)
         self.assertEqual(verdict(2), 2)
         plc.write_register(0, 3)
-        take_picture("cam3_0099.png")
-        self.assertEqual(verdict(3), 3)
-        take_picture("cam2_0003.png")
-        self.await_asset("camera", rows=5)
-        self.assertEqual(verdict(3), 3)
+        (frames / "cam2_0003.bmp").write_bytes(b"no picture")
+        self.assertEqual(verdict(3), 2)
+        plc.write_register(0, 4)
+        shutil.copy(other, frames / "cam4_0099.bmp")
+        self.assertEqual(verdict(4), 3)
+        shutil.copy(third, frames / "cam2_0004.bmp")
+        self.await_asset("camera", rows=6)
+        self.assertEqual(verdict(4), 3)
         self.assertTrue(plc.write_register(1, 1).isError())

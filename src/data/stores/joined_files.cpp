@@ -29,22 +29,28 @@ struct JoinedPart {
   double first_time = NAN;
 };
 
+/// Takes a count since 1970, or a spreadsheet's day number from 1990 to 2100. An elapsed time may start anew in each
+/// file.
+std::optional<double> numbered_time(double number) {
+  if (const std::optional<double> units = data::epoch_units_per_second(number)) return number / *units;
+  const double time = (number - data::kSpreadsheetEpoch) * data::kSecondsPerDay;
+  return data::epoch_units_per_second(time) == 1 ? std::optional(time) : std::nullopt;
+}
+
 void find_key(const data::Records& records, JoinedPart& part) {
   const data::StoredRow& first = records.sample().front();
   bool has_date = false;
   bool has_clock = false;
   for (std::size_t j = 0; j < records.headings().size(); ++j) {
+    const std::string& name = records.headings()[j].name;
     const std::optional<double> number = data::parse_number(first.cell(j), data::Decimal::either);
-    const std::optional<double> units = number && data::named_like_time(records.headings()[j].name)
-                                            ? data::epoch_units_per_second(*number)
-                                            : std::nullopt;
+    const std::optional<double> time = number && data::named_like_time(name) ? numbered_time(*number) : std::nullopt;
     const std::optional<data::Stamp> stamp = number ? std::nullopt : data::parse_stamp(first.cell(j));
-    if (units || stamp || (!number && !first.cell(j).empty()) || data::named_like_tag(records.headings()[j].name))
-      part.key_columns.push_back(j);
-    if (units && !has_date) part.first_time = *number / *units;
+    if (time || (!number && !first.cell(j).empty()) || data::named_like_tag(name)) part.key_columns.push_back(j);
+    if (time && !has_date) part.first_time = *time;
     if (stamp && stamp->has_date && !has_date && !stamp->open) part.first_time = stamp->resolve(DateOrder::day_first);
-    has_date |= units || (stamp && stamp->has_date);
-    has_clock |= units || (stamp && stamp->has_clock);
+    has_date |= time || (stamp && stamp->has_date);
+    has_clock |= time || (stamp && stamp->has_clock);
   }
   if (!has_date || !has_clock) part.key_columns.clear();
 }
