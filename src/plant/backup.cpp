@@ -82,7 +82,7 @@ Json checked_files(const fs::path& backup, const Context& ctx) {
       Json::parse(read_file(backup / kManifest, kMostManifestBytes, ErrorCode::bad_data), nullptr, false);
   if (text_at(manifest, "/files/line.sqlite").empty()) throw refuse(std::string(kManifest) + " lists no database");
   for (const auto& [name, digest] : manifest["files"].items()) {
-    if (!is_part_of_state(name) || digest != file_sha256(backup / name, ctx) || digest == "")
+    if (!is_part_of_state(name) || !fs::is_regular_file(backup / name) || digest != file_sha256(backup / name, ctx))
       throw refuse(name + " is missing or has changed");
   }
   return manifest["files"];

@@ -22,6 +22,8 @@ std::vector<std::string> keys_of(const Named& named) {
   return {keys.begin(), keys.end()};
 }
 
+std::vector<std::string> texts_of(std::span<const std::string_view> words) { return {words.begin(), words.end()}; }
+
 template <class Type>
 const Type& type_in(const ConfigSection& section, const std::vector<Type>& types) {
   std::vector<std::string> names(types.size());
@@ -62,7 +64,7 @@ ServerSettings server_in(const ConfigSection& section) {
 
 NamedToken token_in(const ConfigSection& section, const std::string& name, const std::vector<NamedToken>& others) {
   section.allow_only({"role", "token_env", "token_file"});
-  NamedToken token{name, static_cast<Role>(section.choice("role", kRoleNames)),
+  NamedToken token{name, static_cast<Role>(section.choice("role", texts_of(kRoleNames))),
                    std::string(trim(section.secret("token")))};
   const char* key = section.has("token_file") ? "token_file" : "token_env";
   section.require(token.secret.size() >= kLeastTokenBytes, key,
@@ -87,7 +89,7 @@ ReceiverConfig receiver_in(const ConfigSection& section, const Config& config) {
   ReceiverConfig own{
       .audience = type.audience,
       .receiver = type.make(section),
-      .least_severity = section.choice("severity", kSeverities, type.audience == Audience::programs ? 0 : 1),
+      .least_severity = section.choice("severity", texts_of(kSeverities), type.audience == Audience::programs ? 0 : 1),
       .takes_scores = !takes_cases || section.flag("scores"),
       .takes_expected_values = section.has("expected_table"),
       .assets = section.texts("assets"),

@@ -47,7 +47,7 @@ void fetch_history(const AssetConfig& asset, const Config& config, const Period&
     throw Error(ErrorCode::bad_output, "The history cannot be written to " + file.parent_path().string(),
                 "Free some space there");
   std::ifstream in(file);
-  if (std::string text; !std::getline(in, text) || !std::getline(in, text))
+  if (std::string header; !std::getline(in, header) || in.peek() == EOF)
     throw Error(ErrorCode::bad_data, fmt::format("The source '{}' has no readings of it in that period", asset.source),
                 "Check its tags, or give another period");
 }

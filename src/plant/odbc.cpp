@@ -18,9 +18,8 @@ namespace {
 constexpr SQLULEN kLoginSeconds = 10;
 constexpr SQLULEN kStatementSeconds = 60;
 
-SQLPOINTER as_attribute(SQLULEN value) {
-  return reinterpret_cast<SQLPOINTER>(value);
-}  // NOLINT(performance-no-int-to-ptr)
+// NOLINTNEXTLINE(performance-no-int-to-ptr)
+SQLPOINTER as_attribute(SQLULEN value) { return reinterpret_cast<SQLPOINTER>(value); }
 SQLCHAR* as_sql_text(const std::string& text) { return reinterpret_cast<SQLCHAR*>(const_cast<char*>(text.c_str())); }
 
 std::string attribute_text(const std::string& value) {

@@ -1,6 +1,8 @@
 // Where a plant's cases go. Each type of receiver is a file in receivers/ and a line in receivers.inc.
 #pragma once
 
+#include <array>
+
 #include "line/receiver.hpp"
 #include "services/config_section.hpp"
 #include "services/service.hpp"
@@ -14,7 +16,7 @@ enum class Audience {
   scores,    // gets nothing else
 };
 
-inline const std::vector<std::string> kSeverities{"notice", "low", "medium", "high"};
+inline constexpr std::array<std::string_view, 4> kSeverities{"notice", "low", "medium", "high"};
 
 struct ReceiverType {
   std::string name;

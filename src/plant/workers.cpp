@@ -11,10 +11,10 @@ namespace andon::plant {
 namespace {
 
 constexpr double kIdleSeconds = 0.02;
-constexpr double kFileTurnSeconds = 0.05;  // between two looks at a file or a folder, with few assets
-constexpr double kInboxTurnSeconds = 0.5;  // between two turns of a watch that has no news
-constexpr double kStartingSeconds = 0.5;   // of a round, after which the running watches have their turn again
-constexpr double kRecoveredSeconds = 2;    // for which a watch that failed must run before it counts as sound
+constexpr double kFileTurnSeconds = 0.05;   // between two looks at a file or a folder, with few assets
+constexpr double kInboxTurnSeconds = 0.5;   // between two turns of a watch that has no news
+constexpr double kRestartingSeconds = 0.5;  // that failed watches may take of one round
+constexpr double kRecoveredSeconds = 2;     // for which a watch that failed must run before it counts as sound
 
 std::string sentence_of(const std::exception& error) {
   const std::string text = error.what();
@@ -111,6 +111,18 @@ void WatchWorker::start(Slot& slot) {
   slot.sound_at = line::now() + (slot.has_failed ? kRecoveredSeconds : 0);
 }
 
+bool WatchWorker::take_turn(Slot& slot) {
+  const bool is_behind = slot.watch->advance();
+  const double turn = slot.order.reads_inbox ? kInboxTurnSeconds : kFileTurnSeconds;
+  slot.next_turn = is_behind ? 0 : line::now() + std::min(turn * slot.order.store_seconds, 4 * kInboxTurnSeconds);
+  if (slot.sound_at && line::now() >= *slot.sound_at) {
+    slot.sound_at.reset();
+    line::set_trouble(state_store_, slot.order.asset->name, line::kOfWatch, "");
+    slot.outage.over("It is being watched again.", slot.ctx);
+  }
+  return is_behind;
+}
+
 void WatchWorker::take_orders(Slots& slots, const WatchOrders& orders) {
   for (auto entry = slots.begin(); entry != slots.end();) {
     Slot& slot = entry->second;
@@ -140,24 +152,18 @@ void WatchWorker::work(const std::stop_token& stop) {
     } catch (const std::exception& error) {
       outage.failed(sentence_of(error), ctx_);
     }
-    const double begun = line::now();
     bool has_more = false;
+    double restarting = 0;
     for (Slot& slot : std::views::values(slots)) {
       if (stop.stop_requested()) break;
-      if (!slot.watch && slot.outage.may_try() && (!slot.has_failed || line::now() - begun < kStartingSeconds))
+      const double time = line::now();
+      if (!slot.watch && slot.outage.may_try() && (!slot.has_failed || restarting < kRestartingSeconds)) {
         guarded(slot, [&] { start(slot); });
-      // The second test is for a clock that has been set back.
-      if (!slot.watch || (slot.next_turn > begun && slot.next_turn < begun + 60)) continue;
-      guarded(slot, [&] {
-        const bool is_behind = slot.watch->advance();
-        has_more |= is_behind;
-        const double turn = slot.order.reads_inbox ? kInboxTurnSeconds : kFileTurnSeconds;
-        slot.next_turn = is_behind ? 0 : line::now() + std::min(turn * slot.order.store_seconds, 4 * kInboxTurnSeconds);
-        if (!slot.sound_at || line::now() < *slot.sound_at) return;
-        slot.sound_at.reset();
-        line::set_trouble(state_store_, slot.order.asset->name, line::kOfWatch, "");
-        slot.outage.over("It is being watched again.", slot.ctx);
-      });
+        restarting += line::now() - time;
+      }
+      // The last test is for a clock that has been set back.
+      if (slot.watch && (slot.next_turn <= time || slot.next_turn > time + 60))
+        guarded(slot, [&] { has_more |= take_turn(slot); });
     }
     if (!has_more) line::pause(kIdleSeconds);
   }

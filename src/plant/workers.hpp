@@ -71,6 +71,8 @@ class WatchWorker {
   void work(const std::stop_token& stop);
   void take_orders(Slots& slots, const WatchOrders& orders);
   void start(Slot& slot);
+  /// Says whether more waits for the watch.
+  bool take_turn(Slot& slot);
   void guarded(Slot& slot, const std::function<void()>& work);
 
   Notifier& notifier_;

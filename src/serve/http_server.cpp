@@ -152,8 +152,8 @@ class Connection {
                     std::string(http::obsolete_reason(http::int_to_status(reply.status))), reply.body.size());
     for (const auto& [name, value] : reply.headers)
       head += fmt::format("{}: {}\r\n", name, value.substr(0, value.find_first_of("\r\n")));
-    if (write(head + "\r\n") && !(parser_.is_header_done() && parser_.get().method() == http::verb::head))
-      write(reply.body);
+    const bool wants_only_head = parser_.is_header_done() && parser_.get().method() == http::verb::head;
+    if (write(head + "\r\n") && !wants_only_head) write(reply.body);
   }
 
   bool write(std::string_view bytes) {

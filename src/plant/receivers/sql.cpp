@@ -26,6 +26,7 @@ struct SqlOutput {
 
   std::string column_list(const OdbcConnection& connection) const {
     std::vector<std::string> quoted;
+    quoted.reserve(columns.size());
     for (const std::string& column : columns) quoted.push_back(connection.quoted_column(column));
     return fmt::format("{}", fmt::join(quoted, ", "));
   }
