@@ -71,7 +71,7 @@ std::size_t inspect_command(const Options& options, Terminal& terminal) {
   fmt::print("{}\nReport: {}\n", printable(summary(result)), printable((out / "report.html").string()));
   if (const std::string& file = result.knowledge.candidates_file; !file.empty())
     fmt::print("Candidates, yours to edit: {}\n", printable(file));
-  return result.set.unread_files + result.records.size() - result.count(inspection::Outcome::normal);
+  return result.set.unread_files.size() + result.records.size() - result.count(inspection::Outcome::normal);
 }
 
 }  // namespace andon::cli

@@ -1,10 +1,13 @@
 // An inspection station: its last part, its yield, and the parts that await a person.
 import {askAndSend, send} from './answers.js';
 import {api, follow, path} from './api.js';
-import {counted, h, heading, localTime, redraw, show, svg, toast} from './dom.js';
+import {counted, h, heading, localTime, problem, redraw, show, svg, toast} from './dom.js';
 import {askAbout, eventPicture} from './events.js';
 import {sign} from './lights.js';
 
+const SETTLING_MILLISECONDS = 400; // so that a double press does not pass the part that moves up
+const OUTDATED_MILLISECONDS = 3000;
+const MOST_DELAY_SECONDS = 5;
 const OUTCOMES = {normal: ['green', 'Pass'], needs_review: ['amber', 'Review'], anomalous: ['red', 'Reject'], not_checked: ['amber', 'Not checked']};
 
 async function drawn({jpeg, size: [width, height], defects, item}) {
@@ -38,45 +41,62 @@ function yieldOf({counts, recent}) {
 }
 
 /** A person is asked for her name once, and from then on a good part takes one press. */
-function callGood(event) {
+function callGood(event, movedAt) {
+  if (performance.now() - movedAt < SETTLING_MILLISECONDS) return;
   const url = path`/api/events/${event.id}/feedback`;
   if (localStorage.person) return send(url, {answer: 'false_alarm', by: localStorage.person, seen: event.step}).catch((error) => toast(error.message));
   return askAndSend({title: 'A good part', text: event.text, action: 'Good', url, body: (values) => ({answer: 'false_alarm', ...values}), seen: event});
 }
 
-const queueOf = ({queue, waiting}) => h('section', {},
+const queueOf = ({queue, waiting}, movedAt) => h('section', {},
     h('h2', {}, waiting > 0 ? `${counted(waiting, 'part')} to review` : 'Nothing to review'),
     waiting > 0 && h('p', {class: 'soft'}, 'The oldest comes first.', localStorage.person && ` You answer as ${localStorage.person}.`),
     h('div', {class: 'queue'}, queue.map((event) => h('article', {},
         h('a', {href: path`/api/events/${event.id}/image`, target: '_blank', 'aria-label': `Enlarge ${event.item}`}, eventPicture(event)),
         h('div', {class: 'words'}, h('span', {}, event.text), h('small', {}, `${localTime(event.raised)}, score ${event.peak_score.toFixed(1)}`)),
         h('div', {class: 'buttons'},
-            h('button', {'aria-label': `${event.item} is good`, onclick: () => callGood(event)}, 'Good'),
+            h('button', {'aria-label': `${event.item} is good`, onclick: () => callGood(event, movedAt)}, 'Good'),
             h('button', {class: 'danger', 'aria-label': `${event.item} is bad`, onclick: () => askAbout(event, 'fault')}, 'Bad'))))));
 
 export function stationPage(page, name) {
-  const [top, part, figures, review] = [h('div'), h('div'), h('div'), h('div')];
-  let shown = {};
-  let queued;
-  const load = async () => {
-    const station = await api(path`/api/assets/${name}/station`).catch((error) => {
-      if (error.status || !shown.station) throw error;
-      return {...shown.station, checking: false}; // the server is away
-    });
-    const part = JSON.stringify(station.last);
-    if (part !== shown.part) shown = {part, picture: station.last?.jpeg && await drawn(station.last)};
-    return shown.station = station;
-  };
-  follow(page, load, (station) => {
-    if (!top.isConnected) show(page, top, h('div', {class: 'station'}, part, h('div', {}, figures, review)));
-    const isLive = station.checking;
-    redraw(top, heading(name, h('a', {class: 'button', href: path`#/assets/${name}`}, 'Events and versions')),
-        !isLive && h('p', {class: 'problem', role: 'alert'}, 'No new picture is being checked. Look at the camera, and at its watch.'));
-    show(part, station.last ? lastPart(station.last, shown.picture, isLive) : h('section', {}, h('p', {class: 'soft'}, 'No part has come yet.')));
+  const [top, alert, part, figures, review] = [h('div'), h('div'), h('div'), h('div'), h('div')];
+  show(top, heading(name, h('a', {class: 'button', href: path`#/assets/${name}`}, 'Events and versions')));
+  show(page, top, alert, h('div', {class: 'station'}, part, h('div', {}, figures, review)));
+  let station;
+  let picture;
+  let outdating;
+  const drawPart = (isChecking) => {
+    const delay = station.last?.delay ?? 0;
+    const trouble = !isChecking ? 'No new picture is being checked. Look at the camera, its watch and the server.' :
+        delay > MOST_DELAY_SECONDS && `The check is ${Math.round(delay)} s behind the camera.`;
+    if (alert.textContent !== (trouble || '')) show(alert, trouble && problem(trouble));
+    const key = JSON.stringify([station.last?.item, station.last?.at, station.counts, trouble]);
+    if (key === part.key) return;
+    part.key = key;
+    show(part, station.last ? lastPart(station.last, picture, !trouble) : h('section', {}, h('p', {class: 'soft'}, 'No part has come yet.')));
     show(figures, station.counts && yieldOf(station));
-    // New parts must not redraw the pictures that someone is looking at.
-    const queue = JSON.stringify([station.queue, station.waiting]);
-    if (queue !== queued) redraw(review, queueOf(station));
-    queued = queue;
-  }, 500);
+  };
+  // New parts must not redraw the pictures that someone is looking at, nor move a button from under a finger.
+  let queued = {ids: [], movedAt: -Infinity};
+  const drawQueue = () => {
+    const key = JSON.stringify([station.queue, station.waiting]);
+    if (key === queued.key || review.matches(':active')) return;
+    const hasMoved = queued.ids.some((id, place) => station.queue[place]?.id !== id);
+    queued = {key, ids: station.queue.map(({id}) => id), movedAt: hasMoved ? performance.now() : queued.movedAt};
+    redraw(review, queueOf(station, queued.movedAt));
+  };
+  const load = async () => {
+    const fresh = await api(path`/api/assets/${name}/station`);
+    if (fresh.last?.jpeg !== station?.last?.jpeg || String(fresh.last?.defects) !== String(station?.last?.defects)) {
+      picture = fresh.last?.jpeg && await drawn(fresh.last);
+    }
+    station = fresh;
+    // Only a fresh reply keeps the verdict in colour, however the server fails.
+    clearTimeout(outdating);
+    outdating = setTimeout(drawPart, OUTDATED_MILLISECONDS, false);
+    drawPart(station.checking);
+    drawQueue();
+    return true;
+  };
+  follow(alert, load, () => false, 500);
 }

@@ -80,15 +80,17 @@ struct Listing {
   }
 
   /// Tables and files that are named after an image hold labels or readings beside it, and are no parts.
-  std::size_t unread_files() const {
+  std::vector<std::string> unread_files() const {
     std::set<fs::path> stems;
     for (std::size_t i = 0; i < images.size() && !others.empty(); ++i)
       stems.insert(fs::path(images[i].id).replace_extension());
-    return std::ranges::count_if(others, [&](const fs::path& other) {
+    std::vector<std::string> unread;
+    std::ranges::copy_if(others, std::back_inserter(unread), [&](const fs::path& other) {
       const fs::path bare = fs::path(other).replace_extension();  // of 7.xmp, or of 7.png.xmp
       return may_hold_readings(other) && !named_like_table(other) && fold(other.extension().string()) != ".xml" &&
              !stems.contains(bare) && !named_like_image(bare);
     });
+    return unread;
   }
 };
 
@@ -191,8 +193,8 @@ ImageSet list_images(const std::string& path, const Context& ctx) try {
                          counted(listing.others.size(), "file"), quoted_list(listing.others, 5)));
   }
   label(listing.images, path);
-  const std::size_t unread = listing.unread_files();
-  return {path, std::move(listing.images), unread};
+  std::vector<std::string> unread = listing.unread_files();
+  return {path, std::move(listing.images), std::move(unread)};
 } catch (const fs::filesystem_error& error) {
   throw Error(ErrorCode::bad_data, fmt::format("Cannot read {}: {}", error.path1().string(), error.code().message()),
               "Check the folder and its permissions");

@@ -30,8 +30,8 @@ struct ImageFile {
 
 struct ImageSet {
   std::string name;
-  std::vector<ImageFile> files;  // by id
-  std::size_t unread_files = 0;  // beside them, which may be recordings of parts
+  std::vector<ImageFile> files;           // by id
+  std::vector<std::string> unread_files;  // the ids of those beside them, which may be recordings of parts
 };
 
 /// Whether this is a folder, or a file named like an image.

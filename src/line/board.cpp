@@ -32,6 +32,8 @@ constexpr std::string_view kAwaiting =
 constexpr std::string_view kRecentParts =
     "events INDEXED BY loose_events WHERE asset = {} AND case_id = '' AND last >= {} AND answer = '' AND notable = 0"
     " AND body ->> 'item' IS NOT NULL";
+constexpr std::string_view kForReview =
+    "events INDEXED BY parts_for_review WHERE asset = {} AND answer = '' AND body ->> 'verdict' = 'needs_review'";
 
 struct Standing {
   std::string name;
@@ -66,14 +68,12 @@ std::vector<Standing> standings_of(const StateStore& state_store, const std::str
   const std::string sql = fmt::format(
       "SELECT name, area, rows, (SELECT max(attention) FROM cases WHERE asset = name AND attention > 0),"
       " EXISTS (SELECT 1 FROM {0} AND (body ->> 'item' IS NOT NULL) = 1 AND body ->> 'kind' = 'anomaly'),"
-      " EXISTS (SELECT 1 FROM {0}) OR EXISTS (SELECT "
-      "1"
-      " FROM {1}), is_broker AND EXISTS (SELECT 1 FROM subscriptions WHERE asset = name AND trouble <> ''), "
-      "has_receiver"
+      " EXISTS (SELECT 1 FROM {0}) OR EXISTS (SELECT 1 FROM {1}) OR EXISTS (SELECT 1 FROM {3}),"
+      " is_broker AND EXISTS (SELECT 1 FROM subscriptions WHERE asset = name AND trouble <> ''), has_receiver"
       " AND EXISTS (SELECT 1 FROM outbox WHERE asset = name AND scores = 0 AND (refusals > 0 OR queued < ?2))"
       " FROM standings WHERE {2} = ?1 ORDER BY name",
       awaiting, fmt::format(kRecentParts, "standings.name", fmt::format("standings.rows - {}", kRecentItems)),
-      name.empty() ? "''" : "name");
+      name.empty() ? "''" : "name", fmt::format(kForReview, "standings.name"));
   const double time = now();
   std::vector<Standing> standings;
   for (const Database::Row& row : db.run(sql.c_str(), {name, std::to_string(time - kOverdueSeconds)})) {
@@ -110,9 +110,12 @@ std::vector<Standing> standings_of(const StateStore& state_store, const std::str
 std::vector<std::string> awaiting_answer(const StateStore& state_store, const std::string& asset, std::size_t rows) {
   std::vector<std::string> ids;
   for (const std::string& events :
-       {fmt::format(kAwaiting, "?"), fmt::format(kRecentParts, "?", rows - std::min(rows, kRecentItems))}) {
+       {fmt::format(kAwaiting, "?"), fmt::format(kRecentParts, "?", rows - std::min(rows, kRecentItems)),
+        fmt::format(kForReview, "?")}) {
     const std::string sql = fmt::format("SELECT id FROM {} ORDER BY serial DESC LIMIT {}", events, kMostWaitingCounted);
-    for (const Database::Row& row : state_store.db().run(sql.c_str(), {asset})) ids.push_back(row[0]);
+    for (const Database::Row& row : state_store.db().run(sql.c_str(), {asset})) {
+      if (std::ranges::count(ids, row[0]) == 0) ids.push_back(row[0]);
+    }
   }
   return ids;
 }

@@ -20,7 +20,8 @@
 namespace andon::line {
 namespace {
 
-constexpr double kQuietSeconds = 0.5;  // in which a file has not changed, before it is taken as whole
+constexpr double kQuietSeconds = 0.5;     // in which a file has not changed, before it is taken as whole
+constexpr double kOtherQuietSeconds = 5;  // for a file with another name, which its writer may yet rename
 constexpr double kListingSeconds = 0.04;
 constexpr double kListingShare = 0.1;      // of the time
 constexpr std::size_t kMostFollowed = 16;  // new files whose content is looked at, in one listing
@@ -69,7 +70,8 @@ class FolderFeed final : public Feed {
     const bool has_changed = current && current->key != next.key;
     const bool is_lost = next.is_lost || (has_changed && next.is_replaced());
     // A file that has only been touched or has grown comes again, under its new key.
-    if (is_lost || !has_changed) take({next.file.id, is_lost ? std::string_view() : next.file.path.native(), now()});
+    if (is_lost || !has_changed)
+      take({next.file.id, is_lost ? std::string_view() : next.file.path.native(), next.seen_at});
     lock.lock();
     taken_.insert(next.key);
     ready_.pop_front();
@@ -89,7 +91,9 @@ class FolderFeed final : public Feed {
     ImageFile file;
     std::uint64_t key = 0;  // of its name, size and date
     std::pair<time_t, long> written;
+    ino_t inode = 0;
     double seen_at = now();
+    bool is_image = true;  // by its name
     /// These two are of what had been written when it was seen, without any zeros at the end. They may be empty.
     std::size_t bytes = 0;
     std::string digest;
@@ -115,10 +119,21 @@ class FolderFeed final : public Feed {
     const std::pair written(status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
     const std::string digest =
         sha256(fmt::format("{} {} {} {}", file.id, status.st_size, written.first, written.second));
-    return Arrival{std::move(file), std::stoull(digest.substr(0, 16), nullptr, 16), written};
+    return Arrival{std::move(file), std::stoull(digest.substr(0, 16), nullptr, 16), written, status.st_ino};
   }
 
-  std::vector<ImageFile> files() const try { return list_images(path_, {}).files; } catch (const Error& error) {
+  /// Gives the images, and any other files that may hold parts.
+  std::vector<Arrival> arrivals() const try {
+    ImageSet set = list_images(path_, {});
+    const std::size_t images = set.files.size();
+    for (const std::string& id : set.unread_files) set.files.push_back({std::filesystem::path(path_) / id, id});
+    std::vector<Arrival> found;
+    for (std::size_t i = 0; i < set.files.size(); ++i) {
+      if (std::optional<Arrival> arrival = arrival_of(std::move(set.files[i])))
+        found.emplace_back(std::move(*arrival)).is_image = i < images;
+    }
+    return found;
+  } catch (const Error& error) {
     if (error.code() != ErrorCode::bad_data) throw;
     return {};  // none yet, or the share is away
   }
@@ -131,26 +146,31 @@ class FolderFeed final : public Feed {
     std::set<std::uint64_t> ready;
     for (const Arrival& arrival : ready_) ready.insert(arrival.key);
     std::size_t followed = 0;
-    for (ImageFile& file : files()) {
-      std::optional<Arrival> arrival = arrival_of(std::move(file));
-      if (!arrival) continue;
-      present.insert(arrival->key);
-      if (taken_.contains(arrival->key) || ready.contains(arrival->key)) continue;
-      const std::string id = arrival->file.id;
-      const auto before = earlier.find(id);
-      if (before != earlier.end() && before->second.key == arrival->key) {
-        arrival = std::move(before->second);
-      } else if (follows_) {
-        if (before != earlier.end() && !before->second.digest.empty() && before->second.is_replaced())
-          ready_.emplace_back(std::move(before->second)).is_lost = true;
-        if (++followed <= kMostFollowed) arrival->look();
+    std::set<ino_t> inodes;
+    for (Arrival& arrival : arrivals()) {
+      present.insert(arrival.key);
+      inodes.insert(arrival.inode);
+      const std::string id = arrival.file.id;
+      auto before = earlier.extract(id);
+      if (taken_.contains(arrival.key) || ready.contains(arrival.key)) continue;
+      if (before && before.mapped().key == arrival.key) {
+        arrival = std::move(before.mapped());
+      } else if (follows_ && arrival.is_image) {
+        if (before && !before.mapped().digest.empty() && before.mapped().is_replaced())
+          ready_.emplace_back(std::move(before.mapped())).is_lost = true;
+        if (++followed <= kMostFollowed) arrival.look();
       }
-      const double quiet = start - arrival->seen_at;
-      if (!follows_ || quiet >= kQuietSeconds || (arrival->is_whole && quiet > 0)) {
-        ready_.push_back(std::move(*arrival));
+      const double quiet = start - arrival.seen_at;
+      if (!follows_ || quiet >= (arrival.is_image ? kQuietSeconds : kOtherQuietSeconds) ||
+          (arrival.is_whole && quiet > 0)) {
+        ready_.push_back(std::move(arrival));
       } else {
-        waiting_.emplace(id, std::move(*arrival));
+        waiting_.emplace(id, std::move(arrival));
       }
+    }
+    // An image that has gone without being renamed was never checked.
+    for (auto& [id, gone] : earlier) {
+      if (gone.is_image && !inodes.contains(gone.inode)) ready_.emplace_back(std::move(gone)).is_lost = true;
     }
     std::ranges::stable_sort(ready_.begin() + queued, ready_.end(), {}, &Arrival::written);
     if (!present.empty()) std::erase_if(taken_, [&](std::uint64_t key) { return !present.contains(key); });

@@ -15,6 +15,7 @@ constexpr double kDriftImages = 50;
 constexpr std::size_t kTriedDismissals = 20;
 constexpr double kClearMargin = 1;  // over the threshold: ten times as rare
 constexpr const char* kOverwritten = "picture overwritten before it was read";
+constexpr const char* kRepeated = "picture the same as the last";
 
 /// A message's topic is an image's id. Its text is the path, or empty if the image was overwritten.
 class ImageScorer final : public LiveScorer {
@@ -29,8 +30,12 @@ class ImageScorer final : public LiveScorer {
     has_taken_ = true;
     event_log_.close("silence", event_log_.last());
     PhotoFile read = message.text.empty() ? PhotoFile() : read_photo(message.text);
-    const JudgedImage judged = message.text.empty() ? JudgedImage{.fault = kOverwritten, .finding = {kOverwritten}}
-                                                    : judge_image(model_, read, ctx_);
+    JudgedImage judged = message.text.empty() ? JudgedImage{.fault = kOverwritten, .finding = {kOverwritten}}
+                                              : judge_image(model_, read, ctx_);
+    if (is_repeat(message, read) && !judged.alarm()) {
+      judged.verdict = PartVerdict::needs_review;
+      judged.finding.cause = judged.seen.trouble = kRepeated;
+    }
     const float score = judged.seen.score;
     if (!judged.fault.empty()) event_log_.malformed(std::string(message.topic), judged.fault + '.', false);
     event_log_.print(score_table(findings_of(judged, std::string(message.topic))));
@@ -43,7 +48,7 @@ class ImageScorer final : public LiveScorer {
     } else {
       raise_trouble(message, read, judged);
     }
-    station_.add(message.topic, std::move(read), judged);
+    station_.add(message, std::move(read), judged);
   }
 
   bool settle(Progress /*progress*/) override { return std::exchange(has_taken_, false); }
@@ -58,6 +63,13 @@ class ImageScorer final : public LiveScorer {
   }
 
  private:
+  /// Two exposures are never equal, so the camera has frozen. But a file that was only touched comes once more too.
+  bool is_repeat(const Message& message, const PhotoFile& read) {
+    const bool is_same = read.photo && std::exchange(last_sha256_, read.sha256) == read.sha256;
+    const bool has_same_name = std::exchange(last_item_, message.topic) == message.topic;
+    return std::exchange(was_same_, is_same) ? is_same : is_same && !has_same_name;
+  }
+
   /// Cameras clear their folders and reuse names, and an answer needs the very image that was judged.
   void keep_image(const PhotoFile& read, const StoredEvent& event) const {
     if (state_store_ != nullptr) store_file(state_store_->image_file(event.id()), read.bytes);
@@ -121,6 +133,9 @@ class ImageScorer final : public LiveScorer {
   EventLog& event_log_;
   Context ctx_;
   bool has_taken_ = false;
+  std::string last_item_;
+  std::string last_sha256_;
+  bool was_same_ = false;
   DriftWatch drift_{kDriftImages, {}};
   StationLog station_{state_store_, event_log_.asset(), model_.exposure};
 };
@@ -159,7 +174,8 @@ class LineImages final : public LineModel {
       model.lessons.faults.push_back({event.id(), seen.pattern, event.name.empty() ? "confirmed fault" : event.name});
       if (model.known) model.known->confirmed.push_back({event.id(), seen.part()});
     } else if (is_of_part && model.verdict(seen) != PartVerdict::normal) {
-      model = model.taught(*read.photo, asset.ctx);
+      ImageModel wiser = model.taught(*read.photo, asset.ctx);
+      if (!wiser.has_learnt_bad_part(model)) model = std::move(wiser);
     }
     model_ = ImageTaskModel::of(std::move(model));
     return is_of_part;
@@ -170,7 +186,9 @@ class LineImages final : public LineModel {
     if (event.answer == kFault && alarm == false)
       asset.ctx.warn("The version in use has learnt this image as good. Restore one from before that.");
     if (event.answer != kFault && alarm == true)
-      asset.ctx.warn("The image still alarms, since a detector of this model learns only by a new fit.");
+      asset.ctx.warn(
+          "The image still alarms. Either it is too like a known bad part to be learnt, or a detector of this model "
+          "learns only by a new fit.");
   }
 
   CarriedOver carry_over(const Asset& asset, const Model& before) override {

@@ -43,9 +43,11 @@ std::string laxity(const ImageModel& before, const ImageModel& after) {
   };
   if (escapes(after, *after.known) > escapes(before, *before.known))
     return "It would pass more of the known bad parts.";
-  const float old = before.known->smallest_seen(before.limits()).value_or(1);
+  if (after.has_learnt_bad_part(before)) return "It has learnt a part that is like a known bad one.";
+  const std::optional<float> first = after.known->first_seen;
   const float young = after.known->smallest_seen(after.limits()).value_or(HUGE_VALF);
-  return old < 1 && young > kMostBlunter * old ? "It would miss planted defects that are far larger than now." : "";
+  return first && young > kMostBlunter * *first ? "It would miss planted defects far larger than the first fit saw."
+                                                : "";
 }
 
 }  // namespace

@@ -108,6 +108,8 @@ constexpr std::array kFormat3{
     " stands INTEGER)",
 
     "CREATE TABLE stations (asset TEXT PRIMARY KEY, body TEXT)",
+    "CREATE INDEX parts_for_review ON events (asset, ordinal) WHERE answer = '' AND body ->> 'verdict' = "
+    "'needs_review'",
 
     "CREATE TABLE traced (asset TEXT PRIMARY KEY, columns TEXT)",
     "CREATE TABLE traces (asset TEXT, level INTEGER, block INTEGER, points BLOB, PRIMARY KEY (asset, level, block))",

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/file.hpp"
 #include "core/hash.hpp"
@@ -36,7 +37,7 @@ Json boxes_json(std::span<const Defect> defects) {
   return boxes;
 }
 
-void StationLog::add(std::string_view item, PhotoFile file, const JudgedImage& judged) {
+void StationLog::add(const Message& message, PhotoFile file, const JudgedImage& judged) {
   if (state_store_ == nullptr) return;
   const std::size_t outcome = judged.is_of_part() ? static_cast<std::size_t>(judged.verdict) : kOutcomes.size() - 1;
   const std::size_t earlier = counts_.at(outcome)++;
@@ -48,8 +49,9 @@ void StationLog::add(std::string_view item, PhotoFile file, const JudgedImage& j
   if (recent_.size() > kLatestParts) recent_.erase(recent_.begin());
 
   const ImageFinding& finding = judged.finding;
-  last_ = {{"item", item},
-           {"at", utc_text(now())},
+  last_ = {{"item", message.topic},
+           {"at", utc_text(message.arrival)},
+           {"delay", std::round(10 * (now() - message.arrival)) / 10},
            {"outcome", kOutcomes.at(outcome)},
            {"score", judged.seen.score},
            {"text", finding.defects.empty() ? finding.cause : finding_in_words(finding)},
@@ -82,7 +84,7 @@ void StationLog::load(const Reader& in) {
 
 Json station_json(const StateStore& state_store, const std::string& asset) {
   constexpr std::string_view kWaiting =
-      "events INDEXED BY events_by_answer WHERE asset = ? AND answer = '' AND body ->> 'verdict' = 'needs_review'";
+      "events INDEXED BY parts_for_review WHERE asset = ? AND answer = '' AND body ->> 'verdict' = 'needs_review'";
   version_of(state_store, asset);
   const Database& db = state_store.db();
   const auto stored = db.run("SELECT body FROM stations WHERE asset = ?", {asset});

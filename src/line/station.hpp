@@ -5,6 +5,7 @@
 #include "core/archive.hpp"
 #include "data/image_set.hpp"
 #include "line/event_store.hpp"
+#include "line/feed.hpp"
 #include "tasks/images/inspect_folder.hpp"
 
 namespace andon::line {
@@ -18,7 +19,7 @@ class StationLog {
   StationLog(const StateStore* state_store, std::string asset, Exposure exposure)
       : state_store_(state_store), asset_(std::move(asset)), exposure_(exposure) {}
 
-  void add(std::string_view item, PhotoFile file, const JudgedImage& judged);
+  void add(const Message& message, PhotoFile file, const JudgedImage& judged);
   /// Call it inside a transaction.
   void store();
 

@@ -131,7 +131,7 @@ class Console(LineTest, ImageTest):
         self.press("Run")
         self.expect(page.get_by_text("Faults found")).to_be_visible()
         [run] = (json.loads(file.read_text()) for file in self.folder.glob("home/andon/line/runs/*/run.json"))
-        self.assertEqual((run["request"]["mask"], run["limits"]["escapes"]["of"]), ("mask.png", 2))
+        self.assertEqual((run["options"]["mask"], run["limits"]["escapes"]["of"]), ("mask.png", 2))
         (self.folder / "drop").mkdir()
         shutil.copy(bad, self.folder / "drop/first.bmp")
         watch = self.watching("camera", "drop")

@@ -5,6 +5,7 @@ import io
 import json
 import math
 import shutil
+import time
 from random import Random
 
 from image_harness import ImageTest
@@ -53,7 +54,12 @@ class Station(LineTest, ImageTest):
         beside = bolt(0)[0]
         ImageDraw.Draw(beside).ellipse((4, 4, 30, 30), 60)
         beside.save(self.folder / "drop/beside.png")
-        self.learn()
+        whole = bolt(1)[0]
+        whole.resize((SIDE + 20, SIDE + 20)).crop((10, 10, SIDE + 10, SIDE + 10)).save(self.folder / "drop/large.png")
+        mask = Image.new("L", (SIDE, SIDE))
+        mask.paste(255, (SIDE - 12, SIDE - 12, SIDE, SIDE))
+        mask.save(self.folder / "mask.png")
+        self.learn("--mask", "mask.png")
         self.assertTrue(self.json("fit/run.json")["profile"]["images"]["framed"])
         self.assertEqual({row["alarm"] for row in self.rows("fit/scores.csv")}, {"1"})
         hottest = {row["id"]: row for row in reversed(self.rows("fit/defects.csv"))}
@@ -89,6 +95,7 @@ class Station(LineTest, ImageTest):
         self.assertEqual(station["counts"]["normal"], verdicts.count("normal"))
         self.assertEqual(station["waiting"], verdicts.count("needs_review"))
         self.assertGreater(station["waiting"], 0)
+        awaiting = self.call("GET /api/assets/camera")["awaiting_answer"]
         watch.stop()
         self.assertFalse(self.call("GET /api/assets/camera/station")["checking"])
 
@@ -98,6 +105,7 @@ class Station(LineTest, ImageTest):
             steps.append(self.call(f"POST /api/events/{queue[0]['id']}/feedback", {"answer": "false_alarm"})["step"])
         self.assertEqual(len(steps), station["waiting"])
         self.assertEqual(self.call("GET /api/models/camera")["version"], 2)
+        self.assertEqual(self.call("GET /api/assets/camera")["awaiting_answer"], awaiting - len(steps) - 1)
 
         retrained = self.feedback("retrain", "camera")
         self.assertTrue(retrained["promoted"], retrained)
@@ -113,6 +121,53 @@ class Station(LineTest, ImageTest):
         versions = self.feedback("versions", "camera")["versions"]
         self.assertEqual(versions[-1]["sha256"], versions[1]["sha256"])
         self.assertEqual(self.call("GET /api/assets/camera/station")["waiting"], waiting + 1)
+
+    def test_a_dismissal_does_not_teach_a_known_bad_part(self):
+        for number in range(200, 212):
+            bolt(number, mark=3 * number - 640)[0].save(self.folder / f"bad/{number}.png")
+        worst = self.scored_worst_bad_part()
+        with Image.open(worst) as image:
+            image.save(self.folder / "drop/twin.bmp")
+        event = of_type(self.watched([], "drop", "--once", "--asset", "camera"), "event", item="twin.bmp")[0]
+        self.assertIn("too like a known bad part", self.andon("feedback", "false-alarm", event["id"]).stderr)
+        shutil.copy(worst, self.folder / "drop")
+        self.assertEqual(of_type(self.watched([], "drop", "--once", model="camera"), "score")[0]["alarm"], 1)
+
+    def scored_worst_bad_part(self):
+        self.andon("run", "good", "--test", "bad", "--bad", "bad", "--plan", "plan.json", "--out", "fit")
+        scores = self.scores("fit")
+        return self.folder / "bad" / max(scores, key=scores.get)
+
+    def test_a_frozen_camera_a_removed_frame_and_a_video_raise_events(self):
+        shutil.copy(self.folder / "good/00.png", self.folder / "drop/a.png")
+        self.learn()
+        shutil.copy(self.folder / "drop/a.png", self.folder / "drop/b.png")
+        (self.folder / "drop/c.mp4").write_bytes(b"film")
+        lines = self.watched([], "drop", "--once")
+        self.assertEqual(
+            [(line["id"], line["alarm"], line["cause"].split(":")[0]) for line in of_type(lines, "score")],
+            [("a.png", 0, ""), ("b.png", 1, "picture the same as the last"), ("c.mp4", 1, "unreadable")],
+        )
+        watch = self.watching("fit/model.andon", "drop")
+
+        def remove_too_soon():
+            bolt(0)[0].save(self.folder / "drop/brief.tif")
+            time.sleep(0.2)
+            (self.folder / "drop/brief.tif").unlink()
+            time.sleep(0.2)
+            return of_type(watch.lines, "event", item="brief.tif", cause="picture overwritten before it was read")
+
+        self.assertEqual(until(remove_too_soon)[0]["kind"], "picture")
+
+    def test_a_mask_with_greys_is_refused_and_one_that_hides_the_part_is_named(self):
+        shutil.copy(self.folder / "good/00.png", self.folder / "drop")
+        painted = bolt(0)[0]
+        painted.paste(255, (0, 0, 20, 20))
+        painted.save(self.folder / "painted.png")
+        bolt(0)[0].point(lambda value: 255 * (value < 190)).save(self.folder / "inverted.png")
+        run = ("run", "good", "--test", "drop", "--plan", "plan.json", "--mask")
+        self.assertIn("painted.png is not plain black and white", self.andon(*run, "painted.png", code=2).stderr)
+        self.assertRegex(self.andon(*run, "inverted.png").stderr, "inverted.png hides (9.|100)%")
 
     def test_like_bad_parts_in_a_row_are_not_learnt_as_a_variant(self):
         for number in range(16, 27):

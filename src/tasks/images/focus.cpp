@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "numeric/statistics.hpp"
 #include "tasks/images/photo_file.hpp"
 
 namespace andon {
@@ -13,6 +14,10 @@ namespace {
 
 constexpr std::size_t kMaskSide = 640;
 constexpr float kFaintestMark = 0.02F;  // of the mask's brightest pixel; JPEG's ripples stay under it once reduced
+constexpr float kFullMark = 0.8F;
+constexpr double kMostGreys = 0.04;  // of its pixels, as along soft edges
+constexpr double kMostHidden = 0.75;
+constexpr const char* kMaskRemedy = "Paint the regions to ignore white, and all the rest black";
 
 std::unique_ptr<const Photo> mask_in(const std::string& path) {
   PhotoFile file = read_photo(path);
@@ -84,25 +89,31 @@ Picture Focus::ignored(std::size_t width, std::size_t height, double margin) con
 void Focus::hide(Picture& picture) const {
   if (mask.values.empty()) return;
   const Picture hidden = ignored(picture.width, picture.height);
-  const auto shown = static_cast<double>(std::max<std::ptrdiff_t>(1, std::ranges::count(hidden.values, 0.0F)));
-  std::vector<double> means(picture.channels);
-  for (std::size_t i = 0; i < picture.values.size(); ++i) {
-    if (hidden.values[i / picture.channels] == 0) means[i % picture.channels] += picture.values[i] / shown;
-  }
-  for (std::size_t i = 0; i < picture.values.size(); ++i) {
-    if (hidden.values[i / picture.channels] != 0) picture.values[i] = static_cast<float>(means[i % picture.channels]);
+  std::vector<double> shown;
+  for (std::size_t channel = 0; channel < picture.channels; ++channel) {
+    shown.clear();
+    for (std::size_t p = 0; p < hidden.values.size(); ++p) {
+      if (hidden.values[p] == 0) shown.push_back(picture.values[p * picture.channels + channel]);
+    }
+    const auto paint = static_cast<float>(shown.empty() ? 0 : quantile(shown, 0.5));
+    for (std::size_t p = 0; p < hidden.values.size(); ++p) {
+      if (hidden.values[p] != 0) picture.values[p * picture.channels + channel] = paint;
+    }
   }
 }
 
 FocusedPhoto::FocusedPhoto(const Focus& focus, const Photo& whole) : focus_(focus), whole_(whole) {
-  if (const auto frame = focus.framing ? focus.framing->frame_in(whole) : std::nullopt) framed_.emplace(whole, *frame);
+  if (!focus.framing) return;
+  const std::optional<TurnedBox> outline = outline_in(whole, focus);
+  has_odd_size_ = !outline || focus.framing->is_odd(*outline);
+  if (outline) framed_.emplace(whole, focus, focus.framing->frame_of(*outline, whole.format()));
 }
 
 PatchGrid FocusedPhoto::patches(const Extractor& extractor, Exposure exposure, const Warp& warp,
                                 const Retouch& drawn) const {
   const auto retouch = [&](Picture& picture) {
     if (drawn) drawn(picture);
-    focus_.hide(picture);
+    if (!framed_) focus_.hide(picture);
     const double scale = static_cast<double>(picture.width) / static_cast<double>(shown().format().width);
     despeckle(picture, static_cast<std::size_t>(focus_.least_defect * scale));
   };
@@ -137,18 +148,44 @@ Focus focus_of(const PictureOptions& options) {
   const std::unique_ptr<const Photo> photo = mask_in(*options.mask);
   const Picture drawn =
       fitted(*photo, std::min(kMaskSide, std::max(photo->format().width, photo->format().height)), {});
-  const float level = kFaintestMark * std::ranges::max(drawn.values);
+  const float brightest = std::ranges::max(drawn.values);
   focus.mask = {drawn.width, drawn.height};
-  for (std::size_t i = 0; i < drawn.values.size(); ++i) {
-    if (drawn.values[i] > level) focus.mask.values[i / 3] = 1;
+  double greys = 0;
+  for (std::size_t p = 0; p < focus.mask.values.size(); ++p) {
+    const float mark = std::ranges::max(std::span(drawn.values).subspan(3 * p, 3));
+    focus.mask.values[p] = mark > kFaintestMark * brightest ? 1 : 0;
+    greys += focus.mask.values[p] != 0 && mark < kFullMark * brightest ? 1 : 0;
+  }
+  if (greys > kMostGreys * static_cast<double>(focus.mask.values.size())) {
+    throw Error(ErrorCode::bad_data, fmt::format("The mask {} is not plain black and white", *options.mask),
+                kMaskRemedy);
   }
   const auto [least, most] = std::ranges::minmax(focus.mask.values);
   if (least == most) {
     throw Error(ErrorCode::bad_data,
                 fmt::format("The mask {} leaves out {}", *options.mask, most == 0 ? "nothing" : "the whole image"),
-                "Paint the regions to ignore white, and the rest black");
+                kMaskRemedy);
   }
   return focus;
+}
+
+void warn_of_hidden_part(const Focus& focus, const Photo& good, const std::string& mask, const Context& ctx) {
+  constexpr std::size_t kSide = 128;
+  const Picture picture = good.resized(kSide, kSide);
+  const Picture around = image_tools().blurred(picture, 2);
+  const Picture hidden = focus.ignored(kSide, kSide);
+  double detail = 0;
+  double lost = 0;
+  for (std::size_t i = 0; i < picture.values.size(); ++i) {
+    const double squared = std::pow(picture.values[i] - around.values[i], 2);
+    detail += squared;
+    lost += hidden.values[i / 3] != 0 ? squared : 0;
+  }
+  if (lost <= kMostHidden * detail) return;
+  ctx.warn(
+      fmt::format("The mask {} hides {:.0f}% of a good image's detail, and no defect there is found. White is what "
+                  "Andon ignores.",
+                  mask, 100 * lost / detail));
 }
 
 void leave_out_mask(const PictureOptions& options, ImageSet& set) {
@@ -170,7 +207,7 @@ void require_fitting(const PictureOptions& options, const PhotoFormat& usual) {
   throw Error(ErrorCode::bad_data,
               fmt::format("The mask {} is {} by {} pixels, and the usual good image is {} by {}", *options.mask,
                           own.width, own.height, usual.width, usual.height),
-              "Paint the mask over a copy of a good image");
+              "Start from a black image of that size, and paint the regions to ignore white");
 }
 
 }  // namespace andon

@@ -8,13 +8,13 @@
 namespace andon {
 
 struct Focus {
-  Picture mask;                    // 1 where the image is ignored, at a reduced size; empty without one
-  double least_defect = 0;         // in the photo's pixels
-  std::optional<Framing> framing;  // never with a mask, which is drawn on the whole image
+  Picture mask;             // 1 where the image is ignored, at a reduced size; empty without one
+  double least_defect = 0;  // in the photo's pixels
+  std::optional<Framing> framing;
 
   /// Gives a plane of that size which is above 0 where the mask is, or lies within about `margin` pixels.
   Picture ignored(std::size_t width, std::size_t height, double margin = 0) const;
-  /// Paints the masked regions in the mean colour of the rest, so that nothing in them can reach a score.
+  /// Paints the masked regions in the median colour of the rest, so that nothing in them can reach a score.
   void hide(Picture& picture) const;
 
   void save(Writer out) const;
@@ -31,6 +31,8 @@ class FocusedPhoto {
   /// `drawn` is first drawn on the picture.
   PatchGrid patches(const Extractor& extractor, Exposure exposure, const Warp& warp = {},
                     const Retouch& drawn = {}) const;
+  /// Says whether a part that is to be framed is missing, or larger or smaller than the good ones.
+  bool has_odd_size() const { return has_odd_size_; }
   /// Turns a map of the patches into one of the whole photo.
   Picture over_whole(Picture map) const;
 
@@ -38,10 +40,14 @@ class FocusedPhoto {
   const Focus& focus_;
   const Photo& whole_;
   std::optional<FramedPhoto> framed_;
+  bool has_odd_size_ = false;
 };
 
-/// Reads the mask. Throws ErrorCode::bad_data if it cannot be read, or leaves out nothing or everything.
+/// Reads the mask. Throws ErrorCode::bad_data if it cannot be read, has greys, or leaves out nothing or everything.
 Focus focus_of(const PictureOptions& options);
+
+/// Other tools' masks are white where they do look, and would hide the part.
+void warn_of_hidden_part(const Focus& focus, const Photo& good, const std::string& mask, const Context& ctx);
 
 /// The mask may lie in a folder of parts, and is none of them.
 void leave_out_mask(const PictureOptions& options, ImageSet& set);

@@ -5,13 +5,19 @@
 #include <complex>
 
 #include "numeric/statistics.hpp"
+#include "tasks/images/focus.hpp"
 
 namespace andon {
 namespace {
 
 constexpr double kOutlineSide = 160;
-constexpr double kEdgeBlur = 1.5;       // pixels at that size; shadows and uneven light are smoother
-constexpr float kFaintestEdge = 0.02F;  // of the picture's range
+constexpr double kEdgeBlur = 1.5;        // pixels at that size; shadows and uneven light are smoother
+constexpr float kOverNoise = 3;          // an edge is so many times the backdrop's usual one
+constexpr float kFaintestEdge = 0.003F;  // these three are shares of the picture's range
+constexpr float kPlainEdge = 0.02F;
+constexpr float kPlainLevel = 0.5F;  // from the backdrop's, at which even a smooth mark counts
+constexpr double kLengthTolerance = 1.03;
+constexpr double kBreadthTolerance = 1.08;
 constexpr double kLargestSpeck = 0.02;  // of the edges of the part
 constexpr double kFrameMargin = 0.015;
 constexpr double kLeastElongation = 2;
@@ -29,23 +35,38 @@ TurnedBox scaled(const TurnedBox& box, double scale) {
   return {scale * box.x, scale * box.y, scale * box.width, scale * box.height, box.radians};
 }
 
-Picture edges_in(const Picture& picture) {
+float median_of(const Picture& picture, std::size_t channel) {
+  std::vector<double> values(picture.width * picture.height);
+  for (std::size_t p = 0; p < values.size(); ++p) values[p] = picture.values[p * picture.channels + channel];
+  return static_cast<float>(quantile(values, 0.5));
+}
+
+Picture edges_in(const Picture& picture, float range, const Focus& focus) {
   const Picture around = image_tools().blurred(picture, kEdgeBlur);
+  const std::array backdrop{median_of(around, 0), median_of(around, 1), median_of(around, 2)};
+  const Picture ignored = focus.ignored(picture.width, picture.height, 4 * kEdgeBlur);
   Picture edges(picture.width, picture.height);
-  for (std::size_t i = 0; i < picture.values.size(); ++i)
-    edges.values[i / 3] = std::max(edges.values[i / 3], std::abs(picture.values[i] - around.values[i]));
+  for (std::size_t i = 0; i < picture.values.size(); ++i) {
+    if (ignored.values[i / 3] != 0) continue;
+    const float level =
+        std::abs(around.values[i] - backdrop.at(i % 3)) > kPlainLevel * range ? 2 * kPlainEdge * range : 0;
+    edges.values[i / 3] = std::max({edges.values[i / 3], std::abs(picture.values[i] - around.values[i]), level});
+  }
   return image_tools().blurred(edges, kEdgeBlur);
 }
 
 /// A faint piece counts if it touches the rest, since a region is weighed as a whole.
-std::vector<Point> points_of_part(const Photo& photo) {
+std::vector<Point> points_of_part(const Photo& photo, const Focus& focus) {
   const PhotoFormat format = photo.format();
   const double side = side_of(format);
-  const Picture picture =
+  Picture picture =
       photo.resized(scaled(format.width, kOutlineSide / side), scaled(format.height, kOutlineSide / side));
-  const Picture edges = edges_in(picture);
+  focus.hide(picture);
   const auto [darkest, brightest] = std::ranges::minmax(picture.values);
-  const Regions regions = image_tools().regions_above(edges, kFaintestEdge * (brightest - darkest) + 1e-6F * brightest);
+  const float range = std::max(brightest - darkest, 1e-3F * std::abs(brightest));
+  const Picture edges = edges_in(picture, range, focus);
+  const Regions regions = image_tools().regions_above(
+      edges, std::clamp(kOverNoise * median_of(edges, 0), kFaintestEdge * range, kPlainEdge * range));
   std::vector<double> weights(regions.areas.size() + 1);
   for (std::size_t p = 0; p < edges.values.size(); ++p) weights[regions.of_pixel[p]] += edges.values[p];
   weights[0] = 0;
@@ -65,8 +86,8 @@ std::vector<Point> points_of_part(const Photo& photo) {
 
 }  // namespace
 
-std::optional<TurnedBox> outline_in(const Photo& photo) {
-  const std::vector<Point> points = points_of_part(photo);
+std::optional<TurnedBox> outline_in(const Photo& photo, const Focus& focus) {
+  const std::vector<Point> points = points_of_part(photo, focus);
   if (points.empty()) return {};
   Point centre;
   for (const Point point : points) centre += point / static_cast<double>(points.size());
@@ -88,20 +109,31 @@ std::optional<TurnedBox> outline_in(const Photo& photo) {
   return TurnedBox{middle.real(), middle.imag(), (most - least).real(), (most - least).imag(), std::arg(axis)};
 }
 
-std::optional<TurnedBox> Framing::frame_in(const Photo& photo) const {
-  const std::optional<TurnedBox> own = outline_in(photo);
-  if (!own) return {};
-  return scaled({own->x, own->y, std::max(width, own->width), std::max(height, own->height), own->radians},
-                side_of(photo.format()));
+TurnedBox Framing::frame_of(const TurnedBox& outline, const PhotoFormat& format) const {
+  return scaled(
+      {outline.x, outline.y, std::max(width, outline.width), std::max(height, outline.height), outline.radians},
+      side_of(format));
+}
+
+bool Framing::is_odd(const TurnedBox& outline) const {
+  const auto is_outside = [](double size, const std::array<double, 2>& good, double tolerance) {
+    return size * tolerance + 1 / kOutlineSide < good[0] || size > good[1] * tolerance + 1 / kOutlineSide;
+  };
+  return is_outside(outline.width, lengths, kLengthTolerance) ||
+         is_outside(outline.height, breadths, kBreadthTolerance);
 }
 
 void Framing::save(Writer out) const {
   out.number("width", width);
   out.number("height", height);
+  out.array("lengths", lengths);
+  out.array("breadths", breadths);
 }
 
 Framing Framing::load(const Reader& in) {
-  const Framing framing{in.number("width"), in.number("height")};
+  Framing framing{in.number("width"), in.number("height")};
+  std::ranges::copy(in.array<double>("lengths", 2), framing.lengths.begin());
+  std::ranges::copy(in.array<double>("breadths", 2), framing.breadths.begin());
   Reader::require(
       framing.height >= kFrameMargin && framing.width > framing.height && framing.width * framing.height <= 1, "width");
   return framing;
@@ -118,7 +150,10 @@ std::optional<Framing> framing_for(std::span<const std::optional<TurnedBox>> out
     directions += std::polar(1 / static_cast<double>(outlines.size()), 2 * outline->radians);
   }
   if (std::abs(directions) > kMostAgreement) return {};
-  const Framing framing{quantile(widths, 0.75) + 2 * kFrameMargin, quantile(heights, 0.75) + 2 * kFrameMargin};
+  const Framing framing{quantile(widths, 0.75) + 2 * kFrameMargin,
+                        quantile(heights, 0.75) + 2 * kFrameMargin,
+                        {std::ranges::min(widths), std::ranges::max(widths)},
+                        {std::ranges::min(heights), std::ranges::max(heights)}};
   if (framing.width < kLeastElongation * framing.height || framing.width * framing.height > kMostFramed) return {};
   return framing;
 }
@@ -135,9 +170,10 @@ Picture FramedPhoto::part(const Box& box, std::size_t width, std::size_t height)
   // Turning does not average, so a large photo is first reduced.
   const double scale = std::min(1.0, static_cast<double>(width) / size.real());
   const PhotoFormat whole = whole_.format();
-  return image_tools().within(whole_.resized(scaled(whole.width, scale), scaled(whole.height, scale)),
-                              scaled({centre.real(), centre.imag(), size.real(), size.imag(), frame_.radians}, scale),
-                              width, height);
+  Picture picture = whole_.resized(scaled(whole.width, scale), scaled(whole.height, scale));
+  focus_.hide(picture);
+  return image_tools().within(
+      picture, scaled({centre.real(), centre.imag(), size.real(), size.imag(), frame_.radians}, scale), width, height);
 }
 
 Picture FramedPhoto::over_whole(const Picture& map) const {

@@ -1,6 +1,7 @@
 // Finds a long part that lies any way round on a plain backdrop, so that the detectors always see it the same way.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 
@@ -9,16 +10,24 @@
 
 namespace andon {
 
-/// Gives the least frame along its axis that holds all that stands out from the backdrop, but for specks. The frame's
-/// right end is the part's thinner one. It is in shares of the side of a square that is as large as the photo.
-std::optional<TurnedBox> outline_in(const Photo& photo);
+struct Focus;
 
+/// Gives the least frame along its axis that holds all that stands out from the backdrop, but for specks and masked
+/// regions. The frame's right end is the part's thinner one. It is in shares of the side of a square that is as large
+/// as the photo.
+std::optional<TurnedBox> outline_in(const Photo& photo, const Focus& focus);
+
+/// Its lengths are on the terms of an outline.
 struct Framing {
-  double width = 0;  // these two are of the usual frame, on the terms of an outline
+  double width = 0;  // these two are of the usual frame
   double height = 0;
+  std::array<double, 2> lengths{};  // these two are the least and the most of the good outlines
+  std::array<double, 2> breadths{};
 
   /// Gives the frame in pixels. It grows if the part, or anything beside it, reaches beyond the usual one.
-  std::optional<TurnedBox> frame_in(const Photo& photo) const;
+  TurnedBox frame_of(const TurnedBox& outline, const PhotoFormat& format) const;
+  /// A frame that grows shrinks the part again, so the detectors cannot judge its size.
+  bool is_odd(const TurnedBox& outline) const;
 
   void save(Writer out) const;
   static Framing load(const Reader& in);
@@ -28,10 +37,11 @@ struct Framing {
 /// backdrop.
 std::optional<Framing> framing_for(std::span<const std::optional<TurnedBox>> outlines);
 
-/// What a frame holds, upright. It must not outlive the whole photo.
+/// What a frame holds, upright. It must outlive neither the whole photo nor the focus, whose mask it applies.
 class FramedPhoto final : public Photo {
  public:
-  FramedPhoto(const Photo& whole, const TurnedBox& frame) : whole_(whole), frame_(frame) {}
+  FramedPhoto(const Photo& whole, const Focus& focus, const TurnedBox& frame)
+      : whole_(whole), focus_(focus), frame_(frame) {}
 
   PhotoFormat format() const override;
   Picture part(const Box& box, std::size_t width, std::size_t height) const override;
@@ -40,6 +50,7 @@ class FramedPhoto final : public Photo {
 
  private:
   const Photo& whole_;
+  const Focus& focus_;
   TurnedBox frame_;
 };
 

@@ -41,7 +41,7 @@ Look look_at(const Photo& photo, const Focus& focus) {
   Picture small = photo.resized(kRangeSide, kRangeSide);
   focus.hide(small);
   const auto [darkest, brightest] = std::ranges::minmax(small.values);
-  return {photo.format(), thumbnail_of(photo, focus), grey_copy(photo), darkest, brightest, outline_in(photo)};
+  return {photo.format(), thumbnail_of(photo, focus), grey_copy(photo), darkest, brightest, outline_in(photo, focus)};
 }
 
 /// Deep images often use a narrow band of their values, which is then stretched. It is the same band for every image,
@@ -257,7 +257,9 @@ GoodImages survey_like(const ImageSet& set, const Focus& focus, std::optional<Ex
 GoodImages survey(const ImageSet& set, const PictureOptions& options, const Context& ctx) {
   GoodImages good = survey_like(set, focus_of(options), {}, ctx);
   require_fitting(options, good.usual);
-  if (!options.mask && !good.aligned()) good.focus.framing = framing_for(good.outlines);
+  if (const PhotoFile first = options.mask ? read_photo(set.files[0].path) : PhotoFile(); first.photo)
+    warn_of_hidden_part(good.focus, *first.photo, *options.mask, ctx);
+  if (!good.aligned()) good.focus.framing = framing_for(good.outlines);
   return good;
 }
 

@@ -18,6 +18,7 @@ namespace {
 /// Below this score, a detector of the whole image does not displace one that outlines defects.
 constexpr float kTellingScore = 2;
 
+constexpr float kVisibleScore = 1;     // below it, a bad part looked like a good one to begin with
 constexpr double kOddestShare = 0.02;  // of the patches; those above their mean make an image's pattern
 
 Pattern pattern_of(const PatchGrid& grid, const Picture& map) {
@@ -50,18 +51,13 @@ const PatchGrid& patches_for(const ImageMember& member, std::span<const ImageMem
   return patches[std::ranges::find(extractors, member.extractor.get()) - extractors.begin()];
 }
 
-PartPatches patches_in(const Reader& in, std::span<const ImageMember> members) {
+std::vector<PackedPatches> patches_in(const Reader& in, std::span<const ImageMember> members) {
   const std::vector<const Extractor*> extractors = extractors_of(members);
   const std::vector<Reader> saved = in.list("grids");
   Reader::require(saved.size() == extractors.size(), "grids");
-  PartPatches patches(saved.size());
-  for (std::size_t e = 0; e < saved.size(); ++e) {
-    PatchGrid& grid = patches[e];
-    grid.patches = Matrix::load(saved[e], "patches", extractors[e]->channels());
-    grid.width = saved[e].count("width");
-    Reader::require(grid.width > 0 && grid.patches.rows() % grid.width == 0, "width");
-    grid.height = grid.patches.rows() / grid.width;
-  }
+  std::vector<PackedPatches> patches;
+  patches.reserve(saved.size());
+  for (std::size_t e = 0; e < saved.size(); ++e) patches.emplace_back(saved[e], extractors[e]->channels());
   return patches;
 }
 
@@ -107,8 +103,7 @@ Inspection ImageModel::inspect(const Photo& photo, const Context& ctx, const Ret
   const FocusedPhoto focused(focus, photo);
   const PartPatches patches = patches_of(focused, drawn);
   const std::vector<ImageScore> image_scores = scores_of(patches, ctx);
-  Inspection inspection = conclude(image_scores);
-  inspection.heat = focused.over_whole(std::move(inspection.heat));
+  Inspection inspection = conclude(image_scores, focused);
   const PatchGrid& first = patches[0];
   inspection.pattern = pattern_of(first, image_scores[0].map);
   inspection.trouble = trouble_with(photo);
@@ -154,8 +149,21 @@ ImageModel ImageModel::taught(const Photo& photo, const Context& ctx) const {
 void ImageModel::score_bad_again(const Context& ctx) {
   if (!known) return;
   std::vector<PartScore>& bad = known->bad;
-  parallel_each(ctx, bad_patches.size(),
-                [&](std::size_t i) { bad[i] = conclude(scores_of(*bad_patches[i], ctx)).part(); });
+  parallel_each(ctx, bad_patches.size(), [&](std::size_t i) {
+    PartPatches patches(bad_patches[i]->size());
+    std::ranges::transform(*bad_patches[i], patches.begin(), &PackedPatches::unpacked);
+    bad[i] = conclude(scores_of(patches, ctx)).part();
+  });
+}
+
+bool ImageModel::has_learnt_bad_part(const ImageModel& before) const {
+  if (!known || !before.known) return false;
+  const float pass = before.limits().pass;
+  for (std::size_t i = 0; i < known->bad.size(); ++i) {
+    const float earlier = before.known->bad.at(i).score;
+    if (earlier >= kVisibleScore && known->bad[i].score < std::min(pass, earlier / 2)) return true;
+  }
+  return false;
 }
 
 float ImageModel::joint_score(std::span<const ImageScore> image_scores) const {
@@ -195,6 +203,15 @@ Inspection ImageModel::conclude(std::span<const ImageScore> image_scores) const 
           .members = std::move(scores),
           .matches = matches,
           .differs = differs};
+}
+
+Inspection ImageModel::conclude(std::span<const ImageScore> image_scores, const FocusedPhoto& photo) const {
+  Inspection inspection = conclude(image_scores);
+  inspection.heat = photo.over_whole(std::move(inspection.heat));
+  if (!photo.has_odd_size()) return inspection;
+  if (limits()(inspection.part()) == PartVerdict::normal) inspection.cause = "odd size";
+  inspection.matches = false;
+  return inspection;
 }
 
 void ImageModel::check_rate(const Context& ctx) const {
@@ -247,11 +264,7 @@ std::string serialise(const ImageModel& model) {
   if (model.known) model.known->save(out.child("known"));
   for (const auto& patches : model.bad_patches) {
     Writer part = out.append("bad_patches");
-    for (const PatchGrid& grid : *patches) {
-      Writer saved = part.append("grids");
-      saved.count("width", grid.width);
-      grid.patches.save(saved, "patches");
-    }
+    for (const PackedPatches& grid : *patches) grid.save(part.append("grids"));
   }
   return sealed(out);
 }
@@ -274,7 +287,7 @@ ImageModel image_model_in(const Reader& in, const NeuralOptions& options, const 
   if (in.has("check")) model.check.emplace(in.child("check"), model.members[0].extractor->channels());
   if (in.has("known")) model.known = KnownParts::load(in.child("known"));
   for (const Reader& part : in.list("bad_patches"))
-    model.bad_patches.push_back(std::make_shared<const PartPatches>(patches_in(part, model.members)));
+    model.bad_patches.push_back(std::make_shared<const std::vector<PackedPatches>>(patches_in(part, model.members)));
   Reader::require(model.bad_patches.size() <= (model.known ? model.known->bad.size() : 0), "bad_patches");
   return model;
 }

@@ -8,6 +8,7 @@
 #include "engine/learnt_feedback.hpp"
 #include "engine/plan.hpp"
 #include "tasks/images/limits.hpp"
+#include "tasks/images/packed_patches.hpp"
 #include "tasks/images/picture_check.hpp"
 
 namespace andon {
@@ -57,7 +58,7 @@ struct ImageModel {
   std::optional<PictureCheck> check;
   std::optional<KnownParts> known;
   /// These are of the first known bad parts, which score lowest. They are scored again whenever the detectors learn.
-  std::vector<std::shared_ptr<const PartPatches>> bad_patches;
+  std::vector<std::shared_ptr<const std::vector<PackedPatches>>> bad_patches;
 
   /// `drawn` is first drawn on the picture.
   PartPatches patches_of(const FocusedPhoto& photo, const Retouch& drawn = {}) const;
@@ -74,8 +75,11 @@ struct ImageModel {
   /// Gives a copy whose detectors also know this good image, as far as they can without a new fit.
   ImageModel taught(const Photo& photo, const Context& ctx) const;
   void score_bad_again(const Context& ctx);
-  /// Takes one score per member. The heat covers only a framed part.
+  /// Says whether a known bad part now scores far lower than with the model `before`, and low enough to pass that.
+  bool has_learnt_bad_part(const ImageModel& before) const;
+  /// These two take one score per member. Without the photo, a framed part's size and place are unknown.
   Inspection conclude(std::span<const ImageScore> image_scores) const;
+  Inspection conclude(std::span<const ImageScore> image_scores, const FocusedPhoto& photo) const;
   float joint_score(std::span<const ImageScore> image_scores) const;
   /// Warns if the good images were too few to vouch for the false-alarm rate.
   void check_rate(const Context& ctx) const;

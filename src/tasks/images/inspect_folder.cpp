@@ -211,13 +211,14 @@ std::optional<PixelMetrics> PixelTally::metrics() const {
 JudgedImage judge_image(const ImageModel& model, const PhotoFile& file, const Context& ctx,
                         const std::vector<ImageScore>* known) {
   JudgedImage judged;
-  if (file.photo) judged.seen = known != nullptr ? model.conclude(*known) : model.inspect(*file.photo, ctx);
+  if (file.photo)
+    judged.seen =
+        known != nullptr ? model.conclude(*known, {model.focus, *file.photo}) : model.inspect(*file.photo, ctx);
   if (!std::isfinite(judged.seen.score)) {
     const std::string fault = file.photo ? "Its score is not a number" : file.fault;
     return {.fault = fault, .finding = {"unreadable: " + fault}};
   }
   Inspection& seen = judged.seen;
-  if (known != nullptr) seen.heat = FocusedPhoto(model.focus, *file.photo).over_whole(std::move(seen.heat));
   seen.heat = softened(seen.heat);
   judged.verdict = model.verdict(seen);
   const PhotoFormat format = file.photo->format();

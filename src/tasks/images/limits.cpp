@@ -114,6 +114,7 @@ bool KnownParts::is_blind(const PartLimits& limits) const {
 
 void KnownParts::save(Writer out) const {
   out.number("escape_rate", escape_rate);
+  if (first_seen) out.number("first_seen", *first_seen);
   for (const auto& [key, parts] : {std::pair{"good", &good}, {"bad", &bad}}) {
     for (const PartScore part : *parts) {
       Writer saved = out.append(key);
@@ -135,6 +136,7 @@ void KnownParts::save(Writer out) const {
 KnownParts KnownParts::load(const Reader& in) {
   KnownParts known{.escape_rate = in.number("escape_rate")};
   Reader::require(known.escape_rate > 0 && known.escape_rate <= 0.5, "escape_rate");
+  if (in.has("first_seen")) known.first_seen = static_cast<float>(in.number("first_seen"));
   for (const Reader& saved : in.list("good")) known.good.push_back(part_in(saved));
   for (const Reader& saved : in.list("bad")) known.bad.push_back(part_in(saved));
   for (const Reader& saved : in.list("confirmed")) known.confirmed.push_back({saved.text("event"), part_in(saved)});

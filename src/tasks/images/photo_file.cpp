@@ -61,7 +61,7 @@ Source source_of(const ImageSet& set, std::span<const std::string> hashes) {
           .format = "images",
           .sha256 = hash.hex(),
           .rows = set.files.size(),
-          .unread_rows = set.unread_files};
+          .unread_rows = set.unread_files.size()};
 }
 
 }  // namespace andon

@@ -54,6 +54,19 @@ std::string sight_in_words(const ImageModel& model) {
   return "The model missed a planted defect of the largest size, so no size is sure to be seen.";
 }
 
+/// Each sentence begins with a space.
+std::string focus_in_words(const Focus& focus) {
+  std::string words;
+  if (const std::vector<float>& marks = focus.mask.values; !marks.empty()) {
+    words += fmt::format(" It does not look at the masked {} of the image.",
+                         percent(std::reduce(marks.begin(), marks.end(), 0.0) / static_cast<double>(marks.size())));
+  }
+  if (focus.least_defect > 0) words += fmt::format(" It ignores spots under {:g} pixels.", focus.least_defect);
+  if (focus.framing)
+    words += " It turns the part the same way each time, and ignores specks on the backdrop around it.";
+  return words;
+}
+
 /// Scores rise without bound, so the axis is logarithmic.
 class ScoreAxis {
  public:
@@ -272,7 +285,7 @@ Html limits_section(const ImageModel& model, std::span<const float> scored) {
       html("{}{}{}", tile(figure(limits.pass, 1), "a part passes below this score"),
            tile(std::isfinite(limits.reject) ? figure(limits.reject, 1) : "–", "and is rejected from this one"),
            tile(pixels ? figure(*pixels, 10) + " px" : "–", "smallest defect that it sees"));
-  std::string remark = sight_in_words(model);
+  std::string remark = sight_in_words(model) + focus_in_words(model.focus);
   if (std::isfinite(model.members[0].raw_limits.match))
     remark += " With so few good images, a part must also match them as closely as they match each other.";
   return section("limits", "What a pass is worth",

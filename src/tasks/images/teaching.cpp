@@ -17,8 +17,7 @@ namespace {
 constexpr double kOutlying = 4;             // robust deviations
 constexpr double kLeastOutlying = 0.1;      // as a share of the usual score, since a few images may agree by chance
 constexpr std::size_t kLeastOfVariant = 8;  // fewer in a row may well be like bad parts
-constexpr std::size_t kMostBadPatches = 8;  // these two limit the bad parts whose patches a model keeps
-constexpr std::size_t kBytesOfBadPatches = 24'000'000;
+constexpr std::size_t kBytesOfBadPatches = 64'000'000;  // about 200 parts, with the default plans
 
 /// Marks the good images that score too high for the others' tail.
 std::vector<bool> standing_out(const ImageFit& fit) {
@@ -153,10 +152,10 @@ void score_known_parts(ImageModel& model, const GoodImages& good, const BadImage
   std::size_t bytes = 0;
   for (const auto& [score, file] : parts) {
     known.bad.push_back(score);
-    if (bytes >= kBytesOfBadPatches || model.bad_patches.size() == kMostBadPatches) continue;
-    PartPatches patches = model.patches_of(FocusedPhoto(model.focus, *reread_photo(file->path)));
-    for (const PatchGrid& grid : patches) bytes += grid.patches.values().size_bytes();
-    model.bad_patches.push_back(std::make_shared<const PartPatches>(std::move(patches)));
+    if (bytes >= kBytesOfBadPatches) continue;
+    const PartPatches patches = model.patches_of(FocusedPhoto(model.focus, *reread_photo(file->path)));
+    model.bad_patches.push_back(std::make_shared<const std::vector<PackedPatches>>(patches.begin(), patches.end()));
+    for (const PackedPatches& grid : *model.bad_patches.back()) bytes += grid.bytes();
   }
 
   const PartLimits limits = model.limits();
@@ -200,7 +199,8 @@ ImageModel fitted_again(const ImageModel& before, const ImageSet& images, const 
   model.known = {.good = model.known.value_or(KnownParts()).good,
                  .bad = old.bad,
                  .planted = plant_defects(model, good, ctx),
-                 .escape_rate = old.escape_rate};
+                 .escape_rate = old.escape_rate,
+                 .first_seen = old.first_seen ? old.first_seen : old.smallest_seen(before.limits())};
   model.bad_patches = before.bad_patches;
   model.score_bad_again(ctx);
   return model;

@@ -108,8 +108,9 @@ std::string summary(const Result& result) {
   const auto settled = [](const inspection::Record& record) { return record.decision.by == "detectors"; };
   const PartTally tally = result.tally();
   std::string text = tally.counts_in_words() + ' ' + tally.risks_in_words(result.sole_judge());
-  if (result.set.unread_files > 0)
-    text += fmt::format(" Andon could not read {} of the input.", counted(result.set.unread_files, "other file"));
+  if (!result.set.unread_files.empty())
+    text +=
+        fmt::format(" Andon could not read {} of the input.", counted(result.set.unread_files.size(), "other file"));
   const auto unsure = [](const inspection::Record& record) { return record.decision.cause == "unsure"; };
   if (result.models.is_null())
     return text + (std::ranges::any_of(result.records, unsure)

@@ -35,7 +35,7 @@ ImageSet list_batch(std::span<const std::string> paths, const Context& ctx) {
   std::set<std::string> names;
   for (const std::string& path : paths) {
     ImageSet listed = list_scored(path, ctx);
-    batch.unread_files += listed.unread_files;
+    std::ranges::copy(listed.unread_files, std::back_inserter(batch.unread_files));
     const bool folder = fs::is_directory(path);
     const std::string name = folder ? fs::canonical(path).filename().string() + '/' : "";
     std::string prefix = name;

@@ -22,7 +22,7 @@ constexpr std::size_t kPassedShown = 12;  // images that the detectors passed, o
 
 Html verdict_section(const Result& result, const inspection::Settings& settings) {
   const PartTally tally = result.tally();
-  return verdict_frame(tally.signal(result.set.unread_files, result.sole_judge()), summary(result),
+  return verdict_frame(tally.signal(result.set.unread_files.size(), result.sole_judge()), summary(result),
                        settings.part + (settings.task.empty() ? "" : ". " + settings.task), result.warnings.size(),
                        html("{}{}", tile(grouped(result.records.size()), "images inspected"), tally.tiles()));
 }
