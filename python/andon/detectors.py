@@ -1214,8 +1214,9 @@ class Composition(ImageDetector):
     """Flags wrong, missing and misplaced pieces; for parts that lie the same way.
 
     Parameters:
-        cells: Cells along each side; fewer let the pieces move more. From 1 to 24; as a rule 12.
-        ridge: Added to each variance of a cell, as a share of the mean one. From 0.01 to 1000000; as a rule 2.
+        cells: Cells along each side of a square; fewer let the pieces move more. From 1 to 24; as a rule 14.
+        ridge: The regression's penalty, as a share of a good image's squared distance from their mean. From 0.001
+            to 1000000; as a rule 0.1.
     """
 
     cells: int | None = None

@@ -137,9 +137,9 @@ TEST(Judge, ChoosesTheBackboneAndResolutionThatTheBudgetAllows) {
     return std::pair(features.method, static_cast<int>(features.params.values.at("size")));
   };
   using ::testing::Pair;
-  EXPECT_THAT(chosen(1e5), Pair("dinov2_small", 448));  // a run adds tiles on top
-  EXPECT_THAT(chosen(660), Pair("dinov2_small", 448));
-  EXPECT_THAT(chosen(100), Pair("dinov2_small", 224));
+  EXPECT_THAT(chosen(1e5), Pair("dinov2_small", 392));  // a run adds tiles on top
+  EXPECT_THAT(chosen(660), Pair("dinov2_small", 392));
+  EXPECT_THAT(chosen(100), Pair("dinov2_small", 196));
   EXPECT_THAT(chosen(15).first, ::testing::StartsWith("resnet"));
   EXPECT_EQ(chosen(660, {"dinov2_small", "resnet18", "resnet50", "wide_resnet50"}).first, "filter_bank");
 }

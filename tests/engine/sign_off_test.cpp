@@ -152,7 +152,7 @@ TEST(ImagePlans, KeepTheirPatchDetectorAndResolutionWhateverTheBudget) {
       ASSERT_GE(first.features.params.values.at("size"), size);
       size = first.features.params.values.at("size");
     }
-    EXPECT_EQ(size, 448);
+    EXPECT_EQ(size, 392);
   }
 }
 
