@@ -48,15 +48,20 @@ function callGood(event, movedAt) {
   return askAndSend({title: 'A good part', text: event.text, action: 'Good', url, body: (values) => ({answer: 'false_alarm', ...values}), seen: event});
 }
 
+function reviewCard(event, movedAt) {
+  const picture = eventPicture(event);
+  const good = h('button', {disabled: true, 'aria-label': `${event.item} is good`, onclick: () => callGood(event, movedAt)}, 'Good');
+  picture.querySelector('image').addEventListener('load', () => good.disabled = false); // no one passes a part unseen
+  return h('article', {},
+      h('a', {href: path`/api/events/${event.id}/image`, target: '_blank', 'aria-label': `Enlarge ${event.item}`}, picture),
+      h('div', {class: 'words'}, h('span', {}, event.text), h('small', {}, localTime(event.raised))),
+      h('div', {class: 'buttons'}, good, h('button', {class: 'danger', 'aria-label': `${event.item} is bad`, onclick: () => askAbout(event, 'fault')}, 'Bad')));
+}
+
 const queueOf = ({queue, waiting}, movedAt) => h('section', {},
     h('h2', {}, waiting > 0 ? `${counted(waiting, 'part')} to review` : 'Nothing to review'),
     waiting > 0 && h('p', {class: 'soft'}, 'The oldest comes first.', localStorage.person && ` You answer as ${localStorage.person}.`),
-    h('div', {class: 'queue'}, queue.map((event) => h('article', {},
-        h('a', {href: path`/api/events/${event.id}/image`, target: '_blank', 'aria-label': `Enlarge ${event.item}`}, eventPicture(event)),
-        h('div', {class: 'words'}, h('span', {}, event.text), h('small', {}, `${localTime(event.raised)}, score ${event.peak_score.toFixed(1)}`)),
-        h('div', {class: 'buttons'},
-            h('button', {'aria-label': `${event.item} is good`, onclick: () => callGood(event, movedAt)}, 'Good'),
-            h('button', {class: 'danger', 'aria-label': `${event.item} is bad`, onclick: () => askAbout(event, 'fault')}, 'Bad'))))));
+    h('div', {class: 'queue'}, queue.map((event) => reviewCard(event, movedAt))));
 
 export function stationPage(page, name) {
   const [top, alert, part, figures, review] = [h('div'), h('div'), h('div'), h('div'), h('div')];
