@@ -128,9 +128,7 @@ class Plant:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--assets", type=int, default=1000)
-    parser.add_argument(
-        "--stages", default="1x60,3x120,3x120,3x120,4x40,6x40,8x30,12x30", help="each is RATExSECONDS"
-    )
+    parser.add_argument("--stages", default="1x60,3x120,3x120,3x120,4x40,6x40,8x30,12x30", help="each is RATExSECONDS")
     parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as work, ExitStack() as stack:
