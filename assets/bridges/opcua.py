@@ -35,6 +35,7 @@ except ImportError:
 
 DAY = 86400.0
 REQUEST_SECONDS = 30
+FEW_SAMPLES = 5  # a shorter gap raises no event
 RETRY_SECONDS = 30  # for an asset with a node that the server refuses
 PUBLISHING_SECONDS = 0.25
 QUEUE_SIZE = 1000
@@ -248,8 +249,13 @@ class Follower:
 
         # The current values take their places in time among the stored ones, whether or not the server has stored them.
         spans = {reading.node: ((asset.latest[reading.node] or 0) + 1e-5, reading.time) for reading in behind()}
+        passed = max((own for own in asset.latest.values() if own), default=math.inf)
+        missed = max((reading.time for reading in behind()), default=0) - passed
+        samples = int(max(missed, 0) / self.request["sampling"]) - 1
+        is_filled = samples < FEW_SAMPLES
         try:
             async for readings in self.server.history(spans):
+                is_filled |= bool(readings)
                 last = readings[-1].time if readings else -math.inf
                 asset.pass_on(in_time_order(readings + [reading for reading in behind() if reading.time <= last]))
                 self.release()
@@ -260,6 +266,8 @@ class Follower:
             ua.uaerrors.BadUserAccessDenied,
         ) as error:
             say(asset=asset.name, warning=f"What '{asset.name}' read while Andon was away cannot be scored. {error}")
+        if not is_filled:
+            say(asset=asset.name, gap=samples)
         asset.pass_on(in_time_order(behind()))
 
     async def start(self, asset: Asset) -> None:

@@ -25,8 +25,9 @@ Json asset_json(const StateStore& state_store, const std::string& asset);
 
 inline constexpr const char* kOfWatch = "watch";
 inline constexpr const char* kOfSource = "source";
+inline constexpr const char* kOfReceiver = "receiver";
 /// Keeps the asset from being green, with this text as the reason, until an empty text replaces it. `part` is one of
-/// the two above.
+/// the three above.
 void set_trouble(const StateStore& state_store, const std::string& asset, const char* part, const std::string& text);
 
 bool is_area_name(std::string_view area);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <fstream>
 #include <ranges>
+#include <set>
 
 #include "core/text.hpp"
 #include "data/dated_files.hpp"
@@ -37,12 +38,19 @@ class DailyFilesFeed final : public Feed {
 
   Progress poll(double seconds, const Take& take) override {
     if (follows_ && now() - listed_at_ >= kDailyListingSeconds) list();
+    for (const std::filesystem::path& file : std::exchange(too_late_, {})) {
+      std::ifstream in(file, std::ios::binary);
+      take({.topic = file.filename().native(),
+            .text = "it came after a later file. `andon score` can check it.",
+            .lost = static_cast<std::size_t>(1 + std::count(std::istreambuf_iterator(in), {}, '\n'))});
+    }
     if (!file_ && later_.empty()) {
       pause(seconds);
       return follows_ ? Progress::caught_up : Progress::ended;
     }
     if (!file_) {
       name_ = later_.front().filename();
+      begun_.insert(name_);
       later_.erase(later_.begin());
       file_ = open(true);
       is_ending_ = false;
@@ -60,6 +68,7 @@ class DailyFilesFeed final : public Feed {
 
   void save(Writer& out) const override {
     out.text("daily_file", name_);
+    out.texts("daily_begun", std::vector(begun_.begin(), begun_.end()));
     if (!file_) return;
     Writer place = out.child("daily_place");
     file_->save(place);
@@ -68,6 +77,7 @@ class DailyFilesFeed final : public Feed {
   void load(const Reader& in) override {
     if (!in.has("daily_file")) return;
     name_ = in.text("daily_file");
+    std::ranges::copy(in.texts("daily_begun"), std::inserter(begun_, begun_.end()));
     list();
     if (!in.has("daily_place")) return;
     std::error_code ignored;
@@ -111,7 +121,14 @@ class DailyFilesFeed final : public Feed {
     if (groups.size() > groups.count(pattern_) && !std::exchange(has_warned_, true))
       ctx_.warn(fmt::format("The watch reads only the files named like '{}'.", shortened(pattern_)));
     later_ = std::move(groups[pattern_]);
-    std::erase_if(later_, [&](const std::filesystem::path& file) { return file.filename().string() <= name_; });
+    const auto is_passed = [&](const std::filesystem::path& file) { return file.filename().string() <= name_; };
+    std::set<std::string> present;
+    for (const std::filesystem::path& file : later_ | std::views::filter(is_passed)) {
+      present.insert(file.filename());
+      if (!begun_.contains(file.filename())) too_late_.push_back(file);
+    }
+    if (!later_.empty()) begun_ = std::move(present);  // an empty folder may be a share that is away
+    std::erase_if(later_, is_passed);
   }
 
   struct Ended final : Feed {
@@ -131,6 +148,8 @@ class DailyFilesFeed final : public Feed {
   bool lacks_old_end_ = false;
   bool has_warned_ = false;
   std::vector<std::filesystem::path> later_;
+  std::set<std::string> begun_;  // the names up to `name_` that have been read or reported
+  std::vector<std::filesystem::path> too_late_;
   double listed_at_ = 0;
 };
 

@@ -61,12 +61,28 @@ void EventDelivery::work(const std::stop_token& stop) {
       receiver_->idle();
       if (is_last || !outage_.may_try()) continue;
       more = deliver(events_, ctx);
+      if (const auto patience = receiver_->patience();
+          patience && score_bytes_ > 0 && scores_.outbox.remove_older(*patience))
+        score_bytes_ = scores_.outbox.bytes();
       if (sends_scores_) more |= deliver(scores_, ctx);
+      const std::optional<Outbox::Entry> waiting = score_bytes_ > 0 && !more ? scores_.outbox.oldest() : std::nullopt;
+      set_trouble(waiting && waiting->refusals > 0 ? "It refuses the scores." : "");
     } catch (const std::exception& error) {
+      set_trouble(error.what());
       if (!stop.stop_requested())
         outage_.failed(fmt::format("{} Messages are stored until it is back.", error.what()), ctx);
     }
   }
+}
+
+std::string EventDelivery::trouble() const {
+  const std::scoped_lock lock(mutex_);
+  return trouble_;
+}
+
+void EventDelivery::set_trouble(std::string text) {
+  const std::scoped_lock lock(mutex_);
+  trouble_ = std::move(text);
 }
 
 void EventDelivery::store_scores() {

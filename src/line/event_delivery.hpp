@@ -22,6 +22,8 @@ class EventDelivery {
   void hand_over(std::string_view scores);
   /// Says how many messages are not yet delivered. `state_store` is the calling thread's.
   std::size_t waiting(const StateStore& state_store) const;
+  /// Says why the receiver takes nothing now. It is empty if it does.
+  std::string trouble() const;
 
  private:
   struct Queue {
@@ -32,6 +34,7 @@ class EventDelivery {
 
   void work(const std::stop_token& stop);
   void store_scores();
+  void set_trouble(std::string text);
   /// Says whether there is more to send at once.
   bool deliver(Queue& queue, const Context& ctx);
   /// Says whether the receiver took it. Throws ServiceError if the receiver takes no message for now.
@@ -56,6 +59,7 @@ class EventDelivery {
   bool called_ = true;
   bool storing_ = false;
   std::string handed_over_;
+  std::string trouble_;
   std::jthread thread_;
 };
 

@@ -13,6 +13,12 @@ void Outbox::add(std::string_view body, std::string_view asset) const {
           {asset, queue_, scores_, std::to_string(now()), body});
 }
 
+bool Outbox::remove_older(double seconds) const {
+  return !db_.run("DELETE FROM outbox WHERE queue = ? AND scores = ? AND queued < ? RETURNING 1",
+                  {queue_, scores_, std::to_string(now() - seconds)})
+              .empty();
+}
+
 std::size_t Outbox::size() const {
   return std::stoull(db_.run("SELECT count(*) FROM outbox WHERE queue = ? AND scores = ?", {queue_, scores_})[0][0]);
 }

@@ -34,6 +34,8 @@ class Outbox {
   std::optional<Entry> least_refused() const;
   void count_refusal(const Entry& entry) const;
   void remove(const Entry& entry) const;
+  /// Says whether any had waited so long.
+  bool remove_older(double seconds) const;
 
  private:
   std::optional<Entry> first_by(const char* order) const;

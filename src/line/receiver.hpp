@@ -1,6 +1,7 @@
 // Where events, cases and scores are sent. src/plant/receivers has the kinds.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "core/context.hpp"
@@ -23,6 +24,8 @@ class Receiver {
 
   /// Sends one event or case, or scores as JSON Lines. Throws ServiceError if the receiver is out of reach.
   virtual Refusal send(const std::string& body, bool is_scores, const Context& ctx) = 0;
+  /// Says after how many seconds of waiting a score is of no use to it.
+  virtual std::optional<double> patience() const { return {}; }
   /// Keeps an idle connection alive.
   virtual void idle() {}
   /// Connects without sending a message, and says what it found. Throws ServiceError.

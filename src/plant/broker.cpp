@@ -17,6 +17,7 @@ constexpr double kTroubleSeconds = 0.5;
 constexpr std::size_t kFewMessages = 20;  // which is as many as some brokers send ahead
 constexpr double kGatheringSeconds = 0.03;
 constexpr std::size_t kMostKnownTopics = 200'000;
+constexpr std::size_t kMostRivalReadings = 20;
 constexpr std::size_t kMostPayloadBytes = 16 * data::kMebibyte;
 
 class PayloadCollector final : public BrokerCollector {
@@ -152,7 +153,8 @@ void BrokerCollector::route(const Point& point, const std::string& origin, const
   std::vector<Reading> own = asset.tags.empty() ? point.readings : std::vector<Reading>();
   for (const Tag& tag : asset.tags) {
     const bool is_qualified = !point.name.empty() && tag.address.starts_with(point.name + '.');
-    const std::string wanted = tag.address.substr(is_qualified ? point.name.size() + 1 : 0);
+    std::string wanted = tag.address.substr(is_qualified ? point.name.size() + 1 : 0);
+    if (wanted == "value" && point.readings.size() == 1 && point.readings[0].tag == point.name) wanted = point.name;
     for (const Reading& reading : std::ranges::equal_range(point.readings, wanted, {}, &Reading::tag))
       own.emplace_back(reading).tag = tag.column;
   }
@@ -160,9 +162,11 @@ void BrokerCollector::route(const Point& point, const std::string& origin, const
   std::string rival;
   const std::size_t mixed = std::erase_if(own, [&](const Reading& reading) {
     if (reading.tag.empty() || reading.is_last_known || origins.size() > data::kMaxColumns) return false;
-    const std::string& first = origins.try_emplace(reading.tag, origin).first->second;
-    if (first != origin) rival = first;
-    return first != origin;
+    Origin& first = origins.try_emplace(reading.tag, Origin{origin}).first->second;
+    // A sender that has only been renamed takes over.
+    if (first.name == origin || ++first.rivals > kMostRivalReadings) first = {origin};
+    if (first.name != origin) rival = first.name;
+    return first.name != origin;
   });
   std::erase_if(own, [](const Reading& reading) { return reading.tag.empty(); });
   if (mixed > 0) {

@@ -44,12 +44,17 @@ class BrokerCollector : public Collector {
   line::Subscription subscription_;
 
  private:
+  struct Origin {
+    std::string name;
+    std::size_t rivals = 0;  // the readings of others since its last
+  };
+
   const Assets& assets_on(const std::string& topic);
   void note_connection();
 
   Assets assets_;
   std::unordered_map<std::string, Assets> by_topic_;
-  std::unordered_map<std::string, std::unordered_map<std::string, std::string>> origins_;  // by asset and column
+  std::unordered_map<std::string, std::unordered_map<std::string, Origin>> origins_;  // by asset and column
   std::size_t connections_ = 0;
   double troubles_noted_at_ = 0;
 };

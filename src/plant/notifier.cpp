@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "line/board.hpp"
 #include "line/case_store.hpp"
 #include "services/http.hpp"
 
@@ -176,6 +177,24 @@ void Notifier::escalate(const line::StateStore& state_store) const {
       });
     }
   }
+}
+
+void Notifier::show_troubles(const line::StateStore& state_store, std::map<std::string, std::string>& shown) const {
+  const std::shared_lock lock(mutex_);
+  std::map<std::string, std::string> troubles;
+  for (const auto& [name, route] : routes_) {
+    const std::string trouble = route.config.audience == Audience::scores ? route.delivery->trouble() : "";
+    if (trouble.empty()) continue;
+    for (const auto& [asset_name, asset] : config_->assets) {
+      if (route.config.serves(*asset)) troubles[asset_name] = fmt::format("The receiver '{}' fails. {}", name, trouble);
+    }
+  }
+  if (troubles == shown) return;
+  state_store.db().transaction([&] {
+    state_store.db().run("DELETE FROM troubles WHERE part = ?", {line::kOfReceiver});
+    for (const auto& [asset, text] : troubles) line::set_trouble(state_store, asset, line::kOfReceiver, text);
+  });
+  shown = std::move(troubles);
 }
 
 void Notifier::repeat_alerts(const line::StateStore& state_store, bool is_due) const {

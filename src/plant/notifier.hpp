@@ -28,6 +28,9 @@ class Notifier {
   /// Tells again of what is still going on, where a receiver would forget it. A case that has been shelved or dismissed
   /// is told of at once, and the others only if `is_due`.
   void repeat_alerts(const line::StateStore& state_store, bool is_due) const;
+  /// A receiver of scores alone has no events that could wait, so its assets get its trouble. `shown` is what the last
+  /// call left there, by asset.
+  void show_troubles(const line::StateStore& state_store, std::map<std::string, std::string>& shown) const;
 
  private:
   class AssetOutlet;

@@ -41,6 +41,18 @@ bool may_be_camera(const std::filesystem::path& place) {
   return is_folder && dated_files(place).empty();
 }
 
+void warn_of_unheard(const Config& config, const Context& ctx) {
+  std::vector<std::string> unheard;
+  for (const AssetPtr& asset : std::views::values(config.assets)) {
+    const auto hears = [&](const ReceiverConfig& own) {
+      return own.audience != Audience::scores && own.serves(*asset);
+    };
+    if (std::ranges::none_of(std::views::values(config.receivers), hears)) unheard.push_back(asset->name);
+  }
+  if (!unheard.empty() && !config.receivers.empty())
+    ctx.warn(fmt::format("No receiver hears of {}, whose cases show only on the board.", quoted_list(unheard, 5)));
+}
+
 /// A text in JSON is one in TOML too, but for DEL.
 std::string toml_text(const Json& text) { return replaced(compact(text), "\x7F", "\\u007F"); }
 
@@ -125,6 +137,7 @@ void Service::apply(Config config) {
   add_stored_assets(config);
   const auto next = std::make_shared<const Config>(std::move(config));
   prepare_board(*next);
+  warn_of_unheard(*next, ctx_);
   notifier_.apply(next);
   assign_watches(*next);
   assign_sources(*next);
@@ -144,7 +157,7 @@ void Service::prepare_board(const Config& config) const {
       db.run("INSERT INTO standings (name, area) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET area = ?2 WHERE ?2 <> ''",
              {name, asset->area});
     }
-    db.run("DELETE FROM troubles WHERE asset NOT IN (SELECT value FROM json_each(iif(part = 'watch', ?, ?)))",
+    db.run("DELETE FROM troubles WHERE asset NOT IN (SELECT value FROM json_each(iif(part <> 'source', ?, ?)))",
            {compact(all), compact(collected)});
     db.run("DELETE FROM standings WHERE name NOT IN (SELECT name FROM assets UNION SELECT value FROM json_each(?))",
            {compact(all)});
@@ -212,12 +225,14 @@ void Service::assign_sources(const Config& config) {
 void Service::keep_house(const std::stop_token& stop) const {
   std::optional<line::StateStore> state_store;
   line::Outage outage;
+  std::map<std::string, std::string> troubles{{"", ""}};  // so that those of an earlier service are removed
   for (double repeated_at = 0; !stop.stop_requested(); line::pause(kHousekeepingSeconds)) {
     try {
       if (!state_store) state_store.emplace(state_store_.folder(), ctx_);
       const bool is_due = std::abs(line::now() - repeated_at) >= kRepeatSeconds;
       notifier_.escalate(*state_store);
       notifier_.repeat_alerts(*state_store, is_due);
+      notifier_.show_troubles(*state_store, troubles);
       if (!is_due) continue;
       repeated_at = line::now();
       trim_inbox(*state_store, kMostInboxBytes);

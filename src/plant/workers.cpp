@@ -102,6 +102,8 @@ void WatchWorker::guarded(Slot& slot, const std::function<void()>& work) {
 void WatchWorker::start(Slot& slot) {
   const WatchOrder& order = slot.order;
   if (order.asset->model.empty() && !has_asset(state_store_, order.asset->name)) throw no_model_yet();
+  // A tag that was taken from the list would keep its last value.
+  if (!order.asset->tags.empty()) check_model(*order.asset, state_store_.folder(), order.request.neural, slot.ctx);
   slot.watch =
       hosted_watch(order.request,
                    {state_store_, notifier_.outlet(order.asset, order.wishes),

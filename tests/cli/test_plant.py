@@ -3,6 +3,7 @@
 import json
 import shutil
 import signal
+import socket
 
 from line_harness import COLUMNS, HEADER, free_port, of_type, readings
 from plant_harness import FAULTY, PlantTest, make_certificate, samples, table
@@ -17,6 +18,48 @@ def as_json(lines: list[str]) -> list[str]:
 class Plant(PlantTest):
     def mqtt_asset(self, name: str, **keys: object) -> str:
         return table(f"assets.{name}", **{"source": "broker", "topic": f"plant/{name}", "model": self.model} | keys)
+
+    def test_a_set_point_that_goes_bad_under_its_old_time_is_not_held(self) -> None:
+        steps = [",".join([*line.split(",")[:3], str(60 + i // 150 % 3)]) for i, line in enumerate(readings(0, 1200))]
+        self.andon("run", self.write("steps.csv", steps), "--healthy", 1000, "--method", "var", "--out", "steps")
+        broker = self.broker()
+        source = table("sources.broker", type="kepware", url=broker.url(""))
+        self.run_plant(source, self.mqtt_asset("a", model="steps/model.andon"))
+        self.await_source("a")
+        rows = samples(readings(2000, 340))
+        held = {"id": COLUMNS[2], "v": 61, "t": 1000 * rows[0][0]}
+        extra = {0: [held | {"q": True}], 40: [held | {"q": False}]}
+
+        def message(i: int) -> str:
+            own = [{"id": tag, "v": float(rows[i][1][tag]), "q": True, "t": 1000 * rows[i][0]} for tag in COLUMNS[:2]]
+            return json.dumps({"values": own + extra.get(i, [])})
+
+        broker.publish("plant/a", [message(i) for i in range(40)])
+        self.eventually(lambda: self.asset("a")["rows"] >= 39)
+        broker.publish("plant/a", [message(i) for i in range(40, 340)])
+        self.eventually(lambda: any(COLUMNS[2] in json.dumps(self.asset("a")[key]) for key in ("events", "cases")))
+
+    def test_a_late_daily_file_a_lacking_tag_and_a_receiver_that_fails_are_not_green(self) -> None:
+        (self.folder / "days").mkdir()
+        self.write("days/pump_2024-03-05.csv", readings(1440, 50))
+        self.write("days/pump_2024-03-07.csv", readings(4320, 50))
+        busy = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        self.run_plant(
+            FILES,
+            table("sources.broker", type="kepware", url=self.broker().url("")),
+            table("assets.days", source="logs", path="days", model=self.model),
+            table("assets.plain", source="logs", path=self.write("plain.csv", readings(2000, 50)), model=self.model),
+            self.mqtt_asset("short", tags=list(COLUMNS[:2])),
+            table("receivers.plc", type="modbus", port=busy.getsockname()[1], assets=["plain"]),
+        )
+        self.await_asset("days", rows=100)
+        self.write("days/pump_2024-03-06.csv", readings(2880, 50))
+        self.eventually(lambda: any("pump_2024-03-06.csv" in event["text"] for event in self.asset("days")["events"]))
+        self.eventually(lambda: f"needs '{COLUMNS[2]}'" in (self.asset("short").get("trouble") or ""))
+        self.eventually(lambda: "receiver 'plc' fails" in (self.asset("plain").get("trouble") or ""))
+        busy.close()
+        self.await_asset("plain", trouble=None)
+        self.assertIn("No receiver hears of", (self.folder / "watch.log").read_text())
 
     def test_assets_share_a_connection_and_no_reload_kill_or_outage_loses_a_row(self) -> None:
         broker = self.broker()

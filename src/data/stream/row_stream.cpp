@@ -245,7 +245,8 @@ void RowStream::gather() {
     if (row.time > unread_after_)
       missing_rows_ = std::min((row.time - std::exchange(unread_after_, NAN)) / options_.time_step - 1, 1e9);
     if (options_.ordered || (row.tag && row.id.empty())) {
-      sequencer_.add(std::move(row), in_order_);
+      const bool holds = row.tag && !options_.is_file && schema_.columns[*row.tag].holds;
+      sequencer_.add(std::move(row), holds, in_order_);
     } else {
       in_order_.push_back(std::move(row));
     }

@@ -28,13 +28,17 @@ StreamRow load_row(const Reader& in, std::size_t columns) {
   return row;
 }
 
-void Sequencer::add(StreamRow row, std::deque<StreamRow>& out) {
+void Sequencer::add(StreamRow row, bool holds, std::deque<StreamRow>& out) {
   if (std::isnan(row.time)) return out.push_back(std::move(row));
   const auto own = row.tag ? released_by_tag_.find(*row.tag) : released_by_tag_.end();
   const double before = !row.tag ? newest_ : own != released_by_tag_.end() ? own->second : NAN;
   if (is_early_midnight(before, row.time)) row.time += kSecondsPerDay;
   newest_ = std::max(newest_, row.time);
   if (row.tag && row.time >= released_ - slack_) row.time = std::max(row.time, released_);
+  if (holds && row.time < released_ && !(row.time < before)) {
+    released_by_tag_[row.tag.value_or(0)] = std::exchange(row.time, released_);
+    return out.push_back(std::move(row));
+  }
   if (row.time < released_) return add_late(std::move(row), out);
   drop_late();
   if (lateness_ == 0 && waiting_.empty()) return release(std::move(row), out);
@@ -74,6 +78,9 @@ void Sequencer::flush(std::deque<StreamRow>& out) {
 
 void Sequencer::save(Writer& out) const {
   out.array("times", std::array{newest_, released_});
+  std::vector<double> by_tag(released_by_tag_.empty() ? 0 : released_by_tag_.rbegin()->first + 1, NAN);
+  for (const auto& [tag, time] : released_by_tag_) by_tag[tag] = time;
+  out.array("released_by_tag", by_tag);
   for (const auto& [time, row] : waiting_) save_row(row, out.append("waiting"));
   for (const StreamRow& row : behind_) save_row(row, out.append("behind"));
 }
@@ -82,7 +89,11 @@ void Sequencer::load(const Reader& in, std::size_t columns) {
   const auto times = in.array<double>("times", 2);
   newest_ = times[0];
   released_ = times[1];
-  for (std::size_t tag = 0; tag < columns && std::isfinite(released_); ++tag) released_by_tag_[tag] = released_;
+  const std::vector<double> by_tag =
+      in.has("released_by_tag") ? in.array<double>("released_by_tag") : std::vector(columns, released_);
+  for (std::size_t tag = 0; tag < by_tag.size(); ++tag) {
+    if (std::isfinite(by_tag[tag])) released_by_tag_[tag] = by_tag[tag];
+  }
   for (const Reader& row : in.list("waiting")) waiting_.emplace(row.number("time"), load_row(row, columns));
   for (const Reader& row : in.list("behind")) behind_.push_back(load_row(row, columns));
 }

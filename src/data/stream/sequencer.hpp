@@ -19,7 +19,8 @@ class Sequencer {
   /// A row waits until one comes that is `lateness` later. A reading up to `slack` late takes the last one's time.
   Sequencer(double lateness, double slack) : lateness_(lateness), slack_(slack) {}
 
-  void add(StreamRow row, std::deque<StreamRow>& out);
+  /// A tag that `holds` would keep its old value for ever, so its latest reading counts from now on, however late.
+  void add(StreamRow row, bool holds, std::deque<StreamRow>& out);
   /// Gives the rows that wait.
   void flush(std::deque<StreamRow>& out);
   /// Gives up on the late rows that could still have been the start of a clock set back.

@@ -23,6 +23,7 @@ namespace andon::plant {
 namespace {
 
 constexpr std::size_t kMostPlcs = 8;
+constexpr double kFreshSeconds = 1;  // a verdict that has waited longer, as through a restart, may be of another part
 
 double steady_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
@@ -109,11 +110,13 @@ class ModbusReceiver final : public line::Receiver {
   line::Refusal send(const std::string& body, bool /*is_scores*/, const Context& /*ctx*/) override {
     for (const auto& text : std::views::split(trim(body), '\n')) {
       const Json score = Json::parse(text.begin(), text.end(), nullptr, false);
-      if (text_at(score, "/type") == "score")
+      if (text_at(score, "/type") == "score" && score.contains("verdict"))  // only a picture has one
         check_.add_picture(part_number_in(text_at(score, "/id")), score["alarm"] == 0 && score["score"].is_number());
     }
     return {};
   }
+
+  std::optional<double> patience() const override { return kFreshSeconds; }
 
   /// It starts to listen here, since its predecessor may still have the port when it is made.
   void idle() override {

@@ -66,6 +66,8 @@ class OpcUaCollector final : public Collector {
       if (message.contains("warning")) ctx_.warn(message["warning"]);
       if (message.contains("trouble")) inbox_.set_trouble(asset->name, message["trouble"]);
       inbox_.add_loss(*asset, count_at(message, "/lost"), "A reading", "the server's queue for it has overflowed.");
+      inbox_.add_loss(*asset, count_at(message, "/gap"), "A reading from while Andon was away",
+                      "the server gives no history of it.");
       if (!message.contains("readings")) continue;
       inbox_.add_readings(*asset, readings_in(message, *asset));
       for (const Json& reading : message["readings"]) position[reading[0].get<std::string>()] = reading[1];

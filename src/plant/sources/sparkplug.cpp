@@ -75,6 +75,10 @@ class SparkplugCollector final : public BrokerCollector {
     const SparkplugDevice& device = node.devices[asset.place];
     if (node.is_dead || device.is_dead)
       return fmt::format("The Sparkplug {} is offline.", node.is_dead ? "node" : "device");
+    for (const Tag& tag : asset.tags) {
+      if (device.is_born && !device.datatypes.contains(tag.address))
+        return fmt::format("The Sparkplug birth lacks '{}'.", shortened(tag.address));
+    }
     const auto has_reported = [&](const Tag& tag) { return device.reported.contains(tag.address); };
     if (device.is_born ||
         (!asset.tags.empty() && !device.has_unknown_metrics && std::ranges::all_of(asset.tags, has_reported)))
@@ -116,8 +120,17 @@ class SparkplugCollector final : public BrokerCollector {
       const double time = payload.time.value_or(message.arrival);
       decode(metric, "", is_birth ? time : metric.time.value_or(time), is_birth, device, decoded);
     }
+    if (is_birth) add_dropped_metrics(place, device, payload.time.value_or(message.arrival), decoded);
     device.has_unknown_metrics |= decoded.unknown > 0;
     for (const AssetPtr& asset : assets | std::views::filter(is_there)) hand_over(decoded, *asset);
+  }
+
+  /// A metric that a new birth lacks would else keep its last value.
+  void add_dropped_metrics(const std::string& place, const SparkplugDevice& device, double time, Decoded& decoded) {
+    if (born_with_.size() > kMostMetricsOfNode) born_with_.clear();
+    for (const auto& [name, datatype] : std::exchange(born_with_[place], device.datatypes)) {
+      if (!device.datatypes.contains(name)) decoded.point.readings.push_back({name, time});
+    }
   }
 
   void follow_sequence(SparkplugNode& node, const SparkplugPayload& payload, const line::Message& message,
@@ -179,7 +192,8 @@ class SparkplugCollector final : public BrokerCollector {
   }
 
   bool asks_for_rebirth_;
-  std::map<std::string, SparkplugNode> nodes_;  // by GROUP/NODE
+  std::map<std::string, SparkplugNode> nodes_;                             // by GROUP/NODE
+  std::map<std::string, std::map<std::string, std::uint32_t>> born_with_;  // the datatypes of each place's last birth
   std::map<std::string, double> asked_at_;
   std::map<std::string, double> newest_;  // the time of each asset's latest reading
 };

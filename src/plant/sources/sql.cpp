@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::size_t kRememberedLines = 200;
 constexpr double kSqlPauseSeconds = 0.05;
+constexpr double kLeapSeconds = 600;
 
 struct SqlSettings {
   OdbcAddress address;
@@ -53,6 +54,7 @@ class SqlFollower {
       std::string digest = digest_of(own);
       if (known.extract({own.time, digest}).empty()) fresh.emplace_back(std::move(own), std::move(digest));
     }
+    if (!page.next) hold_back_leap(fresh);
     if (fresh.empty()) return false;
     const double horizon = page.next ? HUGE_VAL : horizon_after(fresh.back().first.time);
     std::erase_if(fresh, [&](const auto& entry) { return entry.first.time > horizon; });
@@ -67,6 +69,17 @@ class SqlFollower {
   /// A line stays the same if it is updated, or if the asset gains a column.
   std::string digest_of(const SqlTable::Line& own) const {
     return settings_.layout.is_long() ? sha256(own.cells[0].value_or("")).substr(0, 8) : "";
+  }
+
+  /// One line with a wrong date would make all that follow it late. The table may be in local time, so a last line that
+  /// is ahead of the clock waits only if it also leaps ahead of the others.
+  void hold_back_leap(std::vector<std::pair<SqlTable::Line, std::string>>& fresh) const {
+    if (fresh.empty()) return;
+    const double last = fresh.back().first.time;
+    double before = seen_.empty() ? -HUGE_VAL : seen_.back().first;
+    for (const auto& [own, digest] : fresh) before = own.time < last ? std::max(before, own.time) : before;
+    if (last > std::max(line::now(), before) + kLeapSeconds)
+      std::erase_if(fresh, [&](const auto& entry) { return entry.first.time == last; });
   }
 
   /// Gives the latest time that the table had reached the lag ago.
