@@ -34,8 +34,10 @@ bool is_raised(const StoredCase& stored, const KeptRows& history, std::span<cons
     };
     const bool is_same =
         std::ranges::any_of(record.sensors, is_its_sensor) || std::ranges::any_of(record.joined, is_its_sensor);
-    return record.calls_out() && is_same && !(stored.is_ongoing && record.is_closed) &&
-           record.onset.position < rows.second && record.last_seen.position >= rows.first;
+    // A fit on a new normal finds all earlier rows off, and may put a past fault down to another sensor.
+    const bool stands_for_it = !stored.may_go_on() || (is_same && !(stored.is_ongoing && record.is_closed));
+    return record.calls_out() && stands_for_it && record.onset.position < rows.second &&
+           record.last_seen.position >= rows.first;
   });
 }
 

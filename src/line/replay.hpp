@@ -17,8 +17,8 @@ struct ReplayedCases {
 /// Both are empty unless the model is of a series.
 ReplayedCases replay_cases(const DetectorModel& model, const Table& table, const Context& ctx);
 
-/// Whether one of the `cases` that were replayed on the history overlaps the stored one, shares a sensor with it, and
-/// still goes on if it does.
+/// Whether one of the `cases` that were replayed on the history overlaps the stored one. If that may still be a fault,
+/// the replayed one must also share a sensor with it, and go on if it does.
 bool is_raised(const StoredCase& stored, const KeptRows& history, std::span<const Case> cases);
 
 /// Throws ErrorCode::bad_usage unless the model raises cases.

@@ -36,7 +36,10 @@ class OpcUa(PlantTest):
         source = table("sources.plc", type="opcua", url=server.url, lag=0.3)
         pump = table("assets.pump", source="plc", tags=NODES, model=self.model)
         self.run_plant(
-            source, pump, table("assets.typo", source="plc", tags={"flow": "ns=2;s=Pmup"}, model=self.model), self.all
+            source,
+            pump,
+            table("assets.typo", source="plc", tags=NODES | {"flow": "ns=2;s=Pmup"}, model=self.model),
+            self.all,
         )
         self.eventually(
             lambda: "BadNodeIdUnknown" in self.asset("typo").get("trouble", "") and self.sql("SELECT 1 FROM positions")
