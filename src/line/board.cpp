@@ -72,7 +72,8 @@ std::vector<Standing> standings_of(const StateStore& state_store, const std::str
       " EXISTS (SELECT 1 FROM {0}) OR EXISTS (SELECT 1 FROM {1}) OR EXISTS (SELECT 1 FROM {3}),"
       " is_broker AND EXISTS (SELECT 1 FROM subscriptions WHERE asset = name AND trouble <> ''), has_receiver"
       " AND EXISTS (SELECT 1 FROM outbox WHERE asset = name AND scores = 0 AND (refusals > 0 OR queued < ?2))"
-      ", (SELECT text FROM troubles WHERE asset = name ORDER BY part DESC)"
+      ", (SELECT text FROM troubles WHERE asset = name ORDER BY part DESC),"
+      " (SELECT max(part) FROM troubles WHERE asset = name)"
       " FROM standings WHERE {2} = ?1 ORDER BY name",
       awaiting, fmt::format(kRecentParts, "standings.name", fmt::format("standings.rows - {}", kRecentItems)),
       name.empty() ? "''" : "name", fmt::format(kForReview, "standings.name"));
@@ -88,7 +89,7 @@ std::vector<Standing> standings_of(const StateStore& state_store, const std::str
     for (const auto& [holds, need] : {std::pair{row[4] == "1", Need::fault},
                                       {row[5] == "1", Need::event_answer},
                                       {row[6] == "1", Need::broker},
-                                      {!row[8].empty(), Need::source},
+                                      {!row[8].empty(), row[9] == kOfReceiver ? Need::undelivered : Need::source},
                                       {row[7] == "1", Need::undelivered},
                                       {row[2] == "0", Need::first_readings},
                                       {alive && time - *alive > kHeldUpSeconds, Need::held_up},

@@ -57,6 +57,7 @@ class Plant(PlantTest):
         self.eventually(lambda: any("pump_2024-03-06.csv" in event["text"] for event in self.asset("days")["events"]))
         self.eventually(lambda: f"needs '{COLUMNS[2]}'" in (self.asset("short").get("trouble") or ""))
         self.eventually(lambda: "receiver 'plc' fails" in (self.asset("plain").get("trouble") or ""))
+        self.assertNotIn("source", self.asset("plain")["condition"])
         busy.close()
         self.await_asset("plain", trouble=None)
         self.assertIn("No receiver hears of", (self.folder / "watch.log").read_text())
