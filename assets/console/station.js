@@ -41,8 +41,7 @@ function yieldOf({counts, recent}) {
 }
 
 /** A person is asked for her name once, and from then on a good part takes one press. */
-function callGood(event, movedAt) {
-  if (performance.now() - movedAt < SETTLING_MILLISECONDS) return;
+function callGood(event) {
   const url = path`/api/events/${event.id}/feedback`;
   if (localStorage.person) return send(url, {answer: 'false_alarm', by: localStorage.person, seen: event.step}).catch((error) => toast(error.message));
   return askAndSend({title: 'A good part', text: event.text, action: 'Good', url, body: (values) => ({answer: 'false_alarm', ...values}), seen: event});
@@ -50,8 +49,9 @@ function callGood(event, movedAt) {
 
 function reviewCard(event, movedAt) {
   const picture = eventPicture(event);
-  const good = h('button', {disabled: true, 'aria-label': `${event.item} is good`, onclick: () => callGood(event, movedAt)}, 'Good');
-  picture.querySelector('image').addEventListener('load', () => good.disabled = false); // no one passes a part unseen
+  const good = h('button', {disabled: true, 'aria-label': `${event.item} is good`, onclick: () => callGood(event)}, 'Good');
+  const enable = () => setTimeout(() => good.disabled = false, movedAt + SETTLING_MILLISECONDS - performance.now());
+  picture.querySelector('image').addEventListener('load', enable); // no one passes a part unseen
   return h('article', {},
       h('a', {href: path`/api/events/${event.id}/image`, target: '_blank', 'aria-label': `Enlarge ${event.item}`}, picture),
       h('div', {class: 'words'}, h('span', {}, event.text), h('small', {}, localTime(event.raised))),
@@ -82,7 +82,7 @@ export function stationPage(page, name) {
     show(figures, station.counts && yieldOf(station));
   };
   // New parts must not redraw the pictures that someone is looking at, nor move a button from under a finger.
-  let queued = {ids: [], movedAt: -Infinity};
+  let queued = {ids: [], movedAt: -SETTLING_MILLISECONDS};
   const drawQueue = () => {
     const key = JSON.stringify([station.queue, station.waiting]);
     if (key === queued.key || review.matches(':active')) return;
