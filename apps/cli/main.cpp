@@ -100,7 +100,14 @@ void open_inputs(plant::HistoryInputs& inputs, Options& options, bool joins_fold
 
 int run_command(Options& options, Terminal& terminal) {
   plant::HistoryInputs inputs(options.run.read, options.ctx);
-  open_inputs(inputs, options, options.joins_folder);
+  options.run.data = options.inputs[0];
+  if (!options.config.empty() || task_for(options.run).kind != Kind::waveform) {
+    open_inputs(inputs, options, options.joins_folder);
+  } else if (options.inputs.size() > 1) {
+    throw Error(ErrorCode::bad_usage, "Recordings are not joined", "Give their folder as DATA");
+  } else if (options.joins_folder) {
+    options.run.kind = Kind::waveform;
+  }
   RunRequest request = prepared(options, options.ctx);
   if (options.group_by || fleet::is_folder_of_assets(request)) {
     const std::filesystem::path out = options.out.empty() ? kDefaultFleetFolder : options.out;
@@ -124,7 +131,7 @@ int score_command(Options& options, Terminal& terminal) {
   plant::HistoryInputs inputs(options.run.read, options.ctx);
   const bool is_fleet = std::filesystem::is_directory(options.model, ignored);
   const ModelPtr model = is_fleet ? nullptr : api::load_requested(options.model, options, options.ctx);
-  open_inputs(inputs, options, is_fleet ? options.joins_folder : model->kind() != Kind::image);
+  open_inputs(inputs, options, is_fleet ? options.joins_folder : !comes_in_files(model->kind()));
   if (is_fleet) {
     const fleet::Result result = fleet::score(options.model, options, options.ctx);
     terminal.clear();

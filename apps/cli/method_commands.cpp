@@ -18,6 +18,7 @@ namespace {
 std::string_view only_for(const Method& method) {
   if (method.suits(Kind::table)) return "";
   if (method.image_only()) return "images";
+  if (method.curve_features != nullptr) return method.curve_kind == Kind::cycle ? "cycles" : "waves";
   return method.series_only ? "series" : "graphs";
 }
 
@@ -61,6 +62,8 @@ std::string method_page(const Method& method) {
     text +=
         method.classes_only ? "With --target, predicts classes.\n" : "With --target, predicts classes or numbers.\n";
   }
+  if (method.role == Role::detector && method.suits(Kind::cycle))
+    text += "Also scores the features of waveforms and cycles.\n";
   if (method.plays(Role::forecaster)) text += "With --forecast, forecasts a series.\n";
   if (method.deep) text += "Needs the neural module, which `make` builds.\n";
   if (!method.aliases.empty()) text += fmt::format("Also called: {}\n", fmt::join(method.aliases, ", "));

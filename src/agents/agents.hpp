@@ -64,7 +64,7 @@ class Strategist : public Agent {
 class Judge : public Agent {
  public:
   virtual std::vector<Candidate> rank(std::span<const Plan> plans, const Brief& brief, const Context& ctx) const = 0;
-  /// There is none of labelled tasks and forecasts, so the SOP's judge then stands in.
+  /// There is none of labelled tasks, forecasts and curves, so the SOP's judge then stands in.
   virtual bool needs_experience() const { return false; }
 };
 

@@ -65,7 +65,9 @@ void Phases::study() {
 RunResult Phases::perform() && {
   const Agents& agents = request_.agents;
   study();
-  if (request_.shared && request_.shared->kind == brief_.profile.kind) {
+  if (!fits_plans()) {
+    if (plans_given()) throw Error(ErrorCode::bad_usage, "There is no healthy data to fit a plan on", "Leave it out");
+  } else if (request_.shared && request_.shared->kind == brief_.profile.kind) {
     phase("analyze", nullptr, &Phases::take_shared_plans);
   } else if (plans_given()) {
     phase("analyze", nullptr, &Phases::take_given_plans);
@@ -149,7 +151,9 @@ void Phases::complete_brief(std::size_t fitting_rows) {
   brief_.fitting = {static_cast<double>(fitting_rows), static_cast<double>(data_.values.size())};
   brief_.scored_rows = static_cast<double>(test_ ? test_->rows() : data_.rows());
   brief_.budget_seconds = request_.budget_seconds.value_or(60 * (1 + brief_.scored_rows / 1e6));
-  brief_.shortlist = request_.top.value_or(brief_.profile.kind == Kind::graph ? 1 : 3);
+  brief_.shortlist = request_.top.value_or(brief_.profile.kind == Kind::graph ? 1
+                                           : has_curves(brief_.profile.kind)  ? 2
+                                                                              : 3);
 }
 
 void Phases::define() {
@@ -170,7 +174,8 @@ void Phases::define() {
 
 const Judge& Phases::judge() const {
   static const std::shared_ptr<const Judge> by_advice = sop_judge();
-  return brief_.profile.detects() || !request_.agents.judge->needs_experience() ? *request_.agents.judge : *by_advice;
+  const bool has_experience = brief_.profile.detects() && !has_curves(brief_.profile.kind);
+  return has_experience || !request_.agents.judge->needs_experience() ? *request_.agents.judge : *by_advice;
 }
 
 void Phases::draft_by_model() {

@@ -47,6 +47,8 @@ class Phases {
  private:
   virtual void read() = 0;
   virtual void measure() = 0;
+  /// It is asked after Measure. A run that learns nothing has no plans to draft.
+  virtual bool fits_plans() const { return true; }
   virtual void control() = 0;
   virtual void score() = 0;
 

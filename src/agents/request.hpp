@@ -28,7 +28,7 @@ struct SharedPlans {
   std::vector<Plan> plans;
 };
 
-/// Ranges of rows or times, as the user wrote them: see tasks/detect/healthy_range.hpp.
+/// Ranges of rows or times, as the user wrote them: see agents/healthy_range.hpp.
 struct RowRanges {
   std::vector<std::string> texts;
 
@@ -49,6 +49,21 @@ struct PictureOptions {
   std::optional<double> least_defect;  // in pixels
 };
 
+/// What a run on vibration recordings may also be told. See docs/vibration.md.
+struct VibrationOptions {
+  std::optional<double> sample_rate;  // of tables of samples
+  std::optional<double> rpm;
+  Params fault_orders;
+  Params bearing;
+};
+
+/// How rows are cut into cycles. See docs/cycles.md.
+struct CycleOptions {
+  std::optional<std::string> cycle;
+  std::optional<std::string> trigger;
+  std::optional<std::string> step;
+};
+
 struct RunRequest {
   std::string data;
   /// At most one of these two. With neither, the data may hold faults anywhere.
@@ -62,6 +77,8 @@ struct RunRequest {
   std::optional<Kind> kind;
   MachineOptions machine;
   PictureOptions pictures;
+  VibrationOptions vibration;
+  CycleOptions cycles;
   bool expected_values = false;                   // are wanted as a table
   std::shared_ptr<const SharedBaseline> sisters;  // in a fleet
   std::optional<double> false_alarm_rate;         // without one, a saved model keeps its own
@@ -72,8 +89,8 @@ struct RunRequest {
   Params method_params;
   /// Goes before all of those, if the data proves to be of its kind.
   std::optional<SharedPlans> shared;
-  /// The most plans to average; the judge may take fewer. By default 3; 2 for images; and 1 for a graph, whose own
-  /// detector weighs several kinds of evidence.
+  /// The most plans to average; the judge may take fewer. By default 3; 2 for images and curves; and 1 for a graph,
+  /// whose own detector weighs several kinds of evidence.
   std::optional<std::size_t> top;
   /// Of estimated cost. By default a minute, and a minute more for each million rows scored or each twenty images.
   std::optional<double> budget_seconds;

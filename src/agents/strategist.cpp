@@ -7,6 +7,7 @@
 #include "agents/agents.hpp"
 #include "engine/image_plan.hpp"
 #include "methods/catalogue.hpp"
+#include "methods/curve/curve_features.hpp"
 #include "methods/deep/training.hpp"
 #include "methods/generated/script.hpp"
 
@@ -28,8 +29,8 @@ constexpr std::size_t kLeastForTables = 20;  // good images, from which detector
 constexpr double kFirstPlanShare = 0.9;      // of the budget
 constexpr double kScalingWeight = 0.1;
 constexpr double kFeatureWeight = 0.3;
-constexpr double kImageFeatureWeight = 1;  // they matter as much as the detector
-constexpr double kFeatureHurdle = 0.5;     // a feature step that is recommended less than this counts against its plan
+constexpr double kMainFeatureWeight = 1;  // of images and curves, where they matter as much as the detector
+constexpr double kFeatureHurdle = 0.5;    // a feature step that is recommended less than this counts against its plan
 
 bool is_scaling(const Method& method) { return (method.provides & kScaled) != 0; }
 
@@ -193,6 +194,32 @@ Plan image_plan_around(const Method& detector, const Profile& profile) {
                     turns_for(profile));
 }
 
+std::vector<const Method*> usable_curve_methods(const Profile& profile) {
+  return methods_where([&](const Method& method) { return method.suits(profile.kind); });
+}
+
+Plan curve_plan(const Method& detector, std::string_view features, const Profile& profile) {
+  return validated({.features = {std::string(features)}, .detector = {std::string(detector.name)}}, profile.kind);
+}
+
+/// Gives each kind of features with its partner, and then the usual features with any other detector of the SOP.
+std::vector<Plan> every_curve_plan(const Brief& brief) {
+  const std::vector<const Method*> usable = usable_curve_methods(brief.profile);
+  std::vector<Plan> plans;
+  for (const Method* features : usable) {
+    if (features->role == Role::features)
+      plans.push_back(curve_plan(method_named(features->curve_features->partner), features->name, brief.profile));
+  }
+  const std::string first = plans.front().features.method;
+  for (const Method* detector : usable) {
+    const auto has_it = [&](const Plan& plan) { return plan.detector.method == detector->name; };
+    if (detector->role == Role::detector && std::ranges::none_of(plans, has_it) &&
+        std::ranges::count(brief.sop.methods, detector->name, &Recommendation::method) > 0)
+      plans.push_back(curve_plan(*detector, first, brief.profile));
+  }
+  return plans;
+}
+
 /// How to draft one family of plans. The members are as the functions of agents.hpp that call them.
 struct PlanFamily {
   std::vector<const Method*> (*usable)(const Profile& profile);
@@ -203,6 +230,13 @@ struct PlanFamily {
 
 PlanFamily family_for(const Profile& profile) {
   if (profile.kind == Kind::image) return {usable_image_methods, every_image_plan, image_plan_of, image_plan_around};
+  if (has_curves(profile.kind)) {
+    return {usable_curve_methods, every_curve_plan,
+            [](const Method& method, std::string_view features, std::string_view /*scaling*/, const Brief& brief) {
+              return curve_plan(method, features, brief.profile);
+            },
+            [](const Method& method, const Profile& own) { return curve_plan(method, "none", own); }};
+  }
   if (profile.forecasts()) {
     return {usable_forecasters, every_forecast_plan,
             [](const Method& method, std::string_view /*features*/, std::string_view /*scaling*/, const Brief& brief) {
@@ -280,7 +314,8 @@ double support(const Plan& plan, const Sop& sop) {
   }
   if (plan.features.method == Plan().features.method || method_named(plan.features.method).forecast_only())
     return total;
-  const double importance = method_named(plan.features.method).image_only() ? kImageFeatureWeight : kFeatureWeight;
+  const double importance =
+      method_named(plan.features.method).suits(Kind::series) ? kFeatureWeight : kMainFeatureWeight;
   return total + importance * (weight(plan.features) - kFeatureHurdle);
 }
 

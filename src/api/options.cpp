@@ -138,7 +138,7 @@ Json recorded_fields(const RunRequest& request) {
 void require_suitable(const RunRequest& request, const Task& task) {
   require_consistent(request);
   for (const auto& [option, value] : given_options(request)) {
-    if (data::listed(task.name, option->not_for))
+    if (!option->only_for.empty() && !data::listed(task.name, option->only_for))
       throw Error(ErrorCode::bad_usage, fmt::format("{} does not apply to {}", option->flag(), task.subject),
                   std::string(task.advice));
   }

@@ -55,8 +55,8 @@ struct Option {
   /// A count's bounds hold for everyone. A number's bounds, and the most bytes of a text, hold for servers' clients.
   double least = 0;
   double most = 0;
-  std::string_view choices;  // separated by spaces; the owner may also give any path to an option of that type
-  std::string_view not_for;  // the names of the tasks that it does not suit
+  std::string_view choices;   // separated by spaces; the owner may also give any path to an option of that type
+  std::string_view only_for;  // the names of the tasks that it suits, unless it suits all
 
   std::string flag() const;
   std::vector<std::string> choice_list() const;

@@ -39,15 +39,6 @@ std::optional<std::size_t> find_column(const Schema& schema, std::string_view gi
   return std::nullopt;
 }
 
-std::size_t column_for(const Schema& schema, std::string_view name, std::string_view flag) {
-  if (const std::optional<std::size_t> column = find_column(schema, name)) return *column;
-  std::vector<std::string> names(schema.columns.size());
-  std::ranges::transform(schema.columns, names.begin(), &ColumnSpec::name);
-  throw Error(ErrorCode::bad_usage,
-              fmt::format("There is no column of readings '{}' for {}", shortened(unquoted(name)), flag),
-              "Name one of these: " + quoted_list(names, 30));
-}
-
 [[noreturn]] void refuse_condition(std::string_view text, std::string_view flag, std::string_view why) {
   throw Error(ErrorCode::bad_usage, fmt::format("The condition '{}' of {} {}", shortened(trim(text)), flag, why),
               "Write a column, then one of > >= < <= = !=, and then a value, such as \"Speed > 100\"");
@@ -98,6 +89,17 @@ std::size_t find_conjunction(std::string_view text) {
   return std::string_view::npos;
 }
 
+}  // namespace
+
+std::size_t column_for(const Schema& schema, std::string_view name, std::string_view flag) {
+  if (const std::optional<std::size_t> column = find_column(schema, name)) return *column;
+  std::vector<std::string> names(schema.columns.size());
+  std::ranges::transform(schema.columns, names.begin(), &ColumnSpec::name);
+  throw Error(ErrorCode::bad_usage,
+              fmt::format("There is no column of readings '{}' for {}", shortened(unquoted(name)), flag),
+              "Name one of these: " + quoted_list(names, 30));
+}
+
 bool means_none(std::string_view text, const Schema& schema) {
   return fold(text) == "none" && !find_column(schema, text);
 }
@@ -124,8 +126,6 @@ std::vector<Condition> load_conditions(const Reader& in, std::string_view key, c
   }
   return conditions;
 }
-
-}  // namespace
 
 double number_at(const Table& table, std::size_t column, std::size_t row) {
   const double value = table.values[column][row];

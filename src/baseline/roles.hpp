@@ -45,6 +45,13 @@ struct Condition {
 /// Reads conditions that are joined by `and`. Its errors name `flag`.
 std::vector<Condition> parse_conditions(std::string_view text, const Schema& schema, std::string_view flag);
 std::string conditions_text(std::span<const Condition> conditions, const Schema& schema);
+void save_conditions(std::span<const Condition> conditions, std::string_view key, Writer& out);
+std::vector<Condition> load_conditions(const Reader& in, std::string_view key, const Schema& schema);
+
+/// Finds the column that the user named with `flag`. Throws ErrorCode::bad_usage.
+std::size_t column_for(const Schema& schema, std::string_view name, std::string_view flag);
+/// Says whether the user wrote `none`, and no column has that name.
+bool means_none(std::string_view text, const Schema& schema);
 
 struct ContextColumn {
   std::size_t column = 0;

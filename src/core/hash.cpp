@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
+#include <fstream>
 
 #include <array>
 #include <stdexcept>
@@ -28,6 +29,14 @@ std::string Sha256::hex() const {
 std::string sha256(std::string_view bytes) {
   Sha256 hash;
   hash.add(bytes);
+  return hash.hex();
+}
+
+std::string file_digest(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  Sha256 hash;
+  for (std::string block(std::size_t{1} << 16U, '\0'); file.read(block.data(), std::ssize(block)).gcount() > 0;)
+    hash.add(std::string_view(block).substr(0, file.gcount()));
   return hash.hex();
 }
 

@@ -20,6 +20,8 @@ class Sha256 {
 };
 
 std::string sha256(std::string_view bytes);
+/// The SHA-256 of as much of a file as can be read.
+std::string file_digest(const std::string& path);
 
 /// The SHA-1 by which git knows a file with these bytes.
 std::string git_blob_name(std::string_view bytes);

@@ -27,7 +27,7 @@ std::vector<RowGroup> read_groups(const std::string& path, const std::string& co
 /// A table's column names, folded and sorted.
 std::vector<std::string> column_set(const std::string& path, const ReadOptions& options);
 
-/// As Source::sha256.
+/// As Source::sha256. That of a folder is of the names and contents of the files in and below it.
 std::string input_sha256(const std::string& path, const ReadOptions& options);
 
 }  // namespace andon

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <map>
 #include <set>
 
@@ -26,6 +27,20 @@ constexpr std::string_view kMasks = "ground_truth";
 bool named_like_image(const fs::path& file) {
   return std::ranges::count(kExtensions, fold(file.extension().string())) > 0;
 }
+
+bool named_like_recording(const fs::path& file) {
+  return data::listed(fold(file.extension().string()), ".wav .wave .flac .w64 .rf64 .aif .aiff");
+}
+
+struct FileType {
+  bool (*has_name)(const fs::path& file);
+  std::string_view noun;
+  std::string_view with_article;
+  std::string_view formats;
+};
+constexpr FileType kImages{named_like_image, "image", "an image", "PNG, JPEG, TIFF or BMP images"};
+constexpr FileType kRecordings{named_like_recording, "recording", "a recording", "WAV or FLAC recordings"};
+constexpr FileType kSampleTables{named_like_table, "table", "a table", "tables of samples"};
 
 bool is_good(std::string_view folder) {
   const std::string name = fold(folder);
@@ -52,6 +67,7 @@ std::optional<fs::path> subfolder(const fs::path& folder, std::string_view name)
 }
 
 struct Listing {
+  const FileType& type;
   std::vector<ImageFile> images;
   std::vector<std::string> others;
   std::vector<fs::path> open_folders;  // a link back to one of them is not followed
@@ -64,8 +80,9 @@ struct Listing {
       std::error_code ignored;
       if (is_litter(entry.path())) continue;
       if (entry.is_directory(ignored)) {
-        if (fold(name) != kMasks) add(entry.path(), prefix + name + '/');
-      } else if (named_like_image(entry.path())) {
+        if (fold(name) != kMasks && (&type != &kSampleTables || !fs::exists(entry.path() / "scores.csv", ignored)))
+          add(entry.path(), prefix + name + '/');
+      } else if (type.has_name(entry.path())) {
         images.push_back({entry.path(), prefix + name});
       } else {
         others.push_back(prefix + name);
@@ -88,7 +105,7 @@ struct Listing {
     std::ranges::copy_if(others, std::back_inserter(unread), [&](const fs::path& other) {
       const fs::path bare = fs::path(other).replace_extension();  // of 7.xmp, or of 7.png.xmp
       return may_hold_readings(other) && !named_like_table(other) && fold(other.extension().string()) != ".xml" &&
-             !stems.contains(bare) && !named_like_image(bare);
+             !stems.contains(bare) && !type.has_name(bare);
     });
     return unread;
   }
@@ -97,7 +114,7 @@ struct Listing {
 /// The masks of `crack/007.png` are `crack/007.*`, `crack/007_mask.*` or, as in MVTec LOCO, all in `crack/007/`.
 void attach_masks(std::vector<ImageFile>& files, const fs::path& folder) {
   constexpr std::string_view kSuffix = "_mask";
-  Listing masks;
+  Listing masks{kImages};
   masks.add(folder, "");
   std::map<std::string, std::vector<fs::path>> by_stem;
   for (const ImageFile& mask : masks.images) {
@@ -121,6 +138,32 @@ void label(std::vector<ImageFile>& files, const fs::path& folder) {
   std::optional<fs::path> masks = subfolder(folder, kMasks);
   if (!masks && fold(fs::canonical(folder).filename().string()) == "test") masks = subfolder(folder / "..", kMasks);
   if (masks) attach_masks(files, *masks);
+}
+
+ImageSet list_files(const std::string& path, const FileType& type, const Context& ctx) try {
+  if (!fs::exists(path)) throw Error(ErrorCode::bad_data, "There is no folder or file " + path, "Check the path");
+  if (!fs::is_directory(path)) return {path, {{path, fs::path(path).filename()}}};
+
+  Listing listing{type};
+  listing.add(path, "");
+  std::ranges::sort(listing.images, {}, &ImageFile::id);
+  std::ranges::sort(listing.others);
+  if (listing.images.empty()) {
+    throw Error(ErrorCode::bad_data,
+                fmt::format("{} is a folder without {}s{}", path, type.noun,
+                            listing.others.empty() ? "" : ": it holds " + quoted_list(listing.others, 3)),
+                fmt::format("Give a folder of {}, or name one data file", type.formats));
+  }
+  if (!listing.others.empty()) {
+    ctx.warn(fmt::format("{}: passed over {} not named like {}: {}.", path, counted(listing.others.size(), "file"),
+                         type.with_article, quoted_list(listing.others, 5)));
+  }
+  label(listing.images, path);
+  std::vector<std::string> unread = listing.unread_files();
+  return {path, std::move(listing.images), std::move(unread)};
+} catch (const fs::filesystem_error& error) {
+  throw Error(ErrorCode::bad_data, fmt::format("Cannot read {}: {}", error.path1().string(), error.code().message()),
+              "Check the folder and its permissions");
 }
 
 }  // namespace
@@ -171,33 +214,51 @@ bool holds_tables(const std::string& path) {
   return !tables.empty();
 }
 
-ImageSet list_images(const std::string& path, const Context& ctx) try {
-  if (!fs::exists(path)) throw Error(ErrorCode::bad_data, "There is no folder or file " + path, "Check the path");
-  if (!holds_images(path)) {
-    throw Error(ErrorCode::bad_data, path + " is neither a folder nor an image", "Give PNG, JPEG, TIFF or BMP images");
+ImageSet list_images(const std::string& path, const Context& ctx) {
+  if (std::error_code ignored; fs::exists(path, ignored) && !holds_images(path)) {
+    throw Error(ErrorCode::bad_data, path + " is neither a folder nor an image",
+                fmt::format("Give {}", kImages.formats));
   }
-  if (!fs::is_directory(path)) return {path, {{path, fs::path(path).filename()}}};
+  return list_files(path, kImages, ctx);
+}
 
-  Listing listing;
+bool holds_recordings(const std::string& path) {
+  constexpr std::size_t kEnough = 2000;  // files to go by
+  std::error_code error;
+  if (!fs::is_directory(path, error)) return named_like_recording(path);
+  std::size_t recordings = 0;
+  std::size_t tables = 0;
+  std::size_t images = 0;
+  fs::recursive_directory_iterator entry(path, fs::directory_options::skip_permission_denied, error);
+  for (; !error && entry != fs::end(entry) && recordings + tables + images < kEnough; entry.increment(error)) {
+    recordings += named_like_recording(entry->path()) ? 1 : 0;
+    tables += named_like_table(entry->path()) ? 1 : 0;
+    images += named_like_image(entry->path()) ? 1 : 0;
+  }
+  // A logger may leave a table of readings beside each recording, and an index.
+  return recordings > images && 2 * recordings >= tables;
+}
+
+ImageSet list_recordings(const std::string& path, bool are_tables, const Context& ctx) {
+  ImageSet set = list_files(path, are_tables ? kSampleTables : kRecordings, ctx);
+  std::ranges::stable_sort(set.files, [](const ImageFile& one, const ImageFile& other) {
+    return ::strverscmp(one.id.c_str(), other.id.c_str()) < 0;
+  });
+  return set;
+}
+
+std::vector<std::string> recording_folders(const std::string& path, bool are_tables) try {
+  if (!fs::is_directory(path) || subfolder(path, is_good) || !(are_tables || holds_recordings(path))) return {};
+  Listing listing{are_tables ? kSampleTables : kRecordings};
   listing.add(path, "");
-  std::ranges::sort(listing.images, {}, &ImageFile::id);
-  std::ranges::sort(listing.others);
-  if (listing.images.empty()) {
-    throw Error(ErrorCode::bad_data,
-                fmt::format("{} is a folder without images{}", path,
-                            listing.others.empty() ? "" : ": it holds " + quoted_list(listing.others, 3)),
-                "Give a folder of PNG, JPEG, TIFF or BMP images, or name one data file");
+  std::set<std::string> folders;
+  for (const ImageFile& file : listing.images) {
+    if (file.id.find('/') == std::string::npos) return {};
+    folders.insert(fs::path(path) / file.id.substr(0, file.id.find('/')));
   }
-  if (!listing.others.empty()) {
-    ctx.warn(fmt::format("{}: passed over {} not named like an image: {}.", path,
-                         counted(listing.others.size(), "file"), quoted_list(listing.others, 5)));
-  }
-  label(listing.images, path);
-  std::vector<std::string> unread = listing.unread_files();
-  return {path, std::move(listing.images), std::move(unread)};
-} catch (const fs::filesystem_error& error) {
-  throw Error(ErrorCode::bad_data, fmt::format("Cannot read {}: {}", error.path1().string(), error.code().message()),
-              "Check the folder and its permissions");
+  return folders.size() < 2 ? std::vector<std::string>() : std::vector(folders.begin(), folders.end());
+} catch (const fs::filesystem_error&) {
+  return {};  // listing its recordings will say why
 }
 
 std::optional<MvtecFolders> mvtec_layout(const std::string& path) {

@@ -1,4 +1,4 @@
-// Folders of images, as lists of files. Nothing is decoded here.
+// Folders of images or recordings, as lists of files. Nothing is decoded here.
 #pragma once
 
 #include <cstdint>
@@ -51,6 +51,15 @@ bool holds_tables(const std::string& path);
 /// One image, or all in and below a folder. If it has a subfolder `good`, the images in subfolders are labelled, and
 /// given any masks in `ground_truth`. Throws ErrorCode::bad_data if there is none.
 ImageSet list_images(const std::string& path, const Context& ctx);
+
+/// Whether it is a file named like a WAV or FLAC recording, or a folder with more of those than of tables or images.
+bool holds_recordings(const std::string& path);
+
+/// As list_images, in the order of the numbers in the files' names. With `are_tables`, it lists tables instead.
+ImageSet list_recordings(const std::string& path, bool are_tables, const Context& ctx);
+
+/// Gives the subfolders of a folder whose recordings all lie in two or more of those, none of which is `good`.
+std::vector<std::string> recording_folders(const std::string& path, bool are_tables);
 
 struct MvtecFolders {
   std::string train;

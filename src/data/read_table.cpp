@@ -38,7 +38,7 @@ void take_measured(data::RawColumn& column, ColumnType type, const ReadOptions& 
     return;
   }
   const bool timed = !table.times.empty() && table.times.front() != table.times.back();
-  if (type == ColumnType::number) data::find_number_kind(values, timed, spec);
+  if (type == ColumnType::number && !options.has_cycles) data::find_number_kind(values, timed, spec);
   table.schema.columns.push_back(std::move(spec));
   table.values.push_back(std::move(values));
   data.source.gap_markers.push_back(std::move(markers));
@@ -65,6 +65,7 @@ Dataset read_table(const std::string& path, const ReadOptions& options, const Co
                          .labels = std::move(raw.labels)},
                .source = reader.source()};
   Schema& schema = data.table.schema;
+  schema.has_cycles = options.has_cycles;
   data::take_targets(reader, options.targets, data);
   std::ranges::copy_if(options.ignore, std::back_inserter(schema.ignored), data::is_utf8);
   if (options.label && data::is_utf8(*options.label)) schema.ignored.push_back(*options.label);
@@ -76,7 +77,7 @@ Dataset read_table(const std::string& path, const ReadOptions& options, const Co
       take_measured(column, typing.type, options, data);
     } else if (typing.type == ColumnType::id && reader.is_long() && column.words.list().empty()) {
       take_measured(column, ColumnType::number, options, data);  // a tag is never a row index
-    } else if (typing.names_rows && !schema.id) {
+    } else if (typing.names_rows && !schema.id && !schema.has_cycles) {
       take_id(column, data.table);
     } else if (column.named || typing.type != ColumnType::number) {  // not what a trailing separator leaves
       schema.unused.push_back({column.name, typing.type, typing.unused_because});

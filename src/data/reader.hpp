@@ -36,6 +36,8 @@ struct ReadOptions {
   std::optional<std::string> edges;
   /// The source sends a tag only when it changes, so one that a row of a series leaves out is as it was.
   bool is_by_exception = false;
+  /// As Schema::has_cycles, for a file whose schema is yet to be inferred.
+  bool has_cycles = false;
   /// A stream reads at most this many rows at a time, and fewer where they are wide.
   std::size_t chunk_rows = 32768;
   /// Tables that are no files, by the names that stand in for their paths. See frame.hpp and groups.hpp.

@@ -117,6 +117,7 @@ void Schema::save(Writer out) const {
   if (time) save_time(*time, out.child("time"));
   if (long_layout) save_long_layout(*long_layout, out.child("long_layout"));
   if (id) out.text("id", *id);
+  if (has_cycles) out.count("has_cycles", 1);
   out.texts("ignored", ignored);
   for (const UnusedColumn& column : unused) {
     Writer entry = out.append("unused");
@@ -132,6 +133,7 @@ Schema Schema::load(const Reader& in) {
   if (in.has("time")) schema.time = load_time(in.child("time"));
   if (in.has("long_layout")) schema.long_layout = load_long_layout(in.child("long_layout"));
   if (in.has("id")) schema.id = in.text("id");
+  schema.has_cycles = in.has("has_cycles");
   schema.ignored = in.texts("ignored");
   for (const Reader& entry : in.list("unused")) {
     schema.unused.push_back(

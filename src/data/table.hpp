@@ -93,9 +93,10 @@ struct Schema {
   std::vector<UnusedColumn> unused;
   std::vector<std::string> ignored;  // by the user, the label included; later files may have them or not
   std::optional<LongLayout> long_layout;
+  bool has_cycles = false;  // so any id is that of a whole cycle, and only dates put the rows in order
 
   /// Whether a row follows from the one before, as far as the file shows: it has a time, and is of no part.
-  bool is_timed_series() const { return time && !id; }
+  bool is_timed_series() const { return time && !id && !has_cycles; }
   void save(Writer out) const;
   static Schema load(const Reader& in);
 };

@@ -11,8 +11,8 @@ void Session::push(const Table& /*rows*/, OutputSink& /*sink*/, const Context& /
   throw Error(ErrorCode::bad_data, "The model does not take rows", "");
 }
 
-void Session::push_image(std::string_view /*bytes*/, OutputSink& /*sink*/, const Context& /*ctx*/) {
-  throw Error(ErrorCode::bad_data, "The model does not take images", "");
+void Session::push_file(const ItemFile& /*file*/, OutputSink& /*sink*/, const Context& /*ctx*/) {
+  throw Error(ErrorCode::bad_data, "The model takes rows, and no images or recordings", "");
 }
 
 std::vector<float> Model::plain_scores(const Frame& /*frame*/, const Context& /*ctx*/) const {
@@ -33,6 +33,7 @@ void Model::score_source(const std::string& path, const ReadOptions& options, Ou
   TableStream stream(path, inputs(), options, ctx);
   const std::unique_ptr<Session> session = start();
   while (const std::optional<Table> part = stream.next()) session->push(*part, sink, ctx);
+  session->flush(Lull::input_ended, sink, ctx);
   result.sources = {stream.source()};
   session->conclude(result, sink, ctx);
 }

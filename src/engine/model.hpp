@@ -29,15 +29,28 @@ struct ScoreResult {
   void set_verdict(Verdict of_rows);
 };
 
+/// An item that comes as a file: by its path, or else as its bytes.
+struct ItemFile {
+  std::string id;
+  std::string path;
+  std::string_view bytes;
+  ReadOptions read;
+};
+
+/// Why no more rows are expected.
+enum class Lull { input_ended, machine_paused };
+
 /// A model and all that it remembers of earlier items. Its records do not depend on how the items are batched.
 class Session {
  public:
   virtual ~Session() = default;
 
-  /// Takes rows in the columns of the model's inputs. A session for images refuses them.
+  /// Takes rows in the columns of the model's inputs. A session for files refuses them.
   virtual void push(const Table& rows, OutputSink& sink, const Context& ctx);
-  /// Takes the bytes of one image file. A session for rows refuses them.
-  virtual void push_image(std::string_view bytes, OutputSink& sink, const Context& ctx);
+  /// Takes one image or recording. A session for rows refuses it.
+  virtual void push_file(const ItemFile& file, OutputSink& sink, const Context& ctx);
+  /// Judges the rows of an item that it still holds, such as the last cycle.
+  virtual void flush(Lull /*lull*/, OutputSink& /*sink*/, const Context& /*ctx*/) {}
   /// Writes what rests on all items so far, such as an open event or a forecast. Then it sets the result's verdict and
   /// summary, which are of the items since the last call.
   virtual void conclude(ScoreResult& result, OutputSink& sink, const Context& ctx) = 0;
@@ -58,6 +71,8 @@ class Model {
   virtual Kind kind() const = 0;
   /// Gives the columns that it reads. A model of images has none.
   virtual const Schema& inputs() const = 0;
+  /// Lists the files that it would judge, if its items come in files.
+  virtual ImageSet files_in(const std::string& path, const Context& ctx) const { return list_images(path, ctx); }
   /// Gives the usual time between two rows, in the unit of the time column. It is 0 if that is unknown.
   virtual double time_step() const { return 0; }
   /// Gives its tables, without any lines.

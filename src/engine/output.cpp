@@ -114,6 +114,12 @@ OutputTable image_table(std::string name, std::span<const ImageFile> files) {
   return table;
 }
 
+OutputTable item_table(std::string name, std::uint64_t row, const std::string& id) {
+  OutputTable table = image_table(std::move(name), std::array{ImageFile{.id = id}});
+  table.row->values = {static_cast<double>(row)};
+  return table;
+}
+
 void write_scores(const Table& rows, const Scores& scores, Kind kind, OutputSink& sink) {
   const std::vector<std::string> causes = cause_names(rows.schema);
   write_items("scores", rows, kind, sink, [&](OutputTable& part, std::span<const std::size_t> order) {

@@ -111,6 +111,8 @@ void write_items(const std::string& name, const Table& rows, Kind kind, OutputSi
                  const std::function<void(OutputTable& part, std::span<const std::size_t> order)>& fill);
 /// Starts a table with a line for each of these images.
 OutputTable image_table(std::string name, std::span<const ImageFile> files);
+/// Starts a table with one line, for the item that begins at this place of the input.
+OutputTable item_table(std::string name, std::uint64_t row, const std::string& id);
 
 void write_scores(const Table& rows, const Scores& scores, Kind kind, OutputSink& sink);
 void write_events(std::span<const Event> events, const Schema& schema, OutputSink& sink);

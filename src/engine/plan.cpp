@@ -49,6 +49,12 @@ void check_params(const Method& method, const Params& params) {
 
 void require_suitable(const Method& method, Kind kind) {
   if (method.suits(kind)) return;
+  if (has_curves(kind) || method.curve_features != nullptr) {
+    throw Error(ErrorCode::bad_plan,
+                has_curves(kind) ? fmt::format("'{}' does not work on {}s", method.name, name_of(kind))
+                                 : fmt::format("'{}' needs {}s", method.name, name_of(method.curve_kind)),
+                "Choose another method; `andon methods` lists them");
+  }
   if (kind == Kind::image || method.image_only()) {
     throw Error(
         ErrorCode::bad_plan,
@@ -87,6 +93,17 @@ Plan validated_forecast(Plan plan) {
   return plan;
 }
 
+Plan validated_for_curves(Plan plan, Kind kind) {
+  if (!plan.prepare.empty() || plan.smoothing) {
+    throw Error(ErrorCode::bad_plan, fmt::format("The features of {}s have no gaps, and come scaled", name_of(kind)),
+                "Give only 'features' and 'detector'");
+  }
+  if (plan.features == Plan().features) plan.features.method = kind == Kind::cycle ? "segment_means" : "band_spectrum";
+  normalise(plan.features, Role::features, kind);
+  normalise(plan.detector, Role::detector, kind);
+  return plan;
+}
+
 }  // namespace
 
 std::vector<const Step*> Plan::steps() const { return steps_of<const Step>(*this); }
@@ -94,6 +111,7 @@ std::vector<Step*> Plan::steps() { return steps_of<Step>(*this); }
 
 Plan validated(Plan plan, Kind kind, Role last) {
   if (last == Role::forecaster) return validated_forecast(std::move(plan));
+  if (has_curves(kind)) return validated_for_curves(std::move(plan), kind);
   if (const Method* features = find_method(plan.features.method); features != nullptr && features->forecast_only()) {
     throw Error(ErrorCode::bad_plan, fmt::format("'{}' is for a forecast", features->name),
                 "Say how far with --forecast");

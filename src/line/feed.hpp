@@ -8,6 +8,7 @@
 
 #include "core/archive.hpp"
 #include "core/context.hpp"
+#include "data/image_set.hpp"
 #include "data/stream/progress.hpp"
 
 namespace andon::line {
@@ -53,7 +54,8 @@ std::unique_ptr<Feed> line_feed(const std::string& path, const std::string& enco
 /// Reads a folder's tables in the order of the dates in their names, and follows the last.
 std::unique_ptr<Feed> daily_files_feed(const std::string& folder, const std::string& encoding, bool follows,
                                        bool resumed, const Context& ctx);
-std::unique_ptr<Feed> folder_feed(const std::string& path, bool follows, const Context& ctx);
+/// `list` gives the files of the folder that are items. It is called from another thread.
+std::unique_ptr<Feed> folder_feed(const std::string& path, bool follows, std::function<ImageSet()> list);
 std::unique_ptr<Feed> mqtt_feed(const std::string& url, const StateStore& state_store, const std::string& asset,
                                 const Context& ctx);
 

@@ -1,4 +1,5 @@
-// A camera's drop folder. It is listed again and again, since network shares tell of no changes.
+// The drop folder of a camera or a vibration logger. It is listed again and again, since network shares tell of no
+// changes.
 #include <fmt/core.h>
 #include <sys/stat.h>
 
@@ -47,10 +48,12 @@ std::string content_of(const std::filesystem::path& path) try {
 
 class FolderFeed final : public Feed {
  public:
-  FolderFeed(std::string path, bool follows) : path_(std::move(path)), follows_(follows) {
+  FolderFeed(std::string path, bool follows, std::function<ImageSet()> list)
+      : path_(std::move(path)), follows_(follows), list_(std::move(list)) {
     if (std::error_code ignored; !std::filesystem::is_directory(path_, ignored))
-      throw Error(ErrorCode::bad_usage, fmt::format("The model is of images, and '{}' is no folder", path_),
-                  "Name the camera's drop folder");
+      throw Error(ErrorCode::bad_usage,
+                  fmt::format("The model takes a file for each item, and '{}' is no folder", path_),
+                  "Name the folder into which the images or recordings are dropped");
   }
 
   Progress poll(double seconds, const Take& take) override {
@@ -124,7 +127,7 @@ class FolderFeed final : public Feed {
 
   /// Gives the images, and any other files that may hold parts.
   std::vector<Arrival> arrivals() const try {
-    ImageSet set = list_images(path_, {});
+    ImageSet set = list_();
     const std::size_t images = set.files.size();
     for (const std::string& id : set.unread_files) set.files.push_back({std::filesystem::path(path_) / id, id});
     std::vector<Arrival> found;
@@ -194,6 +197,7 @@ class FolderFeed final : public Feed {
 
   std::string path_;
   bool follows_;
+  std::function<ImageSet()> list_;
   std::map<std::string, Arrival> waiting_;  // by id: seen, and not yet known to be whole
   std::set<std::uint64_t> taken_;
   std::deque<Arrival> ready_;
@@ -206,8 +210,8 @@ class FolderFeed final : public Feed {
 
 }  // namespace
 
-std::unique_ptr<Feed> folder_feed(const std::string& path, bool follows, const Context& /*ctx*/) {
-  return std::make_unique<FolderFeed>(path, follows);
+std::unique_ptr<Feed> folder_feed(const std::string& path, bool follows, std::function<ImageSet()> list) {
+  return std::make_unique<FolderFeed>(path, follows, std::move(list));
 }
 
 }  // namespace andon::line

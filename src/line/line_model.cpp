@@ -18,7 +18,7 @@ const DetectorModel& LineModel::retrainable(const std::string& asset) const {
 }
 
 std::unique_ptr<LineModel> line_model(ModelPtr model) {
-  for (const auto make : {line_detector, line_images}) {
+  for (const auto make : {line_detector, line_images, line_curves}) {
     if (std::unique_ptr<LineModel> own = make(model)) return own;
   }
   return std::make_unique<LineModel>(std::move(model), LineModel::Abilities());

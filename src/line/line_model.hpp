@@ -65,9 +65,10 @@ class LineModel {
 };
 
 std::unique_ptr<LineModel> line_model(ModelPtr model);
-/// These two return null for a model that is not theirs.
+/// These three return null for a model that is not theirs.
 std::unique_ptr<LineModel> line_detector(const ModelPtr& model);
 std::unique_ptr<LineModel> line_images(const ModelPtr& model);
+std::unique_ptr<LineModel> line_curves(const ModelPtr& model);
 
 /// The asset's version that was made from these bytes. If it has none, they become one with the asset's lessons, which
 /// is promoted if it passes the promotion test.

@@ -176,7 +176,7 @@ const Table& StreamScorer::next_batch(std::size_t most) {
   for (const data::StreamRow& row : reader_.rows()) {
     if (batch_.rows() == most || is_timed(row) != timed) break;
     batch_.row_numbers.push_back(row.number);
-    batch_.ids.push_back(row.id.empty() ? std::to_string(row.number) : row.id);
+    batch_.ids.push_back(row.id);
     if (timed) batch_.times.push_back(row.time);
     for (std::size_t j = 0; j < row.values.size(); ++j) batch_.values[j].push_back(row.values[j]);
   }

@@ -54,7 +54,7 @@ class StreamScorer : public LiveScorer {
   StreamScorer(ModelPtr model, const LiveScorerOptions& options, EventLog& event_log, const Context& ctx);
 
   void take(const Message& message) final;
-  bool settle(Progress progress) final;
+  bool settle(Progress progress) override;
   bool is_holding() const final { return reader_.is_holding(); }
   void stop_holding() final { reader_.stop_holding(); }
   double usual_step() const final;

@@ -196,7 +196,7 @@ std::vector<std::string> compare_limits(const DetectorModel& before, const Detec
 
 Json FeedbackHandler::retrain(const std::string& asset, const Retraining& given, const std::string& note) const {
   Answering answering(*this, asset, kRetrain, note);
-  if (answering.before().abilities.watches_folder) return retrain_images(answering, given);
+  if (answering.before().model()->kind() == Kind::image) return retrain_images(answering, given);
   const DetectorModel& before = answering.before().retrainable(asset);
   AssetHistory kept(state_store, asset, before.schema);
   const Table& table = kept.history.table;

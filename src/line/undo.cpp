@@ -136,7 +136,7 @@ Json FeedbackHandler::undo(std::size_t number, const std::string& note) const {
   Version base = version_before_retraining(state_store, steps, in_use);
   const LineModel& before = answering.before();
   // A model of images cannot forget one, so it learns the other answers again.
-  const bool starts_again = before.abilities.watches_folder && (step.version > 0 || base.number != in_use.number);
+  const bool starts_again = before.model()->kind() == Kind::image && (step.version > 0 || base.number != in_use.number);
   if (starts_again && step.version > 0 && step.action != kRetrain &&
       version_of(state_store, step.asset, step.version).fit != base.fit) {
     return answering.refusal(

@@ -109,7 +109,7 @@ class Watch final : public HostedWatch {
         outlet_(std::move(host.outlet)) {
     model_ = at_requested_rate(find_model());
     if (has_host_feed_ && model_->abilities.watches_folder)
-      throw Error(ErrorCode::bad_model, "The model is of images, and its source gives readings", "Give it a folder");
+      throw Error(ErrorCode::bad_model, "The model takes files, and its source gives readings", "Give it a folder");
     feed_ = has_host_feed_ ? std::move(host.feed) : open_feed();
     begin();
     store();
@@ -206,7 +206,9 @@ class Watch final : public HostedWatch {
 
   std::unique_ptr<Feed> open_feed() const {
     const std::string& source = request_.source;
-    if (model_->abilities.watches_folder) return folder_feed(source, !request_.once, ctx_);
+    if (model_->abilities.watches_folder)
+      return folder_feed(source, !request_.once,
+                         [source, model = model_->model()] { return model->files_in(source, {}); });
     if (std::error_code ignored; std::filesystem::is_directory(source, ignored))
       return daily_files_feed(source, request_.read.encoding, !request_.once, is_resumed(), ctx_);
     if (!is_mqtt_url(source)) return line_feed(source, request_.read.encoding, !request_.once, is_resumed(), ctx_);
@@ -319,7 +321,8 @@ class Watch final : public HostedWatch {
     status.update({{"source", without_credentials(request_.source)},
                    {"has_receiver", has_receiver},
                    {"threshold", threshold_},
-                   {"images", model_->abilities.watches_folder},
+                   {"images", model_->model()->kind() == Kind::image},
+                   {"item", item_of(model_->model()->kind())},
                    {"retrains", model_->abilities.retrains},
                    {"has_cases", model_->abilities.has_cases},
                    {"stored", utc_text(stored_at_)}});

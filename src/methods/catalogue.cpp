@@ -18,6 +18,7 @@ namespace methods {
 #include "methods/supervised/predictors.inc"
 METHOD(lagged_regressor, lags)
 METHOD(seasonal_naive, seasonal_naive)
+#include "methods/curve/curve_methods.inc"
 #undef METHOD
 }  // namespace methods
 
@@ -28,6 +29,7 @@ std::span<const Method> every_method() {
 #include "methods/image/image_methods.inc"
 #include "methods/supervised/predictors.inc"
       METHOD(lagged_regressor, lags) METHOD(seasonal_naive, seasonal_naive)
+#include "methods/curve/curve_methods.inc"
 #undef METHOD
   };
   return all;

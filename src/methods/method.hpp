@@ -57,6 +57,7 @@ struct Pairing {
 
 using StagePtr = std::shared_ptr<const Stage>;
 
+struct CurveFeatures;
 struct Forecasting;
 struct ImageFeatures;
 struct ImageDetection;
@@ -84,6 +85,9 @@ struct Method {
   /// A method for images has one of these instead (methods/image/image_method.hpp).
   const ImageFeatures* image_features = nullptr;
   const ImageDetection* image_detection = nullptr;
+  /// Features of waveforms or cycles have this instead (methods/curve/curve_features.hpp).
+  const CurveFeatures* curve_features = nullptr;
+  Kind curve_kind = Kind::waveform;
 
   bool image_only() const { return image_features != nullptr || image_detection != nullptr; }
   bool forecast_only() const { return forecasting != nullptr && fit == nullptr; }
@@ -94,6 +98,8 @@ struct Method {
   }
   bool suits(Kind kind) const {
     if (image_only()) return kind == Kind::image;
+    if (curve_features != nullptr) return kind == curve_kind;
+    if (has_curves(kind) && (role != Role::detector || deep)) return false;
     if (kind == Kind::image && role != Role::prepare && role != Role::detector) return false;
     if (kind == Kind::graph && role == Role::predictor) return false;
     return (!series_only || kind == Kind::series) && (!graph_only || kind == Kind::graph);

@@ -32,7 +32,7 @@ Error no_model_yet() {
 std::string check_model(const AssetConfig& asset, const std::filesystem::path& state, const NeuralOptions& neural,
                         const Context& ctx) {
   const ModelPtr model = model_of(asset, state, neural, ctx);
-  if (model->kind() == Kind::image) return "a model of images";
+  if (comes_in_files(model->kind())) return fmt::format("a model of {}s", name_of(model->kind()));
   std::vector<std::string> given(asset.tags.size());
   std::ranges::transform(asset.tags, given.begin(), &Tag::column);
   const data::NameIndex tags(given);

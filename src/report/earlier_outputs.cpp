@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 constexpr auto kTableFiles = std::to_array<std::pair<const char*, std::string_view>>({
     {"scores.csv", "id,score,alarm,cause\n"},
     {"scores.csv", "id,score,alarm,cause,time\n"},
+    {"scores.csv", "id,score,alarm,cause,detail\n"},
     {"scores.csv", "id,score,alarm,cause,verdict\n"},
     {"scores.csv", "id,score,alarm,cause,verdict,reason\n"},
     {"events.csv", "start,end,peak,peak_score,start_row,end_row,rows,alarms,beyond_chance,sensor_1,"},

@@ -34,8 +34,12 @@ double Plot::across(double x) const { return kLeft + std::clamp(x, 0.0, 1.0) * (
 double Plot::down(double y) const { return height_ - kBottom - std::clamp(y, 0.0, 1.0) * (height_ - kTop - kBottom); }
 
 void Plot::x_tick(double x, std::string_view label) {
-  grid_ += html(R"(<path class="grid" d="M{} {}V{}"/><text x="{}" y="{}" text-anchor="middle">{}</text>)",
-                px(across(x)), px(down(0)), px(down(1)), px(across(x)), px(down(0) + 17), label);
+  grid_ += html(R"(<path class="grid" d="M{} {}V{}"/>)", px(across(x)), px(down(0)), px(down(1)));
+  x_label(x, label);
+}
+
+void Plot::x_label(double x, std::string_view label) {
+  grid_ += html(R"(<text x="{}" y="{}" text-anchor="middle">{}</text>)", px(across(x)), px(down(0) + 17), label);
 }
 
 void Plot::y_tick(double y, std::string_view label) {

@@ -32,6 +32,8 @@ class Plot {
   Plot(double width, double height) : width_(width), height_(height) {}
 
   void x_tick(double x, std::string_view label);
+  /// Is a tick without its line.
+  void x_label(double x, std::string_view label);
   void y_tick(double y, std::string_view label);
   void line(std::span<const Point> points, std::string_view style);
   /// Fills the space between two lines.

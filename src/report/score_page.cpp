@@ -97,18 +97,19 @@ std::string ScorePage::html(const Model& model, const ScoreResult& result) const
   const Json rate = model.settings()["false_alarm_rate"];
   const Verdict& verdict = result.verdict;
   const Html tiles = verdict.predicts ? Html() : report::alarm_tiles(verdict, model.kind(), rate);
-  report::TaskSections page{
-      .links = report::link("verdict", "Verdict"),
-      .body = verdict_frame(signal_of(verdict, model.kind()), result.summary, "", result.warnings.size(), tiles)};
+  const std::optional<report::Signal> signal = result.sections ? result.sections->signal : std::nullopt;
+  report::TaskSections page{.links = report::link("verdict", "Verdict"),
+                            .body = verdict_frame(signal.value_or(signal_of(verdict, model.kind())), result.summary, "",
+                                                  result.warnings.size(), tiles)};
   if (result.sections) {
     if (!result.sections->verdict.empty()) page.body = result.sections->verdict;
     page.links += result.sections->links;
     page.body += result.sections->body;
   }
-  if (peaks_.size() > 1 && model.kind() != Kind::image)  // parts have two limits, and their own chart
+  if (peaks_.size() > 1 && model.kind() != Kind::image && !has_curves(model.kind()))  // these have their own charts
     page.add({{"chart", "Chart"}}, section("chart", "Score", peak_chart(peaks_, starts_, threshold_for(rate))));
   for (const auto& [name, excerpt] : excerpts_) {
-    if (excerpt.total == 0 || name == "cases" || name == "expected") continue;
+    if (excerpt.total == 0 || name == "cases" || name == "expected" || has_curves(model.kind())) continue;
     Html rows;
     for (const auto& [key, cells] : excerpt.lines) {
       Html row;

@@ -25,7 +25,7 @@ std::string unchecked_headline(const Verdict& verdict, Kind kind) {
 Html alarm_tiles(const Verdict& verdict, Kind kind, double false_alarm_rate) {
   const std::string item(item_of(kind));
   Html tiles;
-  if (kind == Kind::series)
+  if (kind == Kind::series || has_curves(kind))
     tiles += tile(grouped(verdict.calls), verdict.calls == 1 ? "case to look into" : "cases to look into");
   if (verdict.notices > 0) tiles += tile(grouped(verdict.notices), verdict.notices == 1 ? "notice" : "notices");
   tiles += tile(grouped(verdict.rows), item + "s scored");

@@ -12,6 +12,7 @@ namespace andon::report {
 /// The parts of the report that a task gives.
 struct TaskSections {
   Html verdict;
+  std::optional<Signal> signal;  // for the usual verdict, if the task has its own headline
   Html links;
   Html body;
   Html inputs;            // stands in for the table of columns, unless it is empty

@@ -23,9 +23,9 @@ std::string unchecked(const Verdict& verdict, const Schema& schema, Kind kind) {
   std::vector<std::string> parts;
   if (verdict.unread > 0) {
     parts.push_back(fmt::format("Andon could not read {} of the input, and a fault there would not show.",
-                                counted(verdict.unread, images ? "file" : "line")));
+                                counted(verdict.unread, comes_in_files(kind) ? "file" : "line")));
   }
-  if (const std::size_t blank = verdict.unjudged - verdict.unread; blank > 0) {
+  if (const std::size_t blank = verdict.unjudged - verdict.unread; blank > 0 && !has_curves(kind)) {
     parts.push_back(images ? fmt::format("Andon could not read {}, so inspect {} by eye.", counted(blank, "image"),
                                          blank == 1 ? "that part" : "those parts")
                            : fmt::format("Andon could not judge {}, for lack of readings.", counted(blank, "row")));

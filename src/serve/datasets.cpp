@@ -82,9 +82,10 @@ Upload::Upload(const line::StateStore& state_store, const Call& call, std::size_
   };
   const std::string type = call.header("Content-Type");
   const bool is_form = type.starts_with("multipart/form-data");
-  if (!is_form)
-    next_part("data",
-              expects_image || type.starts_with("image/") ? "image.png" : "upload");  // the content decides the format
+  const char* const bare_name = expects_image || type.starts_with("image/") ? "image.png"
+                                : type.starts_with("audio/")                ? "recording.wav"
+                                                                            : "upload";
+  if (!is_form) next_part("data", bare_name);  // the content decides the format
   call.read(most_bytes, [&](std::string_view piece) { file << piece; }, is_form ? next_part : Call::NextPart());
   finish_file();
   if (!fs::exists(folder_ / "data")) throw HttpError(400, "The field 'data' is missing.", "data");
@@ -116,11 +117,13 @@ RunRequest with_dataset(RunRequest request, const line::StateStore& state_store,
   request.read.edges = content_of(folder / "edges");
   request.pictures.bad = content_of(folder / "bad");
   request.pictures.mask = content_of(folder / "mask");
-  const auto is_image = [](const fs::directory_entry& entry) {
-    return entry.is_regular_file() && holds_images(entry.path());
+  const auto is_item = [&](const fs::directory_entry& entry) {
+    return entry.is_regular_file() &&
+           (holds_images(entry.path()) || holds_recordings(entry.path()) || request.vibration.sample_rate);
   };
-  if (fs::is_directory(request.data) && std::ranges::none_of(fs::recursive_directory_iterator(request.data), is_image))
-    throw HttpError(400, "'data' holds several files, and none is an image. Give one table, or images.", "data");
+  if (fs::is_directory(request.data) && std::ranges::none_of(fs::recursive_directory_iterator(request.data), is_item))
+    throw HttpError(400, "'data' holds several files, and none is an image or a recording. Give one table, or those.",
+                    "data");
   return request;
 }
 

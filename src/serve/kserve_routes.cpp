@@ -24,8 +24,10 @@ Json tensor_json(std::string_view name, std::string_view type, const Json& rows)
 }
 
 Json inputs_of(const Model& model) {
-  if (model.kind() == Kind::image) return Json::array({tensor_json("image", "BYTES", -1)});
+  if (comes_in_files(model.kind())) return Json::array({tensor_json(name_of(model.kind()), "BYTES", -1)});
   Json inputs = Json::array();
+  if (const Schema& schema = model.inputs(); schema.has_cycles && schema.id)
+    inputs.push_back(tensor_json(*schema.id, "BYTES", -1));
   for (const ColumnSpec& spec : model.inputs().columns)
     inputs.push_back(tensor_json(spec.name, spec.type == ColumnType::category ? "BYTES" : "FP64", -1));
   return inputs;
@@ -107,6 +109,15 @@ Table rows_in(const std::vector<Tensor>& tensors, const Schema& schema, const Co
   ReadOptions options;
   add_frame(options, "the request", std::move(frame));
   Table table = read_table("the request", schema, options, {.cancelled = ctx.cancelled}).table;
+  if (schema.has_cycles && schema.id) {
+    table.ids.assign(table.rows(), "1");  // without that input, the rows are one cycle
+    if (const std::optional<std::size_t> place = names.find(*schema.id)) {
+      const Tensor& ids = tensors[*place];
+      require_rows(ids);
+      for (std::size_t i = 0; i < rows; ++i)
+        table.ids.at(i) = ids.is_text ? ids.texts[i] : fmt::format("{}", ids.numbers[i]);
+    }
+  }
   if (time != nullptr) {
     require_rows(*time);
     table.schema.time = schema.time;
@@ -119,7 +130,7 @@ std::string from_base64(const std::string& text) {
   std::string bytes(text.size() / 4 * 3 + 3, '\0');
   const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
                                    reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
-  if (size < 0) throw HttpError(400, "An image in 'data' is not base64.", "data");
+  if (size < 0) throw HttpError(400, "A file in 'data' is not base64.", "data");
   bytes.resize(static_cast<std::size_t>(size) -
                std::min<std::size_t>(size, text.size() - 1 - text.find_last_not_of('=')));
   return bytes;
@@ -130,14 +141,17 @@ Output infer_with(const Model& model, const std::vector<Tensor>& tensors, const 
     throw HttpError(400, "A graph is no set of tensors. Send its two files to /api/models/NAME/score.", "inputs");
   Output output;
   const std::unique_ptr<Session> session = model.start();
-  if (model.kind() == Kind::image) {
+  if (comes_in_files(model.kind())) {
     const Tensor& images = tensors[0];
     if (tensors.size() > 1 || !images.is_text)
-      throw HttpError(400, "The 'inputs' must be one of the 'datatype' BYTES, with image files.", "inputs");
-    for (const std::string& image : images.texts)
-      session->push_image(images.was_binary ? image : from_base64(image), output, ctx);
+      throw HttpError(400, "The 'inputs' must be one of the 'datatype' BYTES, with whole files.", "inputs");
+    for (std::size_t i = 0; i < images.texts.size(); ++i) {
+      const std::string bytes = images.was_binary ? images.texts[i] : from_base64(images.texts[i]);
+      session->push_file({.id = std::to_string(i + 1), .bytes = bytes}, output, ctx);
+    }
   } else {
     session->push(rows_in(tensors, model.inputs(), ctx), output, ctx);
+    session->flush(Lull::input_ended, output, ctx);
   }
   ScoreResult result;
   session->conclude(result, output, ctx);

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "agents/healthy_range.hpp"
 #include "agents/measure.hpp"
 #include "api/fleet/fleet.hpp"
 #include "data/time.hpp"
 #include "engine/trainer.hpp"
 #include "report/json_parts.hpp"
-#include "tasks/detect/healthy_range.hpp"
 #include "tasks/detect/machine.hpp"
 #include "tasks/task.hpp"
 

@@ -1,11 +1,11 @@
-add_library(andon_tasks STATIC task.cpp)
+add_library(andon_tasks STATIC session_result.cpp task.cpp)
 target_link_libraries(andon_tasks PUBLIC andon_report)
 
 # Each folder is compiled by itself, so the names that its files keep to themselves need only differ within it.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp)
 list(TRANSFORM sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
 list(REMOVE_DUPLICATES folders)
-list(REMOVE_ITEM folders task.cpp)
+list(REMOVE_ITEM folders session_result.cpp task.cpp)
 foreach(folder IN LISTS folders)
   file(GLOB own CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_library(andon_${folder} OBJECT ${own})

@@ -25,7 +25,7 @@ std::vector<Plan> Task::plans_in(std::string_view json) const {
   std::vector<Plan> plans = parse_plans(json);
   for (const Plan& plan : plans) {
     const Method* method = find_method(plan.detector.method);
-    const bool of_graph = method != nullptr && method->graph_only && kind != Kind::image;
+    const bool of_graph = method != nullptr && method->graph_only && kind == Kind::series;
     validated(plan, of_graph ? Kind::graph : kind, role);
   }
   return plans;

@@ -3,10 +3,10 @@
 
 #include <set>
 
+#include "agents/healthy_range.hpp"
 #include "engine/detector_model.hpp"
 #include "support/plant.hpp"
 #include "support/support.hpp"
-#include "tasks/detect/healthy_range.hpp"
 #include "tasks/task.hpp"
 
 namespace andon::testing {

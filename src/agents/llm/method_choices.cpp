@@ -46,7 +46,9 @@ void apply_setting(const Json& setting, Plan& plan) {
 }  // namespace
 
 MethodChoices::MethodChoices(const Brief& brief, bool may_invent)
-    : brief_(brief), may_invent_(may_invent && brief.profile.detects() && brief.profile.kind != Kind::image) {
+    : brief_(brief),
+      may_invent_(may_invent && brief.profile.detects() && brief.profile.kind != Kind::image &&
+                  !has_curves(brief.profile.kind)) {
   for (const Method* method : usable_methods(brief.profile)) {
     if (std::ranges::count(brief.unusable, method->name) > 0) continue;
     if (method->plays(brief.profile.role())) methods_.emplace_back(method->name);

@@ -101,6 +101,13 @@ void add_unread(std::vector<Asset>& assets, const std::string& folder, const fs:
 
 std::vector<Asset> file_assets(const std::string& folder, const fs::path& scratch, const Context& ctx) {
   const std::vector<std::string> files = table_files(folder);
+  if (files.empty() || holds_recordings(folder)) {
+    std::vector<Asset> machines;
+    for (const std::string& own : recording_folders(folder, !holds_recordings(folder))) {
+      if (!holds_results(own, scratch)) machines.push_back({fs::path(own).filename(), {own}});
+    }
+    if (!machines.empty() && machines.size() <= data::kMaxAssets) return machines;
+  }
   if (files.empty() || files.size() > data::kMaxAssets) {
     throw Error(ErrorCode::bad_data, fmt::format("{} holds {}", folder, counted(files.size(), "table")),
                 fmt::format("Give a folder with one file for each asset, and at most {}", data::kMaxAssets));

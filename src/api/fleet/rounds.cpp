@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "api/fleet/fleet.hpp"
 #include "core/file.hpp"
@@ -20,14 +19,6 @@ namespace {
 
 constexpr const char* kRecordFile = "asset.json";
 constexpr std::size_t kMostRecordBytes = std::size_t{1} << 20U;
-
-std::string file_digest(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  Sha256 hash;
-  for (std::string block(std::size_t{1} << 16U, '\0'); file.read(block.data(), std::ssize(block)).gcount() > 0;)
-    hash.add(std::string_view(block).substr(0, file.gcount()));
-  return hash.hex();
-}
 
 /// Returns null unless the record is whole and of these inputs, and its results are as they were written.
 Json earlier_record(const std::filesystem::path& folder, const std::string& inputs) try {

@@ -102,7 +102,8 @@ class FleetRun {
     std::vector<std::optional<std::vector<std::string>>> columns(assets_.size());
     rounds_.side_by_side(assets_.size(), [&](std::size_t i) {
       rounds_.attempt(i, [&] {
-        columns[i] = group_by_ ? std::vector<std::string>() : column_set(assets_[i].data.path, request_.read);
+        const bool has_columns = !group_by_ && !std::filesystem::is_directory(assets_[i].data.path);
+        columns[i] = !has_columns ? std::vector<std::string>() : column_set(assets_[i].data.path, request_.read);
       });
     });
     std::map<std::vector<std::string>, std::size_t> places;
@@ -145,7 +146,7 @@ class FleetRun {
       rounds_.attempt(asset, [&] {
         const Json record = fit(asset, std::nullopt, family);
         family.shared = {assets_[asset].name, kind_named(text_at(record, "/kind")).value(),
-                         parse_plans(compact(record.at("plan")))};
+                         record.at("plan").empty() ? std::vector<Plan>() : parse_plans(compact(record.at("plan")))};
       });
     }
   }
@@ -200,7 +201,9 @@ void require_fit_for_fleet(const RunRequest& request) {
 }  // namespace
 
 bool is_folder_of_assets(const RunRequest& request) {
-  return request.kind != Kind::image && !request.read.store_of(request.data) && holds_tables(request.data);
+  if (comes_in_files(request.kind.value_or(Kind::table)) || request.read.store_of(request.data)) return false;
+  if (task_for(request).kind != Kind::waveform) return holds_tables(request.data);
+  return !recording_folders(request.data, request.vibration.sample_rate.has_value()).empty();
 }
 
 Result run(const RunRequest& request, const std::optional<std::string>& group_by, const std::filesystem::path& out,

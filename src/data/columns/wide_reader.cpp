@@ -33,8 +33,9 @@ std::optional<LongForm> WideReader::read_first_rows() {
   const NameIndex headings = NameIndex::of(raw_->records().headings());
   const bool has_target =
       std::ranges::any_of(options_.targets, [&](const std::string& name) { return headings.find(name).has_value(); });
-  const bool may_be_long =
-      !has_target && !options_.edges && (model_ == nullptr || !has_model_columns(raw_->records(), *model_));
+  const bool has_cycles = model_ != nullptr ? model_->has_cycles : options_.has_cycles;
+  const bool may_be_long = !has_target && !options_.edges && !has_cycles &&
+                           (model_ == nullptr || !has_model_columns(raw_->records(), *model_));
   if (model_ != nullptr) {
     const std::size_t width = std::max(raw_->table().columns.size(), model_->columns.size()) + 1;
     chunk_rows_ = std::max<std::size_t>(std::min(kChunkCells / width, options_.chunk_rows), 1);

@@ -101,7 +101,8 @@ Roles assign_roles(const InputFile& file, const Records& records, const ReadOpti
   roles.label = claim(options.label);
   for (const std::string& name : options.ignore) claim(name);
   roles.id = claim(options.id);
-  if (options.id && !roles.id && model == nullptr) refuse_option(file, "--id", *options.id, names.names());
+  if (options.id && !roles.id && model == nullptr)
+    refuse_option(file, options.has_cycles ? "--cycle" : "--id", *options.id, names.names());
   if (!roles.id && model != nullptr) roles.id = claim(model->id);
   if (!roles.id && options.edges) roles.id = claim(node_id_name(records, free));
 
@@ -118,6 +119,8 @@ Roles assign_roles(const InputFile& file, const Records& records, const ReadOpti
     if (const auto column = names.find(name)) may_be_time[*column] = false;
   }
   if (!options.edges) roles.time = choose_time(file, records, names, may_be_time, options, model);
+  const bool has_cycles = model != nullptr ? model->has_cycles : options.has_cycles;
+  if (has_cycles && roles.time && roles.time->clock != Clock::calendar) roles.time.reset();  // it may start again
   if (roles.time) {
     free[roles.time->column] = false;
     free[roles.time->clock_column.value_or(roles.time->column)] = false;

@@ -257,7 +257,18 @@ std::vector<std::string> column_set(const std::string& path, const ReadOptions& 
 }
 
 std::string input_sha256(const std::string& path, const ReadOptions& options) {
-  return data::InputFile(path, options, {}).sha256();
+  namespace fs = std::filesystem;
+  std::error_code error;
+  if (options.store_of(path) || !fs::is_directory(path, error)) return data::InputFile(path, options, {}).sha256();
+  std::map<std::string, std::string> digests;
+  fs::recursive_directory_iterator entry(path, fs::directory_options::skip_permission_denied, error);
+  for (; !error && entry != fs::end(entry); entry.increment(error)) {
+    if (std::error_code ignored; entry->is_regular_file(ignored))
+      digests[entry->path().lexically_relative(path)] = file_digest(entry->path());
+  }
+  Sha256 hash;
+  for (const auto& [name, digest] : digests) hash.add(name + '\0' + digest);
+  return hash.hex();
 }
 
 }  // namespace andon

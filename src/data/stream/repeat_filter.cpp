@@ -22,8 +22,6 @@ struct WordHash {
   std::uint64_t value = 0xCBF29CE484222325;
 };
 
-bool is_anonymous(const StreamRow& row) { return std::isnan(row.time) && row.id.empty(); }
-
 }  // namespace
 
 /// Equal readings alone may well be new, so a row without a time or an id is known by the rows that lead up to it.

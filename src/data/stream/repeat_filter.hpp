@@ -17,6 +17,9 @@ namespace andon::data {
 /// that it remembers, they are old too, and otherwise they are new.
 class RepeatFilter {
  public:
+  /// Within a cycle, rows may rightly have the same id, time and readings.
+  explicit RepeatFilter(bool has_cycles = false) : has_cycles_(has_cycles) {}
+
   void start_file(std::deque<StreamRow>& out);
   void add(StreamRow row, std::deque<StreamRow>& out);
   /// Gives the held rows once the new file has stopped growing fast. `now` is in seconds.
@@ -30,6 +33,7 @@ class RepeatFilter {
   std::size_t repeated = 0;  // the caller's to clear
 
  private:
+  bool is_anonymous(const StreamRow& row) const { return has_cycles_ || (std::isnan(row.time) && row.id.empty()); }
   std::uint64_t key_of(const StreamRow& row);
   void remember(std::uint64_t key);
   void pass(StreamRow row, std::uint64_t key, std::deque<StreamRow>& out);
@@ -46,6 +50,7 @@ class RepeatFilter {
   std::deque<std::pair<std::uint64_t, StreamRow>> held_;
   std::size_t newly_held_ = 0;
   double looked_at_ = NAN;
+  bool has_cycles_;
 };
 
 }  // namespace andon::data

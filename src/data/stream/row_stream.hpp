@@ -94,7 +94,7 @@ class RowStream {
   bool warned_of_keys_ = false;
   StampResolver days_{Clock::time_of_day, DateOrder::day_first};
   double last_time_ = NAN;
-  RepeatFilter repeats_;
+  RepeatFilter repeats_{schema_.has_cycles};
   Pivot pivot_;
   Sequencer sequencer_;
   std::vector<GapFinder> gaps_;

@@ -6,12 +6,12 @@
 #include <numeric>
 #include <ranges>
 
+#include "agents/healthy_range.hpp"
 #include "agents/quantities.hpp"
 #include "core/text.hpp"
 #include "engine/glitches.hpp"
 #include "engine/screening.hpp"
 #include "report/json_parts.hpp"
-#include "tasks/detect/healthy_range.hpp"
 
 namespace andon {
 namespace {

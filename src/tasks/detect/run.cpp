@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "agents/healthy_range.hpp"
 #include "agents/measure.hpp"
 #include "agents/phases.hpp"
 #include "agents/plan_trial.hpp"
@@ -15,7 +16,6 @@
 #include "methods/generated/script.hpp"
 #include "tasks/detect/cases.hpp"
 #include "tasks/detect/graph_input.hpp"
-#include "tasks/detect/healthy_range.hpp"
 #include "tasks/detect/machine.hpp"
 #include "tasks/detect/session.hpp"
 #include "tasks/detect/task.hpp"

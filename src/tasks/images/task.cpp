@@ -49,16 +49,18 @@ Html good_images_note(const Profile& profile) {
                    usual.colour ? "in colour" : "grey", grouped(usual.bits)));
 }
 
-/// Each image is judged by itself, and has its number for an id.
+/// Each image is judged by itself.
 class ImageSession final : public Session {
  public:
   explicit ImageSession(const ImageModel& model) : model_(model) {}
 
-  void push_image(std::string_view bytes, OutputSink& sink, const Context& ctx) override {
-    const JudgedImage judged = judge_image(model_, photo_in(bytes), ctx);
+  void push_file(const ItemFile& file, OutputSink& sink, const Context& ctx) override {
+    const JudgedImage judged =
+        judge_image(model_, file.path.empty() ? photo_in(file.bytes) : read_photo(file.path), ctx);
     tally_.add(judged.verdict, kUnlabelled);
     if (judged.alarm()) ++(judged.fault.empty() ? verdict_.alarms : verdict_.unjudged);
-    write_findings(findings_of(judged, std::to_string(++verdict_.rows)), sink);
+    ++verdict_.rows;
+    write_findings(findings_of(judged, file.id), sink);
   }
 
   void conclude(ScoreResult& result, OutputSink& /*sink*/, const Context& /*ctx*/) override {

@@ -1,4 +1,4 @@
-#include "tasks/detect/healthy_range.hpp"
+#include "agents/healthy_range.hpp"
 
 #include <fmt/format.h>
 

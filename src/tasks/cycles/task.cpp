@@ -1,0 +1,120 @@
+#include "tasks/cycles/task.hpp"
+
+#include <algorithm>
+
+#include "engine/model_file.hpp"
+#include "report/item_sections.hpp"
+#include "report/json_parts.hpp"
+#include "report/words.hpp"
+
+namespace andon {
+namespace {
+
+constexpr std::size_t kShownCycles = 3;
+constexpr std::size_t kLongestCycle = 10;  // times the longest good one, so that a stuck id or trigger does not hide it
+
+class CycleTaskModel final : public FittedModel<CycleModel, CycleTaskModel> {
+ public:
+  using FittedModel::FittedModel;
+
+  Kind kind() const override { return Kind::cycle; }
+  const Schema& inputs() const override { return fitted().schema; }
+  double time_step() const override {
+    return fitted().alignment.timing == Alignment::Timing::dates ? fitted().alignment.row_time : 0;
+  }
+  Output outputs() const override { return ItemFindings::outputs(kind()); }
+  std::unique_ptr<Session> start() const override { return std::make_unique<CycleSession>(fitted()); }
+
+  Json settings() const override {
+    const CycleModel& model = fitted();
+    const Alignment& alignment = model.alignment;
+    Json json = report::settings_json(
+        kind(), model.false_alarm_rate,
+        report::list(model.detector.members, [](const CurveMember& member) { return Json(member.plan); }));
+    json["cycles"] = {
+        {"sensors", report::list(alignment.sensors,
+                                 [&](const CycleSensor& sensor) { return inputs().columns[sensor.column].name; })},
+        {"step_column", alignment.step_column ? Json(inputs().columns[*alignment.step_column].name) : Json()},
+        {"phases", alignment.phases()},
+        {"is_warped", alignment.reference.rows() > 0},
+        {"usual_duration", model.good.usual}};
+    return json;
+  }
+};
+
+}  // namespace
+
+CycleSession::CycleSession(const CycleModel& model)
+    : model_(model), findings_(Kind::cycle, model.false_alarm_rate, model.detector.independent_items) {}
+
+CycleCutter CycleSession::cutter() const { return {model_.cutting, kLongestCycle * model_.good.most_rows}; }
+
+void CycleSession::push(const Table& rows, OutputSink& sink, const Context& ctx) {
+  cutter_.push(rows, [&](const Cycle& cycle) { add(model_.judge(cycle, model_.detector, ctx), sink); });
+}
+
+void CycleSession::flush(Lull lull, OutputSink& sink, const Context& ctx) {
+  cutter_.flush(lull, [&](const Cycle& cycle) { add(model_.judge(cycle, model_.detector, ctx), sink); });
+}
+
+void CycleSession::add(JudgedCycle judged, OutputSink& sink) {
+  if (!findings_.alarms(judged.item)) judged.item.cause.clear();
+  findings_.add(judged.item, sink);
+  if (!judged.item.is_judged()) return;
+  const auto same = std::ranges::find(shown_, judged.item.cause, [](const JudgedCycle& own) { return own.item.cause; });
+  if (same == shown_.end()) {
+    shown_.push_back(std::move(judged));
+  } else if (judged.item.score > same->item.score) {
+    *same = std::move(judged);
+  }
+  std::ranges::stable_sort(shown_, std::greater(), [](const JudgedCycle& own) { return own.item.score; });
+  while (shown_.size() > kShownCycles || (shown_.size() > 1 && !findings_.alarms(shown_.back().item)))
+    shown_.pop_back();
+}
+
+void CycleSession::conclude(ScoreResult& result, OutputSink& sink, const Context& /*ctx*/) {
+  findings_.write_cases(model_.schema, sink);
+  std::vector<std::string> doubts;
+  if (findings_.verdict().rows == 0) doubts.emplace_back("The rows hold no cycle.");
+  report::TaskSections sections = report::conclude_items(findings_, std::move(doubts), result);
+  if (!shown_.empty()) sections.add({{"cycles", "Cycles"}}, report::cycles_section(model_, shown_));
+  report::add_trend_and_alarms(
+      sections, findings_, &model_.detector, [&](const FeatureValue& measured) -> report::FeatureAxis {
+        const std::string unit = model_.unit_of(measured.feature);
+        return {report::capitalised(model_.name_of(measured.feature)) + (unit.empty() ? "" : ", in " + unit),
+                [](float value) { return value; }};
+      });
+  result.sections = std::make_shared<report::TaskSections>(std::move(sections));
+  findings_.restart();
+  shown_.clear();
+}
+
+void CycleSession::save(Writer& out) const {
+  cutter_.save(out.child("cutter"));
+  findings_.save(out.child("findings"));
+}
+
+void CycleSession::load(const Reader& in) {
+  cutter_.load(in.child("cutter"), model_.schema.columns.size());
+  findings_.load(in.child("findings"));
+}
+
+ModelPtr cycle_task_model(CycleModel model) { return CycleTaskModel::of(std::move(model)); }
+
+const Task& cycles_task() {
+  static const Task task{.name = "cycles",
+                         .subject = "cycles",
+                         .advice = "Leave it out",
+                         .kind = Kind::cycle,
+                         .takes =
+                             [](const RunRequest& request) {
+                               return request.cycles.cycle || request.cycles.trigger || request.cycles.step;
+                             },
+                         .run = run_cycles,
+                         .saved = [](const Reader& in) { return saved_kind(in) == Kind::cycle; },
+                         .load = [](const Reader& in, const NeuralOptions& /*options*/,
+                                    const Context& /*ctx*/) { return cycle_task_model(cycle_model_in(in)); }};
+  return task;
+}
+
+}  // namespace andon
