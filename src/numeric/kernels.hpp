@@ -53,7 +53,8 @@ struct Match {
 /// The `keep` least results of `multiply` for each row, rising; the lower index wins a tie.
 void least_products(MatrixView rows, const Panels& panels, std::size_t keep, Match* out);
 
-/// The same for offset j + |row i - vector j|^2, which takes twice the arithmetic and cancels no digits.
+/// The same for |row i - vector j|^2, which takes twice the arithmetic and cancels no digits. The panels have a scale
+/// of -2, so that they serve both, and their offsets do not count.
 void least_distances(MatrixView rows, const Panels& panels, std::size_t keep, Match* out);
 
 /// A tree is its splits in preorder, over leaves numbered from left to right. A row starts at leaf 0, and a split sends

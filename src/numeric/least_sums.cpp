@@ -42,8 +42,15 @@ struct Sums {
   Vector right;
   Sums<kByProducts, kRows - 1> rest;
 
-  HWY_INLINE void compute(const float* values, std::size_t cols, const float* lines) {
-    start(hn::Load(kFloats, lines), hn::Load(kFloats, lines + kLanes));
+  HWY_INLINE void compute(const float* values, std::size_t cols, const float* lines, std::size_t vectors_left) {
+    if constexpr (kByProducts) {
+      start(hn::Load(kFloats, lines), hn::Load(kFloats, lines + kLanes));
+    } else {
+      const auto padded = [](std::size_t vectors) {
+        return hn::IfThenZeroElse(hn::FirstN(kFloats, std::min(vectors, kLanes)), hn::Set(kFloats, kInfinity));
+      };
+      start(padded(vectors_left), padded(vectors_left - std::min(vectors_left, kLanes)));
+    }
     for (const float* end = values + cols * kTileRows; values != end; values += kTileRows) {
       lines += Panels::kWidth;
       add(values, hn::Load(kFloats, lines), hn::Load(kFloats, lines + kLanes));
@@ -62,8 +69,11 @@ struct Sums {
       left = hn::MulAdd(value, left_line, left);
       right = hn::MulAdd(value, right_line, right);
     } else {
-      left = hn::MulAdd(hn::Sub(value, left_line), hn::Sub(value, left_line), left);
-      right = hn::MulAdd(hn::Sub(value, right_line), hn::Sub(value, right_line), right);
+      const Vector half = hn::Set(kFloats, 0.5F);  // which undoes the panels' scale without rounding
+      const Vector left_difference = hn::MulAdd(half, left_line, value);
+      const Vector right_difference = hn::MulAdd(half, right_line, value);
+      left = hn::MulAdd(left_difference, left_difference, left);
+      right = hn::MulAdd(right_difference, right_difference, right);
     }
     if constexpr (kRows > 1) rest.add(values + 1, left_line, right_line);
   }
@@ -187,7 +197,7 @@ void find_limits(const float* tiles, std::size_t rows, const Panels& panels, std
   for (std::size_t first = 0; first < looked_at; first += kTileWidth) {
     for (std::size_t top = 0; top < rows; top += kTileRows) {
       Sums<kByProducts> sums;
-      sums.compute(tiles + top * cols, cols, lines_at(panels, first));
+      sums.compute(tiles + top * cols, cols, lines_at(panels, first), panels.size() - first);
       sums.lower(&minima[top * width + first / 2 % width], width);
     }
   }
@@ -211,7 +221,7 @@ void least_sums(MatrixView rows, const Panels& panels, std::size_t keep, Match* 
         hwy::Prefetch(next + fetched);
       }
       Sums<kByProducts> sums;
-      sums.compute(&tiles[top * rows.cols], rows.cols, lines);
+      sums.compute(&tiles[top * rows.cols], rows.cols, lines, panels.size() - first);
       unsigned improved = sums.rows_below(shortlists.bounds(top));
       if (HWY_LIKELY(improved == 0)) continue;
       HWY_ALIGN float stored[kTileRows * kTileWidth];

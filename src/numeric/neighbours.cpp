@@ -43,10 +43,7 @@ float squared_distance(std::span<const float> a, std::span<const float> b) {
   return sum;
 }
 
-NeighbourIndex::NeighbourIndex(Matrix points)
-    : points_(std::move(points)),
-      for_products_(product_panels(points_)),
-      for_differences_(points_, 1, std::vector<float>(points_.rows()), kNever) {}
+NeighbourIndex::NeighbourIndex(Matrix points) : points_(std::move(points)), panels_(product_panels(points_)) {}
 
 void NeighbourIndex::measure(std::span<const float> query, const kernels::Match* shortlist,
                              std::span<Neighbour> nearest) const {
@@ -66,7 +63,7 @@ void NeighbourIndex::search(MatrixView queries, std::size_t k, const Context& ct
     std::vector<kernels::Match> shortlists((end - begin) * keep);
     std::vector<Neighbour> measured(keep);
     const std::span<Neighbour> nearest = std::span(measured).first(k);
-    if (by_products) kernels::least_products(queries.slice(begin, end), for_products_, keep, shortlists.data());
+    if (by_products) kernels::least_products(queries.slice(begin, end), panels_, keep, shortlists.data());
 
     std::vector<std::size_t> unsettled;
     for (std::size_t query = begin; query < end; ++query) {
@@ -80,7 +77,7 @@ void NeighbourIndex::search(MatrixView queries, std::size_t k, const Context& ct
     }
     if (unsettled.empty()) return;
 
-    kernels::least_distances(select_rows(queries, unsettled), for_differences_, k, shortlists.data());
+    kernels::least_distances(select_rows(queries, unsettled), panels_, k, shortlists.data());
     for (std::size_t u = 0; u < unsettled.size(); ++u) {
       measure(queries.row(unsettled[u]), &shortlists[u * k], nearest);
       visit(unsettled[u], nearest);

@@ -33,8 +33,7 @@ class NeighbourIndex {
   void measure(std::span<const float> query, const kernels::Match* shortlist, std::span<Neighbour> nearest) const;
 
   Matrix points_;
-  kernels::Panels for_products_;
-  kernels::Panels for_differences_;
+  kernels::Panels panels_;
 };
 
 float squared_distance(std::span<const float> a, std::span<const float> b);
