@@ -12,6 +12,8 @@
 #include "api/run.hpp"
 #include "commands.hpp"
 #include "data/dated_files.hpp"
+#include "data/image_set.hpp"
+#include "data/joined_files.hpp"
 #include "methods/catalogue.hpp"
 #include "options.hpp"
 #include "plant/history.hpp"
@@ -92,10 +94,13 @@ void open_inputs(plant::HistoryInputs& inputs, Options& options, bool joins_fold
     run.test =
         inputs.of_files({*run.test}, run.read.store_of(run.data) || !std::filesystem::is_directory(run.data, ignored));
   if (!fleet::is_folder_of_assets(run)) return;
-  if (const auto days = dated_files(run.data); days.size() == 1 && days.begin()->second.size() > 1)
+  const auto days = dated_files(run.data);
+  if ((days.size() == 1 && days.begin()->second.size() > 1) ||
+      follow_one_another(table_files(run.data), run.read.encoding))
     options.ctx.warn(
-        "Each file of the folder is an asset of a fleet, though they are named by dates. --join reads them as one "
-        "history.");
+        "The folder's files look like one machine's history, but each is taken as a machine of its own, in a fleet. "
+        "Add "
+        "--join to read them as one history.");
 }
 
 int run_command(Options& options, Terminal& terminal) {

@@ -16,4 +16,8 @@ struct JoinedFile {
 std::shared_ptr<const data::RowStore> joined_files(std::vector<JoinedFile> files, const ReadOptions& options,
                                                    const Context& ctx);
 
+/// Says whether the files look like spans of one machine's history: they have the same columns, and each ends about
+/// where the next in time begins, or before. It looks at only a few, and throws nothing for those that it cannot read.
+bool follow_one_another(std::span<const std::string> files, const std::string& encoding);
+
 }  // namespace andon

@@ -37,8 +37,7 @@ std::optional<double> numbered_time(double number) {
   return data::epoch_units_per_second(time) == 1 ? std::optional(time) : std::nullopt;
 }
 
-void find_key(const data::Records& records, JoinedPart& part) {
-  const data::StoredRow& first = records.sample().front();
+void find_key(const data::Records& records, const data::StoredRow& first, JoinedPart& part) {
   bool has_date = false;
   bool has_clock = false;
   for (std::size_t j = 0; j < records.headings().size(); ++j) {
@@ -172,7 +171,8 @@ class JoinedStore final : public data::RowStore {
       try {
         const data::InputFile input(file.path, {}, quiet, file.name);
         const data::Records records(input, encoding_, quiet);
-        find_key(records, parts_.emplace_back(JoinedPart{std::move(file), records.headings(), records.format()}));
+        find_key(records, records.sample().front(),
+                 parts_.emplace_back(JoinedPart{std::move(file), records.headings(), records.format()}));
       } catch (const data::NoRows& error) {
         if (parts_.empty() && &file == &files.back()) throw;
         ctx_.warn(error.what());
@@ -224,6 +224,38 @@ class JoinedStore final : public data::RowStore {
 std::shared_ptr<const data::RowStore> joined_files(std::vector<JoinedFile> files, const ReadOptions& options,
                                                    const Context& ctx) {
   return std::make_shared<JoinedStore>(std::move(files), options, ctx);
+}
+
+bool follow_one_another(std::span<const std::string> files, const std::string& encoding) try {
+  constexpr std::size_t kMostLookedAt = 4;
+  constexpr double kOverlapShare = 0.25;
+  const Context quiet;
+  std::set<std::set<std::string>> columns;
+  std::vector<std::pair<double, double>> spans;
+  for (const std::string& file : files.first(std::min(files.size(), kMostLookedAt))) {
+    const data::InputFile input(file, {}, quiet, file);
+    data::Records records(input, encoding, quiet);
+    std::set<std::string> names;
+    for (const data::Heading& heading : records.headings()) names.insert(fold(heading.name));
+    columns.insert(std::move(names));
+    JoinedPart first;
+    find_key(records, records.sample().front(), first);
+    const auto holds_start = [&](const auto& span) { return span.first == first.first_time; };
+    if (columns.size() > 1 || std::isnan(first.first_time) || std::ranges::any_of(spans, holds_start)) return false;
+    std::optional<data::StoredRow> last_row;
+    for (data::Row row; records.next(row);) last_row.emplace(row);
+    JoinedPart last;
+    if (last_row) find_key(records, *last_row, last);
+    if (std::isnan(last.first_time)) return false;
+    spans.emplace_back(std::minmax(first.first_time, last.first_time));
+  }
+  std::ranges::sort(spans);
+  const auto overlap = [&](const auto& one, const auto& next) {
+    return one.second - next.first > kOverlapShare * std::min(one.second - one.first, next.second - next.first);
+  };
+  return spans.size() > 1 && std::ranges::adjacent_find(spans, overlap) == spans.end();
+} catch (const Error&) {
+  return false;
 }
 
 }  // namespace andon
