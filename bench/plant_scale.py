@@ -9,7 +9,8 @@ import sqlite3
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,8 @@ PROBES = 10
 HEALTHY_ROWS = 6000
 FIRST_SECOND = 1709510400
 HELD_SECONDS = 5
+TRIAL_SECONDS = 30
+PROOF_SECONDS = 90
 
 
 def row(number: int) -> dict[str, float]:
@@ -69,7 +72,8 @@ class Plant:
             )
         )
         (work / "plant.toml").write_text("".join(tables))
-        command: list[str | Path] = [
+        self.stack = stack
+        self.command: list[str | Path] = [
             ANDON,
             "serve",
             "--config",
@@ -80,9 +84,7 @@ class Plant:
             "0",
         ]
         start = time.monotonic()
-        self.service = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
-        stack.callback(self.service.terminate)
-        assert self.service.stdout and self.service.stdout.readline()
+        self.start()
         until(lambda: self.count("count(rows)") == assets, 600)
         self.starting_seconds = time.monotonic() - start
         self.client = Client()
@@ -91,9 +93,40 @@ class Plant:
         self.client.loop_start()
         stack.callback(self.client.loop_stop)
 
-    def count(self, expression: str) -> Any:
+    def start(self) -> None:
+        self.service = self.stack.enter_context(subprocess.Popen(self.command, stdout=subprocess.PIPE, text=True))
+        self.stack.callback(self.service.terminate)
+        assert self.service.stdout and self.service.stdout.readline()
+
+    def count(self, expression: str, rows: str = "standings") -> Any:
         with closing(sqlite3.connect(self.work / "state/line.sqlite", 60)) as database:
-            return database.execute(f"SELECT {expression} FROM standings").fetchone()[0]
+            return database.execute(f"SELECT {expression} FROM {rows}").fetchone()[0]
+
+    def account(self) -> str:
+        """Stops the service while rows are on their way, and has the next one score those."""
+        for _ in range(3):
+            self.publish(math.inf, 0)
+        self.service.terminate()
+        self.service.wait()
+        sent, scored = self.rows * len(self.names), self.count("sum(rows)")
+        waiting = self.count("count(*)", "inbox WHERE kind = 'message'")
+        self.start()
+        until(lambda: self.count("sum(rows)") >= sent, 120)
+        self.service.terminate()
+        self.service.wait()
+        return (
+            f"Of {sent:,} rows sent, {scored:,} were scored when the service was stopped in mid-flow, and {waiting:,} "
+            f"waited in its state. After a restart, {self.count('sum(rows)'):,} were scored."
+        )
+
+    def publish(self, rate: float, start: float) -> None:
+        """Sends each asset its next row, spread over the interval from `start`."""
+        payload = json.dumps(row(HEALTHY_ROWS + self.rows))
+        self.rows += 1
+        for place, name in enumerate(self.names):
+            if place % 50 == 0:
+                time.sleep(max(0, start + place / len(self.names) / rate - time.monotonic()))
+            self.client.publish(name, payload, 1)
 
     def has_scored_all(self) -> bool:
         last = [score for score in self.hooks["all"][-50 * PROBES :] if score["type"] == "score"]
@@ -103,12 +136,7 @@ class Plant:
     def stage(self, rate: int, seconds: int) -> list[str]:
         start, before, busy = time.monotonic(), usage(self.service)[0], busy_seconds()
         for turn in range(rate * seconds):
-            payload = json.dumps(row(HEALTHY_ROWS + self.rows))
-            self.rows += 1
-            for place, name in enumerate(self.names):
-                if place % 50 == 0:
-                    time.sleep(max(0, start + (turn + place / len(self.names)) / rate - time.monotonic()))
-                self.client.publish(name, payload, 1)
+            self.publish(rate, start + turn / rate)
         until(self.has_scored_all, 900)
         elapsed, (after, megabytes) = time.monotonic() - start, usage(self.service)
         lag = max(0, elapsed - seconds)
@@ -125,21 +153,33 @@ class Plant:
         return [*cells, "Yes" if lag < HELD_SECONDS else "No"]
 
 
+def search(holds: Callable[[int, int], bool]) -> int:
+    """Gives the highest rate that is held: it doubles the rate, halves the difference, and proves the best for longer."""
+    held, failed = 0, 1
+    while holds(failed, TRIAL_SECONDS):
+        held, failed = failed, max(4, 2 * failed)
+    while failed - held > max(1, held // 4):
+        middle = (held + failed) // 2
+        held, failed = (middle, failed) if holds(middle, TRIAL_SECONDS) else (held, middle)
+    while held > 0 and not holds(held, PROOF_SECONDS):
+        held -= max(1, held // 5)
+    return held
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--assets", type=int, default=1000)
-    parser.add_argument("--stages", default="1x60,3x120,3x120,3x120,4x40,6x40,8x30,12x30", help="each is RATExSECONDS")
     parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as work, ExitStack() as stack:
         plant, stages = Plant(Path(work), options.assets, stack), []
-        for stage in options.stages.split(","):
-            stages.append(plant.stage(*map(int, stage.split("x"))))
+
+        def holds(rate: int, seconds: int) -> bool:
+            stages.append(plant.stage(rate, seconds))
             print(stages[-1], flush=True)
-            if [stage[-1] for stage in stages[-2:]] == ["No", "No"]:
-                break
-        with suppress(AssertionError):  # a watch stores its count only now and then
-            until(lambda: plant.count("sum(rows)") == plant.rows * options.assets, 120)
+            return stages[-1][-1] == "Yes"
+
+        highest = search(holds)
         header = [
             "Rows a second for each asset",
             "Seconds",
@@ -151,8 +191,8 @@ def main() -> None:
             "Held",
         ]
         words = (
-            f"The {options.assets:,} watches first start in {plant.starting_seconds:.0f} s. "
-            f"Of {plant.rows * options.assets:,} rows sent, {plant.count('sum(rows)'):,} were scored."
+            f"The highest rate held for {PROOF_SECONDS} s is {highest} a second for each asset. "
+            f"The {options.assets:,} watches first start in {plant.starting_seconds:.0f} s. {plant.account()}"
         )
     publish("plant scale", f"{table(header, stages)}\n\n{words}", options.write)
 
