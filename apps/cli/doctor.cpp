@@ -101,7 +101,8 @@ void check_plant(Checkup& check, const Options& options) {
     check("source " + named.first,
           [&] { return named.second.source->check(config.assets_of(named.first), options.ctx); });
   for (const auto& named : config.receivers)
-    check("receiver " + named.first, [&] { return named.second.receiver->check(options.ctx); });
+    check("receiver " + named.first,
+          [&] { return plant::check_receiver(named.second, config, options.state, options.run.neural, options.ctx); });
 }
 
 std::string try_endpoint(const Endpoint& endpoint, const Context& ctx) {

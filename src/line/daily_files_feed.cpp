@@ -3,13 +3,12 @@
 
 #include <algorithm>
 #include <fstream>
-#include <ranges>
-#include <set>
 
 #include "core/text.hpp"
 #include "data/dated_files.hpp"
 #include "data/image_set.hpp"
 #include "line/feed.hpp"
+#include "line/passed_files.hpp"
 #include "line/state_store.hpp"
 
 namespace andon::line {
@@ -38,19 +37,13 @@ class DailyFilesFeed final : public Feed {
 
   Progress poll(double seconds, const Take& take) override {
     if (follows_ && now() - listed_at_ >= kDailyListingSeconds) list();
-    for (const std::filesystem::path& file : std::exchange(too_late_, {})) {
-      std::ifstream in(file, std::ios::binary);
-      take({.topic = file.filename().native(),
-            .text = "it came after a later file. `andon score` can check it.",
-            .lost = static_cast<std::size_t>(1 + std::count(std::istreambuf_iterator(in), {}, '\n'))});
-    }
+    if (earlier_) passed_.check(*std::exchange(earlier_, {}), follows_, take);
     if (!file_ && later_.empty()) {
       pause(seconds);
       return follows_ ? Progress::caught_up : Progress::ended;
     }
     if (!file_) {
       name_ = later_.front().filename();
-      begun_.insert(name_);
       later_.erase(later_.begin());
       file_ = open(true);
       is_ending_ = false;
@@ -62,13 +55,14 @@ class DailyFilesFeed final : public Feed {
       take(message);
     });
     if (progress != Progress::ended || (!has_next && !follows_)) return progress;
+    passed_.add(folder_ + '/' + name_, file_->bytes_read());
     file_.reset();
     return Progress::more;
   }
 
   void save(Writer& out) const override {
     out.text("daily_file", name_);
-    out.texts("daily_begun", std::vector(begun_.begin(), begun_.end()));
+    passed_.save(out.child("daily_passed"));
     if (!file_) return;
     Writer place = out.child("daily_place");
     file_->save(place);
@@ -77,14 +71,14 @@ class DailyFilesFeed final : public Feed {
   void load(const Reader& in) override {
     if (!in.has("daily_file")) return;
     name_ = in.text("daily_file");
-    std::ranges::copy(in.texts("daily_begun"), std::inserter(begun_, begun_.end()));
-    list();
-    if (!in.has("daily_place")) return;
+    passed_.load(in.child("daily_passed"));
     std::error_code ignored;
-    lacks_old_end_ = !std::filesystem::exists(folder_ + '/' + name_, ignored);
-    if (lacks_old_end_) return;
-    file_ = open(true);
-    file_->load(in.child("daily_place"));
+    lacks_old_end_ = in.has("daily_place") && !std::filesystem::exists(folder_ + '/' + name_, ignored);
+    if (in.has("daily_place") && !lacks_old_end_) {
+      file_ = open(true);
+      file_->load(in.child("daily_place"));
+    }
+    list();
   }
 
  private:
@@ -121,14 +115,13 @@ class DailyFilesFeed final : public Feed {
     if (groups.size() > groups.count(pattern_) && !std::exchange(has_warned_, true))
       ctx_.warn(fmt::format("The watch reads only the files named like '{}'.", shortened(pattern_)));
     later_ = std::move(groups[pattern_]);
-    const auto is_passed = [&](const std::filesystem::path& file) { return file.filename().string() <= name_; };
-    std::set<std::string> present;
-    for (const std::filesystem::path& file : later_ | std::views::filter(is_passed)) {
-      present.insert(file.filename());
-      if (!begun_.contains(file.filename())) too_late_.push_back(file);
-    }
-    if (!later_.empty()) begun_ = std::move(present);  // an empty folder may be a share that is away
-    std::erase_if(later_, is_passed);
+    if (later_.empty()) return;  // it may be a share that is away
+    earlier_.emplace();
+    std::erase_if(later_, [&](const std::filesystem::path& file) {
+      const std::string name = file.filename();
+      if (name < name_ || (name == name_ && !file_)) earlier_->push_back(file);
+      return name <= name_;
+    });
   }
 
   struct Ended final : Feed {
@@ -148,8 +141,8 @@ class DailyFilesFeed final : public Feed {
   bool lacks_old_end_ = false;
   bool has_warned_ = false;
   std::vector<std::filesystem::path> later_;
-  std::set<std::string> begun_;  // the names up to `name_` that have been read or reported
-  std::vector<std::filesystem::path> too_late_;
+  std::optional<std::vector<std::filesystem::path>> earlier_;  // of a listing that has not been checked
+  PassedFiles passed_;
   double listed_at_ = 0;
 };
 

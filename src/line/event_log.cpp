@@ -77,6 +77,7 @@ void EventLog::print(const OutputTable& table) {
     Json line{{"type", table.name.substr(0, table.name.find_last_not_of('s') + 1)}};
     line.update(line_json(table, i));
     line["asset"] = asset_;
+    if (arrival) line["arrived"] = *arrival;
     lines += compact(line) + '\n';
   }
 }
@@ -94,15 +95,22 @@ std::size_t EventLog::count(float score, bool alarm, const Mark& mark) {
   return tally.rows++;
 }
 
-void EventLog::note_skipped(std::size_t count, const std::string& cause) {
+void EventLog::note_skipped(std::size_t count, const std::string& cause, bool is_gap) {
+  const std::string key(kSkipped);
+  // A dismissal is of the readings so far, and must not keep the board green over later ones.
+  if (const StoredEvent* open = find(key); open != nullptr && is_dismissed && is_dismissed(open->id())) {
+    close(key, last_);
+    skipped_ = 0;
+  }
   skipped_ += static_cast<double>(count);
   scored_since_skip_ = 0;
-  StoredEvent* event = find(std::string(kSkipped));
+  StoredEvent* event = find(key);
   if (event != nullptr) {
     event->body["skipped"] = event->body["skipped"].get<std::size_t>() + count;
-  } else if (skipped_ > kFewSkipped) {
-    event = &open(std::string(kSkipped), last_, std::to_string(tally.events));
-    event->body["text"] = "Some readings are being skipped, so a fault in them would not show. " + cause;
+  } else if (is_gap || skipped_ > kFewSkipped) {
+    event = &open(key, last_, std::to_string(tally.events));
+    event->body["text"] = fmt::format("Some readings {}, so a fault in them would not show. {}",
+                                      is_gap ? "were not judged" : "are being skipped", cause);
     event->body["skipped"] = static_cast<std::size_t>(std::ceil(skipped_));
     announce(*event);
   }
@@ -115,22 +123,26 @@ void EventLog::late(std::size_t count) {
   note_skipped(count, "They come after later ones, and --lateness waits for such rows.");
 }
 
-void EventLog::missing(std::size_t count) {
-  if (count == 0) return;
-  const std::string cause = fmt::format(
-      "The log was replaced while it was not watched, and about {} between the two files cannot be found. `andon "
-      "score` can check the old file.",
-      counted(count, "row"));
+void EventLog::missing(std::size_t count, const std::string& cause) {
   ctx_.warn(cause);
   note_skipped(count, cause);
+}
+
+void EventLog::gap(std::size_t count, const std::string& cause) {
+  if (may_log()) ctx_.warn(cause);
+  note_skipped(count, cause, true);
+}
+
+bool EventLog::may_log() {
+  if (++logged_ > kLoggedInFull && now() - last_logged_ < kLogSeconds) return false;
+  last_logged_ = now();
+  return true;
 }
 
 void EventLog::malformed(const std::string& where, const std::string& cause, std::size_t lost) {
   tally.malformed += std::max<std::size_t>(lost, 1);
   if (lost > 0) note_skipped(lost, fmt::format("{} cannot be read: {}", where, cause));
-  if (++logged_ > kLoggedInFull && now() - last_logged_ < kLogSeconds) return;
-  last_logged_ = now();
-  ctx_.warn(fmt::format("{} was skipped ({} so far): {}", where, tally.malformed, cause));
+  if (may_log()) ctx_.warn(fmt::format("{} was skipped ({} so far): {}", where, tally.malformed, cause));
 }
 
 StoredEvent& EventLog::open(const std::string& key, const Mark& start, std::string_view salt) {

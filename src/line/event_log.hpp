@@ -1,6 +1,7 @@
 // What a watch has found: its counts, its open events, and all that is yet to be printed and stored.
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "core/archive.hpp"
@@ -49,10 +50,12 @@ class EventLog {
   std::size_t count(float score, bool alarm, const Mark& mark);
   /// Prints a table's lines along with the scores. Their type is the table's name in the singular.
   void print(const OutputTable& table);
-  /// These two count what was not scored. More than a few items that are `lost` raise an event.
+  /// These count what was not scored. More than a few items that are `lost` raise an event.
   void malformed(const std::string& where, const std::string& cause, std::size_t lost);
   void late(std::size_t count);
-  void missing(std::size_t count);
+  void missing(std::size_t count, const std::string& cause);
+  /// Raises that event at once, for a stretch that may hold more than its count says.
+  void gap(std::size_t count, const std::string& cause);
 
   /// `key` tells the open events apart, and starts with the kind, as in "stuck/Flow". `salt` goes into the id.
   StoredEvent& open(const std::string& key, const Mark& start, std::string_view salt = "");
@@ -78,12 +81,15 @@ class EventLog {
 
   Tally tally;
   bool prints_expected_values = false;
+  std::optional<double> arrival;  // of the item that is being scored, if its lines are to say that
+  std::function<bool(const std::string& id)> is_dismissed;
   std::size_t version = 0;  // of the model; 0 if it is not stored
   std::string lines;        // these two are the caller's to clear
   std::vector<StoredEvent> announced;
 
  private:
-  void note_skipped(std::size_t count, const std::string& cause);
+  void note_skipped(std::size_t count, const std::string& cause, bool is_gap = false);
+  bool may_log();
 
   std::string asset_;
   bool prints_scores_;

@@ -25,6 +25,10 @@ struct Message {
   bool retained = false;       // a broker's last known value, and no new reading
   bool lacks_old_end = false;  // it starts a file, and the one before may have had rows that cannot be found
   std::size_t lost = 0;        // it stands for so many that cannot be read; `topic` says which, and `text` why
+  std::size_t gap = 0;         // it stands for so many that the watch will never get; `text` says which, in sentences
+  bool follows_break = false;  // it is the first since a connection to the broker ended, or has no topic and says so
+  bool is_kept = false;        // the broker keeps such messages through a break, as far as it has room
+  bool is_backlog = false;     // it was there when the feed began, and came at some time before its `arrival`
 };
 
 class Feed {
@@ -40,6 +44,8 @@ class Feed {
   /// Is called inside the transaction that stores the outcome of all that it has handed over.
   virtual void store() {}
 
+  /// Says how much of its file it has read, if it has one.
+  virtual std::uint64_t bytes_read() const { return 0; }
   /// These two keep how far the feed has come.
   virtual void save(Writer& /*out*/) const {}
   virtual void load(const Reader& /*in*/) {}

@@ -57,6 +57,7 @@ class FolderFeed final : public Feed {
     std::unique_lock lock(mutex_);
     if (!std::exchange(has_listed_, true)) {
       list();
+      began_at_ = now();
       if (follows_) lister_ = std::jthread([this](const std::stop_token& stop) { keep_listing(stop); });
     }
     if (follows_)
@@ -71,7 +72,10 @@ class FolderFeed final : public Feed {
     const bool is_lost = next.is_lost || (has_changed && next.is_replaced());
     // A file that has only been touched or has grown comes again, under its new key.
     if (is_lost || !has_changed)
-      take({next.file.id, is_lost ? std::string_view() : next.file.path.native(), next.seen_at});
+      take({.topic = next.file.id,
+            .text = is_lost ? std::string_view() : next.file.path.native(),
+            .arrival = next.seen_at,
+            .is_backlog = next.seen_at <= began_at_});
     lock.lock();
     taken_.insert(next.key);
     ready_.pop_front();
@@ -198,6 +202,7 @@ class FolderFeed final : public Feed {
   std::set<std::uint64_t> taken_;
   std::deque<Arrival> ready_;
   bool has_listed_ = false;
+  double began_at_ = 0;  // when the first listing ended
   std::exception_ptr failure_;
   mutable std::mutex mutex_;
   std::condition_variable_any news_;

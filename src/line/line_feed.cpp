@@ -101,6 +101,8 @@ class LineFeed final : public Feed {
     return Progress::caught_up;
   }
 
+  std::uint64_t bytes_read() const override { return current_.position.offset; }
+
   void save(Writer& out) const override {
     if (!regular_) return;
     const FilePosition& position = current_.position;

@@ -1,5 +1,7 @@
 #include "line/live_scorer.hpp"
 
+#include <fmt/core.h>
+
 #include "core/parsing.hpp"
 #include "core/text.hpp"
 #include "report/run_json.hpp"
@@ -10,6 +12,7 @@ namespace andon::line {
 namespace {
 
 constexpr std::string_view kUnjudged = "unjudged/";
+constexpr double kBacklogSeconds = 60;  // after a break, in which the broker sends what it has kept
 
 /// Gives the words in a row's first table, such as "predicted result: nok".
 std::string finding_in(const Output& output) {
@@ -136,11 +139,41 @@ void StreamScorer::load(const Reader& in, bool same_fit) {
 void StreamScorer::take(const Message& message) {
   if (message.lost > 0)
     return event_log_.malformed(std::string(message.topic), std::string(message.text), message.lost);
+  if (message.follows_break) note_break(message.is_kept);
+  if (message.follows_break && message.topic.empty()) return;
+  if (message.lacks_old_end && message.starts_file) missing_cause_ = MissingCause::old_file;
   if (message.starts_file) reader_.start_file(message.lacks_old_end);
   if (message.topic.empty()) {
     reader_.add_line(message.text, message.line, message.ended);
   } else {
     reader_.add_message(message.topic, message.text, message.arrival, message.retained);
+  }
+}
+
+/// The times of a series show whether rows are missing. A broker whose queue was full has dropped those that follow
+/// the kept ones.
+void StreamScorer::note_break(bool is_kept) {
+  if (model_->kind() == Kind::series && usual_step() > 0) {
+    missing_cause_ = is_kept ? MissingCause::full_broker : MissingCause::not_kept;
+    reader_.count_missing_rows(now() + kBacklogSeconds);
+  } else if (!is_kept && event_log_.tally.rows > 0) {
+    event_log_.gap(1, "The broker has not kept any messages that came while Andon was away from it.");
+  }
+}
+
+void StreamScorer::tell_of_missing(std::size_t count) {
+  const std::string rows = counted(count, "row");
+  if (missing_cause_ == MissingCause::old_file) {
+    event_log_.missing(count, fmt::format("The log was replaced while it was not watched, and about {} between the two "
+                                          "files cannot be found. `andon score` can check the old file.",
+                                          rows));
+  } else if (missing_cause_ == MissingCause::full_broker) {
+    event_log_.missing(
+        count,
+        fmt::format("About {} never came while Andon was away from the broker, whose queue may have been full.", rows));
+  } else {
+    event_log_.gap(
+        count, fmt::format("About {} never came while Andon was away from the broker, which has not kept them.", rows));
   }
 }
 
@@ -154,7 +187,7 @@ bool StreamScorer::settle(Progress progress) {
         "The source's clock seems to have been set back, and the watch follows it. If its rows are only out of "
         "order, give --lateness.");
   event_log_.late(counts.late);
-  event_log_.missing(counts.missing);
+  if (counts.missing > 0) tell_of_missing(counts.missing);
   event_log_.tally.repeated += counts.repeated;
   return counts.readings > 0;
 }

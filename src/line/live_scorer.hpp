@@ -75,6 +75,12 @@ class StreamScorer : public LiveScorer {
   data::RowStream reader_;
 
  private:
+  enum class MissingCause { old_file, full_broker, not_kept };
+
+  void note_break(bool is_kept);
+  void tell_of_missing(std::size_t count);
+
+  MissingCause missing_cause_ = MissingCause::old_file;
   Table batch_{.schema = reader_.schema()};
 };
 

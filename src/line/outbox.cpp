@@ -40,6 +40,8 @@ std::optional<Outbox::Entry> Outbox::first_by(const char* order) const {
 
 std::optional<Outbox::Entry> Outbox::oldest() const { return first_by("serial"); }
 
+std::optional<Outbox::Entry> Outbox::newest() const { return first_by("serial DESC"); }
+
 std::optional<Outbox::Entry> Outbox::least_refused() const { return first_by("refusals, serial"); }
 
 void Outbox::count_refusal(const Entry& entry) const {

@@ -30,6 +30,7 @@ class Outbox {
   std::size_t size() const;
   std::size_t bytes() const;
   std::optional<Entry> oldest() const;
+  std::optional<Entry> newest() const;
   /// Gives the oldest of those that have been refused least often.
   std::optional<Entry> least_refused() const;
   void count_refusal(const Entry& entry) const;

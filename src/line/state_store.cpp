@@ -129,6 +129,7 @@ constexpr std::array kFormat3{
     "CREATE TABLE troubles (asset TEXT, part TEXT, text TEXT, PRIMARY KEY (asset, part)) WITHOUT ROWID",
     "CREATE TABLE told (receiver TEXT, id TEXT, asset TEXT, ended REAL, escalated INTEGER, body TEXT,"
     " PRIMARY KEY (receiver, id))",
+    "CREATE INDEX told_outages ON told (receiver) WHERE ended = 0 AND body ->> 'kind' = 'outage'",
     "CREATE TABLE added_assets (name TEXT PRIMARY KEY, settings TEXT)"};
 
 /// Returns 0 for a database without tables.

@@ -63,6 +63,7 @@ Subscription::Subscription(MqttAddress address, const StateStore& state_store, s
       asset_(std::move(asset)),
       ctx_(ctx) {
   const auto stored = state_store.db().run("SELECT salt, folder FROM subscriptions WHERE asset = ?", {asset_});
+  has_had_session_ = !stored.empty();
   use_salt(stored.empty() || is_copy(state_store, stored[0][1]) ? new_salt() : stored[0][0]);
 }
 
@@ -103,6 +104,8 @@ Progress Subscription::poll(double seconds, const Take& take) {
       connected_at_ = now();
       redeliveries_.connected(connection_->has_resumed_session());
       ++connections_;
+      has_lost_session_ = !connection_->has_resumed_session() || (has_break_ && has_lost_session_);
+      has_break_ = std::exchange(has_had_session_, true);
       for (const std::string& topic : topics_) connection_->subscribe(topic);
     }
     if (!connection_) return;
@@ -116,8 +119,14 @@ Progress Subscription::poll(double seconds, const Take& take) {
     outage_.over("The source's broker is back.", ctx_);
     note_trouble("");
   }
-  for (const MqttMessage& message : messages)
-    take({.topic = message.topic, .text = message.payload, .arrival = now(), .retained = message.retained});
+  for (const MqttMessage& message : messages) {
+    take({.topic = message.topic,
+          .text = message.payload,
+          .arrival = now(),
+          .retained = message.retained,
+          .follows_break = !message.retained && std::exchange(has_break_, false),
+          .is_kept = message.packet_id != 0 && !has_lost_session_});
+  }
   return Progress::caught_up;
 }
 

@@ -67,6 +67,9 @@ class Subscription final : public Feed {
   std::string salt_;  // tells this state's client id from that of another state with the same asset
   std::optional<MqttConnection> connection_;
   std::size_t connections_ = 0;
+  bool has_had_session_ = false;
+  bool has_break_ = false;         // that no message has followed yet
+  bool has_lost_session_ = false;  // in the last break
   double connected_at_ = 0;
   int brief_connections_ = 0;  // in a row
   std::string trouble_;

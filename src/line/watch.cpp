@@ -153,6 +153,8 @@ class Watch final : public HostedWatch {
   void begin() {
     event_log_.emplace(asset_, outlet_->wishes.scores, outlet_->wishes.events_as_lines, ctx_);
     event_log_->prints_expected_values = outlet_->wishes.expected_values;
+    if (state_store_)
+      event_log_->is_dismissed = [this](const std::string& id) { return is_dismissed(*state_store_, id); };
     start(state_store_ ? stored_state() : "", true);
     heard_ = now();
   }
@@ -269,6 +271,9 @@ class Watch final : public HostedWatch {
       progress = feed_->poll(seconds, [&](const Message& message) {
         any = true;
         ++messages_;
+        if (message.gap > 0) return event_log_->gap(message.gap, std::string(message.text));
+        if (outlet_->wishes.arrivals)
+          event_log_->arrival = message.is_backlog ? std::nullopt : std::optional(message.arrival);
         scorer_->take(message);
       });
     } catch (const Error& error) {

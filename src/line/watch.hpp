@@ -47,6 +47,7 @@ class Outlet {
   struct Wishes {
     bool scores = false;
     bool expected_values = false;
+    bool arrivals = false;         // with the score of each picture
     bool events_as_lines = false;  // and else they are posted
   };
 

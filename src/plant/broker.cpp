@@ -124,6 +124,12 @@ void BrokerCollector::poll() {
     ++count;
     note_connection();
     const Assets& assets = assets_on(std::string(message.topic));
+    if (message.follows_break) {
+      for (const AssetPtr& asset : assets_) unaware_of_break_.insert(asset->name);
+    }
+    for (const AssetPtr& asset : assets) {
+      if (!message.retained && unaware_of_break_.erase(asset->name) > 0) inbox_.add_break(*asset, message.is_kept);
+    }
     try {
       if (message.text.size() > kMostPayloadBytes)
         refuse_payload(fmt::format("it has over {} MB", kMostPayloadBytes / data::kMebibyte));

@@ -55,6 +55,7 @@ class BrokerCollector : public Collector {
   Assets assets_;
   std::unordered_map<std::string, Assets> by_topic_;
   std::unordered_map<std::string, std::unordered_map<std::string, Origin>> origins_;  // by asset and column
+  std::set<std::string> unaware_of_break_;  // the assets that have had no message since the last
   std::size_t connections_ = 0;
   double troubles_noted_at_ = 0;
 };

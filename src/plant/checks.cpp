@@ -43,4 +43,15 @@ std::string check_model(const AssetConfig& asset, const std::filesystem::path& s
   return "a model of " + counted(model->inputs().columns.size(), "column");
 }
 
+std::string check_receiver(const ReceiverConfig& receiver, const Config& config, const std::filesystem::path& state,
+                           const NeuralOptions& neural, const Context& ctx) {
+  for (const std::string& name : receiver.assets) {
+    if (receiver.is_for_cameras && model_of(*config.assets.at(name), state, neural, ctx)->kind() != Kind::image)
+      throw Error(ErrorCode::bad_usage,
+                  fmt::format("The model of '{}' is not of images, so no part would get a verdict", name),
+                  "Name a camera in `assets`");
+  }
+  return receiver.receiver->check(ctx);
+}
+
 }  // namespace andon::plant

@@ -92,6 +92,7 @@ ReceiverConfig receiver_in(const ConfigSection& section, const Config& config) {
       .least_severity = section.choice("severity", texts_of(kSeverities), type.audience == Audience::programs ? 0 : 1),
       .takes_scores = !takes_cases || section.flag("scores"),
       .takes_expected_values = section.has("expected_table"),
+      .is_for_cameras = type.is_for_cameras,
       .assets = section.texts("assets"),
       .areas = section.texts("areas"),
       .digest = section.digest()};
@@ -101,6 +102,9 @@ ReceiverConfig receiver_in(const ConfigSection& section, const Config& config) {
     section.require(config.assets.contains(name), "assets",
                     fmt::format("names '{}', which is no asset here", shortened(name)),
                     "Choose from " + quoted_list(keys_of(config.assets)));
+    section.require(!own.is_for_cameras || config.sources.at(config.assets.at(name)->source).type->is_files, "assets",
+                    fmt::format("names '{}', which is no camera", shortened(name)),
+                    "Name an asset with a folder of pictures");
   }
   for (const std::string& area : own.areas) {
     const auto is_there = [&](const AssetPtr& asset) { return asset->area == area; };

@@ -33,11 +33,14 @@ struct ReceiverConfig {
   std::optional<double> escalate_after;  // in seconds; it then hears only of cases that no one has answered for so long
   bool takes_scores = false;
   bool takes_expected_values = false;
+  bool is_for_cameras = false;
   std::vector<std::string> assets;  // without these two, it serves every asset
   std::vector<std::string> areas;
   std::string digest;
 
   bool serves(const AssetConfig& asset) const;
+  /// Says whether it gets more of the asset than scores.
+  bool hears_of(const AssetConfig& asset) const { return audience != Audience::scores && serves(asset); }
 };
 
 struct Config {

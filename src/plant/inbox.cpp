@@ -8,11 +8,13 @@
 namespace andon::plant {
 namespace {
 
-// The kinds of entry. A loss has its count as its arrival.
+// The kinds of entry. A loss or a gap has its count as its arrival, and a break has 1 if messages are kept through it.
 constexpr const char* kMessageEntry = "message";
 constexpr const char* kRetainedEntry = "retained";
 constexpr const char* kReadingsEntry = "readings";
 constexpr const char* kLossEntry = "loss";
+constexpr const char* kGapEntry = "gap";
+constexpr const char* kBreakEntry = "break";
 
 constexpr std::size_t kEntriesAtOnce = 200;
 constexpr std::size_t kReadingsPerEntry = 500;
@@ -34,6 +36,10 @@ class InboxFeed final : public line::Feed {
       const double arrival = std::stod(entry[3]);
       if (entry[1] == kLossEntry) {
         take({.topic = entry[2], .text = entry[4], .lost = static_cast<std::size_t>(arrival)});
+      } else if (entry[1] == kGapEntry) {
+        take({.text = entry[4], .gap = static_cast<std::size_t>(arrival)});
+      } else if (entry[1] == kBreakEntry) {
+        take({.follows_break = true, .is_kept = arrival > 0});
       } else if (entry[1] == kReadingsEntry) {
         hand_over_readings(entry[4], take);
       } else {
@@ -101,6 +107,14 @@ void Inbox::add_loss(const AssetConfig& asset, std::size_t count, const std::str
   if (count > 0) entries_.push_back({asset.name, kLossEntry, what, static_cast<double>(count), cause});
 }
 
+void Inbox::add_gap(const AssetConfig& asset, std::size_t count, const std::string& sentences) {
+  if (count > 0) entries_.push_back({asset.name, kGapEntry, "", static_cast<double>(count), sentences});
+}
+
+void Inbox::add_break(const AssetConfig& asset, bool is_kept) {
+  entries_.push_back({asset.name, kBreakEntry, "", is_kept ? 1.0 : 0.0, ""});
+}
+
 Json Inbox::position(const AssetConfig& asset) const {
   const auto stored = state_store_.db().run("SELECT position FROM positions WHERE asset = ? AND origin = ?",
                                             {asset.name, position_key(asset)});
@@ -162,15 +176,15 @@ void trim_inbox(const line::StateStore& state_store, std::size_t most_bytes) {
        db.run("SELECT asset FROM inbox GROUP BY asset HAVING sum(length(body)) > CAST(? AS INTEGER)", {most})) {
     db.transaction([&] {
       const Database::Row old = db.run(
-          "SELECT max(serial), sum(iif(kind = ?3, arrival, 1)) FROM (SELECT serial, kind, arrival, sum(length(body)) "
-          "OVER"
-          " (ORDER BY serial DESC) AS bytes FROM inbox WHERE asset = ?1) WHERE bytes > CAST(?2 AS INTEGER)",
-          {full[0], most, kLossEntry})[0];
+          "SELECT max(serial), sum(iif(kind IN (?3, ?4), arrival, 1)) FROM (SELECT serial, kind, arrival,"
+          " sum(length(body)) OVER (ORDER BY serial DESC) AS bytes FROM inbox WHERE asset = ?1)"
+          " WHERE bytes > CAST(?2 AS INTEGER)",
+          {full[0], most, kLossEntry, kGapEntry})[0];
       if (old[0].empty()) return;
       db.run("DELETE FROM inbox WHERE asset = ? AND serial <= ?", {full[0], old[0]});
-      db.run("INSERT INTO inbox VALUES (?, ?, ?, 'A part of the backlog', ?, ?)",
-             {old[0], full[0], kLossEntry, old[1],
-              fmt::format("over {} MB waited for the watch, so the oldest messages were dropped.", most_bytes >> 20U)});
+      db.run("INSERT INTO inbox VALUES (?, ?, ?, '', ?, ?)",
+             {old[0], full[0], kGapEntry, old[1],
+              fmt::format("Over {} MB waited for the watch, so the oldest messages were dropped.", most_bytes >> 20U)});
     });
   }
 }

@@ -26,8 +26,12 @@ class Inbox {
   void add_row(const AssetConfig& asset, const Json& row);
   /// Each reading's tag is one of the asset's columns.
   void add_readings(const AssetConfig& asset, std::span<const Reading> readings);
-  /// Tells the watch of so many readings or messages that it will not get. `cause` ends with a full stop.
+  /// Tells the watch of so many readings or messages that cannot be read. `cause` ends with a full stop.
   void add_loss(const AssetConfig& asset, std::size_t count, const std::string& what, const std::string& cause);
+  /// Tells it of so many that it will never get, which always raises an event.
+  void add_gap(const AssetConfig& asset, std::size_t count, const std::string& sentences);
+  /// Tells it that the next message is the first since a connection to the broker ended.
+  void add_break(const AssetConfig& asset, bool is_kept);
 
   /// Says how far the source has come for the asset. It is null at first, and after the asset's place has changed.
   Json position(const AssetConfig& asset) const;

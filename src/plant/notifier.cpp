@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "line/board.hpp"
 #include "line/case_store.hpp"
@@ -25,7 +26,9 @@ std::optional<std::size_t> severity_of(const Json& message, bool has_cases) {
   if (message["type"] == "case")
     return std::ranges::find(kSeverities, text_at(message, "/severity")) - kSeverities.begin();
   if (kind == "stop" || kind == "conditions") return {};
-  if (kind != line::kAnomaly) return 0;
+  if (has_cases && kind == "silence") return {};  // an outage stands for it
+  if (kind == "drift" || kind == "silence" || (has_cases && kind == "stuck")) return 0;
+  if (kind != line::kAnomaly) return 1;  // Andon has not judged something
   if (has_cases || !line::StoredEvent{message}.is_notable()) return {};
   return kSeverities.size() - 1;  // nothing says that it is any less
 }
@@ -48,6 +51,21 @@ Json message_of(const line::StoredCase& stored) {
   Json message = stored.shown();
   message.erase("step");
   return message;
+}
+
+/// One cause can raise a like event on a thousand assets, and a chat takes only a few messages a minute. So such an
+/// event joins the last message that waits, under `others`, and holds up no case.
+Json joined_with_last(const line::Outbox& outbox, Json message) {
+  const std::optional<line::Outbox::Entry> last = outbox.newest();
+  if (!last || message["type"] == "case" || message["kind"] == line::kAnomaly ||
+      last->serial == outbox.oldest()->serial)
+    return message;
+  Json joined = Json::parse(last->body);
+  const auto is_same = [&](const char* key) { return joined[key] == message[key]; };
+  if (!is_same("type") || !is_same("kind") || !is_same("state") || is_same("asset")) return message;
+  if (std::ranges::count(joined["others"], message["asset"]) == 0) joined["others"].push_back(message["asset"]);
+  outbox.remove(*last);
+  return joined;
 }
 
 std::string without_expected_values(std::string_view lines) {
@@ -105,6 +123,7 @@ line::Outlet::Wishes Notifier::wishes_for(const AssetConfig& asset, const Config
   for (const ReceiverConfig& receiver : std::views::values(config.receivers)) {
     wishes.scores |= receiver.takes_scores && receiver.serves(asset);
     wishes.expected_values |= receiver.takes_expected_values && receiver.serves(asset);
+    wishes.arrivals |= receiver.is_for_cameras && receiver.serves(asset);
   }
   return wishes;
 }
@@ -122,29 +141,94 @@ void Notifier::hand_over(const AssetConfig& asset, std::string_view lines) const
 }
 
 void Notifier::queue(const line::StateStore& state_store, const std::string& receiver, Json message) const {
+  const line::Outbox outbox(state_store, queue_of(receiver), false);
+  if (routes_.at(receiver).config.audience == Audience::people) message = joined_with_last(outbox, std::move(message));
   const std::string asset = message["asset"];
-  message["link"] = message["type"] == "case" ? fmt::format("{}/#/cases/{}", console_, text_at(message, "/id"))
-                                              : fmt::format("{}/#/assets/{}", console_, url_encoded(asset));
-  line::Outbox(state_store, queue_of(receiver), false).add(compact(message), asset);
+  message["link"] = message["type"] == "case"    ? fmt::format("{}/#/cases/{}", console_, text_at(message, "/id"))
+                    : message.contains("others") ? console_ + '/'
+                                                 : fmt::format("{}/#/assets/{}", console_, url_encoded(asset));
+  outbox.add(compact(message), asset);
 }
 
-/// A receiver that has heard of something hears of it to its end.
 void Notifier::post(const line::StateStore& state_store, const AssetConfig& asset, const Json& message,
                     bool has_cases) const {
   const std::shared_lock lock(mutex_);
-  const std::optional<std::size_t> severity = severity_of(message, has_cases);
   for (const auto& [name, route] : routes_) {
-    const ReceiverConfig& receiver = route.config;
-    if (receiver.audience == Audience::scores || !receiver.serves(asset)) continue;
-    const bool is_for_programs = receiver.audience == Audience::programs;
-    if (!is_for_programs || receiver.least_severity > 0 || receiver.escalate_after) {
-      const bool is_known = was_told(state_store.db(), name, message["id"]);
-      if (!is_known && (receiver.escalate_after || !severity || *severity < receiver.least_severity)) continue;
-      note_told(state_store.db(), name, message);
-      if (is_known && !is_for_programs && message["state"] == "closed" && !is_over(message)) continue;  // it is a part
-    }
-    queue(state_store, name, message);
+    if (route.config.hears_of(asset)) offer(state_store, name, message, has_cases);
   }
+}
+
+/// A receiver that has heard of something hears of it to its end.
+void Notifier::offer(const line::StateStore& state_store, const std::string& receiver, const Json& message,
+                     bool has_cases) const {
+  const ReceiverConfig& config = routes_.at(receiver).config;
+  const std::optional<std::size_t> severity = severity_of(message, has_cases);
+  const bool is_for_programs = config.audience == Audience::programs;
+  const bool is_known = was_told(state_store.db(), receiver, message["id"]);
+  if (is_known || (!config.escalate_after && severity && *severity >= config.least_severity)) {
+    note_told(state_store.db(), receiver, message);
+    if (is_known && !is_for_programs && message["state"] == "closed" && !is_over(message)) return;  // it is a part
+  } else if (!is_for_programs || config.least_severity > 0 || config.escalate_after) {
+    return;
+  }
+  queue(state_store, receiver, message);
+}
+
+void Notifier::tell_of_open(const line::StateStore& state_store) const {
+  const std::shared_lock lock(mutex_);
+  const Database& db = state_store.db();
+  const auto tell = [&](const Json& message, bool has_cases) {
+    const auto asset = config_->assets.find(message["asset"]);
+    if (asset == config_->assets.end() || !severity_of(message, has_cases)) return;
+    for (const auto& [name, route] : routes_) {
+      if (route.config.hears_of(*asset->second) && !was_told(db, name, message["id"]))
+        offer(state_store, name, message, has_cases);
+    }
+  };
+  db.transaction([&] {
+    for (const Database::Row& row :
+         db.run("SELECT id FROM cases INDEXED BY followed_cases WHERE followed = 1 AND ongoing = 1 ORDER BY serial")) {
+      if (const line::StoredCase stored = case_with_id(state_store, row[0]); !stored.life.is_quiet())
+        tell(message_of(stored), true);
+    }
+    for (const Database::Row& row : db.run(
+             "SELECT body, has_cases FROM events INDEXED BY open_events CROSS JOIN standings ON standings.name = asset"
+             " WHERE open = 1 AND answer IN ('', 'fault') ORDER BY serial"))
+      tell(Json::parse(row[0]), row[1] == "1");
+  });
+}
+
+void Notifier::tell_of_outages(const line::StateStore& state_store, Outages& outages) const {
+  const std::shared_lock lock(mutex_);
+  const Database& db = state_store.db();
+  update_outages(outages, state_store, *config_);
+  std::vector<std::pair<std::string, Json>> news;
+  for (const auto& [name, route] : routes_) {
+    std::set<std::string> told;
+    for (const Database::Row& row : db.run("SELECT asset, body FROM told INDEXED BY told_outages WHERE receiver = ? "
+                                           "AND ended = 0 AND body ->> 'kind' = 'outage'",
+                                           {name})) {
+      told.insert(row[0]);
+      const auto asset = config_->assets.find(row[0]);
+      // A new service has yet to find out whether the outage of the last one goes on.
+      if (asset == config_->assets.end() ||
+          (!outages.contains(row[0]) && std::abs(line::now() - started_) >= patience_with(*asset->second)))
+        news.emplace_back(name, ended_outage(Json::parse(row[1]), *config_));
+    }
+    for (const auto& [asset, outage] : outages) {
+      const AssetConfig& own = *config_->assets.at(asset);
+      if (route.config.hears_of(own) && !told.contains(asset) &&
+          outage.seen - outage.since >= patience_with(own) + route.config.escalate_after.value_or(0))
+        news.emplace_back(name, outage.event(asset));
+    }
+  }
+  if (news.empty()) return;
+  db.transaction([&] {
+    for (const auto& [receiver, message] : news) {
+      note_told(db, receiver, message);
+      queue(state_store, receiver, message);
+    }
+  });
 }
 
 void Notifier::escalate(const line::StateStore& state_store) const {

@@ -5,7 +5,7 @@
 
 #include "line/event_delivery.hpp"
 #include "line/watch.hpp"
-#include "plant/config.hpp"
+#include "plant/outages.hpp"
 
 namespace andon::plant {
 
@@ -23,6 +23,11 @@ class Notifier {
   /// The notifier outlives the outlet.
   std::unique_ptr<line::Outlet> outlet(AssetPtr asset, line::Outlet::Wishes wishes);
 
+  /// Tells each receiver of the open cases and events that it should have heard of, had it been there.
+  void tell_of_open(const line::StateStore& state_store) const;
+  /// Tells every receiver, whatever its severity, of each outage that has lasted, and of its end. `outages` is what the
+  /// last call left there.
+  void tell_of_outages(const line::StateStore& state_store, Outages& outages) const;
   /// Tells of each case that has waited too long for an answer.
   void escalate(const line::StateStore& state_store) const;
   /// Tells again of what is still going on, where a receiver would forget it. A case that has been shelved or dismissed
@@ -42,11 +47,14 @@ class Notifier {
 
   void hand_over(const AssetConfig& asset, std::string_view lines) const;
   void post(const line::StateStore& state_store, const AssetConfig& asset, const Json& message, bool has_cases) const;
+  void offer(const line::StateStore& state_store, const std::string& receiver, const Json& message,
+             bool has_cases) const;
   void queue(const line::StateStore& state_store, const std::string& receiver, Json message) const;
 
   std::filesystem::path state_;
   std::string console_;
   const Context& ctx_;
+  double started_ = line::now();
   mutable std::shared_mutex mutex_;  // for these two
   std::shared_ptr<const Config> config_;
   Routes routes_;

@@ -12,6 +12,7 @@ namespace {
 
 constexpr double kWebReplySeconds = 10;
 constexpr std::size_t kMostNoticeBytes = 2000;
+constexpr std::size_t kMostNamedAssets = 20;
 
 bool is_web_url(const std::string& url) { return is_plain_url(url.substr(0, url.find('?'))); }
 
@@ -44,6 +45,7 @@ std::string kind_in_words(const Json& message) {
                                                         {"stuck", "stuck sensor"},
                                                         {"skipped", "skipped readings"},
                                                         {"unjudged", "rows not judged"},
+                                                        {"outage", "outage of the watch"},
                                                         {"silence", "no readings"}};
   const std::string kind = text_at(message, "/kind");
   return words.contains(kind) ? words.at(kind) : kind;
@@ -71,8 +73,11 @@ Notice notice_of(const Json& message) {
   const std::string state = text_at(message, "/state");
   const std::string severity = text_at(message, "/severity");
   const std::string item = text_at(message, "/item");
-  std::string title = fmt::format("{}: {}", text_at(message, "/asset"), kind_in_words(message));
-  if (!item.empty()) title += " at " + item;
+  const std::vector<std::string> others = message.value("others", std::vector<std::string>());
+  std::string title =
+      fmt::format("{}{}: {}", text_at(message, "/asset"),
+                  others.empty() ? "" : " and " + counted(others.size(), "other asset"), kind_in_words(message));
+  if (!item.empty() && others.empty()) title += " at " + item;
   if (const std::string name = text_at(message, "/name"); !name.empty()) title += fmt::format(" like '{}'", name);
   if (!severity.empty() && severity != kSeverities[0]) title += fmt::format(", {} severity", severity);
   if (message.contains("unanswered_minutes")) {
@@ -90,6 +95,7 @@ Notice notice_of(const Json& message) {
     text += fmt::format("{} {}{}", text.ends_with('.') ? "" : ".", lead, more);
   };
   add("", state == "updated" ? text_at(message, "/reopened") : "");
+  add("Likewise: ", others.empty() ? "" : quoted_list(others, kMostNamedAssets) + '.');
   add("Note: ", text_at(message, "/note"));
   return {shortened(title, 300), shortened(text, kMostNoticeBytes), text_at(message, "/link")};
 }

@@ -23,6 +23,7 @@ struct ReceiverType {
   Audience audience = Audience::people;
   std::vector<std::string> keys;
   std::shared_ptr<line::Receiver> (*make)(const ConfigSection& section) = nullptr;  // connects to nothing
+  bool is_for_cameras = false;  // it takes only the verdicts on pictures, with the times at which those arrived
 };
 
 template <class Own>

@@ -8,6 +8,7 @@
 
 #include "core/text.hpp"
 #include "data/dated_files.hpp"
+#include "line/passed_files.hpp"
 #include "plant/inbox.hpp"
 
 namespace andon::plant {
@@ -27,12 +28,6 @@ void allow_many_files() {
   }
 }
 
-std::string stamp_of(const std::string& file) {
-  std::error_code ignored;
-  return fmt::format("{} {}", std::filesystem::file_size(file, ignored),
-                     std::filesystem::last_write_time(file, ignored).time_since_epoch().count());
-}
-
 /// It may be a folder that is not there yet.
 bool may_be_camera(const std::filesystem::path& place) {
   std::error_code ignored;
@@ -44,9 +39,7 @@ bool may_be_camera(const std::filesystem::path& place) {
 void warn_of_unheard(const Config& config, const Context& ctx) {
   std::vector<std::string> unheard;
   for (const AssetPtr& asset : std::views::values(config.assets)) {
-    const auto hears = [&](const ReceiverConfig& own) {
-      return own.audience != Audience::scores && own.serves(*asset);
-    };
+    const auto hears = [&](const ReceiverConfig& own) { return own.hears_of(*asset); };
     if (std::ranges::none_of(std::views::values(config.receivers), hears)) unheard.push_back(asset->name);
   }
   if (!unheard.empty() && !config.receivers.empty())
@@ -139,6 +132,7 @@ void Service::apply(Config config) {
   prepare_board(*next);
   warn_of_unheard(*next, ctx_);
   notifier_.apply(next);
+  notifier_.tell_of_open(state_store_);
   assign_watches(*next);
   assign_sources(*next);
   const std::scoped_lock lock(reading_);
@@ -194,8 +188,9 @@ void Service::assign_watches(const Config& config) {
                      !is_files,
                      Notifier::wishes_for(*asset, config),
                      is_camera ? 1 : store_seconds};
-    order.digest = fmt::format("{} {} {} {} {} {}", asset->digest, source.digest, stamp_of(asset->model),
-                               order.wishes.scores, order.wishes.expected_values, order.store_seconds);
+    order.digest =
+        fmt::format("{} {} {} {} {} {} {}", asset->digest, source.digest, line::size_and_date(asset->model),
+                    order.wishes.scores, order.wishes.expected_values, order.wishes.arrivals, order.store_seconds);
     const std::size_t place = std::hash<std::string>()(name) % static_cast<std::size_t>(ctx_.thread_count());
     shares[is_camera ? name : fmt::format("/{}", place)].emplace(name, std::move(order));
   }
@@ -225,10 +220,12 @@ void Service::assign_sources(const Config& config) {
 void Service::keep_house(const std::stop_token& stop) const {
   std::optional<line::StateStore> state_store;
   line::Outage outage;
+  Outages outages;
   std::map<std::string, std::string> troubles{{"", ""}};  // so that those of an earlier service are removed
   for (double repeated_at = 0; !stop.stop_requested(); line::pause(kHousekeepingSeconds)) {
     try {
       if (!state_store) state_store.emplace(state_store_.folder(), ctx_);
+      notifier_.tell_of_outages(*state_store, outages);
       const bool is_due = std::abs(line::now() - repeated_at) >= kRepeatSeconds;
       notifier_.escalate(*state_store);
       notifier_.repeat_alerts(*state_store, is_due);
@@ -237,7 +234,7 @@ void Service::keep_house(const std::stop_token& stop) const {
       repeated_at = line::now();
       trim_inbox(*state_store, kMostInboxBytes);
     } catch (const std::exception& error) {
-      outage.failed(fmt::format("Cases cannot be escalated: {}.", error.what()), ctx_);
+      outage.failed(fmt::format("Outages and unanswered cases cannot be told of: {}.", error.what()), ctx_);
     }
   }
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/hash.hpp"
 #include "core/text.hpp"
 #include "data/cells/stamp.hpp"
 #include "data/time.hpp"
@@ -17,6 +18,12 @@ constexpr std::size_t kLeastPageLines = 500;
 constexpr double kBoundSlack = 0.01;  // seconds; some databases round a time that is bound
 
 }  // namespace
+
+std::uint64_t SqlTable::Line::digest() const {
+  std::string text = fmt::format("{}", time);
+  for (const std::optional<std::string>& cell : cells) text.append(1, cell ? '\0' : '\1').append(cell.value_or(""));
+  return std::stoull(sha256(text).substr(0, 12), nullptr, 16);
+}
 
 SqlTable::SqlTable(OdbcConnection& connection, const SqlLayout& layout, const AssetConfig& asset)
     : connection_(connection), layout_(layout), asset_(asset), time_(connection.quoted_column(layout.time)) {
@@ -97,22 +104,36 @@ std::optional<double> SqlTable::newest_time() {
   return newest.rows.empty() ? std::nullopt : std::optional(time_of(*newest.rows[0][0]));
 }
 
-SqlTable::Page SqlTable::page_from(double time, std::size_t extra_lines) {
+std::string SqlTable::selection() const {
+  std::string text = columns_ + filter_;
+  for (const SqlValue& value : filter_values_) text.append(1, '\0').append(*value.text);
+  return sha256(text).substr(0, 16);
+}
+
+SqlTable::Page SqlTable::page_of(const Period& period, std::size_t extra_lines) {
   if (time_type_ != SqlType::timestamp && units_ == 0 && !newest_time()) return {};
   const std::size_t most =
       std::max(kLeastPageLines, kPageCells / std::max<std::size_t>(names_.size(), 4)) + extra_lines;
-  const std::string order = " ORDER BY " + time_;
-  SqlResult result = std::isinf(time) ? select(columns_, order, {}, most)
-                                      : select(columns_, fmt::format(" AND {} >= ?{}", time_, order),
-                                               {bound(time - kBoundSlack)}, most);
+  std::string rest;
+  std::vector<SqlValue> bounds;
+  if (period.from > kFromTheFirst) {
+    rest += fmt::format(" AND {} >= ?", time_);
+    bounds.push_back(bound(period.from - kBoundSlack));
+  }
+  if (!std::isinf(period.to)) {
+    rest += fmt::format(" AND {} <= ?", time_);
+    bounds.push_back(bound(period.to + 1));  // a bound in whole seconds is rounded down
+  }
+  SqlResult result = select(columns_, fmt::format("{} ORDER BY {}", rest, time_), bounds, most);
   Page page;
   for (SqlRow& row : result.rows) {
     const double own = time_of(*row[0]);
     row.erase(row.begin());
-    if (own >= time) page.lines.push_back({own, std::move(row)});
+    if (own >= period.to) return page;
+    if (own >= period.from) page.lines.push_back({own, std::move(row)});
   }
   if (result.rows.size() < most) return page;
-  page.next = page.lines.empty() ? time : page.lines.back().time;
+  page.next = page.lines.empty() ? period.from : page.lines.back().time;
   std::erase_if(page.lines, [&](const Line& own) { return own.time == page.next; });
   if (page.lines.empty())
     throw Error(ErrorCode::bad_data, fmt::format("Over {} have the same time", counted(most, "line")),

@@ -22,6 +22,9 @@ class SqlTable {
   struct Line {
     double time = 0;
     SqlRow cells;  // but the time
+
+    /// It changes with the time and with any cell.
+    std::uint64_t digest() const;
   };
   struct Page {
     std::vector<Line> lines;     // with every line of each time that it has
@@ -31,11 +34,16 @@ class SqlTable {
   /// The arguments outlive it. Everything throws as the connection does.
   SqlTable(OdbcConnection& connection, const SqlLayout& layout, const AssetConfig& asset);
 
+  /// A period that starts here has no start, and unlike infinity JSON can hold it.
+  static constexpr double kFromTheFirst = -1e18;
+
   /// A line that is dated after this has a wrong time, and would make all that follow it late.
   static double latest_sound_time();
   /// Gives nothing while it has no line with a sound time.
   std::optional<double> newest_time();
-  Page page_from(double time, std::size_t extra_lines = 0);
+  Page page_of(const Period& period, std::size_t extra_lines = 0);
+  /// Gives a text that changes with the lines and the columns that it selects.
+  std::string selection() const;
   /// Lists a long table's tags, or a wide one's columns.
   std::vector<std::string> tags();
 

@@ -168,6 +168,7 @@ class PlantTest(LineTest):
         self.hooks = self.enterContext(Hooks())
         self.addCleanup(self.hooks.shutdown)
         self.model = self.fit()
+        self.dismissed: set[str] = set()
         self.all = table("receivers.all", type="webhook", url=self.hooks.url("all"), scores=True)
 
     def broker(self) -> Broker:
@@ -206,6 +207,21 @@ class PlantTest(LineTest):
             return until(condition)
         except AssertionError:
             self.fail((self.folder / "watch.log").read_text() + json.dumps(self.call("GET /api/board"))[:1500])
+
+    def dismiss_skipped(self, asset: str, words: str) -> Json:
+        """Waits until the board and the receiver `all` have such an event, and answers it."""
+
+        def told() -> list[Json]:
+            events = of_type(self.hooks["all"], "event", asset=asset, kind="skipped", state="open")
+            return [event for event in events if event["id"] not in self.dismissed]
+
+        [event] = self.eventually(told)
+        self.assertIn(words, event["text"])
+        self.assertIn(event["id"], [shown["id"] for shown in self.asset(asset)["events"]])
+        self.assertNotEqual(self.asset(asset)["light"], "green")
+        self.call(f"POST /api/events/{event['id']}/feedback", {"answer": "false_alarm"})
+        self.dismissed.add(event["id"])
+        return event
 
     def assert_scored_as_a_file(self, asset: str, lines: list[str] = FAULTY, waiting: int = 0) -> None:
         """The last row of single readings is `waiting` for the next."""

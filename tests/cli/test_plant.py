@@ -4,6 +4,7 @@ import json
 import shutil
 import signal
 import socket
+import subprocess
 
 from line_harness import COLUMNS, HEADER, free_port, of_type, readings
 from plant_harness import FAULTY, PlantTest, make_certificate, samples, table
@@ -61,6 +62,51 @@ class Plant(PlantTest):
         busy.close()
         self.await_asset("plain", trouble=None)
         self.assertIn("No receiver hears of", (self.folder / "watch.log").read_text())
+
+    def test_rows_that_an_earlier_day_gains_are_told_of_and_no_answer_hides_later_ones(self) -> None:
+        (self.folder / "days").mkdir()
+        first = self.write("days/pump_2024-03-05.csv", readings(1440, 50))
+        second = self.write("days/pump_2024-03-06.csv", readings(2880, 50))
+        self.write("days/pump_2024-03-07.csv", readings(4320, 50))
+        self.run_plant(FILES, table("assets.days", source="logs", path="days", model=self.model), self.all)
+        self.await_asset("days", rows=150, light="green")
+        self.write(first, readings(1440, 50))
+        with (self.folder / second).open("a") as file:
+            file.write(readings(2930, 1)[0] + "\n")
+        self.dismiss_skipped("days", "'pump_2024-03-06.csv' has gained 1 line")
+        self.await_asset("days", light="green")
+        self.kill_plant()
+        self.write(first, readings(1440, 50, (0, 20, 30, 9)))
+        self.run_plant()
+        self.assertEqual(self.dismiss_skipped("days", "'pump_2024-03-05.csv' was changed")["skipped"], 50)
+
+    def test_rows_that_the_broker_has_not_kept_through_a_break_are_told_of(self) -> None:
+        broker, lines = self.broker(), readings(2000, 200)
+        broker.stop()
+        broker.config.write_text(broker.config.read_text().replace("max_queued_messages 0", "max_queued_messages 30"))
+        broker.start()
+        source = table("sources.broker", type="mqtt", url=broker.url(""))
+        self.run_plant(source, *map(self.mqtt_asset, ("lossy", "whole", "full")), self.all)
+
+        def publish(name: str, first: int, last: int) -> None:
+            command = broker.client("pub", f"plant/{name}", "-l", "-q", "1" if name == "full" else "0")
+            subprocess.run(command, input="\n".join(as_json(lines[first:last])), text=True, check=True)
+
+        for name in ("lossy", "whole", "full"):
+            self.eventually(lambda name=name: publish(name, 0, 1) or self.asset(name).get("rows"))
+            publish(name, 1, 10)
+            self.await_asset(name, rows=10)
+        self.stop_server(self.server)
+        publish("lossy", 10, 12)
+        publish("full", 10, 100)
+        self.run_plant()
+        self.eventually(lambda: self.asset("full")["rows"] >= 40)
+        for name, first in (("lossy", 12), ("whole", 10), ("full", 100)):
+            publish(name, first, first + 10)
+        self.assertEqual(self.dismiss_skipped("lossy", "has not kept them")["skipped"], 2)
+        missing = self.dismiss_skipped("full", "may have been full")["skipped"]
+        self.await_asset("full", rows=110 - missing)
+        self.await_asset("whole", rows=20, light="green")
 
     def test_assets_share_a_connection_and_no_reload_kill_or_outage_loses_a_row(self) -> None:
         broker = self.broker()
@@ -180,6 +226,12 @@ class Plant(PlantTest):
         self.assertRegex(report, "FAILED +receiver chat .*out of reach")
         self.assertNotIn("hunter2", report)
         self.assertEqual(self.hooks.taken, {})
+        plc = table("receivers.plc", type="modbus", port=free_port(), assets=["a"])
+        self.configure(source, self.mqtt_asset("a"), plc)
+        self.assertRegex(self.andon("doctor", "--config", "plant.toml", code=1).stdout, "FAILED +plant .*no camera")
+        self.configure(FILES, table("assets.a", source="logs", path="healthy.csv", model=self.model), plc)
+        report = self.andon("doctor", "--config", "plant.toml", code=1).stdout
+        self.assertRegex(report, "FAILED +receiver plc .*not of images")
 
     def test_the_payloads_of_gateways_give_the_scores_of_a_file(self) -> None:
         broker, rows = self.broker(), samples(FAULTY)
@@ -304,6 +356,15 @@ class SeveralFiles(PlantTest):
         done = self.andon("run", "days", "--method", "var")
         self.assertIn("--join", done.stderr)
         self.assertEqual(len(self.rows("andon-fleet/fleet.csv")), 3)
+
+    def test_a_folder_is_a_fleet_and_the_run_says_so_if_its_files_follow_one_another(self) -> None:
+        for folder, step in (("spans", 290), ("machines", 10)):
+            (self.folder / folder).mkdir()
+            for place, name in enumerate(("monday", "tuesday", "wednesday")):
+                self.write(f"{folder}/{name}.csv", readings(step * place, 300))
+            done = self.andon("run", folder, "--method", "var", "--out", f"{folder}-out")
+            self.assertEqual("--join" in done.stderr, folder == "spans")
+            self.assertEqual(len(self.rows(f"{folder}-out/fleet.csv")), 3)
 
     def test_files_that_do_not_continue_one_another_are_refused(self) -> None:
         self.write("a.csv", FAULTY)

@@ -156,11 +156,11 @@ class OpcUa(PlantTest):
 class Sparkplug(PlantTest):
     def setUp(self) -> None:
         super().setUp()
-        self.mqtt, self.sequence = self.broker(), 0
+        self.mqtt, self.sequence, self.qos = self.broker(), 0, "1"
 
     def publish(self, kind: str, payload: Any, device: str = "") -> None:
         topic = "/".join(filter(None, ["spBv1.0/Plant", kind, "Edge", device]))
-        subprocess.run(self.mqtt.client("pub", topic, "-s"), input=payload.encode(), check=True)
+        subprocess.run(self.mqtt.client("pub", topic, "-s", "-q", self.qos), input=payload.encode(), check=True)
 
     def send(self, kind: str, lines: list[str], device: str = "Pump") -> None:
         """A birth has names and aliases, and data has only aliases."""
@@ -221,6 +221,32 @@ class Sparkplug(PlantTest):
         self.assert_scored_as_a_file("pump", waiting=1)
         commands.kill()
         self.assertEqual(commands.communicate()[0], b"")
+
+    def test_one_missed_message_stays_on_the_board_once_data_flows_again(self) -> None:
+        lines = readings(2000, 60)
+        self.run_plant(
+            table("sources.edge", type="sparkplug", url=self.mqtt.url("")),
+            table("assets.pump", source="edge", device="Plant/Edge/Pump", model=self.model),
+            self.all,
+        )
+        self.await_trouble("awaits its next birth")
+        self.be_born(lines[0])
+        self.send("DDATA", lines[1:20])
+        self.sequence += 1
+        self.send("DBIRTH", lines[21:22])
+        self.send("DDATA", lines[22:40])
+        self.await_asset("pump", trouble=None, rows=39, condition="Readings are skipped")
+        self.dismiss_skipped("pump", "1 message of the Sparkplug node never came")
+        self.stop_server(self.server)
+        self.qos = "0"
+        self.send("DDATA", lines[40:43])
+        self.run_plant()
+        self.await_trouble("awaits its next birth")
+        self.send("NBIRTH", lines[43:44])
+        self.qos = "1"
+        self.send("DBIRTH", lines[43:44])
+        self.send("DDATA", lines[44:])
+        self.dismiss_skipped("pump", "About 3 rows never came")
 
     def test_an_edge_node_is_asked_for_its_birth_if_that_is_allowed(self) -> None:
         [(time, values)], asked = samples(FAULTY[:1]), []
@@ -301,3 +327,12 @@ class Modbus(PlantTest, ImageTest):
         self.await_asset("camera", rows=6)
         self.assertEqual(verdict(4), 3)
         self.assertTrue(plc.write_register(1, 1).isError())
+
+        self.stop_server(self.server)
+        plc.close()
+        shutil.copy(good, frames / "cam2_0005.bmp")
+        self.run_plant()
+        until(plc.connect)
+        plc.write_register(0, 5)
+        self.await_asset("camera", rows=7)
+        self.assertEqual(verdict(5), 3)  # its picture is of an earlier part

@@ -2,7 +2,10 @@
 
 import email
 import email.policy
+import itertools
 import json
+import re
+import shutil
 import ssl
 import subprocess
 import urllib.request
@@ -148,6 +151,74 @@ class Receivers(PlantTest):
         escalated = [own["sensor_1"] for own in self.hooks["soon"] if "unanswered_minutes" in own]
         self.assertEqual(escalated, ["flow", "pressure"])
         self.assertTrue(of_type(self.hooks["soon"], "case", id=case["id"], state="closed"))
+
+    def test_a_receiver_that_is_added_hears_once_of_the_open_cases(self) -> None:
+        self.watch_pump(FAULTY[:150], self.all)
+        [case] = self.await_asset("pump é", rows=150)["cases"]
+        (self.folder / "slack").write_text(self.hooks.url("slack"))
+        added = (
+            self.hook("new"),
+            self.hook("fan", assets=["fan"]),
+            table("receivers.slack", type="slack", url_file="slack"),
+        )
+        self.configure((self.folder / "plant.toml").read_text(), *added)
+        for _ in range(2):
+            self.call("POST /api/configuration/reload")
+            self.eventually(lambda: not self.sql("SELECT 1 FROM outbox WHERE scores = 0"))
+        self.assertEqual([own["id"] for own in of_type(self.hooks["new"], "case")], [case["id"]])
+        revisions = [own["revision"] for own in of_type(self.hooks["all"], "case")]
+        self.assertEqual(revisions, sorted(set(revisions)))
+        [message] = self.hooks["slack"]
+        self.assertTrue(message["text"].endswith(case["id"]))
+        self.assertEqual(self.hooks["fan"], [])
+
+    def test_people_learn_that_assets_are_not_watched_and_when_they_are_again(self) -> None:
+        broker, names = self.broker(), [f"pump{number}" for number in range(30)]
+        broker.stop()
+        self.environment["SLACK"] = self.hooks.url("slack")
+        logs = {"source": "logs", "path": self.write("new.csv", readings(0, 9)), "silence": 1}
+        tables = [
+            table("sources.logs", type="files"),
+            table("sources.broker", type="mqtt", url=broker.url("")),
+            table("assets.failing", **logs, model="late.andon"),
+            table("assets.silent", **logs, model=self.model),
+            table("receivers.slack", type="slack", url_env="SLACK", areas=["Pumps"]),
+            self.hook("urgent", severity="high"),
+            self.hook("later", escalate_minutes=30),
+        ]
+        pump = {"source": "broker", "model": self.model, "silence": 1, "area": "Pumps"}
+        pumps = [table(f"assets.{name}", **pump, topic=name) for name in names]
+        self.run_plant(*tables, *pumps)
+
+        def told(state: str) -> dict[str, Any]:
+            return {own["asset"]: own for own in of_type(self.hooks["urgent"], "event", kind="outage", state=state)}
+
+        self.eventually(lambda: len(told("open")) == len(names) + 2 and not self.sql("SELECT 1 FROM outbox"))
+        for name, cause in (("failing", "late.andon"), ("silent", "no readings"), ("pump0", "out of reach")):
+            self.assertIn(cause, told("open")[name]["text"])
+        chat = [message["text"] for message in self.hooks["slack"]]
+        others = [int(count) for text in chat for count in re.findall(r"and (\d+) other assets?: outage", text)]
+        self.assertGreaterEqual(len(chat) + sum(others), len(names))
+        self.assertLess(len(chat), 10)
+
+        self.stop_server(self.server)
+        self.run_plant(*tables, *pumps[1:])
+        shutil.copy(self.folder / self.model, self.folder / "late.andon")
+        rows = itertools.count(9)
+        self.eventually(lambda: self.go_on(readings(next(rows), 1)) or len(told("closed")) == 3)
+        for name, words in (("failing", "watched again"), ("silent", "watched again"), ("pump0", "taken out")):
+            self.assertEqual(told("closed")[name]["id"], told("open")[name]["id"])
+            self.assertIn(words, told("closed")[name]["text"])
+        self.assertEqual(len(of_type(self.hooks["urgent"], "event", asset="pump1")), 1)
+        self.assertEqual(self.hooks["later"], [])
+
+    def test_people_hear_of_skipped_readings_at_the_default_severity(self) -> None:
+        self.environment["SLACK"] = self.hooks.url("slack")
+        self.watch_pump(
+            [*readings(0, 60), *["junk,1"] * 5, *readings(60, 9)],
+            table("receivers.slack", type="slack", url_env="SLACK"),
+        )
+        self.assertIn("pump é: skipped readings", self.eventually(lambda: self.hooks["slack"])[0]["text"])
 
     def test_an_alert_fires_until_its_case_is_shelved_or_ends(self) -> None:
         url = f"http://127.0.0.1:{free_port()}"

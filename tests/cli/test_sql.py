@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from line_harness import COLUMNS, readings
+from line_harness import COLUMNS, of_type, readings
 from plant_harness import FAULTY, PlantTest, Postgres, samples, table
 
 ODD = 'é"; DROP TABLE wide; --'
@@ -100,6 +100,53 @@ class Sql(PlantTest):
         )
         self.eventually(lambda: "skipped" in {event["kind"] for event in self.asset("wide")["events"]})
         self.assertEqual(self.asset("wide")["rows"], 400)
+
+    def test_a_line_that_is_written_late_or_changed_is_told_of_however_old_it_is(self) -> None:
+        lines = readings(2000, 1500)
+        times = [time for time, _ in samples(lines)]
+        self.insert(lines[:300])
+        self.run_plant(*self.sources, *self.assets(start=lines[0].split(",")[0]), self.all)
+        for first in range(300, 1500, 30):  # so that the ledger has to join its spans
+            self.insert(lines[first : first + 30])
+            self.eventually(lambda first=first: len(of_type(self.hooks["all"], "score", asset="wide")) == first + 30)
+        self.kill_plant()
+        self.database.sql(
+            f"DELETE FROM wide WHERE at < to_timestamp({times[5]}); DELETE FROM long WHERE t_stamp < {times[5]}000;"
+            "UPDATE wide SET flow = 9 WHERE machine = 'P2'; UPDATE long SET value = 9 WHERE tag = 'other'"
+        )
+        self.run_plant()
+        for time in (times[400], times[-3]):
+            self.database.sql(
+                f"INSERT INTO wide VALUES ('P1', to_timestamp({time + 1}), 1, 1, 1);"
+                f"INSERT INTO long VALUES ({time + 1}000, $${LONG_TAGS['flow']}$$, 1, 192)"
+            )
+            for asset in ("wide", "long"):
+                self.assertEqual(self.dismiss_skipped(asset, "has gained 1 line")["skipped"], 1)
+            self.database.sql(
+                f"UPDATE wide SET flow = 0 WHERE at = to_timestamp({time});"
+                f"UPDATE long SET quality = 0 WHERE t_stamp = {time}000"
+            )
+            for asset in ("wide", "long"):
+                self.dismiss_skipped(asset, "were changed")
+
+    def test_other_tags_make_no_line_late_or_changed(self) -> None:
+        self.insert(FAULTY[:300])
+        before = self.assets(start=FAULTY[0].split(",")[0])
+        self.run_plant(*self.sources, *before, self.all)
+        self.assert_scored_as_a_file("long", FAULTY[:300], waiting=1)
+        self.await_asset("wide", rows=300)
+        self.configure(
+            *self.sources,
+            before[0].replace("tags = {", 'tags = {"machine" = "machine", '),
+            before[1].replace("tags = {", 'tags = {"other" = "other", '),
+            self.all,
+        )
+        self.call("POST /api/configuration/reload")
+        for last in (350, 400):
+            self.insert(FAULTY[last - 50 : last])
+            for asset in ("wide", "long"):
+                self.assert_scored_as_a_file(asset, FAULTY[:last], waiting=1)
+        self.assertEqual(self.sql("SELECT body FROM events WHERE body ->> 'kind' = 'skipped'"), [])
 
     def test_a_source_cannot_be_written_to_even_through_a_view(self) -> None:
         self.insert(FAULTY)

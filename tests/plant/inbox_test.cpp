@@ -11,7 +11,7 @@ namespace {
 std::vector<std::string> messages_of(line::Feed& feed) {
   std::vector<std::string> texts;
   feed.poll(0, [&](const line::Message& own) {
-    texts.push_back(own.lost > 0 ? std::to_string(own.lost) + " lost" : std::string(own.text));
+    texts.push_back(own.gap > 0 ? std::to_string(own.gap) + " lost" : std::string(own.text));
   });
   return texts;
 }

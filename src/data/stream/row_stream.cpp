@@ -64,7 +64,12 @@ void RowStream::start_file(bool lacks_old_end) {
   text_.start_file();
   repeats_.start_file(fresh_);
   gather();
-  if (lacks_old_end && options_.time_step > 0) unread_after_ = last_time_;
+  if (lacks_old_end) count_missing_rows(-HUGE_VAL);
+}
+
+void RowStream::count_missing_rows(double until) {
+  if (options_.time_step > 0 && std::isnan(unread_after_)) unread_after_ = last_time_;
+  counts_missing_until_ = until;
 }
 
 void RowStream::add_text(std::string_view text, LineOrigin origin, bool ended) {
@@ -242,8 +247,6 @@ void RowStream::gather() {
   for (; !fresh_.empty(); fresh_.pop_front()) {
     StreamRow& row = fresh_.front();
     ++new_readings_;
-    if (row.time > unread_after_)
-      missing_rows_ = std::min((row.time - std::exchange(unread_after_, NAN)) / options_.time_step - 1, 1e9);
     if (options_.ordered || (row.tag && row.id.empty())) {
       const bool holds = row.tag && !options_.is_file && schema_.columns[*row.tag].holds;
       sequencer_.add(std::move(row), holds, in_order_);
@@ -272,6 +275,10 @@ void RowStream::add_instant(const std::optional<Pivot::Instant>& instant) {
 }
 
 void RowStream::finish_row(StreamRow row) {
+  if (row.time > unread_after_) {
+    missing_rows_ += std::clamp(std::round((row.time - unread_after_) / options_.time_step) - 1, 0.0, 1e9);
+    unread_after_ = heard_ < counts_missing_until_ ? row.time : NAN;
+  }
   GapMarkers markers;
   for (std::size_t j = 0; j < row.values.size(); ++j)
     gaps_[j].finish(std::span(row.values).subspan(j, 1), schema_.columns[j], schema_.is_timed_series(), markers);
@@ -280,8 +287,7 @@ void RowStream::finish_row(StreamRow row) {
 
 RowStream::Counts RowStream::take_counts() {
   return {std::exchange(new_readings_, 0), std::exchange(sequencer_.late, 0), std::exchange(repeats_.repeated, 0),
-          std::exchange(sequencer_.clock_changes, 0),
-          static_cast<std::size_t>(std::max(0.0, std::exchange(missing_rows_, 0)))};
+          std::exchange(sequencer_.clock_changes, 0), static_cast<std::size_t>(std::exchange(missing_rows_, 0))};
 }
 
 void RowStream::save(Writer out) const {

@@ -39,7 +39,7 @@ class RowStream {
     std::size_t late = 0;
     std::size_t repeated = 0;
     std::size_t clock_changes = 0;
-    std::size_t missing = 0;  // by their times, from the end of a file that could not be found
+    std::size_t missing = 0;  // by their times, from the end of a file that could not be found, or as asked for
   };
 
   /// `ctx` outlives it.
@@ -52,6 +52,8 @@ class RowStream {
 
   /// The lines that follow are of a new file, which may start with rows that the stream has had.
   void start_file(bool lacks_old_end = false);
+  /// Counts the rows that are missing from here on, up to the first that comes after the clock has passed `until`.
+  void count_missing_rows(double until);
   void add_line(std::string_view text, std::size_t number, bool ended = true);
   /// A reading without a time takes its `arrival`, in seconds since 1970.
   void add_message(std::string_view topic, std::string_view payload, double arrival, bool retained);
@@ -98,7 +100,8 @@ class RowStream {
   Pivot pivot_;
   Sequencer sequencer_;
   std::vector<GapFinder> gaps_;
-  double unread_after_ = NAN;  // the time up to which a file was read, whose end cannot be found
+  double unread_after_ = NAN;  // the time from which missing rows are counted
+  double counts_missing_until_ = 0;
   double missing_rows_ = 0;
   std::size_t new_readings_ = 0;
   double heard_ = NAN;  // when the last of them came

@@ -17,13 +17,14 @@
 
 #include "core/descriptor.hpp"
 #include "core/text.hpp"
+#include "line/state_store.hpp"
+#include "plant/part_check.hpp"
 #include "plant/receiver_type.hpp"
 
 namespace andon::plant {
 namespace {
 
 constexpr std::size_t kMostPlcs = 8;
-constexpr double kFreshSeconds = 1;  // a verdict that has waited longer, as through a restart, may be of another part
 
 double steady_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
@@ -41,65 +42,12 @@ std::uint16_t part_number_in(const std::string& file) {
   return number;
 }
 
-/// Matches a PLC's trigger with the verdict on its picture, whichever comes first.
-class PartCheck {
- public:
-  enum Verdict : std::uint16_t { kPending, kGood, kNotGood, kTooLate };
-
-  explicit PartCheck(double seconds) : seconds_(seconds) {}
-
-  void add_picture(std::uint16_t part, bool is_good) {
-    const std::scoped_lock lock(mutex_);
-    settle();
-    if (part == 0) return;
-    if (part != part_) {
-      early_.push_back({part, is_good, steady_seconds()});
-    } else if (verdict_ == kPending || (verdict_ == kGood && !is_good)) {
-      verdict_ = is_good ? kGood : kNotGood;
-    }
-  }
-
-  /// Gives the verdict on the part that the PLC has written last.
-  Verdict verdict_on(std::uint16_t part) {
-    const std::scoped_lock lock(mutex_);
-    settle();
-    if (std::exchange(part_, part) == part) return verdict_;
-    triggered_at_ = steady_seconds();
-    verdict_ = kPending;
-    for (const Picture& picture : early_) {
-      if (picture.part == part && verdict_ != kNotGood) verdict_ = picture.is_good ? kGood : kNotGood;
-    }
-    std::erase_if(early_, [&](const Picture& picture) { return picture.part == part; });
-    return verdict_;
-  }
-
- private:
-  struct Picture {
-    std::uint16_t part;
-    bool is_good;
-    double scored_at;
-  };
-
-  void settle() {
-    const double oldest = steady_seconds() - seconds_;
-    if (part_ != 0 && verdict_ == kPending && triggered_at_ < oldest) verdict_ = kTooLate;
-    while (!early_.empty() && early_.front().scored_at < oldest) early_.pop_front();
-  }
-
-  double seconds_;
-  std::mutex mutex_;
-  std::uint16_t part_ = 0;
-  double triggered_at_ = 0;
-  Verdict verdict_ = kPending;
-  std::deque<Picture> early_;
-};
-
 class ModbusReceiver final : public line::Receiver {
  public:
   explicit ModbusReceiver(const ConfigSection& section)
       : host_(section.text("host", "127.0.0.1")),
         port_(static_cast<int>(section.number("port", 1, UINT16_MAX).value_or(502))),
-        check_(section.number("timeout", 0.1, 600).value_or(2)) {
+        timeout_(section.number("timeout", 0.1, 600).value_or(2)) {
     in_addr parsed{};
     section.require(::inet_pton(AF_INET, host_.c_str(), &parsed) == 1, "host", "is no IPv4 address",
                     "Give this computer's address on the PLC's network");
@@ -110,13 +58,16 @@ class ModbusReceiver final : public line::Receiver {
   line::Refusal send(const std::string& body, bool /*is_scores*/, const Context& /*ctx*/) override {
     for (const auto& text : std::views::split(trim(body), '\n')) {
       const Json score = Json::parse(text.begin(), text.end(), nullptr, false);
-      if (text_at(score, "/type") == "score" && score.contains("verdict"))  // only a picture has one
-        check_.add_picture(part_number_in(text_at(score, "/id")), score["alarm"] == 0 && score["score"].is_number());
+      if (text_at(score, "/type") != "score" || !score.contains("verdict") || !score.contains("arrived")) continue;
+      const std::scoped_lock lock(mutex_);
+      const double time = steady_seconds();
+      check_->add_picture(part_number_in(text_at(score, "/id")), score["alarm"] == 0 && score["score"].is_number(),
+                          time - std::max(0.0, line::now() - score["arrived"].get<double>()), time);
     }
     return {};
   }
 
-  std::optional<double> patience() const override { return kFreshSeconds; }
+  std::optional<double> patience() const override { return timeout_; }
 
   /// It starts to listen here, since its predecessor may still have the port when it is made.
   void idle() override {
@@ -125,6 +76,7 @@ class ModbusReceiver final : public line::Receiver {
     if (listener_.get() < 0)
       throw ServiceError(
           fmt::format("Cannot listen for Modbus on {}, port {}: {}.", host_, port_, modbus_strerror(errno)));
+    check_.emplace(timeout_, steady_seconds());
     server_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
   }
 
@@ -174,6 +126,11 @@ class ModbusReceiver final : public line::Receiver {
     return true;
   }
 
+  PartCheck::Verdict verdict() {
+    const std::scoped_lock lock(mutex_);
+    return check_->verdict_on(trigger_, steady_seconds());
+  }
+
   bool answer(int socket) {
     constexpr std::size_t kHeadBytes = 6;  // of which the last two count the rest
     std::array<std::uint8_t, MODBUS_TCP_MAX_ADU_LENGTH> request{};
@@ -183,17 +140,19 @@ class ModbusReceiver final : public line::Receiver {
     if (size < kHeadBytes + 2 || size > request.size() ||
         !receive(socket, std::span(request).first(size).subspan(kHeadBytes)))
       return false;
-    std::array<std::uint16_t, 2> inputs{trigger_, check_.verdict_on(trigger_)};
+    std::array<std::uint16_t, 2> inputs{trigger_, verdict()};
     modbus_mapping_t registers{
         .nb_input_registers = 2, .nb_registers = 1, .tab_input_registers = inputs.data(), .tab_registers = &trigger_};
     const bool is_answered = modbus_reply(modbus_.get(), request.data(), static_cast<int>(size), &registers) >= 0;
-    check_.verdict_on(trigger_);
+    verdict();
     return is_answered;
   }
 
   std::string host_;
   int port_;
-  PartCheck check_;
+  double timeout_;
+  std::mutex mutex_;
+  std::optional<PartCheck> check_;  // from when it listens
   std::uint16_t trigger_ = 0;
   std::unique_ptr<modbus_t, void (*)(modbus_t*)> modbus_{nullptr, modbus_free};
   Descriptor listener_;
@@ -203,7 +162,7 @@ class ModbusReceiver final : public line::Receiver {
 }  // namespace
 
 ReceiverType modbus_receiver() {
-  return {"modbus", Audience::scores, {"host", "port", "timeout"}, make_receiver<ModbusReceiver>};
+  return {"modbus", Audience::scores, {"host", "port", "timeout"}, make_receiver<ModbusReceiver>, true};
 }
 
 }  // namespace andon::plant

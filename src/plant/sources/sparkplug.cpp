@@ -141,8 +141,9 @@ class SparkplugCollector final : public BrokerCollector {
     if (missed == 0) return;
     node.devices.clear();
     for (const AssetPtr& asset : assets)
-      inbox_.add_loss(*asset, missed, fmt::format("A message before one on '{}'", shortened(message.topic)),
-                      "it never came.");
+      inbox_.add_gap(*asset, missed,
+                     fmt::format("{} of the Sparkplug node never came, before one on '{}'.", counted(missed, "message"),
+                                 shortened(message.topic)));
   }
 
   static void decode(const SparkplugMetric& metric, const std::string& prefix, double time, bool is_birth,
@@ -186,9 +187,8 @@ class SparkplugCollector final : public BrokerCollector {
     for (const Reading& reading : point.readings) newest = std::max(newest, reading.time);
     std::ranges::stable_sort(point.readings, {}, &Reading::tag);
     route(point, asset.place, asset);
-    inbox_.add_loss(asset, late, "A historical reading", "it comes after later ones.");
-    inbox_.add_loss(asset, decoded.unknown, "A Sparkplug metric",
-                    "only a birth that Andon has missed says what it is.");
+    inbox_.add_gap(asset, late, "Historical readings came after later ones.");
+    inbox_.add_gap(asset, decoded.unknown, "Only a Sparkplug birth that Andon has missed says what some metrics are.");
   }
 
   bool asks_for_rebirth_;

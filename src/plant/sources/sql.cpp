@@ -1,16 +1,17 @@
 // A historian's table, through ODBC. Times tie and commits are slow, so a time alone cannot say which lines are new.
-// Each query therefore starts among the latest lines, which are known by their digests.
+// Each query therefore starts among the latest lines, which are known by their digests. A ledger keeps track of
+// those before them.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <deque>
-#include <set>
+#include <map>
 
 #include "core/hash.hpp"
 #include "core/text.hpp"
 #include "data/time.hpp"
 #include "plant/inbox.hpp"
-#include "plant/sql_table.hpp"
+#include "plant/sql_ledger.hpp"
 
 namespace andon::plant {
 namespace {
@@ -18,6 +19,7 @@ namespace {
 constexpr std::size_t kRememberedLines = 200;
 constexpr double kSqlPauseSeconds = 0.05;
 constexpr double kLeapSeconds = 600;
+constexpr double kAuditShare = 0.05;  // of the connection's time
 
 struct SqlSettings {
   OdbcAddress address;
@@ -35,6 +37,8 @@ class SqlFollower {
     if (const Json position = inbox.position(*asset_); !position.is_null()) {
       from_ = position["from"];
       position["seen"].get_to(seen_);
+      is_other_selection_ = position["selection"] != table_.selection();
+      if (!is_other_selection_) ledger_ = SqlLedger(position["ledger"]);
     } else if (const std::optional<double> start = asset_->start ? asset_->start : table_.newest_time()) {
       from_ = *start;
       inbox.add_readings(*asset_, table_.readings_before(from_));
@@ -46,40 +50,97 @@ class SqlFollower {
 
   /// Says whether more lines wait.
   bool poll() {
-    SqlTable::Page page = table_.page_from(from_ == kFromTheFirst ? -HUGE_VAL : from_, seen_.size());
-    std::multiset<Seen> known(seen_.begin(), seen_.end());
-    std::vector<std::pair<SqlTable::Line, std::string>> fresh;
-    for (SqlTable::Line& own : page.lines) {
-      if (own.time > SqlTable::latest_sound_time()) break;
-      std::string digest = digest_of(own);
-      if (known.extract({own.time, digest}).empty()) fresh.emplace_back(std::move(own), std::move(digest));
-    }
+    SqlTable::Page page = table_.page_of({from_}, seen_.size());
+    std::erase_if(page.lines, [](const SqlTable::Line& own) { return own.time > SqlTable::latest_sound_time(); });
+    Lines fresh = unseen_among(std::move(page.lines));
     if (!page.next) hold_back_leap(fresh);
     if (fresh.empty()) return false;
-    const double horizon = page.next ? HUGE_VAL : horizon_after(fresh.back().first.time);
-    std::erase_if(fresh, [&](const auto& entry) { return entry.first.time > horizon; });
+    const double horizon = page.next ? HUGE_VAL : horizon_after(fresh.back().time);
+    std::erase_if(fresh, [&](const SqlTable::Line& own) { return own.time > horizon; });
     if (!fresh.empty()) hand_over(fresh);
     return page.next.has_value();
   }
 
- private:
-  using Seen = std::pair<double, std::string>;
-  static constexpr double kFromTheFirst = -1e18;
+  void audit() {
+    const std::optional<SqlLedger::Difference> difference = ledger_.audit(table_);
+    if (!difference) return;
+    const auto [period, added] = *difference;
+    added > 0 ? tell_of_late(added, period) : tell_of_changed(1, period);
+    store_position();
+  }
 
-  /// A line stays the same if it is updated, or if the asset gains a column.
-  std::string digest_of(const SqlTable::Line& own) const {
-    return settings_.layout.is_long() ? sha256(own.cells[0].value_or("")).substr(0, 8) : "";
+ private:
+  using Lines = std::vector<SqlTable::Line>;
+  using Place = std::pair<double, std::string>;  // a line's time, and in a long table a digest of its tag
+  using Seen = std::pair<Place, std::uint64_t>;  // with the digest of all the line
+
+  Seen seen_of(const SqlTable::Line& own) const {
+    return {{own.time, settings_.layout.is_long() ? sha256(own.cells[0].value_or("")).substr(0, 8) : ""}, own.digest()};
+  }
+  double newest_seen() const { return seen_.empty() ? -HUGE_VAL : seen_.back().first.first; }
+
+  /// It tells of the lines that have changed since they were seen, unless the asset has got other tags.
+  Lines unseen_among(Lines lines) {
+    std::multimap<Seen, std::size_t> known;  // with their places in `seen_`
+    for (std::size_t i = 0; i < seen_.size(); ++i) known.emplace(seen_[i], i);
+    std::erase_if(lines, [&](const SqlTable::Line& own) { return !known.extract(seen_of(own)).empty(); });
+    const double newest = newest_seen();
+    std::vector<double> changed;
+    std::erase_if(lines, [&](const SqlTable::Line& own) {
+      const Seen now = seen_of(own);
+      if (const auto before = known.lower_bound({now.first, 0});
+          before != known.end() && before->first.first == now.first) {
+        seen_[known.extract(before).mapped()] = now;
+      } else if (is_other_selection_ && own.time < newest) {
+        seen_.push_back(now);
+      } else {
+        return false;
+      }
+      changed.push_back(own.time);
+      return true;
+    });
+    if (!changed.empty() && !is_other_selection_) tell_of_changed(changed.size(), {changed.front(), changed.back()});
+    if (std::exchange(is_other_selection_, false)) {
+      for (const auto& [gone, place] : known) std::erase(seen_, gone);
+    } else if (changed.empty()) {
+      return lines;
+    }
+    std::ranges::sort(seen_);
+    store_position();
+    return lines;
+  }
+
+  static std::string in_words(const Period& period) {
+    const std::string to = format_time(period.to, Clock::calendar);
+    if (period.from == SqlTable::kFromTheFirst) return "before " + to;
+    return period.from == period.to ? "at " + to
+                                    : fmt::format("between {} and {}", format_time(period.from, Clock::calendar), to);
+  }
+
+  void tell_of_late(std::size_t count, const Period& period) {
+    inbox_.add_gap(*asset_, count,
+                   fmt::format("The table has gained {} {}, after later ones had been scored. `andon score` can check "
+                               "that time, and a longer `lag` waits for such lines.",
+                               counted(count, "line"), in_words(period)));
+  }
+
+  void tell_of_changed(std::size_t count, const Period& period) {
+    inbox_.add_gap(
+        *asset_, count,
+        fmt::format(
+            "The table's readings {} were changed after they had been scored. `andon score` can check that time.",
+            in_words(period)));
   }
 
   /// One line with a wrong date would make all that follow it late. The table may be in local time, so a last line that
   /// is ahead of the clock waits only if it also leaps ahead of the others.
-  void hold_back_leap(std::vector<std::pair<SqlTable::Line, std::string>>& fresh) const {
+  void hold_back_leap(Lines& fresh) const {
     if (fresh.empty()) return;
-    const double last = fresh.back().first.time;
-    double before = seen_.empty() ? -HUGE_VAL : seen_.back().first;
-    for (const auto& [own, digest] : fresh) before = own.time < last ? std::max(before, own.time) : before;
+    const double last = fresh.back().time;
+    double before = newest_seen();
+    for (const SqlTable::Line& own : fresh) before = own.time < last ? std::max(before, own.time) : before;
     if (last > std::max(line::now(), before) + kLeapSeconds)
-      std::erase_if(fresh, [&](const auto& entry) { return entry.first.time == last; });
+      std::erase_if(fresh, [&](const SqlTable::Line& own) { return own.time == last; });
   }
 
   /// Gives the latest time that the table had reached the lag ago.
@@ -91,14 +152,14 @@ class SqlFollower {
     return horizon_;
   }
 
-  void hand_over(const std::vector<std::pair<SqlTable::Line, std::string>>& fresh) {
-    const double newest = seen_.empty() ? -HUGE_VAL : seen_.back().first;
+  void hand_over(const Lines& fresh) {
+    const double newest = newest_seen();
     std::vector<Reading> readings;
-    std::size_t late = 0;
-    for (const auto& [own, digest] : fresh) {
-      seen_.emplace_back(own.time, digest);
+    std::vector<double> late;
+    for (const SqlTable::Line& own : fresh) {
+      seen_.push_back(seen_of(own));
       if (own.time < newest - asset_->lateness) {
-        ++late;
+        late.push_back(own.time);
       } else if (settings_.layout.is_long()) {
         std::ranges::move(table_.readings_of(own), std::back_inserter(readings));
       } else {
@@ -109,22 +170,35 @@ class SqlFollower {
       }
     }
     inbox_.add_readings(*asset_, readings);
-    inbox_.add_loss(*asset_, late, "A line of the table",
-                    "it was written after later ones had been scored. A longer `lag` waits for such lines.");
+    if (!late.empty()) tell_of_late(late.size(), {late.front(), late.back()});
     std::ranges::sort(seen_);
-    if (seen_.size() > kRememberedLines) from_ = seen_[seen_.size() - kRememberedLines].first;
-    std::erase_if(seen_, [&](const Seen& own) { return own.first < from_; });
+    if (seen_.size() > kRememberedLines) move_on_to(seen_[seen_.size() - kRememberedLines].first.first);
     store_position();
   }
 
-  void store_position() { inbox_.set_position(*asset_, {{"from", from_}, {"seen", seen_}}); }
+  void move_on_to(double time) {
+    if (time == from_) return;
+    SqlLedger::Checksum passed;
+    for (const auto& [place, digest] : seen_) {
+      if (place.first < time) passed.add(digest);
+    }
+    seen_.erase(seen_.begin(), seen_.begin() + static_cast<std::ptrdiff_t>(passed.lines));
+    ledger_.append({std::exchange(from_, time), time}, passed);
+  }
+
+  void store_position() {
+    inbox_.set_position(
+        *asset_, {{"from", from_}, {"seen", seen_}, {"ledger", ledger_.json()}, {"selection", table_.selection()}});
+  }
 
   AssetPtr asset_;
   const SqlSettings& settings_;
   Inbox& inbox_;
   SqlTable table_;
-  double from_ = kFromTheFirst;
+  double from_ = SqlTable::kFromTheFirst;
   std::vector<Seen> seen_;                         // every line that was handed over from that time on, in time order
+  SqlLedger ledger_;                               // of those before
+  bool is_other_selection_ = false;                // than when `seen_` was read
   std::deque<std::pair<double, double>> reached_;  // by this computer's clock, the table's latest time
   double horizon_ = -HUGE_VAL;
 };
@@ -141,22 +215,20 @@ class SqlCollector final : public Collector {
 
   /// It takes one asset at a time, so that each one's lines are stored before the next query.
   void poll() override {
+    if (audit()) return;
     const auto turn = std::ranges::min_element(turns_, {}, &Turn::due);
     if (turn == turns_.end() || (turn->due > line::now() && turn->due <= line::now() + settings_.poll_seconds))
       return line::pause(kSqlPauseSeconds);
     turn->due = line::now() + settings_.poll_seconds;
-    try {
+    attempt(*turn, [&] {
       if (!turn->follower) {
         turn->follower = std::make_unique<SqlFollower>(turn->asset, connection_, settings_, inbox_);
         inbox_.commit();
       }
       if (turn->follower->poll()) turn->due = line::now();
+      turn->may_audit = true;
       inbox_.set_trouble(turn->asset->name, "");
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::bad_data) throw;
-      turn->follower.reset();
-      inbox_.set_trouble(turn->asset->name, error.what());
-    }
+    });
   }
 
  private:
@@ -164,12 +236,41 @@ class SqlCollector final : public Collector {
     AssetPtr asset;
     std::unique_ptr<SqlFollower> follower;
     double due = 0;
+    bool may_audit = false;  // once for each query
   };
+
+  void attempt(Turn& turn, const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::bad_data) throw;
+      turn.follower.reset();
+      inbox_.set_trouble(turn.asset->name, error.what());
+    }
+  }
+
+  /// Says whether an asset had its turn to be audited.
+  bool audit() {
+    const double start = line::now();
+    if (std::abs(start - audited_at_) < audit_seconds_ / kAuditShare) return false;
+    for (std::size_t left = turns_.size(); left > 0; --left) {
+      Turn& turn = turns_[++audits_ % turns_.size()];
+      if (!std::exchange(turn.may_audit, false) || !turn.follower) continue;
+      attempt(turn, [&] { turn.follower->audit(); });
+      audited_at_ = start;
+      audit_seconds_ = line::now() - start;
+      return true;
+    }
+    return false;
+  }
 
   const SqlSettings& settings_;
   Inbox& inbox_;
   OdbcConnection connection_;
   std::vector<Turn> turns_;
+  std::size_t audits_ = 0;
+  double audited_at_ = 0;
+  double audit_seconds_ = 0;  // that the last took
 };
 
 class SqlSource final : public Source {
@@ -228,12 +329,11 @@ class SqlSource final : public Source {
     std::vector<std::string> cells = table.column_names();
     cells.insert(cells.begin(), settings_.layout.time);
     settings_.layout.is_long() ? write_readings_header(out) : write_csv_line(out, cells);
-    for (std::optional<double> from = period.from; from && *from < period.to;) {
+    for (std::optional<double> from = period.from; from;) {
       ctx.progress("Fetching the history of " + asset.name);
-      const SqlTable::Page page = table.page_from(*from);
+      const SqlTable::Page page = table.page_of({*from, period.to});
       from = page.next;
       for (const SqlTable::Line& own : page.lines) {
-        if (own.time >= period.to) break;
         if (settings_.layout.is_long()) {
           for (const Reading& reading : table.readings_of(own)) write_reading(out, reading);
           continue;
