@@ -11,13 +11,12 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from line_harness import Broker, until
+from line_harness import Broker, of_type, until
 from page import publish, table
-from paho.mqtt.client import Client
+from paho.mqtt.client import MQTT_ERR_QUEUE_SIZE, Client
 from plant_harness import Hooks
 from plant_harness import table as toml_table
 from whole_runs import ANDON, andon
@@ -126,12 +125,12 @@ class Plant:
         for place, name in enumerate(self.names):
             if place % 50 == 0:
                 time.sleep(max(0, start + place / len(self.names) / rate - time.monotonic()))
-            self.client.publish(name, payload, 1)
+            while self.client.publish(name, payload, 1).rc == MQTT_ERR_QUEUE_SIZE:  # 65,535 are unconfirmed
+                time.sleep(0.01)
 
     def has_scored_all(self) -> bool:
-        last = [score for score in self.hooks["all"][-50 * PROBES :] if score["type"] == "score"]
-        newest = FIRST_SECOND + HEALTHY_ROWS + self.rows - 1
-        return sum(datetime.fromisoformat(score["time"] + "Z").timestamp() == newest for score in last) == PROBES
+        scores = of_type(self.hooks["all"], "score", id=str(self.rows))
+        return len({score["asset"] for score in scores}) == PROBES
 
     def stage(self, rate: int, seconds: int) -> list[str]:
         start, before, busy = time.monotonic(), usage(self.service)[0], busy_seconds()
@@ -154,7 +153,7 @@ class Plant:
 
 
 def search(holds: Callable[[int, int], bool]) -> int:
-    """Gives the highest rate that is held: it doubles the rate, halves the difference, and proves the best for longer."""
+    """Gives the highest rate held: it doubles the rate, halves the difference, and proves the best for longer."""
     held, failed = 0, 1
     while holds(failed, TRIAL_SECONDS):
         held, failed = failed, max(4, 2 * failed)
