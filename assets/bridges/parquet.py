@@ -14,6 +14,8 @@ def convert(source: str, target: str) -> None:
 
     file = parquet.ParquetFile(source)
     fields = [own.with_type(own.type.value_type) if types.is_dictionary(own.type) else own for own in file.schema_arrow]
+    # That is how pandas stores the row numbers of a frame that has been filtered.
+    fields = [own for own in fields if not (own.name.startswith("__index_level_") and types.is_integer(own.type))]
     unfit = (types.is_nested, types.is_binary, types.is_large_binary, types.is_fixed_size_binary)
     plain = schema(own for own in fields if not any(test(own.type) for test in unfit))
     if left_out := [own.name for own in fields if own.name not in plain.names]:

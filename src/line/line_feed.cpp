@@ -174,7 +174,8 @@ class LineFeed final : public Feed {
   }
 
   void add_block(FileLines& source, const Take& take) {
-    if (source.position.offset == 0 && (block_.starts_with("\x1F\x8B") || block_.starts_with("PK\x03\x04")))
+    if (source.position.offset == 0 &&
+        (block_.starts_with("\x1F\x8B") || block_.starts_with("PK\x03\x04") || block_.starts_with("PAR1\x15")))
       throw Error(ErrorCode::bad_data, path_ + " is packed, and a watch reads plain text",
                   "Unpack it, or use `andon score`");
     if (lines_to_skip_ == 0) return source.add(block_, take);

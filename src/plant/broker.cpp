@@ -96,6 +96,11 @@ BrokerCollector::BrokerCollector(const MqttAddress& address, Inbox& inbox, const
     : inbox_(inbox), subscription_(address, inbox.state_store(), '/' + inbox.source(), ctx) {}
 
 void BrokerCollector::follow(const Assets& assets) {
+  std::set<std::string_view> before;
+  for (const AssetPtr& asset : assets_) before.insert(asset->name);
+  for (const AssetPtr& asset : assets) {
+    if (!before.empty() && !before.contains(asset->name)) unaware_of_break_.insert(asset->name);  // it may be back
+  }
   assets_ = assets;
   by_topic_.clear();
   origins_.clear();

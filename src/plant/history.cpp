@@ -68,8 +68,10 @@ std::filesystem::path HistoryInputs::new_file() {
 
 std::string HistoryInputs::of_files(const std::vector<std::string>& paths, bool joins_folder) {
   std::vector<JoinedFile> files;
+  const bool is_told_to_join = joins_folder || paths.size() > 1;
   for (const std::string& path : paths) {
-    const bool is_folder = (joins_folder || paths.size() > 1) && holds_tables(path);
+    const bool is_folder =
+        (is_told_to_join || std::ranges::all_of(table_files(path), is_parquet)) && holds_tables(path);
     if (paths.size() == 1 && !is_folder && !is_parquet(path)) return path;
     if (path == "-")
       throw Error(ErrorCode::bad_usage, "Standard input cannot be one of several files", "Save it as a file");
@@ -81,6 +83,12 @@ std::string HistoryInputs::of_files(const std::vector<std::string>& paths, bool 
     Bridge("parquet.py", "", {{"from", file.name}, {"to", file.path}})
         .finish([&](const Json&) { ctx_.progress("Reading " + file.name); }, ctx_);
   }
+  std::vector<std::string> read(files.size());
+  std::ranges::transform(files, read.begin(), &JoinedFile::path);
+  if (!is_told_to_join && files.size() > 1 && !follow_one_another(read, ReadOptions().encoding))
+    throw Error(ErrorCode::bad_usage,
+                fmt::format("The Parquet files in {} do not follow one another in time", paths[0]),
+                "Give --join if they are one table. As a fleet, run them from Python or export them as CSV");
   const std::string name =
       paths.size() == 1
           ? paths[0]

@@ -37,7 +37,7 @@ void update_outages(Outages& outages, const line::StateStore& state_store, const
   // The last cause of an asset is the one to tell. Only a series has cases, and parts may well pause.
   for (const Database::Row& row : state_store.db().run(
            "SELECT asset, body ->> 'text', '' FROM events INDEXED BY open_events CROSS JOIN standings ON standings.name"
-           " = asset WHERE open = 1 AND answer IN ('', 'fault') AND has_cases AND body ->> 'kind' = 'silence'"
+           " = asset WHERE open = 1 AND has_cases AND body ->> 'kind' = 'silence'"
            " UNION ALL SELECT asset, text, part FROM troubles WHERE part <> ? ORDER BY 3",
            {line::kOfReceiver})) {
     AssetOutage& outage = outages.try_emplace(row[0], AssetOutage{time}).first->second;

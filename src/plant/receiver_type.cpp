@@ -95,7 +95,7 @@ Notice notice_of(const Json& message) {
     text += fmt::format("{} {}{}", text.ends_with('.') ? "" : ".", lead, more);
   };
   add("", state == "updated" ? text_at(message, "/reopened") : "");
-  add("Likewise: ", others.empty() ? "" : quoted_list(others, kMostNamedAssets) + '.');
+  add("The others: ", others.empty() ? "" : quoted_list(others, kMostNamedAssets) + '.');
   add("Note: ", text_at(message, "/note"));
   return {shortened(title, 300), shortened(text, kMostNoticeBytes), text_at(message, "/link")};
 }

@@ -108,6 +108,12 @@ class Plant(PlantTest):
         self.await_asset("full", rows=110 - missing)
         self.await_asset("whole", rows=20, light="green")
 
+        for name in ("other", "whole"):  # an asset that is taken out for a while has a break too
+            self.configure(source, self.mqtt_asset(name), self.all)
+            self.call("POST /api/configuration/reload")
+            self.eventually(lambda name=name: publish(name, 30, 31) or self.asset(name).get("rows") in (1, 21))
+        self.dismiss_skipped("whole", "About 10 rows")
+
     def test_assets_share_a_connection_and_no_reload_kill_or_outage_loses_a_row(self) -> None:
         broker = self.broker()
         source = table("sources.broker", type="mqtt", url=broker.url(""))

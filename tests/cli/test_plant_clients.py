@@ -272,12 +272,21 @@ class Parquet(PlantTest):
         rows = pyarrow.csv.read_csv(self.folder / "healthy.csv")
         rows = rows.set_column(0, "time", rows["time"].cast(pyarrow.timestamp("ns", "UTC")))
         rows = rows.append_column("spectrum", pyarrow.array([[1.0]] * len(rows)))
+        rows = rows.append_column("__index_level_0__", pyarrow.array([i + i // 3 for i in range(len(rows))]))
         for name, part in (("a", rows[:700]), ("b", rows[700:]), ("all", rows)):
             pyarrow.parquet.write_table(part, self.folder / f"{name}.parquet", row_group_size=300)
         done = self.andon("run", "b.parquet", "a.parquet", "--healthy", 1000, "--method", "var")
         self.assertIn("spectrum", done.stderr)
         self.assert_same_scores(self.rows("andon-run/scores.csv"), self.rows("fit/scores.csv"))
         self.assert_same_scores(self.scored("all.parquet"), self.scored("healthy.csv"))
+        (self.folder / "days").mkdir()
+        for name in "ab":
+            shutil.copy(self.folder / f"{name}.parquet", self.folder / "days")
+        self.andon("run", "days", "--healthy", 1000, "--method", "var", "--out", "joined")
+        self.assert_same_scores(self.rows("joined/scores.csv"), self.rows("fit/scores.csv"))
+        shutil.copy(self.folder / "all.parquet", self.folder / "days")
+        self.assertIn("--join", self.andon("run", "days", code=2).stderr)
+        self.assertIn("reads plain text", self.andon("watch", self.model, "a.parquet", code=2).stderr)
         (self.folder / "cut.parquet").write_bytes((self.folder / "a.parquet").read_bytes()[:-50])
         self.assertIn("cut.parquet cannot be read", self.andon("run", "cut.parquet", code=2).stderr)
 
