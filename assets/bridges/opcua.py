@@ -253,6 +253,7 @@ class Follower:
         missed = max((reading.time for reading in behind()), default=0) - passed
         samples = int(max(missed, 0) / self.request["sampling"]) - 1
         is_filled = samples < FEW_SAMPLES
+        say(asset=asset.name, break_is_kept=True)  # a server that was down itself has a hole in its history
         try:
             async for readings in self.server.history(spans):
                 is_filled |= bool(readings)
@@ -267,7 +268,7 @@ class Follower:
         ) as error:
             say(asset=asset.name, warning=f"What '{asset.name}' read while Andon was away cannot be scored. {error}")
         if not is_filled:
-            say(asset=asset.name, gap=samples)
+            say(asset=asset.name, break_is_kept=False)
         asset.pass_on(in_time_order(behind()))
 
     async def start(self, asset: Asset) -> None:

@@ -26,8 +26,8 @@ struct Message {
   bool lacks_old_end = false;  // it starts a file, and the one before may have had rows that cannot be found
   std::size_t lost = 0;        // it stands for so many that cannot be read; `topic` says which, and `text` why
   std::size_t gap = 0;         // it stands for so many that the watch will never get; `text` says which, in sentences
-  bool follows_break = false;  // it is the first since a connection to the broker ended, or has no topic and says so
-  bool is_kept = false;        // the broker keeps such messages through a break, as far as it has room
+  bool follows_break = false;  // it is the first since a connection to the source ended, or has no topic and says so
+  bool is_kept = false;        // the source keeps such messages through a break, as far as it has room
   bool is_backlog = false;     // it was there when the feed began, and came at some time before its `arrival`
 };
 

@@ -12,7 +12,7 @@ namespace andon::line {
 namespace {
 
 constexpr std::string_view kUnjudged = "unjudged/";
-constexpr double kBacklogSeconds = 60;  // after a break, in which the broker sends what it has kept
+constexpr double kBacklogSeconds = 60;  // after a break, in which the source sends what it has kept
 
 /// Gives the words in a row's first table, such as "predicted result: nok".
 std::string finding_in(const Output& output) {
@@ -154,10 +154,10 @@ void StreamScorer::take(const Message& message) {
 /// the kept ones.
 void StreamScorer::note_break(bool is_kept) {
   if (model_->kind() == Kind::series && usual_step() > 0) {
-    missing_cause_ = is_kept ? MissingCause::full_broker : MissingCause::not_kept;
+    missing_cause_ = is_kept ? MissingCause::partly_kept : MissingCause::not_kept;
     reader_.count_missing_rows(now() + kBacklogSeconds);
   } else if (!is_kept && event_log_.tally.rows > 0) {
-    event_log_.gap(1, "The broker has not kept any messages that came while Andon was away from it.");
+    event_log_.gap(1, "The source has kept nothing of the time that Andon was away from it.");
   }
 }
 
@@ -167,13 +167,13 @@ void StreamScorer::tell_of_missing(std::size_t count) {
     event_log_.missing(count, fmt::format("The log was replaced while it was not watched, and about {} between the two "
                                           "files cannot be found. `andon score` can check the old file.",
                                           rows));
-  } else if (missing_cause_ == MissingCause::full_broker) {
-    event_log_.missing(
-        count,
-        fmt::format("About {} never came while Andon was away from the broker, whose queue may have been full.", rows));
+  } else if (missing_cause_ == MissingCause::partly_kept) {
+    event_log_.missing(count, fmt::format("About {} never came, though the source keeps rows while Andon is away. "
+                                          "It may have been down, or had no room for them.",
+                                          rows));
   } else {
     event_log_.gap(
-        count, fmt::format("About {} never came while Andon was away from the broker, which has not kept them.", rows));
+        count, fmt::format("About {} never came while Andon was away from the source, which has not kept them.", rows));
   }
 }
 

@@ -75,7 +75,7 @@ class StreamScorer : public LiveScorer {
   data::RowStream reader_;
 
  private:
-  enum class MissingCause { old_file, full_broker, not_kept };
+  enum class MissingCause { old_file, partly_kept, not_kept };
 
   void note_break(bool is_kept);
   void tell_of_missing(std::size_t count);

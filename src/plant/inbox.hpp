@@ -30,7 +30,7 @@ class Inbox {
   void add_loss(const AssetConfig& asset, std::size_t count, const std::string& what, const std::string& cause);
   /// Tells it of so many that it will never get, which always raises an event.
   void add_gap(const AssetConfig& asset, std::size_t count, const std::string& sentences);
-  /// Tells it that the next message is the first since a connection to the broker ended.
+  /// Tells it that the next message is the first since a connection to the source ended.
   void add_break(const AssetConfig& asset, bool is_kept);
 
   /// Says how far the source has come for the asset. It is null at first, and after the asset's place has changed.

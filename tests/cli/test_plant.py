@@ -104,7 +104,7 @@ class Plant(PlantTest):
         for name, first in (("lossy", 12), ("whole", 10), ("full", 100)):
             publish(name, first, first + 10)
         self.assertEqual(self.dismiss_skipped("lossy", "has not kept them")["skipped"], 2)
-        missing = self.dismiss_skipped("full", "may have been full")["skipped"]
+        missing = self.dismiss_skipped("full", "had no room")["skipped"]
         self.await_asset("full", rows=110 - missing)
         self.await_asset("whole", rows=20, light="green")
 
@@ -282,6 +282,22 @@ class Plant(PlantTest):
             self.assert_scored_as_a_file(name, waiting=1)
         self.assertIn("skipped", {event["kind"] for event in self.asset("mixed")["events"]})
         self.await_log("its sensor also comes from")
+
+    def test_a_sender_that_is_renamed_takes_over_after_twenty_readings(self) -> None:
+        broker = self.broker()
+        self.run_plant(
+            table("sources.broker", type="line_protocol", url=broker.url("")), self.mqtt_asset("a"), self.all
+        )
+        self.eventually(lambda: broker.publish("plant/a", ["?"]) or self.asset("a").get("malformed"))
+        broker.publish(
+            "plant/a",
+            [
+                f"pump,host={'old' if row < 30 else 'new'} {','.join(map('='.join, values.items()))} {time}"
+                for row, (time, values) in enumerate(samples(FAULTY[:90]))
+            ],
+        )
+        self.assert_scored_as_a_file("a", FAULTY[:30] + FAULTY[50:90], waiting=1)
+        self.assertIn("skipped", {event["kind"] for event in self.asset("a")["events"]})
 
     def test_a_broker_may_ask_for_a_certificate_and_a_user_of_any_name(self) -> None:
         broker, port, user = self.broker(), free_port(), "andon@plant/2 é"

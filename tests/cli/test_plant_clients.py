@@ -74,6 +74,22 @@ class OpcUa(PlantTest):
         for name in ("pump", "twin"):
             self.assert_scored_as_a_file(name, FAULTY[:300] + gapped + FAULTY[302:], waiting=1)
 
+    def test_a_time_that_the_server_has_no_history_of_is_told_of(self) -> None:
+        lines = readings(2000, 100)
+        server = self.start_server(lines[:20])
+        pump = table("assets.pump", source="plc", tags=NODES, model=self.model, start=lines[0].split(",")[0])
+        self.run_plant(table("sources.plc", type="opcua", url=server.url, lag=0.3), pump, self.all)
+        self.await_asset("pump", rows=19)
+        for first, last, words in ((40, 50, "About 20 rows never came, though"), (60, 61, "has not kept them")):
+            server.stop()
+            server.stored = []
+            server.write(lines[first:last])
+            server.start()
+            if last == first + 1:
+                self.eventually(lambda: self.asset("pump")["rows"] == 30)
+                server.write(lines[last : last + 1])
+            self.dismiss_skipped("pump", words)
+
     def test_a_history_comes_over_a_secure_connection_and_only_from_the_trusted_server(self) -> None:
         theirs, own = (make_certificate(self.folder, name, f"URI:urn:{name}") for name in ("server", "andon"))
         server = self.start_server(FAULTY, *theirs, own[0])
@@ -156,7 +172,7 @@ class OpcUa(PlantTest):
 class Sparkplug(PlantTest):
     def setUp(self) -> None:
         super().setUp()
-        self.mqtt, self.sequence, self.qos = self.broker(), 0, "1"
+        self.mqtt, self.sequence, self.qos, self.columns = self.broker(), 0, "1", COLUMNS
 
     def publish(self, kind: str, payload: Any, device: str = "") -> None:
         topic = "/".join(filter(None, ["spBv1.0/Plant", kind, "Edge", device]))
@@ -174,6 +190,7 @@ class Sparkplug(PlantTest):
             )
             for time, values in samples(lines)
             for alias, (name, value) in enumerate(values.items(), 1)
+            if name in self.columns
         ]
         self.sequence = 0 if kind == "NBIRTH" else (self.sequence + 1) % 256
         if kind == "NBIRTH":
@@ -247,6 +264,23 @@ class Sparkplug(PlantTest):
         self.send("DBIRTH", lines[43:44])
         self.send("DDATA", lines[44:])
         self.dismiss_skipped("pump", "About 3 rows never came")
+
+    def test_a_metric_that_a_new_birth_lacks_is_not_held(self) -> None:
+        self.run_plant(
+            table("sources.edge", type="sparkplug", url=self.mqtt.url("")),
+            table("assets.named", source="edge", device="Plant/Edge/Pump", tags=COLUMNS, model=self.model),
+            table("assets.pump", source="edge", device="Plant/Edge/Pump", model=self.model),
+            self.all,
+        )
+        self.await_trouble("awaits its next birth")
+        self.be_born(FAULTY[0])
+        self.send("DDATA", FAULTY[1:20])
+        self.columns = COLUMNS[:2]
+        self.be_born(FAULTY[20])
+        self.send("DDATA", FAULTY[21:30])
+        self.eventually(lambda: f"lacks '{COLUMNS[2]}'" in self.asset("named").get("trouble", ""))
+        gapped = [line.rpartition(",")[0] + "," for line in FAULTY[20:30]]
+        self.assert_scored_as_a_file("pump", FAULTY[:20] + gapped, waiting=1)
 
     def test_an_edge_node_is_asked_for_its_birth_if_that_is_allowed(self) -> None:
         [(time, values)], asked = samples(FAULTY[:1]), []

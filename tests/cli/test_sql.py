@@ -129,6 +129,14 @@ class Sql(PlantTest):
             for asset in ("wide", "long"):
                 self.dismiss_skipped(asset, "were changed")
 
+    def test_a_last_line_that_leaps_ahead_makes_no_later_one_late(self) -> None:
+        self.insert(FAULTY[:50])
+        self.database.sql("INSERT INTO wide VALUES ('P1', now() + interval '5 hours', 1, 1, 1)")
+        self.run_plant(self.sources[0], self.assets(start=FAULTY[0].split(",")[0])[0], self.all)
+        self.assert_scored_as_a_file("wide", FAULTY[:50])
+        self.insert(FAULTY[50:90])
+        self.assert_scored_as_a_file("wide", FAULTY[:90])
+
     def test_other_tags_make_no_line_late_or_changed(self) -> None:
         self.insert(FAULTY[:300])
         before = self.assets(start=FAULTY[0].split(",")[0])

@@ -66,7 +66,7 @@ class OpcUaCollector final : public Collector {
       if (message.contains("warning")) ctx_.warn(message["warning"]);
       if (message.contains("trouble")) inbox_.set_trouble(asset->name, message["trouble"]);
       inbox_.add_gap(*asset, count_at(message, "/lost"), "The server's queue for a node has overflowed.");
-      inbox_.add_gap(*asset, count_at(message, "/gap"), "The server gives no history of the time that Andon was away.");
+      if (message.contains("break_is_kept")) inbox_.add_break(*asset, message["break_is_kept"]);
       if (!message.contains("readings")) continue;
       inbox_.add_readings(*asset, readings_in(message, *asset));
       for (const Json& reading : message["readings"]) position[reading[0].get<std::string>()] = reading[1];
