@@ -123,18 +123,22 @@ void BrokerCollector::note_connection() {
   if (std::exchange(connections_, subscription_.connections()) != subscription_.connections()) on_connection();
 }
 
+void BrokerCollector::note_break(const line::Message& message, const Assets& assets) {
+  if (message.follows_break) {
+    for (const AssetPtr& asset : assets_) unaware_of_break_.insert(asset->name);
+  }
+  for (const AssetPtr& asset : assets) {
+    if (!message.retained && unaware_of_break_.erase(asset->name) > 0) inbox_.add_break(*asset, message.is_kept);
+  }
+}
+
 void BrokerCollector::poll() {
   std::size_t count = 0;
   subscription_.poll(kBrokerPollSeconds, [&](const line::Message& message) {
     ++count;
     note_connection();
     const Assets& assets = assets_on(std::string(message.topic));
-    if (message.follows_break) {
-      for (const AssetPtr& asset : assets_) unaware_of_break_.insert(asset->name);
-    }
-    for (const AssetPtr& asset : assets) {
-      if (!message.retained && unaware_of_break_.erase(asset->name) > 0) inbox_.add_break(*asset, message.is_kept);
-    }
+    note_break(message, assets);
     try {
       if (message.text.size() > kMostPayloadBytes)
         refuse_payload(fmt::format("it has over {} MB", kMostPayloadBytes / data::kMebibyte));

@@ -51,6 +51,8 @@ class BrokerCollector : public Collector {
 
   const Assets& assets_on(const std::string& topic);
   void note_connection();
+  /// Only its own first message after a break says whether the broker keeps an asset's messages.
+  void note_break(const line::Message& message, const Assets& assets);
 
   Assets assets_;
   std::unordered_map<std::string, Assets> by_topic_;

@@ -187,7 +187,8 @@ void Service::assign_watches(const Config& config) {
                       .neural = neural_},
                      !is_files,
                      Notifier::wishes_for(*asset, config),
-                     is_camera ? 1 : store_seconds};
+                     is_camera ? 1 : store_seconds,
+                     is_camera};
     order.digest =
         fmt::format("{} {} {} {} {} {} {}", asset->digest, source.digest, line::size_and_date(asset->model),
                     order.wishes.scores, order.wishes.expected_values, order.wishes.arrivals, order.store_seconds);

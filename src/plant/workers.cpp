@@ -114,6 +114,11 @@ void WatchWorker::start(Slot& slot) {
 }
 
 bool WatchWorker::take_turn(Slot& slot) {
+  // A camera may well be silent, so nothing else would show that its share is away.
+  if (std::error_code ignored; slot.order.is_camera && !std::filesystem::exists(slot.order.asset->place, ignored)) {
+    slot.watch->suspend();
+    throw Error(ErrorCode::bad_data, "There is no file or folder " + slot.order.asset->place, "Check the path");
+  }
   const bool is_behind = slot.watch->advance();
   const double turn = slot.order.reads_inbox ? kInboxTurnSeconds : kFileTurnSeconds;
   slot.next_turn = is_behind ? 0 : line::now() + std::min(turn * slot.order.store_seconds, 4 * kInboxTurnSeconds);

@@ -50,6 +50,7 @@ struct WatchOrder {
   bool reads_inbox = false;
   line::Outlet::Wishes wishes;
   double store_seconds = 1;
+  bool is_camera = false;
   std::string digest;  // of all that a running watch cannot change
 };
 using WatchOrders = std::map<std::string, WatchOrder>;

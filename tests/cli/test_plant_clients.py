@@ -379,3 +379,8 @@ class Modbus(PlantTest, ImageTest):
         plc.write_register(0, 5)
         self.await_asset("camera", rows=7)
         self.assertEqual(verdict(5), 3)  # its picture is of an earlier part
+
+        frames.rename(self.folder / "away")
+        self.eventually(lambda: "no file or folder" in self.asset("camera").get("trouble", ""))
+        (self.folder / "away").rename(frames)
+        self.await_asset("camera", trouble=None, watched=True, rows=7)
