@@ -51,10 +51,13 @@ class BrokerCollector : public Collector {
 
   const Assets& assets_on(const std::string& topic);
   void note_connection();
+  /// Only its own first message after a break says whether the broker keeps an asset's messages.
+  void note_break(const line::Message& message, const Assets& assets);
 
   Assets assets_;
   std::unordered_map<std::string, Assets> by_topic_;
   std::unordered_map<std::string, std::unordered_map<std::string, Origin>> origins_;  // by asset and column
+  std::set<std::string> unaware_of_break_;  // the assets that have had no message since the last
   std::size_t connections_ = 0;
   double troubles_noted_at_ = 0;
 };

@@ -74,6 +74,22 @@ class OpcUa(PlantTest):
         for name in ("pump", "twin"):
             self.assert_scored_as_a_file(name, FAULTY[:300] + gapped + FAULTY[302:], waiting=1)
 
+    def test_a_time_that_the_server_has_no_history_of_is_told_of(self) -> None:
+        lines = readings(2000, 100)
+        server = self.start_server(lines[:20])
+        pump = table("assets.pump", source="plc", tags=NODES, model=self.model, start=lines[0].split(",")[0])
+        self.run_plant(table("sources.plc", type="opcua", url=server.url, lag=0.3), pump, self.all)
+        self.await_asset("pump", rows=19)
+        for first, last, words in ((40, 50, "About 20 rows never came, though"), (60, 61, "has not kept them")):
+            server.stop()
+            server.stored = []
+            server.write(lines[first:last])
+            server.start()
+            if last == first + 1:
+                self.eventually(lambda: self.asset("pump")["rows"] == 30)
+                server.write(lines[last : last + 1])
+            self.dismiss_skipped("pump", words)
+
     def test_a_history_comes_over_a_secure_connection_and_only_from_the_trusted_server(self) -> None:
         theirs, own = (make_certificate(self.folder, name, f"URI:urn:{name}") for name in ("server", "andon"))
         server = self.start_server(FAULTY, *theirs, own[0])
@@ -156,11 +172,11 @@ class OpcUa(PlantTest):
 class Sparkplug(PlantTest):
     def setUp(self) -> None:
         super().setUp()
-        self.mqtt, self.sequence = self.broker(), 0
+        self.mqtt, self.sequence, self.qos, self.columns = self.broker(), 0, "1", COLUMNS
 
     def publish(self, kind: str, payload: Any, device: str = "") -> None:
         topic = "/".join(filter(None, ["spBv1.0/Plant", kind, "Edge", device]))
-        subprocess.run(self.mqtt.client("pub", topic, "-s"), input=payload.encode(), check=True)
+        subprocess.run(self.mqtt.client("pub", topic, "-s", "-q", self.qos), input=payload.encode(), check=True)
 
     def send(self, kind: str, lines: list[str], device: str = "Pump") -> None:
         """A birth has names and aliases, and data has only aliases."""
@@ -174,6 +190,7 @@ class Sparkplug(PlantTest):
             )
             for time, values in samples(lines)
             for alias, (name, value) in enumerate(values.items(), 1)
+            if name in self.columns
         ]
         self.sequence = 0 if kind == "NBIRTH" else (self.sequence + 1) % 256
         if kind == "NBIRTH":
@@ -222,6 +239,49 @@ class Sparkplug(PlantTest):
         commands.kill()
         self.assertEqual(commands.communicate()[0], b"")
 
+    def test_one_missed_message_stays_on_the_board_once_data_flows_again(self) -> None:
+        lines = readings(2000, 60)
+        self.run_plant(
+            table("sources.edge", type="sparkplug", url=self.mqtt.url("")),
+            table("assets.pump", source="edge", device="Plant/Edge/Pump", model=self.model),
+            self.all,
+        )
+        self.await_trouble("awaits its next birth")
+        self.be_born(lines[0])
+        self.send("DDATA", lines[1:20])
+        self.sequence += 1
+        self.send("DBIRTH", lines[21:22])
+        self.send("DDATA", lines[22:40])
+        self.await_asset("pump", trouble=None, rows=39, condition="Readings are skipped")
+        self.dismiss_skipped("pump", "1 message of the Sparkplug node never came")
+        self.stop_server(self.server)
+        self.qos = "0"
+        self.send("DDATA", lines[40:43])
+        self.run_plant()
+        self.await_trouble("awaits its next birth")
+        self.send("NBIRTH", lines[43:44])
+        self.qos = "1"
+        self.send("DBIRTH", lines[43:44])
+        self.send("DDATA", lines[44:])
+        self.dismiss_skipped("pump", "About 3 rows never came")
+
+    def test_a_metric_that_a_new_birth_lacks_is_not_held(self) -> None:
+        self.run_plant(
+            table("sources.edge", type="sparkplug", url=self.mqtt.url("")),
+            table("assets.named", source="edge", device="Plant/Edge/Pump", tags=COLUMNS, model=self.model),
+            table("assets.pump", source="edge", device="Plant/Edge/Pump", model=self.model),
+            self.all,
+        )
+        self.await_trouble("awaits its next birth")
+        self.be_born(FAULTY[0])
+        self.send("DDATA", FAULTY[1:20])
+        self.columns = COLUMNS[:2]
+        self.be_born(FAULTY[20])
+        self.send("DDATA", FAULTY[21:30])
+        self.eventually(lambda: f"lacks '{COLUMNS[2]}'" in self.asset("named").get("trouble", ""))
+        gapped = [line.rpartition(",")[0] + "," for line in FAULTY[20:30]]
+        self.assert_scored_as_a_file("pump", FAULTY[:20] + gapped, waiting=1)
+
     def test_an_edge_node_is_asked_for_its_birth_if_that_is_allowed(self) -> None:
         [(time, values)], asked = samples(FAULTY[:1]), []
         metrics = [
@@ -246,12 +306,21 @@ class Parquet(PlantTest):
         rows = pyarrow.csv.read_csv(self.folder / "healthy.csv")
         rows = rows.set_column(0, "time", rows["time"].cast(pyarrow.timestamp("ns", "UTC")))
         rows = rows.append_column("spectrum", pyarrow.array([[1.0]] * len(rows)))
+        rows = rows.append_column("__index_level_0__", pyarrow.array([i + i // 3 for i in range(len(rows))]))
         for name, part in (("a", rows[:700]), ("b", rows[700:]), ("all", rows)):
             pyarrow.parquet.write_table(part, self.folder / f"{name}.parquet", row_group_size=300)
         done = self.andon("run", "b.parquet", "a.parquet", "--healthy", 1000, "--method", "var")
         self.assertIn("spectrum", done.stderr)
         self.assert_same_scores(self.rows("andon-run/scores.csv"), self.rows("fit/scores.csv"))
         self.assert_same_scores(self.scored("all.parquet"), self.scored("healthy.csv"))
+        (self.folder / "days").mkdir()
+        for name in "ab":
+            shutil.copy(self.folder / f"{name}.parquet", self.folder / "days")
+        self.andon("run", "days", "--healthy", 1000, "--method", "var", "--out", "joined")
+        self.assert_same_scores(self.rows("joined/scores.csv"), self.rows("fit/scores.csv"))
+        shutil.copy(self.folder / "all.parquet", self.folder / "days")
+        self.assertIn("--join", self.andon("run", "days", code=2).stderr)
+        self.assertIn("reads plain text", self.andon("watch", self.model, "a.parquet", code=2).stderr)
         (self.folder / "cut.parquet").write_bytes((self.folder / "a.parquet").read_bytes()[:-50])
         self.assertIn("cut.parquet cannot be read", self.andon("run", "cut.parquet", code=2).stderr)
 
@@ -301,3 +370,17 @@ class Modbus(PlantTest, ImageTest):
         self.await_asset("camera", rows=6)
         self.assertEqual(verdict(4), 3)
         self.assertTrue(plc.write_register(1, 1).isError())
+
+        self.stop_server(self.server)
+        plc.close()
+        shutil.copy(good, frames / "cam2_0005.bmp")
+        self.run_plant()
+        until(plc.connect)
+        plc.write_register(0, 5)
+        self.await_asset("camera", rows=7)
+        self.assertEqual(verdict(5), 3)  # its picture is of an earlier part
+
+        frames.rename(self.folder / "away")
+        self.eventually(lambda: "no file or folder" in self.asset("camera").get("trouble", ""))
+        (self.folder / "away").rename(frames)
+        self.await_asset("camera", trouble=None, watched=True, rows=7)
