@@ -1,5 +1,5 @@
 # Each target installs the Debian packages that it needs, if they are missing.
-.PHONY: andon core demo demo-images wheel deb references test-tools test sanitize lint fuzz bench bench-python bench-fleet bench-images bench-deep bench-judge bench-paper bench-inspect bench-line bench-plant bench-llm local-model experience clean
+.PHONY: andon core demo demo-images demo-vibration demo-cycles wheel deb references test-tools test sanitize lint fuzz bench bench-python bench-fleet bench-images bench-deep bench-judge bench-paper bench-inspect bench-line bench-plant bench-signals bench-llm local-model experience clean
 
 # TORCH names the `torch` folder of PyTorch's wheel, to build against instead of Debian's libtorch.
 NEURAL = -DANDON_NEURAL=ON $(if $(TORCH),-DANDON_TORCH="$(TORCH)")
@@ -28,6 +28,19 @@ demo-images: andon
 	@build/andon_demo_parts build/demo-images/plates
 	build/andon run build/demo-images/plates --task "Stamped plates; find scratches and missing holes" \
 	    --out "$(CURDIR)/build/demo-images"
+
+demo-vibration: core
+	@cmake --build build --target andon_demo_bearing
+	@build/andon_demo_bearing build/demo-vibration/motor
+	build/andon run build/demo-vibration/motor --healthy 30 --rpm 1500 --bearing balls=9,ball=7.94,pitch=39.04 \
+	    --task "Motor; find a damaged bearing" --out "$(CURDIR)/build/demo-vibration"
+
+demo-cycles: core
+	@cmake --build build --target andon_demo_press
+	@mkdir -p build/demo-cycles
+	@build/andon_demo_press build/demo-cycles/good.csv build/demo-cycles/today.csv
+	build/andon run build/demo-cycles/good.csv --test build/demo-cycles/today.csv --cycle Cycle \
+	    --task "Press that seats a bush" --out "$(CURDIR)/build/demo-cycles"
 
 # PYTHON names the interpreter that the wheel is for.
 PYTHON ?= python3
@@ -144,6 +157,14 @@ bench-plant: core
 	@scripts/python-environment tests/cli/client-requirements.txt .cache/clients
 	PYTHONPATH=tests/cli .cache/clients/bin/python -B bench/plant_scale.py --write $(BENCH_ARGS)
 	PYTHONPATH=tests/cli .cache/clients/bin/python -B bench/plant_faults.py --write
+
+bench-signals: core
+	@scripts/install-packages bench
+	@cmake --build build --target andon_curve_features
+	@test "$(origin BENCH_PYTHON)" != file || scripts/python-environment bench/requirements.txt .cache/bench
+	$(BENCH_PYTHON) -B bench/vibration_speed.py
+	$(BENCH_PYTHON) -B $(BENCH_DATA)/../tools/signals.py bearings lives cycles
+	$(BENCH_PYTHON) -B $(BENCH_DATA)/../tools/signals.py bearings lives cycles --baseline
 
 # Serves until it is stopped.
 local-model:

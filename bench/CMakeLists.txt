@@ -1,4 +1,4 @@
-foreach(tool IN ITEMS backbone_layers bare_forecaster bare_method sentence_embeddings)
+foreach(tool IN ITEMS backbone_layers bare_forecaster bare_method curve_features sentence_embeddings)
   add_executable(andon_${tool} ${tool}.cpp)
   target_link_libraries(andon_${tool} PRIVATE andon_methods)
   set_target_properties(andon_${tool} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -31,7 +31,7 @@ function facts(asset) {
   const skipped = asset.malformed + asset.late;
   return h('p', {class: 'facts'},
       asset.area && h('span', {}, asset.area),
-      h('span', {}, counted(asset.rows, asset.images ? 'image' : 'row')),
+      h('span', {}, counted(asset.rows, asset.item ?? (asset.images ? 'image' : 'row'))),
       asset.last_time && h('span', {}, `to ${asset.last_time}`),
       h('span', {}, `model v${asset.version}`),
       skipped > 0 && h('span', {class: 'caution'}, `${skipped} skipped`),

@@ -30,6 +30,9 @@ function inferred(profile, refresh) {
     const others = profile.test_rows ? `, and ${profile.test_rows} to check` : '. Those that stand out will be set aside';
     return h('p', {}, `${counted(profile.rows, 'image')} to learn from${others}.`);
   }
+  if (profile.kind === 'waveform') {
+    return h('p', {}, `${counted(profile.rows, 'recording')}${profile.test_rows ? ` to learn from, and ${profile.test_rows} to check` : ''}.`);
+  }
   const names = [profile.time_column, profile.id_column, draft.read.label, ...[...profile.columns, ...profile.unused_columns].map(({name}) => name)];
   const columns = [['', 'None'], ...[...new Set(names)].filter(Boolean).slice(0, MOST_COLUMNS_SHOWN).map((name) => [name, name])];
   const choice = (name, options, chosen) => h('select', {name, onchange: ({target}) => refresh({[name]: target.value})},
@@ -46,6 +49,7 @@ function inferred(profile, refresh) {
     h('div', {class: 'pair'},
         field('The rows are', choice('kind', [['series', 'Readings over time'], ['table', 'Separate parts or items']], profile.kind)),
         field('Time column', choice('time', columns, profile.time_column)),
+        field('For machine cycles, the column that names each', choice('cycle', columns, draft.read.cycle)),
         field('Known faults, only to check the result', choice('label', columns, draft.read.label))),
     table(['Use', 'Column', 'Unit', 'Type', 'Quality', ''], profile.columns.slice(0, MOST_COLUMNS_SHOWN).map(columnRow)),
     warnings(profile.unused_columns.map(({name, reason}) => `'${name}' is left out: ${reason}`)),
@@ -75,13 +79,26 @@ function imageSteps(profile) {
   ];
 }
 
+const ORDERS = {BPFO: 'Outer race', BPFI: 'Inner race', BSF: 'Ball', FTF: 'Cage'};
+
+const bearingStep = () => ['Describe the bearing, so that a damaged part can be named',
+  h('div', {class: 'pair narrow'}, field('Speed of the shaft, in rpm', input('rpm', {type: 'number', min: 6, step: 'any'})),
+      !draft.dataset.has_test && field('The first so many are healthy', input('healthy', {type: 'number', min: 1}))),
+  h('p', {class: 'soft'}, 'The maker lists these orders as multiples of the speed.'),
+  h('div', {class: 'pair'}, Object.entries(ORDERS).map(([name, part]) => field(`${part}, ${name}`, input(name, {type: 'number', min: 0, step: 'any'}))))];
+
+function bearingFields() {
+  const orders = Object.keys(ORDERS).filter((name) => draft.values[name]).map((name) => [name, Number(draft.values[name])]);
+  return {...orders.length > 0 && {fault_orders: Object.fromEntries(orders)}, ...draft.values.healthy && {healthy: [draft.values.healthy]}};
+}
+
 const rangesOf = (kind) => draft.ranges.filter((range) => range.kind === kind && (range.from || range.to)).map(({from, to}) => `${from}..${to}`);
 const job = () => ({...draft.read, task: draft.values.task, healthy: rangesOf('healthy'), exclude: rangesOf('exclude')});
-const loadProfile = (fields) => api(`/api/datasets/${draft.dataset.id}/profile?${query(fields)}`);
+const loadProfile = ({cycle, ...fields}) => api(`/api/datasets/${draft.dataset.id}/profile?${query(fields)}`);
 
 function jobForm(profile, refresh) {
   const error = h('div');
-  const roles = profile.machine && rolesForm(profile.columns, draft.roles);
+  const roles = !draft.read.cycle && profile.machine && rolesForm(profile.columns, draft.roles);
   // The roles are inferred from the healthy rows and the sentence, and so follow them.
   const inferRoles = () => roles && loadProfile(job()).then(({machine}) => {
     show(error);
@@ -92,11 +109,11 @@ function jobForm(profile, refresh) {
     event.preventDefault();
     const chosen = given({...job(), name: draft.values.name.trim(), ...roles && draft.roles});
     const ignore = [...draft.ignored].filter((column) => profile.columns.some((used) => used.name === column));
-    for (const name of ['least_defect', draft.bad.length && 'escape_rate']) {
+    for (const name of ['rpm', 'least_defect', draft.bad.length && 'escape_rate']) {
       if (draft.values[name]) chosen[name] = Number(draft.values[name]);
     }
     try {
-      location.hash = path`#/runs/${(await api('/api/runs', {dataset: (await datasetToRun()).id, ignore, ...chosen})).id}`;
+      location.hash = path`#/runs/${(await api('/api/runs', {dataset: (await datasetToRun()).id, ignore, ...chosen, ...bearingFields()})).id}`;
     } catch (failure) {
       show(error, problem(failure));
     }
@@ -112,6 +129,7 @@ function jobForm(profile, refresh) {
       rangeChart(profile.preview, draft.ranges, draft.dataset.has_test ? ['exclude'] : ['healthy', 'exclude'], inferRoles)],
     roles && ['Confirm the roles', roles],
     ...profile.kind === 'image' ? imageSteps(profile) : [],
+    profile.kind === 'waveform' && bearingStep(),
   ];
   return h('form', {onsubmit}, steps.filter(Boolean).map((content, i) => step(i + 2, ...content)),
       error, h('div', {class: 'buttons last'}, h('button', {class: 'primary large'}, 'Run')));
@@ -137,8 +155,9 @@ export function newRunPage(page) {
       const dataset = draft.dataset ?? await upload();
       if (turn !== latest) return;
       draft.dataset = dataset;
-      draft.values.name ??= dataset.data === 'data' ? 'camera' : dataset.data.split('/').pop().replace(/\..*/, '').slice(0, 40);
       const profile = await loadProfile(draft.read);
+      const unnamed = profile.kind === 'image' ? 'camera' : 'machine';
+      draft.values.name ??= dataset.data === 'data' ? unnamed : dataset.data.split('/').pop().replace(/\..*/, '').slice(0, 40);
       if (turn === latest) show(rest, jobForm(profile, refresh));
     } catch (error) {
       const encoding = h('input', {placeholder: 'windows-1252', onchange: ({target}) => refresh({encoding: target.value})});
@@ -162,7 +181,7 @@ export function newRunPage(page) {
       refresh();
     };
     show(zones,
-        dropZone('data', 'Drop a file, or images', 'CSV, Excel or JSON Lines, as it was exported', draft.files.data, take('data')),
+        dropZone('data', 'Drop a file, images or recordings', 'CSV, Excel, JSON Lines, WAV or FLAC, as it was exported', draft.files.data, take('data')),
         dropZone('test', 'Optional: new data to check', 'The first is then taken as healthy throughout', draft.files.test, take('test')));
   }
 

@@ -46,7 +46,14 @@ class Options(ScoreOptions, total=False):
     escape_rate: float | None
     mask: Data
     least_defect: float | None
-    kind: Literal["table", "series", "graph", "image"] | None
+    rpm: float | None
+    fault_orders: Mapping[str, float]
+    bearing: Mapping[str, float]
+    sample_rate: float | None
+    cycle: Name | None
+    trigger: str | None
+    step: Name | None
+    kind: Literal["table", "series", "graph", "image", "waveform"] | None
     time: Name | None
     id: Name | None
     ignore: Name | Sequence[Name]
@@ -100,6 +107,13 @@ TYPES = {
     "escape_rate": "number",
     "mask": "source",
     "least_defect": "number",
+    "rpm": "number",
+    "fault_orders": "params",
+    "bearing": "params",
+    "sample_rate": "number",
+    "cycle": "column",
+    "trigger": "text",
+    "step": "column",
     "encoding": "text",
     "date_order": "text",
     "decimal": "text",

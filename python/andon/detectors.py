@@ -18,6 +18,7 @@ __all__ = [
     "COPOD",
     "CUSUM",
     "Composition",
+    "ControlLimits",
     "CrossPrediction",
     "DLinear",
     "DeepSVDD",
@@ -184,6 +185,17 @@ class CrossPrediction(Detector):
     _catalogue_names = {
         "ridge": "ridge",
     }
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class ControlLimits(Detector):
+    """The one column that lies farthest from its healthy mean; many quiet columns do not dilute it.
+
+    Parameters:
+    """
+
+    _method = "control_limits"
+    _catalogue_names = {}
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

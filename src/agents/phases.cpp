@@ -151,9 +151,9 @@ void Phases::complete_brief(std::size_t fitting_rows) {
   brief_.fitting = {static_cast<double>(fitting_rows), static_cast<double>(data_.values.size())};
   brief_.scored_rows = static_cast<double>(test_ ? test_->rows() : data_.rows());
   brief_.budget_seconds = request_.budget_seconds.value_or(60 * (1 + brief_.scored_rows / 1e6));
-  brief_.shortlist = request_.top.value_or(brief_.profile.kind == Kind::graph ? 1
-                                           : has_curves(brief_.profile.kind)  ? 2
-                                                                              : 3);
+  brief_.shortlist = request_.top.value_or(brief_.profile.kind == Kind::graph   ? 1
+                                           : brief_.profile.kind == Kind::cycle ? 2
+                                                                                : 3);
 }
 
 void Phases::define() {

@@ -89,7 +89,7 @@ struct RunRequest {
   Params method_params;
   /// Goes before all of those, if the data proves to be of its kind.
   std::optional<SharedPlans> shared;
-  /// The most plans to average; the judge may take fewer. By default 3; 2 for images and curves; and 1 for a graph,
+  /// The most plans to average; the judge may take fewer. By default 3; 2 for images and cycles; and 1 for a graph,
   /// whose own detector weighs several kinds of evidence.
   std::optional<std::size_t> top;
   /// Of estimated cost. By default a minute, and a minute more for each million rows scored or each twenty images.

@@ -113,7 +113,7 @@
 {.name = "params", .type = Type::params, .at = AT(run.method_params), .value = "NAME=N,...", .group = "Planning",
  .help = "Parameters of that method"},
 {.name = "top", .type = Type::count, .at = AT(run.top), .value = "N", .group = "Planning",
- .help = "Most plans to average [3; 1 for a graph; 2 for images, vibration and cycles]", .least = 1, .most = 10},
+ .help = "Most plans to average [3; 1 for a graph; 2 for cycles; 1 or 2 for images]", .least = 1, .most = 10},
 {.name = "judge", .type = Type::path, .at = AT(agents.judge), .value = "NAME", .group = "Planning",
  .help = "profile, semantic, sop, none, or a file of `andon judge train` [profile]",
  .choices = "profile semantic sop none"},

@@ -13,8 +13,7 @@ namespace {
 constexpr double kGrossInHistory = 10;
 constexpr double kGrossAmongFaults = 3;
 /// What a history shows more often than this is part of it.
-constexpr double kRareInHistory = 0.01;
-constexpr double kFewItems = 2;
+constexpr double kRareInHistory = 0.05;
 constexpr double kCoreShare = 0.6;
 constexpr int kConcentrationSteps = 3;
 constexpr double kLeastForChannelLimits = 50;  // items
@@ -115,10 +114,9 @@ std::vector<bool> CurveTrainer::screen(const CurveMember& blank, const Matrix& m
     scores = cross_fit(blank, measured, at_most(scores, quantile_of(scores, kCoreShare)), ctx).scores;
   const double usual = std::max(quantile_of(scores, 0.5), 1.0);
   if (!vouched_for_) return at_most(scores, std::max(kGrossAmongFaults * usual, quantile_of(scores, kCoreShare)));
-  const double rare = std::max(kFewItems / static_cast<double>(scores.size()), kRareInHistory);
   for (std::size_t i = 0; i < scores.size(); ++i)
     fitted_.is_doubtful[i] = fitted_.is_doubtful[i] || scores[i] > kGrossInHistory * usual;
-  return at_most(scores, std::max(kGrossInHistory * usual, quantile_of(scores, 1 - rare)));
+  return at_most(scores, std::max(kGrossInHistory * usual, quantile_of(scores, 1 - kRareInHistory)));
 }
 
 void CurveTrainer::add(const Plan& plan, const Context& ctx) {

@@ -14,19 +14,19 @@ namespace {
 constexpr std::size_t kListedCases = 20;
 constexpr double kHealthySpreads = 3;
 
-std::string summary_of(const ItemFindings& findings, const Verdict& verdict) {
-  const Kind kind = findings.kind();
-  std::vector<std::string> sentences;
+/// Gives the case that matters most, or without any the worst item as one.
+ItemCase leading_case(const ItemFindings& findings) {
   const auto weight = [](const ItemCase& own) {
     return std::tuple(!own.is_closed, own.worst.is_diagnosed, own.worst.score);
   };
-  if (!findings.cases().empty()) {
-    sentences.push_back(std::ranges::max_element(findings.cases(), {}, weight)->sentence(kind));
-  } else if (verdict.found || verdict.inconclusive()) {
-    sentences.push_back(ItemCase{.worst = findings.worst().front(), .alarms = 1}.sentence(kind));
-  } else {
-    sentences.push_back(lack_of_findings(verdict));
-  }
+  if (findings.cases().empty()) return {.worst = findings.worst().front(), .alarms = 1};
+  return *std::ranges::max_element(findings.cases(), {}, weight);
+}
+
+std::string summary_of(const ItemFindings& findings, const Verdict& verdict) {
+  const Kind kind = findings.kind();
+  std::vector<std::string> sentences{verdict.found || verdict.inconclusive() ? leading_case(findings).sentence(kind)
+                                                                             : lack_of_findings(verdict)};
   if (verdict.rows > verdict.unjudged) sentences.push_back(alarm_count(verdict, kind) + '.');
   if (const std::size_t count = verdict.unjudged - verdict.unread; count > 0) {
     const JudgedItem& first = findings.unjudged().front();
@@ -40,11 +40,8 @@ std::string summary_of(const ItemFindings& findings, const Verdict& verdict) {
 Signal signal_of(const ItemFindings& findings, const Verdict& verdict) {
   if (verdict.inconclusive()) return {"fair", "Nothing certain, but look at the highest scores"};
   if (!verdict.found) return earned({"good", "Nothing found"}, verdict, findings.kind());
-  const auto& cases = findings.cases();
-  const auto diagnosed =
-      std::find_if(cases.rbegin(), cases.rend(), [](const ItemCase& own) { return own.worst.is_diagnosed; });
-  const JudgedItem& lead = diagnosed != cases.rend() ? diagnosed->worst : findings.worst().front();
-  if (lead.is_diagnosed) return {"poor", "Fault found: " + lead.cause};
+  const JudgedItem lead = leading_case(findings).worst;
+  if (lead.is_diagnosed && findings.kind() == Kind::waveform) return {"poor", "Fault found: " + lead.cause};
   return {"poor", fmt::format("Unusual {}s found", item_of(findings.kind()))};
 }
 

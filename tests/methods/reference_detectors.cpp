@@ -48,6 +48,16 @@ Rows ecod(const Problem& p) {
   });
 }
 
+Rows control_limits(const Problem& p) {
+  return rows_of(p.scored.size(), [&](std::size_t i) {
+    const Row distances = row_of(p.cols(), [&](std::size_t j) {
+      return std::abs(p.scored[i][j] - sum(column(p.healthy, j)) / p.healthy.size());
+    });
+    return evidence(std::ranges::max(distances),
+                    row_of(p.cols(), [&](std::size_t j) { return std::pow(distances[j], 8); }));
+  });
+}
+
 double usual_depth(double rows) {
   return rows <= 2 ? rows - 1 : 2 * (std::log(rows - 1) + std::numbers::egamma) - 2 * (rows - 1) / rows;
 }
@@ -255,6 +265,7 @@ std::map<std::string, Reference> detector_references() {
           {"iforest", {iforest, {{"samples", 20}, {"trees", 1000}, {"beyond", 0}}, 0.06}},
           {"extended_iforest", {extended_iforest, {{"samples", 20}, {"trees", 1000}, {"columns", 6}}, 0.06}},
           {"ecod", {ecod}},
+          {"control_limits", {control_limits}},
           {"pca", {pca, {{"variance", 0.6}}}},
           {"mahalanobis", {mahalanobis, {{"ridge", 1}}}},
           {"cross_prediction", {cross_prediction, {{"ridge", 1}}}},

@@ -14,7 +14,8 @@ namespace {
 
 constexpr std::size_t kWarpedPhases = 6;
 constexpr std::size_t kWarpedPoints = 120;
-constexpr float kStretchCost = 1e-3F;   // for each sensor: a miss by 3% of its range. Without it, noise bends a plateau
+// For each sensor: as dear as a miss by a third of its range. So edges are matched, and noise bends no plateau.
+constexpr float kStretchCost = 0.1F;
 constexpr double kEqualLengths = 0.04;  // the spread of the lengths, under which cycles are only stretched evenly
 constexpr std::size_t kMostSteps = 40;
 constexpr double kRegularShare = 0.5;      // of cycles, which have the usual steps

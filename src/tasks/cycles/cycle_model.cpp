@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/text.hpp"
+#include "data/cells/units.hpp"
 #include "engine/model_file.hpp"
 #include "numeric/statistics.hpp"
 #include "report/words.hpp"
@@ -22,6 +23,10 @@ constexpr float kBrokenRuleMargin = 3;  // over the threshold, for what no good 
 
 std::string amount(double value, double scale, const std::string& unit) {
   return report::with_unit(report::figure(value, scale), unit);
+}
+
+std::string unit_in(const ColumnSpec& column) {
+  return column.unit.empty() ? data::split_heading(column.name).unit : column.unit;
 }
 
 /// Says how the cycle falls short of every good one, if it does.
@@ -113,8 +118,9 @@ std::string CycleModel::name_of(const Feature& feature) const {
 }
 
 std::string CycleModel::unit_of(const Feature& feature) const {
-  if (feature.channel < alignment.sensors.size()) return schema.columns[alignment.sensors[feature.channel].column].unit;
-  if (alignment.timing == Alignment::Timing::column) return schema.columns[alignment.clock_column].unit;
+  if (feature.channel < alignment.sensors.size())
+    return unit_in(schema.columns[alignment.sensors[feature.channel].column]);
+  if (alignment.timing == Alignment::Timing::column) return unit_in(schema.columns[alignment.clock_column]);
   return alignment.timing == Alignment::Timing::dates ? "s" : "rows";
 }
 

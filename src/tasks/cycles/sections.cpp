@@ -68,7 +68,7 @@ Html cycle_chart(const CycleModel& model, const JudgedCycle& shown) {
     }
     return points;
   };
-  plot.band(points_of(good.low.row(sensor)), points_of(good.high.row(sensor)), "interval");
+  plot.band(points_of(good.low.row(sensor)), points_of(good.high.row(sensor)), "good");
   plot.line(points_of(values), "measured");
   const ColumnSpec& column = model.schema.columns[alignment.sensors[sensor].column];
   const std::string title = shortened(column.name, 40) + (column.unit.empty() ? "" : ", " + shortened(column.unit, 20));

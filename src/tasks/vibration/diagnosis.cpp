@@ -12,8 +12,8 @@ namespace {
 constexpr double kSlowest = 0.95;  // of the given speed, which is often a motor's without its slip
 constexpr double kFastest = 1.03;
 constexpr int kSpeedHarmonics = 8;
-constexpr double kClearSpeed = 2;  // as a comb's height
-constexpr double kLeastTurns = 6;  // of the shaft, or impacts of a part
+constexpr double kClearSpeed = 1.25;  // as a comb's height, which two plain lines reach
+constexpr double kLeastTurns = 6;     // of the shaft, or impacts of a part
 constexpr float kShaftLineHeight = 20;
 constexpr double kSlip = 0.02;
 constexpr std::size_t kHarmonics = 4;

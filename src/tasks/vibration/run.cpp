@@ -12,7 +12,6 @@ namespace andon {
 namespace {
 
 constexpr std::size_t kLeastSnapshotsAlone = 10;  // that are compared with each other
-constexpr std::size_t kRunsOfFrames = 10;         // that the history is cut into, for its folds
 
 class VibrationRun final : public Phases {
  public:
@@ -119,10 +118,8 @@ class VibrationRun final : public Phases {
 
   void control() override {
     if (!fits_plans()) return;
-    const std::size_t frames = history_.frames().size();
-    const std::size_t together = history_.frames_in_snapshot();
-    CurveTrainer trainer(history_.frames(), {.channels = model_.channels.columns.size()},
-                         std::max<std::size_t>(frames / kRunsOfFrames / together, 1) * together, is_vouched_for());
+    CurveTrainer trainer(history_.frames(), {.channels = model_.channels.columns.size()}, history_.frames_in_snapshot(),
+                         is_vouched_for());
     result_.attempts = executor().execute(result_.candidates, brief_, trainer, ctx_);
     FittedCurves fitted = std::move(trainer).finish();
     model_.healthy = history_.describe(fitted.is_kept, ctx_);
