@@ -11,7 +11,7 @@ import numpy as np
 from scipy.io import wavfile
 
 ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT / "tests/cli"))
+sys.path.insert(0, str(ROOT / "tests/python"))
 import reference_spectra  # noqa: E402
 
 RATE, FRAME, REPEATS = 25600, 2560, 5

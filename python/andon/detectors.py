@@ -188,17 +188,6 @@ class CrossPrediction(Detector):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class ControlLimits(Detector):
-    """The one column that lies farthest from its healthy mean; many quiet columns do not dilute it.
-
-    Parameters:
-    """
-
-    _method = "control_limits"
-    _catalogue_names = {}
-
-
-@dataclass(kw_only=True, repr=False, eq=False)
 class LOF(Detector):
     """Flags rows in sparser surroundings than their neighbours'; suits modes of unequal spread.
 
@@ -519,6 +508,19 @@ class SUOD(Detector):
         "dimensions": "dimensions",
         "n_estimators": "trees",
         "max_rows": "max_rows",
+    }
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class ControlLimits(Detector):
+    """The one column that lies farthest from its healthy mean; many quiet columns do not dilute it.
+
+    Parameters:
+    """
+
+
+    _method = "control_limits"
+    _catalogue_names = {
     }
 
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <fstream>
 #include <sstream>
@@ -112,9 +113,11 @@ class TableRecording final : public Recording {
       if (!rows_ || next_ == rows_->rows()) {
         rows_ = stream_.next();
         next_ = 0;
+        if (rows_) note_times();
       }
       if (!rows_) {
         is_cut = stream_.source().unread_rows > 0;
+        is_mistimed = !do_times_fit();
         return;
       }
       const std::size_t size = std::min(count, rows_->rows() - next_);
@@ -128,7 +131,29 @@ class TableRecording final : public Recording {
   }
 
  private:
+  void note_times() {
+    for (const double time : rows_->times) {
+      if (timed_rows_++ == 0) first_time_ = last_time_ = time;
+      if (time > last_time_) finest_step_ = std::min(finest_step_, time - last_time_);
+      last_time_ = time;
+    }
+  }
+
+  /// The times may be in seconds or a thousandth, millionth or billionth of those, or count the samples.
+  bool do_times_fit() const {
+    constexpr double kTolerance = 0.01;
+    const double span = last_time_ - first_time_;
+    const double seconds = (static_cast<double>(timed_rows_) - 1) / sample_rate;
+    return !(span > 0) || std::ranges::any_of(std::array{1.0, 1e3, 1e6, 1e9, sample_rate}, [&](double units) {
+      return std::abs(span - units * seconds) <= kTolerance * span + 2 * finest_step_;
+    });
+  }
+
   TableStream stream_;
+  std::size_t timed_rows_ = 0;
+  double first_time_ = 0;
+  double last_time_ = 0;
+  double finest_step_ = HUGE_VAL;
   std::optional<Table> rows_;
   std::size_t next_ = 0;
 };

@@ -23,7 +23,9 @@ class Recording {
   double sample_rate = 0;
   std::size_t channels = 0;
   std::string format;
-  bool is_cut = false;  // it ends before its header says; this is sure only at the end
+  // These two are sure only at the end.
+  bool is_cut = false;       // it ends before its header says
+  bool is_mistimed = false;  // a table's own times do not fit the sample rate
 };
 
 /// Opens WAV, FLAC, or whatever else libsndfile knows. Whole numbers are read as shares of their full scale.

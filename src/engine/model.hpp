@@ -37,8 +37,8 @@ struct ItemFile {
   ReadOptions read;
 };
 
-/// Why no more rows are expected.
-enum class Lull { input_ended, machine_paused };
+/// How sure it is that no more rows of an item will come. A brief pause may be that of a logger.
+enum class Lull { brief_pause, long_pause, input_ended };
 
 /// A model and all that it remembers of earlier items. Its records do not depend on how the items are batched.
 class Session {

@@ -8,7 +8,9 @@
 namespace andon::line {
 namespace {
 
-constexpr double kLeastPause = 5;  // seconds without a row, after which the cycle in hand is over
+/// Seconds without a row, or else so many rows' time.
+constexpr double kBriefPause = 5;
+constexpr double kLongPause = 60;
 constexpr double kPauseSteps = 10;
 constexpr std::string_view kUnjudgedKind = "unjudged/";
 
@@ -33,8 +35,15 @@ class ItemEvents {
     if (verdict.unjudged == 0) event_log_.close(std::string(kUnjudgedKind), event_log_.last());
     if (verdict.unjudged == 0 && !alarm && verdict.open_faults == 0) end();
     event_log_.count(score, alarm, mark);
-    if (verdict.unjudged > 0) return event_log_.raise(std::string(kUnjudgedKind), text);
+    if (verdict.unjudged > 0) return add_unjudged(text);
     if (alarm) raise(scores, text, mark, verdict.found || verdict.stands_out);
+  }
+
+  /// One event names the first of those in a row, and counts them.
+  void add_unjudged(const std::string& text) {
+    event_log_.raise(std::string(kUnjudgedKind), text, text);
+    Json& body = event_log_.find(std::string(kUnjudgedKind))->body;
+    body["items"] = body.value("items", 0) + 1;
   }
 
   void end() { event_log_.close(std::string(kAnomaly), event_log_.last()); }
@@ -70,11 +79,20 @@ class CycleScorer final : public StreamScorer {
 
   bool settle(Progress progress) override {
     const bool has_readings = StreamScorer::settle(progress);
-    if (has_readings || progress == Progress::more) heard_at_ = now();
-    const bool has_paused = now() - heard_at_ >= std::max(kLeastPause, kPauseSteps * usual_step());
-    if (progress != Progress::ended && !has_paused) return has_readings;
+    if (has_readings || progress == Progress::more) {
+      heard_at_ = now();
+      flushed_.reset();
+    }
+    const auto has_lasted = [&](double pause) {
+      return now() - heard_at_ >= std::max(pause, kPauseSteps * usual_step());
+    };
+    if (progress != Progress::ended && !has_lasted(kBriefPause)) return has_readings;
+    const Lull lull = progress == Progress::ended ? Lull::input_ended
+                      : has_lasted(kLongPause)    ? Lull::long_pause
+                                                  : Lull::brief_pause;
+    if (std::exchange(flushed_, lull) == lull) return has_readings;
     Output output;
-    session_->flush(progress == Progress::ended ? Lull::input_ended : Lull::machine_paused, output, scoring_);
+    session_->flush(lull, output, scoring_);
     events_.add(*session_, output, scoring_);
     return has_readings;
   }
@@ -91,6 +109,7 @@ class CycleScorer final : public StreamScorer {
 
   ItemEvents events_{event_log_};
   double heard_at_ = now();
+  std::optional<Lull> flushed_;  // since then
 };
 
 /// A message's topic is a file's id. Its text is the path, or empty if the file was overwritten.
@@ -106,9 +125,7 @@ class FileScorer final : public LiveScorer {
     has_taken_ = true;
     event_log_.close("silence", event_log_.last());
     if (message.text.empty())
-      return event_log_.raise(std::string(kUnjudgedKind),
-                              fmt::format("{} was overwritten or removed before it was read", message.topic),
-                              message.topic);
+      return events_.add_unjudged(fmt::format("{} was overwritten or removed before it was read", message.topic));
     Output output;
     session_->push_file({.id = std::string(message.topic), .path = std::string(message.text), .read = read_}, output,
                         ctx_);

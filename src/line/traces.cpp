@@ -6,6 +6,7 @@
 
 #include "baseline/baseline.hpp"
 #include "data/time.hpp"
+#include "report/words.hpp"
 #include "tasks/detect/cases.hpp"
 
 namespace andon::line {
@@ -63,7 +64,7 @@ Json column_json(const DetectorModel& model, std::size_t column) {
   const Roles& roles = model.baseline->roles;
   const bool is_reading = spec.type == ColumnType::number || spec.type == ColumnType::angle;
   Json json{{"name", spec.name},
-            {"unit", unit_of(spec)},
+            {"unit", report::unit_of(spec)},
             {"role", roles.is_input(column) ? "context"
                      : is_reading           ? "sensor"
                                             : "other"},

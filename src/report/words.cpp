@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
+#include "data/cells/units.hpp"
 #include "data/time.hpp"
 
 namespace andon::report {
@@ -64,6 +65,10 @@ std::string range(double low, double high, double scale, std::string_view unit) 
   const std::string from = figure(low, scale);
   const std::string to = figure(high, scale);
   return with_unit(from == to ? from : from + " to " + to, unit);
+}
+
+std::string_view unit_of(const ColumnSpec& column) {
+  return column.unit.empty() ? data::split_heading(column.name).unit : column.unit;
 }
 
 std::string with_unit(const std::string& figure, std::string_view unit) {

@@ -33,6 +33,9 @@ std::string length_of(const Event& event, const Schema& schema);
 /// Gives a text such as "31 to 33 bar", or one figure where both ends read the same.
 std::string range(double low, double high, double scale, std::string_view unit);
 
+/// Gives the unit of the column's cells, or else that in its heading.
+std::string_view unit_of(const ColumnSpec& column);
+
 std::string with_unit(const std::string& figure, std::string_view unit);
 
 /// Gives a category's value in quotes.

@@ -3,8 +3,10 @@
 import json
 import os
 import shutil
+import subprocess
 from datetime import date, timedelta
 
+from harness import BUILD
 from image_harness import ImageTest
 from line_harness import COLUMNS, HEADER, LineTest, readings, until
 from plant_harness import FAULTY, Postgres, samples, table
@@ -220,6 +222,28 @@ class Console(LineTest, ImageTest):
         page.get_by_role("link", name="Events and versions").click()
         self.press("Retrain")
         self.expect(page.locator("dialog .problem")).to_contain_text("1 that people called good")
+
+    def test_recordings_and_cycles_are_run(self):
+        subprocess.run([BUILD / "andon_demo_bearing", self.folder / "motor"], check=True)
+        subprocess.run([BUILD / "andon_demo_press", self.folder / "good.csv", self.folder / "today.csv"], check=True)
+        self.serve()
+        page = self.open(LAPTOP)
+        page.get_by_text("Start a run").click()
+        page.locator("input[type=file]").first.set_input_files(sorted(self.folder.glob("motor/*")))
+        for label, value in (("Speed of the shaft", "1500"), ("The first so many", "30"), ("Outer race", "3.585")):
+            page.get_by_label(label).fill(value)
+        self.look("new-recordings")
+        self.press("Run")
+        self.expect(page.get_by_text("as a damaged outer race gives").first).to_be_visible()
+
+        page.get_by_role("link", name="New run").click()
+        self.press("Clear")
+        page.locator("input[type=file]").first.set_input_files(self.folder / "today.csv")
+        page.get_by_label("For machine cycles").select_option("Cycle")
+        self.expect(page.get_by_text("Confirm the roles")).to_have_count(0)
+        self.look("new-cycles")
+        self.press("Run")
+        self.expect(page.get_by_text("of 200 cycles alarmed").first).to_be_visible()
 
     def test_from_the_board_to_a_closed_case_by_keyboard_behind_a_token(self):
         model = self.fit()

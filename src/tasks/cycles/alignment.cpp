@@ -22,11 +22,27 @@ constexpr double kRegularShare = 0.5;      // of cycles, which have the usual st
 constexpr double kClockShare = 0.9;        // of rows, at which a clock has moved on
 constexpr double kResolutionShare = 2e-4;  // of a sensor's range
 
-double median_over(std::span<const Cycle> cycles, const std::function<double(const Cycle&)>& get) {
+double quantile_over(std::span<const Cycle> cycles, double share, const std::function<double(const Cycle&)>& get) {
   std::vector<double> values(cycles.size());
   std::ranges::transform(cycles, values.begin(), get);
   values = readings(values);
-  return quantile(values, 0.5);
+  return quantile(values, share);
+}
+
+double median_over(std::span<const Cycle> cycles, const std::function<double(const Cycle&)>& get) {
+  return quantile_over(cycles, 0.5, get);
+}
+
+double longest_gap_in(std::span<const double> values) {
+  double longest = 0;
+  double gap = 0;
+  for (const double value : values) longest = std::max(longest, gap = std::isnan(value) ? gap + 1 : 0);
+  return longest;
+}
+
+bool stands_still(std::span<const double> values) {
+  const std::vector<double> own = readings(values);
+  return std::ranges::adjacent_find(own, std::not_equal_to()) == own.end();
 }
 
 double filled_share(std::span<const double> values) {
@@ -108,6 +124,10 @@ CycleSensor learn_sensor(std::span<const Cycle> cycles, std::size_t column) {
   CycleSensor sensor{.column = column, .filled_share = median_over(cycles, [&](const Cycle& cycle) {
                                          return filled_share(cycle.values[column]);
                                        })};
+  sensor.longest_gap =
+      quantile_over(cycles, 0.95, [&](const Cycle& cycle) { return longest_gap_in(cycle.values[column]); });
+  sensor.may_stand_still =
+      quantile_over(cycles, 0.995, [&](const Cycle& cycle) { return stands_still(cycle.values[column]); }) > 0;
   bool falls = false;
   std::size_t rising_cycles = 0;
   double last = NAN;
@@ -205,12 +225,23 @@ CurveShape Alignment::shape() const {
 }
 
 std::optional<std::size_t> Alignment::missing_sensor(const Cycle& cycle) const {
-  constexpr double kLeastFilled = 0.8;  // of the usual share
-  constexpr double kMayBeMissing = 2;   // readings, however few there are
+  constexpr double kLeastFilled = 0.8;    // of the usual share
+  constexpr double kBridgedShare = 0.01;  // of the cycle, in one gap
+  constexpr double kMayBeMissing = 2;     // readings, however few there are
   for (const CycleSensor& sensor : sensors) {
     const double share = filled_share(cycle.values[sensor.column]);
     const double lacking = (sensor.filled_share - share) * static_cast<double>(cycle.rows());
     if (share == 0 || (share < kLeastFilled * sensor.filled_share && lacking > kMayBeMissing)) return sensor.column;
+    const double bridged =
+        std::max({kMayBeMissing, 2 * sensor.longest_gap, kBridgedShare * static_cast<double>(cycle.rows())});
+    if (longest_gap_in(cycle.values[sensor.column]) > bridged) return sensor.column;
+  }
+  return {};
+}
+
+std::optional<std::size_t> Alignment::stuck_sensor(const Cycle& cycle) const {
+  for (const CycleSensor& sensor : sensors) {
+    if (!sensor.may_stand_still && stands_still(cycle.values[sensor.column])) return sensor.column;
   }
   return {};
 }
@@ -295,6 +326,8 @@ void Alignment::save(Writer out) const {
     saved.number("filled_share", sensor.filled_share);
     saved.number("centre", sensor.centre);
     saved.number("range", sensor.range);
+    saved.number("longest_gap", sensor.longest_gap);
+    saved.count("may_stand_still", sensor.may_stand_still ? 1 : 0);
   }
   out.count("timing", static_cast<std::size_t>(timing));
   out.count("clock_column", clock_column);
@@ -312,7 +345,8 @@ Alignment Alignment::load(const Reader& in, const Schema& schema) {
                       .steps = in.array<double>("steps")};
   for (const Reader& saved : in.list("sensors")) {
     alignment.sensors.push_back({saved.count("column", last), saved.count("is_total") == 1,
-                                 saved.number("filled_share"), saved.number("centre"), saved.number("range")});
+                                 saved.number("filled_share"), saved.number("centre"), saved.number("range"),
+                                 saved.number("longest_gap"), saved.count("may_stand_still") == 1});
   }
   if (in.has("step_column")) {
     const ColumnSpec& column = schema.columns[alignment.step_column.emplace(in.count("step_column", last))];

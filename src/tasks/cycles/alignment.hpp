@@ -12,6 +12,8 @@ struct CycleSensor {
   double filled_share = 1;  // of a usual cycle's rows
   double centre = 0;
   double range = 1;
+  double longest_gap = 0;       // in rows, but for rare cycles
+  bool may_stand_still = true;  // throughout a good cycle
 };
 
 /// Phases are the steps where there are any. Otherwise cycles of one length have a single phase, and those of several
@@ -31,6 +33,8 @@ struct Alignment {
   CurveShape shape() const;
   /// Gives the first sensor that has too few readings in the cycle.
   std::optional<std::size_t> missing_sensor(const Cycle& cycle) const;
+  /// Gives the first sensor that stands still throughout, as it does in no good cycle.
+  std::optional<std::size_t> stuck_sensor(const Cycle& cycle) const;
   /// Says whether the cycle has the times that its durations are measured by.
   bool is_timed(const Cycle& cycle) const;
   /// Needs a cycle that is timed, and misses no sensor.

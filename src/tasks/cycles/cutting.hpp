@@ -14,9 +14,10 @@ struct Cutting {
   By by = By::id;
   std::vector<Condition> trigger;
   std::optional<std::size_t> step_column;
-  /// These two are values of that column, if it cuts.
-  double first_step = 0;
-  std::optional<double> idle_step;
+  double first_step = 0;  // a value of that column, if it cuts
+  /// Rows with this value in this column belong to no cycle.
+  std::optional<std::size_t> idle_column;
+  double idle_step = 0;
 
   void save(Writer out) const;
   static Cutting load(const Reader& in, const Schema& schema);
@@ -36,6 +37,7 @@ struct Cycle {
   std::vector<std::vector<double>> values;  // by column
   std::vector<double> times;                // empty without a clock of dates
   bool may_be_cut = false;                  // by the start or the end of the input
+  bool is_outside = false;                  // these rows lie between cycles
   bool goes_on = false;                     // its trigger still held at the end
 
   std::size_t rows() const { return values.empty() ? 0 : values[0].size(); }
@@ -45,12 +47,16 @@ class CycleCutter {
  public:
   using Take = std::function<void(const Cycle&)>;
 
-  /// A cycle that reaches `most_rows` is ended there. `cutting` outlives the cutter.
-  CycleCutter(const Cutting& cutting, std::size_t most_rows) : cutting_(cutting), most_rows_(most_rows) {}
+  /// A cycle that reaches `most_rows` is ended there. The rows between cycles are given too, `outside_rows` at a time.
+  /// `cutting` outlives the cutter.
+  CycleCutter(const Cutting& cutting, std::size_t most_rows, std::size_t outside_rows)
+      : cutting_(cutting), most_rows_(most_rows), outside_rows_(outside_rows) {}
 
   void push(const Table& rows, const Take& take);
-  /// Gives the cycle in hand. If more of its rows follow, it is given again with them.
-  void flush(Lull lull, const Take& take);
+  /// Gives the cycle in hand as it now is, unless it has been taken so, or is known to go on.
+  std::optional<Cycle> in_hand(Lull lull) const;
+  /// Notes that it was taken. If more of its rows follow, it is given again with them.
+  void mark_taken();
 
   void save(Writer out) const;
   void load(const Reader& in, std::size_t columns);
@@ -59,10 +65,12 @@ class CycleCutter {
   enum class Role { starts, continues, outside, unknown };
 
   Role role_of(const Table& rows, std::size_t row);
+  bool is_in_cycle() const { return held_.rows() > 0 && !held_.is_outside; }
   void end(const Take& take);
 
   const Cutting& cutting_;
   std::size_t most_rows_;
+  std::size_t outside_rows_;
   Cycle held_;
   std::size_t given_rows_ = 0;  // of the held cycle
   std::size_t places_ = 0;

@@ -7,7 +7,6 @@
 #include <numeric>
 
 #include "core/text.hpp"
-#include "data/cells/units.hpp"
 #include "engine/model_file.hpp"
 #include "numeric/statistics.hpp"
 #include "report/words.hpp"
@@ -25,10 +24,6 @@ std::string amount(double value, double scale, const std::string& unit) {
   return report::with_unit(report::figure(value, scale), unit);
 }
 
-std::string unit_in(const ColumnSpec& column) {
-  return column.unit.empty() ? data::split_heading(column.name).unit : column.unit;
-}
-
 /// Says how the cycle falls short of every good one, if it does.
 std::string shortfall(const CycleModel& model, const Cycle& cycle, const Curves& curves) {
   const Alignment& alignment = model.alignment;
@@ -36,6 +31,10 @@ std::string shortfall(const CycleModel& model, const Cycle& cycle, const Curves&
   if (const std::size_t last = last_phase_of(curves); alignment.step_column && last < model.good.earliest_last_phase)
     return "it stops in step " + step_name(model.schema.columns[*alignment.step_column], alignment.steps[last]);
   if (duration_of(curves) >= kLeastDuration * model.good.shortest) return "";
+  for (std::size_t p = 0; p < alignment.steps.size(); ++p) {
+    if (curves.edges[p] == curves.edges[p + 1])
+      return "it lacks step " + step_name(model.schema.columns[alignment.step_column.value()], alignment.steps[p]);
+  }
   const std::string unit = model.unit_of({.channel = alignment.sensors.size()});
   return fmt::format("it lasts only {}, where {} is usual", amount(duration_of(curves), model.good.usual / 10, unit),
                      amount(model.good.usual, model.good.usual / 10, unit));
@@ -50,6 +49,10 @@ double duration_of(const Curves& curves) {
 std::size_t last_phase_of(const Curves& curves) {
   return static_cast<std::size_t>(std::ranges::lower_bound(curves.edges, curves.edges.back()) - curves.edges.begin()) -
          1;
+}
+
+bool GoodCycles::moves(std::size_t sensor) const {
+  return std::ranges::max(low.row(sensor)) > std::ranges::min(high.row(sensor));
 }
 
 std::vector<float> GoodCycles::drawn(const Curves& curves, std::size_t sensor) const {
@@ -98,6 +101,30 @@ GoodCycles describe_good(std::span<const Curves> cycles, const std::vector<bool>
   return good;
 }
 
+bool CycleModel::is_busy(const Cycle& outside) const {
+  constexpr double kBusySweep = 0.5;  // of a sensor's range in a cycle
+  for (std::size_t c = 0; c < alignment.sensors.size(); ++c) {
+    const CycleSensor& sensor = alignment.sensors[c];
+    if (!good.moves(c)) continue;
+    const std::vector<double> values = readings(outside.values[sensor.column]);
+    if (values.empty() ? outside.rows() >= good.most_rows
+                       : std::ranges::max(values) - std::ranges::min(values) > kBusySweep * sensor.range)
+      return true;
+  }
+  return false;
+}
+
+bool CycleModel::ends_as_usual(const Curves& curves) const {
+  constexpr double kMargin = 0.05;  // of a sensor's range
+  for (std::size_t c = 0; c < curves.values.rows(); ++c) {
+    const double last = good.drawn(curves, c).back();
+    const double margin = kMargin * alignment.sensors[c].range;
+    if (good.moves(c) && !(last >= good.low.row(c).back() - margin && last <= good.high.row(c).back() + margin))
+      return false;
+  }
+  return curves.values.rows() > 0;
+}
+
 std::string CycleModel::name_of(const Feature& feature) const {
   const bool is_duration = feature.channel == alignment.sensors.size();
   const bool is_part = feature.to - feature.from < 1;
@@ -119,8 +146,9 @@ std::string CycleModel::name_of(const Feature& feature) const {
 
 std::string CycleModel::unit_of(const Feature& feature) const {
   if (feature.channel < alignment.sensors.size())
-    return unit_in(schema.columns[alignment.sensors[feature.channel].column]);
-  if (alignment.timing == Alignment::Timing::column) return unit_in(schema.columns[alignment.clock_column]);
+    return std::string(report::unit_of(schema.columns[alignment.sensors[feature.channel].column]));
+  if (alignment.timing == Alignment::Timing::column)
+    return std::string(report::unit_of(schema.columns[alignment.clock_column]));
   return alignment.timing == Alignment::Timing::dates ? "s" : "rows";
 }
 
@@ -157,7 +185,12 @@ JudgedCycle CycleModel::judge(const Cycle& cycle, const CurveDetector& own, cons
                                   amount(cause.value, scale, unit));
 
   const std::optional<std::size_t> stray = good.has_stray_steps ? std::nullopt : alignment.stray_step(cycle);
-  if (lack.empty() && !stray) return judged;
+  if (lack.empty() && !stray) {
+    if (const auto stuck = score < threshold_for(false_alarm_rate) ? alignment.stuck_sensor(cycle) : std::nullopt)
+      item = {item.row, item.id, NAN, "stuck",
+              fmt::format("'{}' is stuck at one reading", shortened(schema.columns[*stuck].name))};
+    return judged;
+  }
   item.score = std::max(score, static_cast<float>(threshold_for(false_alarm_rate)) + kBrokenRuleMargin);
   item.is_diagnosed = true;
   item.features.clear();
@@ -180,6 +213,7 @@ std::string serialise(const CycleModel& model) {
   good.count("most_rows", model.good.most_rows);
   good.count("earliest_last_phase", model.good.earliest_last_phase);
   good.count("has_stray_steps", model.good.has_stray_steps ? 1 : 0);
+  good.count("busy_stretches", model.good.busy_stretches);
   good.array("points", model.good.points);
   model.good.low.save(good, "low");
   model.good.high.save(good, "high");
@@ -203,6 +237,7 @@ CycleModel cycle_model_in(const Reader& in) {
                                    saved.count("most_rows", kMostCount),
                                    saved.count("earliest_last_phase"),
                                    saved.count("has_stray_steps") == 1,
+                                   saved.count("busy_stretches", kMostCount),
                                    saved.array<std::uint64_t>("points", alignment.phases())};
   Reader::require(std::ranges::all_of(good.points, [&](std::size_t count) { return count >= 2 && count < kMostCount; }),
                   "points");

@@ -14,18 +14,16 @@ namespace andon {
 namespace {
 
 constexpr std::size_t kMostLearntCycles = 4000;
+constexpr std::size_t kOutsideRows = 4096;
 constexpr std::size_t kLeastCycleRows = 4;
 constexpr std::size_t kCyclesInRun = 5;  // that share a fold
 constexpr double kLeastAtEdge = 0.98;    // of the shortest other cycle's rows
 constexpr double kStrayShare = 0.02;     // of good cycles, from which steps out of order are no fault
 constexpr std::size_t kNamedCycles = 5;
 
-std::vector<Cycle> cycles_in(const Table& rows, CycleCutter cutter) {
-  std::vector<Cycle> cycles;
-  const auto take = [&](const Cycle& cycle) { cycles.push_back(cycle); };
+void cut_all(const Table& rows, CycleCutter cutter, const CycleCutter::Take& take) {
   cutter.push(rows, take);
-  cutter.flush(Lull::input_ended, take);
-  return cycles;
+  if (const std::optional<Cycle> last = cutter.in_hand(Lull::input_ended)) take(*last);
 }
 
 class CycleRun final : public Phases {
@@ -47,8 +45,9 @@ class CycleRun final : public Phases {
     model_ = {.schema = data_.schema,
               .cutting = cutting_for(request_.cycles, data_),
               .false_alarm_rate = request_.alarm_rate()};
-    history_ = cycles_in(data_, CycleCutter(model_.cutting, SIZE_MAX));
-    std::erase_if(history_, [&](const Cycle& cycle) { return cycle.goes_on || !is_healthy(cycle); });
+    cut_all(data_, CycleCutter(model_.cutting, SIZE_MAX, kOutsideRows), [&](const Cycle& cycle) {
+      if (!cycle.is_outside && !cycle.goes_on && is_healthy(cycle)) history_.push_back(cycle);
+    });
     std::size_t shortest = SIZE_MAX;
     for (const Cycle& cycle : history_) shortest = std::min(shortest, cycle.may_be_cut ? SIZE_MAX : cycle.rows());
     std::erase_if(history_, [&](const Cycle& cycle) {
@@ -72,10 +71,11 @@ class CycleRun final : public Phases {
 
   void require_enough(std::size_t count) const {
     if (count >= kLeastCurveItems) return;
-    throw Error(
-        ErrorCode::bad_data, fmt::format("{} has only {} to learn from", request_.data, counted(count, "whole cycle")),
-        fmt::format("Check how the cycles are cut, and give at least {}; some hundreds give a reliable threshold",
-                    kLeastCurveItems));
+    throw Error(ErrorCode::bad_data,
+                fmt::format("{} has only {} to learn from", request_.data, counted(count, "whole cycle")),
+                fmt::format("{}, and give at least {}; some hundreds give a reliable threshold",
+                            request_.healthy ? "--healthy counts rows. Check that" : "Check how the cycles are cut",
+                            kLeastCurveItems));
   }
 
   void measure() override {
@@ -111,6 +111,7 @@ class CycleRun final : public Phases {
     fitted_ = std::move(trainer).finish();
     model_.detector = fitted_.detector;
     model_.good = describe_good(curves_, fitted_.is_kept);
+    learn_pauses();
     std::vector<std::string> odd;
     std::vector<std::string> doubtful;
     double strays = 0;
@@ -138,6 +139,15 @@ class CycleRun final : public Phases {
     warn_of_rough_rate(model_.false_alarm_rate, model_.detector.independent_items, ctx_);
   }
 
+  void learn_pauses() {
+    std::size_t busy = 0;
+    cut_all(data_, CycleSession(model_).cutter(), [&](const Cycle& cycle) {
+      if (!cycle.is_outside) busy = 0;
+      if (cycle.is_outside && cycle.first_place > 0 && is_healthy(cycle) && model_.is_busy(cycle))
+        model_.good.busy_stretches = std::max(model_.good.busy_stretches, ++busy);
+    });
+  }
+
   /// A cycle that was learnt from is judged by the fit that did not see it.
   const CurveDetector& detector_for(const Cycle& cycle) const {
     const auto learnt = std::ranges::lower_bound(history_, cycle.first_place, {}, &Cycle::first_place);
@@ -148,19 +158,16 @@ class CycleRun final : public Phases {
   void score() override {
     const Table& rows = test_ ? *test_ : data_;
     CycleSession session(model_);
-    std::vector<Cycle> cycles = cycles_in(rows, session.cutter());
-    if (request_.healthy) std::erase_if(cycles, [&](const Cycle& cycle) { return is_healthy(cycle); });
-    std::vector<JudgedCycle> judged(cycles.size());
-    parallel_task(ctx_, "Scoring", cycles.size(),
-                  [&](std::size_t i) { judged[i] = model_.judge(cycles[i], detector_for(cycles[i]), ctx_); });
     Output output = ItemFindings::outputs(Kind::cycle);
     std::vector<std::int8_t> labels;
-    for (std::size_t i = 0; i < cycles.size(); ++i) {
-      session.add(std::move(judged[i]), output);
-      if (!rows.labels.empty())
-        labels.push_back(
-            std::ranges::max(std::span(rows.labels).first(cycles[i].last_place + 1).subspan(cycles[i].first_place)));
-    }
+    cut_all(rows, session.cutter(), [&](const Cycle& cycle) {
+      if (request_.healthy && is_healthy(cycle)) return;
+      ctx_.progress("Scoring", static_cast<double>(cycle.first_place) / static_cast<double>(rows.rows()));
+      session.add(cycle, detector_for(cycle), output, ctx_);
+      if (rows.labels.empty()) return;
+      labels.resize(output.tables.front().size,
+                    std::ranges::max(std::span(rows.labels).first(cycle.last_place + 1).subspan(cycle.first_place)));
+    });
     ScoreResult scored{.sources = {result_.sources.back()}};
     session.conclude(scored, output, ctx_);
     if (!labels.empty()) result_.metrics = andon::measure(scores_in(output), labels);

@@ -47,17 +47,38 @@ class CycleTaskModel final : public FittedModel<CycleModel, CycleTaskModel> {
 CycleSession::CycleSession(const CycleModel& model)
     : model_(model), findings_(Kind::cycle, model.false_alarm_rate, model.detector.independent_items) {}
 
-CycleCutter CycleSession::cutter() const { return {model_.cutting, kLongestCycle * model_.good.most_rows}; }
+CycleCutter CycleSession::cutter() const {
+  return {model_.cutting, kLongestCycle * model_.good.most_rows, model_.good.most_rows};
+}
 
 void CycleSession::push(const Table& rows, OutputSink& sink, const Context& ctx) {
-  cutter_.push(rows, [&](const Cycle& cycle) { add(model_.judge(cycle, model_.detector, ctx), sink); });
+  cutter_.push(rows, [&](const Cycle& cycle) { add(cycle, model_.detector, sink, ctx); });
 }
 
+/// The first part of a good cycle would alarm, so after a brief pause only one that looks whole is taken.
 void CycleSession::flush(Lull lull, OutputSink& sink, const Context& ctx) {
-  cutter_.flush(lull, [&](const Cycle& cycle) { add(model_.judge(cycle, model_.detector, ctx), sink); });
+  const std::optional<Cycle> cycle = cutter_.in_hand(lull);
+  if (!cycle) return;
+  if (lull == Lull::brief_pause) {
+    const JudgedCycle trial = model_.judge(*cycle, model_.detector, ctx);
+    if (findings_.alarms(trial.item) && (trial.item.is_diagnosed || !model_.ends_as_usual(trial.curves))) return;
+  }
+  cutter_.mark_taken();
+  add(*cycle, model_.detector, sink, ctx);
 }
 
-void CycleSession::add(JudgedCycle judged, OutputSink& sink) {
+/// A dead trigger, id or step would else hide every later cycle. An input may also start in the middle of one.
+void CycleSession::add_outside(const Cycle& outside, OutputSink& sink) {
+  if (outside.first_place == 0) return;
+  if (!model_.is_busy(outside) || ++busy_stretches_ <= 2 * model_.good.busy_stretches) return;
+  findings_.add(
+      {outside.first_row, outside.id, NAN, "no cycle", "the machine seems to work, but nothing marks a cycle"}, sink);
+}
+
+void CycleSession::add(const Cycle& cycle, const CurveDetector& detector, OutputSink& sink, const Context& ctx) {
+  if (cycle.is_outside) return add_outside(cycle, sink);
+  busy_stretches_ = 0;
+  JudgedCycle judged = model_.judge(cycle, detector, ctx);
   if (!findings_.alarms(judged.item)) judged.item.cause.clear();
   findings_.add(judged.item, sink);
   if (!judged.item.is_judged()) return;
@@ -91,11 +112,13 @@ void CycleSession::conclude(ScoreResult& result, OutputSink& sink, const Context
 
 void CycleSession::save(Writer& out) const {
   cutter_.save(out.child("cutter"));
+  out.count("busy_stretches", busy_stretches_);
   findings_.save(out.child("findings"));
 }
 
 void CycleSession::load(const Reader& in) {
   cutter_.load(in.child("cutter"), model_.schema.columns.size());
+  busy_stretches_ = in.count("busy_stretches");
   findings_.load(in.child("findings"));
 }
 

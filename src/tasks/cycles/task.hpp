@@ -18,14 +18,17 @@ class CycleSession final : public Session {
   void save(Writer& out) const override;
   void load(const Reader& in) override;
 
-  /// Takes a cycle that was cut and judged elsewhere.
-  void add(JudgedCycle judged, OutputSink& sink);
+  /// Takes what another cutter gave. A cycle is judged by `detector`.
+  void add(const Cycle& cycle, const CurveDetector& detector, OutputSink& sink, const Context& ctx);
   CycleCutter cutter() const;
 
  private:
+  void add_outside(const Cycle& outside, OutputSink& sink);
+
   const CycleModel& model_;
   CycleCutter cutter_ = cutter();
   ItemFindings findings_;
+  std::size_t busy_stretches_ = 0;  // since the last cycle
   std::vector<JudgedCycle> shown_;  // the worst of each of a few causes, highest first
 };
 

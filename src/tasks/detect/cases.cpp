@@ -130,10 +130,6 @@ std::string lead_sentence(const Case& record, const DetectorModel& model) {
 
 }  // namespace
 
-std::string_view unit_of(const ColumnSpec& column) {
-  return column.unit.empty() ? data::split_heading(column.name).unit : column.unit;
-}
-
 std::string rows_text(std::size_t rows, const DetectorModel& model) {
   const double seconds = static_cast<double>(rows) * model.encoder.time_step();
   return has_seconds(model.schema) && seconds > 0 ? duration(seconds) : counted(rows, "row");

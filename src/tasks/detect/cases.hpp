@@ -13,9 +13,6 @@ namespace andon {
 /// Such as "Bearing temp is 9 K above the 61 °C expected at this load, rising 0.4 K a day."
 std::string case_sentence(const Case& record, const DetectorModel& model);
 
-/// A column's own unit, or else the one in its heading.
-std::string_view unit_of(const ColumnSpec& column);
-
 /// The time that so many rows take, where they have dates, and else their count.
 std::string rows_text(std::size_t rows, const DetectorModel& model);
 

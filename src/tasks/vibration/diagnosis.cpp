@@ -19,9 +19,10 @@ constexpr double kSlip = 0.02;
 constexpr std::size_t kHarmonics = 4;
 constexpr std::size_t kLeastFloorBins = 81;
 // Noise reaches a comb's height of 1.6 and a spacing of 3.8 about once in a hundred snapshots. Machines are no white
-// noise, so clear evidence lies beyond that. The cage's harmonics are crowded by those of everything else.
+// noise, so clear evidence lies beyond that. It lies farther for the cage, whose harmonics are crowded by those of
+// everything else, and for a race that is sought at any speed.
 constexpr double kClearComb = 2;
-constexpr double kClearCageComb = 2.5;
+constexpr double kStrictComb = 2.5;
 constexpr double kClearSpacing = 4.2;
 constexpr double kSpacingHarmonics = 10;
 constexpr double kDependentBins = 1.7;  // by padding and tapering
@@ -80,6 +81,19 @@ double refined_speed(const Lines& lines, double given) {
   return best.second;
 }
 
+/// Goes by the centre of the power, which for a single line is exact to a small part of a bin.
+bool is_at_mains(std::span<const float> power, std::size_t first_bin, double step) {
+  constexpr double kMainsTolerance = 0.003;
+  double total = 1e-30;
+  double moment = 0;
+  for (std::size_t k = 0; k < power.size(); ++k) {
+    total += power[k];
+    moment += power[k] * step * static_cast<double>(first_bin + k);
+  }
+  return std::ranges::any_of(std::array{50, 60, 100, 120, 150, 180},
+                             [&](int mains) { return std::abs(moment / total / mains - 1) < kMainsTolerance; });
+}
+
 void measure_shaft(std::span<const std::complex<float>> spectrum, double step, Diagnosis& found) {
   const double given = found.shaft_hertz;
   if (given < kLeastTurns * step) return;
@@ -92,7 +106,7 @@ void measure_shaft(std::span<const std::complex<float>> spectrum, double step, D
     const double to = order * kFastest * given + 2 * step;
     const auto near = std::span(power).first(std::min(lines.bin(to) + 1, power.size())).subspan(lines.bin(from));
     found.shaft.push_back({static_cast<float>(std::log(std::accumulate(near.begin(), near.end(), 1e-30)) / 2),
-                           lines.highest(from, to) >= kShaftLineHeight});
+                           lines.highest(from, to) >= kShaftLineHeight, is_at_mains(near, lines.bin(from), step)});
   }
   if (found.shaft.size() < kShaftOrders) found.shaft.clear();
 }
@@ -110,15 +124,17 @@ float own_height(const Lines& lines, double hertz, double shaft) {
 }
 
 /// Gives the mean logarithm of the harmonics' heights at the best rate, and that rate. No single line makes a comb, so
-/// the highest counts only as much as the next.
-std::pair<double, double> best_comb(const Lines& lines, double rate, double shaft) {
+/// the highest counts only as much as the next. Nor do the even ones alone, which are the comb of twice the rate.
+std::pair<double, double> best_comb(const Lines& lines, double rate, double slip, double shaft) {
   const double step = lines.step / kHarmonics;
   std::pair best(0.0, rate);
-  for (int k = 0; k * step <= 2 * kSlip * rate; ++k) {
-    const double hertz = (1 - kSlip) * rate + k * step;
+  for (int k = 0; k * step <= 2 * slip * rate; ++k) {
+    const double hertz = (1 - slip) * rate + k * step;
     std::array<float, kHarmonics> heights{};
     for (std::size_t h = 0; h < kHarmonics; ++h)
       heights[h] = own_height(lines, static_cast<double>(h + 1) * hertz, shaft);
+    const float most_even = 2 * std::max(heights[0], heights[2]);
+    for (const std::size_t even : {1U, 3U}) heights[even] = std::min(heights[even], most_even);
     std::ranges::sort(heights);
     heights.back() = heights[kHarmonics - 2];
     double sum = 0;
@@ -161,8 +177,19 @@ std::pair<double, double> best_spacing(const Lines& lines, double rate) {
   return is_inside ? best : std::pair(0.0, rate);
 }
 
-/// Lines outrank a ball's spacing, which a race's harmonics can mimic. Both outrank the cage, at whose rate any damaged
-/// ball comes and goes.
+/// A cracked cage strikes once in its turn, and so has level harmonics that reach past the rates of the other parts.
+bool has_level_harmonics(const Lines& lines, double rate) {
+  constexpr float kMostFall = 5;
+  const auto height = [&](int harmonic) {
+    return lines.highest(harmonic * rate - lines.step, harmonic * rate + lines.step);
+  };
+  float highest = 0;
+  for (int harmonic = 7; harmonic <= 14; ++harmonic) highest = std::max(highest, height(harmonic));
+  return kMostFall * std::min({height(4), height(5), height(6)}) >= std::max(highest, kMostFall * kShaftLineHeight / 2);
+}
+
+/// Lines outrank a ball's spacing, which a race's harmonics can mimic. Both outrank a cage without level harmonics,
+/// since any damaged ball comes and goes at the cage's rate.
 struct Finding {
   Impacts impacts;
   int rank = 0;
@@ -175,13 +202,21 @@ void search_band(const Lines& lines, const Bearing& bearing, double speed, doubl
   const auto score = [](double evidence, double clear, double power) {
     return static_cast<float>(kClearEvidence * std::pow(evidence / clear, power));
   };
+  const bool is_speed_known = shaft != bearing.shaft_hertz;
   for (std::size_t part = 0; part < bearing.orders.size(); ++part) {
     const double order = bearing.impacts_a_turn(part);
     const double rate = order * speed;
     if (rate < 2 * kLeastTurns * lines.step || 2 * rate > lines.top()) continue;
-    const auto [height, hertz] = best_comb(lines, rate, shaft);
-    findings.push_back(
-        {{part, score(height, part == kCage ? kClearCageComb : kClearComb, 3), hertz}, part == kCage ? 0 : 2});
+    const auto [height, hertz] = best_comb(lines, rate, kSlip, shaft);
+    findings.push_back({{part, score(height, part == kCage ? kStrictComb : kClearComb, 3), hertz},
+                        part != kCage                       ? 2
+                        : has_level_harmonics(lines, hertz) ? 3
+                                                            : 0});
+    if (!is_speed_known && part < kBall) {
+      const auto [far_height, far_hertz] =
+          best_comb(lines, rate * (kSlowest + kFastest) / 2, (kFastest - kSlowest) / 2 + kSlip, shaft);
+      findings.push_back({{part, score(far_height, kStrictComb, 3), far_hertz}, 2});
+    }
     // What strikes a whole number of times a turn is a gear or a vane.
     if (part != kBall || std::abs(order - std::round(order)) < 1.25 * kSlip * order) continue;
     const auto [spacing, spaced_hertz] = best_spacing(lines, rate);

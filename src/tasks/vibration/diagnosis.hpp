@@ -21,6 +21,7 @@ struct Impacts {
 struct ShaftLine {
   float level = 0;  // the natural logarithm of its RMS
   bool stands_out = false;
+  bool is_mains = false;  // it lies where the mains hum, and so need not be the shaft's
 };
 
 /// Of one channel.

@@ -102,14 +102,16 @@ void VibrationSession::judge_waiting(OutputSink& sink, const Context& ctx) {
 
 void VibrationSession::add_to_item(JudgedSnapshot judged) {
   ++snapshots_of_item_;
+  peak_of_item_ = std::fmax(peak_of_item_, judged.item.score);
   if (!trouble_of_item_) trouble_of_item_ = judged.trouble;
   if (!worst_of_item_ || weight_of(judged.item) > weight_of(worst_of_item_->item)) worst_of_item_ = std::move(judged);
 }
 
-/// A long file has the score of its worst snapshot, less what so many tries would give by chance.
+/// A long file has the highest score of its snapshots, less what so many tries would give by chance.
 void VibrationSession::end_item(const Waiting& last, OutputSink& sink) {
   JudgedSnapshot judged = std::exchange(worst_of_item_, {}).value();
   JudgedItem& item = judged.item;
+  item.score = std::exchange(peak_of_item_, NAN);
   if (const std::size_t tries = std::exchange(snapshots_of_item_, 0); tries > 1 && item.is_judged()) {
     const double chance = std::pow(10.0, -item.score);
     const auto count = static_cast<double>(tries);

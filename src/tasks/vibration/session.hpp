@@ -52,8 +52,9 @@ class VibrationSession final : public Session {
   ItemFindings findings_;
   std::uint64_t files_ = 0;
   std::vector<Waiting> waiting_;
-  // These three are of the item in hand.
+  // These four are of the item in hand.
   std::optional<JudgedSnapshot> worst_of_item_;
+  float peak_of_item_ = NAN;
   Trouble trouble_of_item_;
   std::size_t snapshots_of_item_ = 0;
   std::optional<JudgedSnapshot> shown_;  // in the report

@@ -82,6 +82,10 @@ void cut_snapshots(const OpenRecording& open, double shaft_hertz, const std::fun
       held[c].erase(held[c].begin(), end);
     }
     if (own.is_last && recording->is_cut) own.trouble = {"cut", "the file was cut off before its end", true};
+    if (own.is_last && recording->is_mistimed)
+      own.trouble = {"sample rate",
+                     fmt::format("its times show that rows are missing, or that it was not sampled at {:.0f} Hz",
+                                 own.sample_rate)};
     take(std::move(own));
     snapshot.start_seconds += static_cast<double>(size) / snapshot.sample_rate;
   }

@@ -52,11 +52,12 @@ JudgedItem shaft_item(const VibrationModel& model, const Diagnosis& found, std::
         healthy == nullptr || share >= kClearShaftShare || rise >= decibels(level - healthy->level) + kLeastShaftLead;
     const double evidence = healthy != nullptr ? std::max(rise, 0.0) / kClearShaftRise : share / kClearShaftShare;
     const auto score = static_cast<float>(kClearEvidence * evidence * evidence);
-    if (!line.stands_out || !leads || score <= item.score) continue;
+    if (!line.stands_out || (line.is_mains && healthy == nullptr) || !leads || score <= item.score) continue;
     item.score = score;
     if (score < kClearEvidence) continue;
-    item.is_diagnosed = true;
+    item.is_diagnosed = !line.is_mains;
     item.cause = k == 0 ? "unbalance" : "misalignment";
+    if (line.is_mains) item.cause += " or hum";
     item.detail = fmt::format("the vibration of {} at {} a turn {}, as with {}", channel_name(model.channels, channel),
                               kOrderWords[k],
                               healthy != nullptr ? fmt::format("is {:.0f} dB over the healthy highest", rise)
@@ -99,8 +100,9 @@ std::string hertz_text(double hertz) {
 
 std::vector<Curves> frames_of(const Matrix& samples, std::size_t size) {
   std::vector<Curves> frames;
-  for (std::size_t first = 0; first + size <= samples.cols(); first += size)
-    frames.push_back({Matrix({samples.values().data() + first, samples.rows(), size, samples.cols()})});
+  for (std::size_t first = 0; first < samples.cols() && size <= samples.cols(); first += size)
+    frames.push_back({Matrix(
+        {samples.values().data() + std::min(first, samples.cols() - size), samples.rows(), size, samples.cols()})});
   return frames;
 }
 

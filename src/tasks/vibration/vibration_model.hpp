@@ -51,7 +51,7 @@ struct VibrationModel {
   std::string name_of(const Feature& feature) const;
 };
 
-/// Cuts whole frames from the start of the samples.
+/// Cuts the samples into frames, of which the last may overlap the one before.
 std::vector<Curves> frames_of(const Matrix& samples, std::size_t size);
 /// The levels in Welch's bins.
 std::vector<float> level_spectrum(std::span<const float> signal);
