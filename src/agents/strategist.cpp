@@ -202,7 +202,7 @@ Plan curve_plan(const Method& detector, std::string_view features, const Profile
   return validated({.features = {std::string(features)}, .detector = {std::string(detector.name)}}, profile.kind);
 }
 
-/// Gives each kind of features with its partner, and then the usual features with any other detector of the SOP.
+/// Gives each kind of features with its partner, and then the usual features with each other detector.
 std::vector<Plan> every_curve_plan(const Brief& brief) {
   const std::vector<const Method*> usable = usable_curve_methods(brief.profile);
   std::vector<Plan> plans;
@@ -213,8 +213,7 @@ std::vector<Plan> every_curve_plan(const Brief& brief) {
   const std::string first = plans.front().features.method;
   for (const Method* detector : usable) {
     const auto has_it = [&](const Plan& plan) { return plan.detector.method == detector->name; };
-    if (detector->role == Role::detector && std::ranges::none_of(plans, has_it) &&
-        std::ranges::count(brief.sop.methods, detector->name, &Recommendation::method) > 0)
+    if (detector->role == Role::detector && std::ranges::none_of(plans, has_it))
       plans.push_back(curve_plan(*detector, first, brief.profile));
   }
   return plans;

@@ -45,7 +45,7 @@ TEST(CurveFeatures, EachIsCalibratedBlamesTheChannelThatChangedAndIsSavedWhole) 
     EXPECT_THAT(over_one, ::testing::AllOf(::testing::Ge(5), ::testing::Le(40)));
 
     Curves faulty = noise_curves(random);
-    for (std::size_t i = 0; i < kCurveSamples; i += 37) faulty.values(1, i) += 60;
+    faulty.values(1, 250) += 600;
     const CurveScore found = detector.score(detector.measure(faulty), ctx);
     EXPECT_EQ(detector.measure(faulty).size(), detector.members[0].features.size());
     EXPECT_GT(found.score, 3);
