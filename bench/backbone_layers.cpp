@@ -1,7 +1,8 @@
-// Writes a backbone's layers, or the output of clip or real_esrgan, for one picture, both as raw floats, for
-// backbones.py to compare.
+// Writes a backbone's layers for one picture, both as raw floats, for backbones.py to compare. For siglip it writes the
+// embeddings of the picture and of each line of text that follows it.
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <iostream>
 
 #include "methods/catalogue.hpp"
@@ -26,10 +27,11 @@ int main(int argc, char** argv) try {
   std::cin.read(reinterpret_cast<char*>(picture.values.data()), std::ssize(std::as_bytes(std::span(picture.values))));
   const NeuralOptions options{.own_kernels = std::string_view(argv[6]) == "own"};
   const std::string_view name = argv[1];
-  if (name == "clip") {
-    print(neural_module().clip({argv[2]}, options)->embed(picture));
-  } else if (name == "real_esrgan") {
-    print(neural_module().real_esrgan({argv[2]}, options)->enlarged(picture).values);
+  if (name == "siglip") {
+    const auto encoder =
+        neural_module().siglip({argv[2]}, {std::filesystem::path(argv[2]).replace_filename("spiece.model")}, options);
+    print(encoder->embed(picture));
+    for (std::string line; std::getline(std::cin, line);) print(encoder->embed(line));
   } else {
     const auto backbone =
         neural_module().backbone(method_named(name).image_features->architecture, {argv[2]}, options, {});

@@ -1,11 +1,10 @@
-"""Compare Andon's pretrained networks for images with timm's, transformers' and spandrel's, on the same weights."""
+"""Compare Andon's pretrained networks for images with timm's and transformers', on the same weights."""
 
-import itertools
+import struct
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +14,14 @@ import torch
 from huggingface_hub import hf_hub_download
 from page import publish, table
 from safetensors.torch import load_file, save_file
-from spandrel import ModelLoader  # type: ignore[import-not-found, unused-ignore]
-from transformers import CLIPVisionConfig, CLIPVisionModelWithProjection, Dinov2Model
-from transformers.image_utils import OPENAI_CLIP_MEAN, OPENAI_CLIP_STD
+from transformers import Dinov2Model, SiglipConfig, SiglipModel, SiglipTokenizer
 
 TOOL = Path(__file__).resolve().parent.parent / "build/andon_backbone_layers"
 TOLERANCE = 1e-3
-SAMPLE_STEPS = {"clip": 73, "real_esrgan": 401}
+SIGLIP = "google/siglip-base-patch16-224"
+# tests/neural/siglip_test.cpp has the same pieces, and the first two texts.
+PIECES = ["▁", "▁a", "▁bent", "▁nut", "s", "é", "n", "u", "t"]
+TEXTS = ["A BENT,\tnut's É 7?", "a nut " * 40, "", "...", "Écrou n° 12 – 螺母 ½ µm", "A well-made M8×1.25 screw."]  # noqa: RUF001
 Layers = Callable[[Any], list[Any]]  # from a batch of one image to each layer, as height by width by channels
 
 
@@ -74,7 +74,7 @@ def mixed(states: Any) -> Any:
 
 
 def generated_weights(shapes: dict[str, tuple[int, ...]], path: Path) -> dict[str, Any]:
-    """tests/neural/vision_test.cpp generates the same, from andon::Random(0, the tensor's rank by name)."""
+    """tests/neural/siglip_test.cpp generates the same, from andon::Random(0, the tensor's rank by name)."""
     step = np.array([0x9E3779B97F4A7C15], np.uint64)
     tensors = {}
     for rank, (name, shape) in enumerate(sorted(shapes.items())):
@@ -89,28 +89,25 @@ def generated_weights(shapes: dict[str, tuple[int, ...]], path: Path) -> dict[st
     return tensors
 
 
-def clip(path: Path, picture: Any) -> Any:
-    model = CLIPVisionModelWithProjection(CLIPVisionConfig(hidden_act="gelu")).eval()
-    model.load_state_dict(generated_weights({name: value.shape for name, value in model.state_dict().items()}, path))
-    pixels = torch.tensor((picture - OPENAI_CLIP_MEAN) / OPENAI_CLIP_STD, dtype=torch.float32).permute(2, 0, 1)
-    return torch.nn.functional.normalize(model(pixels[None]).image_embeds)[0]
+def generated_siglip(folder: Path) -> tuple[Any, Any]:
+    """Small, with a vocabulary that is written as SentencePiece's protocol buffer."""
+    entries = [("<pad>", 3), ("</s>", 3), ("<unk>", 2), *((piece, 1) for piece in PIECES)]
+    fields = [
+        b"\n%c%s\x15%s\x18%c" % (len(piece.encode()), piece.encode(), struct.pack("<f", -1), kind)
+        for piece, kind in entries
+    ]
+    (folder / "spiece.model").write_bytes(b"".join(b"\n%c%s" % (len(field), field) for field in fields))
+    tower = {"hidden_size": 128, "intermediate_size": 512, "num_attention_heads": 2, "num_hidden_layers": 2}
+    model = SiglipModel(SiglipConfig(text_config=tower | {"vocab_size": len(entries)}, vision_config=tower)).eval()
+    shapes = {name: value.shape for name, value in model.state_dict().items()}
+    model.load_state_dict(generated_weights(shapes, folder / "model.safetensors"))
+    return model, SiglipTokenizer(str(folder / "spiece.model"))
 
 
-def real_esrgan(path: Path, picture: Any, blocks: int) -> Any:
-    layers = {"conv_first": (64, 3), "conv_last": (3, 64)}
-    layers |= {f"conv_{name}": (64, 64) for name in ("body", "up1", "up2", "hr")}
-    for block, dense, layer in itertools.product(range(blocks), (1, 2, 3), (1, 2, 3, 4, 5)):
-        layers[f"body.{block}.rdb{dense}.conv{layer}"] = (64 if layer == 5 else 32, 32 + 32 * layer)
-    shapes: dict[str, tuple[int, ...]] = {f"{name}.weight": (*shape, 3, 3) for name, shape in layers.items()}
-    shapes |= {f"{name}.bias": shape[:1] for name, shape in layers.items()}
-    model = ModelLoader().load_from_state_dict(generated_weights(shapes, path)).eval()
-    return model(torch.tensor(picture).permute(2, 0, 1)[None])[0].permute(1, 2, 0)
-
-
-def gap(name: str, weights: str, picture: Any, expected: list[Any], kernels: str) -> float:
+def gap(name: str, weights: str, picture: Any, expected: list[Any], kernels: str, texts: str = "") -> float:
     height, width, _ = picture.shape
     command = [str(part) for part in (TOOL, name, weights, width, height, len(expected), kernels)]
-    ours = np.frombuffer(subprocess.check_output(command, input=picture.tobytes()), np.float32)
+    ours = np.frombuffer(subprocess.check_output(command, input=picture.tobytes() + texts.encode()), np.float32)
     return float(np.abs(ours - np.concatenate([layer.numpy().ravel() for layer in expected])).max())
 
 
@@ -119,17 +116,22 @@ def difference(name: str, weights: str, reference: Layers, unit: int, kernels: s
     return max(gap(name, weights, picture, reference(batch_of(picture)), kernels) for picture in pictures)
 
 
-def generated_differences(path: Path) -> Iterator[tuple[str, str, list[float]]]:
-    """Also prints the values that tests/neural/vision_test.cpp expects."""
-    cases: list[tuple[str, str, Any, Callable[[Path, Any], Any]]] = [
-        ("clip", "random", waves(224, 224), clip),
-        ("real_esrgan", "random, 6 blocks", waves(13, 9), partial(real_esrgan, blocks=6)),
-        ("real_esrgan", "random, 23 blocks", waves(13, 9), partial(real_esrgan, blocks=23)),
-    ]
-    for name, source, picture, reference in cases:
-        expected = reference(path, picture).flatten()
-        print(name, source, [round(value, 6) for value in expected[:: SAMPLE_STEPS[name]].tolist()], file=sys.stderr)
-        yield name, source, [gap(name, str(path), picture, [expected], kernels) for kernels in ("own", "torch")]
+def siglip_differences(folder: Path) -> Iterator[tuple[str, list[float]]]:
+    """Also prints the values that tests/neural/siglip_test.cpp expects."""
+    hf_hub_download(SIGLIP, "spiece.model")
+    published = SiglipModel.from_pretrained(SIGLIP).eval(), SiglipTokenizer.from_pretrained(SIGLIP)
+    picture, lines = waves(224, 224), "".join(text + "\n" for text in TEXTS)
+    for source, weights, (model, tokenizer) in (
+        (SIGLIP, hf_hub_download(SIGLIP, "model.safetensors"), published),
+        ("random", str(folder / "model.safetensors"), generated_siglip(folder)),
+    ):
+        tokens = tokenizer(TEXTS, padding="max_length", max_length=64, truncation=True, return_tensors="pt").input_ids
+        output = model(input_ids=tokens, pixel_values=torch.tensor(2 * picture - 1).permute(2, 0, 1)[None])
+        expected = [*output.image_embeds, *output.text_embeds]
+        for embedding in expected[:3]:
+            print(source, [round(value, 6) for value in embedding[:120:20].tolist()], file=sys.stderr)
+        print(source, "scale", model.logit_scale.exp().item(), file=sys.stderr)
+        yield source, [gap("siglip", weights, picture, expected, kernels, lines) for kernels in ("own", "torch")]
 
 
 def main() -> None:
@@ -150,8 +152,8 @@ def main() -> None:
             differences = [difference(name, weights, reference, unit, kernels) for kernels in ("own", "torch")]
             rows.append([f"`{name}`", repository or "random", *(f"{value:.1e}" for value in differences)])
             worst = max(worst, *differences)
-        for name, source, differences in generated_differences(Path(folder) / "generated"):
-            rows.append([f"`{name}`", source, *(f"{value:.1e}" for value in differences)])
+        for source, differences in siglip_differences(Path(folder)):
+            rows.append(["`siglip`", source, *(f"{value:.1e}" for value in differences)])
             worst = max(worst, *differences)
     publish("backbones", table(["Backbone", "Weights", "Processor's path", "GPU's path, on the processor"], rows), True)
     sys.exit(not worst <= TOLERANCE)

@@ -1,6 +1,7 @@
 """`andon inspect` on sets in the layout of MVTec AD. It rewrites the tables of docs/reference/benchmarks/images.md.
 
 Without --model: the detectors alone, and their cascade. With it: AnomalyAgent's experiments, for each model given.
+With --zero-shot: no good images and no vision model.
 """
 
 import argparse
@@ -19,7 +20,17 @@ from statistics import mean
 from page import Figures, kept, publish, table
 from whole_runs import ANDON
 
-CLASSES = {"mvtec_metal_nut": "metal nut", "loco_juice_bottle": "juice bottle", "headct": "CT slice of a head"}
+CLASSES = {
+    "mvtec_metal_nut": "metal nut",
+    "mvtec_screw": "screw",
+    "mvtec_toothbrush": "toothbrush",
+    "adfi_hazelnut": "hazelnut",
+    "elpv_mono": "solar cell",
+    "headct": "CT slice of a head",
+    "loco_juice_bottle": "juice bottle",
+    "magnetic_tile": "magnetic tile",
+}
+FEW_SHOT_SETS = ["mvtec_metal_nut", "loco_juice_bottle", "headct"]
 TASKS = {"headct": "Only bleeding counts as an anomaly"}  # the paper's run of this set is told so too
 DRAWS = 3
 PAPER = "--mode paper"
@@ -89,6 +100,32 @@ def detector_table(sources: Sequence[Path], work: Path) -> str:
     return table([*header, "Settled wrongly", "Bad that pass"], rows)
 
 
+def zero_shot_figures(source: Path, work: Path) -> Figures:
+    batch = inspected(source, 0, 0, [], work / f"{source.name}-batch")
+    single = inspected(source, 0, 0, ["--without", "cascade"], work / f"{source.name}-single")
+    compared = inspected(source, 0, 0, ["--without", "templates"], work / f"{source.name}-compared")
+    good = sum(image["id"].startswith("good/") for image in batch["images"])
+    return {
+        "aurocs": [run["metrics"]["auroc"] for run in (batch, compared, single)],
+        "good": good,
+        "bad": len(batch["images"]) - good,
+        **batch["verdict"],
+    }
+
+
+def zero_shot_table(sources: Sequence[Path], work: Path) -> str:
+    found = {one.name: kept(work, f"{one.name}-zero", partial(zero_shot_figures, one, work)) for one in sources}
+    rows = [
+        [name, *(f"{auroc:.3f}" for auroc in one["aurocs"])]
+        + [f"{one['anomalous'] - one['false_rejects']} of {one['bad']}", f"{one['false_rejects']} of {one['good']}"]
+        for name, one in found.items()
+    ]
+    for title, is_mvtec in (("Mean of MVTec AD's", True), ("Mean of the others", False)):
+        if group := [one["aurocs"] for name, one in found.items() if name.startswith("mvtec") == is_mvtec]:
+            rows.append([title, *(f"{mean(column):.3f}" for column in zip(*group, strict=True)), "", ""])
+    return table(["Set", "In a batch", "Comparison alone", "Single pictures", "Bad rejected", "Good rejected"], rows)
+
+
 def agent_figures(source: Path, experiment: str, model: str, work: Path, sample: int) -> Figures:
     shots, options = EXPERIMENTS[experiment]
     run = inspected(source, shots, 0, shlex.split(f"{model} {options}"), work, sample)
@@ -122,19 +159,23 @@ def agent_table(sources: Sequence[Path], arguments: argparse.Namespace, work: Pa
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds the sets")
-    parser.add_argument("--sets", nargs="+", default=list(CLASSES))
+    parser.add_argument("--sets", nargs="+")
+    parser.add_argument("--zero-shot", action="store_true")
     parser.add_argument("--model", action="append", help="its options, as in --model='--llm gpt'")
     parser.add_argument("--experiment", action="append", choices=EXPERIMENTS, help="only these")
     parser.add_argument("--sample", type=int, default=0, help="only this many good images of a set, and as many bad")
     parser.add_argument("--keep", type=Path, help="a folder for the results, from which a stopped run goes on")
     parser.add_argument("--write", action="store_true")
     arguments = parser.parse_args()
-    sources = [arguments.folder / name for name in arguments.sets]
+    names = arguments.sets or (list(CLASSES) if arguments.zero_shot else FEW_SHOT_SETS)
+    sources = [arguments.folder / name for name in names]
     with tempfile.TemporaryDirectory() as scratch:
         work = arguments.keep or Path(scratch)
         work.mkdir(parents=True, exist_ok=True)
         if arguments.model:
             publish("agent", agent_table(sources, arguments, work), arguments.write)
+        elif arguments.zero_shot:
+            publish("zero-shot", zero_shot_table(sources, work), arguments.write)
         else:
             publish("detectors", detector_table(sources, work), arguments.write)
 

@@ -17,7 +17,7 @@ install(FILES ${here}/deb/sysusers.conf DESTINATION lib/sysusers.d RENAME andon.
 install(FILES README.md ${here}/deb/copyright DESTINATION share/doc/andon)
 install(DIRECTORY docs DESTINATION share/doc/andon)
 if(ANDON_NEURAL)
-  install(TARGETS andon_neural LIBRARY DESTINATION lib/andon COMPONENT neural)
+  install(TARGETS andon_neural andon_tokenizer LIBRARY DESTINATION lib/andon COMPONENT neural)
   install(FILES ${here}/deb/copyright DESTINATION share/doc/andon-neural COMPONENT neural)
 endif()
 

@@ -22,7 +22,7 @@ std::string_view only_for(const Method& method) {
 }
 
 Pretrained model_named(const std::string& name) {
-  std::vector<Pretrained> models{kSentenceModel, kClip, kRealEsrgan};
+  std::vector<Pretrained> models{kSentenceModel, kSiglip};
   for (const Method& method : image_methods()) {
     if (method.image_features != nullptr && !method.image_features->repository.empty())
       models.push_back({method.name, method.image_features->repository});

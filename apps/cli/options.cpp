@@ -191,8 +191,7 @@ void add_inspect_options(CLI::App& inspect, Options& options) {
   add_text("--normal", request.normal, "Images of good parts; best four or more", "DIR");
   add_text("--task", request.settings.task, "A sentence on what counts as a defect", "TEXT");
   add_text("--rules", request.rules, "Sentences that a good part meets, one to a line", "FILE");
-  add_text("--examples", request.examples,
-           "Earlier images for the agent to look up, in folders named for what they show", "DIR");
+  add_text("--examples", request.examples, "Earlier images to look up, in folders named for what they show", "DIR");
   add_text("--candidates", request.candidates, "Phrases for good and bad parts; written first if it is not there",
            "FILE");
   add_out(inspect, options, "andon-inspection");
@@ -505,7 +504,7 @@ void declare_commands(CLI::App& app, Options& options) {
       add(app, Command::fetch, "fetch", "Download pretrained weights ahead, as for a plant without a network");
   fetch
       .add_option("NAME", options.backbones,
-                  "Backbones, as `andon methods` names them, `semantic`, `clip` or `real_esrgan` [dinov2_small]")
+                  "Backbones, as `andon methods` names them, `semantic` or `siglip` [dinov2_small]")
       ->type_name("");
   fetch.add_option("--out", options.out, "Also copy them to this folder, for --weights")->type_name("DIR");
   add_doctor_options(add(app, Command::doctor, "doctor", "Check the installation and each configured service"),

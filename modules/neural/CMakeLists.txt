@@ -11,10 +11,16 @@ foreach(name IN ITEMS core imgproc imgcodecs photo)
 endforeach()
 
 find_package(OpenMP REQUIRED)
+pkg_check_modules(sentencepiece REQUIRED IMPORTED_TARGET sentencepiece)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET libturbojpeg)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(andon_tokenizer MODULE tokenizer/siglip_tokenizer.cpp) # its header says why it stands apart
+target_link_libraries(andon_tokenizer PRIVATE -Wl,--as-needed PkgConfig::sentencepiece PkgConfig::utf8proc)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp networks/*.cpp)
 add_library(andon_neural MODULE ${sources})
+add_dependencies(andon_neural andon_tokenizer)
 andon_batch(andon_neural)
 if(ANDON_TORCH) # the wheel has the headers of another fmt, which must not hide those of the one that is linked
   find_path(FMT_HEADERS fmt/core.h REQUIRED)
@@ -30,4 +36,4 @@ target_link_libraries(andon_neural PRIVATE andon_numeric andon_services OpenMP::
 target_compile_definitions(andon_neural PRIVATE AT_PER_OPERATOR_HEADERS) # else ATen's own headers include every operator
 target_compile_options(andon_neural PRIVATE -includeATen/core/ivalue.h) # else Clang cannot parse libtorch 1.13 in C++20
 target_link_options(andon_neural PRIVATE -Wl,--no-undefined)
-set_target_properties(andon_neural PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_target_properties(andon_neural andon_tokenizer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

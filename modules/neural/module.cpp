@@ -18,12 +18,9 @@ class Module final : public NeuralModule {
     return find_file({repository, name}, "", options, ctx);
   }
 
-  std::unique_ptr<const ImageEncoder> clip(const Weights& weights, const NeuralOptions& options) const override {
-    return load_clip(weights, options);
-  }
-
-  std::unique_ptr<const Upscaler> real_esrgan(const Weights& weights, const NeuralOptions& options) const override {
-    return load_real_esrgan(weights, options);
+  std::unique_ptr<const TextImageEncoder> siglip(const Weights& weights, const Weights& vocabulary,
+                                                 const NeuralOptions& options) const override {
+    return load_siglip(weights, vocabulary, options);
   }
 
   std::unique_ptr<const SentenceEncoder> mini_lm(const Weights& weights, const Weights& vocabulary,
@@ -40,7 +37,7 @@ class Module final : public NeuralModule {
 }  // namespace
 }  // namespace andon::neural
 
-const andon::NeuralModule* andon_neural_module_6() {
+const andon::NeuralModule* andon_neural_module_7() {
   static const andon::neural::Module loaded;
   return &loaded;
 }

@@ -20,8 +20,7 @@ std::shared_ptr<const Backbone> load_backbone(Architecture architecture, const W
 std::unique_ptr<const SentenceEncoder> load_mini_lm(const Weights& weights, const Weights& vocabulary,
                                                     const NeuralOptions& options);
 
-std::unique_ptr<const ImageEncoder> load_clip(const Weights& weights, const NeuralOptions& options);
-
-std::unique_ptr<const Upscaler> load_real_esrgan(const Weights& weights, const NeuralOptions& options);
+std::unique_ptr<const TextImageEncoder> load_siglip(const Weights& weights, const Weights& vocabulary,
+                                                    const NeuralOptions& options);
 
 }  // namespace andon::neural

@@ -45,24 +45,31 @@ Checkpoint::Checkpoint(const std::string& path, const NeuralOptions& options)
   at::globalContext().setAllowTF32CuDNN(false);  // it keeps three digits, and a GPU's scores would differ
 }
 
+void Checkpoint::require(bool valid, const std::string& name, const std::string& fault) const {
+  if (valid) return;
+  throw Error(ErrorCode::bad_model, fmt::format("The weights {} do not fit this backbone: '{}' {}", path_, name, fault),
+              "Get the right ones with `andon fetch`");
+}
+
+std::int64_t Checkpoint::rows(const std::string& name) const {
+  require(tensors_.contains(name), name, "is missing");
+  const std::vector<std::int64_t>& shape = tensors_.at(name).shape;
+  require(!shape.empty() && shape[0] > 0, name, "is empty");
+  return shape[0];
+}
+
 at::Tensor Checkpoint::operator()(const std::string& name, at::IntArrayRef shape) const {
   static const std::map<std::string, at::ScalarType> kTypes{
       {"F16", at::kHalf}, {"BF16", at::kBFloat16}, {"F32", at::kFloat}, {"F64", at::kDouble}};
-  const auto require = [&](bool valid, const std::string& fault) {
-    if (valid) return;
-    throw Error(ErrorCode::bad_model,
-                fmt::format("The weights {} do not fit this backbone: '{}' {}", path_, name, fault),
-                "Get the right ones with `andon fetch`");
-  };
-  require(tensors_.contains(name), "is missing");
+  require(tensors_.contains(name), name, "is missing");
   const StoredTensor& stored = tensors_.at(name);
-  require(shape.equals(stored.shape),
+  require(shape.equals(stored.shape), name,
           fmt::format("is {} and not {}", fmt::join(stored.shape, " by "), fmt::join(shape.vec(), " by ")));
-  require(kTypes.contains(stored.type), "is of type " + stored.type);
+  require(kTypes.contains(stored.type), name, "is of type " + stored.type);
   at::Tensor tensor = at::empty(shape, kTypes.at(stored.type));
   stored.bytes.copy(static_cast<char*>(tensor.data_ptr()), stored.bytes.size());
   tensor = tensor.to(at::kFloat);
-  require(std::isfinite(tensor.sum().item<float>()), "is not finite");
+  require(std::isfinite(tensor.sum().item<float>()), name, "is not finite");
   return tensor.to(device_);
 }
 

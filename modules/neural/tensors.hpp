@@ -21,6 +21,8 @@ class Checkpoint {
 
   /// Throws ErrorCode::bad_model if it is missing, has another shape, or is not finite.
   at::Tensor operator()(const std::string& name, at::IntArrayRef shape) const;
+  /// Gives the length of a tensor's first dimension. It throws as above.
+  std::int64_t rows(const std::string& name) const;
   /// How many different parts follow `prefix`, up to the next dot: the length of a list of layers.
   std::size_t count(std::string_view prefix) const;
   at::Device device() const { return device_; }
@@ -28,6 +30,8 @@ class Checkpoint {
   bool own_kernels() const { return products_ != Products::torch; }
 
  private:
+  void require(bool valid, const std::string& name, const std::string& fault) const;
+
   at::Device device_;
   Products products_;
   std::string path_;

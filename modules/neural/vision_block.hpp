@@ -6,7 +6,7 @@
 
 namespace andon::neural {
 
-/// A block of a vision transformer, which normalises before each of its halves.
+/// A block of a transformer that normalises before each of its halves.
 struct VisionBlock {
   std::int64_t heads;
   Products products;
@@ -18,11 +18,12 @@ struct VisionBlock {
   Norm before_widening;
   Linear widen;
   Linear narrow;
+  const char* gelu = "none";  // its approximation, as libtorch names it
 
   void update(at::Tensor& tokens) const {
     const at::Tensor normed = before_attention(tokens);
     tokens.add_(merge(attend(query(normed), key(normed), value(normed), heads, products)));
-    tokens.add_(narrow(at::gelu(widen(before_widening(tokens)))));
+    tokens.add_(narrow(at::gelu(widen(before_widening(tokens)), gelu)));
   }
 };
 

@@ -30,7 +30,7 @@ class VisualTools : public ::testing::Test {
   }
 
   static Picture after(const ToolCall& call, const Photo& photo) {
-    return apply_tool(call, photo, {}, nullptr, nullptr).picture;
+    return apply_tool(call, photo, {}, nullptr).picture;
   }
 
   static double deviation(const Picture& picture, const Box& box) {
@@ -70,30 +70,23 @@ TEST_F(VisualTools, BrightnessRaisesTheContrastOfADarkImage) {
 TEST_F(VisualTools, ZoomShowsThePlaceFromTheOriginalsPixels) {
   const auto photo =
       grey(2000, [](double x, double y) { return x >= 1497 && x < 1503 && y >= 497 && y < 503 ? 1 : 0; });
-  const inspection::View view = apply_tool({Tool::zoom, 0.75, 0.25, 0.2}, *photo, {}, nullptr, nullptr);
+  const inspection::View view = apply_tool({Tool::zoom, 0.75, 0.25, 0.2}, *photo, {}, nullptr);
   EXPECT_EQ(view.picture.width, 800);
   EXPECT_GT(view.picture.at(400, 400), 0.9);
   EXPECT_NEAR(bright_pixels(view.picture), 4 * 36, 4);
   EXPECT_EQ(view.description, "From 65% to 85% across and 15% to 35% down of the photograph, zoomed.");
 
   const inspection::View again =
-      apply_tool({.tool = Tool::zoom, .size = 0.5, .on_last_view = true}, *photo, {}, &view.picture, nullptr);
+      apply_tool({.tool = Tool::zoom, .size = 0.5, .on_last_view = true}, *photo, {}, &view.picture);
   EXPECT_NEAR(bright_pixels(again.picture), 16 * 36, 24);
   EXPECT_THAT(again.description, HasSubstr("previous view"));
 }
 
-TEST_F(VisualTools, SuperResolutionUsesItsNetworkOrSaysThatItResampled) {
-  struct Blank : Upscaler {
-    Picture enlarged(const Picture& picture) const override { return {4 * picture.width, 4 * picture.height, 3}; }
-  };
+TEST_F(VisualTools, SuperResolutionEnlargesASmallPlaceAndSaysThatItResampled) {
   const auto photo = grey(400, [](double x, double /*y*/) { return x < 200 ? 1 : 0; });
-  const inspection::View resampled = apply_tool({Tool::super_resolution}, *photo, {}, nullptr, nullptr);
+  const inspection::View resampled = apply_tool({Tool::super_resolution}, *photo, {}, nullptr);
   EXPECT_EQ(bright_pixels(resampled.picture), 320 * 640);
-  EXPECT_THAT(resampled.description, AllOf(HasSubstr("30% to 70% across"), HasSubstr("resampling alone")));
-  const Blank network;
-  const inspection::View upscaled = apply_tool({Tool::super_resolution}, *photo, {}, nullptr, &network);
-  EXPECT_EQ(upscaled.picture.values, std::vector<float>(std::size_t{3} * 640 * 640));
-  EXPECT_THAT(upscaled.description, HasSubstr("by Real-ESRGAN"));
+  EXPECT_THAT(resampled.description, AllOf(HasSubstr("30% to 70% across"), HasSubstr("by resampling")));
 }
 
 TEST(ToolCalls, AreClampedAndNeverNameAToolThatIsNotOffered) {

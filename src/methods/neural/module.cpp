@@ -42,10 +42,10 @@ const NeuralModule& load() {
   // OpenCV reads its limit as it loads, and then refuses a larger image from the header.
   setenv("OPENCV_IO_MAX_IMAGE_PIXELS", std::to_string(data::kMaxImagePixels).c_str(), 1);
   void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  void* entry = library == nullptr ? nullptr : dlsym(library, "andon_neural_module_6");
+  void* entry = library == nullptr ? nullptr : dlsym(library, "andon_neural_module_7");
   if (entry == nullptr)
     throw Error(ErrorCode::unavailable, std::string("The neural module cannot be loaded: ") + dlerror(), kRemedy);
-  return *reinterpret_cast<decltype(&andon_neural_module_6)>(entry)();
+  return *reinterpret_cast<decltype(&andon_neural_module_7)>(entry)();
 }
 
 }  // namespace

@@ -96,22 +96,17 @@ class SentenceEncoder {
   virtual std::vector<float> embed(std::string_view text) const = 0;
 };
 
-inline constexpr std::size_t kClipSide = 224;
+inline constexpr std::size_t kSiglipSide = 224;
 
-/// The image half of CLIP ViT-B/32. It standardises its input itself.
-class ImageEncoder {
+/// SigLIP, with its tokenizer. A picture and a text that describes it get embeddings that lie close together.
+class TextImageEncoder {
  public:
-  virtual ~ImageEncoder() = default;
-  /// Of length 1. The picture is kClipSide square.
+  virtual ~TextImageEncoder() = default;
+  /// Both are of length 1. The picture is kSiglipSide square, and the encoder standardises it.
   virtual std::vector<float> embed(const Picture& picture) const = 0;
-};
-
-/// Real-ESRGAN's RRDB network.
-class Upscaler {
- public:
-  virtual ~Upscaler() = default;
-  /// Four times as wide and as high.
-  virtual Picture enlarged(const Picture& picture) const = 0;
+  virtual std::vector<float> embed(std::string_view text) const = 0;
+  /// Gives the learnt factor that turns a difference of two cosines into log odds.
+  virtual double logit_scale() const = 0;
 };
 
 struct Weights {
@@ -135,8 +130,8 @@ class NeuralModule {
                        const Context& ctx) const = 0;
   virtual std::unique_ptr<const SentenceEncoder> mini_lm(const Weights& weights, const Weights& vocabulary,
                                                          const NeuralOptions& options) const = 0;
-  virtual std::unique_ptr<const ImageEncoder> clip(const Weights& weights, const NeuralOptions& options) const = 0;
-  virtual std::unique_ptr<const Upscaler> real_esrgan(const Weights& weights, const NeuralOptions& options) const = 0;
+  virtual std::unique_ptr<const TextImageEncoder> siglip(const Weights& weights, const Weights& vocabulary,
+                                                         const NeuralOptions& options) const = 0;
 };
 
 /// Loads the module on first use. Throws ErrorCode::unavailable if this build lacks it.
@@ -149,4 +144,4 @@ inline const ImageTools& image_tools() { return neural_module().images(); }
 }  // namespace andon
 
 /// The module's one entry point. Its number rises with every change to this file and to networks.hpp.
-extern "C" const andon::NeuralModule* andon_neural_module_6();
+extern "C" const andon::NeuralModule* andon_neural_module_7();

@@ -1,7 +1,5 @@
 #include "methods/neural/pretrained.hpp"
 
-#include "core/error.hpp"
-
 namespace andon {
 
 std::unique_ptr<const SentenceEncoder> sentence_encoder(const NeuralOptions& options, const Context& ctx) {
@@ -11,12 +9,11 @@ std::unique_ptr<const SentenceEncoder> sentence_encoder(const NeuralOptions& opt
   return module.mini_lm(weights, vocabulary, options);
 }
 
-std::optional<Weights> weights_at_hand(const Pretrained& model, NeuralOptions options, const Context& ctx) try {
-  options.offline = true;
-  return neural_module().file(model.repository, model.weights, options, ctx);
-} catch (const Error& error) {
-  if (error.code() != ErrorCode::unavailable) throw;
-  return {};
+std::unique_ptr<const TextImageEncoder> text_image_encoder(const NeuralOptions& options, const Context& ctx) {
+  const NeuralModule& module = neural_module();
+  const Weights weights = module.file(kSiglip.repository, kSiglip.weights, options, ctx);
+  const Weights vocabulary = module.file(kSiglip.repository, kSiglip.vocabulary, options, ctx);
+  return module.siglip(weights, vocabulary, options);
 }
 
 }  // namespace andon

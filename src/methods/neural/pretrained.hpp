@@ -14,14 +14,11 @@ struct Pretrained {
 
 inline constexpr Pretrained kSentenceModel{
     .name = "semantic", .repository = "sentence-transformers/all-MiniLM-L6-v2", .vocabulary = "vocab.txt"};
-inline constexpr Pretrained kClip{"clip", "laion/CLIP-ViT-B-32-laion2B-s34B-b79K"};
-inline constexpr Pretrained kRealEsrgan{"real_esrgan", "Comfy-Org/Real-ESRGAN_repackaged",
-                                        "RealESRGAN_x4plus.safetensors"};
+inline constexpr Pretrained kSiglip{
+    .name = "siglip", .repository = "google/siglip-base-patch16-224", .vocabulary = "spiece.model"};
 
-/// Downloads it if need be. Throws ErrorCode::unavailable.
+/// These two download the weights if need be. They throw ErrorCode::unavailable.
 std::unique_ptr<const SentenceEncoder> sentence_encoder(const NeuralOptions& options, const Context& ctx);
-
-/// Nothing if they would have to be downloaded.
-std::optional<Weights> weights_at_hand(const Pretrained& model, NeuralOptions options, const Context& ctx);
+std::unique_ptr<const TextImageEncoder> text_image_encoder(const NeuralOptions& options, const Context& ctx);
 
 }  // namespace andon

@@ -140,7 +140,7 @@ class Agent {
 
   void recollect() {
     if (uses(Feature::calibration) && !memory_.references.empty())
-      remembered_["memory"] = recall(memory_, subject_.file.sha256, subject_.look, kit_.likeness->threshold());
+      remembered_["memory"] = recall(memory_, subject_.file.sha256, subject_.look, kLeastLikeness);
     if (memory_.note_enabled()) remembered_["class_note"] = memory_.note;
     if (!remembered_.empty()) record("memory", remembered_);
   }

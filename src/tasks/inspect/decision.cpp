@@ -16,10 +16,9 @@ constexpr std::array<std::string_view, 3> kAnswers{"pass", "fail", "unknown"};
 constexpr double kSqueeze = 0.1;
 constexpr double kMostChance = 0.999;
 
-/// Gives -log10 of the chance that the part is good. That is the model's word, and is not calibrated.
-double score_of_chance(double chance) { return -std::log10(1 - std::min(chance, kMostChance)); }
-
 }  // namespace
+
+double score_of_chance(double chance) { return -std::log10(1 - std::min(chance, kMostChance)); }
 
 std::vector<RuleAnswer> check_rules(std::span<const std::string> rules, const Subject& subject, const Kit& kit,
                                     const Context& ctx) {

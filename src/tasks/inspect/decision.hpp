@@ -28,7 +28,7 @@ Json rules_json(std::span<const RuleAnswer> answers);
 
 struct Decision {
   Outcome outcome = Outcome::needs_review;
-  std::string_view by;  // "detectors", "rules" or "agent"; empty if it could not be judged
+  std::string_view by;  // "detectors", "templates", "rules" or "agent"; empty if it could not be judged
   float score = NAN;
   std::string cause;  // in a few words; empty if it is normal
   std::string reason;
@@ -49,6 +49,9 @@ std::optional<Decision> by_rules(std::span<const RuleAnswer> answers, const Dete
 
 /// A part is not normal while a rule is unknown.
 Decision with_unknown_rules(Decision decision, std::span<const RuleAnswer> answers);
+
+/// Gives -log10 of the chance that the part is good, from a model's chance of a defect. It is not calibrated.
+double score_of_chance(double chance);
 
 /// Moves a score to the outcome's side of the threshold, if it is not there, and keeps the order among such scores.
 double beside_threshold(double score, Outcome outcome, double threshold);

@@ -9,12 +9,6 @@
 #include "tasks/inspect/templates.hpp"
 
 namespace andon::inspection {
-namespace {
-
-constexpr double kClipThreshold = 0.8;
-constexpr double kPatchThreshold = 0.9;
-
-}  // namespace
 
 const Method& features_at_hand(const std::function<void(const Method&)>& load, const Context& ctx) try {
   load(method_named("dinov2_small"));
@@ -30,27 +24,36 @@ const Method& features_at_hand(const std::function<void(const Method&)>& load, c
 }
 
 Likeness::Likeness(const NeuralOptions& options, const Context& ctx) {
-  if (const std::optional<Weights> weights = weights_at_hand(kClip, options, ctx)) {
-    name_ = kClip.name;
-    clip_ = neural_module().clip(*weights, options);
+  try {
+    NeuralOptions at_hand = options;
+    at_hand.offline = true;
+    siglip_ = text_image_encoder(at_hand, ctx);
+    name_ = kSiglip.name;
     return;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::unavailable) throw;
   }
   const auto load = [&](const Method& features) {
-    patches_.emplace(features, Params{{{"size", kClipSide}}}, "", options, ctx);
+    patches_.emplace(features, Params{{{"size", kSiglipSide}}}, "", options, ctx);
   };
   name_ = features_at_hand(load, ctx).name;
 }
 
 std::vector<float> Likeness::operator()(const Photo& photo, Exposure exposure) const {
-  // CLIP gets the whole image and not its usual central square, since a defect may lie at the edge.
-  if (clip_) return clip_->embed(exposed(photo.resized(kClipSide, kClipSide), exposure));
+  if (siglip_) return look_of(photo, exposure, *siglip_);
   return prototype_of((*patches_)(photo, exposure).patches);
 }
 
-double Likeness::threshold() const { return clip_ ? kClipThreshold : kPatchThreshold; }
+std::vector<float> Likeness::operator()(std::string_view text) const {
+  return siglip_ ? siglip_->embed(text) : std::vector<float>();
+}
 
-ImageModel fit_detectors(GoodImages& good, const BadImages& bad, double false_alarm_rate, const NeuralOptions& options,
-                         const Context& ctx) {
+std::vector<float> look_of(const Photo& photo, Exposure exposure, const TextImageEncoder& siglip) {
+  return siglip.embed(exposed(photo.resized(kSiglipSide, kSiglipSide), exposure));
+}
+
+ImageFit fit_usual_plans(GoodImages& good, double false_alarm_rate, const NeuralOptions& options,
+                         std::vector<std::string>& left_out, const Context& ctx) {
   ImageTrainer trainer(good, options);
   const auto plan_of = [&](const Method& features, const char* detector) {
     return image_plan(features, usual_size(features, good.usual.width, good.usual.height), method_named(detector),
@@ -63,8 +66,13 @@ ImageModel fit_detectors(GoodImages& good, const BadImages& bad, double false_al
     if (good.files.size() >= kLeastToReject && good.aligned()) trainer.add(plan_of(features, "composition"), ctx);
     return trainer.finish(false_alarm_rate);
   };
+  return fit_without_odd(good, fit, left_out, ctx);
+}
+
+ImageModel fit_detectors(GoodImages& good, const BadImages& bad, double false_alarm_rate, const NeuralOptions& options,
+                         const Context& ctx) {
   std::vector<std::string> left_out;
-  ImageModel model = fit_without_odd(good, fit, left_out, ctx).model;
+  ImageModel model = fit_usual_plans(good, false_alarm_rate, options, left_out, ctx).model;
   warn_of_left_out(good, left_out, ctx);
   score_known_parts(model, good, bad, ctx);
   model.check_rate(ctx);

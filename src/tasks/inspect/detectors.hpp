@@ -8,7 +8,7 @@
 
 namespace andon::inspection {
 
-/// The paper's φ, an embedding of a whole image: by CLIP if its weights are at hand, and else by DINOv2.
+/// The paper's φ, an embedding of a whole image: by SigLIP if its weights are at hand, and else by DINOv2.
 class Likeness {
  public:
   /// Without the weights of either, it warns and takes the filter bank.
@@ -16,20 +16,30 @@ class Likeness {
 
   /// The embedding has a length of 1.
   std::vector<float> operator()(const Photo& photo, Exposure exposure) const;
+  /// Gives a text's embedding among those of images. It is empty without SigLIP.
+  std::vector<float> operator()(std::string_view text) const;
   const std::string& name() const { return name_; }
-  /// Gives the paper's γ: the cosine from which two images are alike.
-  double threshold() const;
 
  private:
   std::string name_;
-  std::unique_ptr<const ImageEncoder> clip_;
+  std::unique_ptr<const TextImageEncoder> siglip_;
   std::optional<Extractor> patches_;
 };
+
+/// The paper's γ: the cosine from which two images are alike.
+inline constexpr double kLeastLikeness = 0.9;
+
+/// SigLIP gets the whole image, in whatever proportions, as it did in training.
+std::vector<float> look_of(const Photo& photo, Exposure exposure, const TextImageEncoder& siglip);
 
 /// Gives DINOv2, or with a warning the filter bank, if `load` fails for want of its weights.
 const Method& features_at_hand(const std::function<void(const Method&)>& load, const Context& ctx);
 
-/// Takes any images that stand out from `good`.
+/// Takes any images that stand out from `good`, and adds their ids to `left_out`.
+ImageFit fit_usual_plans(GoodImages& good, double false_alarm_rate, const NeuralOptions& options,
+                         std::vector<std::string>& left_out, const Context& ctx);
+
+/// Fits the usual plans, and sets the limit for passing.
 ImageModel fit_detectors(GoodImages& good, const BadImages& bad, double false_alarm_rate, const NeuralOptions& options,
                          const Context& ctx);
 

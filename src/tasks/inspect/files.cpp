@@ -111,6 +111,11 @@ std::string summary(const Result& result) {
   if (!result.set.unread_files.empty())
     text +=
         fmt::format(" Andon could not read {} of the input.", counted(result.set.unread_files.size(), "other file"));
+  if (result.unaided) {
+    return text +
+           " Without good images or a vision model, Andon ranks the parts and passes none. Start with the highest "
+           "scores, and give parts that you find good as --normal.";
+  }
   const auto unsure = [](const inspection::Record& record) { return record.decision.cause == "unsure"; };
   if (result.models.is_null())
     return text + (std::ranges::any_of(result.records, unsure)
@@ -136,7 +141,7 @@ Result inspect_into(OutputFolder& folder, inspection::Request request, const Con
     require_apart_from_run(input, folder);
   require_room_for_run(folder);
   CsvFiles files(folder);
-  if (request.needs_detectors()) request.heat_maps = files.heat_maps();
+  if (request.needs_detectors() || request.is_unaided()) request.heat_maps = files.heat_maps();
   if (request.endpoints) request.views = folder.open_folder(kViewFolder, kHeatMapMark);
   request.answer_log = folder.path() / kAnswerLog;
   Result result = inspect(request, ctx);

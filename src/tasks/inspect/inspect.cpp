@@ -10,9 +10,9 @@
 #include "core/text.hpp"
 #include "data/image_set.hpp"
 #include "engine/detector_model.hpp"
-#include "methods/neural/pretrained.hpp"
 #include "tasks/images/good_images.hpp"
 #include "tasks/inspect/templates.hpp"
+#include "tasks/inspect/zero_shot.hpp"
 
 namespace andon::inspection {
 namespace {
@@ -72,14 +72,19 @@ void require_sense(const Request& request) {
           "Name the part in a few words, such as \"juice bottle\"");
   require(settings.task.size() <= kMostTaskBytes, fmt::format("--task has over {} bytes", kMostTaskBytes),
           "Say in a few sentences what counts as a defect");
-  require(request.endpoints || !request.normal.empty(), "Inspection needs a vision model, or images of good parts",
-          name_one + "; or give a folder with at least one good image as --normal");
+  require(!request.is_unaided() || settings.uses(Feature::templates) || settings.uses(Feature::cascade),
+          "Without the templates and the cascade, nothing is left to judge the images",
+          name_one + "; or keep one of them");
   require(request.endpoints || request.rules.empty(), "--rules needs a vision model", name_one);
-  require(request.endpoints || request.examples.empty(), "--examples needs a vision model", name_one);
-  require(request.endpoints || request.candidates.empty(), "--candidates needs a vision model", name_one);
+  const bool matches_pictures = request.is_unaided() && settings.uses(Feature::templates);
+  for (const auto& [option, path] : {std::pair{"--examples", request.examples}, {"--candidates", request.candidates}}) {
+    require(request.endpoints || matches_pictures || path.empty(),
+            fmt::format("{} needs a vision model, if you give --normal or --without templates", option), name_one);
+  }
   const auto& [bad, escape_rate, mask, least_defect] = request.pictures;
   require(request.needs_detectors() || !(bad || escape_rate || mask || least_defect),
-          "--bad, --escape-rate, --mask and --least-defect are for the detectors, and none are in use",
+          "--bad, --escape-rate, --mask and --least-defect are for detectors that learn from good images, and none are "
+          "in use",
           "Give good images with --normal, and leave out --mode paper");
   const std::size_t needed = 2 * (settings.uses(Feature::reflection) ? settings.confirmations : 1);
   require(settings.most_calls >= needed,
@@ -98,6 +103,7 @@ class Batch {
     if (request_.needs_detectors())
       timed("fit",
             [&] { result_.detectors = fit_detectors(*good_, bad_, request_.false_alarm_rate, request_.neural, ctx_); });
+    if (request_.is_unaided()) timed("fit", [&] { study_batch(); });
     timed("detect", [&] { detect(); });
     if (vision_model_) consult();
     result_.passes_by_limits = !vision_model_ && settings_.uses(Feature::cascade);
@@ -138,13 +144,26 @@ class Batch {
     if (settings_.uses(Feature::templates)) vision_model_->load_encoder(request_.neural, ctx_);
   }
 
+  void study_batch() {
+    zero_shot_.emplace(request_, result_.set, examples_, ctx_);
+    result_.unaided = true;
+    result_.models = zero_shot_->models();
+    result_.candidates = zero_shot_->candidates();
+  }
+
   /// Says why the image cannot be judged. It is empty if it can.
   std::string detect(std::size_t index, const PhotoFile& read) {
     if (!read.photo) return read.fault;
     Record& record = result_.records[index];
     record.format = read.photo->format();
-    if (!result_.detectors) return "";
-    Inspection seen = result_.detectors->inspect(*read.photo, ctx_);
+    if (zero_shot_ && !zero_shot_->has_seen(read)) return "It changed during the inspection";
+    const ImageModel* detectors = result_.detectors ? &*result_.detectors : nullptr;
+    if (zero_shot_) detectors = zero_shot_->detectors();
+    if (detectors == nullptr) {
+      if (zero_shot_) record.decision = zero_shot_->decide(read, nullptr);
+      return "";
+    }
+    Inspection seen = zero_shot_ ? zero_shot_->compare(read, ctx_) : detectors->inspect(*read.photo, ctx_);
     if (!std::isfinite(seen.score)) return "Its score is not a number";
     const Picture heat = softened(seen.heat);
     if (request_.heat_maps)
@@ -154,16 +173,20 @@ class Batch {
                          fmt::format("The part was not checked, since this is a {}.", seen.trouble)};
       return "";
     }
-    const Outcome outcome = result_.detectors->verdict(seen);
+    const Outcome outcome = detectors->verdict(seen);
     Detection& detection =
         record.detection.emplace(seen.score,
                                  ImageFinding{std::string(seen.cause), record.format,
                                               defects_in(heat, record.format.width, record.format.height)},
                                  std::move(seen.heat), outcome);
+    if (zero_shot_) {
+      record.decision = zero_shot_->decide(read, &detection);
+      return "";
+    }
     if (const auto nearest = good_->most_like(*read.photo, files()[index].path))
       detection.nearest_good = good_->files[*nearest];
     if (!vision_model_ || settings_.uses(Feature::cascade))
-      record.decision = by_detectors(detection, *result_.detectors, settings_.uses(Feature::cascade));
+      record.decision = by_detectors(detection, *detectors, settings_.uses(Feature::cascade));
     if (record.decision.outcome == Outcome::normal) detection.heat = {};  // most parts are good, and it is not shown
     return "";
   }
@@ -208,8 +231,6 @@ class Batch {
       result_.candidates = candidates_for(kit, file, ctx_);
       kit.templates = templates_for(kit, result_.candidates, ctx_);
     }
-    if (const auto weights = weights_at_hand(kRealEsrgan, request_.neural, ctx_))
-      kit.upscaler = neural_module().real_esrgan(*weights, request_.neural);
     if (good_ || !examples_.files.empty())
       result_.models["likeness"] = kit.likeness.emplace(request_.neural, ctx_).name();
     if (good_) learn_from(*good_, kit, folder, std::bind_front(&Batch::concurrently, this), result_.knowledge, ctx_);
@@ -231,8 +252,6 @@ class Batch {
       });
     });
     result_.usage = vision_model_->usage();
-    if (!kit.upscaler && super_resolved_)
-      ctx_.warn(fmt::format("Super-resolution only resampled. `andon fetch {}` gets its network.", kRealEsrgan.name));
   }
 
   Decision decide(std::size_t index, const Kit& kit, const Context& ctx) {
@@ -261,7 +280,6 @@ class Batch {
     std::size_t number = 0;
     for (Step& step : result_.records[index].steps) {
       if (step.view.empty()) continue;
-      if (step.said["name"] == "super_resolution") super_resolved_ = true;
       if (request_.views) {
         const std::string name = fmt::format("{}/{}.jpg", derived_name(files()[index]), ++number);
         request_.views(name, step.view);
@@ -322,8 +340,8 @@ class Batch {
   std::optional<GoodImages> good_;
   BadImages bad_;
   std::optional<VisionModelClient> vision_model_;
+  std::optional<ZeroShot> zero_shot_;
   std::vector<std::string> faults_;  // by image; empty if it could be read
-  std::atomic<bool> super_resolved_ = false;
   std::mutex mutex_;
   std::vector<std::size_t> shown_;  // worst first
 };

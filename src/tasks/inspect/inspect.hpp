@@ -25,6 +25,7 @@ struct Result {
   std::vector<Source> sources;
   std::optional<ImageModel> detectors;
   bool passes_by_limits = false;  // no part passes unless the detectors' limits let it
+  bool unaided = false;           // by good images and by a vision model
   std::optional<Exposure> exposure;
   Sides candidates;
   Knowledge knowledge;

@@ -233,10 +233,8 @@ Sides candidates_for(const Kit& kit, const std::string& file, const Context& ctx
 
 Templates templates_for(const Kit& kit, Sides candidates, const Context& ctx) {
   ctx.progress("Embedding the templates");
-  const Sides general = general_sentences(kit.settings.part);
-  Matrix embeddings = kit.vision_model.embed(candidates.all(), ctx);
-  return {prototype_of(kit.vision_model.embed(general.anomalous, ctx)),
-          prototype_of(kit.vision_model.embed(general.normal, ctx)), std::move(candidates), std::move(embeddings)};
+  return templates_of(general_sentences(kit.settings.part), std::move(candidates),
+                      [&](std::span<const std::string> texts) { return kit.vision_model.embed(texts, ctx); });
 }
 
 void learn_from(const GoodImages& good, Kit& kit, const std::optional<fs::path>& folder,
@@ -271,7 +269,8 @@ void learn_from(const GoodImages& good, Kit& kit, const std::optional<fs::path>&
   }
 }
 
-void index_examples(const ImageSet& examples, Kit& kit, const Context& ctx) {
+std::vector<Example> read_examples(const ImageSet& examples,
+                                   const std::function<std::vector<float>(const Photo&)>& look, const Context& ctx) {
   if (examples.files.size() > kMostExamples) {
     throw Error(ErrorCode::bad_usage, fmt::format("{} holds over {}", examples.name, counted(kMostExamples, "image")),
                 "Keep a few examples of each defect");
@@ -283,11 +282,16 @@ void index_examples(const ImageSet& examples, Kit& kit, const Context& ctx) {
     const PhotoFile read = read_photo(file.path);
     faults[i] = read.fault;
     if (!read.photo) return;
-    added[i] = {file.path, read.sha256, description_of(file),
-                (*kit.likeness)(*read.photo, kit.exposure_for(*read.photo))};
+    added[i] = {file.path, read.sha256, description_of(file), look(*read.photo)};
   });
   warn_of_unreadable(examples, faults, "Such a file is no example", ctx);
-  std::ranges::copy_if(added, std::back_inserter(kit.examples), [](const Example& one) { return !one.look.empty(); });
+  std::erase_if(added, [](const Example& one) { return one.look.empty(); });
+  return added;
+}
+
+void index_examples(const ImageSet& examples, Kit& kit, const Context& ctx) {
+  const auto look = [&](const Photo& photo) { return (*kit.likeness)(photo, kit.exposure_for(photo)); };
+  std::ranges::move(read_examples(examples, look, ctx), std::back_inserter(kit.examples));
   if (!kit.templates || kit.examples.empty()) return;
 
   std::map<std::string, std::size_t> rows;

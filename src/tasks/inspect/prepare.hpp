@@ -42,6 +42,10 @@ Templates templates_for(const Kit& kit, Sides candidates, const Context& ctx);
 void learn_from(const GoodImages& good, Kit& kit, const std::optional<std::filesystem::path>& folder,
                 const Concurrently& concurrently, Knowledge& knowledge, const Context& ctx);
 
+/// Leaves out what cannot be read, with a warning.
+std::vector<Example> read_examples(const ImageSet& examples,
+                                   const std::function<std::vector<float>(const Photo&)>& look, const Context& ctx);
+
 /// Adds these to the kit's examples, and then embeds the descriptions of all.
 void index_examples(const ImageSet& examples, Kit& kit, const Context& ctx);
 

@@ -61,6 +61,8 @@ struct Request {
   HeatMapSink heat_maps;  // these two may be empty
   HeatMapSink views;
 
+  /// Says whether Andon has only the images and the name of the part.
+  bool is_unaided() const { return normal.empty() && !endpoints; }
   bool needs_detectors() const {
     return !normal.empty() && (!endpoints || settings.uses(Feature::cascade) || settings.uses(Feature::heat_map));
   }

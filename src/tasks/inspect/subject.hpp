@@ -37,7 +37,6 @@ struct Kit {
   std::optional<Templates> templates;
   std::optional<Likeness> likeness;
   std::vector<Example> examples;
-  std::unique_ptr<const Upscaler> upscaler;
 
   Exposure exposure_for(const Photo& photo) const { return exposure ? *exposure : exposure_of(photo); }
   /// Gives what every question starts with.

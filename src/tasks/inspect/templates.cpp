@@ -57,10 +57,11 @@ constexpr std::array kScenes{"The image shows a @.",
                              "A detail of a @.",
                              "This is a @."};
 
-std::vector<std::string> sentences_of(std::span<const char* const> states, const std::string& part) {
+std::vector<std::string> sentences_of(std::span<const char* const> states, const std::string& part, std::size_t step) {
   std::vector<std::string> sentences;
   for (const char* state : states) {
-    for (const char* scene : kScenes) sentences.push_back(replaced(replaced(scene, "@", state), "@", part));
+    for (std::size_t scene = 0; scene < kScenes.size(); scene += step)
+      sentences.push_back(replaced(replaced(kScenes.at(scene), "@", state), "@", part));
   }
   return sentences;
 }
@@ -92,6 +93,7 @@ CaptionEvidence weigh_caption(std::span<const float> caption, const Templates& t
       .anomalous = best_of(std::span(matches).first(anomalous), top_k),
       .normal = best_of(std::span(matches).subspan(anomalous), top_k)};
   evidence.soft_score = 1 / (1 + std::exp(-evidence.general_margin / kScoreTemperature));
+  if (matches.empty()) return evidence;
   evidence.margin = kCandidateTemperature * (evidence.anomalous[0].logit - evidence.normal[0].logit);
   evidence.strength = log_sum_exp(evidence.anomalous) - log_sum_exp(evidence.normal);
   return evidence;
@@ -147,8 +149,8 @@ std::vector<std::string> Sides::all() const {
   return texts;
 }
 
-Sides general_sentences(const std::string& part) {
-  return {sentences_of(kAnomalousStates, part), sentences_of(kNormalStates, part)};
+Sides general_sentences(const std::string& part, std::size_t step) {
+  return {sentences_of(kAnomalousStates, part, step), sentences_of(kNormalStates, part, step)};
 }
 
 std::vector<float> prototype_of(MatrixView embeddings) {
@@ -161,6 +163,13 @@ std::vector<float> prototype_of(MatrixView embeddings) {
 
 double cosine(std::span<const float> a, std::span<const float> b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+Templates templates_of(const Sides& general, Sides candidates,
+                       const std::function<Matrix(std::span<const std::string>)>& embed) {
+  Matrix embeddings = embed(candidates.all());
+  return {prototype_of(embed(general.anomalous)), prototype_of(embed(general.normal)), std::move(candidates),
+          std::move(embeddings)};
 }
 
 std::string_view Evidence::uncertainty() const {

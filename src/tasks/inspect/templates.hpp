@@ -1,6 +1,7 @@
 // The template tools: equations 2, 4, 5, 12, 14 and 15 of AnomalyAgent. Every embedding has a length of 1.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,8 +20,9 @@ struct Sides {
   std::vector<std::string> all() const;
 };
 
-/// Gives the sentences whose means are the general prototypes, after WinCLIP's ensembles.
-Sides general_sentences(const std::string& part);
+/// Gives the sentences whose means are the general prototypes, after WinCLIP's ensembles. A `step` above 1 takes
+/// fewer scenes.
+Sides general_sentences(const std::string& part, std::size_t step = 1);
 
 /// Gives the mean of the rows, scaled to a length of 1.
 std::vector<float> prototype_of(MatrixView embeddings);
@@ -33,6 +35,10 @@ struct Templates {
   Sides candidates;
   Matrix embeddings;  // of the candidates
 };
+
+/// `embed` gives a row for each text. There may be no candidates at all.
+Templates templates_of(const Sides& general, Sides candidates,
+                       const std::function<Matrix(std::span<const std::string>)>& embed);
 
 struct Match {
   std::size_t candidate = 0;
@@ -61,7 +67,8 @@ struct Evidence {
   std::string_view uncertainty() const;
 };
 
-/// `weights` has one per candidate, or is empty for neutral ones.
+/// `weights` has one per candidate, or is empty for neutral ones. With a text-image encoder, the image itself can stand
+/// in for the captions.
 Evidence weigh(MatrixView captions, const Templates& templates, std::span<const double> weights, std::size_t top_k);
 
 /// Applies Equation 12 to each candidate.

@@ -18,7 +18,7 @@ constexpr std::array<std::string_view, kToolNames.size()> kPurposes{
     "sharpens edges",
     "raises the contrast in dark and bright places",
     "enlarges a place",
-    "brings out the finest detail of a small place",
+    "enlarges a small place four times",
     R"(shows earlier examples of the defect that "query" names, or without a query those most like the photograph)",
     "shows the next place that differs most from good parts, beside the same place on the nearest good part"};
 
@@ -91,10 +91,13 @@ View Toolbox::hot_spot() {
 View Toolbox::earlier_examples(const std::string& query, const Context& ctx) const {
   Matrix meaning;
   if (!query.empty() && kit_.templates) meaning = kit_.vision_model.embed({&query, 1}, ctx);
+  const std::vector<float> described = query.empty() ? std::vector<float>() : (*kit_.likeness)(query);
+  const std::vector<float>& look = described.empty() ? subject_.look : described;
   std::vector<Picture> panels;
-  std::string description =
-      meaning.rows() > 0 ? fmt::format("Other parts, found for \"{}\".", query) : "Other parts, which look most alike.";
-  for (const Example* example : retrieve(kit_.examples, subject_.file.sha256, subject_.look, meaning.values())) {
+  std::string description = meaning.rows() > 0 || !described.empty()
+                                ? fmt::format("Other parts, found for \"{}\".", query)
+                                : "Other parts, which look most alike.";
+  for (const Example* example : retrieve(kit_.examples, subject_.file.sha256, look, meaning.values())) {
     const std::unique_ptr<const Photo> photo = reread_photo(example->path);
     description += fmt::format(" {}: {}.", panels.empty() ? "First" : "Second", example->description);
     panels.push_back(fitted(*photo, kPanelSide, kit_.exposure_for(*photo)));
@@ -105,8 +108,7 @@ View Toolbox::earlier_examples(const std::string& query, const Context& ctx) con
 const View& Toolbox::use(const ToolCall& call, const Context& ctx) {
   if (call.tool == Tool::heat_map) return last_.emplace(hot_spot());
   if (call.tool == Tool::retrieval) return last_.emplace(earlier_examples(call.query, ctx));
-  return last_.emplace(apply_tool(call, *subject_.file.photo, subject_.exposure, last_ ? &last_->picture : nullptr,
-                                  kit_.upscaler.get()));
+  return last_.emplace(apply_tool(call, *subject_.file.photo, subject_.exposure, last_ ? &last_->picture : nullptr));
 }
 
 }  // namespace andon::inspection

@@ -24,7 +24,7 @@ constexpr double kLeastStrength = 0.25;
 constexpr double kMostStrength = 3;
 constexpr std::size_t kLeastRegion = 8;  // these are in pixels
 constexpr std::size_t kLeastZoomed = 512;
-constexpr std::size_t kMostUpscaled = 160;  // the network takes 36 million operations for each pixel
+constexpr std::size_t kMostUpscaled = 160;
 constexpr std::size_t kBar = 8;
 
 /// This lets a tool work on another's result.
@@ -55,7 +55,7 @@ Box narrowed(Box box, std::size_t most) {
   return {box.x + (box.width - width) / 2, box.y + (box.height - height) / 2, width, height};
 }
 
-View processed(const ToolCall& call, const Photo& photo, const Box& box, Exposure exposure, const Upscaler* upscaler) {
+View processed(const ToolCall& call, const Photo& photo, const Box& box, Exposure exposure) {
   const ImageTools& tools = image_tools();
   const auto as_it_is = [&] { return fitted(photo, box, std::min(longer_side(box), kMostViewSide), exposure); };
   switch (call.tool) {
@@ -66,9 +66,7 @@ View processed(const ToolCall& call, const Photo& photo, const Box& box, Exposur
     case Tool::brightness:
       return {tools.equalised(as_it_is(), call.strength * kClipLimit), "with more local contrast"};
     case Tool::super_resolution:
-      if (upscaler != nullptr) return {upscaler->enlarged(as_it_is()), "enlarged 4 times by Real-ESRGAN"};
-      return {fitted(photo, box, kUpscale * longer_side(box), exposure),
-              "enlarged 4 times by resampling alone, since Real-ESRGAN's weights are not at hand"};
+      return {fitted(photo, box, kUpscale * longer_side(box), exposure), "enlarged 4 times by resampling"};
     default:
       return {zoomed(photo, box, exposure), "zoomed"};
   }
@@ -109,15 +107,14 @@ Picture zoomed(const Photo& photo, const Box& box, Exposure exposure) {
   return fitted(photo, box, std::clamp(kZoom * longer_side(box), kLeastZoomed, kMostViewSide), exposure);
 }
 
-View apply_tool(const ToolCall& call, const Photo& photo, Exposure exposure, const Picture* last,
-                const Upscaler* upscaler) {
+View apply_tool(const ToolCall& call, const Photo& photo, Exposure exposure, const Picture* last) {
   std::optional<HeldPhoto> held;
   if (call.on_last_view && last != nullptr) held.emplace(*last);
   const Photo& source = held ? *held : photo;
   const PhotoFormat format = source.format();
   Box box = region_of(call, format.width, format.height);
   if (call.tool == Tool::super_resolution) box = narrowed(box, kMostUpscaled);
-  View view = processed(call, source, box, held ? Exposure() : exposure, upscaler);
+  View view = processed(call, source, box, held ? Exposure() : exposure);
 
   const auto share = [](std::size_t part, std::size_t whole) { return 100 * part / whole; };
   const std::string where = box.width == format.width && box.height == format.height

@@ -41,9 +41,8 @@ Box region_of(const ToolCall& call, std::size_t width, std::size_t height);
 /// Gives a part as zoom shows it: twice its size, and large enough for a model to make out.
 Picture zoomed(const Photo& photo, const Box& box, Exposure exposure);
 
-/// Applies denoise, deblur, brightness, zoom or super_resolution. `last` and `upscaler` may be null.
-View apply_tool(const ToolCall& call, const Photo& photo, Exposure exposure, const Picture* last,
-                const Upscaler* upscaler);
+/// Applies denoise, deblur, brightness, zoom or super_resolution. `last` may be null.
+View apply_tool(const ToolCall& call, const Photo& photo, Exposure exposure, const Picture* last);
 
 /// Scales the pictures to the first one's height, and puts a white bar between them.
 Picture side_by_side(std::span<const Picture> pictures);
