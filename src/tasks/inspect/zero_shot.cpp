@@ -16,9 +16,12 @@ namespace {
 
 constexpr std::size_t kSceneStep = 5;  // a sentence costs SigLIP a third of what a picture does
 
-}  // namespace
+double chance_of(double log_odds) { return 1 / (1 + std::exp(-log_odds)); }
 
+/// Joins two scores by Fisher's method, which gives the chance of so small a product of two independent chances.
 double joined_score(double a, double b) { return a + b - std::log10(1 + std::numbers::ln10 * (a + b)); }
+
+}  // namespace
 
 ZeroShot::ZeroShot(const Request& request, const ImageSet& batch, const ImageSet& examples, const Context& ctx)
     : request_(request) {
@@ -65,7 +68,8 @@ ZeroShot::Seen ZeroShot::matched(const PhotoFile& file) const {
   const bool has_candidates = !evidence.anomalous.empty();
   const double margin = has_candidates ? (evidence.general_margin + evidence.margin) / 2 : evidence.general_margin;
   Seen seen{.log_odds = static_cast<float>(siglip_->logit_scale() * margin)};
-  seen.matches = fmt::format(" The templates lean {:+.2f} towards a defect, in log odds.", seen.log_odds);
+  seen.matches =
+      fmt::format(" The templates alone give a rough {:.0f}% chance of a defect.", 100 * chance_of(seen.log_odds));
   if (has_candidates) {
     const Match& best = evidence.margin > 0 ? evidence.anomalous[0] : evidence.normal[0];
     seen.matches += fmt::format(" The nearest candidate is \"{}\".", candidates().all()[best.candidate]);
@@ -122,8 +126,8 @@ Inspection ZeroShot::compare(const PhotoFile& file, const Context& ctx) const {
 Decision ZeroShot::decide(const PhotoFile& file, const Detection* detection) const {
   const Seen& seen = pictures_.at(file.sha256);
   if (detection == nullptr) {
-    return {Outcome::needs_review, "templates", static_cast<float>(score_of_chance(1 / (1 + std::exp(-seen.log_odds)))),
-            "unsure", "It was compared with no other part." + seen.matches};
+    return {Outcome::needs_review, "templates", static_cast<float>(score_of_chance(chance_of(seen.log_odds))), "unsure",
+            "It was compared with no other part." + seen.matches};
   }
   const bool stands_out = detection->outcome == Outcome::anomalous;
   const Outcome outcome = stands_out ? Outcome::anomalous : Outcome::needs_review;

@@ -20,7 +20,7 @@ class ZeroShot {
   /// It is null if the pictures are not compared.
   const ImageModel* detectors() const { return fit_ ? &fit_->model : nullptr; }
 
-  /// The next two take only such a file.
+  /// Says whether the batch had these bytes when it was read. The next two take only such a file.
   bool has_seen(const PhotoFile& file) const { return pictures_.contains(file.sha256); }
   /// Compares it with the others by a fit that has not seen it. It needs the detectors.
   Inspection compare(const PhotoFile& file, const Context& ctx) const;
@@ -30,9 +30,9 @@ class ZeroShot {
  private:
   struct Seen {
     std::filesystem::path path;
-    float log_odds = 0;   // of a defect, by the templates
-    std::string matches;  // these in words
-    std::optional<std::size_t> held_out;
+    float log_odds = 0;                   // of a defect, by the templates
+    std::string matches;                  // what it matches, in sentences
+    std::optional<std::size_t> held_out;  // its place among the scores of `fit_`, if it was learnt from
   };
 
   void load_templates(const ImageSet& examples, const Context& ctx);
@@ -48,8 +48,5 @@ class ZeroShot {
   std::optional<ImageFit> fit_;
   Calibration among_batch_;  // of the log odds
 };
-
-/// Joins two scores by Fisher's method, which gives the chance of so small a product of two independent chances.
-double joined_score(double a, double b);
 
 }  // namespace andon::inspection
