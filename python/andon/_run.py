@@ -40,7 +40,7 @@ class Model:
 
     @property
     def kind(self) -> str:
-        """table, series, graph or image."""
+        """table, series, graph, image, waveform or cycle."""
         return self._core.kind()
 
     def score(self, data: Data, *, out: PathLike | None = None, **options: Unpack[ScoreOptions]) -> "Result":
@@ -94,7 +94,7 @@ class Result:
 
     @cached_property
     def cases(self) -> Table:
-        """What a person should look into in a series, as `cases.csv` but with rows counted from 0."""
+        """What a person should look into, as `cases.csv` but with rows counted from 0."""
         return self._table("cases")
 
     @cached_property

@@ -518,10 +518,8 @@ class ControlLimits(Detector):
     Parameters:
     """
 
-
     _method = "control_limits"
-    _catalogue_names = {
-    }
+    _catalogue_names = {}
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -234,7 +234,7 @@ class Console(LineTest, ImageTest):
             page.get_by_label(label).fill(value)
         self.look("new-recordings")
         self.press("Run")
-        self.expect(page.get_by_text("as a damaged outer race gives").first).to_be_visible()
+        self.expect(page.frame_locator("iframe").get_by_text("Fault found: outer race")).to_be_visible()
 
         page.get_by_role("link", name="New run").click()
         self.press("Clear")
@@ -243,7 +243,7 @@ class Console(LineTest, ImageTest):
         self.expect(page.get_by_text("Confirm the roles")).to_have_count(0)
         self.look("new-cycles")
         self.press("Run")
-        self.expect(page.get_by_text("of 200 cycles alarmed").first).to_be_visible()
+        self.expect(page.frame_locator("iframe").get_by_text("of 200 cycles alarmed")).to_be_visible()
 
     def test_from_the_board_to_a_closed_case_by_keyboard_behind_a_token(self):
         model = self.fit()

@@ -204,6 +204,4 @@ class Cycles(LineTest):
         self.assertEqual(
             [causes[k] for k in ("340", "385", "410", "500")], ["Force [kN]", "Force [kN]", "unfinished", "duration"]
         )
-        self.assertIn(
-            "<h3>Duration of step 'return', in s</h3>", (self.folder / "andon-run/report.html").read_text()
-        )
+        self.assertIn("<h3>Duration of step 'return', in s</h3>", (self.folder / "andon-run/report.html").read_text())

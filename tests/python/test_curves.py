@@ -32,7 +32,7 @@ class Curves(CommandLineTest):
         subprocess.run([BUILD / "andon_demo_bearing", motor], check=True)
         result = andon.run(motor, healthy=30, rpm=1500, fault_orders={"BPFO": 3.585, "BPFI": 5.415}, no_memory=True)
         self.assertEqual(list(result.cases["cause"]), ["outer race"])
-        np.testing.assert_allclose(result.model.score(motor).scores["score"][30:], result.scores["score"], rtol=1e-4)
+        np.testing.assert_allclose(result.model.score(motor).scores[30:], result.scores, rtol=1e-4)
 
     def test_frames_are_cut_into_cycles(self):
         subprocess.run([BUILD / "andon_demo_press", self.folder / "good.csv", self.folder / "today.csv"], check=True)
@@ -40,5 +40,5 @@ class Curves(CommandLineTest):
         result = andon.run(good, test=today, cycle="Cycle", no_memory=True)
         self.andon("run", "good.csv", "--test", "today.csv", "--cycle", "Cycle")
         expected = [float(row["score"]) for row in self.rows("andon-run/scores.csv")]
-        np.testing.assert_allclose(result.scores["score"], expected, rtol=1e-4, atol=1e-4)
-        self.assertEqual(list(result.scores["cause"])[109], "unfinished")
+        np.testing.assert_allclose(result.scores, expected, rtol=1e-4, atol=1e-4)
+        self.assertEqual(list(result.table["cause"])[109], "unfinished")
