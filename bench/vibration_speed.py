@@ -40,9 +40,8 @@ def time_features(path: Path) -> None:
             expected = getattr(reference_spectra, name)(frames)
             theirs.append(time.perf_counter() - start)
         difference = abs(np.array(values.split(), float) - expected.ravel()).max()
-        print(
-            f"| `{name}` | {1e3 * min(ours):.1f} ms | {1e3 * min(theirs):.1f} ms | {min(ours) / min(theirs):.2f} | {difference:.0e} |"
-        )
+        own, peer = 1e3 * min(ours), 1e3 * min(theirs)
+        print(f"| `{name}` | {own:.1f} ms | {peer:.1f} ms | {own / peer:.2f} | {difference:.0e} |")
 
 
 def time_scoring(folder: Path) -> None:

@@ -82,7 +82,7 @@ function imageSteps(profile) {
 const ORDERS = {BPFO: 'Outer race', BPFI: 'Inner race', BSF: 'Ball', FTF: 'Cage'};
 
 const bearingStep = () => ['Describe the bearing, so that a damaged part can be named',
-  h('div', {class: 'pair narrow'}, field('Speed of the shaft, in rpm', input('rpm', {type: 'number', min: 6, step: 'any'})),
+  h('div', {class: 'pair'}, field('Speed of the shaft, in rpm', input('rpm', {type: 'number', min: 6, step: 'any'})),
       !draft.dataset.has_test && field('The first so many are healthy', input('healthy', {type: 'number', min: 1}))),
   h('p', {class: 'soft'}, 'The maker lists these orders as multiples of the speed.'),
   h('div', {class: 'pair'}, Object.entries(ORDERS).map(([name, part]) => field(`${part}, ${name}`, input(name, {type: 'number', min: 0, step: 'any'}))))];
@@ -98,7 +98,7 @@ const loadProfile = ({cycle, ...fields}) => api(`/api/datasets/${draft.dataset.i
 
 function jobForm(profile, refresh) {
   const error = h('div');
-  const roles = !draft.read.cycle && profile.machine && rolesForm(profile.columns, draft.roles);
+  const roles = profile.machine && !draft.read.cycle ? rolesForm(profile.columns, draft.roles) : undefined;
   // The roles are inferred from the healthy rows and the sentence, and so follow them.
   const inferRoles = () => roles && loadProfile(job()).then(({machine}) => {
     show(error);

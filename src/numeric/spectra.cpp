@@ -81,28 +81,20 @@ std::vector<Complex> spectrum_of(std::span<const float> signal) {
   return bins;
 }
 
-/// Two windows go through one transform, as its real and imaginary parts. Their powers at a frequency add up to half of
-/// its powers at that frequency and at the negative one.
 std::vector<float> welch_density(std::span<const float> signal, std::size_t window) {
   const std::vector<float>& weights = for_size<hann_window>(window);
-  kiss_fft_state* const plan = for_size<inverse_plan>(window).get();
+  kiss_fftr_state* const plan = for_size<real_plan>(window).get();
   const std::size_t count = signal.size() / (window / 2) - 1;
-  std::vector<Complex> tapered(window);
-  std::vector<Complex> bins(window);
-  std::vector<float> power(window);
-  for (std::size_t first = 0; first < count; first += 2) {
-    const std::span<const float> one = signal.subspan(first * (window / 2), window);
-    const std::span<const float> other = signal.subspan(std::min(first + 1, count - 1) * (window / 2), window);
-    const float one_mean = mean_of_samples(one);
-    const float other_mean = mean_of_samples(other);
-    const float has_other = first + 1 < count ? 1 : 0;
-    for (std::size_t i = 0; i < window; ++i)
-      tapered[i] = {(one[i] - one_mean) * weights[i], (other[i] - other_mean) * weights[i] * has_other};
-    kiss_fft(plan, as_kiss(tapered), as_kiss(bins));
-    for (std::size_t k = 0; k < window; ++k) power[k] += power_of(bins[k]);
-  }
   std::vector<float> density(window / 2 + 1);
-  for (std::size_t k = 0; k < density.size(); ++k) density[k] = (power[k] + power[(window - k) % window]) / 2;
+  std::vector<float> tapered(window);
+  std::vector<Complex> bins(density.size());
+  for (std::size_t w = 0; w < count; ++w) {
+    const std::span<const float> part = signal.subspan(w * (window / 2), window);
+    const float mean = mean_of_samples(part);
+    for (std::size_t i = 0; i < window; ++i) tapered[i] = (part[i] - mean) * weights[i];
+    kiss_fftr(plan, tapered.data(), as_kiss(bins));
+    for (std::size_t k = 0; k < bins.size(); ++k) density[k] += power_of(bins[k]);
+  }
   const float scale = 2 / (0.375F * static_cast<float>(window * count));  // Hann's mean square is 3/8
   for (float& bin : density) bin *= scale;
   density.front() /= 2;

@@ -23,9 +23,8 @@ def press(number, bump=0.0, slower=1.0, last="open", idle=0):
             along = k / (count - 1)
             force = peak * along + bump * math.exp(-(((along - 0.35) / 0.1) ** 2)) if step == "press" else 0
             stroke = {"close": 1 + 4 * along, "press": 5 + along, "open": 6 - 5 * along}[step]
-            rows.append(
-                f"{number},{step},{int(not rows)},{force + noise.gauss(0, 0.05):.2f},{stroke + noise.gauss(0, 0.02):.2f}"
-            )
+            force, stroke = force + noise.gauss(0, 0.05), stroke + noise.gauss(0, 0.02)
+            rows.append(f"{number},{step},{int(not rows)},{force:.2f},{stroke:.2f}")
         if step == last:
             break
     return rows + [",idle,0,0,0"] * idle

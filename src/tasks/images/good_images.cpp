@@ -72,10 +72,13 @@ ImageSet sampled(const ImageSet& set, const Context& ctx) {
   return sample;
 }
 
-/// An image that is alone in its subfolder joins those that are in none.
+/// An image that is alone in its subfolder joins those that are in none. Subfolders that are labels must not reach the
+/// fit.
 std::vector<std::size_t> variants_of(std::span<const ImageFile> files) {
   std::map<std::filesystem::path, std::vector<std::size_t>> folders;
-  for (std::size_t i = 0; i < files.size(); ++i) folders[std::filesystem::path(files[i].id).parent_path()].push_back(i);
+  const bool are_labels = std::ranges::count(files, 1, &ImageFile::label) > 0;
+  for (std::size_t i = 0; i < files.size() && !are_labels; ++i)
+    folders[std::filesystem::path(files[i].id).parent_path()].push_back(i);
   std::vector<std::size_t> variants(files.size());
   for (const auto& [folder, images] : folders) {
     for (const std::size_t i : images) variants[i] = images.size() > 1 && !folder.empty() ? images[0] + 1 : 0;

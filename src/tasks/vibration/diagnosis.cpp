@@ -12,8 +12,9 @@ namespace {
 constexpr double kSlowest = 0.95;  // of the given speed, which is often a motor's without its slip
 constexpr double kFastest = 1.03;
 constexpr int kSpeedHarmonics = 8;
-constexpr double kClearSpeed = 1.25;  // as a comb's height, which two plain lines reach
-constexpr double kLeastTurns = 6;     // of the shaft, or impacts of a part
+constexpr double kClearSpeed = 3;    // some seven deviations of noise
+constexpr double kNoiseLevel = 0.6;  // the mean of log(1 + height) in noise
+constexpr double kLeastTurns = 6;    // of the shaft, or impacts of a part
 constexpr float kShaftLineHeight = 20;
 constexpr double kSlip = 0.02;
 constexpr std::size_t kHarmonics = 4;
@@ -73,10 +74,12 @@ double refined_speed(const Lines& lines, double given) {
   std::pair best(kClearSpeed, given);
   for (int k = 0; k * step <= (kFastest - kSlowest) * given; ++k) {
     const double speed = kSlowest * given + k * step;
-    double height = 0;
-    for (int harmonic = 1; harmonic <= kSpeedHarmonics; ++harmonic)
-      height += between_bins(harmonic * speed) / kSpeedHarmonics;
-    best = std::max(best, std::pair(height, speed));
+    // A shaft may show only its first few harmonics, so each number of them is tried.
+    double excess = 0;
+    for (int harmonic = 1; harmonic <= kSpeedHarmonics; ++harmonic) {
+      excess += between_bins(harmonic * speed) - kNoiseLevel;
+      if (harmonic > 1) best = std::max(best, std::pair(excess / std::sqrt(harmonic), speed));
+    }
   }
   return best.second;
 }
@@ -100,7 +103,7 @@ void measure_shaft(std::span<const std::complex<float>> spectrum, double step, D
   const std::vector<float> power = hann_power(spectrum, static_cast<std::size_t>((kSpeedHarmonics + 2) * given / step));
   const Lines lines{over_floor(power, std::max(kLeastFloorBins, static_cast<std::size_t>(given / step))), step};
   found.shaft_hertz = refined_speed(lines, given);
-  // A lone line is not enough to refine the speed, so the window takes in every speed that is allowed for.
+  // The speed may not have been found, so the window takes in every speed that is allowed for.
   for (double order = 1; order <= kShaftOrders && (order + 1) * given < lines.top(); ++order) {
     const double from = order * kSlowest * given - 2 * step;
     const double to = order * kFastest * given + 2 * step;
