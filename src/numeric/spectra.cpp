@@ -55,10 +55,10 @@ kiss_fft_cpx* as_kiss(std::vector<Complex>& bins) { return reinterpret_cast<kiss
 float power_of(Complex bin) { return bin.real() * bin.real() + bin.imag() * bin.imag(); }
 
 float mean_of_samples(std::span<const float> signal) {
+  const float* const samples = signal.data();
   double sum = 0;
 #pragma omp simd reduction(+ : sum)
-  for (std::size_t i = 0; i < signal.size(); ++i)
-    sum += signal[i];  // NOLINT(modernize-loop-convert): OpenMP needs an index
+  for (std::size_t i = 0; i < signal.size(); ++i) sum += samples[i];
   return static_cast<float>(sum / static_cast<double>(signal.size()));
 }
 

@@ -70,6 +70,18 @@ std::vector<double> times_in(const Tensor& tensor, const Schema& schema) {
   return times;
 }
 
+/// Without such an input, the rows are one cycle.
+std::vector<std::string> cycle_ids(const std::vector<Tensor>& tensors, const std::string& name, std::size_t rows) {
+  const std::optional<std::size_t> place = data::NameIndex::of(tensors).find(name);
+  std::vector<std::string> ids(rows, "1");
+  if (!place) return ids;
+  const Tensor& given = tensors[*place];
+  if (given.size() != rows)
+    throw HttpError(400, fmt::format("The input '{}' has another 'shape' than the others.", given.name), "shape");
+  for (std::size_t i = 0; i < rows; ++i) ids[i] = given.is_text ? given.texts[i] : fmt::format("{}", given.numbers[i]);
+  return ids;
+}
+
 /// Takes one input per column by name, or a single input of [rows, columns] in the order of the metadata.
 Table rows_in(const std::vector<Tensor>& tensors, const Schema& schema, const Context& ctx) {
   const std::vector<ColumnSpec>& columns = schema.columns;
@@ -109,15 +121,7 @@ Table rows_in(const std::vector<Tensor>& tensors, const Schema& schema, const Co
   ReadOptions options;
   add_frame(options, "the request", std::move(frame));
   Table table = read_table("the request", schema, options, {.cancelled = ctx.cancelled}).table;
-  if (schema.has_cycles && schema.id) {
-    table.ids.assign(table.rows(), "1");  // without that input, the rows are one cycle
-    if (const std::optional<std::size_t> place = names.find(*schema.id)) {
-      const Tensor& ids = tensors[*place];
-      require_rows(ids);
-      for (std::size_t i = 0; i < rows; ++i)
-        table.ids.at(i) = ids.is_text ? ids.texts[i] : fmt::format("{}", ids.numbers[i]);
-    }
-  }
+  if (schema.has_cycles && schema.id) table.ids = cycle_ids(tensors, *schema.id, table.rows());
   if (time != nullptr) {
     require_rows(*time);
     table.schema.time = schema.time;

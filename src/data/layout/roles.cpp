@@ -67,6 +67,14 @@ std::optional<TimeColumn> choose_time(const InputFile& file, const Records& reco
   return find_time_column(records, free, std::nullopt, expected);
 }
 
+/// Any other clock than one of dates may start again in each cycle, and so must not order the rows.
+std::optional<TimeColumn> time_axis(std::optional<TimeColumn> time, const ReadOptions& options, const Schema* model) {
+  const bool has_cycles = model != nullptr ? model->has_cycles : options.has_cycles;
+  return has_cycles && time && time->clock != Clock::calendar ? std::nullopt : time;
+}
+
+const char* id_flag(const ReadOptions& options) { return options.has_cycles ? "--cycle" : "--id"; }
+
 }  // namespace
 
 NameIndex::NameIndex(std::vector<std::string> names) : names_(std::move(names)) {
@@ -101,8 +109,7 @@ Roles assign_roles(const InputFile& file, const Records& records, const ReadOpti
   roles.label = claim(options.label);
   for (const std::string& name : options.ignore) claim(name);
   roles.id = claim(options.id);
-  if (options.id && !roles.id && model == nullptr)
-    refuse_option(file, options.has_cycles ? "--cycle" : "--id", *options.id, names.names());
+  if (options.id && !roles.id && model == nullptr) refuse_option(file, id_flag(options), *options.id, names.names());
   if (!roles.id && model != nullptr) roles.id = claim(model->id);
   if (!roles.id && options.edges) roles.id = claim(node_id_name(records, free));
 
@@ -118,9 +125,8 @@ Roles assign_roles(const InputFile& file, const Records& records, const ReadOpti
   for (const std::string& name : options.targets) {
     if (const auto column = names.find(name)) may_be_time[*column] = false;
   }
-  if (!options.edges) roles.time = choose_time(file, records, names, may_be_time, options, model);
-  const bool has_cycles = model != nullptr ? model->has_cycles : options.has_cycles;
-  if (has_cycles && roles.time && roles.time->clock != Clock::calendar) roles.time.reset();  // it may start again
+  if (!options.edges)
+    roles.time = time_axis(choose_time(file, records, names, may_be_time, options, model), options, model);
   if (roles.time) {
     free[roles.time->column] = false;
     free[roles.time->clock_column.value_or(roles.time->column)] = false;

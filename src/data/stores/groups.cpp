@@ -267,7 +267,7 @@ std::string input_sha256(const std::string& path, const ReadOptions& options) {
       digests[entry->path().lexically_relative(path)] = file_digest(entry->path());
   }
   Sha256 hash;
-  for (const auto& [name, digest] : digests) hash.add(name + '\0' + digest);
+  for (const auto& [name, digest] : digests) hash.add(fmt::format("{} {}\n", digest, name));
   return hash.hex();
 }
 

@@ -119,8 +119,8 @@ bool CycleModel::ends_as_usual(const Curves& curves) const {
   for (std::size_t c = 0; c < curves.values.rows(); ++c) {
     const double last = good.drawn(curves, c).back();
     const double margin = kMargin * alignment.sensors[c].range;
-    if (good.moves(c) && !(last >= good.low.row(c).back() - margin && last <= good.high.row(c).back() + margin))
-      return false;
+    const bool is_inside = last >= good.low.row(c).back() - margin && last <= good.high.row(c).back() + margin;
+    if (good.moves(c) && !is_inside) return false;
   }
   return curves.values.rows() > 0;
 }

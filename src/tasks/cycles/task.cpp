@@ -94,9 +94,12 @@ void CycleSession::add(const Cycle& cycle, const CurveDetector& detector, Output
 }
 
 void CycleSession::conclude(ScoreResult& result, OutputSink& sink, const Context& /*ctx*/) {
-  findings_.write_cases(model_.schema, sink);
   std::vector<std::string> doubts;
-  if (findings_.verdict().rows == 0) doubts.emplace_back("The rows hold no cycle.");
+  if (findings_.verdict().rows == 0) {
+    sink.write(ItemFindings::outputs(Kind::cycle).tables.front());
+    doubts.emplace_back("The rows hold no cycle.");
+  }
+  findings_.write_cases(model_.schema, sink);
   report::TaskSections sections = report::conclude_items(findings_, std::move(doubts), result);
   if (!shown_.empty()) sections.add({{"cycles", "Cycles"}}, report::cycles_section(model_, shown_));
   report::add_trend_and_alarms(

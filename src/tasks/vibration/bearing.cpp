@@ -15,6 +15,8 @@ constexpr double kMostRpm = 1e6;
 constexpr double kMostOrder = 100;
 constexpr std::array<std::string_view, 4> kDimensions{"balls", "ball", "pitch", "angle"};
 
+bool is_within(double value, double least, double most) { return value >= least && value <= most; }
+
 /// A name that is not given has 0.
 std::array<double, 4> values_named(const Params& given, std::span<const std::string_view, 4> names,
                                    std::string_view flag) {
@@ -33,8 +35,9 @@ std::array<double, 4> values_named(const Params& given, std::span<const std::str
 /// The inner race turns with the shaft, and the outer race stands.
 std::array<double, 4> orders_of_geometry(const Params& given) {
   const auto [balls, ball, pitch, angle] = values_named(given, kDimensions, "--bearing");
-  if (!(balls >= 3 && balls <= kMostOrder && balls == std::floor(balls) && ball > 0 && pitch > ball && angle >= 0 &&
-        angle <= 90)) {
+  const bool is_bearing = is_within(balls, 3, kMostOrder) && balls == std::floor(balls) && ball > 0 && pitch > ball &&
+                          is_within(angle, 0, 90);
+  if (!is_bearing) {
     throw Error(
         ErrorCode::bad_usage, "--bearing describes no bearing",
         "Give the number of balls, their diameter, the larger diameter of their circle in the same unit, and any "
@@ -52,7 +55,7 @@ std::optional<std::size_t> part_out_of_range(const Bearing& bearing) {
   for (std::size_t part = 0; part < bearing.orders.size(); ++part) {
     const double order = bearing.orders[part];
     const auto [least, most] = range_of_order(part);
-    if (order != 0 && !(order >= least && order <= most)) return part;
+    if (order != 0 && !is_within(order, least, most)) return part;
   }
   return {};
 }
@@ -60,8 +63,7 @@ std::optional<std::size_t> part_out_of_range(const Bearing& bearing) {
 }  // namespace
 
 bool Bearing::is_valid() const {
-  return (shaft_hertz == 0 || (shaft_hertz >= kLeastRpm / 60 && shaft_hertz <= kMostRpm / 60)) &&
-         !part_out_of_range(*this);
+  return (shaft_hertz == 0 || is_within(shaft_hertz, kLeastRpm / 60, kMostRpm / 60)) && !part_out_of_range(*this);
 }
 
 double Bearing::most_impacts_a_turn() const {
@@ -76,7 +78,7 @@ Bearing bearing_in(const VibrationOptions& options) {
   const Bearing bearing{options.rpm.value_or(0) / 60,
                         has_geometry ? orders_of_geometry(options.bearing)
                                      : values_named(options.fault_orders, kOrderNames, "--fault-orders")};
-  if (options.rpm && !(*options.rpm >= kLeastRpm && *options.rpm <= kMostRpm))
+  if (options.rpm && !is_within(*options.rpm, kLeastRpm, kMostRpm))
     throw Error(ErrorCode::bad_usage, "--rpm is out of range",
                 fmt::format("Give {:.0f} to {:.0f} turns a minute", kLeastRpm, kMostRpm));
   if (bearing.has_orders() && !options.rpm)

@@ -103,15 +103,16 @@ void measure_shaft(std::span<const std::complex<float>> spectrum, double step, D
   const std::vector<float> power = hann_power(spectrum, static_cast<std::size_t>((kSpeedHarmonics + 2) * given / step));
   const Lines lines{over_floor(power, std::max(kLeastFloorBins, static_cast<std::size_t>(given / step))), step};
   found.shaft_hertz = refined_speed(lines, given);
-  // The speed may not have been found, so the window takes in every speed that is allowed for.
-  for (double order = 1; order <= kShaftOrders && (order + 1) * given < lines.top(); ++order) {
+  if ((kShaftOrders + 1) * given >= lines.top()) return;
+  for (std::size_t k = 1; k <= kShaftOrders; ++k) {
+    const auto order = static_cast<double>(k);
+    // The speed may not have been found, so the window takes in every speed that is allowed for.
     const double from = order * kSlowest * given - 2 * step;
     const double to = order * kFastest * given + 2 * step;
     const auto near = std::span(power).first(std::min(lines.bin(to) + 1, power.size())).subspan(lines.bin(from));
     found.shaft.push_back({static_cast<float>(std::log(std::accumulate(near.begin(), near.end(), 1e-30)) / 2),
                            lines.highest(from, to) >= kShaftLineHeight, is_at_mains(near, lines.bin(from), step)});
   }
-  if (found.shaft.size() < kShaftOrders) found.shaft.clear();
 }
 
 /// A line that falls on a harmonic of the shaft counts only by how far it tops the neighbouring ones.

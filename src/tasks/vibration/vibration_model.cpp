@@ -119,7 +119,7 @@ std::unique_ptr<Recording> VibrationModel::open(const std::string& path, const R
 
 std::string VibrationModel::name_of(const Feature& feature) const {
   const double top = healthy.value().sample_rate / 2;
-  const std::string name = fmt::format("{} of {}", feature.what, channel_name(channels, feature.channel));
+  std::string name = fmt::format("{} of {}", feature.what, channel_name(channels, feature.channel));
   if (feature.to - feature.from == 1) return name;
   return fmt::format("{} from {} to {}", name, hertz_text(feature.from * top), hertz_text(feature.to * top));
 }
