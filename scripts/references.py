@@ -84,28 +84,29 @@ def annotation(name: str, param: Method) -> str:
     return "int" if param["type"] == "integer" else "float"
 
 
+def docstring(summary: str, params: dict[str, Method]) -> list[str]:
+    if not params:
+        return [wrapped(f'"""{summary}"""', 4)]
+    lines = [
+        wrapped(f"{name}: {own['doc']} From {span(own)}; as a rule {own['default']:g}.", 8, 4)
+        for name, own in params.items()
+    ]
+    return [wrapped('"""' + summary, 4), "", "    Parameters:", *lines, '    """', ""]
+
+
 def estimator(method: Method) -> str:
     params = {PYOD_NAMES.get(param["name"], param["name"]): param for param in method["params"]}
+    names = [f'        "{name}": "{own["name"]}",' for name, own in params.items()]
     lines = [
         "@dataclass(kw_only=True, repr=False, eq=False)",
         f"class {class_name(method)}({BASES[method['kinds'][0]]}):",
-        wrapped('"""' + method["summary"], 4),
-        "",
-        "    Parameters:",
-        *(
-            wrapped(f"{name}: {own['doc']} From {span(own)}; as a rule {own['default']:g}.", 8, 4)
-            for name, own in params.items()
-        ),
-        '    """',
-        "",
+        *docstring(method["summary"], params),
         *(f"    {name}: {annotation(name, own)} | None = None" for name, own in params.items()),
         *(f"    {name}: object = None" for name in PYOD_ONLY.get(method["name"], "").split()),
         "",
         f'    _method = "{method["name"]}"',
         *(f"    _most_samples = {own['max']}" for name, own in params.items() if name == "max_samples"),
-        "    _catalogue_names = {",
-        *(f'        "{name}": "{own["name"]}",' for name, own in params.items()),
-        "    }",
+        *(["    _catalogue_names = {", *names, "    }"] if params else ["    _catalogue_names = {}"]),
     ]
     return "\n".join(lines)
 

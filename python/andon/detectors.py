@@ -513,10 +513,7 @@ class SUOD(Detector):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class ControlLimits(Detector):
-    """The one column that lies farthest from its healthy mean; many quiet columns do not dilute it.
-
-    Parameters:
-    """
+    """The one column that lies farthest from its healthy mean; many quiet columns do not dilute it."""
 
     _method = "control_limits"
     _catalogue_names = {}

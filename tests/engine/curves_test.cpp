@@ -12,11 +12,11 @@
 namespace andon {
 namespace {
 
-constexpr std::size_t kCurveSamples = 640;
+constexpr std::size_t kCurveSamples = 2560;  // a tenth of a second at 25.6 kHz
 
 /// Two channels of noise, in two phases.
 Curves noise_curves(Random& random) {
-  Curves curves{Matrix(2, kCurveSamples), {0, 200, kCurveSamples}, {200, 440}};
+  Curves curves{Matrix(2, kCurveSamples), {0, 200, kCurveSamples}, {200, 2360}};
   for (float& value : curves.values.values()) value = static_cast<float>(random.normal());
   return curves;
 }
