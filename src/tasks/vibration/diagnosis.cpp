@@ -137,7 +137,7 @@ std::pair<double, double> best_comb(const Lines& lines, double rate, double slip
     std::array<float, kHarmonics> heights{};
     for (std::size_t h = 0; h < kHarmonics; ++h)
       heights[h] = own_height(lines, static_cast<double>(h + 1) * hertz, shaft);
-    const float most_even = 2 * std::max(heights[0], heights[2]);
+    const float most_even = std::max(heights[0], heights[2]);
     for (const std::size_t even : {1U, 3U}) heights[even] = std::min(heights[even], most_even);
     std::ranges::sort(heights);
     heights.back() = heights[kHarmonics - 2];
