@@ -185,13 +185,14 @@ void RowStream::take(StreamRow row, const LineOrigin& origin) {
 }
 
 void RowStream::read(Progress progress, double now) {
+  if (std::isnan(heard_)) heard_ = now;  // the first rows may already be a backlog that lacks some
   text_.read(progress);
   readings_.read(progress);
   repeats_.rest(now, fresh_);
   if (progress == Progress::ended) repeats_.flush(fresh_);
   if (progress == Progress::more && has_backlog_to_sort()) return;
   gather();
-  if (new_readings_ > 0 || std::isnan(heard_)) heard_ = now;
+  if (new_readings_ > 0) heard_ = now;
   const double idle = progress == Progress::ended ? HUGE_VAL : now - heard_ - options_.lateness - kGraceSeconds;
   if (idle < 0) return;
   sequencer_.flush(in_order_);
