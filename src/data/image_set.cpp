@@ -12,6 +12,7 @@
 #include "core/text.hpp"
 #include "data/cells/words.hpp"
 #include "data/limits.hpp"
+#include "data/own_output.hpp"
 
 namespace andon {
 namespace {
@@ -80,7 +81,7 @@ struct Listing {
       std::error_code ignored;
       if (is_litter(entry.path())) continue;
       if (entry.is_directory(ignored)) {
-        if (fold(name) != kMasks && (&type != &kSampleTables || !fs::exists(entry.path() / "scores.csv", ignored)))
+        if (fold(name) != kMasks && (&type != &kSampleTables || !holds_own_results(entry.path())))
           add(entry.path(), prefix + name + '/');
       } else if (type.has_name(entry.path())) {
         images.push_back({entry.path(), prefix + name});

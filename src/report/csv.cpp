@@ -1,4 +1,5 @@
 #include "report/csv.hpp"
+#include "data/own_output.hpp"
 
 #include <algorithm>
 #include <array>

@@ -11,9 +11,6 @@
 
 namespace andon {
 
-inline constexpr const char* kHeatMapFolder = "heatmaps";
-inline constexpr const char* kViewFolder = "views";
-
 /// Quotes the text where CSV needs it, and leads it with an apostrophe where a spreadsheet could run it as a formula.
 std::string csv_field(std::string_view text);
 void write_csv_header(std::ostream& out, const OutputTable& table);

@@ -2,23 +2,16 @@
 #pragma once
 
 #include <filesystem>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/context.hpp"
+#include "data/own_output.hpp"
 
 namespace andon {
 
 inline constexpr const char* kDefaultRunFolder = "andon-run";
 inline constexpr const char* kDefaultFleetFolder = "andon-fleet";
 inline constexpr const char* kDefaultInspectionFolder = "andon-inspection";
-
-/// Gives the name of every table file that a task may write, followed by the `others`.
-std::vector<std::string> table_files_and(const std::vector<std::string>& others);
-
-/// Says whether Andon wrote this file or folder, as far as its name and its first bytes show.
-bool is_own_output(const std::filesystem::path& path);
 
 /// Says whether it is one of the folders above, which every data set shares unless --out names another.
 bool is_default_folder(const std::filesystem::path& folder);

@@ -4,6 +4,7 @@
 
 #include "agents/agents.hpp"
 #include "agents/llm/model_record.hpp"
+#include "data/own_output.hpp"
 #include "methods/generated/script.hpp"
 
 namespace andon::report {

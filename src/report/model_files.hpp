@@ -6,8 +6,6 @@
 
 namespace andon::report {
 
-inline constexpr std::string_view kScriptHeader = "# A language model wrote this for Andon. Nobody has reviewed it.\n";
-
 /// Gives the `llm` of run.json.
 Json llm_json(const RunResult& result);
 

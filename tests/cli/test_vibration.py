@@ -187,6 +187,36 @@ class Vibration(LineTest):
         self.andon("score", "wav/model.andon", "whole")
         self.assertEqual(self.causes("andon-scores"), {"long": "outer race"})
 
+    def write_table(self, name, seed, dead=None, speeds=(1740, 1740)):
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        drive, fan = np.round(machine(seed), 5), np.round(machine(seed + 100), 5)
+        lines = [
+            f"{drive[k]:.5f},{f'{fan[k]:.5f}' if dead is None else dead},{speeds[2 * k // RATE]}" for k in range(RATE)
+        ]
+        self.write(name, lines, "Drive end,Fan end,Speed")
+
+    def test_a_channel_that_is_dead_in_the_first_table_is_still_watched(self):
+        for day in range(1, 6):
+            self.write_table(f"healthy/day{day}.csv", day, speeds=(1740, 1741))
+        self.write_table("new/fine.csv", 20)
+        self.write_table("new/dead.csv", 21, dead="0")
+        for dead in ("0", ""):
+            self.write_table("healthy/day0.csv", 0, dead)
+            done = self.andon("run", "healthy", "--test", "new", "--sample-rate", RATE)
+            self.assertIn("day0.csv, where Fan end", done.stderr)
+            self.assertEqual(self.causes(), {"dead.csv": "silent"})
+
+    def test_only_a_subfolder_of_results_is_passed_over(self):
+        self.write_table("new/monday.csv", 1)
+        self.write_table("new/tuesday/pump.csv", 2)
+        self.write("new/tuesday/scores.csv", ["pump,7"], "machine,grade")
+        for _ in range(2):
+            self.andon("run", "new", "--sample-rate", RATE, *BEARING, "--out", "new/results")
+            self.assertEqual(
+                [row["id"] for row in self.rows("new/results/scores.csv")],
+                ["monday.csv", "tuesday/pump.csv", "tuesday/scores.csv"],
+            )
+
     def test_a_watch_and_the_server_give_the_scores_of_a_folder(self):
         self.fit()
         drop = self.record("drop", a=machine(21), b=machine(22, ORDERS["BPFI"]), c=machine(23, ORDERS["BPFI"]))

@@ -12,7 +12,7 @@
 #include "data/groups.hpp"
 #include "data/image_set.hpp"
 #include "data/limits.hpp"
-#include "report/earlier_outputs.hpp"
+#include "data/own_output.hpp"
 
 namespace andon::fleet {
 namespace {
@@ -38,8 +38,7 @@ std::string bare_name(const fs::path& file) {
 
 bool holds_results(const fs::path& folder, const fs::path& out) {
   std::error_code ignored;
-  return fs::equivalent(folder, out, ignored) || is_own_output(folder / "run.json") ||
-         is_own_output(folder / "score.json") || is_own_output(folder / "fleet.json");
+  return fs::equivalent(folder, out, ignored) || holds_own_results(folder);
 }
 
 /// Gives the entry itself, or the files below it, as far as they may hold readings.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "data/own_output.hpp"
 #include "report/csv.hpp"
 #include "report/json_parts.hpp"
 #include "report/save.hpp"

@@ -12,6 +12,7 @@ namespace andon {
 namespace {
 
 constexpr std::size_t kLeastSnapshotsAlone = 10;  // that are compared with each other
+constexpr std::size_t kSearchedForChannels = 32;  // files after the first, evenly spread
 
 class VibrationRun final : public Phases {
  public:
@@ -60,25 +61,48 @@ class VibrationRun final : public Phases {
       throw Error(ErrorCode::bad_usage, request_.data + " does not say how fast it was sampled", "Give --sample-rate");
   }
 
+  /// They are the columns that vary in the first file, and those that were dead there but vibrate in a later one.
   Schema table_channels() const {
-    Table first = read_table(set_->listing.files.front().path, request_.read, ctx_).table;
-    Schema schema = std::move(first.schema);
+    const std::vector<ImageFile>& files = set_->listing.files;
+    Schema schema = read_table(files.front().path, request_.read, ctx_).table.schema;
     const auto is_channel = [](const ColumnSpec& column) {
       return column.type == ColumnType::number && column.low != column.high;
     };
-    for (ColumnSpec& column : schema.columns) {
+    for (const ColumnSpec& column : schema.columns) {
       if (!is_channel(column)) schema.unused.push_back({column.name, column.type, "no waveform"});
+    }
+    std::erase_if(schema.columns, std::not_fn(is_channel));
+    const std::size_t later = std::min(files.size() - 1, kSearchedForChannels);
+    for (std::size_t k = 1; k <= later && !schema.unused.empty(); ++k)
+      add_live_channels(files[k * (files.size() - 1) / later].path, schema);
+    for (ColumnSpec& column : schema.columns) {
       // A sample of any size is a reading.
       column.sentinels.clear();
       column.holds = false;
     }
-    std::erase_if(schema.columns, std::not_fn(is_channel));
     if (schema.columns.empty() || schema.columns.size() > data::kMaxChannels) {
       throw Error(ErrorCode::bad_data,
                   fmt::format("{} has {} of samples", request_.data, counted(schema.columns.size(), "column")),
                   fmt::format("Give a row for each sample, with 1 to {} channels", data::kMaxChannels));
     }
     return schema;
+  }
+
+  /// A set point or a clock may step within a file too, so a column must never stand still for long.
+  void add_live_channels(const std::string& path, Schema& schema) const try {
+    const Table table = read_table(path, request_.read, {.cancelled = ctx_.cancelled}).table;
+    for (std::size_t j = 0; j < table.values.size(); ++j) {
+      const ColumnSpec& column = table.schema.columns[j];
+      const auto unused = std::ranges::find(schema.unused, column.name, &UnusedColumn::name);
+      if (column.type != ColumnType::number || unused == schema.unused.end()) continue;
+      Matrix samples(1, table.rows());
+      std::ranges::transform(table.values[j], samples.row(0).begin(), [](double x) { return static_cast<float>(x); });
+      if (const Trouble trouble = trouble_in(samples, {}); trouble && trouble.cause != "clipped") continue;
+      schema.unused.erase(unused);
+      schema.columns.push_back(column);
+    }
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::bad_data) throw;  // reading its snapshots will name the file
   }
 
   /// They are those of the first recording that opens.
