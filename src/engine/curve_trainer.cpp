@@ -108,8 +108,8 @@ CurveTrainer::CrossFit CurveTrainer::cross_fit(const CurveMember& blank, const M
 /// One glitch in the history would stretch the calibration's tail over every lesser fault. Faults that resemble each
 /// other also hide each other, so where there may be many, the fit first closes in on the most alike of the items
 /// (the concentration steps of Rousseeuw and Van Driessen, 1999).
-std::vector<bool> CurveTrainer::screen(const CurveMember& blank, const Matrix& measured, const Context& ctx) {
-  std::vector<float> scores = cross_fit(blank, measured, fitted_.is_kept, ctx).scores;
+std::vector<bool> CurveTrainer::screen(const CurveMember& blank, const Matrix& measured, std::vector<float> scores,
+                                       const Context& ctx) {
   for (int step = 0; step < kConcentrationSteps && !vouched_for_; ++step)
     scores = cross_fit(blank, measured, at_most(scores, quantile_of(scores, kCoreShare)), ctx).scores;
   const double usual = std::max(quantile_of(scores, 0.5), 1.0);
@@ -129,10 +129,11 @@ void CurveTrainer::add(const Plan& plan, const Context& ctx) {
     std::ranges::copy(values, measured.row(i).begin());
   });
 
-  std::vector<bool> is_kept = screen(blank, measured, ctx);
+  CrossFit fit = cross_fit(blank, measured, fitted_.is_kept, ctx);
+  std::vector<bool> is_kept = screen(blank, measured, fit.scores, ctx);
   for (std::size_t i = 0; i < is_kept.size(); ++i) is_kept[i] = is_kept[i] && fitted_.is_kept[i];
   if (2 * static_cast<std::size_t>(std::ranges::count(is_kept, true)) <= items_.size()) is_kept = fitted_.is_kept;
-  CrossFit fit = cross_fit(blank, measured, is_kept, ctx);
+  if (is_kept != fitted_.is_kept) fit = cross_fit(blank, measured, is_kept, ctx);
   CurveMember& whole = fit.members.back();
   whole.channel_limits = channel_limits_of(fit.parts, is_kept, quantile_of(fit.scores, 0.5));
   for (std::size_t i = 0; i < items_.size(); ++i) fit.scores[i] = whole.combined(fit.parts.row(i));

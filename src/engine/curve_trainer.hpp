@@ -35,7 +35,9 @@ class CurveTrainer final : public PlanFitter {
 
   CrossFit cross_fit(const CurveMember& blank, const Matrix& measured, const std::vector<bool>& is_kept,
                      const Context& ctx) const;
-  std::vector<bool> screen(const CurveMember& blank, const Matrix& measured, const Context& ctx);
+  /// `scores` are those of a cross-fit on the items that are kept so far.
+  std::vector<bool> screen(const CurveMember& blank, const Matrix& measured, std::vector<float> scores,
+                           const Context& ctx);
 
   std::span<const Curves> items_;
   bool vouched_for_;

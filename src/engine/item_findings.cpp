@@ -80,7 +80,12 @@ Output ItemFindings::outputs(Kind kind) {
   return output;
 }
 
-void ItemFindings::add(JudgedItem item, OutputSink& sink) {
+void ItemFindings::add(JudgedItem& judged, OutputSink& sink) {
+  if (!alarms(judged)) {
+    judged.cause.clear();
+    judged.is_diagnosed = false;
+  }
+  JudgedItem item = judged;
   write_line(item, alarms(item), sink);
   add_to_trend(item);
   item.features = {};

@@ -53,8 +53,8 @@ class ItemFindings {
   static Output outputs(Kind kind);
 
   bool alarms(const JudgedItem& item) const { return !(item.score < threshold_for(rate_)); }
-  /// Writes the item's line.
-  void add(JudgedItem item, OutputSink& sink);
+  /// Writes the item's line. One that does not alarm first loses its cause and its diagnosis.
+  void add(JudgedItem& judged, OutputSink& sink);
   void write_cases(const Schema& inputs, OutputSink& sink) const;
   Verdict verdict() const;
   /// Forgets the items so far, but for what an open case needs.

@@ -98,7 +98,7 @@ RC_GTEST_PROP(ItemFindings, ACaseOpensAtTheSameItemHoweverOftenTheyAreConcludedA
   ItemFindings singly(Kind::cycle, 0.01, 100);
   Output output;
   for (std::size_t i = 0; i < alarms.size(); ++i) {
-    const JudgedItem item{i + 1, std::to_string(i), alarms[i] ? 2.5F : 0.5F};
+    JudgedItem item{i + 1, std::to_string(i), alarms[i] ? 2.5F : 0.5F};
     whole.add(item, output);
     singly.add(item, output);
     RC_ASSERT(singly.verdict().open_faults == whole.verdict().open_faults);

@@ -71,15 +71,15 @@ void CycleSession::flush(Lull lull, OutputSink& sink, const Context& ctx) {
 void CycleSession::add_outside(const Cycle& outside, OutputSink& sink) {
   if (outside.first_place == 0) return;
   if (!model_.is_busy(outside) || ++busy_stretches_ <= 2 * model_.good.busy_stretches) return;
-  findings_.add(
-      {outside.first_row, outside.id, NAN, "no cycle", "the machine seems to work, but nothing marks a cycle"}, sink);
+  JudgedItem item{outside.first_row, outside.id, NAN, "no cycle",
+                  "the machine seems to work, but nothing marks a cycle"};
+  findings_.add(item, sink);
 }
 
 void CycleSession::add(const Cycle& cycle, const CurveDetector& detector, OutputSink& sink, const Context& ctx) {
   if (cycle.is_outside) return add_outside(cycle, sink);
   busy_stretches_ = 0;
   JudgedCycle judged = model_.judge(cycle, detector, ctx);
-  if (!findings_.alarms(judged.item)) judged.item.cause.clear();
   findings_.add(judged.item, sink);
   if (!judged.item.is_judged()) return;
   const auto same = std::ranges::find(shown_, judged.item.cause, [](const JudgedCycle& own) { return own.item.cause; });

@@ -123,8 +123,6 @@ void VibrationSession::end_item(const Waiting& last, OutputSink& sink) {
   note_trouble(judged, std::exchange(trouble_of_item_, {}), model_.false_alarm_rate);
   item.row = last.row;
   item.id = last.id;
-  item.is_diagnosed = item.is_diagnosed && findings_.alarms(item);
-  if (!findings_.alarms(item)) item.cause.clear();
   findings_.add(item, sink);
   if (item.is_judged() && (!shown_ || weight_of(item) > weight_of(shown_->item))) shown_ = std::move(judged);
 }
