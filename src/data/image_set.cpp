@@ -223,6 +223,13 @@ ImageSet list_images(const std::string& path, const Context& ctx) {
   return list_files(path, kImages, ctx);
 }
 
+bool is_named_good(const ImageSet& set) {
+  const auto count = [&](int label) { return std::ranges::count(set.files, label, &ImageFile::label); };
+  std::error_code ignored;
+  return count(0) == std::ssize(set.files) ||
+         (count(1) == 0 && is_good(fs::canonical(set.name, ignored).filename().string()));
+}
+
 bool holds_recordings(const std::string& path) {
   constexpr std::size_t kEnough = 2000;  // files to go by
   std::error_code error;

@@ -52,6 +52,9 @@ bool holds_tables(const std::string& path);
 /// given any masks in `ground_truth`. Throws ErrorCode::bad_data if there is none.
 ImageSet list_images(const std::string& path, const Context& ctx);
 
+/// Whether all its files lie in a folder that is called `good` or the like, be that the set's own or its subfolder.
+bool is_named_good(const ImageSet& set);
+
 /// Whether it is a file named like a WAV or FLAC recording, or a folder with more of those than of tables or images.
 bool holds_recordings(const std::string& path);
 

@@ -154,6 +154,40 @@ class SignOff(LineTest, ImageTest):
             (self.column("verdict")["040.bmp"], self.column("cause")["040.bmp"]), ("anomalous", "local defect")
         )
 
+    def test_label_folders_are_no_variants(self) -> None:
+        labelled = self.parts / "test"
+        for image in labelled.glob("*/*"):
+            shutil.copy(image, self.folder / "today" / f"{image.parent.name}-{image.name}")
+
+        def scores(folder: object) -> list[str]:
+            self.learn(folder)
+            return list(self.column("score").values())
+
+        flat = scores("today")
+        self.assertEqual(scores(labelled), flat)
+        (labelled / "good").rename(labelled / "gold")  # so that they are variants, in the same order
+        self.assertNotEqual(scores(labelled), flat)
+
+    def test_a_batch_that_no_one_called_good_passes_no_part(self) -> None:
+        for image in self.good.iterdir():
+            with Image.open(image) as file:
+                part = file.convert("RGB")
+            ImageDraw.Draw(part).line(
+                (0.4 * part.width, 0.4 * part.height, part.width / 2, part.height / 2), "black", 3
+            )
+            part.save(self.folder / "today" / image.name)
+        said = self.andon("run", "today", "--plan", "plan.json", "--fail-on-alarm", code=3).stdout
+        self.assertIn("a defect that many of them share", said)
+        self.assertEqual(set(self.column("alarm").values()), {"1"})
+        self.assertGreaterEqual(list(self.column("cause").values()).count("unsure"), 12)
+        self.assertEqual(self.json("andon-run/run.json")["verdict"]["normal"], 0)
+        said = self.andon("score", "andon-run/model.andon", "today", "--fail-on-alarm", code=3).stdout
+        self.assertIn("a defect that many of them share", said)
+
+        for named_good in (self.good, self.good.parent):
+            self.learn(named_good)
+            self.assertGreaterEqual(list(self.column("verdict").values()).count("normal"), 12)
+
     def test_a_larger_budget_adds_a_closer_look_and_keeps_the_plans(self) -> None:
         for image in sorted(self.good.iterdir())[5:]:
             image.unlink()

@@ -42,6 +42,9 @@ struct Inspection {
 /// An image's patches, from each of a model's extractors in the order of its members.
 using PartPatches = std::vector<PatchGrid>;
 
+inline constexpr const char* kUnvouchedDoubt =
+    "No one named the images that Andon learnt from as good, so it would miss a defect that many of them share.";
+
 /// It is immutable, so threads may share it.
 struct ImageModel {
   Exposure exposure;
@@ -81,6 +84,8 @@ struct ImageModel {
   Inspection conclude(std::span<const ImageScore> image_scores) const;
   Inspection conclude(std::span<const ImageScore> image_scores, const FocusedPhoto& photo) const;
   float joint_score(std::span<const ImageScore> image_scores) const;
+  /// If not, it may have learnt defects as normal. Then none of its own images passes, and no verdict is clear.
+  bool is_vouched_for() const { return !known || known->is_vouched_for; }
   /// Warns if the good images were too few to vouch for the false-alarm rate.
   void check_rate(const Context& ctx) const;
 };

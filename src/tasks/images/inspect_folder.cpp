@@ -27,8 +27,13 @@ constexpr double kOtherProportions = 1.25;
 
 class FolderInspection {
  public:
-  FolderInspection(const ImageModel& model, ImageSet set, const Context& ctx)
-      : model_(model), ctx_(ctx), faults_(set.files.size()), unmasked_(set.files.size()), troubled_(set.files.size()) {
+  FolderInspection(const ImageModel& model, ImageSet set, bool may_pass, const Context& ctx)
+      : model_(model),
+        may_pass_(may_pass),
+        ctx_(ctx),
+        faults_(set.files.size()),
+        unmasked_(set.files.size()),
+        troubled_(set.files.size()) {
     const std::size_t count = set.files.size();
     masked_ = std::ranges::any_of(set.files, [](const ImageFile& file) { return !file.masks.empty(); });
     result_ = {.set = std::move(set),
@@ -47,6 +52,10 @@ class FolderInspection {
     const PhotoFile read = read_photo(file.path);
     result_.hashes[index] = read.sha256;
     auto [seen, verdict, fault, found] = judge_image(model_, read, ctx_, known);
+    if (verdict == PartVerdict::normal && !may_pass_) {
+      verdict = PartVerdict::needs_review;
+      found.cause = "unsure";
+    }
     const ImageFinding& finding = result_.findings[index] = std::move(found);
     faults_[index] = fault;
     if (!fault.empty()) return;
@@ -147,7 +156,7 @@ class FolderInspection {
       if (troubled_[i] != 0) result_.troubled.push_back(i);
     }
     const auto tries = static_cast<double>(verdict.rows - verdict.unjudged);
-    verdict.expected_alarms = std::pow(10, -model_.limits().pass) * tries;
+    verdict.expected_alarms = may_pass_ ? std::pow(10, -model_.limits().pass) * tries : tries;
     verdict.margin =
         std::max(tally.margin_of_height(tries), tally.margin_of_count(tries, static_cast<double>(model_.good_images)));
     verdict.found = verdict.margin > 0;
@@ -157,13 +166,15 @@ class FolderInspection {
                                            counted(result_.troubled.size(), "image"), shortened(files()[first].id),
                                            result_.findings[first].cause));
     }
-    if (!verdict.found && verdict.alarms > result_.troubled.size())
+    if (!model_.is_vouched_for()) verdict.doubts.emplace_back(kUnvouchedDoubt);
+    if (may_pass_ && !verdict.found && verdict.alarms > result_.troubled.size())
       verdict.doubts.emplace_back("A part that alarmed has not passed, so look at it.");
     if (result_.tally().escapes() > 0) verdict.doubts.emplace_back("Do not rely on a pass of this model.");
     verdict.add_unread(result_.source.unread_rows);
   }
 
   const ImageModel& model_;
+  bool may_pass_;
   const Context& ctx_;
   std::vector<std::string> faults_;
   std::vector<std::uint8_t> unmasked_;
@@ -244,7 +255,8 @@ FolderFindings findings_of(const JudgedImage& judged, std::string id) {
 FolderFindings inspect_folder(const ImageModel& model, ImageSet set,
                               const std::map<std::string, std::vector<ImageScore>>& known, const HeatMapSink& heat_maps,
                               const Context& ctx) {
-  FolderInspection inspection(model, std::move(set), ctx);
+  // A part that is like the rest of its own batch may share their defect.
+  FolderInspection inspection(model, std::move(set), known.empty() || model.is_vouched_for(), ctx);
   parallel_task(ctx, "Inspecting", inspection.files().size(), [&](std::size_t index) {
     const auto found = known.find(inspection.files()[index].id);
     inspection.inspect(index, found == known.end() ? nullptr : &found->second, heat_maps);

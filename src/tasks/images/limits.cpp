@@ -114,6 +114,7 @@ bool KnownParts::is_blind(const PartLimits& limits) const {
 
 void KnownParts::save(Writer out) const {
   out.number("escape_rate", escape_rate);
+  if (!is_vouched_for) out.count("vouched_for", 0);
   if (first_seen) out.number("first_seen", *first_seen);
   for (const auto& [key, parts] : {std::pair{"good", &good}, {"bad", &bad}}) {
     for (const PartScore part : *parts) {
@@ -136,6 +137,7 @@ void KnownParts::save(Writer out) const {
 KnownParts KnownParts::load(const Reader& in) {
   KnownParts known{.escape_rate = in.number("escape_rate")};
   Reader::require(known.escape_rate > 0 && known.escape_rate <= 0.5, "escape_rate");
+  known.is_vouched_for = !in.has("vouched_for") || in.count("vouched_for", 1) == 1;
   if (in.has("first_seen")) known.first_seen = static_cast<float>(in.number("first_seen"));
   for (const Reader& saved : in.list("good")) known.good.push_back(part_in(saved));
   for (const Reader& saved : in.list("bad")) known.bad.push_back(part_in(saved));

@@ -57,6 +57,7 @@ struct KnownParts {
   std::vector<PlantedDefect> planted;     // smallest first
   double escape_rate = kUsualEscapeRate;
   std::optional<float> first_seen;  // `smallest_seen` before the first retraining
+  bool is_vouched_for = true;       // someone named the good images as such, or gave bad ones to hold them against
 
   PartLimits limits(double false_alarm_rate, std::size_t good_images) const;
   /// Gives the size from which no planted defect passes, or nothing if one of the largest does.

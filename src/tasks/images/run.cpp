@@ -213,15 +213,17 @@ class ImageRun final : public Phases, public PlanTrial {
     add_closer_look();
     std::vector<std::string> left_out;
     fit_ = fit_without_odd(good_, [&] { return fit(); }, left_out, ctx_);
-    if (unsupervised_ && !bad_.source) {
+    const bool is_vouched_for = !unsupervised_ || bad_.source || is_named_good(history_);
+    if (!is_vouched_for) {
       ctx_.warn(
-          fmt::format("No images were named good, so Andon set aside {} that stood out and took the rest as normal. "
-                      "--test gives a surer result.",
+          fmt::format("No images were named good, so Andon set aside {} that stood out, and passes none of the rest. "
+                      "Put good parts in a folder named `good`, and give those to judge with --test.",
                       counted(left_out.size(), "image")));
     } else {
       warn_of_left_out(good_, left_out, ctx_);
     }
     score_known_parts(fit_.model, good_, bad_, ctx_);
+    fit_.model.known->is_vouched_for = is_vouched_for;
     fit_.model.check_rate(ctx_);
     warn_of_reduction();
   }

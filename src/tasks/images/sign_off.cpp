@@ -205,11 +205,14 @@ std::string PartTally::risks_in_words(const ImageModel* model) const {
 
 Signal PartTally::signal(std::size_t unread, const ImageModel* model) const {
   Signal signal{"good", "Every part passed"};
+  const bool is_doubtful = model != nullptr && !model->is_vouched_for();
+  if (is_doubtful) signal = {"fair", "No images were named good"};
   if (unread > 0) signal = {"fair", "Some files could not be judged"};
   if (const std::size_t review = count(PartVerdict::needs_review); review > 0)
     signal = {"fair", counted(review, "part") + " to review"};
   if (const std::size_t rejected = count(PartVerdict::anomalous); rejected > 0)
     signal = {"poor", counted(rejected, "anomalous part")};
+  if (is_doubtful && count(PartVerdict::normal) == 0) return signal;  // that none escaped is then no merit
   if (bad_ != Counts{}) return {escapes() > 0 ? "poor" : signal.tone, labels_in_words()};
   if (good_ != Counts{} && unlabelled_ == Counts{} && good_[1] > 0) signal.headline = labels_in_words();
   if (model == nullptr || !model->known || model->known->bad.empty()) signal.headline += "; escapes are unknown";
@@ -286,6 +289,9 @@ Html limits_section(const ImageModel& model, std::span<const float> scored) {
            tile(std::isfinite(limits.reject) ? figure(limits.reject, 1) : "–", "and is rejected from this one"),
            tile(pixels ? figure(*pixels, 10) + " px" : "–", "smallest defect that it sees"));
   std::string remark = sight_in_words(model) + focus_in_words(model.focus);
+  if (!model.is_vouched_for())
+    remark +=
+        " No images were named good, so the limit for passing holds only for later images, and none of its own passes.";
   if (std::isfinite(model.members[0].raw_limits.match))
     remark += " With so few good images, a part must also match them as closely as they match each other.";
   return section("limits", "What a pass is worth",

@@ -25,7 +25,7 @@ void write_findings(const FolderFindings& found, OutputSink& sink) {
 std::string summary_of(const FolderFindings& found, const ImageModel& model) {
   const PartTally tally = found.tally();
   std::vector<std::string> sentences{tally.counts_in_words()};
-  if (!found.worst.empty() && found.scores.alarm[found.worst.front().index] != 0) {
+  if (!found.worst.empty() && !found.findings[found.worst.front().index].defects.empty()) {
     const std::size_t worst = found.worst.front().index;
     sentences.push_back(fmt::format("The worst is {}: {}.", shortened(found.set.files[worst].id),
                                     finding_in_words(found.findings[worst])));
@@ -66,6 +66,7 @@ class ImageSession final : public Session {
   void conclude(ScoreResult& result, OutputSink& /*sink*/, const Context& /*ctx*/) override {
     verdict_.found = verdict_.alarms > 0;
     verdict_.expected_alarms = std::pow(10, -model_.limits().pass) * static_cast<double>(verdict_.rows);
+    if (!model_.is_vouched_for()) verdict_.doubts.emplace_back(kUnvouchedDoubt);
     result.set_verdict(std::exchange(verdict_, {}));
     result.summary = std::exchange(tally_, {}).counts_in_words();
   }
