@@ -1,5 +1,5 @@
 # Each target installs the Debian packages that it needs, if they are missing.
-.PHONY: andon core demo demo-images demo-vibration demo-cycles wheel deb references test-tools test sanitize lint fuzz bench bench-python bench-fleet bench-images bench-deep bench-judge bench-paper bench-inspect bench-line bench-plant bench-signals bench-llm local-model experience clean
+.PHONY: andon core demo demo-images demo-vibration demo-cycles wheel deb references test-tools test sanitize lint fuzz bench bench-python bench-fleet bench-images bench-deep bench-judge bench-graphs bench-paper bench-inspect bench-line bench-plant bench-signals bench-llm local-model experience clean
 
 # TORCH names the `torch` folder of PyTorch's wheel, to build against instead of Debian's libtorch.
 NEURAL = -DANDON_NEURAL=ON $(if $(TORCH),-DANDON_TORCH="$(TORCH)")
@@ -135,6 +135,9 @@ bench-deep: andon
 
 bench-judge: andon
 	python3 -B bench/judges.py $(BENCH_DATA) --write
+
+bench-graphs: andon
+	python3 -B bench/graphs.py $(BENCH_DATA) --write
 
 bench-paper: andon
 	python3 -B bench/paper.py $(BENCH_DATA) --write $(BENCH_ARGS)

@@ -30,6 +30,7 @@ __all__ = [
     "FEDformer",
     "FeatureBagging",
     "GMM",
+    "GraphAutoencoder",
     "GraphEvidence",
     "HBOS",
     "IForest",
@@ -1139,7 +1140,7 @@ class FEDformer(SeriesDetector):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class GraphEvidence(GraphDetector):
-    """Weighs a node's links, its difference from its neighbours and its own attributes as three witnesses.
+    """Weighs a node's links, its attributes and how it differs from its neighbours as separate witnesses.
 
     Parameters:
         max_rows: Healthy rows kept; a longer history is sampled. From 10 to 1000000; as a rule 8192.
@@ -1150,6 +1151,38 @@ class GraphEvidence(GraphDetector):
     _method = "graph_evidence"
     _catalogue_names = {
         "max_rows": "max_rows",
+    }
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class GraphAutoencoder(GraphDetector):
+    """A network that rebuilds each node from the means over its surroundings, two links deep.
+
+    Parameters:
+        structure: Weight of the error in the graph's features; the attributes have the rest. From 0.01 to 0.99; as
+            a rule 0.5.
+        width: Values in a hidden layer. From 4 to 256; as a rule 64.
+        layers: Hidden or encoder layers. From 1 to 4; as a rule 2.
+        steps: Most steps of training; lowered to fit the budget. From 10 to 100000; as a rule 400.
+        batch_size: Examples in a step; 0 takes 64 rows, or up to 32 windows. From 0 to 1024; as a rule 0.
+        lr: Adam's greatest learning rate. From 1e-05 to 1; as a rule 0.005.
+    """
+
+    structure: float | None = None
+    width: int | None = None
+    layers: int | None = None
+    steps: int | None = None
+    batch_size: int | None = None
+    lr: float | None = None
+
+    _method = "graph_autoencoder"
+    _catalogue_names = {
+        "structure": "structure",
+        "width": "width",
+        "layers": "layers",
+        "steps": "steps",
+        "batch_size": "batch",
+        "lr": "rate",
     }
 
 

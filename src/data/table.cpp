@@ -157,7 +157,8 @@ Table Table::select(std::span<const std::size_t> rows) const {
              .row_numbers = picked(row_numbers, rows),
              .times = picked(times, rows),
              .ids = picked(ids, rows),
-             .labels = picked(labels, rows)};
+             .labels = picked(labels, rows),
+             .surroundings = surroundings};
   part.values.reserve(values.size());
   for (const auto& column : values) part.values.push_back(picked(column, rows));
   for (const auto& cells : targets) part.targets.push_back(picked(cells, rows));

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -103,6 +104,8 @@ struct Schema {
 
 inline constexpr std::int8_t kUnlabelled = -1;
 
+class Surroundings;
+
 struct Table {
   /// A category's levels are those of the schema it was read with, followed by any new ones.
   Schema schema;
@@ -115,6 +118,8 @@ struct Table {
   std::vector<std::int8_t> labels;  // 1 faulty, 0 healthy or kUnlabelled; empty without a label column
   /// The cells of each of ReadOptions::targets, numbers in their shortest form; none where the file lacks it.
   std::vector<std::vector<std::string>> targets;
+  /// Of a graph's nodes, once they have their features. A selection of rows keeps that of the whole graph.
+  std::shared_ptr<const Surroundings> surroundings;
 
   std::size_t rows() const { return row_numbers.size(); }
   /// The row's own id, else its number.

@@ -7,6 +7,7 @@
 
 #include "baseline/baseline.hpp"
 #include "core/text.hpp"
+#include "methods/graph/surroundings.hpp"
 
 namespace andon {
 namespace {
@@ -121,12 +122,12 @@ void start_plans_afresh(const DetectorModel& model, ModelState& state) {
   state.baseline = std::move(baseline);
 }
 
-void score_unbroken(const DetectorModel& model, MatrixView encoded, std::size_t first, ModelState& state,
-                    ScoredRows& scored_rows, const Context& ctx) {
+void score_unbroken(const DetectorModel& model, MatrixView encoded, MatrixView convolved, std::size_t first,
+                    ModelState& state, ScoredRows& scored_rows, const Context& ctx) {
   std::vector<float> sums(encoded.rows);
   Matrix shares(encoded.rows, encoded.cols);
   for (std::size_t m = 0; m < model.members.size(); ++m) {
-    Evidence evidence = model.members[m].score(encoded, state.members[m], ctx);
+    Evidence evidence = model.members[m].score(encoded, convolved, state.members[m], ctx);
     parallel_blocks(ctx, encoded.rows, 1024, [&](std::size_t begin, std::size_t end) {
       for (std::size_t i = begin; i < end; ++i) {
         for (std::size_t j = 0; j < encoded.cols && model.kind != Kind::series; ++j) {
@@ -155,8 +156,8 @@ void score_unbroken(const DetectorModel& model, MatrixView encoded, std::size_t 
   }
 }
 
-void score_unpaused(const DetectorModel& model, MatrixView encoded, std::size_t first, ModelState& state,
-                    ScoredRows& scored_rows, const Context& ctx) {
+void score_unpaused(const DetectorModel& model, MatrixView encoded, MatrixView convolved, std::size_t first,
+                    ModelState& state, ScoredRows& scored_rows, const Context& ctx) {
   // The plans forget a fault once its sensor is back, so that their smoothing does not keep the alarm up. Without
   // context, a return to the median says too little: it lowered the AUROC on servers' data.
   const auto starts_afresh = [&](std::span<const float> before, std::size_t row) {
@@ -167,7 +168,8 @@ void score_unpaused(const DetectorModel& model, MatrixView encoded, std::size_t 
   for (std::size_t begin = 0, end = 0; begin < encoded.rows; begin = end) {
     if (starts_afresh(state.last_row, begin)) state.members = model.start().members;
     for (++end; end < encoded.rows && !starts_afresh(encoded.row(end - 1), end);) ++end;
-    score_unbroken(model, encoded.slice(begin, end), first + begin, state, scored_rows, ctx);
+    score_unbroken(model, encoded.slice(begin, end), convolved.slice(begin, end), first + begin, state, scored_rows,
+                   ctx);
     std::ranges::copy(encoded.row(end - 1), state.last_row.begin());
   }
 }
@@ -258,7 +260,10 @@ ScoredRows DetectorModel::score(const Table& table, std::size_t begin, std::size
     if (!offsets.empty()) subtract_offsets(encoder, offsets, encoded);
     if (baseline)
       substitute_residuals(*this, expectations.residuals.view().slice(first - begin, last - begin), encoded);
-    score_unpaused(*this, encoded, first - begin, state, scored_rows, ctx);
+    Matrix convolved;
+    if (table.surroundings && std::ranges::any_of(members, &Member::convolves))
+      convolved = table.surroundings->convolved(std::span(table.row_numbers).subspan(first, last - first), ctx);
+    score_unpaused(*this, encoded, convolved, first - begin, state, scored_rows, ctx);
     for (std::size_t row = first; row < last; ++row) {
       weigh_calendar(*this, table, row, row - begin, scored_rows);
       conclude_row(*this, row - begin, state, scored_rows);

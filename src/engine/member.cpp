@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "methods/catalogue.hpp"
+#include "methods/graph/surroundings.hpp"
+
 namespace andon {
 namespace {
 
@@ -38,11 +41,16 @@ std::vector<State> Member::start() const {
   return states;
 }
 
-Evidence Member::score(MatrixView rows, std::vector<State>& states, const Context& ctx) const {
+bool Member::convolves() const { return method_named(plan.detector.method).convolves; }
+
+Evidence Member::score(MatrixView rows, MatrixView convolved, std::vector<State>& states, const Context& ctx) const {
   std::vector<Matrix> outputs(transforms.size());
   const auto input_of = [&](std::size_t stage) { return stage == 0 ? rows : outputs[stage - 1].view(); };
   for (std::size_t t = 0; t < transforms.size(); ++t) outputs[t] = (*transforms[t])(input_of(t), states[t], ctx);
-  Evidence evidence = (*detector)(input_of(transforms.size()), states[transforms.size()], ctx);
+  const MatrixView prepared = input_of(transforms.size());
+  State& state = states[transforms.size()];
+  Evidence evidence = convolved.cols > 0 && convolves() ? (*detector)(side_by_side(prepared, convolved), state, ctx)
+                                                        : (*detector)(prepared, state, ctx);
   for (std::size_t t = transforms.size(); t-- > 0;) {
     evidence.blame = transforms[t]->blame_inputs(input_of(t), std::move(evidence.blame));
   }

@@ -20,8 +20,10 @@ struct Member {
   /// In the order of the plan's steps.
   std::vector<const Stage*> stages() const;
   std::vector<State> start() const;
-  /// Calibrated scores, and blame on the columns of `rows`.
-  Evidence score(MatrixView rows, std::vector<State>& states, const Context& ctx) const;
+  /// As Method::convolves.
+  bool convolves() const;
+  /// Calibrated scores, and blame on the columns of `rows`. Only a member that convolves looks at `convolved`.
+  Evidence score(MatrixView rows, MatrixView convolved, std::vector<State>& states, const Context& ctx) const;
 
   void save(Writer out) const;
   static Member load(const Reader& in, Kind kind, std::size_t inputs);

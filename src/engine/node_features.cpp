@@ -5,9 +5,11 @@
 #include <cmath>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "core/text.hpp"
 #include "methods/graph/structure.hpp"
+#include "methods/graph/surroundings.hpp"
 #include "numeric/random.hpp"
 #include "numeric/statistics.hpp"
 
@@ -16,14 +18,15 @@ namespace {
 
 using Column = std::vector<double>;
 
-constexpr std::array<std::string_view, 15> kNames{
-    "degree",     "triangle count", "clustering",    "ego-net density",          "core number",
-    "PageRank",   "betweenness",    "closeness",     "neighbours' degree",       "in-degree",
-    "out-degree", "total weight",   "heaviest link", "distance from neighbours", "disagreement with neighbours"};
+constexpr auto kNames = std::to_array<std::string_view>(
+    {"degree", "triangle count", "clustering", "ego-net density", "core number", "PageRank", "betweenness", "closeness",
+     "neighbours' degree", "in-degree", "out-degree", "total weight", "heaviest link", "distance from neighbours",
+     "disagreement with neighbours", "triangle surplus", "relative distance from neighbours"});
 
 constexpr double kSearchedLinks = 1.6e8;  // over all sampled sources
 constexpr double kLeastSources = 16;
 constexpr double kMostSources = 512;
+constexpr double kLeastDistance = 0.01;  // deviations; a ratio of smaller ones is noise
 constexpr double kMostDeviations = 1e6;
 
 /// Chosen by their ids, so that the order of the rows does not matter.
@@ -55,6 +58,7 @@ void measure_links(const GraphData& data, Statistics& all, const Context& ctx) {
   using enum NodeFeature;
   const Graph& graph = data.graph;
   all[triangles] = methods::triangles(graph, ctx);
+  all[surplus_triangles] = methods::triangle_surpluses(graph, all[triangles]);
   all[core_number] = methods::core_numbers(graph);
   all[page_rank] = methods::page_ranks(graph, ctx);
   methods::Centralities central = methods::centralities(graph, sampled_sources(data), ctx);
@@ -132,6 +136,19 @@ void measure_contrasts(const AttributeSpace& space, const Graph& graph, Statisti
   });
 }
 
+/// It is high at a node that differs from neighbours which agree, and ordinary where all around differ as much.
+void measure_relative_distances(const Graph& graph, Statistics& all) {
+  const Column& distances = all[NodeFeature::distance];
+  Column& ratios = all[NodeFeature::relative_distance] = Column(graph.nodes(), NAN);
+  for (std::size_t node = 0; node < graph.nodes(); ++node) {
+    if (graph.degree(node) == 0) continue;
+    double around = 0;
+    for (const std::uint32_t other : graph.neighbours(node))
+      around += distances[other] / static_cast<double>(graph.degree(node));
+    ratios[node] = (distances[node] + kLeastDistance) / (around + kLeastDistance);
+  }
+}
+
 /// To five digits, so that nodes which are placed alike tie, whatever the order of the sums.
 void round_off(Column& column) {
   for (double& value : column) {
@@ -155,6 +172,7 @@ NodeFeatures::NodeFeatures(const GraphData& data) : known_{data.nodes.schema, da
 
 NodeFeatures::NodeFeatures(const Reader& in, const Schema& schema)
     : known_{schema, {in.count("directed") > 0, in.count("weighted") > 0, in.count("weight_column") > 0}},
+      has_surpluses_(in.has("surpluses") && in.count("surpluses") > 0),
       centres_(in.array<double>("centres")),
       factors_(in.array<double>("factors", centres_.size())) {
   choose_features();
@@ -167,6 +185,7 @@ void NodeFeatures::save(Writer out) const {
   out.count("directed", known_.style.directed ? 1 : 0);
   out.count("weighted", known_.style.weighted ? 1 : 0);
   out.count("weight_column", known_.style.weight_column ? 1 : 0);
+  out.count("surpluses", has_surpluses_ ? 1 : 0);
   out.array("centres", centres_);
   out.array("factors", factors_);
 }
@@ -178,11 +197,34 @@ void NodeFeatures::choose_features() {
   if (known_.style.directed) features_.insert(features_.end(), {in_degree, out_degree});
   if (known_.style.weighted) features_.insert(features_.end(), {total_weight, heaviest_link});
   if (!centres_.empty()) features_.insert(features_.end(), {distance, disagreement});
+  if (has_surpluses_) features_.push_back(surplus_triangles);
+  if (has_surpluses_ && !centres_.empty()) features_.push_back(relative_distance);
 }
 
-GraphColumns NodeFeatures::columns() const {
-  const std::size_t contrasts = centres_.empty() ? 0 : 2;
-  return {features_.size() - contrasts, contrasts};
+GraphColumns NodeFeatures::columns(const std::function<bool(std::size_t)>& is_used) const {
+  GraphColumns counts;
+  for (std::size_t j = 0; j < features_.size(); ++j) {
+    if (!is_used(j)) continue;
+    if (features_[j] < NodeFeature::distance) {
+      ++counts.links;
+    } else {
+      ++(features_[j] < NodeFeature::surplus_triangles ? counts.contrasts : counts.surpluses);
+    }
+  }
+  return counts;
+}
+
+Matrix NodeFeatures::signals_of(const Table& described) const {
+  Matrix signals(described.rows(), described.values.size());
+  for (std::size_t j = 0; j < signals.cols(); ++j) {
+    for (std::size_t i = 0; i < signals.rows(); ++i) {
+      const double value = described.values[j][i];
+      if (std::isnan(value)) continue;
+      signals(i, j) = j < features_.size() ? std::log1p(static_cast<float>(std::min(value, 1e30)))
+                                           : standardised(j - features_.size(), value);
+    }
+  }
+  return signals;
 }
 
 float NodeFeatures::standardised(std::size_t attribute, double value) const {
@@ -201,7 +243,10 @@ void NodeFeatures::add_to(GraphData& data, const Context& ctx) const {
   Table& table = data.nodes;
   Statistics all;
   measure_links(data, all, ctx);
-  if (!centres_.empty()) measure_contrasts(AttributeSpace(*this, table), data.graph, all, ctx);
+  if (!centres_.empty()) {
+    measure_contrasts(AttributeSpace(*this, table), data.graph, all, ctx);
+    measure_relative_distances(data.graph, all);
+  }
 
   std::set<std::string> taken;
   for (const ColumnSpec& column : table.schema.columns) taken.insert(fold(column.name));
@@ -213,6 +258,7 @@ void NodeFeatures::add_to(GraphData& data, const Context& ctx) const {
     table.values.insert(table.values.begin() + at++, std::move(all[feature]));
   }
   for (Source& source : data.sources) source.gap_markers.insert(source.gap_markers.begin(), features_.size(), {});
+  table.surroundings = std::make_shared<const Surroundings>(std::exchange(data.graph, {}), signals_of(table));
 }
 
 }  // namespace andon

@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "engine/series_sample.hpp"
 #include "methods/catalogue.hpp"
+#include "methods/graph/surroundings.hpp"
 #include "numeric/random.hpp"
 #include "numeric/statistics.hpp"
 
@@ -103,7 +104,8 @@ std::vector<std::size_t> unmarked(std::span<const std::size_t> rows, const std::
 
 Trainer::Trainer(const Table& healthy, const std::vector<std::size_t>& rows, Kind kind, const Context& ctx,
                  const FittedBaseline* baseline)
-    : fitted_{.model = unfitted_model(healthy, kind, ctx), .rows = rows} {
+    : fitted_{.model = unfitted_model(healthy, kind, ctx), .rows = rows}, surroundings_(healthy.surroundings) {
+  if (surroundings_) row_numbers_ = healthy.row_numbers;
   if (kind == Kind::series) fitted_.model.encoder.fold_angles();
   const DetectorModel& model = fitted_.model;
   const std::vector<std::size_t> order = Random(ctx.seed, kFolding).sample(rows.size(), rows.size());
@@ -197,9 +199,17 @@ void Trainer::add(const Plan& plan, const Context& ctx) {
   if (const std::optional<NodeFeatures>& nodes = fitted_.model.nodes) {
     // A contrast is left out if no healthy node has a neighbour.
     const Encoder& encoder = fitted_.model.encoder;
-    training.graph = nodes->columns();
-    if (encoder.size() <= training.graph.links || encoder.column(training.graph.links) != training.graph.links)
-      training.graph.contrasts = 0;
+    training.graph = nodes->columns([&](std::size_t column) {
+      for (std::size_t input = 0; input < encoder.size(); ++input) {
+        if (encoder.column(input) == column) return true;
+      }
+      return false;
+    });
+  }
+  if (member.convolves()) {
+    const Matrix convolved = surroundings_->convolved(row_numbers_, ctx);
+    training.graph.convolved = convolved.cols();
+    training.rows = side_by_side(training.rows, convolved);
   }
 
   std::vector<std::shared_ptr<const Scorer>> detectors(kFolds + 1);

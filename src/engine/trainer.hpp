@@ -63,6 +63,8 @@ class Trainer final : public PlanFitter {
 
   CrossFitted fitted_;
   Training encoded_;
+  std::shared_ptr<const Surroundings> surroundings_;  // these two are of a graph
+  std::vector<std::uint64_t> row_numbers_;
   std::vector<std::vector<Member>> fold_members_ = std::vector<std::vector<Member>>(kFolds);
 };
 

@@ -70,6 +70,8 @@ struct Method {
   bool series_only = false;
   bool classes_only = false;  // a predictor that cannot give a number
   bool graph_only = false;
+  /// A node's row is then followed by the means over its surroundings (methods/graph/surroundings.hpp).
+  bool convolves = false;
   bool deep = false;  // needs the neural module, and has the parameters of methods/deep/training.hpp
   unsigned needs = kReady;
   unsigned provides = 0;

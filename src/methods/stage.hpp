@@ -13,10 +13,12 @@
 
 namespace andon {
 
-/// How many leading columns describe a node's links, and how many after them its difference from its neighbours.
+/// How many of a node's columns are of each sort, in their order. Its attributes lie between the last two sorts.
 struct GraphColumns {
   std::size_t links = 0;
-  std::size_t contrasts = 0;
+  std::size_t contrasts = 0;  // its difference from its neighbours
+  std::size_t surpluses = 0;  // how far it exceeds what its place in the graph would explain
+  std::size_t convolved = 0;  // only for a detector that `convolves`, which gives them no blame
 };
 
 /// The rows that a stage is fitted on: healthy ones, unless they have answers.

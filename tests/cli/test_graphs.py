@@ -3,7 +3,7 @@
 import math
 import random
 
-from harness import ROOT, CommandLineTest
+from harness import MODULE, ROOT, CommandLineTest
 
 NODES = 400
 CASE = ROOT.parent / "shared/cases/graph_isolated_nodes"
@@ -67,6 +67,34 @@ class Graphs(CommandLineTest):
         self.assert_same_scores(self.rows("andon-scores/scores.csv")[::-1], self.rows("andon-run/scores.csv"))
         self.assertEqual(self.ranked()[0]["id"], "plc080")
         self.assertIn("--edges", self.andon("score", "andon-run/model.andon", today, code=2).stderr)
+
+    def test_a_tight_group_shows_although_hubs_have_more_triangles(self):
+        dice = random.Random(3)
+        links = [(0, 1)]
+        for node in range(2, NODES):  # each joins both ends of a link, so well-linked nodes gain most
+            links += [(node, end) for end in dice.choice(links)]
+        group = range(NODES - 7, NODES)
+        links += [(a, b) for a in group for b in group if b < a]
+        self.andon("run", self.write("edges.csv", "source,target", [(name(a), name(b)) for a, b in links]))
+        causes = {row["id"]: row["cause"] for row in self.ranked()[:8]}  # the greatest hub is like no other node too
+        self.assertEqual([causes.get(name(node)) for node in group], 7 * ["triangle surplus"])
+
+    def test_the_autoencoder_learns_from_the_neighbours_and_scores_a_later_graph_in_any_order(self):
+        if not MODULE.exists():
+            self.skipTest("this build has no neural module")
+        edges = self.write("edges.csv", "source,target", ring())
+        today = self.nodes("today.csv", odd=80)
+        self.andon("run", self.nodes(), "--edges", edges, "--test", today, "--method", "GCNAE")
+        self.assertEqual((self.ranked()[0]["id"], self.ranked()[0]["alarm"]), ("plc080", "1"))
+        lines = (self.folder / today).read_text().splitlines()
+        self.write(today, lines[0], [[line] for line in reversed(lines[1:])])
+        self.write(edges, "source,target", reversed(ring()))
+        self.andon("score", "andon-run/model.andon", today, "--edges", edges, "--threads", 1)
+        self.assert_same_scores(self.rows("andon-scores/scores.csv")[::-1], self.rows("andon-run/scores.csv"))
+
+        scan = [("laptop", name(node)) for node in range(0, NODES, 5)]
+        self.andon("run", self.write(edges, "source,target", ring() + scan), "--method", "gcnae", "--out", "bare")
+        self.assertEqual(self.ranked("bare")[0]["id"], "laptop")
 
     def test_isolated_nodes_score_below_an_extreme_one(self):
         if not CASE.exists():

@@ -51,6 +51,43 @@ Rows reconstruction(const Problem& p, std::string_view name, Design design) {
   });
 }
 
+Rows graph_reconstruction(const Problem& p) {
+  const Trained network(p, "graph_autoencoder");
+  const GraphColumns counts = p.training.graph;
+  const std::size_t own = p.cols() - counts.convolved;
+  const std::size_t first = counts.convolved > 0 ? own : 0;
+  const std::size_t features = counts.links + counts.contrasts + counts.surpluses;
+  const Blueprint blueprint{Design::autoencoder, static_cast<std::int64_t>(p.cols() - first),
+                            static_cast<std::int64_t>(own)};
+  return rows_of(p.scored.size(), [&](std::size_t i) {
+    const Row held = network.within_range(p.scored[i]);
+    const Row rebuilt = network(blueprint, row_of(p.cols() - first, [&](std::size_t j) {
+                                  const Row healthy = column(p.healthy, first + j);
+                                  return (held[first + j] - mean(healthy)) / deviation(healthy);
+                                }));
+    const Row errors = row_of(own, [&](std::size_t j) {
+      return square(p.scored[i][j] - rebuilt[j]) *
+             (j < features ? p["structure"] / features : (1 - p["structure"]) / (own - features));
+    });
+    return evidence(std::sqrt(sum(errors)), errors);
+  });
+}
+
+TEST(GraphAutoencoder, RebuildsANodeFromItsConvolvedColumnsAlone) {
+  if (!has_neural_module()) GTEST_SKIP() << "this build has no neural module";
+  const Method& method = method_named("graph_autoencoder");
+  Training training = plant(method, 300, 1);
+  training.graph = {.links = 1, .convolved = 3};
+  const Matrix rows = plant(method, 40, 2).rows;
+  const auto doubles = [](const Matrix& matrix) {
+    return rows_of(matrix.rows(), [&](std::size_t i) { return Row(matrix.row(i).begin(), matrix.row(i).end()); });
+  };
+  const Settings settings{{"structure", 0.8}, {"width", 64}};
+  const Rows expected = graph_reconstruction({training, doubles(training.rows), {}, doubles(rows), settings});
+  EXPECT_TRUE(agree(run(fitted(method, training, {settings}), rows),
+                    matrix_of(40, 4, [&](auto i, auto j) { return expected[i][j]; }), 2e-4, 1));
+}
+
 Rows sphere(const Problem& p) {
   const Trained network(p, "deep_svdd");
   const Blueprint blueprint{Design::deep_svdd, 2 * kSensors, 32, 64, 2};
@@ -91,6 +128,7 @@ std::map<std::string, Reference> deep_references() {
   std::map<std::string, Reference> all{
       {"autoencoder", {[](const Problem& p) { return reconstruction(p, "autoencoder", Design::autoencoder); }}},
       {"vae", {[](const Problem& p) { return reconstruction(p, "vae", Design::vae); }}},
+      {"graph_autoencoder", {graph_reconstruction}},
       {"deep_svdd", {sphere}}};
   auto design = static_cast<int>(Design::dlinear);
   for (const char* name : {"dlinear", "patchtst", "itransformer", "timexer", "timemixer", "timesnet", "informer",

@@ -2,17 +2,21 @@
 
 #include "methods/fitting.hpp"
 #include "methods/graph/structure.hpp"
+#include "methods/graph/surroundings.hpp"
 #include "methods/reference.hpp"
 
 namespace andon::testing {
 namespace {
 
 Rows graph_evidence(const Problem& p) {
-  const auto [links, contrasts] = p.training.graph;
-  const auto group_of = [&](std::size_t j) { return (j >= links ? 1U : 0U) + (j >= links + contrasts ? 1U : 0U); };
+  const GraphColumns counts = p.training.graph;
+  std::vector<std::size_t> groups(counts.links, 0);
+  groups.resize(counts.links + counts.contrasts, 1);
+  for (std::size_t k = 0; k < counts.surpluses; ++k) groups.push_back(3 + k);
+  groups.resize(p.cols(), 2);
   const Rows offsets = centred(p.healthy, p.healthy);
   const auto sums_of = [&](const Rows& rows) {
-    Rows sums(rows.size(), Row(3));
+    Rows sums(rows.size(), Row(3 + counts.surpluses));
     for (std::size_t j = 0; j < p.cols(); ++j) {
       const Row healthy = column(p.healthy, j);
       const bool skewed_down = dot(squares(column(offsets, j)), column(offsets, j)) < 0;
@@ -25,7 +29,8 @@ Rows graph_evidence(const Problem& p) {
         const double beyond = excess(healthy, rows[i][j]);
         const double ecod = std::max(low, high) + beyond;
         const double copod = std::max(skewed_down ? low : high, (low + high) / 2) + beyond;
-        sums[i][group_of(j)] += Row{ecod, high > low ? ecod : high, (ecod + copod) / 2}[group_of(j)];
+        const double size = std::max(0.0, rows[i][j] - std::ranges::min(healthy));
+        sums[i][groups[j]] += Row{ecod, high > low ? ecod : high, (ecod + copod) / 2, size, size}[groups[j]];
       }
     }
     return sums;
@@ -33,7 +38,7 @@ Rows graph_evidence(const Problem& p) {
   const Rows healthy = sums_of(p.healthy);
   const Rows scored = sums_of(p.scored);
   return rows_of(scored.size(), [&](std::size_t i) {
-    return Row{std::sqrt(sum(row_of(3, [&](std::size_t group) {
+    return Row{std::sqrt(sum(row_of(3 + counts.surpluses, [&](std::size_t group) {
       const double centre = mean(column(healthy, group));
       const double spread = std::max(0.1, deviation(column(healthy, group)));
       return square(std::max(0.0, scored[i][group] - centre) / spread) + 0.01 * scored[i][group] / (centre + spread);
@@ -41,16 +46,18 @@ Rows graph_evidence(const Problem& p) {
   });
 }
 
-TEST(GraphEvidence, MatchesItsReferenceWithAllThreeKindsOfColumn) {
+TEST(GraphEvidence, MatchesItsReferenceWithEverySortOfColumnAndAfterLoading) {
   const Method& method = method_named("graph_evidence");
   Training training = plant(method, 300, 1);
-  training.graph = {2, 1};
+  training.graph = {2, 1, 2};
   const Matrix rows = matrix_of(40, kSensors, [](auto i, auto j) { return 4 * std::sin(1.0 + i * (j + 1)); });
   const auto doubles = [](const Matrix& matrix) {
     return rows_of(matrix.rows(), [&](std::size_t i) { return Row(matrix.row(i).begin(), matrix.row(i).end()); });
   };
   const Rows expected = graph_evidence({training, doubles(training.rows), {}, doubles(rows)});
-  const Matrix found = run(fitted(method, training), rows);
+  Writer saved;
+  fitted(method, training)->save(saved);
+  const Matrix found = run(method.load(Reader(saved.serialise()), {}, kSensors), rows);
   for (std::size_t i = 0; i < rows.rows(); ++i) EXPECT_NEAR(found(i, 0), expected[i][0], 1e-4 * expected[i][0]);
 }
 
@@ -88,6 +95,49 @@ TEST(GraphStructure, TrianglesAreHalfTheClosedWalksOfThreeSteps) {
     const SmallGraph graph(pairs);
     const Rows walks = times(times(graph.linked, graph.linked), graph.linked);
     return methods::triangles(graph.sparse, {}) == row_of(kNodes, [&](std::size_t i) { return walks[i][i] / 2; });
+  }));
+}
+
+TEST(GraphStructure, SurplusTrianglesLieBeyondALeastSquaresPowerLaw) {
+  EXPECT_TRUE(rc::check([](const Pairs& pairs, std::uint8_t clique) {
+    Pairs all = pairs;
+    for (std::uint8_t a = 0; a < clique % 8; ++a) {
+      for (std::uint8_t b = 0; b < a; ++b) all.emplace_back(a, b);
+    }
+    for (std::uint8_t a = 0; a < kNodes; ++a) all.emplace_back(a, a + 1);
+    const SmallGraph graph(all);
+    const Row counts = methods::triangles(graph.sparse, {});
+    const Rows logs =
+        rows_of(kNodes, [&](std::size_t i) { return Row{std::log(sum(graph.linked[i])), std::log(1 + counts[i])}; });
+    const Rows spread = covariance(logs, 1e-12);
+    const Rows offsets = centred(logs, logs);
+    const Row found = methods::triangle_surpluses(graph.sparse, counts);
+    for (std::size_t i = 0; i < kNodes; ++i) {
+      const double usual =
+          std::max(0.0, std::expm1(mean(column(logs, 1)) + spread[0][1] / spread[0][0] * offsets[i][0]));
+      const double deviations = std::max(0.0, (counts[i] - usual) / std::sqrt(1 + usual + usual * usual / 16) - 1);
+      RC_ASSERT(found[i] == std::floor(deviations - 1e-4) || found[i] == std::floor(deviations + 1e-4));
+      RC_ASSERT(found[i] >= 0);
+    }
+  }));
+}
+
+TEST(GraphStructure, ConvolutionMultipliesByTheNormalisedAdjacencyMatrixOnceAndTwice) {
+  EXPECT_TRUE(rc::check([](const Pairs& pairs, const std::vector<std::uint8_t>& wanted) {
+    const SmallGraph graph(pairs);
+    const Rows means = cells_of(graph.linked, [&](std::size_t i, std::size_t j) {
+      return (i == j ? 1 : graph.linked[i][j]) / (1 + sum(graph.linked[i]));
+    });
+    const auto signal = [](std::size_t i, std::size_t j) { return std::sin(1.0 + i * (j + 1)); };
+    const Rows once = times(means, cells_of(means, signal));
+    const Rows twice = times(means, once);
+    std::vector<std::uint64_t> row_numbers(wanted.size());
+    std::ranges::transform(wanted, row_numbers.begin(), [](std::uint8_t node) { return 1 + node % kNodes; });
+    const Matrix found = Surroundings(graph.sparse, matrix_of(kNodes, kNodes, signal)).convolved(row_numbers, {});
+    const Matrix expected = matrix_of(wanted.size(), 2 * kNodes, [&](std::size_t i, std::size_t j) {
+      return (j < kNodes ? once : twice)[wanted[i] % kNodes][j % kNodes];
+    });
+    return static_cast<bool>(agree(found, expected, 1e-6, 1));
   }));
 }
 

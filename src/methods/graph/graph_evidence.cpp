@@ -1,7 +1,8 @@
-// Three kinds of evidence on a node: its links, its difference from its neighbours, and its own attributes. Each is a
-// sum of tail surprises, as in ECOD and COPOD, measured in its healthy deviations. They join like the sides of a right
-// triangle, so one strong kind decides, and a thousand attributes do not drown ten statistics of the links.
-#include <array>
+// Several kinds of evidence on a node. Its links, its difference from its neighbours and its own attributes each give a
+// sum of tail surprises, as in ECOD and COPOD. Each surplus is a kind by itself, and counts by its size. All are
+// measured in their healthy deviations, and join like the sides of a right triangle. So one strong kind decides, and a
+// thousand attributes do not drown ten statistics of the links.
+#include <algorithm>
 #include <cmath>
 
 #include "methods/table/marginals.hpp"
@@ -11,7 +12,7 @@
 namespace andon::methods::graph_evidence {
 namespace {
 
-enum Group : std::size_t { kLinks, kContrasts, kAttributes, kGroups };
+enum Group : std::size_t { kLinks, kContrasts, kAttributes, kFirstSurplus };
 
 constexpr double kLeastSpread = 0.1;
 constexpr float kTieBreak = 0.01F;  // orders the nodes that are usual in every way
@@ -30,10 +31,10 @@ class GraphEvidence final : public Scorer {
     const Matrix sample =
         select_rows(training.rows, Random(ctx.seed).sample(training.rows.rows(), params[Marginals::kMaxRows]));
     const Matrix sums = group_sums(terms(sample, ctx));
-    for (std::size_t group = 0; group < kGroups; ++group) {
+    for (std::size_t group = 0; group < groups(); ++group) {
       const auto [mean, deviation] = moments(column_of(sums, group));
-      centres_[group] = static_cast<float>(mean);
-      spreads_[group] = static_cast<float>(std::max(deviation, kLeastSpread));
+      centres_.push_back(static_cast<float>(mean));
+      spreads_.push_back(static_cast<float>(std::max(deviation, kLeastSpread)));
     }
   }
 
@@ -41,8 +42,11 @@ class GraphEvidence final : public Scorer {
       : marginals_(in, cols),
         columns_{in.count("links", cols), in.count("contrasts", cols)},
         long_tails_(in.array<std::int8_t>("long_tails", cols)),
-        centres_(in.array<float>("centres", kGroups)),
-        spreads_(in.array<float>("spreads", kGroups)) {}
+        centres_(in.array<float>("centres")),
+        spreads_(in.array<float>("spreads", centres_.size())) {
+    Reader::require(centres_.size() >= kFirstSurplus, "centres");
+    columns_.surpluses = centres_.size() - kFirstSurplus;
+  }
 
   void save(Writer& out) const override {
     marginals_.save(out);
@@ -54,9 +58,13 @@ class GraphEvidence final : public Scorer {
   }
 
  private:
-  Group group_of(std::size_t column) const {
+  std::size_t groups() const { return kFirstSurplus + columns_.surpluses; }
+
+  std::size_t group_of(std::size_t column) const {
     if (column < columns_.links) return kLinks;
-    return column < columns_.links + columns_.contrasts ? kContrasts : kAttributes;
+    if (column < columns_.links + columns_.contrasts) return kContrasts;
+    const std::size_t later = column - columns_.links - columns_.contrasts;
+    return later < columns_.surpluses ? kFirstSurplus + later : kAttributes;
   }
 
   /// Squared.
@@ -68,11 +76,18 @@ class GraphEvidence final : public Scorer {
       const float favoured = std::max(long_tails_[column] < 0 ? low : high, (low + high) / 2);
       return (std::max(low, high) + favoured) / 2 + excess;
     };
-    return marginals_.sum_over_columns(rows, ctx, term).blame;
+    Matrix squares = marginals_.sum_over_columns(rows, ctx, term).blame;
+    for (std::size_t j = 0; j < rows.cols; ++j) {
+      for (std::size_t i = 0; i < rows.rows && group_of(j) >= kFirstSurplus; ++i) {
+        const float size = std::max(0.0F, rows(i, j) - marginals_.sorted(j).front());
+        squares(i, j) = size * size;
+      }
+    }
+    return squares;
   }
 
   Matrix group_sums(const Matrix& squares) const {
-    Matrix sums(squares.rows(), kGroups);
+    Matrix sums(squares.rows(), groups());
     for (std::size_t i = 0; i < squares.rows(); ++i) {
       for (std::size_t j = 0; j < squares.cols(); ++j) sums(i, group_of(j)) += std::sqrt(squares(i, j));
     }
@@ -83,10 +98,11 @@ class GraphEvidence final : public Scorer {
     Evidence evidence(rows.rows, 0);
     evidence.blame = terms(rows, ctx);
     const Matrix sums = group_sums(evidence.blame);
+    std::vector<float> parts(groups());
+    std::vector<float> largest(groups());
     for (std::size_t i = 0; i < rows.rows; ++i) {
-      std::array<float, kGroups> parts{};
-      std::array<float, kGroups> largest{};
-      for (std::size_t group = 0; group < kGroups; ++group) {
+      std::ranges::fill(largest, 0);
+      for (std::size_t group = 0; group < groups(); ++group) {
         const float above = std::max(0.0F, sums(i, group) - centres_[group]) / spreads_[group];
         evidence.score[i] += parts[group] =
             above * above + kTieBreak * sums(i, group) / (centres_[group] + spreads_[group]);
@@ -105,8 +121,8 @@ class GraphEvidence final : public Scorer {
   Marginals marginals_;
   GraphColumns columns_;
   std::vector<std::int8_t> long_tails_;  // the sign of each column's skew
-  std::vector<float> centres_ = std::vector<float>(kGroups);
-  std::vector<float> spreads_ = std::vector<float>(kGroups);
+  std::vector<float> centres_;
+  std::vector<float> spreads_;
 };
 
 StagePtr fit(const Training& training, const Params& params, const Context& ctx) {
@@ -128,9 +144,10 @@ Cost cost(Shape shape, const Params& params) {
 Method graph_evidence() {
   return {
       .name = "graph_evidence",
-      .summary = "Weighs a node's links, its difference from its neighbours and its own attributes as three witnesses.",
+      .summary = "Weighs a node's links, its attributes and how it differs from its neighbours as separate witnesses.",
       .graph_only = true,
       .params = {Marginals::kMaxRows},
+      .format = 2,
       .cost = cost,
       .fit = fit,
       .load = load};

@@ -5,12 +5,15 @@
 #include <cmath>
 #include <numeric>
 
+#include "numeric/statistics.hpp"
+
 namespace andon::methods {
 namespace {
 
 constexpr std::size_t kGrain = 1024;
 constexpr double kDamping = 0.85;
 constexpr double kSettledChange = 1e-6;  // mean change of a rank
+constexpr double kLawScatter = 0.25;     // of a large count of triangles about its power law
 constexpr int kMostGraphSweeps = 100;
 constexpr std::size_t kSourceGroups = 8;  // summed in order, so that threads do not change the rounding
 
@@ -108,6 +111,32 @@ std::vector<double> triangles(const Graph& graph, const Context& ctx) {
     }
   });
   return {counts.begin(), counts.end()};
+}
+
+std::vector<double> triangle_surpluses(const Graph& graph, std::span<const double> triangles) {
+  std::vector<std::size_t> nodes;  // that could have a triangle
+  std::vector<double> xs;
+  std::vector<double> ys;
+  for (std::size_t node = 0; node < graph.nodes(); ++node) {
+    if (graph.degree(node) < 2) continue;
+    nodes.push_back(node);
+    xs.push_back(std::log(graph.degree(node)));
+    ys.push_back(std::log1p(triangles[node]));
+  }
+  std::vector<double> surpluses(graph.nodes());
+  if (nodes.empty()) return surpluses;
+  const Moments x = moments(xs);
+  const Moments y = moments(ys);
+  double slope = 0;
+  for (std::size_t i = 0; i < nodes.size() && x.deviation > 0; ++i)
+    slope += (xs[i] - x.mean) * (ys[i] - y.mean) / (x.deviation * x.deviation * static_cast<double>(nodes.size()));
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    // In single precision, so that the order of the sums cannot tip a whole number.
+    const double usual = static_cast<float>(std::exp(std::max(0.0, y.mean + slope * (xs[i] - x.mean)))) - 1.0;
+    const double deviation = std::hypot(std::sqrt(usual + 1), kLawScatter * usual);
+    surpluses[nodes[i]] = std::max(0.0, std::floor((triangles[nodes[i]] - usual) / deviation) - 1);
+  }
+  return surpluses;
 }
 
 // Batagelj and Zaversnik (2003), with buckets that keep a node's stale entries.

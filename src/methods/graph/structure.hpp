@@ -12,6 +12,10 @@ namespace andon::methods {
 /// The links among a node's neighbours.
 std::vector<double> triangles(const Graph& graph, const Context& ctx);
 
+/// By how many whole deviations, beyond the first, each node has more triangles than is usual for its degree. What is
+/// usual is a power law that is fitted to these nodes, as in OddBall (Akoglu et al., 2010).
+std::vector<double> triangle_surpluses(const Graph& graph, std::span<const double> triangles);
+
 /// The largest k for which the node lies in a group whose members all have k links within it.
 std::vector<double> core_numbers(const Graph& graph);
 

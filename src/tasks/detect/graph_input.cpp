@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "methods/graph/surroundings.hpp"
 
 namespace andon {
 namespace {
@@ -38,8 +39,8 @@ GraphInput::GraphInput(const RunRequest& request, Table& data, std::optional<Tab
   ReadOptions options = request.read;
   options.named_columns_required = !request.test;
   GraphData read = read_graph(request.data, options, nullptr, ctx);
-  features_.emplace(read).add_to(read, ctx);
   profile_ = {.kind = Kind::graph, .kind_reason = in_words(read.graph)};
+  features_.emplace(read).add_to(read, ctx);
   data = std::move(read.nodes);
   sources = std::move(read.sources);
   if (request.test) {
@@ -48,16 +49,16 @@ GraphInput::GraphInput(const RunRequest& request, Table& data, std::optional<Tab
     test = std::move(read.nodes);
     sources.push_back(std::move(read.sources.back()));
   }
-  scored_ = std::move(read.graph);
 }
 
 std::vector<Neighbourhood> GraphInput::neighbourhoods(const RunResult& result, const Table& nodes) const {
   const auto node_at = [&](std::size_t position) { return result.scored.row_numbers[position] - 1; };
-  std::vector<bool> alarms(scored_.nodes());
+  const Graph& graph = nodes.surroundings->graph();
+  std::vector<bool> alarms(graph.nodes());
   for (std::size_t i = 0; i < result.scores.size(); ++i) alarms[node_at(i)] = result.scores.alarm[i] != 0;
   std::vector<Neighbourhood> all(std::min(kDrawnNodes, result.top_rows.size()));
   for (std::size_t rank = 0; rank < all.size(); ++rank) {
-    all[rank] = neighbourhood_of(node_at(result.top_rows[rank].position), scored_, nodes, *features_, alarms);
+    all[rank] = neighbourhood_of(node_at(result.top_rows[rank].position), graph, nodes, *features_, alarms);
   }
   return all;
 }

@@ -23,7 +23,6 @@ class GraphInput {
  private:
   std::optional<NodeFeatures> features_;
   Profile profile_;
-  Graph scored_;
 };
 
 }  // namespace andon

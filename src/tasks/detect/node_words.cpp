@@ -21,8 +21,10 @@ struct Meaning {
   std::string_view high;
 };
 
-/// By NodeFeature, for those that describe links.
-constexpr std::array<Meaning, 13> kMeanings{{
+constexpr Meaning kContrastMeaning{"it is very like its neighbours", "it is unlike its neighbours"};
+
+/// By NodeFeature.
+constexpr std::array<Meaning, 17> kMeanings{{
     {"it has few links", "it has many links"},
     {"its neighbours seldom link to each other", "many of its neighbours link to each other"},
     {"its neighbours seldom link to each other", "its neighbours form a tight group"},
@@ -36,7 +38,16 @@ constexpr std::array<Meaning, 13> kMeanings{{
     {"it links to few nodes", "it links to many nodes"},
     {"its links carry little", "its links carry much"},
     {"its links are all light", "one of its links is very heavy"},
+    kContrastMeaning,
+    kContrastMeaning,
+    {"its neighbours seldom link to each other", "its neighbours link to each other more than their number explains"},
+    kContrastMeaning,
 }};
+
+bool is_contrast(NodeFeature feature) {
+  using enum NodeFeature;
+  return feature == distance || feature == disagreement || feature == relative_distance;
+}
 
 std::string stated(const Comparison& values, const ColumnSpec& column) {
   return fmt::format("its {} is {}", shortened(column.name), values.actual);
@@ -67,8 +78,6 @@ std::string against_all(const RunResult& result, Deviation deviation) {
   const std::vector<NodeFeature>& features = result.model->nodes->list();
   if (index >= features.size()) return fact;
   const auto feature = static_cast<std::size_t>(features[index]);
-  if (feature >= kMeanings.size())
-    return (high ? "it is unlike its neighbours: " : "it is very like its neighbours: ") + fact;
   return fmt::format("{}: {}", high ? kMeanings[feature].high : kMeanings[feature].low, fact);
 }
 
@@ -77,18 +86,18 @@ std::string against_all(const RunResult& result, Deviation deviation) {
 std::vector<std::string> node_oddities(const RunResult& result, std::size_t rank) {
   const std::vector<Deviation>& deviations = result.top_rows[rank].deviations;
   const Neighbourhood& around = result.neighbourhoods[rank];
-  const auto [links, contrasts] = result.model->nodes->columns();
+  const std::vector<NodeFeature>& features = result.model->nodes->list();
   std::vector<std::string> oddities;
   bool contrasted = false;
   if (around.degree == 0) oddities.emplace_back("it has no links");
   for (const Deviation& deviation : deviations) {
     const std::size_t column = deviation.blame.column;
     if (oddities.size() == kMostOddities || deviation.blame.share < kNotable * deviations[0].blame.share) break;
-    if (std::isnan(deviation.actual) || (around.degree == 0 && column < links)) continue;
-    const bool is_contrast = column >= links && column < links + contrasts;
-    if (is_contrast && std::exchange(contrasted, true)) continue;
+    if (std::isnan(deviation.actual) || (around.degree == 0 && column < features.size())) continue;
+    const bool contrasts = column < features.size() && is_contrast(features[column]);
+    if (contrasts && std::exchange(contrasted, true)) continue;
     oddities.push_back(
-        is_contrast && around.contrast
+        contrasts && around.contrast
             ? against_neighbours(*around.contrast, result.scored.schema.columns[around.contrast->blame.column])
             : against_all(result, deviation));
   }
