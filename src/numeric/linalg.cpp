@@ -110,6 +110,14 @@ Dense inverse(const Dense& matrix) {
   return solved_for_identity(matrix, [](const Factor& factor, auto& solution) { factor.solveInPlace(solution); });
 }
 
+std::vector<double> solve(const Dense& matrix, std::vector<double> right) {
+  const Eigen::LLT<Eigen::MatrixXd> factor(transpose_of(matrix));
+  require_success(factor.info());
+  Eigen::Map<Eigen::VectorXd> solution(right.data(), static_cast<Eigen::Index>(right.size()));
+  solution = factor.solve(Eigen::VectorXd(solution));
+  return right;
+}
+
 Dense whitening(const Dense& matrix) {
   return solved_for_identity(matrix,
                              [](const Factor& factor, auto& solution) { factor.matrixU().solveInPlace(solution); });

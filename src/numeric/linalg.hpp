@@ -52,6 +52,9 @@ Dense product(const Dense& left, const Dense& right);
 /// Of a symmetric positive definite matrix.
 Dense inverse(const Dense& matrix);
 
+/// The x for which a symmetric positive definite matrix times x is `right`.
+std::vector<double> solve(const Dense& matrix, std::vector<double> right);
+
 /// The lower triangular W for which W' W is the inverse of a symmetric positive definite matrix.
 Dense whitening(const Dense& matrix);
 

@@ -91,10 +91,27 @@ Rows hbos(const Problem& p) {
   });
 }
 
+/// By the Lagrange conditions of the weights.
+Rows local_reconstruction(const Problem& p) {
+  return rows_of(p.scored.size(), [&](std::size_t i) {
+    const Rows near = picked(p.healthy, nearest(p.scored[i], p.healthy, p["k"]));
+    const Rows offsets = cells_of(near, [&](std::size_t n, std::size_t j) { return near[n][j] - p.scored[i][j]; });
+    const Row spreads = blame_beside(p.scored[i], near);
+    const Rows gram = cells_of(Rows(near.size(), Row(near.size())), [&](std::size_t a, std::size_t b) {
+      return dot(offsets[a], offsets[b]) + (a == b ? p["ridge"] * sum(spreads) : 0);
+    });
+    const Row shares = solve(gram, Row(near.size(), 1));
+    return evidence(std::sqrt(1 / sum(shares)), row_of(p.cols(), [&](std::size_t j) {
+                      return square(dot(shares, column(offsets, j))) + p["ridge"] * spreads[j] * dot(shares, shares);
+                    }));
+  });
+}
+
 }  // namespace
 
 std::map<std::string, Reference> density_references() {
-  return {{"lof", {lof, {{"k", 3}}}},
+  return {{"local_reconstruction", {local_reconstruction, {{"k", 4}, {"ridge", 2}}}},
+          {"lof", {lof, {{"k", 3}}}},
           {"cblof", {cblof, {{"clusters", 12}, {"alpha", 0.6}, {"beta", 1.2}}}},
           {"inne", {inne, {{"estimators", 10}, {"samples", 20}}}},
           {"copod", {copod}},

@@ -230,6 +230,87 @@ Rows peer_residual(const Problem& p) {
   });
 }
 
+/// One moving statistic of one sensor, as moving_hbos keeps it.
+struct MovingStatistic {
+  double span;
+  double power;  // of a size, which counts by its logarithm; 0 for a level
+  double usual = 0;
+  Row healthy;  // scaled
+
+  double floor() const { return std::pow(0.05, power) * usual; }
+  double scaled(double value) const { return power == 0 ? value : std::log(value + floor()) / power; }
+  std::pair<double, double> range() const {
+    const double low = std::min(std::ranges::min(healthy), scaled(usual));
+    const double high = std::max(std::ranges::max(healthy), scaled(usual));
+    const double widening = std::max(0.0, 0.1 - (high - low)) / 2;
+    return {low - widening, high + widening};
+  }
+  double carried(double value, double cap) const {
+    const auto [low, high] = range();
+    const double most = high + cap * (high - low);
+    return power == 0 ? std::clamp(value, low - cap * (high - low), most)
+                      : std::min(value, std::exp(power * most) - floor());
+  }
+  double rarity(double value, double bins, double slope) const {
+    const auto [low, high] = range();
+    const auto knots = static_cast<std::size_t>(bins) + 3;
+    const auto tent = [&, low = low, high = high](double at, double knot) {
+      return std::max(0.0, 1 - std::abs(std::clamp(1 + bins * (at - low) / (high - low), 0.0, bins + 2) - knot));
+    };
+    const Row shares = row_of(knots, [&](double k) {
+      return mean(row_of(healthy.size(), [&](std::size_t i) {
+        return (tent(healthy[i], k - 1) + 2 * tent(healthy[i], k) + tent(healthy[i], k + 1)) / 4;
+      }));
+    });
+    const double within = sum(row_of(knots, [&](std::size_t k) {
+      const double as_rare = sum(row_of(knots, [&](std::size_t n) { return shares[n] <= shares[k] ? shares[n] : 0; }));
+      return -tent(scaled(value), k) * std::log10(std::max(as_rare, 1e-3));
+    }));
+    const double beyond = std::max({scaled(value) - high, power == 0 ? low - value : 0, 0.0});
+    return within + std::log1p(6 * beyond / (high - low)) + slope * 6 * beyond / (high - low);
+  }
+};
+
+Row moving_rarities(const Problem& p, std::size_t j) {
+  Problem regressed = p;
+  regressed.settings["ridge"] = 0.01;
+  const double level = mean(column(p.healthy, j));
+  std::vector<MovingStatistic> kept{{p["quick"], 1},        {p["slow"], 1},        {p["slow"], 2},
+                                    {p["quick"], 0, level}, {p["slow"], 0, level}, {2 * p["quick"], 0}};
+  // Gives each row's six inputs, and then its six averages.
+  const auto follow = [&](const Rows& rows, bool is_capped) {
+    const Row residuals = column(cross_residuals(regressed, rows, 0), j);
+    Row averages = row_of(6, [&](std::size_t s) { return kept[s].usual; });
+    return rows_of(rows.size(), [&](std::size_t i) {
+      const double step = i == 0 ? 0 : std::abs(rows[i][j] - rows[i - 1][j]);
+      Row both{step, step, square(rows[i][j] - averages[4]), rows[i][j], rows[i][j], residuals[i]};
+      for (std::size_t s = 0; s < 6; ++s) {
+        both.push_back(((kept[s].span - 1) * averages[s] + 2 * both[s]) / (kept[s].span + 1));
+        averages[s] = is_capped ? kept[s].carried(both.back(), p["cap"]) : both.back();
+      }
+      return both;
+    });
+  };
+  const auto history = [&] { return over_stretches(p, [&](const Rows& rows) { return follow(rows, false); }); };
+  const Rows inputs = history();
+  for (std::size_t s = 0; s < 3; ++s) kept[s].usual = mean(column(inputs, s));
+  const Rows healthy = history();
+  for (std::size_t s = 0; s < 6; ++s)
+    kept[s].healthy = row_of(healthy.size(), [&](std::size_t i) { return kept[s].scaled(healthy[i][6 + s]); });
+  const Rows scored = follow(p.scored, true);
+  return row_of(scored.size(), [&](std::size_t i) {
+    return sum(row_of(6, [&](std::size_t s) {
+      return square(kept[s].rarity(scored[i][6 + s], p["bins"], s == 5 ? 0 : p["beyond"]));
+    }));
+  });
+}
+
+Rows moving_hbos(const Problem& p) {
+  const Rows by_sensor = rows_of(p.cols(), [&](std::size_t j) { return moving_rarities(p, j); });
+  return rows_of(p.scored.size(),
+                 [&](std::size_t i) { return evidence(std::sqrt(sum(column(by_sensor, i))), column(by_sensor, i)); });
+}
+
 }  // namespace
 
 Rows residual_evidence(const Problem& p, std::size_t lags, const Rows& healthy_errors, const Rows& errors,
@@ -271,6 +352,7 @@ std::map<std::string, Reference> detector_references() {
           {"cross_prediction", {cross_prediction, {{"ridge", 1}}}},
           {"var", {var, {{"lags", 1}, {"persistence", 2}}}},
           {"peer_residual", {peer_residual, {{"lags", 1}, {"ridge", 0.5}}}},
+          {"moving_hbos", {moving_hbos, {{"quick", 2}, {"slow", 10}, {"bins", 6}, {"cap", 0.1}, {"beyond", 0}}}},
           {"ewma", {ewma, {{"weight", 0.6}, {"cap", 1}}}},
           {"residual_ewma", {residual_ewma, {{"weight", 0.05}, {"ridge", 0.1}, {"explained", 0.3}}}},
           {"cusum", {cusum, {{"slack", 1.5}, {"cap", 3}}}},

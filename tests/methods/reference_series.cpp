@@ -161,6 +161,42 @@ TEST(MatrixProfile, FindsAChangedShapeInsideTheHealthyRange) {
   EXPECT_GT(scores[220], 5 * std::ranges::max(std::span(scores).first(200)));
 }
 
+TEST(MovingHbos, FindsASensorThatGoesDullOrNoisyWithinItsRangeAndRecovers) {
+  Random random(1);
+  const auto rows_with = [&](std::size_t count, double gain) {
+    return matrix_of(count, 4, [&](std::size_t i, std::size_t j) {
+      return std::clamp(normal(random) * (j == 2 && i >= 200 && i < 300 ? gain : 1), -2.5, 2.5);
+    });
+  };
+  const StagePtr stage = fitted(method_named("moving_hbos"), {rows_with(4000, 1)});
+  for (const double gain : {0.0, 0.2, 4.0}) {
+    const Matrix out = run(stage, rows_with(600, gain));
+    const std::vector<double> scores = column_of(out, 0);
+    EXPECT_GT(scores[299], std::ranges::max(std::span(scores).first(200))) << gain;
+    EXPECT_GT(scores[299], std::ranges::max(std::span(scores).last(200))) << gain;
+    const auto blame = out.row(299).subspan(1);
+    EXPECT_EQ(std::ranges::max_element(blame) - blame.begin(), 2) << gain;
+  }
+}
+
+TEST(MovingHbos, SoonForgetsOneChangeOfAConstant) {
+  Matrix rows(200, 1);
+  const StagePtr stage = fitted(method_named("moving_hbos"), {rows});
+  rows(100, 0) = 20;
+  const std::vector<double> scores = column_of(run(stage, rows), 0);
+  EXPECT_GT(scores[100], 50);
+  EXPECT_LT(scores[199], scores[99] + 1);
+}
+
+TEST(MovingHbos, CountsAllFlagsAsOneSensor) {
+  const auto score_with = [](std::size_t flags) {
+    const Matrix rows = matrix_of(500, flags, [](std::size_t i, auto) { return i % 100 == 50 ? 1 : 0; });
+    const Matrix out = run(fitted(method_named("moving_hbos"), {rows}), rows);
+    return out(250, 0);
+  };
+  EXPECT_NEAR(score_with(40) / score_with(2), 1, 0.15);
+}
+
 TEST(SpectralResidual, FindsASpikeInsideTheHealthyRange) {
   const StagePtr stage = fitted(method_named("spectral_residual"), {cycles(1000, 64, 0)});
   Matrix rows = cycles(400, 64, 0);
