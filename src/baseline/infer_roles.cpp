@@ -20,6 +20,7 @@ constexpr std::size_t kTrialPieces = 6;
 constexpr std::size_t kMostTrials = 16;
 constexpr std::size_t kMostInferred = 6;
 constexpr std::size_t kLeastRunningRows = 20;
+constexpr std::size_t kLeastRowsOfARun = 5;  // on average; a column that is on for less only pulses
 
 constexpr double kNearZero = 0.05;        // of a column's high readings
 constexpr double kIdleLoad = 0.03;        // likewise
@@ -65,7 +66,7 @@ bool shows_stops(const Condition& running, const Table& table, RowSpan rows, boo
   }
   const bool rests = (is_named ? 4 : 2) * at_zero > off.size() && off.size() >= 3 * stops;
   if (!rests || on.size() < std::max(kLeastRunningRows, rows.size() / 20)) return false;
-  if (!is_named && !is_vouched_for && stops < 2) return false;
+  if (!is_named && (on.size() < kLeastRowsOfARun * stops || (!is_vouched_for && stops < 2))) return false;
   std::size_t others = 0;
   std::size_t moved = 0;
   for (std::size_t column = 0; column < table.values.size(); ++column) {

@@ -117,6 +117,17 @@ class Stops(CommandLineTest):
 
         self.assertEqual(self.judged(pump(400, 1, change=block), 3), [("fault", "flow")])
 
+    def test_a_flag_that_only_pulses_does_not_say_that_the_machine_runs(self):
+        noise = random.Random(0).gauss
+        lines = ["time,flow,purge,bleed"]
+        for row in range(1500):
+            purges = row % 12 < 2
+            lines.append(f"{stamp(row)},{noise(120, 1) + 30 * (row >= 1300):.2f},{int(purges)},{5 * purges}")
+        (self.folder / "log.csv").write_text("\n".join(lines))
+        self.andon("run", "log.csv", "--healthy", 1000)
+        self.assertIsNone(self.json("andon-run/run.json")["machine"]["running"])
+        self.assertEqual({row["alarm"] for row in self.rows("andon-run/scores.csv")[-190:]}, {"1"})
+
     def test_bad_roles_are_refused_by_name(self):
         (self.folder / "day.csv").write_text(pump(100, 1))
         for option, value, cause in (
