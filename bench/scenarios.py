@@ -93,6 +93,19 @@ def spoil(random: Random, column: Column, span: range, usual: Column) -> None:
         column[row] = fault(row)
 
 
+def plant_faults(random: Random, columns: list[Column], history: int) -> list[int]:
+    """Spoils some sensors in each 500 rows after the history, and gives the labels. Flags are left as they are."""
+    labels = [0] * len(columns[0])
+    sensors = [column for column in columns if len(set(column[:history])) > 2] or columns[:1]
+    for first in range(history, len(labels) - 499, 500):
+        start = first + random.randint(100, 300)
+        span = range(start, start + random.randint(40, 200))
+        for column in random.sample(sensors, random.randint(1, 1 + len(sensors) // 5)):
+            spoil(random, column, span, column[:history])
+        labels[span.start : span.stop] = [1] * len(span)
+    return labels
+
+
 def write(path: Path, rows: Iterable[Sequence[object]], header: Sequence[str]) -> str:
     with path.open("w", newline="") as file:
         csv.writer(file).writerows([header, *([f"{x:.5g}" if isinstance(x, float) else x for x in r] for r in rows)])
@@ -111,15 +124,9 @@ def split(folder: Path, rows: Rows, history: int, labels: Sequence[int]) -> Labe
 
 def series(plant: Callable[[Random, int], list[Column]]) -> Callable[[Random, Path], LabelledSet]:
     def make(random: Random, folder: Path) -> LabelledSet:
-        history, scored, faults = random.choice([500, 1500, 4000]), 4000, 8
-        columns = plant(random, history + scored)
-        labels = [0] * (history + scored)
-        for first in range(history, history + scored, scored // faults):
-            start = first + random.randint(100, 300)
-            span = range(start, start + random.randint(40, 200))
-            for column in random.sample(columns, random.randint(1, 1 + len(columns) // 5)):
-                spoil(random, column, span, column[:history])
-            labels[span.start : span.stop] = [1] * len(span)
+        history = random.choice([500, 1500, 4000])
+        columns = plant(random, history + 4000)
+        labels = plant_faults(random, columns, history)
         return split(folder, [list(row) for row in zip(*columns, strict=True)], history, labels) | {"kind": "series"}
 
     return make

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "agents/probes.hpp"
 #include "core/text.hpp"
 #include "engine/encoder.hpp"
 #include "numeric/drift.hpp"
@@ -24,6 +25,7 @@ constexpr std::size_t kSampleRows = 2048;
 constexpr std::size_t kPeriodRows = 16384;
 constexpr std::size_t kCorrelatedColumns = 256;
 constexpr std::size_t kLeastStuckRows = 30;
+constexpr std::ptrdiff_t kMostSensorsOfOneMachine = 12;
 
 std::vector<double> thinned(std::span<const double> values) {
   std::vector<double> sample;
@@ -140,6 +142,9 @@ void relate_numbers(Profile& profile, const Table& healthy) {
   }
   profile.scale_ratio = std::ranges::max(deviations) / std::ranges::min(deviations);
   profile.correlation = mean_strongest_correlation(standardised);
+  if (profile.detects()) {
+    for (const auto& [name, value] : probe(standardised, profile.kind)) profile.figures[name] = value;
+  }
   if (profile.kind != Kind::series) return;
 
   profile.autocorrelation = quantile(autocorrelations, 0.5);
@@ -155,8 +160,12 @@ void relate_numbers(Profile& profile, const Table& healthy) {
 
 std::vector<std::string> traits_of(const Profile& profile) {
   const auto any = [&](auto test) { return std::ranges::any_of(profile.columns, test); };
+  const auto sensors = std::ranges::count_if(profile.columns, [](const ColumnProfile& column) {
+    return column.type != ColumnType::category && column.distinct > 2;
+  });
   const std::pair<const char*, bool> tests[] = {
       {"univariate", profile.columns.size() == 1},
+      {"few_sensors", profile.kind == Kind::series && sensors >= 2 && sensors <= kMostSensorsOfOneMachine},
       {"wide", profile.columns.size() >= 50},
       {"few_rows", profile.rows < 200},
       {"large", profile.rows >= 50000},

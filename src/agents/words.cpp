@@ -12,7 +12,7 @@ constexpr std::string_view kEmptyWords[] = {
     "all",    "an",   "and",   "any",  "are",       "at",      "by",      "data",  "detect", "fault",
     "faults", "find", "for",   "from", "in",        "is",      "it",      "its",   "my",     "of",
     "on",     "or",   "our",   "that", "the",       "their",   "this",    "these", "sensor", "to",
-    "what",   "when", "which", "with", "anomalies", "anomaly", "sensors", "watch"};
+    "what",   "when", "which", "with", "anomalies", "anomaly", "sensors", "watch", "plant",  "plants"};
 
 bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
 bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }

@@ -115,7 +115,7 @@
 {.name = "top", .type = Type::count, .at = AT(run.top), .value = "N", .group = "Planning",
  .help = "Most plans to average [3; 1 for a graph; 2 for cycles; 1 or 2 for images]", .least = 1, .most = 10},
 {.name = "judge", .type = Type::path, .at = AT(agents.judge), .value = "NAME", .group = "Planning",
- .help = "profile, semantic, sop, none, or a file of `andon judge train` [profile]",
+ .help = "profile, semantic, sop, none, or a file of `andon judge train`. The semantic judge does not beat sop [profile]",
  .choices = "profile semantic sop none"},
 {.name = "no_sop", .type = Type::flag, .at = AT(agents.no_sop), .group = "Planning",
  .help = "Skip the knowledge cards"},

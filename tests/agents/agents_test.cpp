@@ -54,7 +54,7 @@ TEST(Measure, GradesEachColumnAndSaysWhy) {
   EXPECT_TRUE(columns[3].wandering);
   EXPECT_EQ(columns[4].period, 24);
   EXPECT_THAT(columns[5].remarks, ElementsAre(HasSubstr("never changes")));
-  EXPECT_THAT(profile.traits, ElementsAre("wandering", "stuck", "gaps"));
+  EXPECT_THAT(profile.traits, ElementsAre("few_sensors", "wandering", "stuck", "gaps"));
 }
 
 TEST(Measure, CountsDuplicatesAndCorrelation) {
@@ -65,6 +65,30 @@ TEST(Measure, CountsDuplicatesAndCorrelation) {
   EXPECT_DOUBLE_EQ(profile.duplicate_share, 0.5);
   EXPECT_NEAR(profile.correlation, 1, 1e-6);
   EXPECT_NEAR(profile.scale_ratio, 1000, 1e-6);
+}
+
+TEST(Measure, ProbesHowWellTheHealthyRowsExplainThemselves) {
+  Table table = noise(3000, 2, 1);
+  const Figures loose = profile_of(table, Kind::series).figures;
+  EXPECT_NEAR(loose.at("coupling"), 0, 0.02);
+  EXPECT_NEAR(loose.at("surprise"), 0, 0.02);
+  EXPECT_LT(loose.at("drift"), -1.8);
+
+  std::vector<double>& first = table.values[0];
+  for (std::size_t row = 0; row < 3000; ++row) table.values[1][row] = first[row] + table.values[1][row] / 2;
+  EXPECT_NEAR(profile_of(table).figures.at("coupling"), 0.8, 0.03);
+  EXPECT_FALSE(profile_of(table).figures.contains("drift"));
+  for (std::size_t row = 2000; row < 3000; ++row) table.values[1][row] += 1.5;  // three deviations of the residual
+  EXPECT_NEAR(profile_of(table, Kind::series).figures.at("drift"), std::log10((9 + 7.2) / 2), 0.1);
+
+  table = noise(3000, 1, 2);
+  for (std::size_t row = 1; row < 3000; ++row) table.values[0][row] += 0.9 * table.values[0][row - 1];
+  EXPECT_NEAR(profile_of(table, Kind::series).figures.at("surprise"), std::log10(1 - 0.81), 0.12);
+}
+
+TEST(Consultant, TakesTheWordPlantForNoKindOfEquipment) {
+  EXPECT_FALSE(brief_for("Our plant", Kind::series).sop.matches_task);
+  EXPECT_EQ(brief_for("Our chemical plant", Kind::series).sop.sources.at(0).id, "chemical_reactor");
 }
 
 TEST(Cards, CoverTheDomainsAndRecommendOnlyWhatCanRun) {
@@ -92,7 +116,7 @@ TEST(Consultant, FindsTheCardThatTheTaskDescribes) {
   EXPECT_EQ(source("worn gear teeth in a gearbox", Kind::series), "gearbox");
   EXPECT_EQ(source("paint coating thickness", Kind::table), "coating_thickness");
   EXPECT_EQ(source("", Kind::table), "general_table");
-  EXPECT_EQ(source("find the faults in this data", Kind::series), "general_series");
+  EXPECT_EQ(source("find the faults in this data", Kind::series), "general_machine");
   EXPECT_EQ(source("gearbox\" OR NEAR(*) -- '; \xff\xef\xbc\x82x", Kind::series), "gearbox");
   EXPECT_THAT(telling_words("FlowRateRMS_2 of the pump"), ElementsAre("flow", "rate", "rms", "pump"));
 }
@@ -146,7 +170,7 @@ TEST(Judge, ChoosesTheBackboneAndResolutionThatTheBudgetAllows) {
 
 TEST(Judge, FollowsTheSopWithinTheBudget) {
   Brief brief = brief_for("", Kind::table);
-  EXPECT_THAT(shortlist_for(brief), ElementsAre("knn", "cross_prediction", "knn"));
+  EXPECT_THAT(shortlist_for(brief), ElementsAre("local_reconstruction", "knn", "gmm"));
   brief.budget_seconds = 0.03;
   EXPECT_THAT(shortlist_for(brief), AllOf(Contains("cross_prediction"), Not(Contains("knn"))));
   brief.budget_seconds = 1e-6;

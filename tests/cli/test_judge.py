@@ -53,6 +53,22 @@ class Collecting(JudgeTest):
             for name in expected.keys() & metrics.keys():
                 self.assertAlmostEqual(metrics[name], expected[name], delta=2e-3, msg=name)
 
+    def test_averages_on_a_series_count_its_lasting_shifts_as_a_run_does(self):
+        draw = random.Random(0)
+        lines = ["load,flow,heat,fault"]
+        load = 0
+        for row in range(3000):
+            load, is_faulty = 0.9 * load + draw.gauss(0, 1), row >= 2300
+            lines.append(f"{load},{load + draw.gauss(0, 1)},{draw.gauss(0.7 * is_faulty, 1)},{int(is_faulty)}")
+        (self.folder / "log.csv").write_text("\n".join(lines))
+        data = ("log.csv", "--healthy", 1500, "--label", "fault", "--kind", "series")
+        self.andon("judge", "collect", *data, "--name", "log", "--out", "mine", "--plans", 1)
+        saved = read_experience(self.folder / "mine/log.json.gz")
+        mean = min(saved["averages"], key=lambda mean: mean["auroc"])
+        (self.folder / "plan.json").write_text(json.dumps([saved["records"][i]["plan"] for i in mean["records"]]))
+        self.andon("run", *data, "--plan", "plan.json")
+        self.assertAlmostEqual(self.json("andon-run/run.json")["metrics"]["auroc"], mean["auroc"], delta=0.01)
+
     def test_it_goes_on_where_it_stopped_and_keeps_other_data_apart(self):
         self.assertIn("11 records, 11 new", self.collect("--plans", 11, "--group", "lathe", "--task", "Pins").stdout)
         self.assertIn("14 records, 3 new", self.collect("--plans", 14, "--task", "Pins").stdout)

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "agents/judge/shortlist.hpp"
 #include "core/text.hpp"
-#include "methods/catalogue.hpp"
 #include "numeric/linalg.hpp"
 #include "numeric/random.hpp"
 #include "numeric/statistics.hpp"
@@ -19,11 +19,7 @@ using Records = std::vector<std::size_t>;
 
 /// Gives what stays the same in a plan from set to set.
 std::string outline(const Plan& plan) {
-  std::string text = plan.features.method + ' ' + plan.detector.method;
-  for (const Step& step : plan.prepare) {
-    if ((method_named(step.method).provides & kScaled) != 0) text += ' ' + step.method;
-  }
-  return text;
+  return fmt::format("{} {} {}", plan.features.method, plan.detector.method, scaling_of(plan));
 }
 
 double mean_auroc(std::span<const Record> records) {
@@ -86,6 +82,7 @@ void examine(ExaminedSet& examined, std::span<const TrainedJudgePtr> judges, std
     enter(choice_of(*judge, set, offered, 1).records);
   }
   enter(choice_of(*sop_judge(), set, offered, set.brief.shortlist).records);
+  enter(choice_of(*no_judge(), set, offered, set.brief.shortlist).records);
   enter({best_fixed(set, offered, taught)});
   Records all(offered);
   std::iota(all.begin(), all.end(), 0);
@@ -99,7 +96,7 @@ std::vector<std::string> contenders_of(const EvaluationOptions& evaluation_optio
   for (const JudgeTrainingOptions& judge : evaluation_options.judges)
     names.insert(names.end(), {judge.sort + " judge", judge.sort + " judge, one plan"});
   names.insert(names.end(),
-               {"sop judge", "best fixed plan", "average of all", "random candidate", "best in hindsight"});
+               {"sop judge", "no judge", "best fixed plan", "average of all", "random candidate", "best in hindsight"});
   return names;
 }
 
@@ -169,10 +166,12 @@ Evaluation evaluate(const JudgeTrainer& trainer, const EvaluationOptions& evalua
   const std::vector<std::string> groups = groups_of(wanted);
   parallel_task(ctx, "Leaving out groups", groups.size(), [&](std::size_t g) {
     const SetList taught = sets_where(sets, [&](const Experience& set) { return set.group != groups[g]; });
+    const SetList tested = sets_where(wanted, [&](const Experience& set) { return set.group == groups[g]; });
     std::vector<TrainedJudgePtr> judges(evaluation_options.judges.size());
-    std::ranges::transform(
-        evaluation_options.judges, judges.begin(),
-        [&](const JudgeTrainingOptions& training_options) { return trainer.train(training_options, taught, ctx); });
+    std::ranges::transform(evaluation_options.judges, judges.begin(),
+                           [&](const JudgeTrainingOptions& training_options) {
+                             return trainer.train_without(tested, training_options, sets, ctx);
+                           });
     for (ExaminedSet& examined : evaluation.sets) {
       if (examined.set->group == groups[g]) examine(examined, judges, evaluation_options.candidates, taught);
     }

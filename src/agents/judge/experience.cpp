@@ -12,6 +12,7 @@
 #include "core/parsing.hpp"
 #include "core/text.hpp"
 #include "methods/catalogue.hpp"
+#include "numeric/statistics.hpp"
 
 namespace andon {
 namespace {
@@ -21,8 +22,11 @@ using Json = nlohmann::ordered_json;
 constexpr int kExperienceFormat = 1;
 constexpr std::size_t kMostExperienceBytes = std::size_t{16} << 20U;
 constexpr double kHuge = 1e12;
-constexpr double kAuprcWeight = 0.2;       // AUROC has the rest
+constexpr double kAuprcWeight = 0.2;
+constexpr double kDetectionWeight = 0.1;   // AUROC has the rest
 constexpr double kFalseAlarmWeight = 0.1;  // on what exceeds the rate asked for
+constexpr double kMostLead = 0.1;
+constexpr double kMostLag = 0.3;
 
 double rounded(double value) { return std::round(1e4 * value) / 1e4; }
 
@@ -113,6 +117,8 @@ Experience experience_in(const Json& json, const std::string& name, const Contex
                                   number(record, "auprc", 0, 1), number(record, "false_alarm_rate", 0, 1),
                                   number(record, "estimated_seconds", 0, HUGE_VAL),
                                   number(record, "seconds", 0, HUGE_VAL)});
+    if (record.contains("detection_rate"))
+      experience.records.back().detection_rate = number(record, "detection_rate", 0, 1);
   }
   for (const Json& saved : json.at("averages")) {
     Average average{.auroc = number(saved, "auroc", 0, 1)};
@@ -151,8 +157,19 @@ std::optional<double> Experience::auroc_of(std::vector<std::size_t> members) con
 }
 
 double Experience::utility(const Record& record) const {
-  return (1 - kAuprcWeight) * record.auroc + kAuprcWeight * record.auprc -
+  return (1 - kAuprcWeight - kDetectionWeight) * record.auroc + kAuprcWeight * record.auprc +
+         kDetectionWeight * record.detection_rate.value_or(record.auprc) -
          kFalseAlarmWeight * std::max(0.0, record.false_alarm_rate - false_alarm_rate);
+}
+
+double Experience::usual_utility() const {
+  std::vector<double> utilities(brief.candidates > 0 ? brief.candidates : records.size());
+  for (std::size_t r = 0; r < utilities.size(); ++r) utilities[r] = utility(records[r]);
+  return quantile(utilities, 0.5);
+}
+
+double Experience::lead(const Record& record, double usual) const {
+  return std::clamp(utility(record) - usual, -kMostLag, kMostLead);
 }
 
 std::string inputs_digest(std::span<const Source> sources, const Profile& profile,
@@ -185,6 +202,7 @@ std::string serialise(const Experience& experience) {
                                {"false_alarm_rate", rounded(record.false_alarm_rate)},
                                {"estimated_seconds", rounded(record.estimated_seconds)},
                                {"seconds", rounded(record.seconds)}});
+    if (record.detection_rate) json["records"].back()["detection_rate"] = rounded(*record.detection_rate);
     if (record.failed) json["records"].back()["failed"] = true;
   }
   for (const std::string& record : experience.skipped) json["records"].push_back(Json::parse(record));

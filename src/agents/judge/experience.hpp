@@ -15,7 +15,8 @@ struct Record {
   double auprc = 0;
   double false_alarm_rate = 0;
   double estimated_seconds = 0;
-  double seconds = 0;  // by the clock, with what it was the first to compute; 0 where that is unknown
+  double seconds = 0;                    // by the clock, with what it was the first to compute; 0 where that is unknown
+  std::optional<double> detection_rate;  // the share of faulty items that alarmed; older files lack it
 };
 
 /// Some plans, averaged.
@@ -45,7 +46,14 @@ struct Experience {
   std::optional<double> auroc_of(std::vector<std::size_t> members) const;
   /// Gives the weighted sum of a record's metrics, which both judges learn to predict.
   double utility(const Record& record) const;
+  /// Gives the median utility of the candidates, or without those of all records.
+  double usual_utility() const;
+  /// Gives how far a record's utility lies above the usual one. It is cut, or one set on which a plan is a freak
+  /// success would decide for all. A failure is cut less.
+  double lead(const Record& record, double usual) const;
 };
+
+using SetList = std::vector<const Experience*>;
 
 /// Tells one data set, as it was read, from another.
 std::string inputs_digest(std::span<const Source> sources, const Profile& profile, std::span<const std::int8_t> labels);

@@ -56,7 +56,8 @@ Figures column_figures(const Profile& profile) {
 }  // namespace
 
 Figures figures_of(const Profile& profile) {
-  Figures figures = profile.columns.empty() ? profile.figures : column_figures(profile);
+  Figures figures = profile.columns.empty() ? Figures() : column_figures(profile);
+  figures.insert(profile.figures.begin(), profile.figures.end());
   figures.emplace("rows", size_of(std::min(profile.rows, kManyRows)));
   std::erase_if(figures, [](const auto& figure) { return !std::isfinite(figure.second); });
   return figures;
@@ -76,12 +77,13 @@ std::vector<Metrics> measure_members(Scores blend, MatrixView members, std::span
 }
 
 Record record_of(const Plan& plan, const Metrics& metrics, const Brief& brief) {
-  return {plan,
-          !metrics.auroc,
-          metrics.auroc.value_or(Record().auroc),
-          metrics.auprc.value_or(0),
-          metrics.false_alarm_rate.value_or(0),
-          estimated_seconds(plan, brief.fitting, brief.scored_rows)};
+  return {.plan = plan,
+          .failed = !metrics.auroc,
+          .auroc = metrics.auroc.value_or(Record().auroc),
+          .auprc = metrics.auprc.value_or(0),
+          .false_alarm_rate = metrics.false_alarm_rate.value_or(0),
+          .estimated_seconds = estimated_seconds(plan, brief.fitting, brief.scored_rows),
+          .detection_rate = metrics.recall};
 }
 
 namespace fs = std::filesystem;

@@ -12,12 +12,6 @@ namespace {
 
 constexpr std::size_t kMostFolds = 64;  // more groups than this are left out several at a time
 
-/// The outcomes of runs have no candidates and few averages, so one plan is chosen of all that were run.
-double validation_auroc(const Judge& judge, const Experience& set) {
-  if (set.brief.candidates > 0) return choice_of(judge, set, set.brief.candidates, set.brief.shortlist).auroc;
-  return choice_of(judge, set, set.records.size(), 1).auroc;
-}
-
 }  // namespace
 
 SetList sets_where(const SetList& sets, const std::function<bool(const Experience&)>& keep) {
@@ -48,12 +42,29 @@ Choice choice_of(const Judge& judge, const Experience& set, std::size_t offered,
   return choice;
 }
 
+Choice choice_of(const Judge& judge, const Experience& set) {
+  return set.brief.candidates > 0 ? choice_of(judge, set, set.brief.candidates, set.brief.shortlist)
+                                  : choice_of(judge, set, set.records.size(), 1);
+}
+
 TrainedJudgePtr JudgeTrainer::train(JudgeTrainingOptions training_options, const SetList& sets,
                                     const Context& ctx) const {
   training_options.sets.resize(sets.size());
   std::ranges::transform(sets, training_options.sets.begin(), &Experience::fingerprint);
-  if (training_options.sort == kProfileJudge) return train_profile_judge(std::move(training_options), sets);
+  if (training_options.sort == kProfileJudge) return train_profile_judge(std::move(training_options), sets, ctx);
   return std::make_shared<SemanticJudge>(std::move(training_options), sets, embeddings_, ctx);
+}
+
+TrainedJudgePtr JudgeTrainer::train_without(const SetList& tested, const JudgeTrainingOptions& training_options,
+                                            const SetList& sets, const Context& ctx) const {
+  const auto teaches = [&](const Experience& set) {
+    // The profile judge learns each kind by itself.
+    const auto bears_on = [&](const Experience* other) {
+      return training_options.sort != kProfileJudge || other->brief.profile.kind == set.brief.profile.kind;
+    };
+    return std::ranges::count(tested, set.group, &Experience::group) == 0 && std::ranges::any_of(tested, bears_on);
+  };
+  return train(training_options, sets_where(sets, teaches), ctx);
 }
 
 void JudgeTrainer::prepare(const JudgeTrainingOptions& training_options, const SetList& sets,
@@ -61,7 +72,7 @@ void JudgeTrainer::prepare(const JudgeTrainingOptions& training_options, const S
   if (training_options.sort != kSemanticJudge) return;
   std::set<std::string> texts;
   for (const Experience* set : sets) {
-    texts.insert(set->brief.task);
+    texts.insert(task_text(set->brief));
     for (const Record& record : set->records) texts.insert(plan_text(record.plan));
   }
   ctx.progress("Reading plans and tasks");
@@ -74,18 +85,14 @@ double JudgeTrainer::validate(const JudgeTrainingOptions& training_options, cons
   const std::size_t folds = std::min(groups.size(), kMostFolds);
   std::vector<double> means(groups.size());
   parallel_task(ctx, "Validating", folds, [&](std::size_t fold) {
-    const TrainedJudgePtr judge = train(
-        training_options,
-        sets_where(taught,
-                   [&](const Experience& set) {
-                     const auto group = static_cast<std::size_t>(std::ranges::find(groups, set.group) - groups.begin());
-                     return group == groups.size() || group % folds != fold;
-                   }),
-        ctx);
+    const SetList left_out = sets_where(tested, [&](const Experience& set) {
+      return static_cast<std::size_t>(std::ranges::find(groups, set.group) - groups.begin()) % folds == fold;
+    });
+    const TrainedJudgePtr judge = train_without(left_out, training_options, taught, ctx);
     for (std::size_t g = fold; g < groups.size(); g += folds) {
       const SetList members = sets_where(tested, [&](const Experience& set) { return set.group == groups[g]; });
       for (const Experience* set : members)
-        means[g] += validation_auroc(*judge, *set) / static_cast<double>(members.size());
+        means[g] += choice_of(*judge, *set).auroc / static_cast<double>(members.size());
     }
   });
   return std::accumulate(means.begin(), means.end(), 0.0) /

@@ -20,12 +20,18 @@ struct Choice {
 /// Gives what a judge makes of a set's first `offered` records, of which it may average `top`.
 Choice choice_of(const Judge& judge, const Experience& set, std::size_t offered, std::size_t top);
 
+/// As that, of the set's candidates. The outcomes of runs have none and few averages, so one plan is chosen of all.
+Choice choice_of(const Judge& judge, const Experience& set);
+
 class JudgeTrainer {
  public:
   explicit JudgeTrainer(std::shared_ptr<Embeddings> embeddings) : embeddings_(std::move(embeddings)) {}
 
   /// `training_options.sets` is set from `sets`.
   TrainedJudgePtr train(JudgeTrainingOptions training_options, const SetList& sets, const Context& ctx) const;
+  /// Gives a judge for `tested`, which has seen none of their groups.
+  TrainedJudgePtr train_without(const SetList& tested, const JudgeTrainingOptions& training_options,
+                                const SetList& sets, const Context& ctx) const;
   /// Computes ahead what training on them needs, on all threads. Throws ErrorCode::unavailable.
   void prepare(const JudgeTrainingOptions& training_options, const SetList& sets, const Context& ctx) const;
   /// Gives the mean AUROC over the groups of `tested`, each left out in turn from a judge trained on `taught`.

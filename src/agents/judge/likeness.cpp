@@ -12,7 +12,7 @@ namespace andon {
 namespace {
 
 constexpr double kLeastDeviation = 0.15;
-constexpr double kSameData = 0.2;  // a squared distance below which sets count alike
+constexpr double kSameData = 0.02;  // a squared distance that sets of different sources seldom come within
 constexpr double kOtherTaskWeight = 0.25;
 constexpr double kMostExcess = 2.5;  // deviations beyond the range of the sets
 constexpr double kMostSquaredDistance = 3;
@@ -61,26 +61,40 @@ std::vector<double> KnownProfiles::values_of(const std::string& figure) const {
 
 std::vector<double> KnownProfiles::squared_distances(const Figures& figures) const {
   std::vector<double> distances(sets_.size());
+  std::vector<double> shared(sets_.size());
   for (const auto& [name, value] : figures) {
     const std::vector<double> values = values_of(name);
     const double scale = scale_of(readings(values));
     for (std::size_t s = 0; s < sets_.size(); ++s) {
-      const double apart = std::isnan(values[s]) ? 1 : (value - values[s]) / scale;
-      distances[s] += apart * apart / static_cast<double>(figures.size());
+      if (std::isnan(values[s])) continue;
+      distances[s] += std::pow((value - values[s]) / scale, 2);
+      ++shared[s];
     }
   }
+  for (std::size_t s = 0; s < sets_.size(); ++s) distances[s] = shared[s] > 0 ? distances[s] / shared[s] : 1;
   return distances;
 }
 
-std::vector<double> KnownProfiles::weights_for(const Profile& profile) const {
+std::vector<double> KnownProfiles::familiarities(const Profile& profile) const {
+  std::vector<double> shares = squared_distances(profile.figures);
+  for (std::size_t s = 0; s < sets_.size(); ++s)
+    shares[s] = sets_[s].has_task_of(profile) ? sets_[s].weight * std::exp(-shares[s] / kSameData) : 0;
+  return shares;
+}
+
+double KnownProfiles::familiarity(const Profile& profile) const {
+  const std::vector<double> shares = familiarities(profile);
+  return std::accumulate(shares.begin(), shares.end(), 0.0);
+}
+
+std::vector<double> KnownProfiles::weights_for(const Profile& profile, double reach) const {
   std::vector<double> weights = squared_distances(strangeness(profile).empty() ? profile.figures : Figures());
-  for (std::size_t s = 0; s < sets_.size(); ++s) {
-    const bool same_task = sets_[s].may_hold_faults == (profile.task_type == kUnsupervised);
-    weights[s] = sets_[s].weight * (same_task ? 1 : kOtherTaskWeight) / (kSameData + weights[s]);
-  }
+  for (std::size_t s = 0; s < sets_.size(); ++s)
+    weights[s] = sets_[s].weight * (sets_[s].has_task_of(profile) ? 1 : kOtherTaskWeight) / (reach + weights[s]);
   const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
-  const double squares = std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
-  for (double& weight : weights) weight *= sum / squares;
+  const double worth = sum * sum / std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
+  const std::vector<double> familiar = familiarities(profile);
+  for (std::size_t s = 0; s < sets_.size(); ++s) weights[s] = worth * (weights[s] / sum + familiar[s]);
   return weights;
 }
 

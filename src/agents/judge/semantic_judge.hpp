@@ -31,8 +31,10 @@ class Embeddings {
   std::map<std::string, std::vector<float>> known_;
 };
 
-/// Gives a plan in words, as this judge reads it.
+/// Gives a plan in words, as this judge reads it. The steps that all plans share are left out.
 std::string plan_text(const Plan& plan);
+/// Gives the task, and the data's profile in words.
+std::string task_text(const Brief& brief);
 
 class SemanticJudge final : public TrainedJudge {
  public:

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/image_plan.hpp"
+#include "methods/catalogue.hpp"
 
 namespace andon {
 
@@ -22,6 +23,12 @@ double shared_seconds(const Plan& plan, std::span<const Candidate> others, const
                         return other.chosen && other.plan.features == plan.features;
                       });
   return shared ? feature_seconds(plan.features, brief.fitting.rows + brief.scored_rows) : 0;
+}
+
+std::string_view scaling_of(const Plan& plan) {
+  const auto scaling = std::ranges::find_if(
+      plan.prepare, [](const Step& step) { return (method_named(step.method).provides & kScaled) != 0; });
+  return scaling == plan.prepare.end() ? std::string_view() : scaling->method;
 }
 
 bool can_lead(const Plan& plan) { return !is_image_plan(plan) || detection_of(plan).local; }

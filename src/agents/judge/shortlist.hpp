@@ -11,6 +11,9 @@ std::vector<Candidate> costed(std::span<const Plan> plans, const Brief& brief);
 /// features.
 double shared_seconds(const Plan& plan, std::span<const Candidate> others, const Brief& brief);
 
+/// Gives the name of its scaling, or nothing if it has none.
+std::string_view scaling_of(const Plan& plan);
+
 /// Says whether a shortlist should rest on this plan. One that judges an image only as a whole misses most marks.
 bool can_lead(const Plan& plan);
 

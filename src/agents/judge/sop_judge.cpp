@@ -4,13 +4,23 @@
 #include <algorithm>
 
 #include "agents/judge/shortlist.hpp"
+#include "methods/catalogue.hpp"
 
 namespace andon {
 namespace {
 
 constexpr double kWholeBudgetCost = 0.2;  // the utility lost by a plan that takes the whole budget
 constexpr double kModelDoubt = 0.2;       // that lost by a language model's own variation
-constexpr double kRepeatPenalty = 0.2;    // for each better plan with the same detector: averaging gains from variety
+constexpr double kRepeatPenalty = 0.3;    // for each better plan that is like it: averaging gains from variety
+constexpr double kSameScalingPenalty = 0.03;
+
+/// Plans with the same features of rows err together. Those of images and curves are shared on purpose.
+bool are_alike(const Plan& a, const Plan& b) {
+  const std::string& features = a.features.method;
+  return a.detector.method == b.detector.method ||
+         (features == b.features.method && features != Plan().features.method &&
+          method_named(features).suits(Kind::series));
+}
 
 std::string reason_to_choose(const Candidate& candidate, const Sop& sop) {
   const auto advice = std::ranges::find(sop.methods, candidate.plan.detector.method, &Recommendation::method);
@@ -41,7 +51,7 @@ void shortlist(std::span<Candidate> ranked, const Brief& brief, const Context& c
 
 class SopJudge final : public Judge {
  public:
-  std::string name() const override { return "sop judge 1"; }
+  std::string name() const override { return "sop judge 2"; }
 
   std::vector<Candidate> rank(std::span<const Plan> plans, const Brief& brief, const Context& ctx) const override {
     std::vector<Candidate> candidates = costed(plans, brief);
@@ -57,7 +67,8 @@ class SopJudge final : public Judge {
       const auto best = std::ranges::max_element(next, candidates.end(), {}, &Candidate::utility);
       std::rotate(next, best, best + 1);
       for (Candidate& later : std::span(next + 1, candidates.end())) {
-        if (later.plan.detector.method == next->plan.detector.method) later.utility -= kRepeatPenalty;
+        if (are_alike(later.plan, next->plan)) later.utility -= kRepeatPenalty;
+        if (scaling_of(later.plan) == scaling_of(next->plan)) later.utility -= kSameScalingPenalty;
       }
     }
     shortlist(candidates, brief, ctx);

@@ -71,27 +71,28 @@ std::vector<double> TermRegression::effects(std::span<const double> weights, dou
   const std::size_t size = numbers_.size();
   if (size == 0) return {};
   Dense products(size, size);
-  Dense moments(size, 1);
+  std::vector<double> moments(size);
+  std::vector<double> counts(size);
   for (std::size_t s = 0; s < sets_.size(); ++s) {
-    std::map<std::uint32_t, double> counts;
+    std::vector<std::uint32_t> present;
     double sum = 0;
     for (const Example& example : sets_[s]) {
       sum += example.value;
       for (const std::uint32_t a : example.terms) {
-        if (own_levels_) ++counts[a];
-        moments(a, 0) += weights[s] * example.value;
+        if (own_levels_ && counts[a]++ == 0) present.push_back(a);
+        moments[a] += weights[s] * example.value;
         for (const std::uint32_t b : example.terms) products(a, b) += weights[s];
       }
     }
-    const std::vector<std::pair<std::uint32_t, double>> present(counts.begin(), counts.end());
-    for (const auto& [a, count] : present) {
-      const double share = weights[s] * count / static_cast<double>(sets_[s].size());
-      moments(a, 0) -= share * sum;
-      for (const auto& [b, other] : present) products(a, b) -= share * other;
+    for (const std::uint32_t a : present) {
+      const double share = weights[s] * counts[a] / static_cast<double>(sets_[s].size());
+      moments[a] -= share * sum;
+      for (const std::uint32_t b : present) products(a, b) -= share * counts[b];
     }
+    for (const std::uint32_t a : present) counts[a] = 0;
   }
   for (std::size_t term = 0; term < size; ++term) products(term, term) += ridge;
-  return product(inverse(products), moments).values;
+  return andon::solve(products, std::move(moments));
 }
 
 TermRegression::Fit TermRegression::solve(std::span<const double> weights, double ridge) const {

@@ -41,7 +41,7 @@ class ShippedProfileJudge final : public Judge {
 std::string TrainedJudge::name() const {
   const std::string made_of =
       fmt::format("{} {} {}", fmt::join(training_options_.sets, ""), training_options_.width, training_options_.seed);
-  return fmt::format("{} judge 1, experience {}", training_options_.sort, sha256(made_of).substr(0, 8));
+  return fmt::format("{} judge 2, experience {}", training_options_.sort, sha256(made_of).substr(0, 8));
 }
 
 std::string TrainedJudge::serialise() const {
@@ -59,7 +59,8 @@ std::vector<double> set_weights(const SetList& sets) {
   std::vector<double> weights;
   for (const Experience* set : sets) {
     const auto alike = std::ranges::count_if(sets, [&](const Experience* other) {
-      return other->group == set->group && other->brief.profile.task_type == set->brief.profile.task_type;
+      return other->group == set->group && other->generated == set->generated &&
+             other->brief.profile.task_type == set->brief.profile.task_type;
     });
     weights.push_back((set->generated ? kGeneratedWeight : 1) / static_cast<double>(alike));
   }

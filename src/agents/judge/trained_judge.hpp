@@ -10,8 +10,6 @@ namespace andon {
 inline constexpr std::string_view kProfileJudge = "profile";
 inline constexpr std::string_view kSemanticJudge = "semantic";
 
-using SetList = std::vector<const Experience*>;
-
 /// What a judge was made from, so that it can be made again without some sets.
 struct JudgeTrainingOptions {
   std::string sort{kProfileJudge};
@@ -38,7 +36,7 @@ class TrainedJudge : public Judge {
 
 using TrainedJudgePtr = std::shared_ptr<const TrainedJudge>;
 
-/// Gives each set its weight in training. A group counts as one set, and a generated set as less.
+/// Gives each set its weight in training. A group's real sets count as one, and its generated ones as less.
 std::vector<double> set_weights(const SetList& sets);
 
 /// Throws ErrorCode::bad_model, calling the file `name`. A semantic judge loads its sentence transformer on first use.
@@ -50,7 +48,7 @@ TrainedJudgePtr shipped_judge(std::string_view sort, const NeuralOptions& neural
 
 // Predicts from the data's profile and the plans' structure, where the paper's judge reads only text.
 
-TrainedJudgePtr train_profile_judge(JudgeTrainingOptions training_options, const SetList& sets);
+TrainedJudgePtr train_profile_judge(JudgeTrainingOptions training_options, const SetList& sets, const Context& ctx);
 TrainedJudgePtr load_profile_judge(JudgeTrainingOptions training_options, const Reader& in);
 
 }  // namespace andon

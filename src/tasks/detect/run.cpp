@@ -46,7 +46,10 @@ class Run final : public Phases, public PlanTrial {
     const auto keep = [&](std::size_t begin, const ScoredRows& batch) {
       show_progress(begin);
       trial.scores.append(batch.scores);
-      trial.to_average.append(batch.members);
+      // A shift from an expected value adds to the score of any plans, and so to that of their average.
+      Matrix with_shifts = batch.members;
+      for (std::size_t i = 0; i < with_shifts.rows(); ++i) with_shifts(i, 0) += batch.untaught[i] - batch.of_plans[i];
+      trial.to_average.append(with_shifts);
     };
     DetectionSession session = session_of(fitted);
     for (const auto& [begin, end, healthy] : stretches()) {

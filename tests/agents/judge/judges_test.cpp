@@ -4,10 +4,13 @@
 #include "agents/judge/experience_store.hpp"
 #include "agents/judge/made_up_experience.hpp"
 #include "agents/judge/semantic_judge.hpp"
+#include "numeric/random.hpp"
 #include "support/support.hpp"
 
 namespace andon::testing {
 namespace {
+
+using ::testing::Not;
 
 const JudgeTrainingOptions& semantic() {
   static const JudgeTrainingOptions training_options{std::string(kSemanticJudge), 16};
@@ -61,6 +64,54 @@ TEST(ProfileJudge, LetsTheSopSettleACloseCall) {
   }
 }
 
+/// The SOP advises `knn`, and each set is a source of its own, far from the others.
+Experience advised_set(std::size_t number, double lead_of_pca, double level = 0.77) {
+  Experience set = made_up_set(0.1 * static_cast<double>(number));
+  set.brief.shortlist = 1;
+  set.brief.sop.methods = {{"knn", 1}};
+  for (Record& record : set.records)
+    record.auroc = record.auprc = level + (record.plan.detector.method == "pca" ? lead_of_pca : 0);
+  set.records[0].auroc = set.records[0].auprc = level - 0.05;
+  return set;
+}
+
+SetList list_of(const std::vector<Experience>& sets) {
+  SetList list(sets.size());
+  std::ranges::transform(sets, list.begin(), [](const Experience& set) { return &set; });
+  return list;
+}
+
+TEST(ProfileJudge, LeavesTheSopOnlyForALeadThatHoldsOnGroupsLeftOut) {
+  const auto choice_after = [](double lead, double scatter) {
+    std::vector<Experience> sets;
+    for (std::size_t s = 0; s < 9; ++s) sets.push_back(advised_set(s, lead + (s % 3 == 1 ? -2 * scatter : scatter)));
+    return chosen(ranked_by(*keyword_trainer().train({}, list_of(sets), {}), advised_set(11, 0).brief));
+  };
+  EXPECT_THAT(choice_after(0.02, 0), ElementsAre("pca"));
+  EXPECT_THAT(choice_after(0.02, 0.07), ElementsAre("knn"));
+}
+
+TEST(ProfileJudge, GoesByASetThatIsNearlyTheSameData) {
+  std::vector<Experience> sets;
+  for (std::size_t s = 0; s < 9; ++s) sets.push_back(advised_set(s, -0.01));
+  sets.push_back(advised_set(14, 0.1));
+  const TrainedJudgePtr judge = keyword_trainer().train({}, list_of(sets), {});
+  Brief brief = sets.back().brief;
+  brief.profile.figures["correlation"] += 0.01;
+  EXPECT_THAT(chosen(ranked_by(*judge, brief)), ElementsAre("pca"));
+  EXPECT_THAT(chosen(ranked_by(*judge, advised_set(11, 0).brief)), ElementsAre("knn"));
+}
+
+TEST(ProfileJudge, HasAnUncertaintyThatCoversTwoThirdsOfNewSets) {
+  Random random(1);
+  std::vector<Experience> sets;
+  for (std::size_t s = 0; s < 40; ++s) sets.push_back(advised_set(s, 0, 0.5 + 0.5 * std::pow(random.uniform(), 6)));
+  double covered = 0;
+  for (const ExaminedSet& set : evaluate(keyword_trainer(), {.judges = {{}}}, list_of(sets), {}).sets)
+    covered += set.covered / 40;
+  EXPECT_NEAR(covered, 0.68, 0.06);
+}
+
 TEST(ProfileJudge, SaysWhenDataIsUnlikeItsExperienceAndTakesWhatDidBestOverall) {
   const TrainedJudgePtr judge = keyword_trainer().train({}, MadeUpSets().all, {});
   Brief far = brief_with(0.87);
@@ -99,6 +150,18 @@ TEST(SemanticJudge, LearnsWhichWordsOfAPlanSuitWhichTask) {
   EXPECT_THAT(chosen(ranked_by(*judge, brief_with(0.1))), ElementsAre("hbos", "knn", "pca"));
   const std::vector<std::string> outside{"pca: but with a kernel"};
   EXPECT_NEAR(dynamic_cast<const SemanticJudge&>(*judge).rate(outside, "linked", {}).at(0), 0.85, 0.01);
+}
+
+TEST(SemanticJudge, ReadsWhatSetsAPlanAndItsDataApart) {
+  Plan plan = plan_of("knn");
+  EXPECT_THAT(plan_text(plan),
+              AllOf(HasSubstr("knn: Flags rows"), HasSubstr("scale standard:"), Not(HasSubstr("impute"))));
+  plan.detector.params.values["k"] = 30;
+  EXPECT_THAT(plan_text(plan), HasSubstr("Its k is higher than usual."));
+  Brief brief = brief_with(0.9);
+  EXPECT_THAT(task_text(brief), AllOf(HasSubstr("linked"), Not(HasSubstr("wander"))));
+  brief.profile.figures["wandering"] = 0.8;
+  EXPECT_THAT(task_text(brief), HasSubstr("The levels wander."));
 }
 
 TEST(JudgeFile, GivesTheSameJudgeAndIsRefusedByNameWhenDamaged) {
