@@ -61,7 +61,7 @@ def inspected(source: Path, shots: int, draw: int, options: Sequence[str], work:
     tested = sorted(source.glob("test/*/*"))
     if sample:
         sides = [[file for file in tested if (file.parent.name == "good") == good] for good in (True, False)]
-        tested = [file for side in sides for file in random.Random(0).sample(side, min(sample, len(side)))]
+        tested = [file for side in sides for file in random.Random(0).sample(side, len(side))[:sample]]
     with tempfile.TemporaryDirectory() as scratch:
         command = [ANDON, "inspect", copy_images(tested, Path(scratch, "test")), "--out", work / "out", *options]
         command += ["--class", CLASSES.get(source.name, source.name.replace("_", " "))]

@@ -15,6 +15,7 @@ from safetensors import deserialize
 
 FILES = ["*config.json", "tokenizer.json", "model.safetensors"]
 VISION_PARTS = ("model.vision_model.", "model.connector.")
+LEAST_WEIGHTS_IN_FOUR_BITS = 1e9  # a smaller model is quick enough in eight, and suffers more from four
 
 
 def add_shape(writer: Any, config: dict[str, Any]) -> None:
@@ -41,10 +42,10 @@ def add_tokenizer(writer: Any, folder: Path) -> None:
     writer.add_add_bos_token(False)
 
 
-def add_tensor(writer: Any, name: str, values: Any) -> None:
-    """llama.cpp multiplies by matrices in eight bits, but adds and convolves in floats."""
+def add_tensor(writer: Any, name: str, values: Any, bits: int = 8) -> None:
+    """llama.cpp multiplies by matrices in a few bits, but adds and convolves in floats."""
     multiplies = values.ndim == 2 and "position" not in name
-    kind = gguf.GGMLQuantizationType.Q8_0 if multiplies else gguf.GGMLQuantizationType.F32
+    kind = gguf.GGMLQuantizationType[f"Q{bits}_0" if multiplies else "F32"]
     writer.add_tensor(name, gguf.quantize(values, kind), raw_dtype=kind)
 
 
@@ -54,11 +55,13 @@ def language_model(folder: Path, config: dict[str, Any], tensors: dict[str, Any]
     add_tokenizer(writer, folder)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     head_width = config["hidden_size"] // config["num_attention_heads"]
+    is_large = sum(values.size for values in tensors.values()) >= LEAST_WEIGHTS_IN_FOUR_BITS
     for name, values in tensors.items():
         # llama.cpp rotates neighbouring rows, not a head's halves.
         if name.endswith(("q_proj.weight", "k_proj.weight")):
             values = values.reshape(-1, 2, head_width // 2, values.shape[1]).swapaxes(1, 2).reshape(values.shape)
-        add_tensor(writer, names.get_name(name.replace("text_model.", ""), [".weight"]), values)
+        bits = 4 if is_large and ".layers." in name else 8
+        add_tensor(writer, names.get_name(name.replace("text_model.", ""), [".weight"]), values, bits)
     return writer
 
 

@@ -11,13 +11,15 @@ namespace {
 Json without(Json schema, std::initializer_list<const char*> bounds) {
   for (const char* bound : bounds) schema.erase(bound);
   if (schema.contains("items")) schema["items"] = without(schema["items"], bounds);
-  if (!schema.contains("properties")) return schema;
-  for (Json& property : schema["properties"]) property = without(property, bounds);
+  for (const char* parts : {"properties", "anyOf"}) {
+    if (!schema.contains(parts)) continue;
+    for (Json& part : schema[parts]) part = without(part, bounds);
+  }
   return schema;
 }
 
 Json strict_format(const Endpoint& endpoint, const ChatRequest& request) {
-  const Json schema = endpoint.api == Api::local ? request.schema : without(request.schema, {"maxLength"});
+  const Json schema = endpoint.api == Api::local ? request.schema : without(request.schema, {"maxLength", "pattern"});
   return {{"name", request.purpose}, {"schema", schema}, {"strict", true}};
 }
 
@@ -76,7 +78,7 @@ Json anthropic_body(const Endpoint& endpoint, const ChatRequest& request) {
   if (!request.schema.is_null()) {
     body["output_config"]["format"] = {
         {"type", "json_schema"},
-        {"schema", without(request.schema, {"minimum", "maximum", "maxLength", "minItems", "maxItems"})}};
+        {"schema", without(request.schema, {"minimum", "maximum", "maxLength", "pattern", "minItems", "maxItems"})}};
   }
   return body;
 }

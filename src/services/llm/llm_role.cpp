@@ -109,6 +109,11 @@ Json schemas::list(const Json& items, std::size_t least, std::size_t most) {
 }
 
 Json schemas::text(std::size_t most) { return {{"type", "string"}, {"maxLength", most}}; }
+
+Json schemas::words(std::size_t most) {
+  return {{"type", "string"}, {"pattern", fmt::format(R"(^[A-Za-z0-9][^"\\{{}}`\x00-\x1F]{{0,{}}}$)", most - 1)}};
+}
+
 Json schemas::one_of(const std::vector<std::string>& names) { return {{"type", "string"}, {"enum", names}}; }
 Json schemas::number() { return {{"type", "number"}}; }
 

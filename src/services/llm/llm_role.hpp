@@ -44,6 +44,8 @@ namespace schemas {
 Json object(const Json& properties);
 Json list(const Json& items, std::size_t least, std::size_t most);
 Json text(std::size_t most);
+/// A text that starts with a word and holds no braces. A small model else fills it with the punctuation of its JSON.
+Json words(std::size_t most);
 Json one_of(const std::vector<std::string>& names);
 Json number();
 

@@ -17,7 +17,7 @@ constexpr double kCaptionShare = 0.1;   // of the chance: enough to part equal e
 
 Json texts_schema(std::initializer_list<const char*> keys) {
   Json properties;
-  for (const char* key : keys) properties[key] = schemas::text(kSentence);
+  for (const char* key : keys) properties[key] = schemas::words(kSentence);
   return properties;
 }
 
@@ -185,7 +185,7 @@ class Agent {
   }
 
   Question reasoners_question() const {
-    Json properties{{"reason", schemas::text(kSentence)},
+    Json properties{{"reason", schemas::words(kSentence)},
                     {"verdict", schemas::one_of({kOpinionNames.begin(), kOpinionNames.end()})},
                     {"defect", schemas::text(40)}};
     std::string extras;

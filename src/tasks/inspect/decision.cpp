@@ -27,7 +27,7 @@ std::vector<RuleAnswer> check_rules(std::span<const std::string> rules, const Su
   for (std::size_t r = 0; r < rules.size(); ++r) {
     data["rules"][std::to_string(r + 1)] = rules[r];
     properties[std::to_string(r + 1)] =
-        schemas::object({{"evidence", schemas::text(200)},
+        schemas::object({{"evidence", schemas::words(200)},
                          {"answer", schemas::one_of({kAnswers.begin(), kAnswers.end()})},
                          {"confidence", schemas::number()}});
   }

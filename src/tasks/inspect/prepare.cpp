@@ -122,7 +122,7 @@ class Calibrator {
       if (memory_.references[i].outcome != Outcome::anomalous) return;
       Json data = kit_.brief();
       data["reason"] = memory_.references[i].reason;
-      const Json schema = schemas::object({{"cues", schemas::list(schemas::text(120), 1, kMostCues)}});
+      const Json schema = schemas::object({{"cues", schemas::list(schemas::words(120), 1, kMostCues)}});
       cues[i] = kit_.vision_model.ask({"hard_normal", data, schema, {}, {subjects_[i]->image}}, ctx)["cues"];
     });
     std::vector<std::string> all;
@@ -135,7 +135,7 @@ class Calibrator {
     data["cues"] = hard_normal_cues();
     if (data["cues"].empty()) return;
     memory_.note =
-        words_at(kit_.vision_model.ask({"note", data, schemas::object({{"note", schemas::text(400)}})}, ctx), "/note");
+        words_at(kit_.vision_model.ask({"note", data, schemas::object({{"note", schemas::words(400)}})}, ctx), "/note");
     if (memory_.note.empty()) return;
 
     // The pass without the note is repeated, so that it gets no credit for what the weights have mended.
@@ -221,7 +221,7 @@ std::string candidates_name(const std::string& task) {
 
 Sides candidates_for(const Kit& kit, const std::string& file, const Context& ctx) {
   if (!file.empty() && is_there(file)) return read_candidates(file);
-  const Json list = schemas::list(schemas::text(80), kLeastCandidates, kMostWrittenCandidates);
+  const Json list = schemas::list(schemas::words(80), kLeastCandidates, kMostWrittenCandidates);
   const Sides sides = sides_in(kit.vision_model.ask({.prompt = "candidates",
                                                      .data = kit.brief(),
                                                      .schema = schemas::object({{"anomalous", list}, {"normal", list}}),
