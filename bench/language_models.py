@@ -1,81 +1,157 @@
-"""Whole runs with each language model, beside the embedded agents.
+"""Whole runs with each language model, beside the embedded agents, and the DMAIC-IAD paper's ablations with it.
 
-It rewrites the table of docs/reference/benchmarks/networks.md.
-Replaying a run with --llm-plans-only gives the model's own plans without paying for them twice.
+It rewrites the tables of docs/reference/benchmarks/networks.md. A model is asked twice for each set, with and without
+an SOP, and every figure comes from replaying those recordings. With all of them at hand, no server is needed.
 """
 
 import argparse
+import json
+import random
 import shlex
+import sys
 import tempfile
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from statistics import mean
+from typing import Any
 
 from page import Figures, kept, publish, table
 from public_sets import LabelledSet, described
 from whole_runs import judge_without, whole_run
 
 BARE_PROMPTS = Path(__file__).resolve().parent / "bare-prompts"
-SETS = ["tabular/ai4i2020", "tabular/fault", "tabular/pageblocks", "tabular/thyroid"]
-SETS += ["timeseries/skab_valve1_8", "timeseries/tep_d04", "timeseries/nab_machine_temperature"]
-SETS += ["graph/books", "graph/inj_cora", "image/mvtec_toothbrush"]
+SETS = ["timeseries/skab_valve1_8", "tabular/ai4i2020", "graph/books", "timeseries/nab_machine_temperature"]
+SETS += ["tabular/thyroid", "graph/inj_cora", "timeseries/tep_d04", "tabular/pageblocks", "tabular/vertebral"]
+SETS += ["timeseries/psm_excerpt"]
 IMAGE_BUDGET = 30  # reduces the images
+DRAWS = 5
+OWN = "--llm-plans-only"
+
+# The judge, and the other options.
+ABLATIONS = {
+    "DMAIC-IAD": ("semantic", ["--top", "1"]),
+    "No judge": ("none", ["--top", "1"]),
+    "No SOP": ("semantic", ["--top", "1", "--no-sop"]),
+    "Strategist only": ("none", ["--top", "1", "--no-sop"]),
+}
 
 
-def figures_of(entry: LabelledSet, keep: Path, *options: object) -> Figures:
-    judge = [] if "--judge" in options else ["--judge", judge_without(entry["group"], keep / f"{entry['group']}.judge")]
-    budget = ["--budget", IMAGE_BUDGET] if Path(entry["data"]).is_dir() else []
-    run = whole_run(entry, *judge, *budget, *options)
-    if "metrics" not in run:
-        return {}
-    outcomes = [attempt["outcome"] for attempt in run["attempts"]]
-    return {
-        "auroc": run["metrics"]["auroc"],
-        "seconds": run["seconds"],
-        "tokens": run["llm"]["tokens"],
-        "plans": run["llm"].get("plans") or {},
-        "own": all(candidate["by_model"] for candidate in run["candidates"]),
-        "fitted": outcomes.count("fitted"),
-        "failed": outcomes.count("failed"),
-        "handovers": sum("took over" in warning for warning in run["warnings"]),
-    }
+def drawn(schema: dict[str, Any], chance: random.Random) -> object:
+    """An answer that the schema allows, with each of its choices equally likely."""
+    if "anyOf" in schema:
+        return drawn(chance.choice(schema["anyOf"]), chance)
+    if "enum" in schema:
+        return chance.choice(schema["enum"])
+    if "items" in schema:
+        return [drawn(schema["items"], chance) for _ in range(schema["minItems"])]
+    return {key: drawn(part, chance) for key, part in schema["properties"].items()}
 
 
-def column(
-    entries: list[LabelledSet], keep: Path, title: str, options: list[str], baseline: list[Figures]
-) -> list[str]:
-    def runs(variant: str, *more: object, taped: str) -> list[Figures]:
-        names = [f"{title} {entry['name']}".replace("/", "_") for entry in entries]
-        return [
-            kept(keep, f"{name} {variant}", partial(figures_of, entry, keep, *more, taped, keep / f"{name}.tape"))
-            for name, entry in zip(names, entries, strict=True)
-        ]
+def with_drawn_plans(recording: Path, draw: int, file: Path) -> Path:
+    """Replaces the Strategist's reply by different plans that are drawn from its schema."""
+    tape = json.loads(recording.read_text())
+    exchange = next(one for one in tape["exchanges"] if one["purpose"] == "strategist")
+    schema = exchange["request"]["schema"]["properties"]["plans"]
+    chance = random.Random(f"{recording.name} {draw}")
+    plans: dict[str, object] = {}
+    while len(plans) < schema["minItems"]:
+        plan = drawn(schema["items"], chance)
+        plans[json.dumps(plan)] = plan
+    exchange["reply"] = {"text": json.dumps({"plans": list(plans.values())}), "ending": "complete"}
+    tape["exchanges"] = [one for one in tape["exchanges"] if one["purpose"] != "repair"]
+    file.write_text(json.dumps(tape))
+    return file
 
-    pooled = runs("pooled", *options, taped="--llm-record")
-    own = [run for run in runs("own", "--llm-plans-only", taped="--llm-replay") if run.get("own")]
-    unjudged = [
-        run
-        for run in runs("all", "--llm-plans-only", "--judge", "none", "--top", 10, taped="--llm-replay")
-        if run.get("own")
+
+@dataclass
+class Runs:
+    """The runs on one set."""
+
+    entry: LabelledSet
+    keep: Path
+    threads: int
+
+    def run(self, judge: str, *options: object) -> Figures:
+        if judge != "none":
+            group = self.entry["group"]
+            judge = str(judge_without(group, self.keep / f"{group}.{judge}", "--judge", judge))
+        budget = ["--budget", IMAGE_BUDGET] if Path(self.entry["data"]).is_dir() else []
+        run = whole_run(self.entry, "--judge", judge, "--threads", self.threads, *budget, *options)
+        if "metrics" not in run:
+            raise RuntimeError(f"The run on {self.entry['name']} with {options} did not end in a report")
+        return {
+            "auroc": run["metrics"]["auroc"],
+            "tokens": run["llm"]["tokens"],
+            "plans": run["llm"].get("plans") or {"asked": 10, "valid_at_first": 0, "valid_after_repair": 0},
+            "handovers": sum("took over" in warning for warning in run["warnings"]),
+        }
+
+    def figures(self, title: str, judge: str, *options: object) -> Figures:
+        return kept(self.keep, f"{self.entry['name']} {title}", partial(self.run, judge, *options))
+
+    def recording(self, folder: Path, title: str, *options: object) -> Path:
+        file = folder / f"{title} {self.entry['name']}.json"
+        if not file.exists():
+            print(file.name, self.run("profile", OWN, *options, "--llm-record", file), file=sys.stderr, flush=True)
+        return file
+
+
+@dataclass
+class Model:
+    title: str
+    options: list[str]
+    strategist: list[str]  # the options for the runs without an SOP
+    prompts: list[str]
+    recordings: Path
+
+    def recording(self, runs: Runs, with_sop: bool = True) -> Path:
+        if with_sop:
+            return runs.recording(self.recordings, self.title, *self.options, *self.prompts)
+        return runs.recording(self.recordings, f"{self.title}, no SOP", *self.strategist, *self.prompts, "--no-sop")
+
+    def replayed(self, runs: Runs, title: str, judge: str, *options: str) -> Figures:
+        recording = self.recording(runs, "--no-sop" not in options)
+        return runs.figures(f"{self.title} {title}", judge, "--llm-replay", recording, *self.prompts, *options)
+
+    def by_chance(self, runs: Runs) -> float:
+        tapes = [with_drawn_plans(self.recording(runs), d, runs.keep / f"draw{d}.tape") for d in range(DRAWS)]
+        return mean(
+            runs.figures(f"{self.title} {tape.stem}", "profile", OWN, "--llm-replay", tape)["auroc"] for tape in tapes
+        )
+
+
+def with_mean(titles: list[str], columns: list[list[float]]) -> list[list[str]]:
+    rows = zip([*titles, "Mean"], *([*column, mean(column)] for column in columns), strict=True)
+    return [[title, *(f"{auroc:.3f}" for auroc in aurocs)] for title, *aurocs in rows]
+
+
+def plans_table(model: Model, sets: list[Runs]) -> str:
+    own = [model.replayed(runs, "own", "profile", OWN) for runs in sets]
+    columns = [
+        [runs.figures("embedded", "profile")["auroc"] for runs in sets],
+        [model.replayed(runs, "default", "profile")["auroc"] for runs in sets],
+        [run["auroc"] for run in own],
+        [model.by_chance(runs) for runs in sets],
     ]
-    done = [run for run in pooled if run]
-    changes = [run["auroc"] - base["auroc"] for run, base in zip(pooled, baseline, strict=True) if run]
-    valid = [
-        sum(run["plans"].get(key, 0) for run in done) / (10 * len(done))
-        for key in ("valid_at_first", "valid_after_repair")
+    valid = [run["plans"]["valid_at_first"] / run["plans"]["asked"] for run in own]
+    tokens = [run["tokens"] for run in own]
+    rows = with_mean([runs.entry["name"] for runs in sets], columns)
+    for row, share, count in zip(rows, [*valid, mean(valid)], [*tokens, mean(tokens)], strict=True):
+        row += [f"{share:.0%}", f"{count:,.0f}"]
+    header = [model.title, "Embedded agents", "With the model", "Its plans alone", "Random plans"]
+    repaired = mean(run["plans"]["valid_after_repair"] / run["plans"]["asked"] for run in own)
+    handovers = sum(run["handovers"] for run in own)
+    words = f"After repair, {repaired:.0%} of its plans are valid. The number of handovers is {handovers}."
+    return f"{table([*header, 'Valid at first', 'Tokens'], rows)}\n\n{words}"
+
+
+def ablations_table(model: Model, sets: list[Runs]) -> str:
+    columns = [
+        [model.replayed(runs, title, judge, OWN, *options)["auroc"] for runs in sets]
+        for title, (judge, options) in ABLATIONS.items()
     ]
-    fitted, failed = (sum(run[key] for run in unjudged) for key in ("fitted", "failed"))
-    return [
-        title,
-        f"{len(done)} of {len(entries)}; {sum(run['handovers'] for run in done)}",
-        f"{valid[0]:.0%}; {valid[1]:.0%}",
-        f"{fitted} of {fitted + failed}",
-        f"{mean(run['auroc'] for run in done):.3f} ({min(changes):+.3f})",
-        f"{mean(run['auroc'] for run in own):.3f} on {len(own)} sets" if own else "none",
-        f"{mean(run['auroc'] for run in unjudged):.3f}" if unjudged else "none",
-        f"{mean(run['tokens'] for run in done):,.0f}; {max(run['tokens'] for run in done):,}",
-        f"{mean(run['seconds'] for run in done):.0f} s",
-    ]
+    return table([model.title, *ABLATIONS], with_mean([runs.entry["name"] for runs in sets], columns))
 
 
 def main() -> None:
@@ -84,34 +160,31 @@ def main() -> None:
     parser.add_argument(
         "--model", action="append", required=True, help="options that name one, as in --model='--llm gpt'"
     )
+    parser.add_argument(
+        "--strategist", action="append", help="for each model, a team of the Strategist alone, which spares calls"
+    )
     parser.add_argument("--bare", action="store_true", help="also try each with a Strategist's prompt of one line")
+    parser.add_argument("--sets", nargs="+", default=SETS)
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--recordings", type=Path, help="a folder for the models' replies, which are not asked again")
     parser.add_argument("--keep", type=Path, help="a folder for the figures, so that a later call can go on")
     parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
-    entries = [described(options.data.resolve() / name) for name in SETS]
     with tempfile.TemporaryDirectory() as scratch:
         keep = options.keep or Path(scratch)
-        keep.mkdir(parents=True, exist_ok=True)
-        baseline = [kept(keep, f"embedded {entry['name']}", partial(figures_of, entry, keep)) for entry in entries]
-        variants = {words[-1]: words for words in map(shlex.split, options.model)}
-        if options.bare:
-            variants |= {f"{name}, bare": [*words, "--prompts", str(BARE_PROMPTS)] for name, words in variants.items()}
-        columns = [column(entries, keep, title, words, baseline) for title, words in variants.items()]
-    titles = [
-        "",
-        "Runs that end in a report; handovers",
-        "Plans valid at first; after repair",
-        "Its plans that ran to scores",
-    ]
-    titles += [
-        "Mean AUROC (worst change on a set)",
-        "Its plans alone, judged",
-        "Its plans alone, averaged without a judge",
-    ]
-    titles += ["Tokens a run: mean; most", "Time a run"]
-    header, *rows = zip(titles, *columns, strict=True)
-    words = f"The embedded agents reach {mean(run['auroc'] for run in baseline):.3f}."
-    publish("models", f"{table(header, rows)}\n\n{words}", options.write)
+        recordings = options.recordings or keep
+        for folder in (keep, recordings):
+            folder.mkdir(parents=True, exist_ok=True)
+        sets = [Runs(described(options.data.resolve() / name), keep, options.threads) for name in options.sets]
+        models = []
+        for named, alone in zip(options.model, options.strategist or options.model, strict=True):
+            words = shlex.split(named)
+            for ending, prompts in [("", []), (", bare", ["--prompts", str(BARE_PROMPTS)])][: 1 + options.bare]:
+                models.append(
+                    Model(words[-1].replace("/", "_") + ending, words, shlex.split(alone), prompts, recordings)
+                )
+        publish("models", "\n\n".join(plans_table(model, sets) for model in models), options.write)
+        publish("model ablations", "\n\n".join(ablations_table(model, sets) for model in models), options.write)
 
 
 if __name__ == "__main__":

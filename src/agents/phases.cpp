@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <chrono>
+#include <utility>
 
 #include "agents/judge/experience_store.hpp"
 #include "agents/judge/shortlist.hpp"
@@ -52,7 +53,14 @@ auto Phases::by_model(const char* role, const std::shared_ptr<const Role>& agent
   }
 }
 
-const Executor& Phases::executor() const { return models_.executor ? *models_.executor : *request_.agents.executor; }
+const Executor& Phases::executor() const {
+  const bool by_model = models_.executor && (models_.options.own_plans_only || plans_given());
+  return by_model ? *models_.executor : *request_.agents.executor;
+}
+
+std::map<std::string, std::string> Phases::meanings() const {
+  return models_.options.own_plans_only ? insight_.meanings : std::map<std::string, std::string>();
+}
 
 void Phases::study() {
   const Agents& agents = request_.agents;
@@ -82,8 +90,9 @@ RunResult Phases::perform() && {
   result_.seed = ctx_.seed;
   result_.false_alarm_rate = request_.alarm_rate();
   result_.profile = std::move(brief_.profile);
+  result_.profile.keywords = insight_.keywords;
   for (ColumnProfile& column : result_.profile.columns) {
-    if (meanings_.contains(column.name)) column.meaning = meanings_[column.name];
+    if (insight_.meanings.contains(column.name)) column.meaning = insight_.meanings[column.name];
   }
   if (models_.client) phase("account", nullptr, &Phases::record_models);
   return std::move(result_);
@@ -138,9 +147,10 @@ void Phases::complete_brief(std::size_t fitting_rows) {
     return memory_.inspect(inspector, request_.task, brief_.profile, data_);
   };
   auto modelled = by_model("Inspector", models_.inspector, inspect);
-  auto [insight, from_memory] = modelled ? std::move(*modelled) : inspect(*request_.agents.inspector);
-  brief_.profile.keywords = std::move(insight.keywords);
-  meanings_ = std::move(insight.meanings);
+  const auto embedded = inspect(*request_.agents.inspector);
+  brief_.profile.keywords = embedded.answer.keywords;
+  auto [insight, from_memory] = std::move(modelled).value_or(embedded);
+  insight_ = std::move(insight);
   result_.phases.back().from_memory = from_memory;
 
   const bool has_module = has_neural_module();
@@ -157,15 +167,17 @@ void Phases::complete_brief(std::size_t fitting_rows) {
 }
 
 void Phases::define() {
-  const auto advise = [&](const Consultant& consultant) {
-    return memory_.advise(consultant, request_.task, brief_.profile);
-  };
-  auto modelled = by_model("Consultant", models_.consultant, advise);
-  if (modelled) cards_sop_ = advise(*request_.agents.consultant).answer;
-  auto [sop, from_memory] = modelled ? std::move(*modelled) : advise(*request_.agents.consultant);
-  result_.sop = brief_.sop = std::move(sop);
+  auto modelled = by_model("Consultant", models_.consultant, [&](const Consultant& consultant) {
+    Profile explained = brief_.profile;
+    explained.keywords = insight_.keywords;
+    return memory_.advise(consultant, request_.task, explained);
+  });
+  const auto embedded = memory_.advise(*request_.agents.consultant, request_.task, brief_.profile);
+  brief_.sop = embedded.answer;
+  auto [sop, from_memory] = modelled.value_or(embedded);
+  result_.sop = std::move(sop);
   result_.phases.back().from_memory = from_memory;
-  if (!trim(request_.task).empty() && !brief_.sop.matches_task && brief_.profile.detects() && !cards_sop_) {
+  if (!trim(request_.task).empty() && !brief_.sop.matches_task && brief_.profile.detects() && !modelled) {
     ctx_.warn(
         "No knowledge card matches the task, so the plans follow general advice. Naming the equipment in English "
         "may find one.");
@@ -180,7 +192,9 @@ const Judge& Phases::judge() const {
 
 void Phases::draft_by_model() {
   drafts_ = by_model("Strategist", models_.strategist, [&](const ModelStrategist& strategist) {
-              Drafts drafts = strategist.draft(brief_, ctx_);
+              Brief told = brief_;
+              told.sop = result_.sop.value_or(Sop());
+              Drafts drafts = strategist.draft(told, ctx_);
               record_->drafts = drafts.tally;
               if (drafts.plans.empty()) throw ServiceError("None of its plans was valid.");
               return std::move(drafts.plans);
@@ -189,27 +203,35 @@ void Phases::draft_by_model() {
 
 void Phases::analyze() {
   if (!drafts_) draft_by_model();
-  plans_ = *drafts_;
-  std::erase_if(plans_,
+  std::erase_if(*drafts_,
                 [&](const Plan& plan) { return std::ranges::count(brief_.unusable, plan.features.method) > 0; });
-  if (!plans_.empty()) {
-    const std::vector<Plan> pool = plan_pool(brief_);
-    brief_.untried = plans_;
-    std::erase_if(brief_.untried, [&](const Plan& plan) { return std::ranges::count(pool, plan) > 0; });
-    if (models_.options.own_plans_only) return;
-  }
-  // Drafted from the cards alone, so that a poor SOP cannot spoil these too.
-  Brief by_cards = brief_;
-  by_cards.sop = cards_sop_.value_or(brief_.sop);
-  for (Plan& plan : request_.agents.strategist->propose(by_cards, ctx_)) {
-    if (std::ranges::count(plans_, plan) == 0) plans_.push_back(std::move(plan));
-  }
+  const bool model_leads = models_.options.own_plans_only && !drafts_->empty();
+  plans_ = model_leads ? *drafts_ : request_.agents.strategist->propose(brief_, ctx_);
+  if (drafts_->empty()) return;
+  const std::vector<Plan> pool = plan_pool(brief_);
+  brief_.untried = *drafts_;
+  std::erase_if(brief_.untried, [&](const Plan& plan) { return std::ranges::count(pool, plan) > 0; });
 }
 
 void Phases::improve() {
   result_.candidates = judge().rank(plans_, brief_, ctx_);
-  for (Candidate& candidate : result_.candidates)
-    candidate.by_model = drafts_ && std::ranges::count(*drafts_, candidate.plan) > 0;
+  if (!drafts_) return;
+  add_model_reserves(*drafts_);
+  for (Candidate& candidate : result_.candidates) candidate.by_model = std::ranges::count(*drafts_, candidate.plan) > 0;
+}
+
+/// Without labels, nothing shows that a model's plan is better than an embedded one. So it takes no place from those.
+void Phases::add_model_reserves(std::span<const Plan> plans) {
+  const auto is_new = [&](const Plan& plan) { return std::ranges::count(plans_, plan) == 0; };
+  if (std::ranges::none_of(plans, is_new)) return;
+  Context quiet = ctx_;
+  quiet.on_warning = nullptr;
+  for (Candidate& reserve : judge().rank(plans, brief_, quiet)) {
+    if (!is_new(reserve.plan)) continue;
+    reserve.why = std::exchange(reserve.chosen, false) ? "In reserve, and the judge's choice among the model's plans."
+                                                       : "In reserve, behind the embedded plans.";
+    result_.candidates.push_back(std::move(reserve));
+  }
 }
 
 void Phases::retire_scripts(const Error& error) {

@@ -29,8 +29,8 @@ class Phases {
   /// Sets the metrics, of the result's scores and of each column of `member_scores`. Does nothing without labels.
   void compare_with_labels(std::span<const std::int8_t> labels, MatrixView member_scores);
   const Executor& executor() const;
-  /// What a language model has said of the columns, by name.
-  const std::map<std::string, std::string>& meanings() const { return meanings_; }
+  /// What a language model has said of the columns, by name. It is empty unless the model may shape the scores.
+  std::map<std::string, std::string> meanings() const;
   /// Takes the plans with generated code out of the shortlist, so that Control can be repeated. Rethrows if no other is
   /// left.
   void retire_scripts(const Error& error);
@@ -60,6 +60,7 @@ class Phases {
       -> std::optional<decltype(ask(*agent))>;
   void define();
   void draft_by_model();
+  void add_model_reserves(std::span<const Plan> plans);
   void record_models();
   void analyze();
   void improve();
@@ -69,9 +70,9 @@ class Phases {
 
   const ModelAgents& models_;
   Memory memory_;
-  std::map<std::string, std::string> meanings_;  // of the columns, which may be measured again
-  std::optional<Sop> cards_sop_;                 // the embedded Consultant's, where the SOP is a language model's
-  std::optional<std::vector<Plan>> drafts_;      // of a language model
+  // A language model's keywords and SOP stay out of `brief_`, so that they cannot steer the embedded agents.
+  Insight insight_;                          // for the report, and for the models in later roles
+  std::optional<std::vector<Plan>> drafts_;  // of a language model
   std::shared_ptr<ModelRecord> record_;
   std::vector<Plan> plans_;
 };

@@ -154,7 +154,7 @@
 {.name = "allow_generated_code", .type = Type::flag, .at = AT(models.allow_generated_code), .group = "Language models",
  .help = "The model may write a detector, which runs in a sandbox", .reach = Reach::owner},
 {.name = "llm_plans_only", .type = Type::flag, .at = AT(models.own_plans_only), .group = "Language models",
- .help = "Leave out the embedded Strategist's plans", .reach = Reach::owner},
+ .help = "Run the model's plans, and not the embedded Strategist's", .reach = Reach::owner},
 {.name = "llm_tokens", .type = Type::count, .at = AT(models.token_cap), .value = "N", .group = "Language models",
  .help = "The most tokens to spend [100000 for a run; no cap for `inspect`]",
  .reach = Reach::owner, .least = 100, .most = 1e9},

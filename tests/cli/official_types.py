@@ -27,10 +27,12 @@ def consumed(value):
 
 
 def check_strict(schema):
-    if schema["type"] == "object":
+    if schema.get("type") == "object":
         assert schema["additionalProperties"] is False and schema["required"] == list(schema["properties"]), schema
-    for part in [*schema.get("properties", {}).values(), *([schema["items"]] if "items" in schema else [])]:
+    for part in [*schema.get("properties", {}).values(), *schema.get("anyOf", [])]:
         check_strict(part)
+    if "items" in schema:
+        check_strict(schema["items"])
 
 
 triples = json.load(sys.stdin)

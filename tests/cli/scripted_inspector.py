@@ -28,6 +28,11 @@ def red_share(image):
     return np.mean(image[..., 0] - image[..., 1] > 80)
 
 
+def is_even_disc(image):
+    inside = np.hypot(*(np.indices(image.shape[:2]) / len(image) - 0.5)) < 0.37
+    return np.ptp(image[inside], axis=0).max() < 40
+
+
 def bag_of_words(text):
     return np.bincount([zlib.crc32(word.strip(".,").encode()) % 64 for word in text.lower().split()], minlength=64)
 
@@ -50,6 +55,8 @@ def inspector(request):
     images = images_in(request)
     if request.purpose == "colour":
         return {"colour": ["red", "green", "blue"][images[0].mean((0, 1)).argmax()]}
+    if request.purpose == "trial":
+        return GOOD if is_even_disc(images[0]) else BAD
     if request.purpose in ("planner", "reflector"):
         texts = dict.fromkeys(request.schema["required"], "Red spots.")
         return texts | {"guidance": f"Advice {len(request.data.get('verdicts', []))}.", "tool": next_tool(request)}

@@ -118,6 +118,8 @@ class Request:
         first = self.schema["required"][0]
         if first == "plans":
             return "repair" if "rejected" in self.data else "strategist"
+        if first == "reason" and self.data["part"] == "disc":
+            return "trial"
         return PURPOSES.get(first, first)
 
 
@@ -125,10 +127,17 @@ def plan(method, **fields):
     return {"method": method, "settings": []} | fields
 
 
+def forms_of_plans(request):
+    return [form["properties"] for form in request.schema["properties"]["plans"]["items"]["anyOf"]]
+
+
 def usual_answer(request):
     if request.purpose in ("strategist", "repair"):
-        offered = request.schema["properties"]["plans"]["items"]["properties"]["method"].get("enum", ["hbos"])
-        return {"plans": [plan(method) for method in offered[: request.data["plans_wanted"]]]}
+        plans = {}
+        for form in forms_of_plans(request):
+            choices = {key: form[key]["enum"][0] for key in ("features", "scaling") if key in form}
+            plans |= {method: plan(method, **choices) for method in form["method"].get("enum", [])}
+        return {"plans": list(plans.values())[: request.data["plans_wanted"]]}
     if request.purpose == "inspector":
         return {"columns": [{"name": n, "meaning": "a gauge"} for n in request.data["columns"]], "keywords": ["pump"]}
     if request.purpose == "consultant":

@@ -78,7 +78,7 @@ class GeneratedCode(ScriptedTest):
         for replies in (never, [script(first="assert len(rows) != 100")], [Said("No.", "refused")]):
             self.script["strategist"] = [{"plans": [plan("Median gap"), plan("hbos")]}]
             self.script["script"] = replies.copy()
-            run = self.run_with(ALLOW, "--judge", "none", "--top", 1, data=self.parts)
+            run = self.run_with(ALLOW, "--llm-plans-only", "--judge", "none", "--top", 1, data=self.parts)
             self.assertEqual(len(self.asked("script")), len(replies))
             self.assertEqual([attempt["outcome"] for attempt in run["attempts"]][-2:], ["failed", "fitted"])
             self.assertEqual([plan["detector"]["method"] for plan in run["plan"]], ["hbos"])

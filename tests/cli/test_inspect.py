@@ -202,7 +202,7 @@ class Batches(InspectionTest):
         self.assertEqual(max(counts), 3)
 
     def test_the_token_cap_leaves_the_rest_for_review(self):
-        self.inspect(*(self.plate(f"{n}.png") for n in range(3)), "--llm-tokens", 5500, "--concurrency", 1)
+        self.inspect(*(self.plate(f"{n}.png") for n in range(3)), "--llm-tokens", 6380, "--concurrency", 1)
         self.assertEqual(self.verdicts()["0.png"], "normal")
         self.assertEqual(self.verdicts()["2.png"], "needs_review")
 

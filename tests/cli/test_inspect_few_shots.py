@@ -37,16 +37,38 @@ class WithGoodImages(InspectionTest):
         self.assertEqual(self.row()["verdict"], "needs_review")
         self.assert_warned(run, "only rank the parts")
 
-    def test_a_part_that_passes_against_the_detectors_says_so(self):
-        self.script["reasoner"] = [GOOD] * 3
-        run = self.inspect("parts", "--normal", "good", "--without", "cascade,calibration,hard-normal")
-        self.assertIn("This overrules the detectors", self.row()["reason"])
-        self.assertIn("passed 1 that the detectors had flagged", run["verdict"]["summary"])
+    def test_a_model_neither_passes_nor_loses_a_part_that_the_detectors_flag(self):
+        for said, reason in (([GOOD] * 3, "But the detectors scored it"), ([Raw(400)], "400")):
+            self.script["reasoner"] = said
+            run = self.inspect("parts", "--normal", "good", "--without", "cascade,calibration,hard-normal")
+            image = run["images"][0]
+            self.assertEqual((image["verdict"], image["score"]), ("needs_review", image["detector_score"]))
+            self.assertIn(reason, image["reason"])
+
+    def test_a_model_that_fails_its_trial_changes_nothing(self):
+        for tenths in range(0, 25, 3):
+            self.plate(f"parts/{tenths}.png", shade=120 + tenths / 10)
+        for good in (("--normal", "good"), ()):
+            alone = self.inspect("parts", *good, llm=None)
+            for said in ([GOOD], [BAD, BAD], [BAD, GOOD, GOOD, BAD, BAD, GOOD, GOOD], [Raw(400)]):
+                with self.subTest(good=good, said=said):
+                    self.script["trial"] = list(said)
+                    run = self.inspect("parts", *good)
+                    self.assertEqual(run["images"], alone["images"])
+                    self.assertEqual(len(self.asked("trial")), len(said))
+                    self.assertFalse(self.asked("reasoner"))
+                    self.assert_warned(run, "failed its trial")
+
+    def test_no_part_passes_while_its_rules_have_no_model(self):
+        (self.folder / "rules.txt").write_text("one hole")
+        self.script["trial"] = [GOOD]
+        self.inspect("parts", "good/0.png", "--normal", "good", "--rules", "rules.txt")
+        self.assertEqual(list(self.verdicts().values()), ["anomalous", "needs_review"])
 
     def test_what_the_cascade_settles_costs_no_call(self):
         run = self.inspect("parts", "good/0.png", "--normal", "good")
         self.assertEqual(list(self.verdicts().values()), ["anomalous", "normal"])
-        self.assertEqual({request.purpose for request in self.requests}, {"check", "colour"})
+        self.assertEqual({request.purpose for request in self.requests}, {"check", "colour", "trial"})
         self.assert_warned(run, "among the good ones too")
         box = self.rows(f"{self.out}/defects.csv")[0]
         self.assertTrue(int(box["x"]) <= 326 <= int(box["x"]) + int(box["width"]) < 380)
@@ -64,7 +86,7 @@ class WithGoodImages(InspectionTest):
         run = self.inspect("parts", "--normal", "good", "--mode", "paper", "--rules", "rules.txt")
         self.assertEqual((self.row()["verdict"], self.row()["score"], run["plan"]), ("normal", "0", []))
         self.assertEqual(self.asked("reasoner")[-1].schema["required"], ["reason", "verdict", "defect"])
-        self.assertFalse(self.asked("rules"))
+        self.assertFalse(self.asked("rules") or self.asked("trial"))
 
     def test_calibration_moves_the_margin_and_is_reused(self):
         unaided = self.inspect("parts", "--mode", "paper")["images"][0]["steps"][0]["captions"][0]["margin"]

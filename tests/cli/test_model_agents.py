@@ -1,10 +1,11 @@
 """Language models in the agents' roles, against the scripted service."""
 
+import json
 import os
 
 from harness import MODULE, CommandLineTest
 from PIL import Image
-from scripted_service import Raw, Said, ScriptedTest, plan
+from scripted_service import Raw, Said, ScriptedTest, forms_of_plans, plan, usual_answer
 
 MARKUP = "<img src=x onerror=alert(document)>"
 FEED = """<feed xmlns="http://www.w3.org/2005/Atom"><entry><id>{}</id><title>Pumps
@@ -140,7 +141,7 @@ class Strategist(ScriptedTest):
     def test_invalid_plans_go_back_with_their_errors(self):
         too_few = plan("knn", settings=[{"name": "k", "value": 0}])
         self.script["strategist"] = [{"plans": [plan("HBOS"), plan("hbos"), too_few, plan("crystal_ball"), None]}]
-        self.script["repair"] = [{"plans": [plan("knn", settings=[{"name": "k", "value": 9}]), plan("svm")]}]
+        self.script["repair"] = [{"plans": [plan("knn", settings=["k=9"]), plan("svm")]}]
         run = self.run_with("--llm-plans-only")
         errors = [entry["error"] for entry in self.asked("repair")[0].data["rejected"]]
         self.assertRegex(" ".join(errors), "repeats.*'k' of 'knn' is 0.*from 1.*'crystal_ball' is not on offer")
@@ -155,24 +156,46 @@ class Strategist(ScriptedTest):
         self.assertEqual((len(self.asked("repair")), len(run["candidates"])), (4, 10))
         self.assert_warned(run, "Strategist took over.*None of its plans")
 
-    def test_poor_plans_and_advice_lose_to_the_embedded_ones(self):
-        for kind in ("series", "table"):
-            embedded = self.run_with("--kind", kind, llm=None)
-            crippled = [
-                plan("knn", settings=[{"name": "k", "value": 1}]),
-                plan("iforest", settings=[{"name": "trees", "value": 1}]),
-            ]
-            self.script["strategist"] = [
-                Said(f'<think>{{}}</think>```json\n{{"plans": {crippled}}}\n```'.replace("'", '"'))
-            ]
-            run = self.run_with("--kind", kind)
-            self.assertEqual((len(run["candidates"]), run["plan"]), (12, embedded["plan"]))
+    def test_no_answer_of_a_model_changes_the_scores_by_default(self):
+        columns = self.run_with(llm=None)["profile"]["columns"]
+        speeds = [{"name": column["name"], "meaning": "shaft speed"} for column in columns]
+        advice = [{"method": name, "weight": 1, "why": "Best."} for name in ("copod", "hbos", "vae")]
+        crippled = [plan("knn", settings=["k=1"]), plan("iforest", settings=["trees=1"]), plan("copod")]
+        for options in (("--kind", "series"), ("--kind", "table"), ("--judge", "none"), ("--judge", "sop")):
+            with self.subTest(options):
+                embedded = self.run_with(*options, llm=None)
+                scores = self.rows("andon-run/scores.csv")
+                self.script["inspector"] = [{"columns": speeds, "keywords": ["wind turbine", "boiler"]}]
+                self.script["strategist"] = [
+                    Said(f"<think>{{}}</think>```json\n{json.dumps({'plans': crippled})}\n```")
+                ]
+                self.usual_answer = lambda request: (
+                    usual_answer(request) | {"methods": advice}
+                    if request.purpose == "consultant"
+                    else usual_answer(request)
+                )
+                run = self.run_with(*options)
+                self.assertEqual((run["plan"], self.rows("andon-run/scores.csv")), (embedded["plan"], scores))
+                self.assertEqual([c["by_model"] for c in run["candidates"][10:12]], [True, True])
+                self.assertIn("In reserve", run["candidates"][10]["why"])
 
-    def test_a_full_pool_keeps_the_plans_that_one_machine_needs(self):
-        embedded = self.run_with(llm=None)
-        run = self.run_with()
-        self.assertGreater(len(run["candidates"]), 16)
-        self.assertEqual(run["plan"], embedded["plan"])
+    def test_its_schema_spells_only_valid_plans(self):
+        self.run_with("--budget", 1)
+        forms = forms_of_plans(self.asked("strategist")[0])
+        self.assertEqual(list(forms[0]), ["method"])
+        by_method = {form["method"]["enum"][0]: form for form in forms[1:]}
+        self.assertEqual(by_method["mahalanobis"]["features"]["enum"], ["none", "window_stats"])
+        self.assertIn("k=6", by_method["knn"]["settings"]["items"]["enum"])
+        for start in range(0, len(by_method), 10):
+            plans = [
+                {
+                    key: [part["items"]["enum"][-1]] if "items" in part else part["enum"][-1]
+                    for key, part in form.items()
+                }
+                for form in list(by_method.values())[start : start + 10]
+            ]
+            self.script["strategist"] = [{"plans": plans}]
+            self.assertEqual(self.run_with("--budget", 1)["llm"]["plans"]["valid_at_first"], len(plans))
 
     def test_it_plans_every_task(self):
         rows = "\n".join(f"n{n},{n % 7},{n * n % 11},{n % 2}" for n in range(200))

@@ -100,7 +100,8 @@ std::shared_ptr<const ModelAgents> engage_models(const ModelOptions& options, bo
     if (role == "inspector") agents.inspector = model_inspector(llm_role, options.share_samples);
     if (role == "consultant") agents.consultant = model_consultant(llm_role, sources);
     if (role == "strategist")
-      agents.strategist = std::make_shared<ModelStrategist>(llm_role, options.allow_generated_code);
+      agents.strategist =
+          std::make_shared<ModelStrategist>(llm_role, options.allow_generated_code && options.own_plans_only);
     if (role == "executor") agents.executor = model_executor(llm_role, packages, options.share_samples);
     if (role == "reporter") agents.reporter = std::make_shared<Reporter>(llm_role);
   }

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <ranges>
 
 #include "core/text.hpp"
 #include "methods/catalogue.hpp"
@@ -11,7 +13,7 @@
 namespace andon {
 namespace {
 
-constexpr std::size_t kMostSettings = 3;
+constexpr std::size_t kMostAdvice = 10;
 constexpr std::size_t kNameBytes = 40;
 constexpr std::size_t kIdeaBytes = 400;
 constexpr double kNotableShare = 0.1;  // of the budget, from which a method's cost is mentioned
@@ -34,13 +36,39 @@ std::string chosen(const Json& answer, const char* field, const std::vector<std:
               "");
 }
 
+/// Takes "k=6", or {"name": "k", "value": 6}.
+std::pair<std::string, Json> name_and_value(const Json& setting) {
+  if (!setting.is_string()) return {text_at(setting, "/name"), setting.contains("value") ? setting["value"] : Json()};
+  const std::string text = shortened(setting.get<std::string>(), 2 * kNameBytes);
+  const std::size_t sign = text.find('=');
+  return {text.substr(0, sign), Json::parse(text.substr(sign + 1), nullptr, false)};
+}
+
 void apply_setting(const Json& setting, Plan& plan) {
-  const std::string name = shortened(fold(text_at(setting, "/name")), kNameBytes);
-  if (!setting.contains("value") || !setting["value"].is_number())
-    throw Error(ErrorCode::bad_plan, R"(A setting is not {"name": text, "value": number})", "");
+  const auto [said, value] = name_and_value(setting);
+  const std::string name = shortened(fold(trim(said)), kNameBytes);
+  if (!value.is_number()) throw Error(ErrorCode::bad_plan, R"(A setting is not "name=number")", "");
   const auto takes = [&](const Step& step) { return step.params.values.contains(name); };
   (takes(plan.features) && !takes(plan.detector) ? plan.features : plan.detector).params.values[name] =
-      setting["value"].get<double>();
+      value.get<double>();
+}
+
+void add_once(std::vector<std::string>& names, const std::string& name) {
+  if (!name.empty() && std::ranges::count(names, name) == 0) names.push_back(name);
+}
+
+/// Gives half and twice the value of each parameter, as far as its range allows.
+std::vector<std::string> other_settings(const Step& step) {
+  std::vector<std::string> settings;
+  for (const ParamSpec& param : method_named(step.method).params) {
+    const double usual = step.params.values.at(std::string(param.name));
+    for (const double factor : {0.5, 2.0}) {
+      const double value = param.whole ? std::round(factor * usual) : factor * usual;
+      if (value != usual && value >= param.least && value <= param.most)
+        settings.push_back(fmt::format("{}={}", param.name, value));
+    }
+  }
+  return settings;
 }
 
 }  // namespace
@@ -55,62 +83,114 @@ MethodChoices::MethodChoices(const Brief& brief, bool may_invent)
     if (method->role == Role::features) features_.emplace_back(method->name);
     if ((method->provides & kScaled) != 0) scalings_.emplace_back(method->name);
   }
+  for (const Plan& plan : plan_pool(brief)) offer(plan);
+}
+
+bool MethodChoices::is_valid(const Json& answer) const try {
+  plan_in(answer);
+  return true;
+} catch (const Error& error) {
+  if (error.code() != ErrorCode::bad_plan) throw;
+  return false;
+}
+
+void MethodChoices::offer(const Plan& plan) {
+  Json answer = json_of(plan);
+  answer.erase("settings");
+  if (!is_valid(answer)) return;
+  auto known = std::ranges::find(offers_, plan.detector.method, &Offer::method);
+  if (known == offers_.end())
+    known = offers_.insert(known, {.method = plan.detector.method, .settings = other_settings(plan.detector)});
+  add_once(known->features, text_at(answer, "/features"));
+  add_once(known->scalings, text_at(answer, "/scaling"));
+  std::erase_if(known->settings, [&](const std::string& setting) {
+    answer["settings"] = Json::array({setting});
+    return !is_valid(answer);
+  });
 }
 
 std::string MethodChoices::catalogue() const {
   std::string text = "Methods, with their parameters' defaults:";
-  for (const std::string& name : methods_) {
-    text += line_of(method_named(name));
+  std::vector<std::string> features;
+  std::vector<std::string> scalings;
+  for (const Offer& offer : offers_) {
+    text += line_of(method_named(offer.method));
     const double seconds =
-        estimated_seconds(plan_around(method_named(name), brief_.profile), brief_.fitting, brief_.scored_rows);
+        estimated_seconds(plan_around(method_named(offer.method), brief_.profile), brief_.fitting, brief_.scored_rows);
     if (seconds > kNotableShare * brief_.budget_seconds) text += fmt::format(" Takes {:.0f} s.", seconds);
+    for (const std::string& name : offer.features) add_once(features, name);
+    for (const std::string& name : offer.scalings) add_once(scalings, name);
   }
   if (may_invent_)
     text +=
         "\nYou may also name a detector that is not listed, and say in \"idea\" how it works. It will be written in "
-        "Python. For a listed one, leave \"idea\" empty.";
-  for (const auto& [title, names] : {std::pair{"Features", &features_}, {"Scalings", &scalings_}}) {
+        "Python.";
+  for (const auto& [title, names] : {std::pair{"Features", &features}, {"Scalings", &scalings}}) {
     if (!names->empty()) text += fmt::format("\n\n{}:", title);
     for (const std::string& name : *names) text += line_of(method_named(name));
   }
   return text;
 }
 
-Json MethodChoices::ask(const LlmRole& llm_role, Question question, const std::vector<std::string>& methods,
-                        std::size_t count, bool with_settings, const Context& ctx) const {
+Json MethodChoices::ask(const LlmRole& llm_role, Question question, std::span<const Offer> offers, std::size_t count,
+                        bool with_settings, const Context& ctx) const {
   using namespace schemas;
-  Json fields{{"method", may_invent_ ? text(kNameBytes) : one_of(methods)}};
-  if (may_invent_) fields["idea"] = text(kIdeaBytes);
-  if (!features_.empty()) fields["features"] = one_of(features_);
-  if (!scalings_.empty()) fields["scaling"] = one_of(scalings_);
-  std::vector<std::string> form;
-  for (const auto& field : fields.items()) form.push_back(fmt::format(R"("{}": ...)", field.key()));
-  if (with_settings) form.emplace_back(R"("settings": [])");
-  if (with_settings)
-    fields["settings"] = list(object({{"name", text(kNameBytes)}, {"value", number()}}), 0, kMostSettings);
-  question.schema = object({{"plans", list(object(fields), count, count)}});
-  question.insertions["form"] = fmt::format(R"({{"plans": [{{{}}}]}})", fmt::join(form, ", "));
+  if (offers.empty()) throw ServiceError("No method fits the budget.");
+  const auto plan_schema = [](Json fields, const Offer& offer) {
+    if (!offer.features.empty()) fields["features"] = one_of(offer.features);
+    if (!offer.scalings.empty()) fields["scaling"] = one_of(offer.scalings);
+    if (!offer.settings.empty()) fields["settings"] = list(one_of(offer.settings), 0, 1);
+    return object(fields);
+  };
+  Json plan_schemas = Json::array();
+  std::vector<std::string> plain;  // methods that need no further word, which spares most of an answer's tokens
+  for (Offer offer : offers) {
+    const auto starts_alike = [](const auto& own, const auto& all) { return own.empty() || own[0] == all[0]; };
+    if (starts_alike(offer.features, features_) && starts_alike(offer.scalings, scalings_))
+      plain.push_back(offer.method);
+    if (!with_settings) offer.settings.clear();
+    plan_schemas.push_back(plan_schema({{"method", one_of({offer.method})}}, offer));
+  }
+  if (!plain.empty()) plan_schemas.insert(plan_schemas.begin(), object({{"method", one_of(plain)}}));
+  if (may_invent_) {
+    plan_schemas.push_back(
+        plan_schema({{"method", words(kNameBytes)}, {"idea", words(kIdeaBytes)}}, {"", features_, scalings_}));
+  }
+  question.schema = object({{"plans", list({{"anyOf", plan_schemas}}, count, count)}});
+  question.insertions["form"] = R"({"plans": [{"method": ...}, {"method": ...}]})";
   Json plans = llm_role.ask(question, ctx)["plans"];
   if (plans.size() > count) plans.erase(plans.begin() + static_cast<std::ptrdiff_t>(count), plans.end());
   return plans;
 }
 
-Json MethodChoices::ask_for_plans(const LlmRole& llm_role, const Json& data, std::size_t count,
-                                  const Context& ctx) const {
-  return ask(llm_role, {.prompt = "strategist", .data = data, .insertions = {{"catalogue", catalogue()}}}, methods_,
+Json MethodChoices::ask_for_plans(const LlmRole& llm_role, Json data, std::size_t count, const Context& ctx) const {
+  // The names come last, each once. A small model then works through them, where it would else repeat its favourite.
+  std::vector<std::string> others(offers_.size());
+  std::ranges::transform(offers_, others.begin(), &Offer::method);
+  for (const Recommendation& advice : brief_.sop.methods | std::views::take(kMostAdvice)) {
+    if (std::erase(others, advice.method) > 0) {
+      data["advised_methods"].push_back(advice.method);
+    } else if (std::ranges::count(methods_, advice.method) == 0) {
+      data["procedure"]["also_advised"].push_back(advice.method);
+    }
+  }
+  data["other_methods"] = others;
+  return ask(llm_role, {.prompt = "strategist", .data = data, .insertions = {{"catalogue", catalogue()}}}, offers_,
              count, true, ctx);
 }
 
 Json MethodChoices::ask_for_repairs(const LlmRole& llm_role, std::span<const Rejection> rejected,
                                     std::span<const Plan> accepted, bool again, const Context& ctx) const {
   // A small model repeats itself for as long as it may.
-  std::vector<std::string> unused = methods_;
-  for (const Plan& plan : accepted) std::erase(unused, plan.detector.method);
-  const std::vector<std::string>& offered = unused.size() >= rejected.size() ? unused : methods_;
+  std::vector<Offer> offered = offers_;
+  for (const Plan& plan : accepted)
+    std::erase_if(offered, [&](const Offer& offer) { return offer.method == plan.detector.method; });
+  if (offered.size() < rejected.size()) offered = offers_;
   Json data{{"accepted", Json::array()},
             {"rejected", Json::array()},
             {"plans_wanted", rejected.size()},
-            {"methods_on_offer", offered}};
+            {"methods_on_offer", Json::array()}};
+  for (const Offer& offer : offered) data["methods_on_offer"].push_back(offer.method);
   if (!features_.empty()) data["features_on_offer"] = features_;
   if (!scalings_.empty()) data["scalings_on_offer"] = scalings_;
   for (const Plan& plan : accepted) data["accepted"].push_back(json_of(plan)["method"]);
@@ -153,7 +233,7 @@ Json MethodChoices::json_of(const Plan& plan) const {
   }
   json["settings"] = Json::array();
   for (const auto& [name, value] : plan.detector.params.values)
-    json["settings"].push_back({{"name", name}, {"value", value}});
+    json["settings"].push_back(fmt::format("{}={}", name, value));
   return json;
 }
 

@@ -19,8 +19,8 @@ class MethodChoices {
   /// With `may_invent`, a plan may name a detector outside the catalogue, where the task allows.
   MethodChoices(const Brief& brief, bool may_invent);
 
-  /// Gives the `plans` of the answer, at most `count`.
-  Json ask_for_plans(const LlmRole& llm_role, const Json& data, std::size_t count, const Context& ctx) const;
+  /// Adds the SOP's advice to `data`. Gives the `plans` of the answer, at most `count`.
+  Json ask_for_plans(const LlmRole& llm_role, Json data, std::size_t count, const Context& ctx) const;
   /// Asks for one plan for each of `rejected`. A model that has failed at this `again` is offered no settings.
   Json ask_for_repairs(const LlmRole& llm_role, std::span<const Rejection> rejected, std::span<const Plan> accepted,
                        bool again, const Context& ctx) const;
@@ -31,13 +31,24 @@ class MethodChoices {
   Json json_of(const Plan& plan) const;
 
  private:
+  /// A method, with the choices that can change its scores and keep it within the budget.
+  struct Offer {
+    std::string method;
+    std::vector<std::string> features;
+    std::vector<std::string> scalings;
+    std::vector<std::string> settings;  // such as "k=6"
+  };
+
+  bool is_valid(const Json& answer) const;
+  void offer(const Plan& plan);
   std::string catalogue() const;
-  Json ask(const LlmRole& llm_role, Question question, const std::vector<std::string>& methods, std::size_t count,
+  Json ask(const LlmRole& llm_role, Question question, std::span<const Offer> offers, std::size_t count,
            bool with_settings, const Context& ctx) const;
 
   const Brief& brief_;
   bool may_invent_;
-  std::vector<std::string> methods_;
+  std::vector<Offer> offers_;          // all that the schema can spell
+  std::vector<std::string> methods_;   // all that an answer may name, since a server may not enforce the schema
   std::vector<std::string> features_;  // these two are empty where the task leaves no choice
   std::vector<std::string> scalings_;
 };

@@ -93,10 +93,10 @@ void add_advice(Sop& sop, const Json& said, const std::vector<std::string>& offe
 Json sop_schema(const std::vector<std::string>& ids, const std::vector<std::string>& methods) {
   using namespace schemas;
   return object(
-      {{"scenario", text(2 * kSentenceBytes)},
-       {"steps", list(object({{"text", text(kSentenceBytes)}, {"source", one_of(ids)}}), 1, kMostSteps)},
+      {{"scenario", words(2 * kSentenceBytes)},
+       {"steps", list(object({{"text", words(kSentenceBytes)}, {"source", one_of(ids)}}), 1, kMostSteps)},
        {"methods",
-        list(object({{"method", one_of(methods)}, {"weight", schemas::number()}, {"why", text(kSentenceBytes)}}), 0,
+        list(object({{"method", one_of(methods)}, {"weight", schemas::number()}, {"why", words(kSentenceBytes)}}), 0,
              kMostMethods)}});
 }
 
@@ -144,7 +144,7 @@ class ModelConsultant final : public Consultant {
   std::vector<std::string> keywords_for(const std::string& task, const Profile& profile, const Context& ctx) const {
     const std::vector<std::string> of_columns = texts_in(profile.keywords, 20, 40);
     if (trim(task).empty() && of_columns.empty()) return {};
-    const Json schema = schemas::object({{"keywords", schemas::list(schemas::text(30), 1, kMostKeywords)}});
+    const Json schema = schemas::object({{"keywords", schemas::list(schemas::words(30), 1, kMostKeywords)}});
     return texts_in(
         llm_role_.ask({"keywords", {{"task", task}, {"words_of_the_columns", of_columns}}, schema}, ctx)["keywords"],
         kMostKeywords, 40);

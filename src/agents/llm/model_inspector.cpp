@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t kMostColumns = 24;
 constexpr std::size_t kRowsShown = 5;
 constexpr std::size_t kColumnNameBytes = 80;
-constexpr std::size_t kMeaningBytes = 60;
+constexpr std::size_t kMeaningBytes = 40;
 constexpr std::size_t kMostTaskKeywords = 6;
 
 std::string statistics_of(const ColumnProfile& column) {
@@ -53,11 +53,11 @@ class ModelInspector final : public Inspector {
       seen["columns"][shortened(column.name, kColumnNameBytes)] = statistics_of(column);
     if (share_samples_) seen["sample_rows"] = samples_of(data, columns.size());
     const Json column_schema =
-        schemas::object({{"name", schemas::text(kColumnNameBytes + 1)}, {"meaning", schemas::text(kMeaningBytes)}});
+        schemas::object({{"name", schemas::text(kColumnNameBytes + 1)}, {"meaning", schemas::words(kMeaningBytes)}});
     const Json answer =
         llm_role_.ask({"inspector", seen,
                        schemas::object({{"columns", schemas::list(column_schema, 1, columns.size())},
-                                        {"keywords", schemas::list(schemas::text(30), 1, kMostTaskKeywords)}})},
+                                        {"keywords", schemas::list(schemas::words(30), 1, kMostTaskKeywords)}})},
                       ctx);
 
     Insight insight = embedded_inspector()->inspect(task, profile, data, ctx);
@@ -70,7 +70,7 @@ class ModelInspector final : public Inspector {
       const auto column = std::ranges::find(columns, fold(text_at(said, "/name")), [](const ColumnProfile& known) {
         return fold(shortened(known.name, kColumnNameBytes));
       });
-      const std::string meaning = shortened(trim(text_at(said, "/meaning")), 2 * kMeaningBytes);
+      const std::string meaning = shortened(trim(text_at(said, "/meaning")), 3 * kMeaningBytes);
       const bool tells = column != columns.end() && !meaning.empty() && fold(meaning) != "unknown" &&
                          fold(meaning) != fold(column->name);
       if (tells) insight.meanings.try_emplace(column->name, meaning);

@@ -11,8 +11,6 @@
 namespace andon {
 namespace {
 
-constexpr std::size_t kMostAdvice = 8;
-
 Json situation(const Brief& brief) {
   const Profile& profile = brief.profile;
   Json data{{"kind", name_of(profile.kind)},
@@ -23,11 +21,8 @@ Json situation(const Brief& brief) {
   if (profile.period > 0) data["period_in_rows"] = profile.period;
   if (profile.horizon > 0) data["steps_to_forecast"] = profile.horizon;
   Json json{{"task", shortened(brief.task, kMostTaskBytes)}, {"profile", data}};
-  if (!brief.sop.steps.empty())
-    json["procedure"] = {{"scenario", brief.sop.scenario}, {"steps", Json::array()}, {"advised", Json::array()}};
+  if (!brief.sop.steps.empty()) json["procedure"]["scenario"] = brief.sop.scenario;
   for (const SopStep& step : brief.sop.steps) json["procedure"]["steps"].push_back(step.text);
-  for (std::size_t m = 0; m < std::min(brief.sop.methods.size(), kMostAdvice); ++m)
-    json["procedure"]["advised"].push_back(brief.sop.methods[m].method);
   json["budget_seconds"] = std::lround(std::min(brief.budget_seconds, 1e9));
   json["plans_wanted"] = brief.candidates;
   return json;

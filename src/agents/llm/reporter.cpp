@@ -85,11 +85,11 @@ Account Reporter::explain(const RunResult& result, const Context& ctx) const {
   const std::string task = shortened(result.task, kMostTaskBytes);
   const Facts method = method_facts(result);
   const Facts findings = result.of_task->facts(result);
-  const Json answer =
-      llm_role_.ask({"reporter",
-                     {{"task", task}, {"facts_of_the_method", method}, {"facts_found", findings}},
-                     schemas::object({{"method", schemas::text(kPartBytes)}, {"findings", schemas::text(kPartBytes)}})},
-                    ctx);
+  const Json answer = llm_role_.ask(
+      {"reporter",
+       {{"task", task}, {"facts_of_the_method", method}, {"facts_found", findings}},
+       schemas::object({{"method", schemas::words(kPartBytes)}, {"findings", schemas::words(kPartBytes)}})},
+      ctx);
   Facts facts = method;
   facts.insert(facts.end(), findings.begin(), findings.end());
   std::vector<std::string> names(result.profile.columns.size());

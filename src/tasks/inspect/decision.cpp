@@ -74,6 +74,12 @@ Decision unjudged(std::string cause, std::string reason) {
   return {.cause = std::move(cause), .reason = std::move(reason)};
 }
 
+Decision not_inspected(std::string reason, const Detection* detection) {
+  Decision decision = unjudged("inspection failed", std::move(reason));
+  if (detection != nullptr) decision.score = detection->score;
+  return decision;
+}
+
 Decision by_detectors(const Detection& detection, const ImageModel& model, bool strict) {
   const double threshold = threshold_for(model.false_alarm_rate);
   Outcome outcome = detection.score >= threshold ? Outcome::anomalous : Outcome::normal;
@@ -87,20 +93,20 @@ Decision by_detectors(const Detection& detection, const ImageModel& model, bool 
 
 Decision by_agent(const AgentVerdict& agent_verdict, const Detection* detection, const Settings& settings,
                   double threshold) {
-  if (agent_verdict.failed) return unjudged("inspection failed", agent_verdict.reason);
+  if (agent_verdict.failed) return not_inspected(agent_verdict.reason, detection);
   const double evidence = detection != nullptr ? detection->score : score_of_chance(agent_verdict.chance);
-  Decision decision{agent_verdict.outcome, "agent",
-                    static_cast<float>(beside_threshold(evidence, agent_verdict.outcome, threshold)), "",
+  const bool disputed = detection != nullptr && agent_verdict.outcome == Outcome::normal && evidence >= threshold;
+  const Outcome outcome = disputed ? Outcome::needs_review : agent_verdict.outcome;
+  Decision decision{outcome, "agent", static_cast<float>(beside_threshold(evidence, outcome, threshold)), "",
                     agent_verdict.reason};
-  if (detection != nullptr && agent_verdict.outcome == Outcome::normal && evidence >= threshold)
-    decision.reason += fmt::format(
-        " This overrules the detectors, which scored it {:.2f} against a threshold of {:.2f}.", evidence, threshold);
-  if (agent_verdict.outcome == Outcome::needs_review) decision.cause = "unsure";
-  if (agent_verdict.outcome == Outcome::anomalous)
-    decision.cause = agent_verdict.defect.empty() ? "defect" : agent_verdict.defect;
+  if (disputed)
+    decision.reason +=
+        fmt::format(" But the detectors scored it {:.2f} against a threshold of {:.2f}.", evidence, threshold);
+  if (outcome == Outcome::needs_review) decision.cause = "unsure";
+  if (outcome == Outcome::anomalous) decision.cause = agent_verdict.defect.empty() ? "defect" : agent_verdict.defect;
   if (agent_verdict.box) {
     decision.defects = {{*agent_verdict.box, NAN}};
-  } else if (detection != nullptr && agent_verdict.outcome != Outcome::normal && settings.uses(Feature::heat_map)) {
+  } else if (detection != nullptr && outcome != Outcome::normal && settings.uses(Feature::heat_map)) {
     decision.defects = detection->finding.defects;
     std::erase_if(decision.defects, [](const Defect& defect) { return defect.heat < 1; });  // good parts have such
   }

@@ -37,10 +37,13 @@ struct Decision {
 
 Decision unjudged(std::string cause, std::string reason);
 
+/// For an image on which the model failed. It keeps the score of `detection`, which may be null.
+Decision not_inspected(std::string reason, const Detection* detection);
+
 /// If `strict`, the model's two limits decide. Else the threshold decides.
 Decision by_detectors(const Detection& detection, const ImageModel& model, bool strict);
 
-/// `detection` may be null.
+/// `detection` may be null. A part that it flags does not pass, whatever the model says.
 Decision by_agent(const AgentVerdict& agent_verdict, const Detection* detection, const Settings& settings,
                   double threshold);
 

@@ -111,6 +111,7 @@ std::string summary(const Result& result) {
   if (!result.set.unread_files.empty())
     text +=
         fmt::format(" Andon could not read {} of the input.", counted(result.set.unread_files.size(), "other file"));
+  if (result.failed_trial) text += " The vision model failed its trial, and judged no part.";
   if (result.unaided) {
     return text +
            " Without good images or a vision model, Andon ranks the parts and passes none. Start with the highest "
@@ -118,17 +119,11 @@ std::string summary(const Result& result) {
   }
   const auto unsure = [](const inspection::Record& record) { return record.decision.cause == "unsure"; };
   if (result.models.is_null())
-    return text + (std::ranges::any_of(result.records, unsure)
+    return text + (!result.failed_trial && std::ranges::any_of(result.records, unsure)
                        ? " A vision model, given with --llm, can look at the unsure ones."
                        : "");
   if (const std::size_t count = std::ranges::count_if(result.records, settled); count > 0)
     text += fmt::format(" The detectors settled {}.", report::grouped(count));
-  const auto overruled = [&](const inspection::Record& record) {
-    return record.decision.outcome == Outcome::normal && record.detection &&
-           record.detection->score >= threshold_for(result.detectors->false_alarm_rate);
-  };
-  if (const std::size_t count = std::ranges::count_if(result.records, overruled); count > 0)
-    text += fmt::format(" The model passed {} that the detectors had flagged.", report::grouped(count));
   text += fmt::format(" It took {} and {}", counted(result.usage.calls, "model call"),
                       counted(result.usage.tokens, "token"));
   return text +

@@ -12,6 +12,7 @@
 #include "engine/detector_model.hpp"
 #include "tasks/images/good_images.hpp"
 #include "tasks/inspect/templates.hpp"
+#include "tasks/inspect/trial.hpp"
 #include "tasks/inspect/zero_shot.hpp"
 
 namespace andon::inspection {
@@ -95,17 +96,19 @@ void require_sense(const Request& request) {
 
 class Batch {
  public:
-  Batch(const Request& request, const Context& ctx)
-      : request_(request), settings_(request.settings), ctx_(recording_warnings(ctx, result_.warnings)) {}
+  Batch(Request request, const Context& ctx)
+      : request_(std::move(request)), settings_(request_.settings), ctx_(recording_warnings(ctx, result_.warnings)) {}
 
   Result run() && {
     timed("read", [&] { read(); });
+    if (vision_model_ && settings_.uses(Feature::trial)) timed("trial", [&] { hold_trial(); });
     if (request_.needs_detectors())
       timed("fit",
             [&] { result_.detectors = fit_detectors(*good_, bad_, request_.false_alarm_rate, request_.neural, ctx_); });
     if (request_.is_unaided()) timed("fit", [&] { study_batch(); });
     timed("detect", [&] { detect(); });
     if (vision_model_) consult();
+    if (!vision_model_ && !rules_.empty()) hold_back_unchecked();
     result_.passes_by_limits = !vision_model_ && settings_.uses(Feature::cascade);
     finish();
     return std::move(result_);
@@ -142,6 +145,27 @@ class Batch {
     vision_model_.emplace(*request_.endpoints, request_.prompts, request_.token_cap, request_.answer_log);
     vision_model_->check(ctx_);
     if (settings_.uses(Feature::templates)) vision_model_->load_encoder(request_.neural, ctx_);
+  }
+
+  /// If the model fails, the batch goes on as if none had been named.
+  void hold_trial() {
+    const std::string failure = failure_in_trial(*vision_model_, ctx_);
+    if (failure.empty()) return;
+    ctx_.warn(fmt::format(
+        "'{}' failed its trial on drawn parts, so Andon goes on without it. {} --without trial lets it judge all the "
+        "same.",
+        request_.endpoints->vision.model, failure));
+    result_.failed_trial = true;
+    result_.usage = vision_model_->usage();
+    vision_model_.reset();
+    request_.endpoints.reset();
+    if (std::error_code ignored; !fs::exists(request_.candidates, ignored)) request_.candidates.clear();
+  }
+
+  /// Without a model, every rule is unknown.
+  void hold_back_unchecked() {
+    const std::vector<RuleAnswer> unknown{{.rule = rules_[0], .evidence = "The vision model failed its trial."}};
+    for (Record& record : result_.records) record.decision = with_unknown_rules(std::move(record.decision), unknown);
   }
 
   void study_batch() {
@@ -256,8 +280,8 @@ class Batch {
 
   Decision decide(std::size_t index, const Kit& kit, const Context& ctx) {
     Record& record = result_.records[index];
+    const Detection* detection = record.detection ? &*record.detection : nullptr;
     try {
-      const Detection* detection = record.detection ? &*record.detection : nullptr;
       Subject subject(files()[index].path, kit);
       if (settings_.uses(Feature::heat_map)) subject.detection = detection;
       std::vector<RuleAnswer> answers;
@@ -271,7 +295,7 @@ class Batch {
       return with_unknown_rules(by_agent(agent_verdict, detection, settings_, threshold()), answers);
     } catch (const Error& error) {
       if (!is_of_one_image(error)) throw;
-      return unjudged("inspection failed", error.what());
+      return not_inspected(error.what(), detection);
     }
   }
 
@@ -331,7 +355,7 @@ class Batch {
     result_.verdict_auroc = measure(verdicts, labels).auroc;
   }
 
-  const Request& request_;
+  Request request_;
   const Settings& settings_;
   Result result_;
   Context ctx_;

@@ -26,6 +26,7 @@ struct Result {
   std::optional<ImageModel> detectors;
   bool passes_by_limits = false;  // no part passes unless the detectors' limits let it
   bool unaided = false;           // by good images and by a vision model
+  bool failed_trial = false;      // the vision model did, and so judged no image
   std::optional<Exposure> exposure;
   Sides candidates;
   Knowledge knowledge;

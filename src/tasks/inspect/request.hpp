@@ -16,12 +16,13 @@ namespace andon::inspection {
 // What steers the inspection of one image. See docs/inspect.md.
 
 /// The parts that can be left out. Those from `heat_map` on are not the paper's.
-enum class Feature { templates, tools, reflection, calibration, hard_normal, heat_map, cascade, score, box };
+enum class Feature { templates, tools, reflection, calibration, hard_normal, heat_map, cascade, score, box, trial };
 
-inline constexpr std::array<std::string_view, 9> kFeatureNames{
-    "templates", "tools", "reflection", "calibration", "hard-normal", "heat-map", "cascade", "score", "box"};
+inline constexpr std::array<std::string_view, 10> kFeatureNames{
+    "templates", "tools", "reflection", "calibration", "hard-normal", "heat-map", "cascade", "score", "box", "trial"};
 
-inline constexpr std::array kBeyondThePaper{Feature::heat_map, Feature::cascade, Feature::score, Feature::box};
+inline constexpr std::array kBeyondThePaper{Feature::heat_map, Feature::cascade, Feature::score, Feature::box,
+                                            Feature::trial};
 
 struct Settings {
   std::string part;  // the paper's class
