@@ -171,7 +171,7 @@ local-model:
 	@scripts/install-packages bench
 	scripts/local-model
 
-BENCH_MODELS ?= --model='--llm-url http://127.0.0.1:8080/v1 --llm-model SmolLM2-135M-Instruct'
+BENCH_MODELS ?= --model='--llm-url http://127.0.0.1:8080/v1 --llm-model SmolLM2-1.7B-Instruct'
 bench-llm: andon
 	python3 -B bench/language_models.py $(BENCH_DATA) --write $(BENCH_MODELS) $(BENCH_ARGS)
 

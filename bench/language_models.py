@@ -14,7 +14,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from statistics import mean
-from typing import Any
 
 from page import Figures, kept, publish, table
 from public_sets import LabelledSet, described
@@ -25,6 +24,7 @@ SETS = ["timeseries/skab_valve1_8", "tabular/ai4i2020", "graph/books", "timeseri
 SETS += ["tabular/thyroid", "graph/inj_cora", "timeseries/tep_d04", "tabular/pageblocks", "tabular/vertebral"]
 SETS += ["timeseries/psm_excerpt"]
 IMAGE_BUDGET = 30  # reduces the images
+PLANS = 10
 DRAWS = 5
 OWN = "--llm-plans-only"
 
@@ -37,29 +37,18 @@ ABLATIONS = {
 }
 
 
-def drawn(schema: dict[str, Any], chance: random.Random) -> object:
-    """An answer that the schema allows, with each of its choices equally likely."""
-    if "anyOf" in schema:
-        return drawn(chance.choice(schema["anyOf"]), chance)
-    if "enum" in schema:
-        return chance.choice(schema["enum"])
-    if "items" in schema:
-        return [drawn(schema["items"], chance) for _ in range(schema["minItems"])]
-    return {key: drawn(part, chance) for key, part in schema["properties"].items()}
-
-
 def with_drawn_plans(recording: Path, draw: int, file: Path) -> Path:
-    """Replaces the Strategist's reply by different plans that are drawn from its schema."""
+    """Replaces the Strategist's replies by plans from its first schema, each with another method and no settings."""
     tape = json.loads(recording.read_text())
     exchange = next(one for one in tape["exchanges"] if one["purpose"] == "strategist")
-    schema = exchange["request"]["schema"]["properties"]["plans"]
+    forms = exchange["request"]["schema"]["properties"]["plans"]["items"]["anyOf"]
     chance = random.Random(f"{recording.name} {draw}")
-    plans: dict[str, object] = {}
-    while len(plans) < schema["minItems"]:
-        plan = drawn(schema["items"], chance)
-        plans[json.dumps(plan)] = plan
-    exchange["reply"] = {"text": json.dumps({"plans": list(plans.values())}), "ending": "complete"}
-    tape["exchanges"] = [one for one in tape["exchanges"] if one["purpose"] != "repair"]
+    plans = [
+        {key: chance.choice(part["enum"]) for key, part in form["properties"].items() if "enum" in part}
+        for form in chance.sample(forms, min(PLANS, len(forms)))
+    ]
+    exchange["reply"] = {"text": json.dumps({"plans": plans}), "ending": "complete"}
+    tape["exchanges"] = [one for one in tape["exchanges"] if one is exchange or one["purpose"] != "strategist"]
     file.write_text(json.dumps(tape))
     return file
 
@@ -83,7 +72,7 @@ class Runs:
         return {
             "auroc": run["metrics"]["auroc"],
             "tokens": run["llm"]["tokens"],
-            "plans": run["llm"].get("plans") or {"asked": 10, "valid_at_first": 0, "valid_after_repair": 0},
+            "plans": run["llm"].get("plans") or {"asked": PLANS, "valid_at_first": 0, "valid_after_repair": 0},
             "handovers": sum("took over" in warning for warning in run["warnings"]),
         }
 

@@ -29,6 +29,7 @@ class GeneratedCode(ScriptedTest):
     def test_a_faulty_script_is_refined_and_then_runs(self):
         self.run_with(llm=None, data=self.parts)
         self.script["strategist"] = [{"plans": [plan("Median gap", idea="The greatest distance from the medians")]}]
+        self.script["strategist"].append({"plans": []})
         self.script["script"] = [
             script(first="raise ValueError(f'row {rows[0]} of {len(rows)}')"),
             script("-" + DISTANCE),
@@ -76,7 +77,7 @@ class GeneratedCode(ScriptedTest):
             {"script": "pass"},
         ]
         for replies in (never, [script(first="assert len(rows) != 100")], [Said("No.", "refused")]):
-            self.script["strategist"] = [{"plans": [plan("Median gap"), plan("hbos")]}]
+            self.script["strategist"] = [{"plans": [plan("Median gap"), plan("hbos")]}, {"plans": []}]
             self.script["script"] = replies.copy()
             run = self.run_with(ALLOW, "--llm-plans-only", "--judge", "none", "--top", 1, data=self.parts)
             self.assertEqual(len(self.asked("script")), len(replies))

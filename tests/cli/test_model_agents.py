@@ -7,6 +7,7 @@ from harness import MODULE, CommandLineTest
 from PIL import Image
 from scripted_service import Raw, Said, ScriptedTest, forms_of_plans, plan, usual_answer
 
+NO_MORE = {"plans": []}
 MARKUP = "<img src=x onerror=alert(document)>"
 FEED = """<feed xmlns="http://www.w3.org/2005/Atom"><entry><id>{}</id><title>Pumps
   that fail</title><summary>{}</summary></entry></feed>"""
@@ -140,7 +141,10 @@ class Consultant(ScriptedTest):
 class Strategist(ScriptedTest):
     def test_invalid_plans_go_back_with_their_errors(self):
         too_few = plan("knn", settings=[{"name": "k", "value": 0}])
-        self.script["strategist"] = [{"plans": [plan("HBOS"), plan("hbos"), too_few, plan("crystal_ball"), None]}]
+        self.script["strategist"] = [
+            {"plans": [plan("HBOS"), plan("hbos"), too_few, plan("crystal_ball"), None]},
+            NO_MORE,
+        ]
         self.script["repair"] = [{"plans": [plan("knn", settings=["k=9"]), plan("svm")]}]
         run = self.run_with("--llm-plans-only")
         errors = [entry["error"] for entry in self.asked("repair")[0].data["rejected"]]
@@ -150,7 +154,7 @@ class Strategist(ScriptedTest):
         self.assertIn("knn(k=9)", self.report())
 
     def test_repairs_end_and_the_embedded_plans_stand_in(self):
-        self.script["strategist"] = [{"plans": [plan("nothing")]}]
+        self.script["strategist"] = [{"plans": [plan("nothing")]}, NO_MORE]
         self.script["repair"] = [{"plans": [plan(f"nothing {n}")]} for n in range(9)]
         run = self.run_with("--llm-plans-only")
         self.assertEqual((len(self.asked("repair")), len(run["candidates"])), (4, 10))
@@ -179,11 +183,22 @@ class Strategist(ScriptedTest):
                 self.assertEqual([c["by_model"] for c in run["candidates"][10:12]], [True, True])
                 self.assertIn("In reserve", run["candidates"][10]["why"])
 
+    def test_a_model_that_takes_the_first_choice_cannot_repeat_itself(self):
+        run = self.run_with("--llm-plans-only")
+        self.assertEqual(len({candidate["plan"]["detector"]["method"] for candidate in run["candidates"]}), 10)
+        self.assertEqual([len(request.data["accepted"]) for request in self.asked("strategist")], list(range(10)))
+        self.assertFalse(self.asked("repair"))
+
+    def test_it_keeps_the_plans_from_before_a_failure(self):
+        self.script["strategist"] = [{"plans": [plan("hbos")]}, Raw(400)]
+        run = self.run_with("--llm-plans-only")
+        self.assertEqual([plan["detector"]["method"] for plan in run["plan"]], ["hbos"])
+        self.assert_warned(run, "Strategist stopped after 1 plan")
+
     def test_its_schema_spells_only_valid_plans(self):
         self.run_with("--budget", 1)
         forms = forms_of_plans(self.asked("strategist")[0])
-        self.assertEqual(list(forms[0]), ["method"])
-        by_method = {form["method"]["enum"][0]: form for form in forms[1:]}
+        by_method = {form["method"]["enum"][0]: form for form in forms}
         self.assertEqual(by_method["mahalanobis"]["features"]["enum"], ["none", "window_stats"])
         self.assertIn("k=6", by_method["knn"]["settings"]["items"]["enum"])
         for start in range(0, len(by_method), 10):
@@ -194,7 +209,7 @@ class Strategist(ScriptedTest):
                 }
                 for form in list(by_method.values())[start : start + 10]
             ]
-            self.script["strategist"] = [{"plans": plans}]
+            self.script["strategist"] = [{"plans": plans}, NO_MORE]
             self.assertEqual(self.run_with("--budget", 1)["llm"]["plans"]["valid_at_first"], len(plans))
 
     def test_it_plans_every_task(self):
@@ -211,8 +226,7 @@ class Strategist(ScriptedTest):
         for data in tasks:
             with self.subTest(data):
                 run = self.run_with(data=data)
-                self.assertGreaterEqual(run["llm"]["plans"]["valid_after_repair"], 4)
-                self.assertEqual(len(self.asked("strategist")), 1)
+                self.assertEqual((run["llm"]["plans"]["valid_at_first"], len(self.asked("strategist"))), (10, 10))
                 self.assertIn("Plans were averaged.", self.report())
 
 

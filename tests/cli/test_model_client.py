@@ -21,9 +21,9 @@ class Apis(ScriptedTest):
         for api in APIS:
             with self.subTest(api):
                 run = self.run_with(llm=api)
-                purposes = ["check", "inspector", "keywords", "consultant", "strategist", "reporter"]
+                purposes = ["check", "inspector", "keywords", "consultant", *["strategist"] * 10, "reporter"]
                 self.assertEqual([exchange["purpose"] for exchange in run["llm"]["exchanges"]], purposes)
-                self.assertEqual((run["llm"]["calls"], run["llm"]["tokens"]), (6, 660))
+                self.assertEqual((run["llm"]["calls"], run["llm"]["tokens"]), (15, 1650))
                 self.assertEqual(
                     [e["sent"]["messages"][0]["text"] for e in run["llm"]["exchanges"]],
                     [r.messages[0] for r in self.requests],
@@ -37,6 +37,7 @@ class Apis(ScriptedTest):
                     [name for name in request.body if name.startswith("max_") or name == "temperature"], [cap]
                 )
                 self.assertEqual("maxItems" in str(request.schema), api != "anthropic")
+                self.assertEqual("pattern" in str(self.asked("reporter")[0].schema), api == "local")
                 self.assertEqual(request.body.get("store"), False if api == "openai-responses" else None)
 
     def test_requests_and_replies_have_the_official_types(self):

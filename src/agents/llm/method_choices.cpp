@@ -13,18 +13,10 @@
 namespace andon {
 namespace {
 
-constexpr std::size_t kMostAdvice = 10;
+constexpr std::size_t kMostAdvice = 6;  // that the model is told, since each plan pays for it
 constexpr std::size_t kNameBytes = 40;
 constexpr std::size_t kIdeaBytes = 400;
 constexpr double kNotableShare = 0.1;  // of the budget, from which a method's cost is mentioned
-
-std::string line_of(const Method& method) {
-  std::vector<std::string> presets;
-  presets.reserve(method.params.size());
-  for (const ParamSpec& param : method.params) presets.push_back(fmt::format("{}={}", param.name, param.preset));
-  return fmt::format("\n{}{}: {}", method.name, presets.empty() ? "" : fmt::format("({})", fmt::join(presets, " ")),
-                     method.summary);
-}
 
 /// Matches by name or alias. If it is `optional`, a field that was left out takes the first on offer.
 std::string chosen(const Json& answer, const char* field, const std::vector<std::string>& offered, bool optional) {
@@ -109,33 +101,51 @@ void MethodChoices::offer(const Plan& plan) {
   });
 }
 
+std::vector<MethodChoices::Offer> MethodChoices::offers_beside(std::span<const Plan> accepted) const {
+  std::vector<Offer> unused;
+  std::vector<Offer> varied;
+  for (Offer offer : offers_) {
+    const auto has_it = [&](const Plan& plan) { return plan.detector.method == offer.method; };
+    for (const Plan& plan : accepted | std::views::filter(has_it)) std::erase(offer.features, plan.features.method);
+    if (std::ranges::none_of(accepted, has_it)) {
+      unused.push_back(std::move(offer));
+    } else if (!offer.features.empty()) {
+      varied.push_back(std::move(offer));
+    }
+  }
+  return unused.empty() ? varied : unused;
+}
+
 std::string MethodChoices::catalogue() const {
-  std::string text = "Methods, with their parameters' defaults:";
-  std::vector<std::string> features;
-  std::vector<std::string> scalings;
-  for (const Offer& offer : offers_) {
-    text += line_of(method_named(offer.method));
+  const auto with_cost = [&](const std::string& name) {
     const double seconds =
-        estimated_seconds(plan_around(method_named(offer.method), brief_.profile), brief_.fitting, brief_.scored_rows);
-    if (seconds > kNotableShare * brief_.budget_seconds) text += fmt::format(" Takes {:.0f} s.", seconds);
-    for (const std::string& name : offer.features) add_once(features, name);
-    for (const std::string& name : offer.scalings) add_once(scalings, name);
+        estimated_seconds(plan_around(method_named(name), brief_.profile), brief_.fitting, brief_.scored_rows);
+    return seconds > kNotableShare * brief_.budget_seconds ? fmt::format("{} (takes {:.0f} s)", name, seconds) : name;
+  };
+  std::vector<std::string> others(offers_.size());
+  std::ranges::transform(offers_, others.begin(), &Offer::method);
+  std::string text;
+  for (const Recommendation& advice : brief_.sop.methods) {
+    if (offers_.size() - others.size() == kMostAdvice || std::erase(others, advice.method) == 0) continue;
+    text += fmt::format("{}{}: {}\n", text.empty() ? "Advised methods, the best first:\n" : "",
+                        with_cost(advice.method), method_named(advice.method).summary);
+  }
+  std::ranges::transform(others, others.begin(), with_cost);
+  text += fmt::format("{}: {}", text.empty() ? "Methods" : "\nOther methods", fmt::join(others, ", "));
+  for (const auto& [title, names] : {std::pair{"Features", &features_}, {"Scalings", &scalings_}}) {
+    if (!names->empty()) text += fmt::format("\n{}: {}", title, fmt::join(*names, ", "));
   }
   if (may_invent_)
     text +=
         "\nYou may also name a detector that is not listed, and say in \"idea\" how it works. It will be written in "
         "Python.";
-  for (const auto& [title, names] : {std::pair{"Features", &features}, {"Scalings", &scalings}}) {
-    if (!names->empty()) text += fmt::format("\n\n{}:", title);
-    for (const std::string& name : *names) text += line_of(method_named(name));
-  }
   return text;
 }
 
 Json MethodChoices::ask(const LlmRole& llm_role, Question question, std::span<const Offer> offers, std::size_t count,
                         bool with_settings, const Context& ctx) const {
   using namespace schemas;
-  if (offers.empty()) throw ServiceError("No method fits the budget.");
+  if (offers.empty()) return Json::array();
   const auto plan_schema = [](Json fields, const Offer& offer) {
     if (!offer.features.empty()) fields["features"] = one_of(offer.features);
     if (!offer.scalings.empty()) fields["scaling"] = one_of(offer.scalings);
@@ -143,49 +153,42 @@ Json MethodChoices::ask(const LlmRole& llm_role, Question question, std::span<co
     return object(fields);
   };
   Json plan_schemas = Json::array();
-  std::vector<std::string> plain;  // methods that need no further word, which spares most of an answer's tokens
   for (Offer offer : offers) {
-    const auto starts_alike = [](const auto& own, const auto& all) { return own.empty() || own[0] == all[0]; };
-    if (starts_alike(offer.features, features_) && starts_alike(offer.scalings, scalings_))
-      plain.push_back(offer.method);
     if (!with_settings) offer.settings.clear();
     plan_schemas.push_back(plan_schema({{"method", one_of({offer.method})}}, offer));
   }
-  if (!plain.empty()) plan_schemas.insert(plan_schemas.begin(), object({{"method", one_of(plain)}}));
   if (may_invent_) {
     plan_schemas.push_back(
         plan_schema({{"method", words(kNameBytes)}, {"idea", words(kIdeaBytes)}}, {"", features_, scalings_}));
   }
   question.schema = object({{"plans", list({{"anyOf", plan_schemas}}, count, count)}});
-  question.insertions["form"] = R"({"plans": [{"method": ...}, {"method": ...}]})";
-  Json plans = llm_role.ask(question, ctx)["plans"];
-  if (plans.size() > count) plans.erase(plans.begin() + static_cast<std::ptrdiff_t>(count), plans.end());
-  return plans;
+  // A small model keeps to the example, and without one changes every setting.
+  const auto usual = [](const char* field, const std::vector<std::string>& names) {
+    return names.empty() ? "" : fmt::format(R"("{}": "{}", )", field, names[0]);
+  };
+  question.insertions["form"] = fmt::format(R"({{"plans": [{{"method": ..., {}{}"settings": []}}]}})",
+                                            usual("features", features_), usual("scaling", scalings_));
+  return llm_role.ask(question, ctx)["plans"];
 }
 
-Json MethodChoices::ask_for_plans(const LlmRole& llm_role, Json data, std::size_t count, const Context& ctx) const {
-  // The names come last, each once. A small model then works through them, where it would else repeat its favourite.
-  std::vector<std::string> others(offers_.size());
-  std::ranges::transform(offers_, others.begin(), &Offer::method);
-  for (const Recommendation& advice : brief_.sop.methods | std::views::take(kMostAdvice)) {
-    if (std::erase(others, advice.method) > 0) {
-      data["advised_methods"].push_back(advice.method);
-    } else if (std::ranges::count(methods_, advice.method) == 0) {
-      data["procedure"]["also_advised"].push_back(advice.method);
-    }
+Json MethodChoices::ask_for_plan(const LlmRole& llm_role, Json data, std::span<const Plan> accepted,
+                                 const Context& ctx) const {
+  const std::vector<Offer> offered = offers_beside(accepted);
+  // These come last: a server can reuse its work on all that goes before, and a small model heeds only the end.
+  data.update({{"plans_wanted", 1}, {"accepted", Json::array()}});
+  for (const Plan& plan : accepted) data["accepted"].push_back(json_of(plan)["method"]);
+  Json& advised = data["advised_and_unused"] = Json::array();
+  for (const Recommendation& advice : brief_.sop.methods) {
+    if (advised.size() < kMostAdvice && std::ranges::count(offered, advice.method, &Offer::method) > 0)
+      advised.push_back(advice.method);
   }
-  data["other_methods"] = others;
-  return ask(llm_role, {.prompt = "strategist", .data = data, .insertions = {{"catalogue", catalogue()}}}, offers_,
-             count, true, ctx);
+  return ask(llm_role, {.prompt = "strategist", .data = data, .insertions = {{"catalogue", catalogue()}}}, offered, 1,
+             true, ctx);
 }
 
 Json MethodChoices::ask_for_repairs(const LlmRole& llm_role, std::span<const Rejection> rejected,
                                     std::span<const Plan> accepted, bool again, const Context& ctx) const {
-  // A small model repeats itself for as long as it may.
-  std::vector<Offer> offered = offers_;
-  for (const Plan& plan : accepted)
-    std::erase_if(offered, [&](const Offer& offer) { return offer.method == plan.detector.method; });
-  if (offered.size() < rejected.size()) offered = offers_;
+  const std::vector<Offer> offered = offers_beside(accepted);
   Json data{{"accepted", Json::array()},
             {"rejected", Json::array()},
             {"plans_wanted", rejected.size()},

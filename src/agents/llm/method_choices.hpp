@@ -19,8 +19,9 @@ class MethodChoices {
   /// With `may_invent`, a plan may name a detector outside the catalogue, where the task allows.
   MethodChoices(const Brief& brief, bool may_invent);
 
-  /// Adds the SOP's advice to `data`. Gives the `plans` of the answer, at most `count`.
-  Json ask_for_plans(const LlmRole& llm_role, Json data, std::size_t count, const Context& ctx) const;
+  /// Asks for one plan, by a schema that cannot spell an invalid one or one of `accepted`. Gives the `plans` of the
+  /// answer, and none if the catalogue has no more.
+  Json ask_for_plan(const LlmRole& llm_role, Json data, std::span<const Plan> accepted, const Context& ctx) const;
   /// Asks for one plan for each of `rejected`. A model that has failed at this `again` is offered no settings.
   Json ask_for_repairs(const LlmRole& llm_role, std::span<const Rejection> rejected, std::span<const Plan> accepted,
                        bool again, const Context& ctx) const;
@@ -41,6 +42,8 @@ class MethodChoices {
 
   bool is_valid(const Json& answer) const;
   void offer(const Plan& plan);
+  /// Gives the methods that no plan has yet, and once those are used up, the features that a method has not had.
+  std::vector<Offer> offers_beside(std::span<const Plan> accepted) const;
   std::string catalogue() const;
   Json ask(const LlmRole& llm_role, Question question, std::span<const Offer> offers, std::size_t count,
            bool with_settings, const Context& ctx) const;

@@ -96,8 +96,8 @@ Json sop_schema(const std::vector<std::string>& ids, const std::vector<std::stri
       {{"scenario", words(2 * kSentenceBytes)},
        {"steps", list(object({{"text", words(kSentenceBytes)}, {"source", one_of(ids)}}), 1, kMostSteps)},
        {"methods",
-        list(object({{"method", one_of(methods)}, {"weight", schemas::number()}, {"why", words(kSentenceBytes)}}), 0,
-             kMostMethods)}});
+        list(object({{"method", one_of(methods)}, {"weight", schemas::number()}, {"why", words(kSentenceBytes / 2)}}),
+             0, kMostMethods)}});
 }
 
 class ModelConsultant final : public Consultant {
