@@ -51,10 +51,10 @@ class Apis(ScriptedTest):
             self.script |= {service: [Raw(503)] for service in ("query", "works", "search")}
             self.run_with("--search", llm=api)
             seen += [[r.route, r.body, r.reply] for r in self.requests if r.reply]
-        self.assertEqual(len(seen), 32)
+        self.assertEqual(len(seen), 68)
         checker = [CLIENTS, "-B", ROOT / "tests/cli/official_types.py"]
         done = subprocess.run(checker, input=json.dumps(seen), text=True, capture_output=True)
-        self.assertEqual(done.stdout, "32 valid\n", done.stderr)
+        self.assertEqual(done.stdout, "68 valid\n", done.stderr)
 
     def test_a_url_needs_no_file_and_gets_only_its_own_key(self):
         (self.folder / "andon/llm.toml").unlink()
@@ -67,7 +67,7 @@ class Apis(ScriptedTest):
         self.configure(rest='[teams.mixed]\nstrategist = "anthropic"\nreporter = "local"')
         run = self.run_with(llm="mixed")
         calls = [(e["purpose"], e["service"]) for e in run["llm"]["exchanges"] if e["purpose"] != "check"]
-        self.assertEqual(calls, [("strategist", "anthropic"), ("reporter", "local")])
+        self.assertEqual(calls, [*[("strategist", "anthropic")] * 10, ("reporter", "local")])
         self.assertIn("as the consultant", self.run_with("--search", llm="mixed", code=2))
 
     def test_nothing_is_sent_unless_asked(self):
@@ -123,8 +123,8 @@ class Failures(ScriptedTest):
         self.script["consultant"] = [error(400, NOW | {"x-should-retry": "true"}), Raw(200, "{", {"Content-Length": 9})]
         self.script["strategist"] = [Raw(-1), error(429, code="slow_down")]
         run = self.run_with()
-        self.assertEqual([exchange["failure"] for exchange in run["llm"]["exchanges"]], [""] * 6)
-        self.assertEqual(len(self.requests), 17)
+        self.assertEqual([exchange["failure"] for exchange in run["llm"]["exchanges"]], [""] * 15)
+        self.assertEqual(len(self.requests), 26)
 
     def test_the_wait_that_a_server_asks_for_is_kept(self):
         self.script["check"] = [error(429, {"Retry-After": "1.5"}), error(401)]
