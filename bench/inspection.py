@@ -34,8 +34,9 @@ FEW_SHOT_SETS = ["mvtec_metal_nut", "loco_juice_bottle", "headct"]
 TASKS = {"headct": "Only bleeding counts as an anomaly"}  # the paper's run of this set is told so too
 DRAWS = 3
 PAPER = "--mode paper"
-# The good images and the options of each row. K is 5 and N is 3 unless they say otherwise.
-EXPERIMENTS = {
+# The good images and the options of each row, which are None for no model.
+# K is 5 and N is 3 unless they say otherwise.
+EXPERIMENTS: dict[str, tuple[int, str | None]] = {
     **{f"{shots} shots": (shots, PAPER) for shots in (0, 1, 2, 4)},
     "Base": (0, f"{PAPER} --without reflection,tools,templates"),
     "With reflection": (0, f"{PAPER} --without tools,templates"),
@@ -44,8 +45,9 @@ EXPERIMENTS = {
     "4 shots, calibration only": (4, f"{PAPER} --without hard-normal"),
     **{f"K = {k}": (0, f"{PAPER} --top-k {k}") for k in (1, 3, 7, 9)},
     **{f"N = {n}": (0, f"{PAPER} --confirmations {n}") for n in (1, 2, 4)},
-    "Andon, 0 shots": (0, ""),
-    "Andon, 4 shots": (4, ""),
+    **{f"Andon, {shots} shots": (shots, "") for shots in (0, 4)},
+    **{f"Andon without the trial, {shots} shots": (shots, "--without trial") for shots in (0, 4)},
+    **{f"No model, {shots} shots": (shots, None) for shots in (0, 4)},
 }
 
 
@@ -128,32 +130,38 @@ def zero_shot_table(sources: Sequence[Path], work: Path) -> str:
 
 def agent_figures(source: Path, experiment: str, model: str, work: Path, sample: int) -> Figures:
     shots, options = EXPERIMENTS[experiment]
-    run = inspected(source, shots, 0, shlex.split(f"{model} {options}"), work, sample)
+    run = inspected(source, shots, 0, [] if options is None else shlex.split(f"{model} {options}"), work, sample)
+    good = [image["verdict"] for image in run["images"] if image["id"].startswith("good/")]
+    bad = [image["verdict"] for image in run["images"] if not image["id"].startswith("good/")]
     return {
         **run["metrics"],
-        "model": run["llm"]["models"]["vision"],
-        "images": len(run["images"]),
-        "review": run["verdict"]["needs_review"],
-        "answers": run["llm"]["calls"] + run["llm"]["reused"],
+        "model": (run["llm"]["models"] or {}).get("vision", "None" if options is None else "Failed its trial"),
+        "counts": [
+            f"{bad.count('normal')} of {len(bad)}",
+            f"{good.count('anomalous')} of {len(good)}",
+            f"{run['verdict']['needs_review']} of {len(run['images'])}",
+            str(run["llm"]["calls"] + run["llm"]["reused"]),
+        ],
     }
 
 
 def agent_table(sources: Sequence[Path], arguments: argparse.Namespace, work: Path) -> str:
     rows = []
     for number, model in enumerate(arguments.model):
-        for source in sources:
-            own = work / f"model{number}-{source.name}"
-            own.mkdir(exist_ok=True)
-            for experiment in arguments.experiment or EXPERIMENTS:
-                found = kept(own, experiment, partial(agent_figures, source, experiment, model, own, arguments.sample))
+        for experiment in arguments.experiment or EXPERIMENTS:
+            for source in sources:
+                own = work / f"model{number}-{source.name}"
+                own.mkdir(exist_ok=True)
+                measure = partial(agent_figures, source, experiment, model, own, arguments.sample)
+                found = kept(own, f"{experiment}, sample {arguments.sample}", measure)
                 figures = [found.get(key) for key in ("auroc", "verdict_auroc", "f1_max", "f1_always_alarm")]
                 rows.append(
-                    [found["model"], source.name, experiment]
+                    [experiment, found["model"], source.name]
                     + ["" if figure is None else f"{figure:.3f}" for figure in figures]
-                    + [f"{found['review']} of {found['images']}", str(found["answers"])]
+                    + found["counts"]
                 )
-    header = ["Model", "Set", "Experiment", "AUROC", "Of the verdicts", "F1-max", "F1 of always alarming"]
-    return table([*header, "For review", "Calls"], rows)
+    header = ["Experiment", "Model", "Set", "AUROC", "Of the verdicts", "F1-max", "F1 of always alarming"]
+    return table([*header, "Bad that pass", "Good rejected", "For review", "Calls"], rows)
 
 
 def main() -> None:
