@@ -20,9 +20,8 @@ from public_sets import LabelledSet, described
 from whole_runs import judge_without, whole_run
 
 BARE_PROMPTS = Path(__file__).resolve().parent / "bare-prompts"
-SETS = ["timeseries/skab_valve1_8", "tabular/ai4i2020", "graph/books", "timeseries/nab_machine_temperature"]
-SETS += ["tabular/thyroid", "graph/inj_cora", "timeseries/tep_d04", "tabular/pageblocks", "tabular/vertebral"]
-SETS += ["timeseries/psm_excerpt"]
+SETS = ["timeseries/skab_valve1_8", "timeseries/nab_machine_temperature", "timeseries/psm_excerpt"]
+SETS += ["tabular/ai4i2020", "tabular/thyroid", "graph/books", "graph/inj_cora"]
 IMAGE_BUDGET = 30  # reduces the images
 PLANS = 10
 DRAWS = 5
