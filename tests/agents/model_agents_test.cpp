@@ -38,14 +38,16 @@ TEST(MethodChoices, CanSpellEveryPlanOfTheEmbeddedStrategist) {
 
 TEST(MethodChoices, TurnsAnyAnswerIntoAValidPlanOrAnError) {
   const std::vector<Brief> briefs = every_task();
-  std::vector<Json> values = parse_json(R"([null, 3, -1e300, "", "k", "generated", "made up", [], {}])");
+  std::vector<Json> values =
+      parse_json(R"([null, 3, -1e300, "", "k", "generated", "made up", [], {}, "k=", "=3", "k=1e999",
+      "k=-1", "k=[2]", {"name": 3, "value": 3}, {"name": "k", "value": "k"}, {"name": "k", "value": -1e300}])");
   for (const Method& method : every_method()) values.emplace_back(method.name);
   EXPECT_TRUE(rc::check([&] {
     const Brief brief = *rc::gen::elementOf(briefs);
     const MethodChoices menu(brief, *rc::gen::arbitrary<bool>());
     Json answer = menu.json_of(*rc::gen::elementOf(plan_pool(brief)));
-    const char* place = *rc::gen::element<const char*>("/method", "/features", "/scaling", "/settings", "/settings/0",
-                                                       "/settings/0/name", "/settings/0/value", "");
+    const char* place =
+        *rc::gen::element<const char*>("/method", "/features", "/scaling", "/settings", "/settings/0", "");
     answer[Json::json_pointer(place)] = values[*rc::gen::inRange<std::size_t>(0, values.size())];
     try {
       const Plan plan = menu.plan_in(answer);
