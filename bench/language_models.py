@@ -104,9 +104,8 @@ class Model:
 
     def by_chance(self, runs: Runs) -> float:
         tapes = [with_drawn_plans(self.recording(runs), d, runs.keep / f"draw{d}.tape") for d in range(DRAWS)]
-        return mean(
-            runs.figures(f"{self.title} {tape.stem}", "profile", OWN, "--llm-replay", tape)["auroc"] for tape in tapes
-        )
+        draws = [runs.figures(f"{self.title} {tape.stem}", "profile", OWN, "--llm-replay", tape) for tape in tapes]
+        return float(mean(draw["auroc"] for draw in draws))
 
 
 def with_mean(titles: list[str], columns: list[list[float]]) -> list[list[str]]:
