@@ -21,9 +21,9 @@ class Apis(ScriptedTest):
         for api in APIS:
             with self.subTest(api):
                 run = self.run_with(llm=api)
-                purposes = ["check", "inspector", "keywords", "consultant", "strategist", "reporter"]
+                purposes = ["check", "inspector", "keywords", "consultant", *["strategist"] * 10, "reporter"]
                 self.assertEqual([exchange["purpose"] for exchange in run["llm"]["exchanges"]], purposes)
-                self.assertEqual((run["llm"]["calls"], run["llm"]["tokens"]), (6, 660))
+                self.assertEqual((run["llm"]["calls"], run["llm"]["tokens"]), (15, 1650))
                 self.assertEqual(
                     [e["sent"]["messages"][0]["text"] for e in run["llm"]["exchanges"]],
                     [r.messages[0] for r in self.requests],
@@ -37,6 +37,7 @@ class Apis(ScriptedTest):
                     [name for name in request.body if name.startswith("max_") or name == "temperature"], [cap]
                 )
                 self.assertEqual("maxItems" in str(request.schema), api != "anthropic")
+                self.assertEqual("pattern" in str(self.asked("reporter")[0].schema), api == "local")
                 self.assertEqual(request.body.get("store"), False if api == "openai-responses" else None)
 
     def test_requests_and_replies_have_the_official_types(self):
@@ -50,10 +51,10 @@ class Apis(ScriptedTest):
             self.script |= {service: [Raw(503)] for service in ("query", "works", "search")}
             self.run_with("--search", llm=api)
             seen += [[r.route, r.body, r.reply] for r in self.requests if r.reply]
-        self.assertEqual(len(seen), 32)
+        self.assertEqual(len(seen), 68)
         checker = [CLIENTS, "-B", ROOT / "tests/cli/official_types.py"]
         done = subprocess.run(checker, input=json.dumps(seen), text=True, capture_output=True)
-        self.assertEqual(done.stdout, "32 valid\n", done.stderr)
+        self.assertEqual(done.stdout, "68 valid\n", done.stderr)
 
     def test_a_url_needs_no_file_and_gets_only_its_own_key(self):
         (self.folder / "andon/llm.toml").unlink()
@@ -66,7 +67,7 @@ class Apis(ScriptedTest):
         self.configure(rest='[teams.mixed]\nstrategist = "anthropic"\nreporter = "local"')
         run = self.run_with(llm="mixed")
         calls = [(e["purpose"], e["service"]) for e in run["llm"]["exchanges"] if e["purpose"] != "check"]
-        self.assertEqual(calls, [("strategist", "anthropic"), ("reporter", "local")])
+        self.assertEqual(calls, [*[("strategist", "anthropic")] * 10, ("reporter", "local")])
         self.assertIn("as the consultant", self.run_with("--search", llm="mixed", code=2))
 
     def test_nothing_is_sent_unless_asked(self):
@@ -122,8 +123,8 @@ class Failures(ScriptedTest):
         self.script["consultant"] = [error(400, NOW | {"x-should-retry": "true"}), Raw(200, "{", {"Content-Length": 9})]
         self.script["strategist"] = [Raw(-1), error(429, code="slow_down")]
         run = self.run_with()
-        self.assertEqual([exchange["failure"] for exchange in run["llm"]["exchanges"]], [""] * 6)
-        self.assertEqual(len(self.requests), 17)
+        self.assertEqual([exchange["failure"] for exchange in run["llm"]["exchanges"]], [""] * 15)
+        self.assertEqual(len(self.requests), 26)
 
     def test_the_wait_that_a_server_asks_for_is_kept(self):
         self.script["check"] = [error(429, {"Retry-After": "1.5"}), error(401)]
