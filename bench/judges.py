@@ -38,18 +38,21 @@ def publish_evaluation(write: bool) -> None:
 
 
 def held_out_runs(data: Path, kind: str, judges: Path) -> list[str]:
-    aurocs: dict[str, list[float]] = defaultdict(list)
+    judged: dict[str, list[float]] = defaultdict(list)
+    unjudged: dict[str, list[float]] = defaultdict(list)
     ranking = []
     entries = public_sets(data, kind)
     for entry in entries:
         del entry["task"]
         run = whole_run(entry, "--judge", judge_without(entry["group"], judges / entry["group"]))
         if "metrics" in run:
-            aurocs[entry["group" if kind == "timeseries" else "name"]].append(run["metrics"]["auroc"])
+            family = entry["group" if kind == "timeseries" else "name"]
+            judged[family].append(run["metrics"]["auroc"])
+            unjudged[family].append(whole_run(entry, "--judge", "none")["metrics"]["auroc"])
             ranking.append(1000 * run["timings"]["improve"])
-    mean = statistics.mean(map(statistics.mean, aurocs.values()))
+    means = [f"{statistics.mean(map(statistics.mean, aurocs.values())):.4f}" for aurocs in (judged, unjudged)]
     times = f"{statistics.median(ranking):.1f} ms, at most {max(ranking):.1f}"
-    return [KINDS[kind], f"{len(ranking)} of {len(entries)}", f"{mean:.4f}", times]
+    return [KINDS[kind], f"{len(ranking)} of {len(entries)}", *means, times]
 
 
 def main() -> None:
@@ -61,7 +64,7 @@ def main() -> None:
     publish_evaluation(options.write)
     with tempfile.TemporaryDirectory() as judges:
         rows = [held_out_runs(options.data, kind, Path(judges)) for kind in options.kinds]
-    header = ["", "Ended in a report", "Mean AUROC", "Ranking ten plans, median"]
+    header = ["", "Ended in a report", "Mean AUROC", "With no judge", "Ranking ten plans, median"]
     publish("held-out runs", table(header, rows), options.write)
 
 

@@ -40,9 +40,11 @@ __all__ = [
     "KNN",
     "LOF",
     "LSCP",
+    "LocalReconstruction",
     "MCD",
     "Mahalanobis",
     "MatrixProfile",
+    "MovingHbos",
     "OCSVM",
     "PCA",
     "PaDiM",
@@ -521,6 +523,29 @@ class ControlLimits(Detector):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
+class LocalReconstruction(Detector):
+    """Rebuilds a row from its nearest healthy rows; finds one wrong value where relations bend.
+
+    Parameters:
+        n_neighbors: Neighbours that rebuild a row. From 1 to 200; as a rule 20.
+        ridge: Penalty on the weights, as a share of the neighbours' mean squared distance. From 0.001 to 100; as a
+            rule 0.1.
+        max_rows: Healthy rows kept; a longer history is sampled. From 10 to 1000000; as a rule 12000.
+    """
+
+    n_neighbors: int | None = None
+    ridge: float | None = None
+    max_rows: int | None = None
+
+    _method = "local_reconstruction"
+    _catalogue_names = {
+        "n_neighbors": "k",
+        "ridge": "ridge",
+        "max_rows": "max_rows",
+    }
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
 class AutoEncoder(Detector):
     """A network that rebuilds rows from a short code; finds broken curved relations.
 
@@ -835,6 +860,35 @@ class PeerResidual(SeriesDetector):
     _catalogue_names = {
         "lags": "lags",
         "ridge": "ridge",
+    }
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class MovingHbos(SeriesDetector):
+    """Asks how rare each sensor's recent level, roughness and spread are; finds dull and noisy ones too.
+
+    Parameters:
+        quick: Span in rows of the quick level and roughness. From 1 to 4096; as a rule 8.
+        slow: Span in rows of the slow level, roughness and spread. From 2 to 4096; as a rule 48.
+        n_bins: Bins across the healthy range of each statistic. From 2 to 200; as a rule 24.
+        cap: Healthy ranges by which a statistic is carried beyond its own, so that alarms end. From 0 to 10; as a
+            rule 1.
+        beyond: What each deviation beyond the range adds, besides its logarithm. From 0 to 10; as a rule 0.2.
+    """
+
+    quick: int | None = None
+    slow: int | None = None
+    n_bins: int | None = None
+    cap: float | None = None
+    beyond: float | None = None
+
+    _method = "moving_hbos"
+    _catalogue_names = {
+        "quick": "quick",
+        "slow": "slow",
+        "n_bins": "bins",
+        "cap": "cap",
+        "beyond": "beyond",
     }
 
 
