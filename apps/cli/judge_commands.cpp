@@ -225,7 +225,11 @@ std::string train_successor(const Library& library, const JudgeTrainingOptions& 
     return figures +
            "That is no better, so the old one stays. --out FILE keeps a new one anyway, for `run --judge FILE`.";
   replace_file(file, outcome.judge->serialise());
-  return figures + "It replaces the old one. To go back to Andon's own, delete " + file.string();
+  const std::string gain =
+      outcome.gain_on_new_sets > 0
+          ? fmt::format("On the new sets, which it has seen, its plans gain {:.3f}.\n", outcome.gain_on_new_sets)
+          : "";
+  return figures + gain + "It replaces the old one. To go back to Andon's own, delete " + file.string();
 }
 
 }  // namespace

@@ -166,6 +166,7 @@ std::vector<std::string> traits_of(const Profile& profile) {
   const std::pair<const char*, bool> tests[] = {
       {"univariate", profile.columns.size() == 1},
       {"few_sensors", profile.kind == Kind::series && sensors >= 2 && sensors <= kMostSensorsOfOneMachine},
+      {"unsupervised", profile.kind == Kind::table && profile.task_type == kUnsupervised},
       {"wide", profile.columns.size() >= 50},
       {"few_rows", profile.rows < 200},
       {"large", profile.rows >= 50000},

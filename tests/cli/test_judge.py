@@ -39,6 +39,19 @@ class JudgeTest(CommandLineTest):
         return ("--experience", "some")
 
 
+class Choosing(CommandLineTest):
+    def test_faults_that_resemble_each_other_alarm_where_no_rows_are_named_healthy(self):
+        draw = random.Random(0)
+        lines = ["a,b,c,d,fault"]
+        for row in range(2000):
+            size, is_faulty = draw.gauss(0, 1), row % 133 == 7
+            sizes = (1, -0.3, 1, 1) if is_faulty else (size,) * 4
+            lines.append(",".join(f"{draw.gauss(mean, 0.2):.3f}" for mean in sizes) + f",{int(is_faulty)}")
+        (self.folder / "parts.csv").write_text("\n".join(lines))
+        self.andon("run", "parts.csv", "--label", "fault")
+        self.assertGreater(self.json("andon-run/run.json")["metrics"]["recall"], 0.9)
+
+
 class Collecting(JudgeTest):
     def test_records_and_averages_are_what_a_run_reaches(self):
         self.collect("--plans", 12)

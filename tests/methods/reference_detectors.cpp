@@ -277,13 +277,15 @@ Row moving_rarities(const Problem& p, std::size_t j) {
   const double level = mean(column(p.healthy, j));
   std::vector<MovingStatistic> kept{{p["quick"], 1},        {p["slow"], 1},        {p["slow"], 2},
                                     {p["quick"], 0, level}, {p["slow"], 0, level}, {2 * p["quick"], 0}};
+  const auto settled = [&](double rows) { return 1 - std::pow((p["slow"] - 1) / (p["slow"] + 1), rows); };
   // Gives each row's six inputs, and then its six averages.
   const auto follow = [&](const Rows& rows, bool is_capped) {
     const Row residuals = column(cross_residuals(regressed, rows, 0), j);
     Row averages = row_of(6, [&](std::size_t s) { return kept[s].usual; });
     return rows_of(rows.size(), [&](std::size_t i) {
       const double step = i == 0 ? 0 : std::abs(rows[i][j] - rows[i - 1][j]);
-      Row both{step, step, square(rows[i][j] - averages[4]), rows[i][j], rows[i][j], residuals[i]};
+      const double centre = i == 0 ? rows[i][j] : level + (averages[4] - level) / settled(i);
+      Row both{step, step, square(rows[i][j] - centre), rows[i][j], rows[i][j], residuals[i]};
       for (std::size_t s = 0; s < 6; ++s) {
         both.push_back(((kept[s].span - 1) * averages[s] + 2 * both[s]) / (kept[s].span + 1));
         averages[s] = is_capped ? kept[s].carried(both.back(), p["cap"]) : both.back();
@@ -300,7 +302,8 @@ Row moving_rarities(const Problem& p, std::size_t j) {
   const Rows scored = follow(p.scored, true);
   return row_of(scored.size(), [&](std::size_t i) {
     return sum(row_of(6, [&](std::size_t s) {
-      return square(kept[s].rarity(scored[i][6 + s], p["bins"], s == 5 ? 0 : p["beyond"]));
+      const double trust = s == 3 || s == 4 ? square(settled(i + 1)) : 1;
+      return square(trust * kept[s].rarity(scored[i][6 + s], p["bins"], s == 5 ? 0 : p["beyond"]));
     }));
   });
 }

@@ -179,6 +179,21 @@ TEST(MovingHbos, FindsASensorThatGoesDullOrNoisyWithinItsRangeAndRecovers) {
   }
 }
 
+TEST(MovingHbos, IsQuietWhenItStartsAtAnyPhaseOrInAnyMode) {
+  for (const double squareness : {1.0, 20.0}) {
+    Random random(1);
+    const Matrix rows = matrix_of(6000, 8, [&](std::size_t i, auto) {
+      return std::tanh(squareness * std::sin(static_cast<double>(i) / 200)) + 0.1 * normal(random);
+    });
+    const StagePtr stage = fitted(method_named("moving_hbos"), {Matrix(rows.view().slice(0, 4000))});
+    const std::vector<double> unbroken = column_of(run(stage, rows), 0);
+    for (std::size_t first = 4000; first < 5900; first += 100) {
+      const std::vector<double> afresh = column_of(run(stage, rows.view().slice(first, first + 100)), 0);
+      EXPECT_LT(std::ranges::max(afresh), std::ranges::max(std::span(unbroken).subspan(first, 100)) + 2) << first;
+    }
+  }
+}
+
 TEST(MovingHbos, SoonForgetsOneChangeOfAConstant) {
   Matrix rows(200, 1);
   const StagePtr stage = fitted(method_named("moving_hbos"), {rows});

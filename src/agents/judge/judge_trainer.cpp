@@ -10,6 +10,7 @@
 namespace andon {
 namespace {
 
+constexpr double kHarmless = 0.001;     // of the mean AUROC on groups left out
 constexpr std::size_t kMostFolds = 64;  // more groups than this are left out several at a time
 
 }  // namespace
@@ -111,7 +112,15 @@ RetrainResult retrain_judge(const JudgeTrainer& trainer, const TrainedJudge& old
                         .old_auroc = trainer.validate(before, seen, tested, ctx),
                         .new_auroc = trainer.validate(training_options, sets, tested, ctx),
                         .groups = groups_of(tested).size()};
-  if (outcome.new_auroc > outcome.old_auroc) outcome.judge = trainer.train(training_options, sets, ctx);
+  if (outcome.new_auroc < outcome.old_auroc - kHarmless) return outcome;
+  // Leaving out a machine's group cannot show what its experience does for that machine.
+  TrainedJudgePtr judge = trainer.train(training_options, sets, ctx);
+  const SetList added = sets_where(tested, [&](const Experience& set) { return std::ranges::count(seen, &set) == 0; });
+  for (const Experience* set : added) {
+    outcome.gain_on_new_sets +=
+        (choice_of(*judge, *set).auroc - choice_of(old, *set).auroc) / static_cast<double>(added.size());
+  }
+  if (outcome.new_auroc > outcome.old_auroc || outcome.gain_on_new_sets > 0) outcome.judge = std::move(judge);
   return outcome;
 }
 

@@ -43,11 +43,12 @@ class JudgeTrainer {
 };
 
 struct RetrainResult {
-  TrainedJudgePtr judge;  // the new one, if it validates better
+  TrainedJudgePtr judge;  // the new one, if it validates better, or as well and does better on the new sets
   bool anything_new = false;
   double old_auroc = 0;
   double new_auroc = 0;
   std::size_t groups = 0;
+  double gain_on_new_sets = 0;  // in mean AUROC, by a judge that has seen them
 };
 
 /// Compares a judge with one made from all of `sets`, on those that are not generated.

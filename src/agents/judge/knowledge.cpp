@@ -106,7 +106,9 @@ std::vector<Candidate> Expectation::rank(std::span<const Plan> plans, const Brie
   }
   choose_complements(
       candidates, [&](const Plan& a, const Plan& b) { return gain(terms_of(a, b)); },
-      {advised(plans, brief), settings.caution * std::exp(-kCautionDecay * familiarity)}, brief, ctx);
+      {advised(plans, brief),
+       strangeness.empty() ? settings.caution * std::exp(-kCautionDecay * familiarity) : kFullCaution},
+      brief, ctx);
   for (Candidate& candidate : candidates) {
     if (!utility.knows(terms_of(candidate.plan))) candidate.why += " The judge has no experience of this detector.";
   }

@@ -41,10 +41,9 @@ class ProfileJudge final : public TrainedJudge {
       ctx.warn("The judge has no experience of this kind of data, so it goes by the SOP.");
       return sop_judge()->rank(plans, brief, ctx);
     }
-    JudgeSettings settings = found->second.settings;
+    const JudgeSettings& settings = found->second.settings;
     const Expectation expectation = found->second.knowledge.expect(brief.profile, settings.reach);
     if (!expectation.strangeness.empty()) {
-      settings.caution = kFullCaution;
       ctx.warn(fmt::format("This data is unlike the judge's experience: {}. So it goes by {}.", expectation.strangeness,
                            brief.sop.methods.empty() ? "what did best on all sets" : "the SOP"));
     }

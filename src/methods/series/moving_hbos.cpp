@@ -32,10 +32,13 @@ constexpr float kRarest = 1e-3F;          // the least share that a bin counts a
 constexpr float kRangeDeviations = 6;     // how many deviations a healthy range is taken for
 constexpr std::size_t kMarginKnots = 3;   // one at the end of the last bin, and one past each end
 
-/// Moves each sensor's statistics on by one row. A sensor's state is those, and then its last reading.
+/// Moves each sensor's statistics on by one row. They start at their usual values. A sensor's state is those, its last
+/// reading, and the share of the slow level that readings have replaced since.
 class MovingStatistics {
  public:
-  static constexpr std::size_t kState = kStatistics + 1;
+  static constexpr std::size_t kLast = kStatistics;
+  static constexpr std::size_t kSettled = kLast + 1;
+  static constexpr std::size_t kState = kSettled + 1;
 
   MovingStatistics(Matrix usual, const Params& params) : usual_(std::move(usual)) {
     const auto rate = [](int span) { return 2.0F / static_cast<float>(span + 1); };
@@ -48,16 +51,20 @@ class MovingStatistics {
 
   void start(std::size_t sensor, float reading, float* state) const {
     std::ranges::copy(usual_.row(sensor), state);
-    state[kStatistics] = reading;
+    state[kLast] = reading;
+    state[kSettled] = 0;
   }
 
   /// Gives what was averaged in.
-  Statistics step(float reading, float residual, float* state) const {
-    const float jump = std::abs(reading - state[kStatistics]);
-    const float offset = reading - state[kSlowLevel];
+  Statistics step(std::size_t sensor, float reading, float residual, float* state) const {
+    const float jump = std::abs(reading - state[kLast]);
+    const float usual = usual_(sensor, kSlowLevel);
+    const float settled = state[kSettled];
+    const float offset = settled > 0 ? reading - usual - (state[kSlowLevel] - usual) / settled : 0;
     const Statistics latest{jump, jump, offset * offset, reading, reading, residual};
     for (std::size_t s = 0; s < kStatistics; ++s) state[s] += rates_[s] * (latest[s] - state[s]);
-    state[kStatistics] = reading;
+    state[kLast] = reading;
+    state[kSettled] += rates_[kSlowLevel] * (1 - settled);
     return latest;
   }
 
@@ -71,7 +78,7 @@ class MovingStatistics {
       for (std::size_t j = 0; j < rows.cols(); ++j) {
         float* state = states.row(j).data();
         if (starts) start(j, rows(i, j), state);
-        const Statistics latest = step(rows(i, j), residuals(i, j), state);
+        const Statistics latest = step(j, rows(i, j), residuals(i, j), state);
         visit(j, state, latest);
       }
     }
@@ -164,7 +171,7 @@ class MovingHistograms final : public Scorer {
       for (std::size_t j = 0; j < rows.cols; ++j) {
         float* own = &state.values[j * MovingStatistics::kState];
         if (state.seen + i == 0) statistics_.start(j, rows(i, j), own);
-        statistics_.step(rows(i, j), residuals(i, j), own);
+        statistics_.step(j, rows(i, j), residuals(i, j), own);
         total += evidence.blame(i, j) = weights_[j] * weigh_and_carry(j, own);
       }
       evidence.score[i] = std::sqrt(total);
@@ -173,6 +180,8 @@ class MovingHistograms final : public Scorer {
   }
 
   float weigh_and_carry(std::size_t sensor, float* state) const {
+    // After a start, the levels pass through values that the sensor may never take.
+    const float trust = state[MovingStatistics::kSettled] * state[MovingStatistics::kSettled];
     float sum = 0;
     for (std::size_t s = 0; s < kStatistics; ++s) {
       const std::size_t n = sensor * kStatistics + s;
@@ -184,6 +193,7 @@ class MovingHistograms final : public Scorer {
         rarity += std::log1p(excess) + (s == kResidual ? 0 : beyond_ * excess);
         state[s] = axes_[n].carried(state[s]);
       }
+      if (s == kQuickLevel || s == kSlowLevel) rarity *= trust;
       sum += rarity * rarity;
     }
     return sum;

@@ -207,6 +207,18 @@ TEST(RetrainResult, KeepsTheOldJudgeUnlessTheNewOneValidatesBetter) {
   EXPECT_FALSE(after(8).anything_new);
 }
 
+TEST(RetrainResult, TakesAJudgeThatHelpsOnlyOnTheMachineThatTaughtIt) {
+  const JudgeTrainer trainer = keyword_trainer();
+  std::vector<Experience> sets;
+  for (std::size_t s = 0; s < 9; ++s) sets.push_back(advised_set(s, -0.01));
+  const TrainedJudgePtr old = trainer.train({}, list_of(sets), {});
+  sets.push_back(advised_set(14, 0.1));
+  const RetrainResult outcome = retrain_judge(trainer, *old, {}, list_of(sets), {});
+  EXPECT_NEAR(outcome.new_auroc, outcome.old_auroc, 1e-9);
+  EXPECT_NEAR(outcome.gain_on_new_sets, 0.1, 1e-9);
+  EXPECT_TRUE(outcome.judge);
+}
+
 std::map<std::string, JudgeFigures> standings_on(const MadeUpSets& sets) {
   const Evaluation evaluation = evaluate(keyword_trainer(), {.judges = {{}}}, sets.all, {});
   std::map<std::string, JudgeFigures> by_name;
