@@ -11,7 +11,6 @@ from page import Figures, kept, publish, table
 from public_sets import LabelledSet, described
 from whole_runs import andon, judge_without, whole_run
 
-SEEDS = range(5)
 SETS = ["tabular/vertebral", "tabular/arrhythmia", "timeseries/psm_excerpt", "graph/books", "graph/enron"]
 SETS += ["image/mvtec_metal_nut"]
 IMAGE_BUDGET = 150  # halves the images' sides, which makes 25 runs bearable on a processor
@@ -76,9 +75,9 @@ def mean_pair(runs: list[Figures]) -> str:
     return pair(mean(run["auroc"] for run in runs), mean(run["auprc"] for run in runs)) if runs else "failed"
 
 
-def publish_runs(entries: list[LabelledSet], image_seeds: int, keep: Path, write: bool) -> None:
+def publish_runs(entries: list[LabelledSet], seed_count: int, image_seeds: int, keep: Path, write: bool) -> None:
     accuracy, costs = [], []
-    seeds_by_set = [SEEDS[:image_seeds] if Path(entry["data"]).is_dir() else SEEDS for entry in entries]
+    seeds_by_set = [range(image_seeds if Path(entry["data"]).is_dir() else seed_count) for entry in entries]
     for variant in VARIANTS:
         by_set = [
             [kept(keep, f"{variant} {e['name']} {seed}", partial(one_run, e, variant, seed, keep)) for seed in seeds]
@@ -101,11 +100,12 @@ def publish_runs(entries: list[LabelledSet], image_seeds: int, keep: Path, write
     publish("table 2", table(header, costs), write)
 
 
-def publish_sizes(entries: list[LabelledSet], keep: Path, write: bool) -> None:
+def publish_sizes(entries: list[LabelledSet], seed_count: int, keep: Path, write: bool) -> None:
     rows = []
     for (candidates, width), theirs in TABLE_6.items():
         seeds = [
-            kept(keep, f"{candidates} {width} {s}", partial(choices, entries, candidates, width, s)) for s in SEEDS
+            kept(keep, f"{candidates} {width} {s}", partial(choices, entries, candidates, width, s))
+            for s in range(seed_count)
         ]
         nut = mean_pair([chosen[entries[-1]["name"]] for chosen in seeds])
         six = mean_pair([figures for chosen in seeds for figures in chosen.values()])
@@ -117,15 +117,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="has the folders tabular, timeseries, graph and image")
     parser.add_argument("--keep", type=Path, help="a folder for the figures, so that a later call can go on")
-    parser.add_argument("--image-seeds", type=int, default=len(SEEDS), help="fewer, for the slow runs on images")
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--image-seeds", type=int, default=5, help="fewer, for the slow runs on images")
     parser.add_argument("--write", action="store_true", help="rewrite the tables of docs/reference/benchmarks/paper.md")
     options = parser.parse_args()
     entries = [described(options.data.resolve() / name) for name in SETS]
     with tempfile.TemporaryDirectory() as scratch:
         keep = options.keep or Path(scratch)
         keep.mkdir(parents=True, exist_ok=True)
-        publish_runs(entries, options.image_seeds, keep, options.write)
-        publish_sizes(entries, keep, options.write)
+        publish_runs(entries, options.seeds, options.image_seeds, keep, options.write)
+        publish_sizes(entries, options.seeds, keep, options.write)
 
 
 if __name__ == "__main__":
