@@ -94,7 +94,8 @@ def engines(source: Path, work: Path) -> Iterator[LabelledSet]:
 def historian(source: Path, work: Path) -> Iterator[LabelledSet]:
     meta = json.loads((source / "meta.json").read_text())
     header, rows = read(source / "data.csv.gz")
-    (start, end), (_, last_healthy), fault = *meta["healthy"].values(), meta["faults"][0]
+    start, end = meta["healthy"]["train"]
+    last_healthy, fault = meta["healthy"]["validation"][1], meta["faults"][0]
     scored = [(row, False) for row in rows if end <= row[0] < last_healthy]
     scored += [(row, True) for row in rows if fault["start"] <= row[0] < fault["end"]]
     yield labelled(work / "historian_1", header, [row for row in rows if start <= row[0] < end], scored)

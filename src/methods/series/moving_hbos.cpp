@@ -128,6 +128,7 @@ class Axis {
 /// `ranges` has the least and the most of each statistic of each sensor.
 std::vector<Axis> axes_of(const Matrix& usual, const Matrix& ranges, const Params& params) {
   std::vector<Axis> axes;
+  axes.reserve(ranges.rows());
   for (std::size_t n = 0; n < ranges.rows(); ++n)
     axes.emplace_back(n % kStatistics, usual.values()[n], ranges(n, 0), ranges(n, 1), params);
   return axes;

@@ -83,8 +83,8 @@ SetList list_of(const std::vector<Experience>& sets) {
 
 TEST(ProfileJudge, LeavesTheSopOnlyForALeadThatHoldsOnGroupsLeftOut) {
   const auto choice_after = [](double lead, double scatter) {
-    std::vector<Experience> sets;
-    for (std::size_t s = 0; s < 9; ++s) sets.push_back(advised_set(s, lead + (s % 3 == 1 ? -2 * scatter : scatter)));
+    std::vector<Experience> sets(9);
+    for (std::size_t s = 0; s < 9; ++s) sets[s] = advised_set(s, lead + (s % 3 == 1 ? -2 * scatter : scatter));
     return chosen(ranked_by(*keyword_trainer().train({}, list_of(sets), {}), advised_set(11, 0).brief));
   };
   EXPECT_THAT(choice_after(0.02, 0), ElementsAre("pca"));
@@ -92,8 +92,8 @@ TEST(ProfileJudge, LeavesTheSopOnlyForALeadThatHoldsOnGroupsLeftOut) {
 }
 
 TEST(ProfileJudge, GoesByASetThatIsNearlyTheSameData) {
-  std::vector<Experience> sets;
-  for (std::size_t s = 0; s < 9; ++s) sets.push_back(advised_set(s, -0.01));
+  std::vector<Experience> sets(9);
+  for (std::size_t s = 0; s < 9; ++s) sets[s] = advised_set(s, -0.01);
   sets.push_back(advised_set(14, 0.1));
   const TrainedJudgePtr judge = keyword_trainer().train({}, list_of(sets), {});
   Brief brief = sets.back().brief;
@@ -104,8 +104,8 @@ TEST(ProfileJudge, GoesByASetThatIsNearlyTheSameData) {
 
 TEST(ProfileJudge, HasAnUncertaintyThatCoversTwoThirdsOfNewSets) {
   Random random(1);
-  std::vector<Experience> sets;
-  for (std::size_t s = 0; s < 40; ++s) sets.push_back(advised_set(s, 0, 0.5 + 0.5 * std::pow(random.uniform(), 6)));
+  std::vector<Experience> sets(40);
+  for (std::size_t s = 0; s < 40; ++s) sets[s] = advised_set(s, 0, 0.5 + 0.5 * std::pow(random.uniform(), 6));
   double covered = 0;
   for (const ExaminedSet& set : evaluate(keyword_trainer(), {.judges = {{}}}, list_of(sets), {}).sets)
     covered += set.covered / 40;
@@ -209,8 +209,8 @@ TEST(RetrainResult, KeepsTheOldJudgeUnlessTheNewOneValidatesBetter) {
 
 TEST(RetrainResult, TakesAJudgeThatHelpsOnlyOnTheMachineThatTaughtIt) {
   const JudgeTrainer trainer = keyword_trainer();
-  std::vector<Experience> sets;
-  for (std::size_t s = 0; s < 9; ++s) sets.push_back(advised_set(s, -0.01));
+  std::vector<Experience> sets(9);
+  for (std::size_t s = 0; s < 9; ++s) sets[s] = advised_set(s, -0.01);
   const TrainedJudgePtr old = trainer.train({}, list_of(sets), {});
   sets.push_back(advised_set(14, 0.1));
   const RetrainResult outcome = retrain_judge(trainer, *old, {}, list_of(sets), {});
