@@ -13,6 +13,7 @@ namespace {
 
 constexpr double kCostWeight = 0.01;      // the utility lost by taking the whole budget
 constexpr double kMostOverBetter = 0.01;  // by which the average of two plans may beat the better one
+constexpr double kDecidingBonus = 0.01;
 constexpr double kUnaffordable = -HUGE_VAL;
 
 using Members = std::uint32_t;  // a bit per candidate
@@ -56,18 +57,21 @@ std::vector<double> worth_of_all(std::span<Candidate> candidates, const PairGain
 
 std::string by_how_much(double loss) { return loss < 0.0005 ? "slightly" : fmt::format("{:.3f}", loss); }
 
-/// `loss` is that of the best shortlist which decides otherwise on this candidate.
-std::string reason(const Candidate& candidate, double loss, bool alone, const Brief& brief) {
+/// `loss` is that of the best shortlist which decides otherwise on this candidate. `by_advice` says that it is mostly a
+/// lost bonus, and so no prediction.
+std::string reason(const Candidate& candidate, double loss, bool alone, bool by_advice, const Brief& brief) {
   if (!candidate.chosen && std::isinf(loss) && !can_lead(candidate.plan))
     return "There is no room for it beside a plan that finds local defects.";
   if (!candidate.chosen && std::isinf(loss)) {
     return fmt::format("Its estimated {:.2g} s does not fit the budget of {:.3g} s.", candidate.estimated_seconds,
                        brief.budget_seconds);
   }
+  if (!candidate.chosen && by_advice) return "The SOP prefers other plans, and experience is too thin to overrule it.";
   if (!candidate.chosen)
     return fmt::format("By experience and advice, any choice with it should do {} worse.", by_how_much(loss));
   const auto advice = std::ranges::find(brief.sop.methods, candidate.plan.detector.method, &Recommendation::method);
   std::string text = advice == brief.sop.methods.end() ? "" : advice->why + ' ';
+  if (by_advice && !std::isinf(loss)) return text + "The SOP prefers it, and experience is too thin to overrule that.";
   text += std::isinf(loss)
               ? "No other plan fits the budget."
               : fmt::format("By experience and advice, any choice without it should do {} worse.", by_how_much(loss));
@@ -89,6 +93,11 @@ void choose_complements(std::vector<Candidate>& candidates, const PairGain& gain
     return choose_in_order(candidates, brief, ctx);
   }
 
+  const bool by_advice = favoured.bonus >= kDecidingBonus &&
+                         static_cast<std::size_t>(std::popcount(best)) == favoured.plans.size() &&
+                         std::ranges::all_of(favoured.plans, [&](const Plan& plan) {
+                           return has(best, std::ranges::find(weighed, plan, &Candidate::plan) - weighed.begin());
+                         });
   for (Candidate& candidate : candidates) candidate.why = "Too many others should do better.";
   for (std::size_t c = 0; c < weighed.size(); ++c) {
     weighed[c].chosen = has(best, c);
@@ -96,7 +105,7 @@ void choose_complements(std::vector<Candidate>& candidates, const PairGain& gain
     for (Members members = 1; members < worth.size(); ++members) {
       if (has(members, c) != weighed[c].chosen) otherwise = std::max(otherwise, worth[members]);
     }
-    weighed[c].why = reason(weighed[c], worth[best] - otherwise, std::has_single_bit(best), brief);
+    weighed[c].why = reason(weighed[c], worth[best] - otherwise, std::has_single_bit(best), by_advice, brief);
   }
   std::ranges::stable_sort(candidates, std::greater{},
                            [](const Candidate& candidate) { return std::pair(candidate.chosen, candidate.utility); });

@@ -99,7 +99,9 @@ TEST(ProfileJudge, GoesByASetThatIsNearlyTheSameData) {
   Brief brief = sets.back().brief;
   brief.profile.figures["correlation"] += 0.01;
   EXPECT_THAT(chosen(ranked_by(*judge, brief)), ElementsAre("pca"));
-  EXPECT_THAT(chosen(ranked_by(*judge, advised_set(11, 0).brief)), ElementsAre("knn"));
+  const std::vector<Candidate> elsewhere = ranked_by(*judge, advised_set(11, 0).brief);
+  EXPECT_THAT(chosen(elsewhere), ElementsAre("knn"));
+  EXPECT_THAT(elsewhere[0].why, HasSubstr("too thin"));
 }
 
 TEST(ProfileJudge, HasAnUncertaintyThatCoversTwoThirdsOfNewSets) {
